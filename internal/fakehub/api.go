@@ -1,0 +1,144 @@
+package fakehub
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"strconv"
+	"strings"
+)
+
+const apiRoot = "/api/v3"
+
+// routes lists the endpoints. Their wildcards have the names that GitHub's OpenAPI description uses.
+func (h *Hub) routes() http.Handler {
+	const repo = "/repos/{owner}/{repo}"
+	mux := http.NewServeMux()
+	add := func(method, path string, e endpoint) { mux.Handle(method+" "+apiRoot+path, h.serveAPI(path, e)) }
+
+	add("GET", "/app", h.asApp(h.getApp))
+	add("POST", "/app/installations/{installation_id}/access_tokens", h.asApp(h.createToken))
+
+	add("GET", repo, h.inRepo("metadata=read", (*Repo).get))
+	add("GET", repo+"/collaborators/{username}/permission", h.inRepo("metadata=read", (*Repo).getPermission))
+	add("GET", repo+"/contents/{path...}", h.inRepo("contents=read", (*Repo).getContent))
+
+	add("GET", repo+"/pulls", h.inRepo("pull_requests=read", (*Repo).listPulls))
+	add("GET", repo+"/pulls/{pull_number}", h.inRepo("pull_requests=read", inPull("pull_number", (*Pull).get)))
+	add("GET", repo+"/pulls/{pull_number}/commits", h.inRepo("pull_requests=read", inPull("pull_number", (*Pull).listCommits)))
+
+	add("GET", repo+"/issues/{issue_number}/comments", h.inRepo("pull_requests=read", inPull("issue_number", (*Pull).listComments)))
+	add("POST", repo+"/issues/{issue_number}/comments", h.inRepo("pull_requests=write", inPull("issue_number", (*Pull).createComment)))
+	add("PATCH", repo+"/issues/comments/{comment_id}", h.inRepo("pull_requests=write", (*Repo).updateComment))
+
+	add("POST", repo+"/check-runs", h.inRepo("checks=write", (*Repo).createCheckRun))
+	add("PATCH", repo+"/check-runs/{check_run_id}", h.inRepo("checks=write", (*Repo).updateCheckRun))
+	add("GET", repo+"/commits/{ref}/check-runs", h.inRepo("checks=read", (*Repo).listCheckRuns))
+
+	mux.Handle(apiRoot+"/", h.serveAPI("", func(*call) reply {
+		return refuse(http.StatusNotImplemented, "The stand-in does not have this endpoint")
+	}))
+	mux.HandleFunc("/", h.serveGit)
+	return mux
+}
+
+// An endpoint answers one API call, with the hub locked.
+type endpoint func(*call) reply
+
+type call struct {
+	*http.Request
+	body   []byte
+	header http.Header // of the reply
+}
+
+type reply struct {
+	status int
+	body   any
+}
+
+func ok(body any) reply      { return reply{http.StatusOK, body} }
+func created(body any) reply { return reply{http.StatusCreated, body} }
+func notFound() reply        { return refuse(http.StatusNotFound, "Not Found") }
+func invalid(err error) reply {
+	return refuse(http.StatusUnprocessableEntity, "Validation Failed: "+err.Error())
+}
+func broken(err error) reply { return refuse(http.StatusInternalServerError, err.Error()) }
+
+func refuse(status int, message string) reply {
+	return reply{status, object{"message": message, "documentation_url": "https://docs.github.com/rest", "status": strconv.Itoa(status)}}
+}
+
+func (h *Hub) serveAPI(route string, e endpoint) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		body, err := io.ReadAll(r.Body)
+		if err != nil {
+			http.Error(w, err.Error(), http.StatusBadRequest)
+			return
+		}
+		w.Header().Set("Content-Type", "application/json; charset=utf-8")
+		record := h.answer(route, e, &call{r, body, w.Header()})
+		w.WriteHeader(record.Status)
+		_, _ = w.Write(record.Reply)
+	}
+}
+
+func (h *Hub) answer(route string, e endpoint, c *call) Request {
+	defer h.change()()
+	var answer reply
+	fault := h.takeFault(c.Request)
+	switch version := c.Header.Get("X-GitHub-Api-Version"); {
+	case fault != 0:
+		answer = refuse(fault, http.StatusText(fault))
+	case c.UserAgent() == "":
+		answer = refuse(http.StatusForbidden, "Please make sure your request has a User-Agent header")
+	case version != "" && version != "2022-11-28":
+		answer = refuse(http.StatusBadRequest, "Unsupported API version "+version)
+	default:
+		answer = e(c)
+	}
+	record := newRequest(c.Request, route, c.body)
+	record.Status, record.Injected = answer.status, fault != 0
+	record.Reply, _ = json.Marshal(answer.body) // maps of plain values always encode
+	h.requests = append(h.requests, record)
+	return record
+}
+
+// number reads a numeric wildcard. Anything else gives 0, which is nobody's id.
+func (c *call) number(wildcard string) int64 {
+	n, _ := strconv.ParseInt(c.PathValue(wildcard), 10, 64)
+	return n
+}
+
+func (c *call) query(name string) string { return c.URL.Query().Get(name) }
+
+// page cuts out the page that c asks for, and links to its neighbours.
+func page[T any](c *call, items []T) []T {
+	size, _ := strconv.Atoi(c.query("per_page"))
+	if size < 1 {
+		size = 30
+	}
+	size = min(size, 100)
+	last := max(1, (len(items)+size-1)/size)
+	current, _ := strconv.Atoi(c.query("page"))
+	current = min(max(current, 1), last+1)
+
+	var links []string
+	link := func(rel string, n int) {
+		query := c.URL.Query()
+		query.Set("page", strconv.Itoa(n))
+		links = append(links, fmt.Sprintf("<http://%s%s?%s>; rel=%q", c.Host, c.URL.EscapedPath(), query.Encode(), rel))
+	}
+	if current < last {
+		link("next", current+1)
+		link("last", last)
+	}
+	if current > 1 {
+		link("prev", current-1)
+		link("first", 1)
+	}
+	if links != nil {
+		c.header.Set("Link", strings.Join(links, ", "))
+	}
+	return items[min((current-1)*size, len(items)):min(current*size, len(items))]
+}

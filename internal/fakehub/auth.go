@@ -1,0 +1,177 @@
+package fakehub
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/golang-jwt/jwt/v4"
+)
+
+const appSlug = "handoff"
+
+// appPermissions is what every installation has granted the App.
+func appPermissions() map[string]string {
+	return map[string]string{
+		"checks": "write", "pull_requests": "write",
+		"contents": "read", "issues": "read", "metadata": "read",
+	}
+}
+
+type token struct {
+	installation *Installation
+	repos        []*Repo // nil means all of the installation's
+	permissions  map[string]string
+	expires      time.Time
+}
+
+// Tokens returns every installation token issued so far, so that a test can look for leaks.
+func (h *Hub) Tokens() []string {
+	defer h.read()()
+	return slices.Collect(maps.Keys(h.tokens))
+}
+
+// ExpireTokens ends the life of every token issued so far.
+func (h *Hub) ExpireTokens() {
+	defer h.change()()
+	for _, t := range h.tokens {
+		t.expires = time.Time{}
+	}
+}
+
+// asApp admits calls that carry the App's JWT.
+func (h *Hub) asApp(e endpoint) endpoint {
+	return func(c *call) reply {
+		if err := h.checkJWT(c.Header.Get("Authorization")); err != nil {
+			return refuse(http.StatusUnauthorized, "Bad JSON web token: "+err.Error())
+		}
+		return e(c)
+	}
+}
+
+func (h *Hub) checkJWT(authorization string) error {
+	scheme, raw, _ := strings.Cut(authorization, " ")
+	if !strings.EqualFold(scheme, "Bearer") {
+		return errors.New("the scheme must be Bearer")
+	}
+	claims := jwt.MapClaims{}
+	parser := jwt.NewParser(jwt.WithValidMethods([]string{"RS256"}))
+	if _, err := parser.ParseWithClaims(raw, claims, func(*jwt.Token) (any, error) { return h.key, nil }); err != nil {
+		return err
+	}
+	now := time.Now()
+	switch {
+	case fmt.Sprint(claims["iss"]) != fmt.Sprint(AppID):
+		return errors.New("iss is not this App")
+	case !claims.VerifyIssuedAt(now.Unix(), true):
+		return errors.New("iat must be in the past")
+	case !claims.VerifyExpiresAt(now.Unix(), true), claims.VerifyExpiresAt(now.Add(10*time.Minute).Unix()+1, true):
+		return errors.New("exp must be within the next 10 minutes")
+	}
+	return nil
+}
+
+// inRepo admits calls whose token sees the repository and has the permission, written "name=level".
+func (h *Hub) inRepo(permission string, e func(*Repo, *call) reply) endpoint {
+	return func(c *call) reply {
+		_, secret, _ := strings.Cut(c.Header.Get("Authorization"), " ")
+		repo, status := h.authorize(secret, c.PathValue("owner")+"/"+c.PathValue("repo"), permission)
+		c.header.Set("X-Accepted-GitHub-Permissions", permission)
+		if repo == nil {
+			return refuse(status, http.StatusText(status))
+		}
+		return e(repo, c)
+	}
+}
+
+// authorize returns the repository, or else the status to refuse with.
+func (h *Hub) authorize(secret, fullName, permission string) (*Repo, int) {
+	t := h.tokens[secret]
+	if t == nil || time.Now().After(t.expires) {
+		return nil, http.StatusUnauthorized
+	}
+	repo := t.installation.find(func(r *Repo) bool { return strings.EqualFold(r.FullName(), fullName) })
+	if repo == nil || t.repos != nil && !slices.Contains(t.repos, repo) {
+		return nil, http.StatusNotFound
+	}
+	if name, level, _ := strings.Cut(permission, "="); !grants(t.permissions, name, level) {
+		return nil, http.StatusForbidden
+	}
+	return repo, http.StatusOK
+}
+
+func grants(permissions map[string]string, name, level string) bool {
+	return permissions[name] == level || permissions[name] == "write" && level == "read"
+}
+
+func (h *Hub) getApp(*call) reply { return ok(h.appJSON(AppID)) }
+
+func (h *Hub) createToken(c *call) reply {
+	i := slices.IndexFunc(h.installations, func(in *Installation) bool { return in.ID == c.number("installation_id") })
+	if i < 0 {
+		return notFound()
+	}
+	var ask tokenRequest
+	if len(c.body) > 0 {
+		if err := json.Unmarshal(c.body, &ask); err != nil {
+			return invalid(err)
+		}
+	}
+	t, err := ask.grant(h.installations[i])
+	if err != nil {
+		return invalid(err)
+	}
+	secret := fmt.Sprintf("ghs_%d_eyJ%s.eyJ%s.%s", AppID, rand.Text(), strings.Repeat(rand.Text(), 14), strings.Repeat(rand.Text(), 3))
+	h.tokens[secret] = t
+	return created(object{"token": secret, "expires_at": timestamp(t.expires), "permissions": t.permissions})
+}
+
+type tokenRequest struct {
+	Repositories  []string          `json:"repositories"`
+	RepositoryIDs []int64           `json:"repository_ids"`
+	Permissions   map[string]string `json:"permissions"`
+}
+
+func (ask tokenRequest) grant(in *Installation) (*token, error) {
+	t := &token{installation: in, permissions: appPermissions(), expires: time.Now().Add(time.Hour)}
+	for _, id := range ask.RepositoryIDs {
+		t.repos = append(t.repos, in.find(func(r *Repo) bool { return r.ID == id }))
+	}
+	for _, name := range ask.Repositories {
+		t.repos = append(t.repos, in.find(func(r *Repo) bool { return strings.EqualFold(r.Name, name) }))
+	}
+	if slices.Contains(t.repos, nil) {
+		return nil, errors.New("a repository does not exist or is not accessible to the installation")
+	}
+	for name, level := range ask.Permissions {
+		if !grants(t.permissions, name, level) {
+			return nil, fmt.Errorf("%s=%s is not granted to this installation", name, level)
+		}
+	}
+	if len(ask.Permissions) > 0 {
+		t.permissions = ask.Permissions
+		t.permissions["metadata"] = "read"
+	}
+	return t, nil
+}
+
+func (h *Hub) appJSON(id int64) object {
+	slug := appSlug
+	if id != AppID {
+		slug = fmt.Sprintf("app-%d", id)
+	}
+	return object{
+		"id": id, "node_id": nodeID("A", id), "slug": slug, "name": slug, "description": nil,
+		"owner":        h.user("operator").json(),
+		"external_url": h.URL, "html_url": h.URL + "/apps/" + slug,
+		"created_at": timestamp(h.started), "updated_at": timestamp(h.started),
+		"permissions": appPermissions(),
+		"events":      []string{"check_run", "check_suite", "issue_comment", "pull_request", "push"},
+	}
+}

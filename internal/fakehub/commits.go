@@ -1,0 +1,114 @@
+package fakehub
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+)
+
+// Commit describes a commit to push.
+type Commit struct {
+	Branch  string // a new branch starts from the default branch
+	Author  *User
+	Message string
+	Rename  map[string]string // old path to new path
+	Delete  []string
+	Write   map[string]string // path to content; one that starts with "#!" is executable
+	Force   bool              // start again from the default branch, dropping the branch's commits
+}
+
+// Push adds a commit to a branch, moves its pull requests along, and returns the commit's SHA.
+func (r *Repo) Push(c Commit) (string, error) {
+	defer r.hub.change()()
+	ref := r.refPrefix + c.Branch
+	before := r.resolve(ref)
+	parent := before
+	if parent == "" || c.Force {
+		parent = r.resolve("refs/heads/" + DefaultBranch)
+	}
+	after, err := r.gitLine(c.importStream(ref, parent), "fast-import", "--quiet", "--force")
+	if err != nil {
+		return "", err
+	}
+	return after, r.branchMoved(c.Branch, before, after, c.Author, c.Force)
+}
+
+// importStream is the input that makes git fast-import create c and print its SHA.
+func (c Commit) importStream(ref, parent string) string {
+	var s strings.Builder
+	message := cmp.Or(c.Message, "Update "+c.Branch)
+	fmt.Fprintf(&s, "commit %s\nmark :1\ncommitter %s <%s> %d +0000\n", ref, c.Author.Login, c.Author.email(), time.Now().Unix())
+	fmt.Fprintf(&s, "data %d\n%s\n", len(message), message)
+	if parent != "" {
+		fmt.Fprintf(&s, "from %s\n", parent)
+	}
+	for from, to := range c.Rename {
+		fmt.Fprintf(&s, "R %s %s\n", quotePath(from), quotePath(to))
+	}
+	for _, path := range c.Delete {
+		fmt.Fprintf(&s, "D %s\n", quotePath(path))
+	}
+	for path, content := range c.Write {
+		mode := "644"
+		if strings.HasPrefix(content, "#!") {
+			mode = "755"
+		}
+		fmt.Fprintf(&s, "M %s inline %s\ndata %d\n%s\n", mode, quotePath(path), len(content), content)
+	}
+	return s.String() + "\nget-mark :1\n"
+}
+
+func quotePath(path string) string {
+	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace(path) + `"`
+}
+
+func (u *User) email() string { return fmt.Sprintf("%d+%s@users.noreply.github.com", u.ID, u.Login) }
+
+func (r *Repo) branchMoved(branch, before, after string, by *User, forced bool) error {
+	if r.parent == nil {
+		r.emit("push", by, object{
+			"ref": r.refPrefix + branch, "before": cmp.Or(before, strings.Repeat("0", len(after))), "after": after,
+			"created": before == "", "deleted": false, "forced": forced, "commits": []object{},
+			"pusher": object{"name": by.Login, "email": by.email()},
+		})
+	}
+	for _, p := range cmp.Or(r.parent, r).pulls {
+		if p.from != r || p.branch != branch || !p.closed.IsZero() {
+			continue
+		}
+		if err := p.moveHead(after); err != nil {
+			return err
+		}
+		p.emit("synchronize", by, object{"before": before, "after": after})
+	}
+	return nil
+}
+
+func (p *Pull) listCommits(c *call) reply {
+	const limit = 250
+	log, err := p.repo.git("", "log", "--reverse", "-z", "--format=%H%n%T%n%P%n%an%n%ae%n%aI%n%B", p.baseSHA+".."+p.head)
+	if err != nil {
+		return broken(err)
+	}
+	commits := strings.FieldsFunc(log, func(r rune) bool { return r == 0 })
+	return ok(each(page(c, commits[:min(len(commits), limit)]), p.repo.commitJSON))
+}
+
+// commitJSON renders one entry of the log that listCommits asks for.
+func (r *Repo) commitJSON(entry string) object {
+	f := strings.SplitN(entry, "\n", 7)
+	sha, tree, parents, name, email, date, message := f[0], f[1], f[2], f[3], f[4], f[5], f[6]
+	link := func(sha string) object { return object{"sha": sha, "url": r.apiURL() + "/commits/" + sha} }
+	url := r.apiURL() + "/commits/" + sha
+	signature, account := object{"name": name, "email": email, "date": date}, r.hub.user(name).json()
+	return object{
+		"sha": sha, "node_id": nodeID("C", sha), "url": url, "comments_url": url + "/comments",
+		"html_url": r.htmlURL() + "/commit/" + sha,
+		"author":   account, "committer": account, "parents": each(strings.Fields(parents), link),
+		"commit": object{
+			"author": signature, "committer": signature, "message": strings.TrimSpace(message),
+			"tree": link(tree), "url": url, "comment_count": 0,
+		},
+	}
+}

@@ -1,0 +1,91 @@
+package fakehub
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/cgi"
+	"os/exec"
+	"path/filepath"
+	"strings"
+)
+
+// gitEnv keeps the host's git configuration out.
+func gitEnv() []string { return []string{"GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=/dev/null"} }
+
+func (r *Repo) git(stdin string, args ...string) (string, error) {
+	var stderr bytes.Buffer
+	cmd := exec.Command(r.hub.gitPath, args...)
+	cmd.Env = append(gitEnv(), "GIT_DIR="+r.gitDir)
+	cmd.Stdin, cmd.Stderr = strings.NewReader(stdin), &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		return "", fmt.Errorf("git %s in %s: %w: %s", args[0], r.FullName(), err, bytes.TrimSpace(stderr.Bytes()))
+	}
+	return string(out), nil
+}
+
+// gitLine runs a git command that prints one line.
+func (r *Repo) gitLine(stdin string, args ...string) (string, error) {
+	out, err := r.git(stdin, args...)
+	return strings.TrimSpace(out), err
+}
+
+// resolve returns the commit that rev names, or "".
+func (r *Repo) resolve(rev string) string {
+	sha, _ := r.gitLine("", "rev-parse", "--verify", "--quiet", "--end-of-options", rev+"^{commit}")
+	return sha
+}
+
+// serveGit answers fetches over git's smart HTTP protocol.
+func (h *Hub) serveGit(w http.ResponseWriter, r *http.Request) {
+	fullName, service, _ := strings.Cut(strings.TrimPrefix(r.URL.Path, "/"), ".git/")
+	repo, status := h.admitGit(r, fullName)
+	if repo == nil {
+		if status == http.StatusUnauthorized {
+			w.Header().Set("WWW-Authenticate", `Basic realm="GitHub"`)
+		}
+		message := http.StatusText(status)
+		if user, password, _ := r.BasicAuth(); status >= http.StatusInternalServerError {
+			message += fmt.Sprintf(" for %s:%s (Authorization: %s)", user, password, r.Header.Get("Authorization"))
+		}
+		http.Error(w, message, status)
+		return
+	}
+	// CGI needs the length, and git sends a large request in chunks.
+	body, err := io.ReadAll(r.Body)
+	if err != nil {
+		http.Error(w, err.Error(), http.StatusBadRequest)
+		return
+	}
+	r = r.Clone(r.Context())
+	r.Body, r.ContentLength, r.TransferEncoding = io.NopCloser(bytes.NewReader(body)), int64(len(body)), nil
+	r.URL.Path = "/" + filepath.Base(repo.gitDir) + "/" + service
+	backend := cgi.Handler{
+		Path: h.gitPath,
+		Args: []string{
+			"-c", "uploadpack.allowAnySHA1InWant=true", "-c", "uploadpack.allowFilter=true",
+			"-c", "uploadpack.hideRefs=refs/forks", "-c", "http.getanyfile=false", "http-backend",
+		},
+		Dir:    h.dir,
+		Env:    append(gitEnv(), "GIT_PROJECT_ROOT=.", "GIT_HTTP_EXPORT_ALL=1"),
+		Stderr: io.Discard,
+	}
+	backend.ServeHTTP(w, r)
+}
+
+func (h *Hub) admitGit(r *http.Request, fullName string) (*Repo, int) {
+	defer h.change()()
+	record := newRequest(r, "", nil)
+	_, secret, _ := r.BasicAuth()
+	repo, status := h.authorize(secret, fullName, "contents=read")
+	if repo != nil {
+		if fault := h.takeFault(r); fault != 0 {
+			repo, status, record.Injected = nil, fault, true
+		}
+	}
+	record.Status = status
+	h.requests = append(h.requests, record)
+	return repo, status
+}

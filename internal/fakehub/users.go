@@ -1,0 +1,81 @@
+package fakehub
+
+import (
+	"net/url"
+	"strings"
+)
+
+// User is an account: a person, a bot or an organization.
+type User struct {
+	ID    int64
+	Login string
+	Type  string // User, Bot or Organization
+
+	hub *Hub
+}
+
+// User returns the account with this login, creating it at first use. A login that ends in
+// "[bot]", and Copilot, is a bot. The well-known agents have the ids that they have on github.com.
+func (h *Hub) User(login string) *User {
+	defer h.change()()
+	return h.user(login)
+}
+
+func (h *Hub) user(login string) *User {
+	if u := h.users[strings.ToLower(login)]; u != nil {
+		return u
+	}
+	u := &User{Login: login, Type: "User", hub: h}
+	u.ID = map[string]int64{
+		"Copilot":                      198982749,
+		"claude[bot]":                  209825114,
+		"chatgpt-codex-connector[bot]": 199175422,
+		"devin-ai-integration[bot]":    158243242,
+		"cursor[bot]":                  206951365,
+		"google-labs-jules[bot]":       161369871,
+	}[login]
+	if u.ID != 0 || strings.HasSuffix(login, "[bot]") {
+		u.Type = "Bot"
+	}
+	if u.ID == 0 {
+		u.ID = h.newID()
+	}
+	h.users[strings.ToLower(login)] = u
+	return u
+}
+
+func (u *User) json() object {
+	api := u.hub.APIURL + "/users/" + url.PathEscape(u.Login)
+	return withLinks(object{
+		"id": u.ID, "node_id": nodeID("U", u.ID), "login": u.Login, "type": u.Type,
+		"url": api, "html_url": u.hub.URL + "/" + url.PathEscape(u.Login), "gravatar_id": "", "site_admin": false,
+	}, api, "avatar events followers following gists organizations received_events repos starred subscriptions")
+}
+
+// SetRole gives a person a role in the repository: admin, maintain, write, triage or read.
+func (r *Repo) SetRole(u *User, role string) {
+	defer r.hub.change()()
+	r.roles[u] = role
+}
+
+func (r *Repo) getPermission(c *call) reply {
+	u := r.hub.users[strings.ToLower(c.PathValue("username"))]
+	if u == nil || u.Login == "Copilot" {
+		return notFound()
+	}
+	role := r.roles[u]
+	permission := "read" // repositories here are public, so strangers may read
+	switch {
+	case u.Type == "Bot":
+		role, permission = "", "none"
+	case role == "admin":
+		permission = "admin"
+	case role == "maintain", role == "write":
+		permission = "write"
+	case role == "":
+		role = "read"
+	}
+	user := u.json()
+	user["role_name"] = role
+	return ok(object{"permission": permission, "role_name": role, "user": user})
+}

@@ -1,0 +1,147 @@
+package fakehub
+
+import (
+	"bytes"
+	"context"
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"slices"
+	"time"
+)
+
+// Delivery is one webhook.
+type Delivery struct {
+	GUID, Event string
+	Payload     []byte
+	Status      int // of the App's answer; 0 if none came
+}
+
+// outbox sends webhooks in order, one at a time, and like GitHub never retries.
+type outbox struct {
+	url     string
+	held    bool
+	sending bool
+	queue   []Delivery
+	sent    []Delivery
+}
+
+func (o *outbox) ready() bool { return o.url != "" && !o.held && len(o.queue) > 0 }
+
+// SendWebhooksTo sets the App's webhook URL. Events that happen while there is none are lost.
+func (h *Hub) SendWebhooksTo(url string) {
+	defer h.change()()
+	h.outbox.url = url
+}
+
+// HoldWebhooks keeps webhooks back until ReleaseWebhooks.
+func (h *Hub) HoldWebhooks() {
+	defer h.change()()
+	h.outbox.held = true
+}
+
+// ReleaseWebhooks sends the webhooks that were held, and later ones as they come.
+func (h *Hub) ReleaseWebhooks() {
+	defer h.change()()
+	h.outbox.held = false
+}
+
+// ReverseWebhooks puts the waiting webhooks out of order.
+func (h *Hub) ReverseWebhooks() {
+	defer h.change()()
+	slices.Reverse(h.outbox.queue)
+}
+
+// DropWebhooks loses the waiting webhooks, and returns them.
+func (h *Hub) DropWebhooks() []Delivery {
+	defer h.change()()
+	dropped := h.outbox.queue
+	h.outbox.queue = nil
+	return dropped
+}
+
+// Redeliver sends webhooks again, under the same GUIDs.
+func (h *Hub) Redeliver(deliveries ...Delivery) {
+	defer h.change()()
+	h.outbox.queue = append(h.outbox.queue, deliveries...)
+}
+
+// Deliveries returns the webhooks sent so far, oldest first.
+func (h *Hub) Deliveries() []Delivery {
+	defer h.read()()
+	return slices.Clone(h.outbox.sent)
+}
+
+// Flush returns when every webhook that is not held has been answered.
+func (h *Hub) Flush(ctx context.Context) error {
+	return h.Wait(ctx, func() bool {
+		defer h.read()()
+		return !h.outbox.sending && !h.outbox.ready()
+	})
+}
+
+// NewRequest builds the signed request that carries d to url.
+func (d Delivery) NewRequest(ctx context.Context, url, secret string) (*http.Request, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, url, bytes.NewReader(d.Payload))
+	if err != nil {
+		return nil, err
+	}
+	mac := hmac.New(sha256.New, []byte(secret))
+	mac.Write(d.Payload)
+	request.Header.Set("X-Hub-Signature-256", fmt.Sprintf("sha256=%x", mac.Sum(nil)))
+	request.Header.Set("Content-Type", "application/json")
+	request.Header.Set("User-Agent", "GitHub-Hookshot/stand-in")
+	request.Header.Set("X-GitHub-Event", d.Event)
+	request.Header.Set("X-GitHub-Delivery", d.GUID)
+	request.Header.Set("X-GitHub-Hook-ID", "1")
+	request.Header.Set("X-GitHub-Hook-Installation-Target-ID", fmt.Sprint(AppID))
+	request.Header.Set("X-GitHub-Hook-Installation-Target-Type", "integration")
+	return request, nil
+}
+
+func (r *Repo) emit(event string, sender *User, payload object) {
+	h := r.hub
+	if h.outbox.url == "" {
+		return
+	}
+	payload["repository"], payload["sender"] = r.json(), sender.json()
+	payload["installation"] = object{"id": r.Installation.ID, "node_id": nodeID("I", r.Installation.ID)}
+	body, _ := json.Marshal(payload) // maps of plain values always encode
+	guid := fmt.Sprintf("%08x-0000-4000-8000-%012x", uint32(h.started.UnixNano()), h.newID())
+	h.outbox.queue = append(h.outbox.queue, Delivery{GUID: guid, Event: event, Payload: body})
+}
+
+func (h *Hub) sendWebhooks(ctx context.Context) {
+	client := &http.Client{Timeout: 10 * time.Second, Transport: &http.Transport{DisableKeepAlives: true}}
+	var d Delivery
+	var url string
+	takeNext := func() bool {
+		defer h.read()()
+		o := &h.outbox
+		if o.sending = o.ready(); o.sending {
+			d, url, o.queue = o.queue[0], o.url, o.queue[1:]
+		}
+		return o.sending
+	}
+	for ctx.Err() == nil && h.Wait(ctx, takeNext) == nil {
+		d.Status = h.post(ctx, client, url, d)
+		done := h.change()
+		h.outbox.sent, h.outbox.sending = append(h.outbox.sent, d), false
+		done()
+	}
+}
+
+func (h *Hub) post(ctx context.Context, client *http.Client, url string, d Delivery) (status int) {
+	request, err := d.NewRequest(ctx, url, h.WebhookSecret)
+	if err != nil {
+		return 0
+	}
+	response, err := client.Do(request)
+	if err != nil {
+		return 0
+	}
+	defer response.Body.Close()
+	return response.StatusCode
+}
