@@ -1,0 +1,77 @@
+package app
+
+import (
+	"bytes"
+	"flag"
+	"net/http"
+
+	"github.com/handoff-gate/handoff/internal/fakehub"
+)
+
+// The commands that make GitHub, the network or the server misbehave.
+
+func (s *scenario) fail(args []string) {
+	var flags flag.FlagSet
+	times := flags.Int("times", 0, "")
+	args = s.parse(&flags, args, 3, 3)
+	s.hub.Fail(fakehub.Fault{Method: args[0], Path: args[1], Status: s.number(args[2]), Times: *times})
+}
+
+func (s *scenario) heal([]string)         { s.hub.Heal() }
+func (s *scenario) expireTokens([]string) { s.hub.ExpireTokens() }
+
+func (s *scenario) webhooks(args []string) {
+	switch verb := s.arguments(args, 1, 1)[0]; verb {
+	case "hold":
+		s.wait("deliver webhooks", s.hub.Flush)
+		s.hub.HoldWebhooks()
+	case "release":
+		s.hub.ReleaseWebhooks()
+	case "reverse":
+		s.hub.ReverseWebhooks()
+	case "drop":
+		s.hub.DropWebhooks()
+	case "repeat":
+		s.hub.Redeliver(s.hub.Deliveries()...)
+	default:
+		s.ts.Fatalf("webhooks cannot %q", verb)
+	}
+}
+
+// postWebhook posts the newest held webhook, spoiled in one way, and prints the status.
+func (s *scenario) postWebhook(args []string) {
+	held := s.hub.DropWebhooks()
+	if len(held) == 0 {
+		s.ts.Fatalf("no webhook is held")
+	}
+	s.hub.Redeliver(held...)
+	d, secret, tamper := held[len(held)-1], s.hub.WebhookSecret, func(*http.Request) {}
+	switch how := s.arguments(args, 1, 1)[0]; how {
+	case "intact":
+	case "wrong-secret":
+		secret = "another secret"
+	case "empty-secret":
+		secret = ""
+	case "unsigned":
+		tamper = func(r *http.Request) { r.Header.Del("X-Hub-Signature-256") }
+	case "garbled-signature":
+		tamper = func(r *http.Request) { r.Header.Set("X-Hub-Signature-256", "sha256=zz") }
+	case "not-json":
+		d.Payload = []byte("{")
+	case "oversized":
+		d.Payload = append(bytes.Repeat([]byte(" "), 25<<20), d.Payload...)
+		tamper = func(r *http.Request) { r.Header.Set("Expect", "100-continue") }
+	default:
+		s.ts.Fatalf("unknown way to spoil a webhook: %q", how)
+	}
+	s.printf("%d\n", s.server.post(d, secret, tamper))
+}
+
+func (s *scenario) restart(args []string) {
+	var flags flag.FlagSet
+	limit := flags.Duration("max-timeout", s.server.settings.MaxTimeout, "")
+	s.parse(&flags, args, 0, 0)
+	s.server.stop()
+	s.server.settings.MaxTimeout = *limit
+	s.server.start()
+}

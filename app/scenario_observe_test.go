@@ -1,0 +1,118 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/handoff-gate/handoff/internal/fakehub"
+)
+
+// The commands that wait for, and show, what a reviewer would see.
+
+func (s *scenario) settle([]string) { s.wait("settle", s.server.settle) }
+
+func (s *scenario) await(args []string) {
+	args = s.arguments(args, 2, 2)
+	name, want := args[0], args[1]
+	done := func() bool {
+		run, _ := s.pull.CheckRun(name)
+		return run.State() == want
+	}
+	if name == "faults" {
+		count := s.number(want)
+		done = func() bool {
+			return len(slices.DeleteFunc(s.hub.Requests(), func(r fakehub.Request) bool { return !r.Injected })) >= count
+		}
+	}
+	s.wait("await "+name+" "+want, func(ctx context.Context) error { return s.hub.Wait(ctx, done) })
+}
+
+func (s *scenario) gate(args []string) { s.show(fakehub.GateName, s.arguments(args, 1, 1)[0]) }
+
+func (s *scenario) check(args []string) {
+	args = s.arguments(args, 2, 2)
+	s.show(fakehub.GateName+" / "+args[0], args[1])
+}
+
+// show prints the newest check run of that name on the head, and requires its state.
+func (s *scenario) show(name, want string) {
+	run, _ := s.pull.CheckRun(name)
+	s.printf("%s\n%s\n%s\n", run.Title, run.Summary, run.Text)
+	if run.State() != want {
+		s.ts.Fatalf("%s is %q, want %s; the check runs are:\n%s", name, run.State(), want, s.history())
+	}
+}
+
+func (s *scenario) checkRuns([]string) { s.printf("%s", s.history()) }
+
+// history has a line for each check run: its commit, its name and every state that it has had.
+func (s *scenario) history() string {
+	var text strings.Builder
+	for _, run := range s.repo.CheckRuns() {
+		var states []string
+		for _, state := range run.History {
+			states = append(states, state.State())
+		}
+		fmt.Fprintf(&text, "%s %s: %s\n", run.HeadSHA, run.Name, strings.Join(slices.Compact(states), " "))
+	}
+	return text.String()
+}
+
+func (s *scenario) neverPassed(args []string) {
+	sha := s.arguments(args, 0, 1)[0]
+	if sha == "" {
+		sha = s.pull.Head()
+	}
+	for _, run := range s.repo.CheckRuns() {
+		if run.HeadSHA == sha && run.Name == fakehub.GateName && slices.ContainsFunc(run.History, fakehub.CheckState.Passes) {
+			s.ts.Fatalf("the gate passed at %s:\n%s", sha, s.history())
+		}
+	}
+}
+
+func (s *scenario) mergeable() error {
+	if !s.pull.CanMerge() {
+		return fakehub.ErrBlocked
+	}
+	return nil
+}
+
+func (s *scenario) ourComment() (fakehub.Comment, error) {
+	ours := slices.DeleteFunc(s.pull.Comments(), func(c fakehub.Comment) bool { return !c.ByApp })
+	switch {
+	case len(ours) == 0:
+		return fakehub.Comment{}, errors.New("the App has not commented")
+	case len(ours) > 1:
+		s.ts.Fatalf("the App has %d comments on one pull request", len(ours))
+	case !strings.Contains(ours[0].Body, "<!-- handoff:report -->"):
+		s.ts.Fatalf("the App's comment lacks its marker:\n%s", ours[0].Body)
+	}
+	return ours[0], nil
+}
+
+func (s *scenario) report() error {
+	ours, err := s.ourComment()
+	s.printf("%s\n", ours.Body)
+	return err
+}
+
+func (s *scenario) comments([]string) {
+	for _, c := range s.pull.Comments() {
+		s.printf("%s, %d edits\n", c.Author.Login, c.Edits)
+	}
+}
+
+// requests prints the requests made since it was last called.
+func (s *scenario) requests([]string) {
+	all := s.hub.Requests()
+	s.printf("")
+	for _, r := range all[s.seen:] {
+		s.printf("%s %s %d\n", r.Method, r.URL, r.Status)
+	}
+	s.seen = len(all)
+}
+
+func (s *scenario) printLog([]string) { s.printf("%s", s.server.log.String()) }

@@ -1,0 +1,159 @@
+package app
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/handoff-gate/handoff/internal/fakehub"
+)
+
+// scenarioPatience only turns a hang into a failure; no scenario depends on it.
+const scenarioPatience = 90 * time.Second
+
+// TestScenarios runs each script in testdata against its own stand-in and server.
+// testdata/README.md lists the commands.
+func TestScenarios(t *testing.T) {
+	t.Setenv("SERVER_ONLY", "the server's own setting")
+	spec := loadGitHubSpec(t)
+	commands := map[string]func(*testscript.TestScript, bool, []string){}
+	for name, run := range map[string]func(*scenario, []string){
+		"install": (*scenario).install, "policy": (*scenario).policy,
+		"push": (*scenario).push, "force-push": (*scenario).forcePush,
+		"open-pr": (*scenario).openPull, "use-pr": (*scenario).usePull, "describe": (*scenario).describe,
+		"close-pr": (*scenario).closePull, "reopen-pr": (*scenario).reopenPull,
+		"comment": (*scenario).comment, "edit-comment": (*scenario).editComment, "delete-comment": (*scenario).deleteComment,
+		"rerun": (*scenario).rerun, "other-app": (*scenario).otherApp,
+		"fail": (*scenario).fail, "heal": (*scenario).heal, "expire-tokens": (*scenario).expireTokens,
+		"webhooks": (*scenario).webhooks, "post-webhook": (*scenario).postWebhook,
+		"settle": (*scenario).settle, "await": (*scenario).await, "restart": (*scenario).restart,
+		"gate": (*scenario).gate, "check": (*scenario).check, "check-runs": (*scenario).checkRuns,
+		"comments": (*scenario).comments, "requests": (*scenario).requests, "log": (*scenario).printLog,
+		"never-passed": (*scenario).neverPassed,
+	} {
+		commands[name] = func(ts *testscript.TestScript, negated bool, args []string) {
+			if negated {
+				ts.Fatalf("%s cannot be negated", name)
+			}
+			run(scenarioOf(ts), args)
+		}
+	}
+	for name, try := range map[string]func(*scenario) error{
+		"merge": (*scenario).merge, "mergeable": (*scenario).mergeable, "report": (*scenario).report,
+	} {
+		commands[name] = func(ts *testscript.TestScript, negated bool, _ []string) {
+			s := scenarioOf(ts)
+			if err := try(s); (err != nil) != negated {
+				ts.Fatalf("%s: unexpected outcome (error: %v); the check runs are:\n%s", name, err, s.history())
+			}
+		}
+	}
+	testscript.Run(t, testscript.Params{
+		Dir: "testdata", Cmds: commands,
+		Setup: func(env *testscript.Env) error { return setUpScenario(env, spec) },
+	})
+}
+
+// scenario is one script's world. Its commands act on the current repository, pull request and comment.
+type scenario struct {
+	ts     *testscript.TestScript
+	hub    *fakehub.Hub
+	server *scenarioServer
+
+	repos     []*fakehub.Repo
+	pulls     []scenarioPull
+	repo      *fakehub.Repo
+	pull      scenarioPull
+	commentID int64
+	seen      int // requests that the requests command has printed
+}
+
+type scenarioPull struct {
+	*fakehub.Pull
+	repo   *fakehub.Repo
+	author string
+}
+
+func scenarioOf(ts *testscript.TestScript) *scenario {
+	s := ts.Value("scenario").(*scenario)
+	if s.ts == nil {
+		s.ts = ts
+		s.install([]string{"acme/shop"})
+	}
+	return s
+}
+
+func setUpScenario(env *testscript.Env, spec *gitHubSpec) error {
+	t := env.T().(testing.TB)
+	if err := os.CopyFS(env.WorkDir, os.DirFS(filepath.Join("testdata", "fixtures"))); err != nil {
+		return err
+	}
+	hub := startScenarioHub(t)
+	s := &scenario{hub: hub, server: startScenarioServer(t, hub)}
+	env.Values["scenario"] = s
+	env.Setenv("KEY_FILE", s.server.settings.PrivateKeyFile)
+	env.Setenv("DATA_DIR", s.server.settings.DataDir)
+	env.Defer(func() {
+		s.server.stop()
+		s.checkInvariants(t)
+		for _, r := range hub.Requests() {
+			if err := spec.validate(r); err != nil {
+				t.Errorf("%s %s does not fit GitHub's description: %v", r.Method, r.URL, err)
+			}
+		}
+	})
+	return nil
+}
+
+// checkInvariants holds every scenario to what must be true of all of them.
+func (s *scenario) checkInvariants(t testing.TB) {
+	shown := []string{s.server.log.String()}
+	for _, r := range s.hub.Requests() {
+		shown = append(shown, string(r.Body), r.URL.String())
+		if !r.Injected && r.Status >= 400 && r.Status != 401 && r.Status != 404 {
+			t.Errorf("GitHub refused %s %s: %d %s", r.Method, r.URL, r.Status, r.Reply)
+		}
+	}
+	all := strings.Join(shown, "\n")
+	for _, secret := range s.secrets() {
+		if strings.Contains(all, secret) {
+			t.Errorf("a secret was logged or sent to GitHub: %.12s…", secret)
+		}
+	}
+	for _, d := range s.hub.Deliveries() {
+		if d.Status >= 300 {
+			t.Errorf("a %s webhook was answered with %d", d.Event, d.Status)
+		}
+	}
+}
+
+// secrets lists the webhook secret, and a piece of each token in plain and as git sends it.
+func (s *scenario) secrets() []string {
+	secrets := []string{s.hub.WebhookSecret}
+	for _, token := range s.hub.Tokens() {
+		secrets = append(secrets, token[:30], token[len(token)-30:])
+	}
+	for _, r := range s.hub.Requests() {
+		if encoded, ok := strings.CutPrefix(r.Header.Get("Authorization"), "Basic "); ok && len(encoded) > 80 {
+			secrets = append(secrets, encoded[40:80])
+		}
+	}
+	return secrets
+}
+
+// wait gives up, loudly, on something that never happens.
+func (s *scenario) wait(what string, until func(context.Context) error) {
+	ctx, cancel := context.WithTimeout(context.Background(), scenarioPatience)
+	defer cancel()
+	if err := until(ctx); err != nil {
+		s.ts.Fatalf("%s: %v; the check runs are:\n%s", what, err, s.history())
+	}
+}
+
+func (s *scenario) printf(format string, args ...any) { fmt.Fprintf(s.ts.Stdout(), format, args...) }
