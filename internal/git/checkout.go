@@ -1,0 +1,210 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Graft takes Paths from the commit From. A path that From lacks is removed.
+type Graft struct {
+	From  string
+	Paths []string
+}
+
+// Checkout makes a working tree of commit in dir, which must be new or empty.
+// Its .git has a detached HEAD and the tags, and borrows all objects from
+// objectsAt, the path at which its user will see ObjectsDir. With a graft, HEAD
+// is a new child of commit.
+func (r *Repo) Checkout(ctx context.Context, commit string, graft Graft, dir, objectsAt string) error {
+	head, err := r.Resolve(ctx, commit)
+	if err != nil {
+		return err
+	}
+	files, err := r.safeFiles(ctx, head)
+	if err != nil {
+		return err
+	}
+	if len(graft.Paths) > 0 {
+		donor, err := r.safeFiles(ctx, graft.From)
+		if err != nil {
+			return err
+		}
+		files = graft.apply(files, donor)
+	}
+	if err := r.checkSize(files); err != nil {
+		return err
+	}
+	work, err := r.newCopy(ctx, head, dir)
+	if err != nil {
+		return err
+	}
+	if len(graft.Paths) > 0 {
+		head, err = work.commitFiles(ctx, head, files)
+	} else {
+		_, err = work.run(ctx, "read-tree", head)
+	}
+	if err != nil {
+		return err
+	}
+	if _, err := work.run(ctx, "checkout-index", "--all", "--force", "--index"); err != nil {
+		return err
+	}
+	if err := writeFiles(work.gitDir, map[string]string{"HEAD": head + "\n", alternates: objectsAt + "\n"}); err != nil {
+		return err
+	}
+	return makeReadable(work.root)
+}
+
+// safeFiles lists a commit's files, and refuses a tree that git itself would
+// never write: one that reaches into .git, outside, or through its own link.
+func (r *Repo) safeFiles(ctx context.Context, commit string) ([]entry, error) {
+	list, err := r.entries(ctx, commit, []string{"-r", "-t", "--long"})
+	if err != nil {
+		return nil, err
+	}
+	isFolder := map[string]bool{"": true}
+	for _, e := range list {
+		parent, name := path.Split(e.path)
+		_, twice := isFolder[e.path]
+		if twice || !isFolder[strings.TrimSuffix(parent, "/")] || path.IsAbs(e.path) ||
+			name == "" || name == "." || name == ".." || strings.EqualFold(name, ".git") {
+			return nil, fmt.Errorf("the tree holds the unsafe path %q", e.path)
+		}
+		isFolder[e.path] = e.isFolder()
+	}
+	return slices.DeleteFunc(list, entry.isFolder), nil
+}
+
+func (r *Repo) checkSize(files []entry) error {
+	if len(files) > r.limits.entries {
+		return fmt.Errorf("%w: the tree has more than %d entries", ErrLimit, r.limits.entries)
+	}
+	var total int64
+	for _, e := range files {
+		if total += e.size; total > r.limits.checkout {
+			return overLimit("the working tree", r.limits.checkout)
+		}
+	}
+	return nil
+}
+
+// apply puts the donor's files last, so that they win where a file meets a folder.
+func (g Graft) apply(files, donor []entry) []entry {
+	paths := map[string]bool{}
+	for _, p := range g.Paths {
+		paths[p] = true
+	}
+	grafted := func(e entry) bool {
+		for p := e.path; p != "."; p = path.Dir(p) {
+			if paths[p] {
+				return true
+			}
+		}
+		return false
+	}
+	return append(slices.DeleteFunc(files, grafted), slices.DeleteFunc(donor, func(e entry) bool { return !grafted(e) })...)
+}
+
+const alternates = "objects/info/alternates"
+
+// newCopy writes a .git in dir that borrows r's objects.
+func (r *Repo) newCopy(ctx context.Context, head, dir string) (*Repo, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, err
+	}
+	if old, _ := os.ReadDir(dir); len(old) > 0 {
+		return nil, fmt.Errorf("check out into %s: the folder is not empty", dir)
+	}
+	tags, err := r.command(ctx, "for-each-ref", "--format=%(objectname) %(refname)", "refs/tags").output(r.limits.text)
+	if err != nil {
+		return nil, err
+	}
+	// Inode, owner and ctime look different from inside a sandbox.
+	config := "[core]\n\tbare = false\n\tcheckStat = minimal\n\ttrustctime = false\n"
+	if r.format == "sha256" {
+		config += "\trepositoryformatversion = 1\n[extensions]\n\tobjectformat = sha256\n"
+	} else {
+		config += "\trepositoryformatversion = 0\n"
+	}
+	files := map[string]string{
+		"HEAD": head + "\n", "config": config, "packed-refs": string(tags), alternates: r.ObjectsDir() + "\n",
+		// Line endings follow .gitattributes, as in any clone. Nothing else rewrites a file.
+		"info/attributes": "* -filter -ident -working-tree-encoding\n",
+	}
+	if shallow, err := os.ReadFile(filepath.Join(r.common, "shallow")); err == nil {
+		files["shallow"] = string(shallow)
+	} else if !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	work := &Repo{root: dir, gitDir: filepath.Join(dir, ".git"), limits: r.limits}
+	if err := os.MkdirAll(filepath.Join(work.gitDir, "refs"), 0o755); err != nil {
+		return nil, err
+	}
+	return work, writeFiles(work.gitDir, files)
+}
+
+func writeFiles(dir string, files map[string]string) error {
+	for name, content := range files {
+		name = filepath.Join(dir, name)
+		if err := os.MkdirAll(filepath.Dir(name), 0o755); err != nil {
+			return err
+		}
+		if err := os.WriteFile(name, []byte(content), 0o644); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// commitFiles fills the empty index with files and commits it. The same files
+// and parent give the same commit.
+func (r *Repo) commitFiles(ctx context.Context, parent string, files []entry) (string, error) {
+	var list strings.Builder
+	for _, e := range files {
+		fmt.Fprintf(&list, "%s %s\t%s\x00", e.mode, e.id, e.path)
+	}
+	c := r.command(ctx, "update-index", "--add", "--replace", "-z", "--index-info")
+	c.Stdin = strings.NewReader(list.String())
+	if err := c.explain(c.Run()); err != nil {
+		return "", err
+	}
+	if said := c.stderr.String(); said != "" { // it only warns of a path that it leaves out
+		return "", fmt.Errorf("git update-index: %s", said)
+	}
+	tree, err := r.run(ctx, "write-tree")
+	if err != nil {
+		return "", err
+	}
+	c = r.command(ctx, "commit-tree", "-p", parent, "-m", "Take files from another commit", tree)
+	for _, role := range []string{"GIT_AUTHOR", "GIT_COMMITTER"} {
+		c.Env = append(c.Env, role+"_NAME=Handoff", role+"_EMAIL=handoff@localhost", role+"_DATE=2000-01-01T00:00:00Z")
+	}
+	sha, err := c.output(r.limits.text)
+	return strings.TrimSpace(string(sha)), err
+}
+
+// makeReadable undoes a strict umask.
+func makeReadable(dir string) error {
+	return filepath.WalkDir(dir, func(name string, d fs.DirEntry, err error) error {
+		if err != nil || d.Type() == fs.ModeSymlink {
+			return err
+		}
+		info, err := d.Info()
+		if err != nil {
+			return err
+		}
+		mode := info.Mode().Perm()
+		if want := mode | 0o044 | mode&0o100>>3 | mode&0o100>>6; want != mode {
+			return os.Chmod(name, want)
+		}
+		return nil
+	})
+}

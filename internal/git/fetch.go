@@ -1,0 +1,184 @@
+package git
+
+import (
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+)
+
+const (
+	// A ref under keepPrefix also proves that its commit arrived whole.
+	keepPrefix   = "refs/handoff/keep/"
+	fetchTimeout = 30 * time.Minute
+)
+
+var (
+	fullRef      = regexp.MustCompile(`^refs/[^\x00-\x20\x7f~^:?*\[\\]+$`)
+	refInTheWay  = regexp.MustCompile(`'(refs/\S+)' exists; cannot create`)
+	noSuchRemote = regexp.MustCompile(`couldn't find remote ref|not our ref|no such remote ref|unadvertised object`)
+)
+
+// Fetch brings revs, each a full SHA or a full ref name, into a mirror, with
+// the tags that point into their history. A ref keeps its name.
+func (r *Repo) Fetch(ctx context.Context, remote, token string, revs ...string) error {
+	if !r.fetches {
+		return errors.New("git fetch: a local repository is never written to")
+	}
+	u, err := url.Parse(remote)
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.User != nil {
+		return errors.New("git fetch: the clone URL must be http or https, with no credentials in it")
+	}
+	revs = slices.Compact(slices.Sorted(slices.Values(revs)))
+	for _, rev := range revs {
+		if !isSHA(rev) && !fullRef.MatchString(rev) {
+			return fmt.Errorf("git fetch: %q is neither a full SHA nor a full ref name", rev)
+		}
+	}
+	if revs, err = r.notKept(ctx, revs); err != nil || len(revs) == 0 {
+		return err
+	}
+	return r.write(ctx, func(lock *os.File) error {
+		refspecs, err := r.refspecs(ctx, revs)
+		if err != nil || len(refspecs) == 0 {
+			return err
+		}
+		for {
+			err := r.download(ctx, lock, u.String(), token, refspecs)
+			if err == nil {
+				return r.compact(ctx, lock)
+			}
+			// A deleted branch "a" that we still hold blocks a new "a/b".
+			stale := refInTheWay.FindStringSubmatch(err.Error())
+			if stale == nil {
+				return err
+			}
+			if _, missing := r.Resolve(ctx, stale[1]); missing != nil || slices.Contains(revs, stale[1]) {
+				return err
+			}
+			if _, err := r.run(ctx, "update-ref", "-d", stale[1]); err != nil {
+				return err
+			}
+		}
+	})
+}
+
+// notKept drops the SHAs that were fetched before. It needs no lock.
+func (r *Repo) notKept(ctx context.Context, revs []string) ([]string, error) {
+	var refs []string
+	for _, rev := range revs {
+		if isSHA(rev) {
+			refs = append(refs, keepPrefix+rev)
+		}
+	}
+	if refs == nil {
+		return revs, nil
+	}
+	kept, err := r.run(ctx, append([]string{"for-each-ref", "--format=%(objectname)"}, refs...)...)
+	return slices.DeleteFunc(revs, func(rev string) bool { return strings.Contains(kept, rev) }), err
+}
+
+// refspecs keeps the SHAs that are already whole, and says how to fetch the rest.
+func (r *Repo) refspecs(ctx context.Context, revs []string) ([]string, error) {
+	var refspecs []string
+	for _, rev := range revs {
+		if !isSHA(rev) {
+			refspecs = append(refspecs, "+"+rev+":"+rev)
+		} else if _, err := r.run(ctx, "rev-list", "--quiet", "--objects", rev, "--not", "--all", "--"); err != nil {
+			refspecs = append(refspecs, "+"+rev+":"+keepPrefix+rev)
+		} else if _, err := r.run(ctx, "update-ref", keepPrefix+rev, rev); err != nil {
+			return nil, err
+		}
+	}
+	return refspecs, nil
+}
+
+func (r *Repo) download(ctx context.Context, lock *os.File, remote, token string, refspecs []string) error {
+	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
+	defer cancel()
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+
+	c := r.command(ctx, append([]string{"fetch", "--no-recurse-submodules", "--no-write-fetch-head", "--", remote}, refspecs...)...)
+	c.ExtraFiles = []*os.File{lock} // git holds the lock even if we are killed
+	c.Env = append(c.Env, "GIT_ALLOW_PROTOCOL=http:https")
+	c.inherit("http_proxy", "https_proxy", "all_proxy", "no_proxy", "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY",
+		"SSL_CERT_FILE", "SSL_CERT_DIR", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "GIT_SSL_CAPATH")
+	settings := [][2]string{
+		{"fetch.unpackLimit", "1"},        // one pack, whose growth we watch
+		{"http.followRedirects", "false"}, // git would send the token on
+		{"http.lowSpeedLimit", "1"},
+		{"http.lowSpeedTime", fmt.Sprint(int(r.limits.stall.Seconds()))},
+	}
+	// Git does not read the variables that give Go's own client its CAs.
+	for key, name := range map[string]string{"http.sslCAInfo": "SSL_CERT_FILE", "http.sslCAPath": "SSL_CERT_DIR"} {
+		if value := os.Getenv(name); value != "" {
+			settings = append(settings, [2]string{key, value})
+		}
+	}
+	if token != "" {
+		settings = append(settings, [2]string{"http.extraHeader", "Authorization: Basic " + basicAuth(token)})
+	}
+	c.Env = append(c.Env, fmt.Sprint("GIT_CONFIG_COUNT=", len(settings)))
+	for i, s := range settings {
+		c.Env = append(c.Env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", i, s[0]), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", i, s[1]))
+	}
+
+	_, before := r.packs()
+	checkSize := func() {
+		if _, now := r.packs(); now-before > r.limits.fetch {
+			stop(overLimit("the fetch", r.limits.fetch))
+		}
+	}
+	go func() {
+		for tick := time.Tick(100 * time.Millisecond); ctx.Err() == nil; <-tick {
+			checkSize()
+		}
+	}()
+	err := c.Run()
+	checkSize()
+	if err == nil && ctx.Err() == nil {
+		return nil
+	}
+	if ctx.Err() != nil {
+		return fmt.Errorf("git fetch: %w", context.Cause(ctx))
+	}
+	message := scrub(c.explain(err).Error(), token)
+	if noSuchRemote.MatchString(message) {
+		return fmt.Errorf("%w: %s", ErrNotFound, message)
+	}
+	return errors.New(message)
+}
+
+func basicAuth(token string) string {
+	return base64.StdEncoding.EncodeToString([]byte("x-access-token:" + token))
+}
+
+var tokenLike = regexp.MustCompile(`[\w.+/=%-]+`)
+
+// scrub hides the token in what a server said, even if only part of it came back.
+func scrub(text, token string) string {
+	if token == "" {
+		return text
+	}
+	const hidden, piece = "[token]", 12
+	forms := []string{basicAuth(token), base64.StdEncoding.EncodeToString([]byte(token)), token}
+	for _, form := range forms {
+		text = strings.ReplaceAll(text, form, hidden)
+	}
+	all := strings.Join(forms, " ")
+	return tokenLike.ReplaceAllStringFunc(text, func(word string) string {
+		for i := 0; i+piece <= len(word); i++ {
+			if strings.Contains(all, word[i:i+piece]) {
+				return hidden
+			}
+		}
+		return word
+	})
+}

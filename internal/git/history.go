@@ -1,0 +1,70 @@
+package git
+
+import (
+	"context"
+	"fmt"
+	"strings"
+)
+
+// Resolve gives the full SHA of the commit that rev names.
+func (r *Repo) Resolve(ctx context.Context, rev string) (string, error) {
+	if err := checkRevs(rev); err != nil {
+		return "", err
+	}
+	sha, err := r.run(ctx, "rev-parse", "--verify", "--quiet", rev+"^{commit}")
+	if saidNo(err) || err == nil && !isSHA(sha) {
+		return "", fmt.Errorf("revision %q: %w", rev, ErrNotFound)
+	}
+	return sha, err
+}
+
+// MergeBase gives the best common ancestor, or ErrNotFound if there is none.
+func (r *Repo) MergeBase(ctx context.Context, a, b string) (string, error) {
+	if err := checkRevs(a, b); err != nil {
+		return "", err
+	}
+	sha, err := r.run(ctx, "merge-base", a, b)
+	if saidNo(err) {
+		return "", fmt.Errorf("common ancestor of %s and %s: %w", a, b, ErrNotFound)
+	}
+	return sha, err
+}
+
+// IsAncestor reports whether a is b or one of its ancestors.
+func (r *Repo) IsAncestor(ctx context.Context, a, b string) (bool, error) {
+	if err := checkRevs(a, b); err != nil {
+		return false, err
+	}
+	_, err := r.run(ctx, "merge-base", "--is-ancestor", a, b)
+	if saidNo(err) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// Commit is one commit. Its message has no final newline.
+type Commit struct {
+	SHA, AuthorName, AuthorEmail, Message string
+	Parents                               []string
+}
+
+// Commits lists base..head, oldest first.
+func (r *Repo) Commits(ctx context.Context, base, head string) ([]Commit, error) {
+	if err := checkRevs(base, head); err != nil {
+		return nil, err
+	}
+	out, err := r.run(ctx, "rev-list", "--reverse", "--topo-order", "--encoding=UTF-8",
+		"--format=%x00%H%x00%P%x00%an%x00%ae%x00%B%x00", head, "^"+base, "--")
+	if err != nil {
+		return nil, err
+	}
+	var commits []Commit
+	// The first of each six fields is rev-list's own heading.
+	for f := strings.Split(out, "\x00"); len(f) >= 6; f = f[6:] {
+		commits = append(commits, Commit{
+			SHA: f[1], Parents: strings.Fields(f[2]),
+			AuthorName: f[3], AuthorEmail: f[4], Message: strings.TrimRight(f[5], "\n"),
+		})
+	}
+	return commits, nil
+}

@@ -1,0 +1,95 @@
+package git
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+)
+
+// Open opens the repository that holds dir, for reading only.
+func Open(ctx context.Context, dir string) (*Repo, error) {
+	root, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, err
+	}
+	if root, err = filepath.EvalSymlinks(root); err != nil {
+		return nil, err
+	}
+	for {
+		if gitDir := filepath.Join(root, ".git"); exists(gitDir) {
+			return open(ctx, root, gitDir)
+		}
+		if exists(filepath.Join(root, "HEAD")) && exists(filepath.Join(root, "objects")) && exists(filepath.Join(root, "refs")) {
+			return open(ctx, root, root)
+		}
+		if root == filepath.Dir(root) {
+			return nil, fmt.Errorf("git repository at or above %s: %w", dir, ErrNotFound)
+		}
+		root = filepath.Dir(root)
+	}
+}
+
+func open(ctx context.Context, root, gitDir string) (*Repo, error) {
+	r := &Repo{root: root, gitDir: gitDir, limits: defaultLimits()}
+	out, err := r.run(ctx, "rev-parse", "--show-object-format", "--git-common-dir")
+	if err != nil {
+		return nil, err
+	}
+	r.format, r.common, _ = strings.Cut(out, "\n")
+	if !filepath.IsAbs(r.common) {
+		r.common = filepath.Join(root, r.common)
+	}
+	return r, nil
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// Root is the repository's top folder.
+func (r *Repo) Root() string { return r.root }
+
+// ObjectsDir is the folder from which checkouts borrow their objects.
+func (r *Repo) ObjectsDir() string { return filepath.Join(r.common, "objects") }
+
+// Branch is the current branch, or "" if HEAD is detached.
+func (r *Repo) Branch(ctx context.Context) string {
+	ref, err := r.run(ctx, "symbolic-ref", "--quiet", "HEAD")
+	if err != nil {
+		return ""
+	}
+	return strings.TrimPrefix(ref, "refs/heads/")
+}
+
+var urlSecrets = regexp.MustCompile(`(://).*@|^[^/@]*:[^/@]*@|[?#].*`)
+
+// RemoteURLs lists the remotes' URLs, without credentials.
+func (r *Repo) RemoteURLs(ctx context.Context) []string {
+	out, err := r.run(ctx, "config", "-z", "--get-regexp", `^remote\..*\.url$`)
+	if err != nil {
+		return nil
+	}
+	var urls []string
+	for setting := range strings.SplitSeq(out, "\x00") {
+		if _, url, ok := strings.Cut(setting, "\n"); ok {
+			urls = append(urls, urlSecrets.ReplaceAllString(url, "$1"))
+		}
+	}
+	return urls
+}
+
+// EarlierHeads lists the commits in ref's reflog, newest first.
+func (r *Repo) EarlierHeads(ctx context.Context, ref string) []string {
+	if checkRevs(ref) != nil {
+		return nil
+	}
+	out, err := r.run(ctx, "rev-list", "--walk-reflogs", "--max-count=500", ref, "--")
+	if err != nil {
+		return nil
+	}
+	return strings.Fields(out)
+}

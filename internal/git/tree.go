@@ -1,0 +1,93 @@
+package git
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"strconv"
+	"strings"
+)
+
+// An entry is a file, link, submodule or folder in a commit.
+type entry struct {
+	mode, kind, id, path string
+	size                 int64 // of a blob, if asked for
+}
+
+func (e entry) isFolder() bool { return e.kind == "tree" }
+
+// entries runs ls-tree, and stops it at the limit: a few small objects can
+// describe billions of paths.
+func (r *Repo) entries(ctx context.Context, commit string, flags []string, paths ...string) ([]entry, error) {
+	if err := checkRevs(commit); err != nil {
+		return nil, err
+	}
+	args := append([]string{"ls-tree", "-z", "--full-tree"}, flags...)
+	args = append(append(args, commit, "--"), paths...)
+	var list []entry
+	err := r.command(ctx, args...).stream(func(out *bufio.Reader) error {
+		for total := int64(0); ; {
+			line, err := out.ReadSlice(0)
+			total += int64(len(line))
+			switch {
+			case errors.Is(err, io.EOF) && len(line) == 0:
+				return nil
+			case errors.Is(err, bufio.ErrBufferFull):
+				return overLimit("a path", int64(out.Size()))
+			case err != nil:
+				return err
+			case total > r.limits.text:
+				return overLimit("the list of paths", r.limits.text)
+			case len(list) == r.limits.entries:
+				return fmt.Errorf("%w: the tree has more than %d entries", ErrLimit, r.limits.entries)
+			}
+			meta, path, _ := strings.Cut(string(line[:len(line)-1]), "\t")
+			f := strings.Fields(meta)
+			e := entry{mode: f[0], kind: f[1], id: f[2], path: path}
+			if len(f) > 3 && e.kind == "blob" {
+				if e.size, err = strconv.ParseInt(f[3], 10, 64); err != nil {
+					return fmt.Errorf("the content of %q is missing from the repository (a partial clone?)", path)
+				}
+			}
+			list = append(list, e)
+		}
+	})
+	return list, err
+}
+
+// Files lists the commit's files, links and submodules.
+func (r *Repo) Files(ctx context.Context, commit string) ([]string, error) {
+	list, err := r.entries(ctx, commit, []string{"-r", "-t"})
+	if err != nil {
+		return nil, err
+	}
+	var paths []string
+	for _, e := range list {
+		if !e.isFolder() {
+			paths = append(paths, e.path)
+		}
+	}
+	return paths, nil
+}
+
+// ReadFile gives a file's bytes, or a link's target. ErrNotFound means that the
+// commit was read and has no such file.
+func (r *Repo) ReadFile(ctx context.Context, commit, path string, limit int64) ([]byte, error) {
+	// ValidPath wants UTF-8, which git does not.
+	if !fs.ValidPath(strings.ToValidUTF8(path, "?")) || strings.Contains(path, "\x00") {
+		return nil, fmt.Errorf("file %q: %w", path, ErrNotFound)
+	}
+	list, err := r.entries(ctx, commit, []string{"--long"}, path)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(list) == 0 || list[0].path != path || list[0].kind != "blob":
+		return nil, fmt.Errorf("file %q: %w", path, ErrNotFound)
+	case list[0].size > limit:
+		return nil, overLimit(strconv.Quote(path), limit)
+	}
+	return r.command(ctx, "cat-file", "blob", list[0].id).output(list[0].size)
+}
