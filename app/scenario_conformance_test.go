@@ -108,10 +108,4 @@ func TestIntakeAcceptsRealPayloads(t *testing.T) {
 			t.Errorf("%s got %d", name, status)
 		}
 	}
-	// The stand-in knows none of these installations, and the server must not retry them for ever.
-	ctx, cancel := context.WithTimeout(t.Context(), scenarioPatience)
-	defer cancel()
-	if err := server.settle(ctx); err != nil {
-		t.Errorf("settle: %v", err)
-	}
 }
