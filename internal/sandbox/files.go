@@ -1,0 +1,179 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// A copier copies between two folders without following links out of either.
+type copier struct {
+	from, to *os.Root
+	forGuest bool // the copies belong to the guest user
+}
+
+// openCopier copies from a layer's seed to its files.
+func (s *Sandbox) openCopier(l layer) (copier, error) {
+	from, err := os.OpenRoot(l.seed)
+	if err != nil {
+		return copier{}, err
+	}
+	to, err := l.open()
+	if err != nil {
+		return copier{}, errors.Join(err, from.Close())
+	}
+	return copier{from, to, s.guest != nil}, nil
+}
+
+func (c copier) close() {
+	_ = c.from.Close()
+	_ = c.to.Close()
+}
+
+func (c copier) copyChildren(ctx context.Context, dir string) error {
+	names, err := children(c.from, dir)
+	if err != nil {
+		return err
+	}
+	for _, name := range names {
+		if err := c.copy(ctx, name); err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
+}
+
+// copy copies a file, link or folder. It leaves out sockets, pipes and devices.
+func (c copier) copy(ctx context.Context, name string) error {
+	info, err := c.from.Lstat(name)
+	if err != nil {
+		return err
+	}
+	switch info.Mode().Type() {
+	case fs.ModeDir:
+		if err = c.to.Mkdir(name, info.Mode().Perm()|0o700); err == nil {
+			err = c.copyChildren(ctx, name)
+		}
+	case fs.ModeSymlink:
+		var target string
+		if target, err = c.from.Readlink(name); err == nil {
+			err = c.to.Symlink(target, name)
+		}
+	case 0:
+		err = c.copyFile(name, info)
+	default:
+		return nil
+	}
+	if err != nil || !c.forGuest {
+		return err
+	}
+	return c.to.Lchown(name, guestID, guestID)
+}
+
+func (c copier) copyFile(name string, info fs.FileInfo) error {
+	in, err := c.from.Open(name)
+	if err != nil {
+		return err
+	}
+	defer in.Close()
+	out, err := c.to.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(out, in)
+	// Build tools and git's index rely on modification times.
+	return errors.Join(err, out.Chmod(info.Mode().Perm()), out.Close(), c.to.Chtimes(name, time.Time{}, info.ModTime()))
+}
+
+// children lists the paths in dir. Unlike io/fs, it takes names that are not UTF-8.
+func children(root *os.Root, dir string) ([]string, error) {
+	f, err := root.Open(dir)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	names, err := f.Readdirnames(0)
+	for i, name := range names {
+		names[i] = path.Join(dir, name)
+	}
+	return names, err
+}
+
+// walk visits name and everything under it, folders first. Visit may return fs.SkipDir.
+func walk(root *os.Root, name string, visit func(string, fs.FileInfo) error) error {
+	info, err := root.Lstat(name)
+	if err != nil {
+		return err
+	}
+	if err := visit(name, info); errors.Is(err, fs.SkipDir) {
+		return nil
+	} else if err != nil || !info.IsDir() {
+		return err
+	}
+	names, err := children(root, name)
+	if err != nil {
+		return err
+	}
+	for _, child := range names {
+		if err := walk(root, child, visit); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// unlock gives the owner back the access that a command took away.
+func unlock(root *os.Root, name string, info fs.FileInfo) error {
+	var need fs.FileMode
+	switch {
+	case info.IsDir():
+		need = 0o700
+	case info.Mode().IsRegular():
+		need = 0o400
+	}
+	if info.Mode()&need == need {
+		return nil
+	}
+	return root.Chmod(name, info.Mode().Perm()|need)
+}
+
+func unlockAll(root *os.Root, name string) error {
+	return walk(root, name, func(name string, info fs.FileInfo) error { return unlock(root, name, info) })
+}
+
+// removeAll also removes read-only and unreadable folders.
+func removeAll(root *os.Root, name string) error {
+	if root.RemoveAll(name) == nil {
+		return nil
+	}
+	if err := unlockAll(root, name); err != nil {
+		return err
+	}
+	return root.RemoveAll(name)
+}
+
+func removePath(name string) error {
+	parent, err := os.OpenRoot(filepath.Dir(name))
+	if err != nil {
+		return err
+	}
+	defer parent.Close()
+	return removeAll(parent, filepath.Base(name))
+}
+
+// opaqueAttr marks an overlay's folder that was removed and made anew, and so
+// hides the seed's folder of the same name.
+const opaqueAttr = "user.overlay.opaque"
+
+func isOpaque(dir *os.File) bool {
+	value := make([]byte, 1)
+	n, err := unix.Fgetxattr(int(dir.Fd()), opaqueAttr, value)
+	return err == nil && n == 1 && value[0] == 'y'
+}

@@ -1,0 +1,17 @@
+package sandbox
+
+import (
+	"errors"
+	"io/fs"
+	"syscall"
+	"time"
+)
+
+func changeTime(info fs.FileInfo) time.Time {
+	return time.Unix(info.Sys().(*syscall.Stat_t).Ctimespec.Unix())
+}
+
+// macOS runs only unconfined, so it has no guest.
+func newGuest(string) *guest { return nil }
+
+func (*guest) stage([]mount, func([]mount) error) error { return errors.ErrUnsupported }
