@@ -1,0 +1,75 @@
+package comments
+
+import (
+	"bytes"
+	"regexp"
+	"strings"
+
+	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/parser"
+	"github.com/yuin/goldmark/text"
+	"github.com/yuin/goldmark/util"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// A document is Markdown parsed into blocks. Inline markup is left as text.
+type document struct {
+	source []byte
+	root   ast.Node
+}
+
+func parseMarkdown(markdown string) (document, error) {
+	markdown, _, err := transform.String(unicode.BOMOverride(transform.Nop), markdown)
+	if err != nil {
+		return document{}, &Error{1, "not UTF-8 text"}
+	}
+	source := []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(markdown) + "\n")
+	blocks := parser.NewParser(parser.WithBlockParsers(
+		util.Prioritized(parser.NewSetextHeadingParser(), 100),
+		util.Prioritized(parser.NewThematicBreakParser(), 200),
+		util.Prioritized(shallow{parser.NewListParser()}, 300),
+		util.Prioritized(parser.NewListItemParser(), 400),
+		util.Prioritized(parser.NewCodeBlockParser(), 500),
+		util.Prioritized(parser.NewATXHeadingParser(), 600),
+		util.Prioritized(parser.NewFencedCodeBlockParser(), 700),
+		util.Prioritized(shallow{parser.NewBlockquoteParser()}, 800),
+		util.Prioritized(htmlUntilFence{parser.NewHTMLBlockParser()}, 900),
+		util.Prioritized(parser.NewParagraphParser(), 1000),
+	))
+	return document{source, blocks.Parse(text.NewReader(source))}, nil
+}
+
+func (d document) fenceLine(fence *ast.FencedCodeBlock) int {
+	return 1 + bytes.Count(d.source[:fence.Info.Segment.Start], []byte("\n"))
+}
+
+// shallow stops opening lists or quotes at a depth that nobody writes, since
+// every level scans the rest of its line again.
+type shallow struct{ parser.BlockParser }
+
+func (s shallow) Open(parent ast.Node, reader text.Reader, pc parser.Context) (ast.Node, parser.State) {
+	const maxNesting = 32
+	depth := 0
+	for n := parent; n != nil; n = n.Parent() {
+		depth++
+	}
+	if depth > maxNesting {
+		return nil, parser.NoChildren
+	}
+	return s.BlockParser.Open(parent, reader, pc)
+}
+
+// htmlUntilFence ends HTML such as <details> at a fence. CommonMark ends it
+// only at a blank line, which authors forget.
+type htmlUntilFence struct{ parser.BlockParser }
+
+var fenceStart = regexp.MustCompile("^ {0,3}(```|~~~)")
+
+func (h htmlUntilFence) Continue(node ast.Node, reader text.Reader, pc parser.Context) parser.State {
+	line, _ := reader.PeekLine()
+	if html, ok := node.(*ast.HTMLBlock); ok && html.HTMLBlockType >= ast.HTMLBlockType6 && fenceStart.Match(line) {
+		return parser.Close
+	}
+	return h.BlockParser.Continue(node, reader, pc)
+}

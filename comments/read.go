@@ -1,0 +1,54 @@
+package comments
+
+import (
+	"fmt"
+	"regexp"
+
+	"github.com/yuin/goldmark/ast"
+)
+
+const maxTextBytes = 262144
+
+// An Error says why a handoff is invalid. It repeats none of the handoff's values.
+type Error struct {
+	// Line counts from 1 in the Markdown.
+	Line  int
+	Cause string
+}
+
+func (e *Error) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Cause) }
+
+// Read returns the handoff in a description or comment, or nil if it holds
+// none. Only the author's own words count. Any error is an *Error.
+func Read(markdown string) (*Handoff, error) {
+	if len(markdown) > maxTextBytes {
+		return nil, &Error{1, "the text is too large: the limit is 262,144 bytes"}
+	}
+	doc, err := parseMarkdown(markdown)
+	if err != nil {
+		return nil, err
+	}
+	var found *ast.FencedCodeBlock
+	for _, node := range doc.ownBlocks() {
+		fence, ok := node.(*ast.FencedCodeBlock)
+		if !ok || fence.Info == nil || !handoffWord.Match(fence.Info.Value(doc.source)) {
+			continue
+		}
+		if found != nil {
+			first, second := doc.fenceLine(found), doc.fenceLine(fence)
+			return nil, &Error{second, fmt.Sprintf("two handoff blocks, on lines %d and %d; keep one", first, second)}
+		}
+		found = fence
+	}
+	if found == nil {
+		return nil, nil
+	}
+	handoff, fault := decodeBlock(found.Lines().Value(doc.source))
+	if fault != nil {
+		return nil, &Error{doc.fenceLine(found) + fault.Line, fault.Cause}
+	}
+	return handoff, nil
+}
+
+// handoffWord leaves out file names, such as the title of a fence that shows .github/handoff.yml.
+var handoffWord = regexp.MustCompile(`(?i)(^|[\s,:{(\[])(\.|(ya?ml|json)[-+])?handoff([-+](ya?ml|json))?($|[\s,:})\]])`)

@@ -1,0 +1,59 @@
+package comments
+
+import (
+	"cmp"
+	"strings"
+	"unicode"
+
+	"github.com/handoff-gate/handoff/internal/yamldoc"
+)
+
+// word reads "Not run", "NOT-RUN" and "⏭ not run." as not_run, and a lone mark as itself.
+// The readers below pass on a word that they do not know, for the schema to refuse.
+func (d *decoder) word(n *yamldoc.Node) string {
+	text := strings.ToLower(d.Text(n))
+	words := strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	return cmp.Or(strings.Join(words, "_"), strings.TrimSuffix(text, "\ufe0f"))
+}
+
+func (d *decoder) result(n *yamldoc.Node) Result {
+	switch word := d.word(n); word {
+	case "pass", "passes", "passing", "ok", "okay", "success", "successful", "succeeded", "green", "clean", "true", "yes", "✅", "✔", "✓":
+		return Passed
+	case "fail", "fails", "failing", "failure", "error", "errored", "red", "not_ok", "false", "❌", "✗", "✘":
+		return Failed
+	case "notrun", "unrun", "skip", "skipped", "not_ran", "not_executed", "not_tested", "untested", "did_not_run",
+		"could_not_run", "blocked", "pending", "n_a", "na", "⏭":
+		return NotRun
+	default:
+		return Result(word)
+	}
+}
+
+func (d *decoder) status(n *yamldoc.Node) Status {
+	switch word := d.word(n); word {
+	case "", "complete", "completed", "finished", "ready", "ready_for_review", "success", "ok", "✅":
+		return StatusDone
+	case "inprogress", "wip", "work_in_progress", "ongoing", "partial", "incomplete", "unfinished", "draft":
+		return StatusInProgress
+	case "stuck", "on_hold", "waiting":
+		return StatusBlocked
+	default:
+		return Status(word)
+	}
+}
+
+func (d *decoder) claimKind(n *yamldoc.Node) ClaimKind {
+	switch word := d.word(n); word {
+	case "":
+		return KindVerified
+	case "inferred":
+		return KindInference
+	case "recommended":
+		return KindRecommendation
+	case "not_verified":
+		return KindUnverified
+	default:
+		return ClaimKind(word)
+	}
+}

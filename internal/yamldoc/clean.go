@@ -1,0 +1,55 @@
+package yamldoc
+
+import (
+	"encoding/json"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// clean removes what editors add and people cannot see. Every line keeps its number.
+func clean(data []byte) (string, *Error) {
+	if len(data) > maxBytes {
+		return "", &Error{1, "too large: the limit is 64 KiB"}
+	}
+	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), string(data))
+	if err != nil {
+		return "", &Error{1, "not UTF-8 text"}
+	}
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
+	if json.Valid([]byte(text)) {
+		// JSON may be indented with tabs, and has none inside its strings.
+		text = strings.ReplaceAll(text, "\t", " ")
+	}
+	lines := strings.Split(text, "\n")
+	margin, measured := "", false
+	for i, line := range lines {
+		if !utf8.ValidString(line) {
+			return "", &Error{i + 1, "not UTF-8 text"}
+		}
+		if strings.ContainsRune(line, 0) {
+			return "", &Error{i + 1, "holds a NUL byte"}
+		}
+		lines[i] = strings.TrimRight(line, " \t")
+		content := strings.TrimLeft(lines[i], " \t")
+		if content == "" || content[0] == '#' || lines[i] == "---" {
+			continue
+		}
+		if !measured {
+			margin, measured = indentOf(line), true
+		}
+		for !strings.HasPrefix(line, margin) {
+			margin = margin[:len(margin)-1]
+		}
+	}
+	for i, line := range lines {
+		lines[i] = strings.TrimPrefix(line, margin)
+	}
+	return strings.Join(lines, "\n") + "\n", nil
+}
+
+func indentOf(line string) string {
+	return line[:len(line)-len(strings.TrimLeft(line, " \t"))]
+}

@@ -1,0 +1,179 @@
+package yamldoc
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// A Decoder turns nodes into Go values and keeps the first fault, so that its
+// caller checks once, at the end.
+type Decoder struct {
+	Fault *Error
+}
+
+// Fail records a fault at n, unless there is one already.
+func (d *Decoder) Fail(n *Node, format string, args ...any) {
+	if d.Fault == nil {
+		d.Fault = &Error{n.Line, fmt.Sprintf(format, args...)}
+	}
+}
+
+// Fields maps each valid key to what reads its value.
+type Fields map[string]func(*Node)
+
+// Set is a field that stores what read returns.
+func Set[T any](target *T, read func(*Node) T) func(*Node) {
+	return func(n *Node) { *target = read(n) }
+}
+
+// Each is a field that stores what read returns for each of the value's Items.
+// An empty list gives nil.
+func Each[T any](target *[]T, read func(*Node) T) func(*Node) {
+	return func(n *Node) {
+		*target = nil
+		for _, item := range n.Items() {
+			*target = append(*target, read(item))
+		}
+	}
+}
+
+// Object reads a mapping that may have only the keys of fields.
+func (d *Decoder) Object(n *Node, fields Fields) {
+	for _, value := range d.Entries(n) {
+		read, known := fields[value.Key]
+		switch {
+		case !known:
+			d.Unknown(value, "key", slices.Sorted(maps.Keys(fields)))
+		case value.Text != "" || len(value.Children) > 0 || value.Kind == List:
+			// A null or blank value is absent, but an empty list may replace a default.
+			read(value)
+		}
+	}
+}
+
+// Entries are the values of a mapping, each with its Key.
+func (d *Decoder) Entries(n *Node) []*Node {
+	if n.Kind == Mapping {
+		return n.Children
+	}
+	if !n.Empty() {
+		d.Fail(n, "%s must be a mapping of `key: value` lines", n.name())
+	}
+	return nil
+}
+
+// Text reads a scalar.
+func (d *Decoder) Text(n *Node) string {
+	if n.Kind != Scalar && (n.Kind == Mapping || !n.Empty()) {
+		d.Fail(n, `%s must be text; put it in quotes if it starts with [ or { or holds ": "`, n.name())
+	}
+	return n.Text
+}
+
+// Pair reads a scalar, or text such as `edit: docs/**` that YAML took for a
+// mapping because of its colon. It puts glue where the colon was.
+func (d *Decoder) Pair(n *Node, glue string) string {
+	if n.Kind == Mapping && len(n.Children) == 1 && n.Children[0].Kind == Scalar {
+		return strings.TrimSpace(n.Children[0].Key + glue + n.Children[0].Text)
+	}
+	return d.Text(n)
+}
+
+// Count reads a whole number that is not negative.
+func (d *Decoder) Count(n *Node) int {
+	count, err := strconv.ParseUint(d.Text(n), 10, 31)
+	if err != nil {
+		d.Fail(n, "%s must be a whole number, 0 or more", n.name())
+	}
+	return int(count)
+}
+
+// Bool reads true, false, yes or no, in any case.
+func (d *Decoder) Bool(n *Node) bool {
+	word := strings.ToLower(d.Text(n))
+	if !slices.Contains([]string{"true", "yes", "false", "no"}, word) {
+		d.Fail(n, "%s must be true or false", n.name())
+	}
+	return word == "true" || word == "yes"
+}
+
+// Version reads the number of a format that has only version 1.
+func (d *Decoder) Version(n *Node) int {
+	if !slices.Contains([]string{"1", "1.0", "v1"}, strings.ToLower(d.Text(n))) {
+		d.Fail(n, `"version" must be 1`)
+	}
+	return 1
+}
+
+// OneOf reads one of the words, written in any case.
+func (d *Decoder) OneOf(words ...string) func(*Node) string {
+	return func(n *Node) string {
+		word := strings.ToLower(d.Text(n))
+		if !slices.Contains(words, word) {
+			d.Fail(n, "%s must be one of: %s", n.name(), strings.Join(words, ", "))
+		}
+		return word
+	}
+}
+
+// Unknown refuses n's key, and names the nearest valid one.
+func (d *Decoder) Unknown(n *Node, noun string, valid []string) {
+	if d.Fault != nil {
+		return
+	}
+	key := strings.ToLower(n.Key)
+	nearest := slices.MinFunc(valid, func(a, b string) int { return unlikeness(key, a) - unlikeness(key, b) })
+	if unlikeness(key, nearest) <= len(nearest)/2 {
+		d.Fail(n, "unknown %s%s; did you mean %q?", noun, mention(n.Key), nearest)
+		return
+	}
+	d.Fail(n, "unknown %s%s; the nearest is %q (valid: %s)", noun, mention(n.Key), nearest, strings.Join(valid, ", "))
+}
+
+// unlikeness is the edit distance, less the start that the words share:
+// "forbids" is nearer to "forbidden" than to "findings".
+func unlikeness(a, b string) int {
+	row := make([]int, len(b)+1)
+	for j := range row {
+		row[j] = j
+	}
+	for i := range len(a) {
+		diagonal := row[0]
+		row[0] = i + 1
+		for j := range len(b) {
+			if a[i] != b[j] {
+				diagonal++
+			}
+			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
+		}
+	}
+	shared := 0
+	for shared < min(len(a), len(b)) && a[shared] == b[shared] {
+		shared++
+	}
+	return row[len(b)] - shared
+}
+
+var plainKey = regexp.MustCompile(`^[A-Za-z][a-z_ -]{0,23}([A-Z][a-z]{1,11})?[0-9]{0,3}$`)
+
+// mention quotes a key only if it reads as a name: stray text before a colon may be a secret.
+func mention(key string) string {
+	if !plainKey.MatchString(key) {
+		return ""
+	}
+	return " " + strconv.Quote(key)
+}
+
+func (n *Node) name() string {
+	if n.Key == "" {
+		return "the document"
+	}
+	if name := mention(n.Key); name != "" {
+		return name[1:]
+	}
+	return "this value"
+}

@@ -1,0 +1,201 @@
+package yamldoc
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/goccy/go-yaml"
+	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/lexer"
+	"github.com/goccy/go-yaml/parser"
+	"github.com/goccy/go-yaml/token"
+)
+
+const (
+	maxBytes = 64 << 10
+	maxDepth = 20
+	// The parser's cost grows with the square of the entries, and with entries times key length.
+	maxEntries  = 8192
+	maxKeyBytes = 256
+
+	quoteHint = "put the value in quotes if it is text"
+	tooDeep   = "nested more than 20 levels deep"
+)
+
+// Parse reads one document.
+func Parse(data []byte) (*Node, *Error) {
+	text, fault := clean(data)
+	if fault != nil {
+		return nil, fault
+	}
+	root, fault := parseText(text)
+	if fault != nil {
+		lines := strings.Split(strings.TrimRight(text, "\n"), "\n")
+		fault.Line = min(max(fault.Line, 1), len(lines))
+		if strings.Contains(indentOf(lines[fault.Line-1]), "\t") {
+			fault.Cause = "indented with a tab; YAML needs spaces"
+		}
+		return nil, fault
+	}
+	return root, nil
+}
+
+func parseText(text string) (root *Node, fault *Error) {
+	// Anyone can write the text, and the parser does not guard every token that it expects.
+	defer func() {
+		if recover() != nil {
+			root, fault = nil, &Error{1, "not valid YAML or JSON"}
+		}
+	}()
+	tokens := lexer.Tokenize(text)
+	if fault := screen(tokens); fault != nil {
+		return nil, fault
+	}
+	file, err := parser.Parse(tokens, 0, parser.AllowDuplicateMapKey())
+	if err != nil {
+		return nil, syntaxError(err)
+	}
+	var body ast.Node
+	for _, doc := range file.Docs {
+		if doc.Body != nil {
+			body = doc.Body
+		}
+	}
+	if body == nil {
+		return &Node{Line: 1}, nil
+	}
+	return convert(body, "", 1)
+}
+
+// screen refuses what we do not read, and what the parser would be slow on.
+func screen(tokens token.Tokens) *Error {
+	var brackets, dashes, entries int
+	var begun, ended bool
+	for _, t := range tokens {
+		line := t.Position.Line
+		switch t.Type {
+		case token.CommentType:
+			continue
+		case token.DocumentHeaderType, token.DocumentEndType:
+			ended = begun
+			continue
+		case token.DirectiveType:
+			return &Error{line, "YAML directives (%) are not allowed; " + quoteHint}
+		case token.AnchorType, token.AliasType:
+			return &Error{line, "YAML anchors (&) and aliases (*) are not allowed; " + quoteHint}
+		case token.MergeKeyType:
+			return &Error{line, "YAML merge keys (<<) and aliases are not allowed"}
+		case token.TagType:
+			// Read as a tag, the "!" of `! grep x` would vanish and invert the command.
+			return &Error{line, "YAML tags (!) are not allowed; " + quoteHint}
+		case token.MappingKeyType:
+			return &Error{line, "explicit keys (?) are not allowed; " + quoteHint}
+		case token.SequenceStartType, token.MappingStartType:
+			brackets++
+		case token.SequenceEndType, token.MappingEndType:
+			brackets = max(brackets-1, 0)
+		case token.SequenceEntryType:
+			if t.PreviousType() != token.SequenceEntryType || t.Prev.Position.Line != line {
+				dashes = 0
+			}
+			dashes++
+			entries++
+		case token.CollectEntryType:
+			entries++
+		case token.MappingValueType:
+			if t.Prev != nil && len(t.Prev.Value) > maxKeyBytes {
+				return &Error{line, fmt.Sprintf("a key is longer than %d bytes; %s", maxKeyBytes, quoteHint)}
+			}
+			if brackets == 0 {
+				entries++
+			}
+		}
+		begun = true
+		switch {
+		case ended:
+			return &Error{line, "a second YAML document; write only one"}
+		case brackets > maxDepth || dashes > maxDepth:
+			return &Error{line, tooDeep}
+		case entries > maxEntries:
+			return &Error{line, fmt.Sprintf("more than %d keys and items", maxEntries)}
+		}
+	}
+	return nil
+}
+
+// syntaxError keeps the parser's message, and leaves out its excerpt of the source.
+func syntaxError(err error) *Error {
+	var syntax yaml.Error
+	if !errors.As(err, &syntax) || syntax.GetToken() == nil {
+		return &Error{1, "not valid YAML or JSON"}
+	}
+	message := syntax.GetMessage()
+	switch {
+	case strings.HasPrefix(message, "invalid header option"):
+		message = "text follows | or > on the same line; " + quoteHint
+	case strings.Contains(message, "mapping value is not allowed"):
+		message += `; check the indentation, and quote text that holds ": "`
+	case strings.Contains(message, "reserved character"):
+		message += "; " + quoteHint
+	}
+	return &Error{syntax.GetToken().Position.Line, "not valid YAML or JSON: " + message}
+}
+
+func convert(source ast.Node, key string, depth int) (*Node, *Error) {
+	n := &Node{Key: key, Line: source.GetToken().Position.Line}
+	if _, scalar := source.(ast.ScalarNode); !scalar && depth > maxDepth {
+		return nil, &Error{n.Line, tooDeep}
+	}
+	switch source := source.(type) {
+	case *ast.NullNode:
+	case *ast.LiteralNode:
+		n.Kind, n.Text = Scalar, strings.TrimSpace(source.Value.Value)
+	case ast.ScalarNode:
+		n.Kind, n.Text = Scalar, strings.TrimSpace(source.GetToken().Value)
+	case *ast.SequenceNode:
+		n.Kind = List
+		for _, value := range source.Values {
+			item, fault := convert(value, key, depth+1)
+			if fault != nil {
+				return nil, fault
+			}
+			n.Children = append(n.Children, item)
+		}
+	case *ast.MappingNode:
+		return n, n.addEntries(source.Values, depth)
+	default:
+		return nil, &Error{n.Line, "not a scalar, a list or a mapping"}
+	}
+	return n, nil
+}
+
+func (n *Node) addEntries(entries []*ast.MappingValueNode, depth int) *Error {
+	n.Kind = Mapping
+	seen := map[string]int{}
+	for _, entry := range entries {
+		key, line := entry.Key.GetToken().Value, entry.Key.GetToken().Position.Line
+		if first, ok := seen[key]; ok {
+			return &Error{line, fmt.Sprintf("duplicate key%s, first given %s", mention(key), linesAbove(line-first))}
+		}
+		seen[key] = line
+		value, fault := convert(entry.Value, key, depth+1)
+		if fault != nil {
+			return fault
+		}
+		value.Line = line
+		n.Children = append(n.Children, value)
+	}
+	return nil
+}
+
+// linesAbove is relative, so that it stays true for a document inside another file.
+func linesAbove(count int) string {
+	switch count {
+	case 0:
+		return "on the same line"
+	case 1:
+		return "on the line above"
+	}
+	return fmt.Sprintf("%d lines above", count)
+}
