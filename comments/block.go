@@ -59,7 +59,7 @@ func (d *decoder) handoff(n *yamldoc.Node) *Handoff {
 		"blockers":       yamldoc.Each(&h.Blockers, d.blocker),
 		"resolved":       yamldoc.Each(&h.Resolved, d.Text),
 		"authority":      yamldoc.Set(&h.Authority, d.authority),
-		"performed":      yamldoc.Each(&h.Performed, d.action),
+		"performed":      yamldoc.Every(&h.Performed, d.action),
 		"next":           yamldoc.Set(&h.Next, d.next),
 		"assumptions":    yamldoc.Each(&h.Assumptions, d.sentence),
 		"risks":          yamldoc.Each(&h.Risks, d.sentence),
@@ -115,9 +115,9 @@ func (d *decoder) next(n *yamldoc.Node) (next Next) {
 }
 
 func (d *decoder) withRules(rules *Rules, fields yamldoc.Fields) yamldoc.Fields {
-	fields["allowed"] = yamldoc.Each(&rules.Allowed, d.action)
-	fields["forbidden"] = yamldoc.Each(&rules.Forbidden, d.action)
-	fields["needs_approval"] = yamldoc.Each(&rules.NeedsApproval, d.action)
+	fields["allowed"] = yamldoc.Every(&rules.Allowed, d.action)
+	fields["forbidden"] = yamldoc.Every(&rules.Forbidden, d.action)
+	fields["needs_approval"] = yamldoc.Every(&rules.NeedsApproval, d.action)
 	return fields
 }
 

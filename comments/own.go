@@ -17,7 +17,7 @@ func (d document) ownBlocks() []ast.Node {
 		for n := parent.FirstChild(); n != nil; n = n.NextSibling() {
 			switch {
 			case n.Kind() == ast.KindBlockquote:
-			case n.HasChildren():
+			case n.HasChildren() && n.FirstChild().Type() == ast.TypeBlock:
 				visit(n)
 			default:
 				if !html.hides() {

@@ -42,8 +42,8 @@ func ParsePolicy(data []byte) (Policy, error) {
 		"checks":          yamldoc.Set(&p.Checks, d.checks),
 		"ci":              yamldoc.Set(&p.CI, d.table(d.required)),
 		"notify":          yamldoc.Set(&p.Notify, d.table(d.required)),
-		"forbidden":       yamldoc.Each(&p.Forbidden, d.action),
-		"needs_approval":  yamldoc.Each(&p.NeedsApproval, d.action),
+		"forbidden":       yamldoc.Every(&p.Forbidden, d.action),
+		"needs_approval":  yamldoc.Every(&p.NeedsApproval, d.action),
 		"findings":        yamldoc.Set(&p.Findings, d.table(d.level)),
 		"sandbox":         func(n *yamldoc.Node) { d.sandbox(n, &p.Sandbox) },
 	})

@@ -2,6 +2,7 @@ package yamldoc
 
 import (
 	"encoding/json"
+	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -22,6 +23,10 @@ func clean(data []byte) (string, *Error) {
 	if json.Valid([]byte(text)) {
 		// JSON may be indented with tabs, and has none inside its strings.
 		text = strings.ReplaceAll(text, "\t", " ")
+	}
+	// The lexer looks far ahead at each of these.
+	if strings.Count(text, "<<") > 1024 {
+		return "", &Error{1, `holds "<<" more than 1024 times`}
 	}
 	lines := strings.Split(text, "\n")
 	margin, measured := "", false
@@ -45,10 +50,26 @@ func clean(data []byte) (string, *Error) {
 		}
 	}
 	for i, line := range lines {
-		lines[i] = strings.TrimPrefix(line, margin)
+		lines[i] = hideTabs(strings.TrimPrefix(line, margin))
 	}
 	return strings.Join(lines, "\n") + "\n", nil
 }
+
+// hiddenTab stands for a tab inside a value, which the lexer would drop or
+// misread. It is a noncharacter, which Unicode keeps for such use.
+const hiddenTab = "\ufdd0"
+
+var separatingTabs = regexp.MustCompile(`(^-|[:,\[{]) *\t[ \t]*|\t[ \t]*[#\]}]`)
+
+func hideTabs(line string) string {
+	indent := indentOf(line)
+	rest := separatingTabs.ReplaceAllStringFunc(line[len(indent):], func(gap string) string {
+		return strings.ReplaceAll(gap, "\t", " ")
+	})
+	return indent + strings.ReplaceAll(rest, "\t", hiddenTab)
+}
+
+func restoreTabs(text string) string { return strings.ReplaceAll(text, hiddenTab, "\t") }
 
 func indentOf(line string) string {
 	return line[:len(line)-len(strings.TrimLeft(line, " \t"))]

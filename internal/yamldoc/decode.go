@@ -41,6 +41,19 @@ func Each[T any](target *[]T, read func(*Node) T) func(*Node) {
 	}
 }
 
+// Every is like Each, but also reads an item that is only a key, such as
+// `- force_push:`. A rule must not vanish because of a stray colon.
+func Every[T any](target *[]T, read func(*Node) T) func(*Node) {
+	return func(n *Node) {
+		*target = nil
+		for _, item := range n.asList() {
+			if item.Text != "" || len(item.Children) > 0 {
+				*target = append(*target, read(item))
+			}
+		}
+	}
+}
+
 // Object reads a mapping that may have only the keys of fields.
 func (d *Decoder) Object(n *Node, fields Fields) {
 	for _, value := range d.Entries(n) {

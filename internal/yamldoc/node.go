@@ -52,17 +52,20 @@ func (n *Node) Empty() bool {
 
 // Items are a list's items without the empty ones. Any other value is a list of one.
 func (n *Node) Items() []*Node {
-	all := n.Children
-	if n.Kind != List {
-		all = []*Node{n}
-	}
 	var items []*Node
-	for _, item := range all {
+	for _, item := range n.asList() {
 		if !item.Empty() {
 			items = append(items, item)
 		}
 	}
 	return items
+}
+
+func (n *Node) asList() []*Node {
+	if n.Kind == List {
+		return n.Children
+	}
+	return []*Node{n}
 }
 
 // At follows keys and indexes of Items as far as they lead.

@@ -3,6 +3,7 @@ package yamldoc
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/goccy/go-yaml"
@@ -52,7 +53,7 @@ func parseText(text string) (root *Node, fault *Error) {
 	if fault := screen(tokens); fault != nil {
 		return nil, fault
 	}
-	file, err := parser.Parse(tokens, 0, parser.AllowDuplicateMapKey())
+	file, err := parser.Parse(withoutEmptyItems(tokens), 0, parser.AllowDuplicateMapKey())
 	if err != nil {
 		return nil, syntaxError(err)
 	}
@@ -124,6 +125,20 @@ func screen(tokens token.Tokens) *Error {
 	return nil
 }
 
+// withoutEmptyItems drops each lone dash, since the parser would take the keys
+// that follow the list for that item's value.
+func withoutEmptyItems(tokens token.Tokens) (kept token.Tokens) {
+	tokens = slices.DeleteFunc(tokens, func(t *token.Token) bool { return t.Type == token.CommentType })
+	for i, t := range tokens {
+		empty := t.Type == token.SequenceEntryType &&
+			(i+1 == len(tokens) || tokens[i+1].Position.Line > t.Position.Line && tokens[i+1].Position.Column <= t.Position.Column)
+		if !empty {
+			kept = append(kept, t)
+		}
+	}
+	return kept
+}
+
 // syntaxError keeps the parser's message, and leaves out its excerpt of the source.
 func syntaxError(err error) *Error {
 	var syntax yaml.Error
@@ -150,9 +165,9 @@ func convert(source ast.Node, key string, depth int) (*Node, *Error) {
 	switch source := source.(type) {
 	case *ast.NullNode:
 	case *ast.LiteralNode:
-		n.Kind, n.Text = Scalar, strings.TrimSpace(source.Value.Value)
+		n.Kind, n.Text = Scalar, strings.TrimSpace(restoreTabs(source.Value.Value))
 	case ast.ScalarNode:
-		n.Kind, n.Text = Scalar, strings.TrimSpace(source.GetToken().Value)
+		n.Kind, n.Text = Scalar, strings.TrimSpace(restoreTabs(source.GetToken().Value))
 	case *ast.SequenceNode:
 		n.Kind = List
 		for _, value := range source.Values {
@@ -174,7 +189,7 @@ func (n *Node) addEntries(entries []*ast.MappingValueNode, depth int) *Error {
 	n.Kind = Mapping
 	seen := map[string]int{}
 	for _, entry := range entries {
-		key, line := entry.Key.GetToken().Value, entry.Key.GetToken().Position.Line
+		key, line := strings.TrimRight(restoreTabs(entry.Key.GetToken().Value), "\t"), entry.Key.GetToken().Position.Line
 		if first, ok := seen[key]; ok {
 			return &Error{line, fmt.Sprintf("duplicate key%s, first given %s", mention(key), linesAbove(line-first))}
 		}
