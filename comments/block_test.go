@@ -141,7 +141,7 @@ func TestInvalidBlocks(t *testing.T) {
 		"":                                  `line 2: a handoff needs "verification" or "brief"`,
 		"verification: []":                  `needs "verification" or "brief"`,
 		secret:                              "line 2: the document must be a mapping",
-		"brief: b\nverfication: [a]":        `line 3: unknown key "verfication"; did you mean "verification"?`,
+		"brief: b\nverifcaton: [a]":         `line 3: unknown key "verifcaton"; did you mean "verification"?`,
 		"brief: b\n" + secret + ": 1":       "line 3: unknown key;",
 		"brief: b\nversion: 2":              `line 3: "version" must be 1`,
 		"brief: b\nstatus: " + secret:       `line 3: "status" must be one of: done, in_progress, blocked`,
