@@ -1,0 +1,5 @@
+package app
+
+import "context"
+
+func (s *Server) waitIdle(ctx context.Context) error { return s.store.WaitIdle(ctx) }

@@ -1,0 +1,73 @@
+-- Written in the SQL that SQLite and PostgreSQL share.
+-- Every row belongs to one installation and repository id; nothing crosses them.
+
+-- +goose Up
+CREATE TABLE deliveries (
+    guid        TEXT PRIMARY KEY,
+    event       TEXT NOT NULL,
+    received_at BIGINT NOT NULL
+);
+
+CREATE TABLE pulls (
+    installation BIGINT NOT NULL,
+    repository   BIGINT NOT NULL,
+    number       BIGINT NOT NULL,
+    owner        TEXT NOT NULL,
+    name         TEXT NOT NULL,
+    -- head is empty until the first reconcile, and again once the pull request is closed.
+    head         TEXT NOT NULL DEFAULT '',
+    base_branch  TEXT NOT NULL DEFAULT '',
+    -- wakes counts the requests for a reconcile; job is the one that serves them, or 0.
+    wakes        BIGINT NOT NULL DEFAULT 0,
+    job          BIGINT NOT NULL DEFAULT 0,
+    failures     BIGINT NOT NULL DEFAULT 0,
+    state        TEXT NOT NULL DEFAULT '{}',
+    PRIMARY KEY (installation, repository, number)
+);
+CREATE INDEX pulls_by_head ON pulls (installation, repository, head);
+
+-- What a webhook knew that GitHub may no longer show, kept until a reconcile has used it.
+CREATE TABLE notes (
+    installation BIGINT NOT NULL,
+    repository   BIGINT NOT NULL,
+    number       BIGINT NOT NULL,
+    wake         BIGINT NOT NULL,
+    note         TEXT NOT NULL,
+    PRIMARY KEY (installation, repository, number, wake)
+);
+
+CREATE TABLE revisions (
+    installation BIGINT NOT NULL,
+    repository   BIGINT NOT NULL,
+    number       BIGINT NOT NULL,
+    position     BIGINT NOT NULL,
+    revision     TEXT NOT NULL,
+    PRIMARY KEY (installation, repository, number, position)
+);
+
+CREATE TABLE runs (
+    installation BIGINT NOT NULL,
+    repository   BIGINT NOT NULL,
+    number       BIGINT NOT NULL,
+    run_key      TEXT NOT NULL,
+    head         TEXT NOT NULL,
+    job          BIGINT NOT NULL,
+    -- results is NULL until the run has finished.
+    results      TEXT,
+    passed       BOOLEAN NOT NULL DEFAULT FALSE,
+    toolchains   TEXT NOT NULL DEFAULT '',
+    PRIMARY KEY (installation, repository, number, run_key)
+);
+CREATE INDEX runs_by_head ON runs (installation, repository, head);
+
+-- The newest check run of each name on a commit.
+CREATE TABLE check_runs (
+    installation BIGINT NOT NULL,
+    repository   BIGINT NOT NULL,
+    head         TEXT NOT NULL,
+    name         TEXT NOT NULL,
+    id           BIGINT NOT NULL,
+    conclusion   TEXT NOT NULL,
+    digest       TEXT NOT NULL,
+    PRIMARY KEY (installation, repository, head, name)
+);

@@ -1,0 +1,81 @@
+// Package store keeps the App's records and its queue in one database, so that
+// an event and the job that serves it commit together. Apart from sqlite.go it
+// uses only the SQL that SQLite and PostgreSQL share.
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"log/slog"
+
+	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/riverdriver"
+)
+
+// A Store is an open database.
+type Store struct {
+	db     *sql.DB
+	driver riverdriver.Driver[*sql.Tx]
+	queue  *river.Client[*sql.Tx]
+	log    *slog.Logger
+	unlock func() error
+	locks  commitLocks
+}
+
+// A Repository is one installation's view of a repository.
+type Repository struct {
+	Installation int64 `json:"installation"`
+	ID           int64 `json:"repository"`
+}
+
+// A Key names a pull request.
+type Key struct {
+	Repository
+	Number int `json:"number"`
+}
+
+// thisPull matches the arguments that Key.args puts first.
+const thisPull = "installation = $1 AND repository = $2 AND number = $3"
+
+func (k Key) args(more ...any) []any { return append([]any{k.Installation, k.ID, k.Number}, more...) }
+
+// Close releases the database. Stop the queue first.
+func (s *Store) Close() error { return errors.Join(s.db.Close(), s.unlock()) }
+
+func (s *Store) transact(ctx context.Context, work func(*sql.Tx) error) error {
+	tx, err := s.db.BeginTx(ctx, nil)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = tx.Rollback() }() // does nothing after a commit
+	if err := work(tx); err != nil {
+		return err
+	}
+	return tx.Commit()
+}
+
+type querier interface {
+	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+}
+
+// collect reads a query's rows; fields says where each column goes.
+func collect[T any](ctx context.Context, q querier, fields func(*T) []any, query string, args ...any) ([]T, error) {
+	rows, err := q.QueryContext(ctx, query, args...)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var all []T
+	for rows.Next() {
+		var item T
+		if err := rows.Scan(fields(&item)...); err != nil {
+			return nil, err
+		}
+		all = append(all, item)
+	}
+	return all, rows.Err()
+}
+
+func plain[T any](item *T) []any   { return []any{item} }
+func decoded[T any](item *T) []any { return []any{asJSON{item}} }

@@ -1,0 +1,60 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"github.com/handoff-gate/handoff/app/internal/store"
+	"github.com/handoff-gate/handoff/internal/git"
+	"github.com/handoff-gate/handoff/internal/verify"
+)
+
+// fetchTries is how often git may fail before the gate says so.
+const fetchTries = 3
+
+// mirror opens the repository's bare mirror and fetches the revisions that it lacks.
+func (s *Server) mirror(ctx context.Context, pull *store.Pull, revisions ...string) (*git.Repo, error) {
+	dir := filepath.Join(s.settings.DataDir, "mirrors", strconv.FormatInt(pull.Installation, 10), strconv.FormatInt(pull.ID, 10)+".git")
+	repo, err := git.Mirror(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	client := s.github.Repository(pull.Installation, pull.Repo)
+	token, err := client.FetchToken(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := repo.Fetch(ctx, pull.CloneURL, token, revisions...); err != nil {
+		client.ForgetTokens() // git does not say whether the token was the cause
+		return nil, err
+	}
+	return repo, nil
+}
+
+// readGit adds git's facts. The base branch is fetched by name, since the commit that GitHub reports for it can lag.
+func (r *reconciliation) readGit(ctx context.Context) error {
+	record, baseRef := r.record, "refs/heads/"+r.live.BaseBranch
+	position := digest(r.live.Head, r.live.Base, baseRef)
+	base := record.BaseTip
+	if position != record.BaseTipFor || slices.ContainsFunc(r.notes, func(n store.Note) bool { return n.Pushed || n.Recheck != "" }) {
+		base = baseRef
+	}
+	repo, err := r.mirror(ctx, record, r.live.Head, base)
+	if errors.Is(err, git.ErrLimit) {
+		r.facts.Unreadable = err.Error()
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	if base == baseRef {
+		if base, err = repo.Resolve(ctx, baseRef); err != nil {
+			return err
+		}
+	}
+	record.BaseTip, record.BaseTipFor = base, position
+	return verify.History{Repo: repo, Base: base, Heads: record.Heads}.Gather(ctx, &r.facts)
+}

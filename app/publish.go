@@ -1,0 +1,87 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"strings"
+
+	"github.com/handoff-gate/handoff/checks"
+	"github.com/handoff-gate/handoff/internal/github"
+	"github.com/handoff-gate/handoff/internal/report"
+)
+
+// publish shows a verdict. The gate goes in progress first and concludes last,
+// so that whoever sees it concluded finds the rest in place.
+func (r *reconciliation) publish(ctx context.Context, verdict checks.Verdict) error {
+	gate := gateRun(verdict)
+	if verdict.Outcome == checks.Running {
+		if err := r.setGate(ctx, gate); err != nil {
+			return err
+		}
+	}
+	// A comment that cannot be written must not hold back the gate.
+	details := errors.Join(r.publishChecks(ctx, verdict), r.publishComment(ctx, verdict))
+	return errors.Join(r.setGate(ctx, gate), details)
+}
+
+func gateRun(verdict checks.Verdict) github.CheckRun {
+	conclusion := github.Failure
+	switch verdict.Outcome {
+	case checks.Running:
+		conclusion = ""
+	case checks.Pass:
+		conclusion = github.Success
+	case checks.NeedsReview:
+		conclusion = github.ActionRequired
+	}
+	if verdict.ReportOnly && conclusion != "" && conclusion != github.Success {
+		conclusion = github.Neutral
+	}
+	return github.CheckRun{Name: gateName, Conclusion: conclusion, Title: report.Title(verdict), Summary: report.Summary(verdict)}
+}
+
+func (r *reconciliation) publishChecks(ctx context.Context, verdict checks.Verdict) error {
+	var runs []github.CheckRun
+	for _, check := range verdict.Checks {
+		if check.Observed != "" && check.Result == nil {
+			continue // it was not started, and the gate says why
+		}
+		page := report.CheckPage(check)
+		runs = append(runs, github.CheckRun{
+			Name: gateName + " / " + page.Name, Conclusion: checkConclusion(check, verdict),
+			Title: page.Title, Summary: page.Summary, Text: page.Text,
+		})
+	}
+	return r.setChecks(ctx, runs)
+}
+
+// checkConclusion waits for the whole verdict: a retry may yet turn a failure into a pass.
+func checkConclusion(check checks.Check, verdict checks.Verdict) string {
+	switch {
+	case check.Observed == checks.ObservedPassed:
+		return github.Success
+	case verdict.Outcome == checks.Running:
+		return ""
+	case check.Observed == checks.ObservedFailed:
+		return github.Failure
+	case verdict.Outcome == checks.Pass:
+		return github.Neutral
+	}
+	return github.ActionRequired
+}
+
+func (r *reconciliation) publishComment(ctx context.Context, verdict checks.Verdict) (err error) {
+	body := report.Comment(verdict)
+	switch {
+	case r.report == nil && !verdict.Exempt:
+		err = r.client.PostComment(ctx, r.live.Number, body)
+	case r.report != nil && strings.TrimSpace(r.report.Body) != strings.TrimSpace(body):
+		err = r.client.EditComment(ctx, r.report.ID, body)
+	}
+	if github.Status(err) == http.StatusForbidden && r.record.Failures >= refusalsToGiveUp {
+		r.log.Warn("GitHub refuses our comment; the conversation may be locked", "repository", r.record.Repo, "pull", r.record.Number, "error", err)
+		return nil
+	}
+	return err
+}

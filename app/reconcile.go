@@ -1,0 +1,188 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"slices"
+
+	"github.com/handoff-gate/handoff/app/internal/store"
+	"github.com/handoff-gate/handoff/checks"
+	"github.com/handoff-gate/handoff/config"
+	"github.com/handoff-gate/handoff/internal/github"
+)
+
+// refusalsToGiveUp is how often GitHub must say that a pull request is gone before we believe it.
+const refusalsToGiveUp = 8
+
+// A reconciliation is one look at one pull request. It is the only writer to GitHub.
+type reconciliation struct {
+	*Server
+	client *github.Client
+	// record is what we remember, live what GitHub says now, and notes what webhooks said since the last look.
+	record *store.Pull
+	live   github.Pull
+	notes  []store.Note
+
+	policy config.Policy
+	facts  checks.Facts
+	roles  map[string]github.Role
+	// report is our comment, if there is one.
+	report *github.Comment
+}
+
+func (s *Server) reconcile(ctx context.Context, record *store.Pull, notes []store.Note) error {
+	r := &reconciliation{
+		Server: s, client: s.github.Repository(record.Installation, record.Repo),
+		record: record, notes: notes, roles: map[string]github.Role{},
+	}
+	err := r.look(ctx)
+	switch status := github.Status(err); {
+	case status == http.StatusUnauthorized:
+		r.client.ForgetTokens()
+	case (status == http.StatusNotFound || status == http.StatusGone) && record.Failures >= refusalsToGiveUp:
+		s.log.Warn("giving up on a pull request that GitHub no longer shows", "repository", record.Repo, "pull", record.Number, "error", err)
+		return nil
+	}
+	return err
+}
+
+func (r *reconciliation) look(ctx context.Context) (err error) {
+	if r.live, err = r.client.Pull(ctx, r.record.Number); err != nil {
+		return r.holdAfter(ctx, err)
+	}
+	if err := r.follow(ctx); err != nil || !r.live.Open {
+		return err
+	}
+	if err := r.readGitHub(ctx); err != nil {
+		return r.holdAfter(ctx, err)
+	}
+	applies := checks.Applies(r.policy, r.facts)
+	if applies || r.recheck() != 0 {
+		if err := r.prepare(ctx); err != nil {
+			return err
+		}
+	}
+	if !applies {
+		return r.judge(ctx)
+	}
+	gitErr := r.readGit(ctx)
+	if gitErr != nil {
+		if r.record.Failures+1 < fetchTries || ctx.Err() != nil {
+			return r.holdAfter(ctx, gitErr)
+		}
+		// Say so, rather than stay in progress for ever; returning the error keeps us trying.
+		r.facts.Unreadable = gitErr.Error()
+	}
+	return errors.Join(gitErr, r.judge(ctx))
+}
+
+// follow moves our record to the pull request's present head, and ends the work on the one it left.
+func (r *reconciliation) follow(ctx context.Context) error {
+	record, head := r.record, r.live.Head
+	if !r.live.Open {
+		head = ""
+	}
+	left := record.Head
+	if left != head && left != "" {
+		if err := r.store.WantRuns(ctx, record.Key, head, nil); err != nil {
+			return err
+		}
+		if err := r.leave(ctx, left); err != nil {
+			return err
+		}
+		record.Gate = nil
+	}
+	if head != "" && !slices.Contains(record.Heads, head) {
+		record.Heads = append(record.Heads, head)
+	}
+	record.Head, record.BaseBranch, record.CloneURL = head, r.live.BaseBranch, r.live.CloneURL
+	return r.store.Save(ctx, record)
+}
+
+// prepare takes down a pass that may no longer be true, and drops the results that may not be reused.
+func (r *reconciliation) prepare(ctx context.Context) error {
+	record := r.record
+	inputs := digest(r.live.Head, r.live.BaseBranch, r.policy, r.facts.BrokenPolicy, r.facts.Pull.Untrusted, r.threadDigest())
+	recheck := r.recheck()
+	if record.Gate == nil || recheck != 0 || inputs != record.Inputs && passes(*record.Gate) {
+		if err := r.hold(ctx); err != nil {
+			return err
+		}
+	}
+	var err error
+	latest := digest(record.Head, r.threadDigest())
+	switch {
+	case recheck != 0:
+		record.Rechecked, record.RecheckWake = record.Head, recheck
+		err = r.store.ForgetRuns(ctx, record.Key)
+	case latest != record.Latest:
+		err = r.store.KeepOnlyPasses(ctx, record.Key, r.runner.Toolchains())
+	}
+	if err != nil {
+		return err
+	}
+	record.Inputs, record.Latest = inputs, latest
+	return r.store.Save(ctx, record)
+}
+
+// recheck returns the newest request to run everything again that has not been served, or 0.
+func (r *reconciliation) recheck() (wake int64) {
+	for _, note := range r.notes {
+		if note.Recheck == r.record.Head && note.Wake > r.record.RecheckWake {
+			wake = note.Wake
+		}
+	}
+	return wake
+}
+
+// holdAfter keeps an old pass from standing while we cannot read what a webhook told us has changed.
+func (r *reconciliation) holdAfter(ctx context.Context, cause error) error {
+	gate := r.record.Gate
+	if r.record.Head != "" && ctx.Err() == nil && (gate == nil || passes(*gate) && len(r.notes) > 0) {
+		if err := r.hold(ctx); err != nil {
+			r.log.Warn("gate not put on hold", "repository", r.record.Repo, "pull", r.record.Number, "error", err)
+		}
+	}
+	return cause
+}
+
+func (r *reconciliation) judge(ctx context.Context) (err error) {
+	if r.facts.Results, err = r.store.Results(ctx, r.record, r.runner.Toolchains()); err != nil {
+		return err
+	}
+	verdict := checks.Decide(r.policy, r.facts)
+	if err := r.store.WantRuns(ctx, r.record.Key, r.record.Head, verdict.Pending); err != nil {
+		return err
+	}
+	if verdict.Outcome != checks.Running {
+		if current, err := r.stillCurrent(ctx, verdict); err != nil || !current {
+			return cmp.Or(err, r.store.Wake(ctx, r.record.Key))
+		}
+	}
+	return r.publish(ctx, verdict)
+}
+
+// stillCurrent reads the head again before a new conclusion, so that an old result never overwrites a newer one.
+func (r *reconciliation) stillCurrent(ctx context.Context, verdict checks.Verdict) (bool, error) {
+	if gate := r.record.Gate; gate != nil && *gate == gateRun(verdict) {
+		return true, nil
+	}
+	now, err := r.client.Pull(ctx, r.record.Number)
+	if err != nil {
+		return false, err
+	}
+	outdated, err := r.store.Outdated(ctx, r.record)
+	return now.Head == r.live.Head && now.BaseBranch == r.live.BaseBranch && !outdated, err
+}
+
+// digest hashes plain data, whose JSON is unambiguous and cannot fail.
+func digest(parts ...any) string {
+	hash := sha256.New()
+	_ = json.NewEncoder(hash).Encode(parts)
+	return hex.EncodeToString(hash.Sum(nil))
+}

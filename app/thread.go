@@ -1,0 +1,123 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/handoff-gate/handoff/app/internal/store"
+	"github.com/handoff-gate/handoff/checks"
+	"github.com/handoff-gate/handoff/internal/github"
+	"github.com/handoff-gate/handoff/internal/report"
+	"github.com/handoff-gate/handoff/internal/verify"
+)
+
+// readThread stores the revisions that are new, and lists all that were ever seen.
+func (r *reconciliation) readThread(ctx context.Context) error {
+	texts, err := r.readConversation(ctx)
+	if err != nil {
+		return err
+	}
+	live := revisionsIn(texts)
+	var seen []store.Revision
+	for _, note := range r.notes {
+		seen = append(seen, note.Revisions...)
+	}
+	all, err := r.remember(ctx, append(seen, live...))
+	if err != nil {
+		return err
+	}
+	shown := map[int64]string{}
+	for _, revision := range live {
+		shown[revision.Comment] = revision.Digest
+	}
+	slices.SortStableFunc(all, func(a, b store.Revision) int { return cmp.Compare(a.Comment, b.Comment) })
+	for _, stored := range all {
+		stored.Withdrawn = shown[stored.Comment] != stored.Digest
+		r.facts.Thread = append(r.facts.Thread, stored.Revision)
+	}
+	return nil
+}
+
+// readConversation returns the description and everyone else's comments, and finds our own.
+func (r *reconciliation) readConversation(ctx context.Context) ([]github.Comment, error) {
+	self, err := r.github.Login(ctx)
+	if err != nil {
+		return nil, err
+	}
+	comments, err := r.client.Comments(ctx, r.live.Number)
+	if err != nil {
+		return nil, err
+	}
+	texts := []github.Comment{r.live.Description}
+	for _, comment := range comments {
+		switch {
+		case comment.Author.Login != self:
+			texts = append(texts, comment)
+		case r.report == nil && strings.Contains(comment.Body, report.Marker):
+			r.report = &comment
+		}
+	}
+	return texts, nil
+}
+
+// remember stores the revisions that are new and from permitted senders, and returns all that are stored.
+func (r *reconciliation) remember(ctx context.Context, seen []store.Revision) ([]store.Revision, error) {
+	all, err := r.store.Revisions(ctx, r.record.Key)
+	if err != nil {
+		return nil, err
+	}
+	stored := len(all)
+	for _, revision := range seen {
+		known := slices.ContainsFunc(all, func(s store.Revision) bool { return s.Comment == revision.Comment && s.Digest == revision.Digest })
+		if known || len(all) > verify.MaxRevisions {
+			continue
+		}
+		permitted, err := r.mayHandOff(ctx, revision.Sender)
+		if err != nil {
+			return nil, err
+		}
+		if permitted {
+			revision.Head = r.live.Head
+			all = append(all, revision)
+		}
+	}
+	return all, r.store.AddRevisions(ctx, r.record.Key, all[stored:])
+}
+
+func (r *reconciliation) mayHandOff(ctx context.Context, sender checks.Account) (bool, error) {
+	if sender.ID == r.live.Description.Author.ID || checks.IsAgentAccount(r.policy, sender) {
+		return true, nil
+	}
+	role, err := r.role(ctx, sender.Login)
+	return role >= github.Writer, err
+}
+
+// threadDigest changes when a handoff is posted, edited or deleted.
+func (r *reconciliation) threadDigest() string {
+	withdrawn := make([]bool, len(r.facts.Thread))
+	for i, revision := range r.facts.Thread {
+		withdrawn[i] = revision.Withdrawn
+	}
+	return digest(withdrawn)
+}
+
+// revisionsIn reads the handoffs in a description and comments, whoever wrote them.
+func revisionsIn(texts []github.Comment) []store.Revision {
+	var revisions []store.Revision
+	for _, text := range texts {
+		revision, found := verify.ReadRevision(text.Body)
+		if !found {
+			continue
+		}
+		said := digest(revision)
+		revision.Sender, revision.URL, revision.Source = checks.Account(text.Author), text.URL, "the description"
+		if text.ID != 0 {
+			revision.Source = fmt.Sprintf("a comment by `%s`", text.Author.Login)
+		}
+		revisions = append(revisions, store.Revision{Comment: text.ID, Digest: said, Revision: revision})
+	}
+	return revisions
+}

@@ -1,0 +1,84 @@
+package checks
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/handoff-gate/handoff/comments"
+	"github.com/handoff-gate/handoff/config"
+)
+
+// agentAccounts are github.com's ids for the known agents. Logins can change; ids cannot.
+var agentAccounts = []int64{
+	198982749, // Copilot
+	209825114, // claude[bot]
+	199175422, // chatgpt-codex-connector[bot]
+	158243242, // devin-ai-integration[bot]
+	206951365, // cursor[bot]
+	161369871, // google-labs-jules[bot]
+}
+
+var agentBranches = []string{"codex/", "claude/", "copilot/", "cursor/", "devin/"}
+
+// agentAddresses are what agents sign commits with.
+var agentAddresses = []string{
+	"noreply@anthropic.com", "codex@openai.com", "noreply@openai.com", "cursoragent@cursor.com",
+	"openhands@all-hands.dev", "noreply@aider.chat", "aider@aider.chat", "copilot@github.com",
+}
+
+var (
+	// A bare "Claude", "Devin" or "Jules" is left out: people have those names.
+	agentName = regexp.MustCompile(`(?i)^(claude (code|opus|sonnet|haiku)\b.*|(openai )?codex|(github )?copilot|cursor ?agent|devin ai|openhands|` +
+		`(claude|cursor|copilot-swe-agent|chatgpt-codex-connector|devin-ai-integration|google-labs-jules)\[bot\])$`)
+	coAuthor      = regexp.MustCompile(`(?im)^\s*co-authored-by:([^<\n]*)<([^>\n]*)>`)
+	noreply       = regexp.MustCompile(`^(?:(\d+)\+)?(.+)@users\.noreply\.`)
+	requiresOfAll = regexp.MustCompile(`(?i)require.?handoff\W+all\b`)
+)
+
+// IsAgentAccount reports whether the account is a known agent's, or listed in the policy's agents.
+func IsAgentAccount(policy config.Policy, account Account) bool {
+	return slices.Contains(agentAccounts, account.ID) || containsFold(policy.Agents, account.Login)
+}
+
+// IsAgent reports whether the pull request is an agent's.
+func IsAgent(policy config.Policy, facts Facts) bool {
+	return facts.KnownAgent ||
+		IsAgentAccount(policy, facts.Pull.Author) ||
+		slices.ContainsFunc(agentBranches, func(prefix string) bool { return strings.HasPrefix(strings.ToLower(facts.Pull.Branch), prefix) }) ||
+		slices.ContainsFunc(facts.Commits, func(c Commit) bool { return namesAgent(policy, c) }) ||
+		slices.ContainsFunc(facts.Thread, func(r Revision) bool { return r.Form == comments.FormBlock })
+}
+
+// Applies reports whether the pull request is judged at all. It needs none of git's facts but the commits.
+func Applies(policy config.Policy, facts Facts) bool {
+	if policy.RequireHandoff == "all" || IsAgent(policy, facts) {
+		return true
+	}
+	// A typo in the policy should not block people, unless the policy may have meant them.
+	broken := facts.BrokenPolicy
+	return broken != nil && (requiresOfAll.MatchString(broken.Text) ||
+		strings.Contains(broken.Text, "agents") && strings.Contains(strings.ToLower(broken.Text), strings.ToLower(facts.Pull.Author.Login)))
+}
+
+func namesAgent(policy config.Policy, commit Commit) bool {
+	return isAgentIdentity(policy, commit.AuthorName, commit.AuthorEmail) ||
+		slices.ContainsFunc(coAuthor.FindAllStringSubmatch(commit.Message, -1), func(m []string) bool {
+			return isAgentIdentity(policy, strings.TrimSpace(m[1]), m[2])
+		})
+}
+
+func isAgentIdentity(policy config.Policy, name, address string) bool {
+	if m := noreply.FindStringSubmatch(address); m != nil {
+		id, _ := strconv.ParseInt(m[1], 10, 64) // older addresses carry no id
+		if IsAgentAccount(policy, Account{ID: id, Login: m[2]}) {
+			return true
+		}
+	}
+	return containsFold(agentAddresses, address) || agentName.MatchString(name) || containsFold(policy.Agents, name)
+}
+
+func containsFold(list []string, text string) bool {
+	return slices.ContainsFunc(list, func(item string) bool { return strings.EqualFold(item, text) })
+}

@@ -1,0 +1,154 @@
+package checks
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/handoff-gate/handoff/comments"
+)
+
+const excerptLines = 15
+
+// judgeChecks reruns the handoff's checks and the policy's, and compares the results with the claims.
+func (j *judge) judgeChecks() {
+	var recorded, required suite
+	if current := j.verdict.Current; current != nil {
+		for _, check := range current.Handoff.Verification {
+			recorded = append(recorded, newTrial(check, ""))
+		}
+	}
+	for _, check := range j.policy.Checks {
+		required = append(required, newTrial(comments.Check{Name: check.Name, Run: check.Run}, "the policy"))
+	}
+	all := slices.Concat(recorded, required)
+	if j.facts.Pull.Untrusted {
+		j.refuseUntrusted(all)
+	}
+	recordedIn, requiredIn := j.gather(recorded), j.gather(required)
+	if recordedIn && requiredIn {
+		for _, t := range all {
+			j.judgeTrial(t, recorded)
+		}
+		j.demandEvidence(all)
+	}
+	for _, t := range all {
+		j.show(t)
+	}
+}
+
+func (j *judge) refuseUntrusted(trials suite) {
+	for _, t := range trials {
+		t.skipped = "the code comes from a fork"
+	}
+	j.find(finding{
+		code: untrustedCode, subject: j.facts.Pull.Head,
+		title:   "Nothing was run: the code comes from a fork",
+		message: fmt.Sprintf("Commit %s comes from a fork, from someone without write access, so none of its checks were run.", code(short(j.facts.Pull.Head))),
+		fix:     "A maintainer can read the code and push it to a branch of this repository.",
+	})
+}
+
+func (j *judge) judgeTrial(t *trial, recorded suite) {
+	switch {
+	case t.head == nil:
+	case t.head.Passed():
+		j.judgePass(t)
+	case t.obstacle().cause != "":
+		j.couldNotRun(t)
+	case j.claimedHere(t) && t.failsAlike():
+		j.find(t.finding(couldNotVerify,
+			"Could not confirm "+brief(t.Run)+": it fails on the base too",
+			fmt.Sprintf("The handoff says that %s passed. It %s here, and fails in the same way on the base, so the cause may be our sandbox.", code(t.Run), t.failure()),
+			"If it fails for you too, fix it or record it as `failed`. If it needs something that the sandbox lacks, add that under `sandbox` in the policy."))
+	case j.claimedHere(t):
+		j.find(t.finding(claimRefuted,
+			"Claimed "+brief(t.Run)+" passed; it fails",
+			fmt.Sprintf("The handoff says that %s passed. At %s it %s.", code(t.Run), code(short(j.facts.Pull.Head)), t.failure()),
+			"Fix the failure and push, then post a new handoff. Make sure that every file it needs is committed."))
+	case !slices.ContainsFunc(recorded, func(r *trial) bool { return r.step == t.step && j.refuted(r) }):
+		j.checkFailed(t)
+	}
+}
+
+// claimedHere reports whether the check is said to pass on the content that is now at the head.
+func (j *judge) claimedHere(t *trial) bool {
+	return t.Result == comments.Passed && j.describesHead(j.verdict.Current)
+}
+
+func (j *judge) refuted(t *trial) bool {
+	return t.failed() && j.claimedHere(t) && t.obstacle().cause == "" && !t.failsAlike()
+}
+
+// admitted reports whether the handoff owns up to having no pass for a check that nothing else requires.
+func (t *trial) admitted() bool {
+	return t.required == "" && (t.Result == comments.Failed || t.Result == comments.NotRun)
+}
+
+func (j *judge) judgePass(t *trial) {
+	if t.flaky != nil {
+		f := t.finding(flakyCheck, brief(t.Run)+" is flaky", code(t.Run)+" failed, then passed on a retry.",
+			"Find what makes it unreliable. With `sandbox.retries: 0` in the policy, the first failure counts.")
+		f.excerpt = lastLines(t.flaky.Output, excerptLines)
+		j.find(f)
+	}
+}
+
+func (j *judge) couldNotRun(t *trial) {
+	o := t.obstacle()
+	if t.head.TimedOut {
+		o.cause += " of " + j.policy.Sandbox.Timeout.String()
+	}
+	f := t.finding(couldNotVerify, "Could not run "+brief(t.Run)+": "+o.cause,
+		fmt.Sprintf("%s could not be verified here: %s. That says nothing against the work.", code(t.Run), o.cause), o.fix)
+	if t.admitted() {
+		f.level = LevelNotice
+	}
+	j.find(f)
+}
+
+func (j *judge) checkFailed(t *trial) {
+	f := t.finding(checkFailed, brief(t.Run)+" fails", fmt.Sprintf("%s %s.", code(t.Run), t.failure()), "Fix the failure and push.")
+	switch {
+	case t.required != "":
+		f.message += " It is required by " + t.required + "."
+	case t.admitted() && t.baseFailsToo():
+		f.level = LevelNotice
+		f.title += ", as it does on the base"
+		f.message += " The handoff does not claim otherwise, and the base fails it too."
+		f.fix = "Nothing is needed for this pull request."
+	case t.Result == comments.Passed:
+		f.message += " The handoff's pass was for earlier content."
+	case t.base != nil && t.base.Passed():
+		f.message += " It passes on the base."
+	}
+	j.find(f)
+}
+
+// demandEvidence blocks a handoff that left nothing to check: silence must not be the easy way through.
+func (j *judge) demandEvidence(trials suite) {
+	checked := slices.ContainsFunc(trials, func(t *trial) bool {
+		observed, _ := t.observed()
+		return observed != CouldNotRun || t.skipped == "" && !t.admitted()
+	})
+	if checked || j.verdict.Current == nil || j.facts.Pull.Untrusted || j.policy.RequireHandoff == "never" {
+		return
+	}
+	j.find(finding{
+		code: missingHandoff, subject: "nothing checked",
+		title:   "Nothing was checked",
+		message: "The handoff records no check that could be run, and the policy requires none.",
+		fix:     "Post " + blockHint + ". A maintainer can also set `checks` in the policy.",
+	})
+}
+
+// finding describes this trial, with the end of its log.
+func (t *trial) finding(c findingCode, title, message, fix string) finding {
+	f := finding{code: c, subject: digest(t.Run, t.Dir), title: title, message: message, fix: fix}
+	if t.failed() {
+		f.excerpt = lastLines(t.head.Output, excerptLines)
+	}
+	return f
+}
+
+// failure says how the trial failed, as a verb phrase.
+func (t *trial) failure() string { return fmt.Sprintf("exits with status %d", t.head.ExitCode) }

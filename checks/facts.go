@@ -1,0 +1,106 @@
+// Package checks judges a pull request. Decide is pure: the same facts give
+// the same verdict, in the App and on the command line.
+package checks
+
+import "github.com/handoff-gate/handoff/comments"
+
+// Facts is everything that a verdict depends on, apart from the policy.
+type Facts struct {
+	Pull Pull
+	// KnownAgent is set once the pull request has been seen to be an agent's: it stays one.
+	KnownAgent bool
+	// BrokenPolicy is set when the policy does not parse; the defaults stand in for it.
+	BrokenPolicy *BrokenPolicy
+	// Thread holds every revision seen, from permitted senders, in the order of the conversation.
+	Thread []Revision
+	// Commits are the pull request's own, oldest first.
+	Commits []Commit
+	// Unreadable says why git's facts, or the thread, could not be gathered.
+	Unreadable string
+	// Patch is the own patch at the head.
+	Patch []Change
+	// Earlier holds the commits that the thread names or was first seen at,
+	// under the name as written. One that git does not know is absent.
+	Earlier map[string]Snapshot
+	// Results holds the finished runs by Run.Key, with one result for each step.
+	Results map[string][]Result
+}
+
+// Pull identifies the pull request and its commits.
+type Pull struct {
+	RepositoryID int64
+	// Repositories are the owner/name forms that a handoff may use: the base's, then the fork's.
+	// With none, as in a repository with no remote, a handoff may name any.
+	Repositories []string
+	Number       int
+	Author       Account
+	// Branch is empty when it is not known, as on a detached head.
+	Branch    string
+	Head      string
+	MergeBase string
+	// Untrusted is set for a fork's code from someone without write access.
+	Untrusted bool
+}
+
+// An Account is a GitHub user or bot.
+type Account struct {
+	ID    int64  `json:"id"`
+	Login string `json:"login"`
+}
+
+// A Problem is why a handoff or a policy is invalid.
+type Problem struct {
+	Line  int    `json:"line"`
+	Cause string `json:"cause"`
+}
+
+// BrokenPolicy is a policy file that does not parse.
+type BrokenPolicy struct {
+	Problem
+	Text string
+	// Repaired is set when the pull request replaces it with a valid one, or removes it.
+	Repaired bool
+}
+
+// A Revision is one state of a description or comment that held a handoff.
+type Revision struct {
+	// Source names the place for a reader, such as "the description".
+	Source string  `json:"source"`
+	URL    string  `json:"url,omitempty"`
+	Sender Account `json:"sender"`
+	// Head is the commit at which the revision was first seen.
+	Head string        `json:"head,omitempty"`
+	Form comments.Form `json:"form"`
+	// Handoff is nil when there is a Problem.
+	Handoff *comments.Handoff `json:"handoff,omitempty"`
+	Problem *Problem          `json:"problem,omitempty"`
+	// Withdrawn is set once the text has been edited or deleted. Its restrictions still bind.
+	Withdrawn bool `json:"-"`
+}
+
+// A Commit is one of the pull request's commits.
+type Commit struct {
+	SHA         string
+	AuthorName  string
+	AuthorEmail string
+	Message     string
+}
+
+// A Change is one path of an own patch. A rename is a deletion and an addition.
+type Change struct {
+	Path    string
+	Added   bool
+	Deleted bool
+	// Permissions is set for a workflow whose permissions changed.
+	Permissions bool
+	// Digest covers the modes and the exact added and removed bytes, so it survives a clean rebase.
+	Digest string
+}
+
+// A Snapshot is the pull request's own patch as of an earlier commit.
+type Snapshot struct {
+	Commit string
+	// Ours is set when the commit is, or once was, part of this pull request.
+	Ours  bool
+	Patch []Change
+}

@@ -1,0 +1,82 @@
+package checks
+
+import (
+	"cmp"
+	"slices"
+)
+
+// findingCode is one kind of finding, with the level that it usually has.
+type findingCode struct {
+	name  string
+	level Level
+}
+
+var (
+	claimRefuted    = findingCode{"claim_refuted", LevelFail}
+	forbiddenAction = findingCode{"forbidden_action", LevelFail}
+	checkFailed     = findingCode{"check_failed", LevelFail}
+	invalidHandoff  = findingCode{"invalid_handoff", LevelFail}
+	invalidPolicy   = findingCode{"invalid_policy", LevelFail}
+	wrongTarget     = findingCode{"wrong_target", LevelFail}
+	untrustedCode   = findingCode{"untrusted_code", LevelReview}
+	missingHandoff  = findingCode{"missing_handoff", LevelReview}
+	couldNotVerify  = findingCode{"could_not_verify", LevelReview}
+	needsApproval   = findingCode{"needs_approval", LevelReview}
+	flakyCheck      = findingCode{"flaky_check", LevelNotice}
+)
+
+// findingCodes is the order in which findings of one level are shown; the first names the gate.
+var findingCodes = []findingCode{
+	claimRefuted, forbiddenAction, checkFailed, invalidHandoff, invalidPolicy, wrongTarget,
+	untrustedCode, missingHandoff, couldNotVerify, needsApproval, flakyCheck,
+}
+
+// idLength is in hex digits. An approval names only the id, so it must be hard to collide.
+const idLength = 20
+
+// finding is a Finding before it has its id and final level.
+type finding struct {
+	code findingCode
+	// level replaces the code's usual level.
+	level Level
+	// subject tells findings of one code apart. It must not vary from run to run.
+	subject string
+	// changes is the part of the own patch that it concerns; nil means all of it.
+	changes                      []Change
+	title, message, fix, excerpt string
+}
+
+func (j *judge) find(f finding) {
+	if f.changes == nil {
+		f.changes = j.facts.Patch
+	}
+	pull := j.facts.Pull
+	id := digest(pull.RepositoryID, pull.Number, f.code.name, f.subject, patchDigest(f.changes))[:idLength]
+	found := Finding{
+		ID: id, Code: f.code.name, Level: cmp.Or(f.level, f.code.level),
+		Title: f.title, Message: f.message, Fix: f.fix, Excerpt: f.excerpt,
+	}
+	same := slices.IndexFunc(j.verdict.Findings, func(other Finding) bool { return other.ID == id })
+	switch {
+	case same < 0:
+		j.verdict.Findings = append(j.verdict.Findings, found)
+	case levelRank(found.Level) < levelRank(j.verdict.Findings[same].Level):
+		j.verdict.Findings[same] = found
+	}
+}
+
+func patchDigest(patch []Change) string {
+	digests := make([]string, len(patch))
+	for i, change := range patch {
+		digests[i] = change.Digest
+	}
+	return digest(digests)
+}
+
+func levelRank(level Level) int {
+	return slices.Index([]Level{LevelFail, LevelReview, LevelNotice}, level)
+}
+
+func codeRank(name string) int {
+	return slices.IndexFunc(findingCodes, func(c findingCode) bool { return c.name == name })
+}

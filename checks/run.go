@@ -1,0 +1,64 @@
+package checks
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"slices"
+
+	"github.com/handoff-gate/handoff/config"
+)
+
+// A Run is a list of commands to run in order in one throwaway copy of a commit.
+type Run struct {
+	Commit string `json:"commit"`
+	Steps  []Step `json:"steps"`
+	// Attempt is 0 for a first try, and counts the retries.
+	Attempt int            `json:"attempt,omitempty"`
+	Sandbox config.Sandbox `json:"sandbox"`
+}
+
+// A Step is one command of a run. Dir is relative to the tree.
+type Step struct {
+	Script string `json:"script"`
+	Dir    string `json:"dir,omitempty"`
+}
+
+// A Result is what happened to one step.
+type Result struct {
+	ExitCode int    `json:"exit_code"`
+	TimedOut bool   `json:"timed_out,omitempty"`
+	Output   string `json:"output"`
+	// Seconds is how long the step took.
+	Seconds float64 `json:"seconds"`
+	// Trouble is set when the fault is ours, such as a checkout that could not be made.
+	Trouble string `json:"trouble,omitempty"`
+	// Rewrote lists the tracked files that the step changed.
+	Rewrote []string `json:"rewrote,omitempty"`
+}
+
+// Passed reports whether the step ran to its end and exited with 0.
+func (r Result) Passed() bool { return r.ExitCode == 0 && !r.TimedOut && r.Trouble == "" }
+
+// Key identifies the run by its commit, commands and environment.
+func (r Run) Key() string { return digest(r) }
+
+// digest hashes plain data, whose JSON is unambiguous and cannot fail.
+func digest(parts ...any) string {
+	hash := sha256.New()
+	_ = json.NewEncoder(hash).Encode(parts)
+	return hex.EncodeToString(hash.Sum(nil))
+}
+
+// await returns the run's results, or nil after asking for it.
+func (j *judge) await(run Run) []Result {
+	run.Sandbox = j.policy.Sandbox
+	key := run.Key()
+	if results := j.facts.Results[key]; len(results) == len(run.Steps) {
+		return results
+	}
+	if !slices.ContainsFunc(j.verdict.Pending, func(p Run) bool { return p.Key() == key }) {
+		j.verdict.Pending = append(j.verdict.Pending, run)
+	}
+	return nil
+}

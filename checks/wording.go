@@ -1,0 +1,72 @@
+package checks
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+)
+
+const (
+	maxQuoted = 300
+	maxTitled = 70
+	maxListed = 8
+)
+
+// code sets a user's text between backticks, on one line, so that it stays text.
+func code(text string) string { return quoted(text, maxQuoted) }
+
+// brief is code for a title.
+func brief(text string) string { return quoted(text, maxTitled) }
+
+func quoted(text string, most int) string {
+	words := strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
+	runes := []rune(strings.ReplaceAll(strings.Join(words, " "), "`", "'"))
+	if len(runes) > most {
+		runes = append(runes[:most-1], '…')
+	}
+	return "`" + string(runes) + "`"
+}
+
+// listed names the first few items and counts the rest.
+func listed(items []string) string {
+	var names []string
+	for _, item := range items[:min(len(items), maxListed)] {
+		names = append(names, code(item))
+	}
+	if rest := len(items) - maxListed; rest > 0 {
+		return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), rest)
+	}
+	return strings.Join(names, ", ")
+}
+
+// firstOf is listed for a title.
+func firstOf(items []string) string {
+	if len(items) == 1 {
+		return brief(items[0])
+	}
+	return fmt.Sprintf("%s and %d more", brief(items[0]), len(items)-1)
+}
+
+func paths(changes []Change) []string {
+	names := make([]string, len(changes))
+	for i, change := range changes {
+		names[i] = change.Path
+	}
+	return names
+}
+
+func short(sha string) string { return sha[:min(len(sha), 7)] }
+
+// String gives the line, where there is one, and the cause.
+func (p Problem) String() string {
+	if p.Line == 0 {
+		return p.Cause
+	}
+	return fmt.Sprintf("line %d: %s", p.Line, p.Cause)
+}
+
+// lastLines returns the end of a log, where runners put their summary.
+func lastLines(output string, n int) string {
+	lines := strings.Split(strings.TrimRight(output, "\n"), "\n")
+	return strings.Join(lines[max(0, len(lines)-n):], "\n")
+}

@@ -1,0 +1,76 @@
+// Command handoff is the GitHub App's server and its command line.
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/handoff-gate/handoff/comments"
+	"github.com/handoff-gate/handoff/internal/demo"
+)
+
+// errNo ends a command with status 1 after it has printed its answer. Any other error is status 2.
+var errNo = errors.New("the answer is no")
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := rootCommand().ExecuteContext(ctx)
+	stop()
+	switch {
+	case errors.Is(err, errNo):
+		os.Exit(1)
+	case err != nil:
+		fmt.Fprintln(os.Stderr, "handoff:", err)
+		os.Exit(2)
+	}
+}
+
+func rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:           "handoff",
+		Short:         "Verify what coding agents say about their pull requests",
+		Version:       version(),
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.AddCommand(serveCommand(), parseCommand(), verifyCommand(),
+		&cobra.Command{
+			Use: "schema", Short: "Print the JSON Schema of a handoff block", Args: cobra.NoArgs,
+			RunE: func(cmd *cobra.Command, _ []string) error {
+				_, err := cmd.OutOrStdout().Write(comments.Schema())
+				return err
+			},
+		},
+		&cobra.Command{
+			Use: "demo", Short: "Run the real server against a local GitHub stand-in, and narrate it", Args: cobra.NoArgs,
+			RunE: func(cmd *cobra.Command, _ []string) error { return demo.Run(cmd.Context(), cmd.OutOrStdout()) },
+		},
+		&cobra.Command{
+			Use: "version", Short: "Print the version", Args: cobra.NoArgs,
+			Run: func(cmd *cobra.Command, _ []string) { fmt.Fprintln(cmd.OutOrStdout(), "handoff", version()) },
+		})
+	return root
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}
+
+func printJSON(out io.Writer, value any) error {
+	encoder := json.NewEncoder(out)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}

@@ -1,0 +1,71 @@
+package main
+
+import (
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/handoff-gate/handoff/app"
+	"github.com/handoff-gate/handoff/config"
+)
+
+func serveCommand() *cobra.Command {
+	settings := config.DefaultSettings()
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Run the GitHub App",
+		Long:  "Run the GitHub App until SIGTERM.\n\nEach flag is also an environment variable: --app-id is HANDOFF_APP_ID. A flag wins.",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := fillFromEnvironment(cmd.Flags()); err != nil {
+				return err
+			}
+			if err := settings.Validate(); err != nil {
+				return err
+			}
+			listener, err := net.Listen("tcp", settings.Addr)
+			if err != nil {
+				return fmt.Errorf("%w; set HANDOFF_ADDR to a free address, such as :8080", err)
+			}
+			defer listener.Close()
+			server, err := app.New(cmd.Context(), settings, slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil)))
+			if err != nil {
+				return err
+			}
+			return server.Serve(cmd.Context(), listener)
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&settings.Addr, "addr", settings.Addr, "the address to listen on")
+	flags.StringVar(&settings.PublicURL, "public-url", "", "the URL at which GitHub and people reach this server")
+	flags.StringVar(&settings.DataDir, "data-dir", settings.DataDir, "the folder for the database, mirrors and runs")
+	flags.StringVar(&settings.DatabaseURL, "database-url", "", "reserved for PostgreSQL; leave unset for SQLite in the data folder")
+	flags.StringVar(&settings.GitHubURL, "github-url", settings.GitHubURL, "GitHub's address, for Enterprise")
+	flags.StringVar(&settings.GitHubAPIURL, "github-api-url", "", "the root of GitHub's API (default: derived from --github-url)")
+	flags.Int64Var(&settings.AppID, "app-id", 0, "the GitHub App's id")
+	flags.StringVar(&settings.PrivateKeyFile, "private-key-file", "", "the App's private key, a .pem file")
+	flags.StringVar(&settings.WebhookSecret, "webhook-secret", "", "the App's webhook secret; prefer the variable, since other users can see flags")
+	flags.DurationVar(&settings.SweepInterval, "sweep-interval", settings.SweepInterval, "reserved for the sweep that repairs lost webhooks")
+	flags.DurationVar(&settings.MaxTimeout, "max-timeout", settings.MaxTimeout, "the longest that a policy may let one check run")
+	flags.IntVar(&settings.Runners, "runners", settings.Runners, "how many runs go on at once")
+	return cmd
+}
+
+func fillFromEnvironment(flags *pflag.FlagSet) (err error) {
+	flags.VisitAll(func(flag *pflag.Flag) {
+		name := "HANDOFF_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
+		if value := os.Getenv(name); value != "" && !flag.Changed && flag.Value.Set(value) != nil {
+			want := "a whole number"
+			if flag.Value.Type() == "duration" {
+				want = "a duration such as 5m"
+			}
+			err = fmt.Errorf("%s must be %s", name, want)
+		}
+	})
+	return err
+}

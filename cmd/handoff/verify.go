@@ -1,0 +1,75 @@
+package main
+
+import (
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/handoff-gate/handoff/checks"
+	"github.com/handoff-gate/handoff/internal/report"
+	"github.com/handoff-gate/handoff/internal/verify"
+)
+
+func verifyCommand() *cobra.Command {
+	local := verify.Local{Dir: "."}
+	var asJSON, noSandbox bool
+	cmd := &cobra.Command{
+		Use:   "verify --base REF FILE...",
+		Short: "Give the App's verdict on a branch of the local repository",
+		Long: "Give the App's verdict on the commits since --base, as for an agent's pull request.\n" +
+			"Each file holds one handoff, oldest first; - is standard input. Uncommitted changes are not seen.\n\n" +
+			"Exit status: 0 pass, 1 blocked, 2 could not start.",
+		Example: "  handoff verify --base main handoff.md",
+		RunE: func(cmd *cobra.Command, files []string) error {
+			for _, file := range files {
+				text, err := readText(cmd, file)
+				if err != nil {
+					return err
+				}
+				local.Handoffs = append(local.Handoffs, text)
+			}
+			verdict, err := verifyLocally(cmd, local, noSandbox)
+			if err != nil {
+				return err
+			}
+			if asJSON {
+				err = printJSON(cmd.OutOrStdout(), report.JSON(verdict))
+			} else {
+				terminal(cmd.OutOrStdout()).Verdict(verdict)
+			}
+			if err == nil && verdict.Outcome != checks.Pass {
+				return errNo
+			}
+			return err
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&local.Base, "base", "", "the branch that the work would merge into; its policy applies")
+	flags.StringVar(&local.Head, "head", "HEAD", "the commit to judge")
+	flags.StringVar(&local.PolicyFile, "policy", "", "a policy file to use in place of the one at --base")
+	flags.BoolVar(&asJSON, "json", false, "print the verdict as JSON")
+	flags.BoolVar(&noSandbox, "no-sandbox", false, "run the checks as you, with your files and network; only for handoffs that you trust")
+	cobra.CheckErr(cmd.MarkFlagRequired("base"))
+	return cmd
+}
+
+func verifyLocally(cmd *cobra.Command, local verify.Local, noSandbox bool) (checks.Verdict, error) {
+	scratch, err := os.MkdirTemp("", "handoff-")
+	if err != nil {
+		return checks.Verdict{}, err
+	}
+	defer os.RemoveAll(scratch)
+	runner, err := verify.NewRunner(cmd.Context(), verify.RunnerOptions{Dir: scratch, NoSandbox: noSandbox})
+	if err != nil {
+		return checks.Verdict{}, err
+	}
+	runner.Progress = terminal(cmd.ErrOrStderr()).Progress
+	return local.Verify(cmd.Context(), runner)
+}
+
+func terminal(out io.Writer) report.Terminal {
+	file, isFile := out.(*os.File)
+	return report.Terminal{Out: out, Colour: isFile && term.IsTerminal(int(file.Fd())) && os.Getenv("NO_COLOR") == ""}
+}

@@ -1,0 +1,92 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"runtime"
+	"strings"
+	"time"
+)
+
+// Settings configure the server. Each is an environment variable and a flag.
+type Settings struct {
+	Addr      string
+	PublicURL string
+	DataDir   string
+	// DatabaseURL is empty for SQLite in the data folder.
+	DatabaseURL string
+	GitHubURL   string
+	// GitHubAPIURL is empty to derive it from GitHubURL.
+	GitHubAPIURL   string
+	AppID          int64
+	PrivateKeyFile string
+	WebhookSecret  string
+	SweepInterval  time.Duration
+	// MaxTimeout caps a policy's sandbox.timeout.
+	MaxTimeout time.Duration
+	// Runners is how many runs go on at once.
+	Runners int
+}
+
+// DefaultSettings lacks only the App's credentials.
+func DefaultSettings() Settings {
+	return Settings{
+		Addr:          ":8080",
+		DataDir:       "handoff-data",
+		GitHubURL:     "https://github.com",
+		SweepInterval: 5 * time.Minute,
+		MaxTimeout:    time.Hour,
+		Runners:       runtime.GOMAXPROCS(0),
+	}
+}
+
+// Validate names everything that keeps a server from starting with these settings.
+func (s Settings) Validate() error {
+	var missing []string
+	if s.AppID <= 0 {
+		missing = append(missing, "HANDOFF_APP_ID")
+	}
+	if s.PrivateKeyFile == "" {
+		missing = append(missing, "HANDOFF_PRIVATE_KEY_FILE")
+	}
+	if s.WebhookSecret == "" {
+		missing = append(missing, "HANDOFF_WEBHOOK_SECRET")
+	}
+	switch {
+	case len(missing) > 0:
+		return fmt.Errorf("missing settings: set %s from the GitHub App's settings page (each is also a flag; see handoff serve --help)", strings.Join(missing, ", "))
+	case s.DataDir == "":
+		return errors.New("HANDOFF_DATA_DIR is empty: name a folder for the database and the mirrors")
+	case s.DatabaseURL != "":
+		return errors.New("HANDOFF_DATABASE_URL is set, but this version stores only to SQLite in the data folder: unset it")
+	case !isWebURL(s.GitHubURL):
+		return errors.New("HANDOFF_GITHUB_URL must be a URL such as https://github.example.com")
+	case s.GitHubAPIURL != "" && !isWebURL(s.GitHubAPIURL):
+		return errors.New("HANDOFF_GITHUB_API_URL must be a URL such as https://github.example.com/api/v3")
+	case s.PublicURL != "" && !isWebURL(s.PublicURL):
+		return errors.New("HANDOFF_PUBLIC_URL must be a URL such as https://handoff.example.com")
+	case s.Runners < 1:
+		return errors.New("HANDOFF_RUNNERS must be at least 1")
+	case s.MaxTimeout <= 0:
+		return errors.New("HANDOFF_MAX_TIMEOUT must be a duration such as 60m")
+	}
+	return nil
+}
+
+// APIURL is the root of GitHub's REST API, with no slash at its end.
+func (s Settings) APIURL() string {
+	if s.GitHubAPIURL != "" {
+		return strings.TrimRight(s.GitHubAPIURL, "/")
+	}
+	web, err := url.Parse(s.GitHubURL)
+	if err == nil && (web.Host == "github.com" || strings.HasSuffix(web.Host, ".ghe.com")) {
+		return "https://api." + web.Host
+	}
+	return strings.TrimRight(s.GitHubURL, "/") + "/api/v3"
+}
+
+func isWebURL(text string) bool {
+	u, err := url.Parse(text)
+	return err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Host != "" && u.User == nil
+}

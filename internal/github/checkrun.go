@@ -1,0 +1,67 @@
+package github
+
+import (
+	"context"
+	"fmt"
+
+	gh "github.com/google/go-github/v66/github"
+)
+
+// The conclusions that the App gives. GitHub lets a merge through on Success and Neutral.
+const (
+	Success        = "success"
+	Failure        = "failure"
+	ActionRequired = "action_required"
+	Neutral        = "neutral"
+	Cancelled      = "cancelled"
+)
+
+// A CheckRun is what a check run shows.
+type CheckRun struct {
+	Name string `json:"name"`
+	// Conclusion is empty while the run is in progress.
+	Conclusion string `json:"conclusion,omitempty"`
+	Title      string `json:"title"`
+	Summary    string `json:"summary"`
+	Text       string `json:"text,omitempty"`
+}
+
+// CreateCheckRun starts a check run on a commit, and returns its id.
+func (c *Client) CreateCheckRun(ctx context.Context, commit string, run CheckRun) (int64, error) {
+	created, _, err := c.api.Checks.CreateCheckRun(ctx, c.repo.Owner, c.repo.Name, gh.CreateCheckRunOptions{
+		Name: run.Name, HeadSHA: commit, Status: run.status(), Conclusion: optional(run.Conclusion), Output: run.output(),
+	})
+	if err != nil {
+		return 0, fmt.Errorf("create the check run %q: %w", run.Name, err)
+	}
+	return created.GetID(), nil
+}
+
+// UpdateCheckRun changes a check run. One that has completed cannot be reopened.
+func (c *Client) UpdateCheckRun(ctx context.Context, id int64, run CheckRun) error {
+	_, _, err := c.api.Checks.UpdateCheckRun(ctx, c.repo.Owner, c.repo.Name, id, gh.UpdateCheckRunOptions{
+		Name: run.Name, Status: run.status(), Conclusion: optional(run.Conclusion), Output: run.output(),
+	})
+	if err != nil {
+		return fmt.Errorf("update the check run %q: %w", run.Name, err)
+	}
+	return nil
+}
+
+func (r CheckRun) status() *string {
+	if r.Conclusion == "" {
+		return gh.String("in_progress")
+	}
+	return gh.String("completed")
+}
+
+func (r CheckRun) output() *gh.CheckRunOutput {
+	return &gh.CheckRunOutput{Title: &r.Title, Summary: &r.Summary, Text: optional(r.Text)}
+}
+
+func optional(text string) *string {
+	if text == "" {
+		return nil
+	}
+	return &text
+}

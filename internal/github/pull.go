@@ -1,0 +1,76 @@
+package github
+
+import (
+	"context"
+	"fmt"
+
+	gh "github.com/google/go-github/v66/github"
+)
+
+// MaxListedCommits is where GitHub stops listing a pull request's commits.
+const MaxListedCommits = 250
+
+// A Pull is a pull request as GitHub has it now.
+type Pull struct {
+	Repo     Repo
+	CloneURL string
+	Number   int
+	Open     bool
+	// Description is the pull request's body, as a comment with ID 0.
+	Description Comment
+	Head        string
+	Branch      string
+	Base        string
+	BaseBranch  string
+	// Fork is nil for a branch of Repo, and has no ID once the fork is deleted.
+	Fork *Repo
+	// ForkOfUser is set when a person, not an organisation, owns the fork.
+	ForkOfUser bool
+}
+
+// A Commit is one of a pull request's commits.
+type Commit struct {
+	SHA         string
+	AuthorName  string
+	AuthorEmail string
+	Message     string
+}
+
+// Pull reads a pull request.
+func (c *Client) Pull(ctx context.Context, number int) (Pull, error) {
+	p, _, err := c.api.PullRequests.Get(ctx, c.repo.Owner, c.repo.Name, number)
+	if err != nil {
+		return Pull{}, fmt.Errorf("read the pull request: %w", err)
+	}
+	base, head := p.GetBase(), p.GetHead()
+	pull := Pull{
+		Repo: repoOf(base.GetRepo()), CloneURL: base.GetRepo().GetCloneURL(),
+		Number: number, Open: p.GetState() == "open", Description: descriptionOf(p),
+		Head: head.GetSHA(), Branch: head.GetRef(), Base: base.GetSHA(), BaseBranch: base.GetRef(),
+	}
+	if from := repoOf(head.GetRepo()); from.ID != pull.Repo.ID {
+		pull.Fork = &from
+		pull.ForkOfUser = head.GetRepo().GetOwner().GetType() == "User"
+	}
+	return pull, nil
+}
+
+func descriptionOf(p *gh.PullRequest) Comment {
+	return Comment{Author: accountOf(p.GetUser()), Body: p.GetBody(), URL: p.GetHTMLURL()}
+}
+
+// Commits lists a pull request's commits, up to MaxListedCommits.
+func (c *Client) Commits(ctx context.Context, number int) ([]Commit, error) {
+	listed, err := allPages(func(page gh.ListOptions) ([]*gh.RepositoryCommit, *gh.Response, error) {
+		return c.api.PullRequests.ListCommits(ctx, c.repo.Owner, c.repo.Name, number, &page)
+	})
+	if err != nil {
+		return nil, fmt.Errorf("list the commits: %w", err)
+	}
+	commits := make([]Commit, len(listed))
+	for i, item := range listed {
+		author := item.GetCommit().GetAuthor()
+		commits[i] = Commit{SHA: item.GetSHA(), AuthorName: author.GetName(), AuthorEmail: author.GetEmail(), Message: item.GetCommit().GetMessage()}
+	}
+	return commits, nil
+}

@@ -1,0 +1,83 @@
+package github
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+
+	gh "github.com/google/go-github/v66/github"
+)
+
+// A Repo names a repository. Its names can change; its ID cannot.
+type Repo struct {
+	ID    int64
+	Owner string
+	Name  string
+}
+
+func (r Repo) String() string { return r.Owner + "/" + r.Name }
+
+// An Account is a user or a bot.
+type Account struct {
+	ID    int64  `json:"id"`
+	Login string `json:"login"`
+}
+
+func repoOf(r *gh.Repository) Repo {
+	return Repo{ID: r.GetID(), Owner: r.GetOwner().GetLogin(), Name: r.GetName()}
+}
+
+func accountOf(u *gh.User) Account { return Account{ID: u.GetID(), Login: u.GetLogin()} }
+
+// A Role is what an account may do in a repository.
+type Role int
+
+// The roles, least first.
+const (
+	Reader Role = iota
+	Writer
+	Admin
+)
+
+// Role asks for the account's permission. Bots are readers to this API, whatever they can do.
+func (c *Client) Role(ctx context.Context, login string) (Role, error) {
+	level, _, err := c.api.Repositories.GetPermissionLevel(ctx, c.repo.Owner, c.repo.Name, login)
+	if err != nil && Status(err) != http.StatusNotFound {
+		return Reader, fmt.Errorf("read the permission of %s: %w", login, err)
+	}
+	switch level.GetPermission() {
+	case "admin":
+		return Admin, nil
+	case "write", "maintain":
+		return Writer, nil
+	}
+	return Reader, nil
+}
+
+// A File is what a path holds on a branch.
+type File struct {
+	Content string
+	// Size is in bytes. GitHub gives no Content for a file over 1 MB.
+	Size int
+	// Regular is unset for a folder or a submodule.
+	Regular bool
+}
+
+// DefaultBranchFile reads a file from the default branch of one of the owner's
+// repositories. It returns nil only if GitHub says that there is none.
+func (c *Client) DefaultBranchFile(ctx context.Context, repoName, path string) (*File, error) {
+	entry, _, _, err := c.api.Repositories.GetContents(ctx, c.repo.Owner, repoName, path, nil)
+	if Status(err) == http.StatusNotFound {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, fmt.Errorf("read %s in %s/%s: %w", path, c.repo.Owner, repoName, err)
+	}
+	file := &File{Size: entry.GetSize(), Regular: entry.GetType() == "file"}
+	if file.Regular && entry.GetEncoding() != "none" {
+		if file.Content, err = entry.GetContent(); err != nil {
+			return nil, fmt.Errorf("decode %s in %s/%s: %w", path, c.repo.Owner, repoName, err)
+		}
+	}
+	return file, nil
+}

@@ -1,0 +1,119 @@
+package github
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"mime"
+	"net/http"
+	"strings"
+
+	gh "github.com/google/go-github/v66/github"
+)
+
+// maxWebhookBytes is the most that GitHub sends.
+const maxWebhookBytes = 25 << 20
+
+// The ways in which ReadWebhook refuses a request, apart from a malformed payload.
+var (
+	ErrSignature = errors.New("X-Hub-Signature-256 is missing or does not match the webhook secret")
+	ErrTooLarge  = errors.New("the body is over 25 MB")
+)
+
+// An Event is the part of a webhook that says which pull requests to look at again.
+// It concerns none if Number, Commit and Branch are all unset.
+type Event struct {
+	Delivery     string
+	Name, Action string
+	Installation int64
+	Repo         Repo
+	Sender       Account
+
+	// Number is set for an event on one pull request.
+	Number int
+	// Commit is set for an event on a check run or suite of the App with this AppID.
+	Commit string
+	AppID  int64
+	// Branch is set for a push; DefaultBranch says whether it is the default one.
+	Branch        string
+	DefaultBranch bool
+
+	// Comment is the comment or description as the event left it, and Before its text ahead of an edit.
+	Comment *Comment
+	Before  string
+}
+
+// ReadWebhook checks a delivery's signature and reads its event.
+func ReadWebhook(w http.ResponseWriter, r *http.Request, secret []byte) (Event, error) {
+	if r.ContentLength > maxWebhookBytes {
+		return Event{}, ErrTooLarge
+	}
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxWebhookBytes))
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		return Event{}, ErrTooLarge
+	}
+	if err != nil {
+		return Event{}, fmt.Errorf("read the body: %w", err)
+	}
+	// go-github would also accept SHA-1.
+	signature := r.Header.Get(gh.SHA256SignatureHeader)
+	if !strings.HasPrefix(signature, "sha256=") || gh.ValidateSignature(signature, body, secret) != nil {
+		return Event{}, ErrSignature
+	}
+	if mediaType, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); mediaType == "application/x-www-form-urlencoded" {
+		if body, err = gh.ValidatePayloadFromBody(mediaType, bytes.NewReader(body), signature, secret); err != nil {
+			return Event{}, fmt.Errorf("read the form: %w", err)
+		}
+	}
+	event := Event{Delivery: gh.DeliveryID(r), Name: gh.WebHookType(r)}
+	if event.Name == "" {
+		return Event{}, errors.New("X-GitHub-Event is missing")
+	}
+	if gh.EventForType(event.Name) == nil {
+		return event, nil
+	}
+	payload, err := gh.ParseWebHook(event.Name, body)
+	if err != nil {
+		return Event{}, fmt.Errorf("read the %s payload: %w", event.Name, err)
+	}
+	event.describe(payload)
+	return event, nil
+}
+
+func (e *Event) describe(payload any) {
+	if p, ok := payload.(interface{ GetAction() string }); ok {
+		e.Action = p.GetAction()
+	}
+	if p, ok := payload.(interface{ GetInstallation() *gh.Installation }); ok {
+		e.Installation = p.GetInstallation().GetID()
+	}
+	if p, ok := payload.(interface{ GetRepo() *gh.Repository }); ok {
+		e.Repo = repoOf(p.GetRepo())
+	}
+	if p, ok := payload.(interface{ GetSender() *gh.User }); ok {
+		e.Sender = accountOf(p.GetSender())
+	}
+	switch p := payload.(type) {
+	case *gh.PullRequestEvent:
+		e.Number = p.GetPullRequest().GetNumber()
+		e.Comment, e.Before = new(descriptionOf(p.GetPullRequest())), p.GetChanges().GetBody().GetFrom()
+	case *gh.PullRequestReviewEvent:
+		e.Number = p.GetPullRequest().GetNumber()
+	case *gh.IssueCommentEvent:
+		if p.GetIssue().GetPullRequestLinks() != nil {
+			e.Number = p.GetIssue().GetNumber()
+			e.Comment, e.Before = new(commentOf(p.GetComment())), p.GetChanges().GetBody().GetFrom()
+		}
+	case *gh.CheckRunEvent:
+		e.Commit, e.AppID = p.GetCheckRun().GetHeadSHA(), p.GetCheckRun().GetApp().GetID()
+	case *gh.CheckSuiteEvent:
+		e.Commit, e.AppID = p.GetCheckSuite().GetHeadSHA(), p.GetCheckSuite().GetApp().GetID()
+	case *gh.PushEvent:
+		if branch, ok := strings.CutPrefix(p.GetRef(), "refs/heads/"); ok {
+			repo := p.GetRepo()
+			e.Repo = Repo{ID: repo.GetID(), Owner: repo.GetOwner().GetLogin(), Name: repo.GetName()}
+			e.Branch, e.DefaultBranch = branch, branch == repo.GetDefaultBranch()
+		}
+	}
+}

@@ -1,0 +1,80 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/handoff-gate/handoff/checks"
+)
+
+// Marker tells our comment from the App's other ones. It proves nothing: anyone can write it.
+const Marker = "<!-- handoff:report -->"
+
+const (
+	maxExcerptBytes = 2_000
+	// findingsBytes leaves room for the checks and the handoff below the findings.
+	findingsBytes = 36_000
+)
+
+var (
+	outcomeIcons  = map[checks.Outcome]string{checks.Running: "⏳", checks.Pass: "✅", checks.NeedsReview: "✋", checks.Fail: "❌"}
+	levelIcons    = map[checks.Level]string{checks.LevelFail: "❌", checks.LevelReview: "✋", checks.LevelNotice: "ℹ️"}
+	observedIcons = map[checks.Observation]string{"": "⏳", checks.ObservedPassed: "✅", checks.ObservedFailed: "❌", checks.CouldNotRun: "⚠️"}
+)
+
+// Comment is the text of our one comment on a pull request.
+func Comment(v checks.Verdict) string {
+	// Logs stay in the check runs: other bots take commands from a comment's lines, fenced or not.
+	return sendable(fmt.Sprintf("%s\n### %s Handoff: %s\n\n%s", Marker, outcomeIcons[v.Outcome], sentence(Title(v)), body(v, false)))
+}
+
+// Summary is the text of the gate.
+func Summary(v checks.Verdict) string { return sendable(body(v, true)) }
+
+func body(v checks.Verdict, excerpts bool) string {
+	if v.Exempt {
+		return "No agent appears as its author, in its branch name or in its commits, and it holds no handoff, so the policy does not apply.\n"
+	}
+	var b strings.Builder
+	writeFindings(&b, v.Findings, excerpts)
+	writeChecks(&b, v.Checks)
+	writeHandoff(&b, v)
+	fmt.Fprintf(&b, "<sub>Commit %s</sub>\n", code(short(v.Commit)))
+	return b.String()
+}
+
+func writeFindings(b *strings.Builder, findings []checks.Finding, excerpts bool) {
+	for i, f := range findings {
+		if b.Len() > findingsBytes {
+			fmt.Fprintf(b, "…and %s, which will show as these are dealt with.\n\n", count(len(findings)-i, "more finding"))
+			return
+		}
+		fmt.Fprintf(b, "%s **%s** · %s · id `%s`\n\n%s\n\n", levelIcons[f.Level], code(f.Code), f.Level, f.ID, sentence(f.Message))
+		if excerpts && strings.TrimSpace(f.Excerpt) != "" && b.Len() < findingsBytes/2 {
+			b.WriteString(fenced(f.Excerpt, maxExcerptBytes) + "\n")
+		}
+		fmt.Fprintf(b, "**Fix:** %s\n\n", sentence(f.Fix))
+	}
+}
+
+func writeChecks(b *strings.Builder, all []checks.Check) {
+	if len(all) == 0 {
+		return
+	}
+	b.WriteString("| Check | Claimed | Observed | Time |\n|---|---|---|--:|\n")
+	for _, check := range all {
+		name := cell(check.Run)
+		if check.Name != check.Run {
+			name = prose(clip(check.Name, 100)) + ": " + name
+		}
+		if check.Dir != "" {
+			name += " in " + cell(check.Dir)
+		}
+		seen := observedIcons[check.Observed] + " " + observed(check)
+		if check.Reason != "" {
+			seen += ": " + prose(strings.ReplaceAll(check.Reason, "`", ""))
+		}
+		fmt.Fprintf(b, "| %s | %s | %s | %s |\n", name, claimed(check), seen, took(check))
+	}
+	b.WriteString("\n")
+}

@@ -1,0 +1,73 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/handoff-gate/handoff/checks"
+)
+
+// A Terminal shows a verdict, and the progress towards it, to a person.
+type Terminal struct {
+	Out    io.Writer
+	Colour bool
+}
+
+const (
+	red    = "31"
+	green  = "32"
+	yellow = "33"
+	dim    = "2"
+)
+
+var levelColours = map[checks.Level]string{checks.LevelFail: red, checks.LevelReview: yellow, checks.LevelNotice: dim}
+
+func (t Terminal) paint(colour, text string) string {
+	if !t.Colour {
+		return text
+	}
+	return "\x1b[" + colour + "m" + text + "\x1b[0m"
+}
+
+// Progress reports a step as it starts, with no result, and as it ends.
+func (t Terminal) Progress(run checks.Run, step checks.Step, result *checks.Result) {
+	switch {
+	case result == nil && run.Attempt > 0:
+		fmt.Fprintf(t.Out, "retrying %s at %s … ", clip(oneLine(step.Script), 100), short(run.Commit))
+	case result == nil:
+		fmt.Fprintf(t.Out, "running %s at %s … ", clip(oneLine(step.Script), 100), short(run.Commit))
+	case result.Passed():
+		fmt.Fprintln(t.Out, t.paint(green, "ok"), duration(result.Seconds))
+	case result.TimedOut:
+		fmt.Fprintln(t.Out, t.paint(yellow, "timed out"), duration(result.Seconds))
+	default:
+		fmt.Fprintln(t.Out, t.paint(red, fmt.Sprint("exit ", result.ExitCode)), duration(result.Seconds))
+	}
+}
+
+// Verdict prints the checks and the findings, and last the verdict itself.
+func (t Terminal) Verdict(v checks.Verdict) {
+	if len(v.Checks) > 0 {
+		table := tabwriter.NewWriter(t.Out, 0, 0, 3, ' ', 0)
+		fmt.Fprintln(table, "\nCHECK\tCLAIMED\tOBSERVED\tTIME")
+		for _, check := range v.Checks {
+			fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", clip(oneLine(check.Name), 60), claimed(check), observed(check), took(check))
+		}
+		_ = table.Flush() // like the prints around it, it has nowhere to report to
+		fmt.Fprintln(t.Out)
+	}
+	for _, f := range v.Findings {
+		fmt.Fprintf(t.Out, "%s %s\n  %s\n", t.paint(levelColours[f.Level], string(f.Level)+": "+f.Code), t.paint(dim, "(id "+f.ID+")"), oneLine(f.Message))
+		for line := range strings.Lines(printable(f.Excerpt)) {
+			fmt.Fprintln(t.Out, t.paint(dim, "  │ "+clip(strings.TrimRight(line, "\n"), 300)))
+		}
+		fmt.Fprintf(t.Out, "  Fix: %s\n\n", oneLine(f.Fix))
+	}
+	word := t.paint(red, "BLOCKED")
+	if v.Outcome == checks.Pass {
+		word = t.paint(green, "PASS")
+	}
+	fmt.Fprintf(t.Out, "%s at %s. %s\n", word, short(v.Commit), Title(v))
+}

@@ -1,0 +1,117 @@
+// Package report shows a verdict: as check runs, as one comment, in a terminal and as JSON.
+package report
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+	"unicode"
+)
+
+// maxBytes is the most that is sent to GitHub in one field.
+const maxBytes = 60_000
+
+var (
+	markup = regexp.MustCompile("[\\\\`*_\\[\\]<>&|~$#!]")
+	// mention also matches inside code, since other bots read a comment's raw text.
+	mention     = regexp.MustCompile(`(^|[^A-Za-z0-9])@([A-Za-z0-9])`)
+	backlink    = regexp.MustCompile(`(?i)(#|\bGH-|/(?:issues|pull)/)(\d)`)
+	escapeCodes = regexp.MustCompile(`\x1b(?:\[[0-9;?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))`)
+	backticks   = regexp.MustCompile("`+")
+)
+
+// printable drops colours and control characters, which could redraw a terminal.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
+			return -1
+		}
+		return r
+	}, escapeCodes.ReplaceAllString(text, ""))
+}
+
+func oneLine(text string) string { return strings.Join(strings.Fields(printable(text)), " ") }
+
+// prose sets a user's words in Markdown as plain text on one line.
+func prose(text string) string { return escape(clip(oneLine(text), 600)) }
+
+func escape(text string) string {
+	return markup.ReplaceAllString(backlink.ReplaceAllString(text, "${1}\u200b${2}"), `\$0`)
+}
+
+// code sets a user's text in a code span.
+func code(text string) string {
+	text = clip(oneLine(text), 300)
+	if text == "" {
+		return ""
+	}
+	if !strings.Contains(text, "`") {
+		return "`" + text + "`"
+	}
+	ticks := longerThanRunsIn(text, 1)
+	return ticks + " " + text + " " + ticks
+}
+
+// cell is code for a table, where a bar ends the cell even inside a span.
+func cell(text string) string { return strings.ReplaceAll(code(text), "|", `\|`) }
+
+// sentence sets a finding's text, keeping its code spans and nothing else as markup.
+func sentence(text string) string {
+	parts := strings.Split(oneLine(text), "`")
+	for i, part := range parts {
+		if i%2 == 1 && i < len(parts)-1 {
+			parts[i] = code(part)
+		} else {
+			parts[i] = escape(part)
+		}
+	}
+	return strings.Join(parts, "")
+}
+
+// fenced sets the end of a text, up to limit bytes, in a fence that the text cannot close.
+func fenced(text string, limit int) string {
+	text = strings.TrimRight(printable(text), "\n")
+	text = backticks.ReplaceAllStringFunc(text, func(run string) string { return run[:min(len(run), 20)] })
+	if len(text) > limit {
+		text = "…" + strings.ToValidUTF8(text[len(text)-limit:], "")
+	}
+	fence := longerThanRunsIn(text, 3)
+	return fence + "text\n" + text + "\n" + fence + "\n"
+}
+
+func longerThanRunsIn(text string, least int) string {
+	for _, run := range backticks.FindAllString(text, -1) {
+		least = max(least, len(run)+1)
+	}
+	return strings.Repeat("`", least)
+}
+
+// clip cuts a text on a character, to at most limit bytes.
+func clip(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	return strings.ToValidUTF8(text[:limit-len("…")], "") + "…"
+}
+
+// sendable is the last step for any Markdown: it mentions nobody, and fits.
+func sendable(markdown string) string {
+	return clip(mention.ReplaceAllString(strings.ToValidUTF8(markdown, "\uFFFD"), "${1}@\u200b${2}"), maxBytes)
+}
+
+func duration(seconds float64) string {
+	if seconds < 60 {
+		return fmt.Sprintf("%.1fs", seconds)
+	}
+	return (time.Duration(seconds) * time.Second).String()
+}
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+func short(sha string) string { return sha[:min(len(sha), 7)] }

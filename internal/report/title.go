@@ -1,0 +1,87 @@
+package report
+
+import (
+	"fmt"
+
+	"github.com/handoff-gate/handoff/checks"
+	"github.com/handoff-gate/handoff/comments"
+)
+
+const maxTitleBytes = 230
+
+// Title is the verdict in one line, enough for a maintainer to grasp it.
+func Title(v checks.Verdict) string {
+	if v.ReportOnly && (v.Outcome == checks.Fail || v.Outcome == checks.NeedsReview) {
+		return "Would block: " + title(v)
+	}
+	return title(v)
+}
+
+func title(v checks.Verdict) string {
+	blocking := 0
+	for _, finding := range v.Findings {
+		if finding.Blocks() {
+			blocking++
+		}
+	}
+	switch {
+	case v.Exempt:
+		return "Not an agent's pull request"
+	case v.Outcome == checks.Running:
+		return "Rerunning " + count(len(v.Checks), "check")
+	case blocking == 1:
+		return clip(oneLine(v.Findings[0].Title), maxTitleBytes)
+	case blocking > 1:
+		return fmt.Sprintf("%s (and %d more)", clip(oneLine(v.Findings[0].Title), maxTitleBytes-20), blocking-1)
+	case v.Outcome != checks.Pass:
+		return "Not verified"
+	}
+	return passTitle(v)
+}
+
+func passTitle(v checks.Verdict) string {
+	passed := 0
+	for _, check := range v.Checks {
+		if check.Observed == checks.ObservedPassed {
+			passed++
+		}
+	}
+	title := "Verified: " + count(passed, "check") + " passed"
+	switch {
+	case len(v.Checks) == 0:
+		title = "Nothing forbidden was changed; no checks to run"
+	case passed < len(v.Checks):
+		title = fmt.Sprintf("Nothing blocks: %d of %s passed", passed, count(len(v.Checks), "check"))
+	}
+	if len(v.Findings) > 0 {
+		title += ", with " + count(len(v.Findings), "notice")
+	}
+	return title
+}
+
+func claimed(check checks.Check) string {
+	switch check.Claimed {
+	case "":
+		return "required"
+	case comments.NotRun:
+		return "not run"
+	}
+	return string(check.Claimed)
+}
+
+func observed(check checks.Check) string {
+	switch check.Observed {
+	case "":
+		return "running"
+	case checks.CouldNotRun:
+		return "could not run"
+	}
+	return string(check.Observed)
+}
+
+func took(check checks.Check) string {
+	if check.Result == nil {
+		return ""
+	}
+	return duration(check.Result.Seconds)
+}

@@ -1,0 +1,116 @@
+package verify
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"regexp"
+	"strings"
+
+	"github.com/handoff-gate/handoff/checks"
+	"github.com/handoff-gate/handoff/config"
+	"github.com/handoff-gate/handoff/internal/git"
+)
+
+// Local is a branch of a local repository, to be judged as an agent's pull request.
+type Local struct {
+	// Dir is any folder of the repository.
+	Dir        string
+	Base, Head string
+	// PolicyFile replaces the policy at Base.
+	PolicyFile string
+	// Handoffs come oldest first.
+	Handoffs []Text
+}
+
+// A Text is Markdown and the name that a reader knows it by.
+type Text struct {
+	Name, Body string
+}
+
+// Verify gives the verdict that the App would. An error means that it could not start.
+func (l Local) Verify(ctx context.Context, runner *Runner) (checks.Verdict, error) {
+	repo, err := git.Open(ctx, l.Dir)
+	if err != nil {
+		return checks.Verdict{}, err
+	}
+	policy, facts, err := l.gather(ctx, repo)
+	if err != nil {
+		return checks.Verdict{}, err
+	}
+	for {
+		verdict := checks.Decide(policy, facts)
+		if len(verdict.Pending) == 0 {
+			return verdict, nil
+		}
+		for _, run := range verdict.Pending {
+			if facts.Results[run.Key()], err = runner.Run(ctx, repo, run); err != nil {
+				return checks.Verdict{}, err
+			}
+		}
+	}
+}
+
+func (l Local) gather(ctx context.Context, repo *git.Repo) (policy config.Policy, facts checks.Facts, err error) {
+	facts = checks.Facts{KnownAgent: true, Results: map[string][]checks.Result{}}
+	head := cmp.Or(l.Head, "HEAD")
+	history := History{Repo: repo, Heads: repo.EarlierHeads(ctx, cmp.Or(l.branch(ctx, repo), head))}
+	if history.Base, err = repo.Resolve(ctx, l.Base); err != nil {
+		return policy, facts, fmt.Errorf("--base: %w", err)
+	}
+	facts.Pull = checks.Pull{Repositories: repositoryNames(repo.RemoteURLs(ctx)), Branch: l.branch(ctx, repo)}
+	if facts.Pull.Head, err = repo.Resolve(ctx, head); err != nil {
+		return policy, facts, fmt.Errorf("--head: %w", err)
+	}
+	policyText, err := l.policyText(ctx, history)
+	if err != nil {
+		return policy, facts, fmt.Errorf("read the policy: %w", err)
+	}
+	policy, facts.BrokenPolicy = ReadPolicy(policyText)
+	for _, text := range l.Handoffs {
+		if revision, found := ReadRevision(text.Body); found {
+			revision.Source = text.Name
+			facts.Thread = append(facts.Thread, revision)
+		}
+	}
+	err = history.Gather(ctx, &facts)
+	return policy, facts, err
+}
+
+func (l Local) policyText(ctx context.Context, history History) ([]byte, error) {
+	if l.PolicyFile != "" {
+		return os.ReadFile(l.PolicyFile)
+	}
+	text, err := history.fileOrNothing(ctx, history.Base, config.PolicyPath)
+	if errors.Is(err, git.ErrLimit) {
+		return make([]byte, maxFileBytes), nil // the parser refuses it, naming the limit
+	}
+	return text, err
+}
+
+// branch is the branch that Head names, or empty if it names none.
+func (l Local) branch(ctx context.Context, repo *git.Repo) string {
+	if l.Head == "" || l.Head == "HEAD" {
+		return repo.Branch(ctx)
+	}
+	name := strings.TrimPrefix(l.Head, "refs/heads/")
+	if _, err := repo.Resolve(ctx, "refs/heads/"+name); err != nil || strings.ContainsAny(name, "~^@") {
+		return ""
+	}
+	return name
+}
+
+// remoteName finds owner/name at the end of a URL. A remote that is a local folder names no repository.
+var remoteName = regexp.MustCompile(`^(?:https?://|ssh://|git://|[^/]+:).*?([^/:]+/[^/]+?)(?:\.git)?/?$`)
+
+func repositoryNames(remotes []string) []string {
+	var names []string
+	for _, remote := range remotes {
+		if m := remoteName.FindStringSubmatch(remote); m != nil && !strings.HasPrefix(remote, "file:") {
+			names = append(names, m[1])
+		}
+	}
+	return names
+}
