@@ -29,7 +29,8 @@ func (s *story) verdict(ctx context.Context, pull *fakehub.Pull, finding string)
 		}
 	}
 	if !allowed {
-		s.quote(gate.Summary)
+		findings, _, _ := strings.Cut(gate.Summary, "\n\n| Check |")
+		s.quote(strings.NewReplacer("**", "", "```text\n", "    ", "\n```", "").Replace(findings))
 	}
 	s.say("  %s The merge is %s.", mark(allowed), map[bool]string{true: "allowed", false: "blocked"}[allowed])
 

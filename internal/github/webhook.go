@@ -2,6 +2,7 @@ package github
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -70,50 +71,10 @@ func ReadWebhook(w http.ResponseWriter, r *http.Request, secret []byte) (Event, 
 	if event.Name == "" {
 		return Event{}, errors.New("X-GitHub-Event is missing")
 	}
-	if gh.EventForType(event.Name) == nil {
-		return event, nil
-	}
-	payload, err := gh.ParseWebHook(event.Name, body)
-	if err != nil {
+	var p payload
+	if err := json.Unmarshal(body, &p); err != nil {
 		return Event{}, fmt.Errorf("read the %s payload: %w", event.Name, err)
 	}
-	event.describe(payload)
+	p.describe(&event)
 	return event, nil
-}
-
-func (e *Event) describe(payload any) {
-	if p, ok := payload.(interface{ GetAction() string }); ok {
-		e.Action = p.GetAction()
-	}
-	if p, ok := payload.(interface{ GetInstallation() *gh.Installation }); ok {
-		e.Installation = p.GetInstallation().GetID()
-	}
-	if p, ok := payload.(interface{ GetRepo() *gh.Repository }); ok {
-		e.Repo = repoOf(p.GetRepo())
-	}
-	if p, ok := payload.(interface{ GetSender() *gh.User }); ok {
-		e.Sender = accountOf(p.GetSender())
-	}
-	switch p := payload.(type) {
-	case *gh.PullRequestEvent:
-		e.Number = p.GetPullRequest().GetNumber()
-		e.Comment, e.Before = new(descriptionOf(p.GetPullRequest())), p.GetChanges().GetBody().GetFrom()
-	case *gh.PullRequestReviewEvent:
-		e.Number = p.GetPullRequest().GetNumber()
-	case *gh.IssueCommentEvent:
-		if p.GetIssue().GetPullRequestLinks() != nil {
-			e.Number = p.GetIssue().GetNumber()
-			e.Comment, e.Before = new(commentOf(p.GetComment())), p.GetChanges().GetBody().GetFrom()
-		}
-	case *gh.CheckRunEvent:
-		e.Commit, e.AppID = p.GetCheckRun().GetHeadSHA(), p.GetCheckRun().GetApp().GetID()
-	case *gh.CheckSuiteEvent:
-		e.Commit, e.AppID = p.GetCheckSuite().GetHeadSHA(), p.GetCheckSuite().GetApp().GetID()
-	case *gh.PushEvent:
-		if branch, ok := strings.CutPrefix(p.GetRef(), "refs/heads/"); ok {
-			repo := p.GetRepo()
-			e.Repo = Repo{ID: repo.GetID(), Owner: repo.GetOwner().GetLogin(), Name: repo.GetName()}
-			e.Branch, e.DefaultBranch = branch, branch == repo.GetDefaultBranch()
-		}
-	}
 }

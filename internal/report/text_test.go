@@ -1,0 +1,79 @@
+package report
+
+import (
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"github.com/yuin/goldmark"
+	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/text"
+
+	"github.com/handoff-gate/handoff/checks"
+	"github.com/handoff-gate/handoff/comments"
+)
+
+func verdictSaying(words string) checks.Verdict {
+	return checks.Verdict{
+		Outcome:  checks.Fail,
+		Findings: []checks.Finding{{Code: "check_failed", Level: checks.LevelFail, Title: words, Message: words, Fix: words, Excerpt: words}},
+		Checks:   []checks.Check{{Name: words, Run: words + " ", Dir: words, Reason: words, Observed: checks.CouldNotRun, Result: &checks.Result{Output: words}}},
+		Current: &checks.Revision{Handoff: &comments.Handoff{
+			Brief: words, Risks: []string{words, words}, Artifacts: []comments.Reference{{URL: words}},
+		}},
+	}
+}
+
+func pages(v checks.Verdict) []string {
+	page := CheckPage(v.Checks[0])
+	return []string{Comment(v), Summary(v), page.Summary, page.Text}
+}
+
+func TestUsersTextStaysText(t *testing.T) {
+	for _, words := range []string{
+		"[x](https://example.com) ![x](https://example.com/x.png)", "<img src=x>", "` <img src=x>", "`` ` <img src=x> `",
+		"\n```\n<img src=x>\n````\n<img src=x>", "@maintainer and `@claude`", "a\n/close",
+	} {
+		v := verdictSaying(words)
+		if strings.Contains(Comment(v), "\n/") {
+			t.Errorf("%q starts a line of the comment with a command", words)
+		}
+		for _, page := range pages(v) {
+			if strings.Contains(page, "@m") || strings.Contains(page, "@c") {
+				t.Errorf("%q mentions someone in:\n%s", words, page)
+			}
+			source := []byte(page)
+			_ = ast.Walk(goldmark.DefaultParser().Parse(text.NewReader(source)), func(n ast.Node, _ bool) (ast.WalkStatus, error) {
+				markup := n.Kind() == ast.KindLink || n.Kind() == ast.KindImage
+				switch n := n.(type) {
+				case *ast.RawHTML:
+					markup = strings.Contains(string(n.Segments.Value(source)), "img")
+				case *ast.HTMLBlock:
+					markup = strings.Contains(string(n.Lines().Value(source)), "img")
+				}
+				if markup {
+					t.Errorf("%q became %s in:\n%s", words, n.Kind(), page)
+				}
+				return ast.WalkContinue, nil
+			})
+		}
+	}
+}
+
+func TestEveryPageFits(t *testing.T) {
+	v := verdictSaying(strings.Repeat("語@a`", 5_000))
+	for range 30 {
+		v.Findings, v.Checks = append(v.Findings, v.Findings[0]), append(v.Checks, v.Checks[0])
+	}
+	for _, page := range pages(v) {
+		if len(page) > maxBytes || !utf8.ValidString(page) {
+			t.Errorf("%d bytes, valid UTF-8: %t", len(page), utf8.ValidString(page))
+		}
+	}
+}
+
+func TestTheZeroVerdictIsShownAsBlocked(t *testing.T) {
+	if doc := JSON(checks.Verdict{}); doc.Verdict != "blocked" || doc.Title != "Not verified" {
+		t.Errorf("got %+v", doc)
+	}
+}
