@@ -102,10 +102,7 @@ func (d *policyDecoder) checks(n *yamldoc.Node) (checks []Check) {
 
 func (d *policyDecoder) action(n *yamldoc.Node) string {
 	text := d.Pair(n, ":")
-	// A bare name, such as force_push, holds no glob.
-	if strings.ContainsAny(text, ":/*.") {
-		d.globs++
-	}
+	d.globs += action.Patterns(text)
 	if d.globs > maxGlobs {
 		d.Fail(n, "more than %d globs", maxGlobs)
 	} else if err := action.ValidateStrict(text); err != nil {

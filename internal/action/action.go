@@ -60,11 +60,15 @@ func (a Action) String() string {
 	return string(a.Kind)
 }
 
-// Parse reads one entry of a list of actions. What it does not know is Text.
+// Parse reads one entry of a list of actions: a canonical name, or plain words
+// with or without their negation. What it cannot represent exactly is one Text.
 func Parse(text string) []Action {
 	name, arg, hasArg := split(text)
 	switch {
 	case !slices.Contains(named, name) || name.takesArg() != hasArg:
+		if actions := parsePlain(text); actions != nil {
+			return actions
+		}
 		return []Action{{Text, strings.TrimSpace(text)}}
 	case name == Edit || name == Delete:
 		arg = cleanGlob(arg)

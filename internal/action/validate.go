@@ -42,6 +42,16 @@ func ValidateStrict(text string) error {
 	return nil
 }
 
+// Patterns counts the globs and other patterns in an entry. One sentence may hold many.
+func Patterns(text string) (count int) {
+	for _, a := range Parse(text) {
+		if a.Kind.takesArg() {
+			count++
+		}
+	}
+	return count
+}
+
 func missingArg(k Kind) error {
 	example := map[Kind]string{Edit: "src/**", Delete: "src/**", Run: "make deploy", Tool: "browser"}[k]
 	return fmt.Errorf("%s needs an argument, as in %q", k, Action{k, example})

@@ -19,7 +19,11 @@ func clean(data []byte) (string, *Error) {
 	if err != nil {
 		return "", &Error{1, "not UTF-8 text"}
 	}
-	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
+	// Text copied from a web page has no-break spaces. One that is meant can be written "\u00a0".
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ").Replace(text)
+	if strings.HasPrefix(strings.TrimSpace(text), "```") {
+		return "", &Error{1, "starts with a Markdown fence; remove the ``` lines"}
+	}
 	if json.Valid([]byte(text)) {
 		// JSON may be indented with tabs, and has none inside its strings.
 		text = strings.ReplaceAll(text, "\t", " ")
@@ -36,6 +40,9 @@ func clean(data []byte) (string, *Error) {
 		}
 		if strings.ContainsRune(line, 0) {
 			return "", &Error{i + 1, "holds a NUL byte"}
+		}
+		if strings.ContainsRune(line, '\x1b') {
+			return "", &Error{i + 1, "holds a terminal colour code (ESC); remove it"}
 		}
 		lines[i] = strings.TrimRight(line, " \t")
 		content := strings.TrimLeft(lines[i], " \t")
