@@ -9,6 +9,7 @@ import (
 
 	"github.com/handoff-gate/handoff/app/internal/store"
 	"github.com/handoff-gate/handoff/checks"
+	"github.com/handoff-gate/handoff/comments"
 	"github.com/handoff-gate/handoff/internal/github"
 	"github.com/handoff-gate/handoff/internal/report"
 	"github.com/handoff-gate/handoff/internal/verify"
@@ -47,12 +48,12 @@ func (r *reconciliation) readConversation(ctx context.Context) ([]github.Comment
 	if err != nil {
 		return nil, err
 	}
-	comments, err := r.client.Comments(ctx, r.live.Number)
+	listed, err := r.client.Comments(ctx, r.live.Number)
 	if err != nil {
 		return nil, err
 	}
 	texts := []github.Comment{r.live.Description}
-	for _, comment := range comments {
+	for _, comment := range listed {
 		switch {
 		case comment.Author.Login != self:
 			texts = append(texts, comment)
@@ -109,7 +110,9 @@ func revisionsIn(texts []github.Comment) []store.Revision {
 	var revisions []store.Revision
 	for _, text := range texts {
 		revision, found := verify.ReadRevision(text.Body)
-		if !found {
+		// In conversation, "the tests pass" is a remark: a comment must report a check to replace the handoff.
+		remark := text.ID != 0 && revision.Form == comments.FormReport && revision.Handoff != nil && len(revision.Handoff.Verification) == 0
+		if !found || remark {
 			continue
 		}
 		said := digest(revision)

@@ -48,7 +48,7 @@ func IsAgent(policy config.Policy, facts Facts) bool {
 		IsAgentAccount(policy, facts.Pull.Author) ||
 		slices.ContainsFunc(agentBranches, func(prefix string) bool { return strings.HasPrefix(strings.ToLower(facts.Pull.Branch), prefix) }) ||
 		slices.ContainsFunc(facts.Commits, func(c Commit) bool { return namesAgent(policy, c) }) ||
-		slices.ContainsFunc(facts.Thread, func(r Revision) bool { return r.Form == comments.FormBlock })
+		slices.ContainsFunc(facts.Thread, func(r Revision) bool { return r.Form == comments.FormBlock || r.Form == comments.FormSections })
 }
 
 // Applies reports whether the pull request is judged at all. It needs none of git's facts but the commits.

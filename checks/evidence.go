@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/handoff-gate/handoff/comments"
+	"github.com/handoff-gate/handoff/internal/shell"
 )
 
 const excerptLines = 15
@@ -50,7 +51,7 @@ func (j *judge) refuseUntrusted(trials suite) {
 
 func (j *judge) judgeTrial(t *trial, recorded suite) {
 	switch {
-	case t.head == nil:
+	case t.head == nil || t.purpose != shell.Verifies:
 	case t.head.Passed():
 		j.judgePass(t)
 	case t.obstacle().cause != "":
@@ -128,7 +129,7 @@ func (j *judge) checkFailed(t *trial) {
 func (j *judge) demandEvidence(trials suite) {
 	checked := slices.ContainsFunc(trials, func(t *trial) bool {
 		observed, _ := t.observed()
-		return observed != CouldNotRun || t.skipped == "" && !t.admitted()
+		return t.purpose == shell.Verifies && (observed != CouldNotRun || t.skipped == "" && !t.admitted())
 	})
 	if checked || j.verdict.Current == nil || j.facts.Pull.Untrusted || j.policy.RequireHandoff == "never" {
 		return

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/handoff-gate/handoff/comments"
+	"github.com/handoff-gate/handoff/internal/shell"
 )
 
 // A trial is one check and the evidence gathered about it.
@@ -17,6 +18,8 @@ type trial struct {
 	required string
 	// skipped says why the check is not run at all.
 	skipped string
+	// purpose tells a check from the other steps that agents list. Those neither block nor count as evidence.
+	purpose shell.Purpose
 	step    Step
 	// head is the deciding result at the head; base is the same command's at the merge base.
 	head, base *Result
@@ -31,13 +34,25 @@ func newTrial(check comments.Check, required string) *trial {
 	if check.Dir = path.Clean(check.Dir); check.Dir == "." {
 		check.Dir = ""
 	}
-	return &trial{Check: check, required: required, step: Step{Script: check.Run, Dir: check.Dir}}
+	t := &trial{Check: check, required: required, purpose: shell.Verifies, step: Step{Script: shell.Runnable(check.Run), Dir: check.Dir}}
+	if required == "" {
+		t.purpose = shell.PurposeOf(check.Run)
+	}
+	switch t.purpose {
+	case shell.Looks:
+		t.skipped = "it only shows something"
+	case shell.Serves:
+		t.skipped = "it would never exit"
+	}
+	return t
 }
 
 func (t *trial) failed() bool { return t.head != nil && !t.head.Passed() }
 
 // worthRepeating leaves out failures that another try would only repeat, slowly.
-func (t *trial) worthRepeating() bool { return t.failed() && !obstacleTo(*t.head).certain }
+func (t *trial) worthRepeating() bool {
+	return t.failed() && t.purpose == shell.Verifies && !obstacleTo(*t.head).certain
+}
 
 // through returns the steps up to the last trial that is wanted, since earlier steps may prepare it.
 func (s suite) through(wanted func(*trial) bool) []Step {
@@ -120,6 +135,9 @@ func (t *trial) observed() (Observation, string) {
 		return "", ""
 	case t.head.Passed():
 		return ObservedPassed, ""
+	}
+	if t.purpose == shell.Prepares {
+		return CouldNotRun, "it only prepares, and did not work here"
 	}
 	if o := t.obstacle(); o.cause != "" {
 		return CouldNotRun, o.cause

@@ -142,10 +142,7 @@ func (d *decoder) action(n *yamldoc.Node) string {
 }
 
 func (d *decoder) checkAction(n *yamldoc.Node, text string) {
-	// A bare name, such as force_push, holds no glob.
-	if strings.ContainsAny(text, ":/*.") {
-		d.globs++
-	}
+	d.globs += action.Patterns(text)
 	if d.globs > maxGlobs {
 		d.Fail(n, "more than %d globs", maxGlobs)
 	} else if err := action.Validate(text); err != nil {

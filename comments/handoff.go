@@ -45,8 +45,14 @@ type Handoff struct {
 // A Form is one of the ways to write a handoff.
 type Form string
 
-// FormBlock is a fence whose info string has the word "handoff".
-const FormBlock Form = "block"
+const (
+	// FormBlock is a fence whose info string has the word "handoff".
+	FormBlock Form = "block"
+	// FormSections is Markdown under a heading or label that says handoff or receipt, or one paragraph of clauses.
+	FormSections Form = "sections"
+	// FormReport is what agents write unprompted, such as a "Testing" section.
+	FormReport Form = "report"
+)
 
 // Status says how far the work has come. Reading fills in StatusDone when the author gave none.
 type Status string

@@ -22,7 +22,7 @@ type document struct {
 func parseMarkdown(markdown string) (document, error) {
 	markdown, _, err := transform.String(unicode.BOMOverride(transform.Nop), markdown)
 	if err != nil {
-		return document{}, &Error{1, "not UTF-8 text"}
+		return document{}, &Error{Line: 1, Cause: "not UTF-8 text"}
 	}
 	source := []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(markdown) + "\n")
 	blocks := parser.NewParser(parser.WithBlockParsers(

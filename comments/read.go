@@ -14,6 +14,8 @@ type Error struct {
 	// Line counts from 1 in the Markdown.
 	Line  int
 	Cause string
+	// Form is the form in which the handoff was written, if that is known.
+	Form Form
 }
 
 func (e *Error) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Cause) }
@@ -22,7 +24,7 @@ func (e *Error) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Cau
 // none. Only the author's own words count. Any error is an *Error.
 func Read(markdown string) (*Handoff, error) {
 	if len(markdown) > maxTextBytes {
-		return nil, &Error{1, "the text is too large: the limit is 262,144 bytes"}
+		return nil, &Error{Line: 1, Cause: "the text is too large: the limit is 262,144 bytes"}
 	}
 	doc, err := parseMarkdown(markdown)
 	if err != nil {
@@ -36,16 +38,16 @@ func Read(markdown string) (*Handoff, error) {
 		}
 		if found != nil {
 			first, second := doc.fenceLine(found), doc.fenceLine(fence)
-			return nil, &Error{second, fmt.Sprintf("two handoff blocks, on lines %d and %d; keep one", first, second)}
+			return nil, &Error{second, fmt.Sprintf("two handoff blocks, on lines %d and %d; keep one", first, second), FormBlock}
 		}
 		found = fence
 	}
 	if found == nil {
-		return nil, nil
+		return compose(doc)
 	}
 	handoff, fault := decodeBlock(found.Lines().Value(doc.source))
 	if fault != nil {
-		return nil, &Error{doc.fenceLine(found) + fault.Line, fault.Cause}
+		return nil, &Error{doc.fenceLine(found) + fault.Line, fault.Cause, FormBlock}
 	}
 	return handoff, nil
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/handoff-gate/handoff/checks"
 	"github.com/handoff-gate/handoff/comments"
+	"github.com/handoff-gate/handoff/internal/action"
 )
 
 const (
@@ -21,7 +22,11 @@ func writeHandoff(b *strings.Builder, v checks.Verdict) {
 	if v.Current == nil {
 		return
 	}
-	fmt.Fprintf(b, "<details><summary>The handoff as it was read</summary>\n\nFrom %s. These are the sender's words, not verified.\n\n", sentence(v.Current.Source))
+	open, how := "", "These are the sender's words, not verified."
+	if v.Current.Form != comments.FormBlock {
+		open, how = " open", "It has no block, so the checks above and the fields below were read from its text. If that is a misreading, post a fenced `yaml handoff` block, which is read exactly."
+	}
+	fmt.Fprintf(b, "<details%s><summary>The handoff as it was read</summary>\n\nFrom %s. %s\n\n", open, sentence(v.Current.Source), how)
 	for _, f := range fields(v.Current.Handoff) {
 		items := make([]string, 0, len(f.items))
 		for _, item := range f.items {
@@ -53,6 +58,7 @@ type field struct {
 func fields(h *comments.Handoff) []field {
 	text := func(label string, items ...string) field { return field{label, each(items, prose)} }
 	spans := func(label string, items ...string) field { return field{label, each(items, code)} }
+	rules := func(label string, items ...string) field { return field{label, each(items, rule)} }
 	var evidence []comments.Reference
 	for _, check := range h.Verification {
 		evidence = append(evidence, check.Evidence...)
@@ -71,13 +77,13 @@ func fields(h *comments.Handoff) []field {
 		{"Decisions", each(h.Decisions, decision)},
 		{"Claims", each(h.Claims, func(c comments.Claim) string { return prose(c.Claim) })},
 		{"Blockers", each(h.Blockers, blocker)}, spans("Resolved", h.Resolved...),
-		spans("Allowed", h.Authority.Allowed...), spans("Forbidden", h.Authority.Forbidden...), spans("Needs approval", h.Authority.NeedsApproval...),
+		rules("Allowed", h.Authority.Allowed...), rules("Forbidden", h.Authority.Forbidden...), rules("Needs approval", h.Authority.NeedsApproval...),
 		text("Network", h.Authority.Network), text("Credentials", h.Authority.Credentials),
 		text("Time budget", h.Authority.TimeBudget), text("Rollback", h.Authority.Rollback),
 		{"Owners", owners(h.Authority.Owners)}, text("Integration owner", h.Authority.IntegrationOwner),
 		spans("Performed", h.Performed...), spans("Tools used", h.ToolsUsed...),
 		text("Next action", h.Next.Action), text("Next owner", h.Next.Owner), text("Done when", h.Next.DoneWhen), spans("Next gates", h.Next.Gates...),
-		spans("Allowed next", h.Next.Allowed...), spans("Forbidden next", h.Next.Forbidden...), spans("Needs approval next", h.Next.NeedsApproval...),
+		rules("Allowed next", h.Next.Allowed...), rules("Forbidden next", h.Next.Forbidden...), rules("Needs approval next", h.Next.NeedsApproval...),
 		text("Assumptions", h.Assumptions...), text("Risks", h.Risks...), text("Open questions", h.OpenQuestions...),
 		text("Left out", h.Omitted...), {"Context", each(h.Context, reference)}, text("History", h.History...),
 	}
@@ -98,6 +104,19 @@ func aside(remarks ...string) string {
 		return ""
 	}
 	return " (" + prose(strings.Join(remarks, "; ")) + ")"
+}
+
+// rule never lets an action that we cannot see pass for one that was obeyed.
+func rule(text string) string {
+	return strings.Join(each(action.Parse(text), func(a action.Action) string {
+		switch {
+		case a.Kind == action.Text:
+			return prose(a.String()) + " (kept as text; cannot be observed)"
+		case !a.Observable():
+			return code(a.String()) + " (cannot be observed)"
+		}
+		return code(a.String())
+	}), ", ")
 }
 
 var plainURL = regexp.MustCompile(`^https?://[\w.:/?=&%+,;~#-]{1,300}$`)

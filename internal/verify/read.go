@@ -14,11 +14,9 @@ import (
 func ReadRevision(text string) (checks.Revision, bool) {
 	handoff, err := comments.Read(text)
 	if err != nil {
-		problem := &checks.Problem{Cause: err.Error()}
-		if invalid, ok := errors.AsType[*comments.Error](err); ok {
-			problem = &checks.Problem{Line: invalid.Line, Cause: invalid.Cause}
-		}
-		return checks.Revision{Form: comments.FormBlock, Problem: problem}, true
+		invalid := &comments.Error{Cause: err.Error()}
+		errors.As(err, &invalid)
+		return checks.Revision{Form: invalid.Form, Problem: &checks.Problem{Line: invalid.Line, Cause: invalid.Cause}}, true
 	}
 	if handoff == nil {
 		return checks.Revision{}, false

@@ -1,0 +1,128 @@
+package comments
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/handoff-gate/handoff/internal/shell"
+)
+
+const maxCommandBytes = 2000
+
+// runsAlone are programs that are a check with no argument; needArguments are the other known ones.
+var (
+	runsAlone = strings.Fields(`pytest py.test tox nox mypy pyright flake8 pylint pyflakes jest vitest mocha ava tsc vue-tsc rspec rubocop standardrb rake
+		make phpunit phpstan psalm pest ctest swiftlint tflint actionlint hadolint staticcheck govulncheck gotestsum brakeman ktlint detekt prove bats ninja knip`)
+	needArguments = strings.Fields(`go gofmt gofumpt goimports golangci-lint cargo rustc rustfmt npm npx pnpm yarn bun bunx deno node tsx turbo nx next vite ng
+		eslint prettier biome oxlint stylelint playwright cypress markdownlint python python3 pip pip3 uv uvx poetry pipenv pdm hatch ruff black isort bandit coverage
+		pre-commit sphinx-build mkdocs alembic flask uvicorn ruby bundle rails php composer mvn mvnw gradle gradlew java javac sbt lein dotnet swift xcodebuild
+		flutter dart mix rebar3 stack cabal dune zig cmake meson bazel just task mise nix gcc g++ clang clang-format clang-tidy Rscript R julia perl lua luacheck busted
+		bash sh zsh pwsh shellcheck shfmt yamllint git gh docker docker-compose kubectl helm kustomize terraform tofu ansible-lint ansible-playbook buf prisma hugo
+		curl jq grep rg nl sed cat ls find diff cmp test echo cd env timeout source export apt-get forge sqlfluff dbt`)
+	goCommands = strings.Fields(`test vet build run fmt mod generate install get list tool work version env`)
+)
+
+var (
+	scriptPath  = regexp.MustCompile(`^(\.{1,2}/\S*[^/.]|(\S*/)?(bin|scripts?|tools|hack|ci)/[\w.-]+(/[\w.-]+)*|[\w./-]+\.(sh|bash))$`)
+	notRunnable = regexp.MustCompile(`\.(md|txt|json|ya?ml|toml|lock|html|css|go|rs|tsx?|jsx?|java|c|h|tf|sql|xml)$`)
+	toolName    = regexp.MustCompile(`^[a-z][a-z0-9_-]+$`)
+	toolWord    = regexp.MustCompile(`^(--?[a-zA-Z].*|test|check|lint|build|verify|validate|run|\.|\S+/\S*)$`)
+	placeholder = regexp.MustCompile(`<[a-zA-Z][\w ,/|-]*>|\{\{.*\}\}`)
+	// english are words that no command has, outside quotes.
+	english = words(`the|a|an|is|are|was|were|be|been|has|have|sure|that|this|these|it|to|of|for|with|and|or|not|on|in|now|still|should|will|can|found|missing|installed|` +
+		`available|unavailable|pass|passe[sd]|fails?|failed|works?d|works|succeeded|reports|shows|returns`)
+	quotedText = regexp.MustCompile(`'[^']*'|"[^"]*"|\S*[./:=-]\S*`)
+	// bareEnd is where a command without backticks gives way to its note or result.
+	bareEnd = regexp.MustCompile(`(?i)\s+[*_]*[(（]|[:,;](\s|$)|：|\s+(—|–|-|->|=>|→|#)\s|\s*[—\p{So}]|\s+\**(pass(e[sd])?|fail(s|ed)?|ok|green|succeed(s|ed)|` +
+		`not run|skipped|was|is|and|but|which|exit(s|ed)?|could|did|all|reports|completed?s?)\**([\s.,:;]|$)|\b\.$`)
+	quotes = regexp.MustCompile(`'[^']*'|"[^"]*"`)
+)
+
+// A certainty says how sure we are that a text is a command.
+type certainty int
+
+const (
+	noCommand certainty = iota
+	// maybeCommand has the shape of a command, with a program that we do not know.
+	maybeCommand
+	knownCommand
+)
+
+func commandCertainty(text string) certainty {
+	fields := strings.Fields(text)
+	if len(fields) == 0 || len(text) > maxCommandBytes || placeholder.MatchString(quotes.ReplaceAllString(text, "")) {
+		return noCommand
+	}
+	for len(fields) > 1 && strings.Contains(fields[0], "=") {
+		fields = fields[1:]
+	}
+	program, sure := strings.TrimPrefix(fields[0], "("), noCommand
+	name := program[strings.LastIndex(program, "/")+1:]
+	switch hasArguments := len(fields) > 1; {
+	case program == "go" && (!hasArguments || !slices.Contains(goCommands, fields[1]) && !strings.HasPrefix(fields[1], "-")):
+	case slices.Contains(runsAlone, program), hasArguments && (slices.Contains(runsAlone, name) || slices.Contains(needArguments, strings.TrimRight(name, ".0123456789"))):
+		sure = knownCommand
+	case scriptPath.MatchString(program) && !notRunnable.MatchString(program):
+		if sure = maybeCommand; hasArguments || strings.HasPrefix(program, "./") {
+			sure = knownCommand
+		}
+	case hasArguments && toolName.MatchString(program) && slices.ContainsFunc(fields[1:], toolWord.MatchString) && !readsAsEnglish(text):
+		sure = maybeCommand
+	}
+	if sure == noCommand || isOutput.MatchString(text) {
+		return noCommand
+	}
+	if _, parses := shell.Calls(text); !parses {
+		return noCommand
+	}
+	return sure
+}
+
+var isOutput = regexp.MustCompile(`^(npm (ERR!|WARN|error|warn)|test result:|ok\s)|: (command )?not found`)
+
+func readsAsEnglish(text string) bool {
+	return english.MatchString(quotedText.ReplaceAllString(text, "_"))
+}
+
+// bareCommand returns the command with no backticks that a text opens with, if there is one.
+func bareCommand(text string) string {
+	if strings.HasPrefix(text, "`") {
+		return ""
+	}
+	text = text[:min(len(text), maxCommandBytes+1)]
+	masked := quotes.ReplaceAllStringFunc(text, func(quote string) string { return strings.Repeat("x", len(quote)) })
+	least := knownCommand
+	if end := bareEnd.FindStringIndex(masked); end != nil {
+		// An option and a result together give away a program that we do not know.
+		if strings.Contains(text[:end[0]], " -") && outcome(text[end[0]:]) != "" {
+			least = maybeCommand
+		}
+		text = text[:end[0]]
+	}
+	text = strings.TrimSpace(text)
+	if strings.Contains(text, "`") || commandCertainty(text) < least || readsAsEnglish(text) {
+		return ""
+	}
+	return strings.ReplaceAll(text, `\_`, "_")
+}
+
+// bareStart is where a command with no backticks may begin.
+var bareStart = regexp.MustCompile(`(?i)^(?:\$ )?|(?:\bran|\bran:|:|;|,|\band|\bthen) `)
+
+// withBackticks puts a text's bare commands in code spans, so that both kinds are read alike.
+func withBackticks(text string) string {
+	const mostTries = 12
+	var b strings.Builder
+	from := 0
+	for _, at := range bareStart.FindAllStringIndex(maskAsides(text), mostTries) {
+		// After a comma or "and", only a list that began with a bare command goes on.
+		listGoesOn := from > 0 || at[0] == 0 || strings.ContainsAny(text[at[0]:at[1]], ":;rR")
+		if command := bareCommand(text[at[1]:]); at[1] >= from && listGoesOn && command != "" {
+			b.WriteString(strings.TrimSuffix(text[from:at[1]], "$ ") + "`" + command + "`")
+			from = at[1] + len(command)
+			from += strings.Count(text[at[1]:from], `\_`)
+		}
+	}
+	return b.String() + text[min(from, len(text)):]
+}

@@ -1,0 +1,137 @@
+package comments
+
+import (
+	"regexp"
+	"strings"
+)
+
+// How results are spelled.
+var (
+	passWords = words(`pass(e[sd]|ing)?|ok|okay|clean(ly)?|green|quiet|succe(ss|ssful|ssfully|eds|eded|ed)|exit(s|ed)?( with)?( code| status)?:? 0|compiles|builds$|works|`+
+		`bestanden|erfolgreich|grün|fehlerfrei|pasa(n|ron)?|pasó|correct[oa]s?|passou|passaram|réussis?|passent|прош(ли|ёл|ел)|успешно`,
+		`成功|通过|通過|パス|合格|指摘なし|問題なし|エラーなし|통과|성공|[✅✓✔☑🟢]`)
+	failWords = words(`fail(s|ed|ing|ures?)?|errored|errors? out|red|broken|crashe[sd]|panics|timed out|times out|exit(s|ed)?( with)?( code| status)?:? [1-9]\d*|non-zero|`+
+		`(does|did)( not|n't) (pass|compile|build)|not (passing|green|clean)|fehlgeschlagen|schlägt fehl|fall(a|an|ó|aron)|falh(a|ou|aram)|échoue|échec|упал[аи]?`,
+		`失敗|失败|未通过|실패|[❌✗✘🔴]`)
+	notRunWords = words(`(not|never|n't|cannot|unable to|not able to)( yet| be| been)* (re-?)?(run|ran|executed?|tested|attempted|verif(y|ied)|start(ed)?|tried|completed?)|\w+n't( be| been)? (run|executed?|tested)|`+
+		`not_run|skip(ped)?|unavailable|untested|not (available|installed)|pending|blocked|n/a|left (to|for) ci|`+
+		`nicht (ausgeführt|gelaufen|getestet)|übersprungen|no (se )?(ejecut|pud)\pL*|sin ejecutar|omitid[oa]|não (foi )?executad[oa]|non (exécuté|lancé)e?s?|не запуска\pL*`,
+		`未実[施行]|未执行|未运行|実行していません|実行でき|スキップ|跳过|미실행|⏭`)
+
+	// A count of failures outweighs any word of success beside it.
+	someFailed = regexp.MustCompile(`(?i)(^|[^\w.=])([1-9]\d*|one|two|three) ((\S+ ){0,2}(fail(s|ed|ing|ures?)?|fehlgeschlagen)|((type|lint|new) )?(errors?|offen[cs]es?|violations?))($|[.,;:)\n]| (in|on|and|but|with|because|out|due|remain\w*|found|detected|are|that)\b| [(—–/|-])|` +
+		`(failures|errors|failed|fail)[=:] ?[1-9]|[1-9]\d* ?[件个]?(失敗|失败)|\bexcept\b`)
+	noneFailed = regexp.MustCompile(`(?i)(^|[^\w.])(0|zero|no|without( any)?|keine|sin|aucune?|nothing) (\S+ ){0,2}?(fail\w*|errors?|issues?|problems?|violations?|offen[cs]es?|warnings?|findings?|regressions?|diffs?|changes|output|fehler|errores|erreurs?)\b|(failures|errors|failed|fail)[=:]? ?0\b`)
+	fraction   = regexp.MustCompile(`\b(\d+) ?(?:/|of) ?(\d+)\b`)
+	// beside are counts and phrases that hold a verdict's word and give none.
+	beside = regexp.MustCompile(`(?i)\d+ (\w+ )?(skipped|pending|xfailed|xpassed|expected fail\w*)|skipped[=:] ?\d+|\b(the|a|an|its|for) (\w+ )?(fail\w*|error|success)[ -](paths?|cases?|modes?|branch|handling|messages?)|\b(previously|formerly|once)[ -]failing`)
+	// earlier tells of the code before the change, or of a first try.
+	earlier   = regexp.MustCompile(`(?i)\b(fail(s|ed|ing)?|red)\** (on|against|without|before|prior|at first|initially|first)\b[^,;)]*|\b(was|were|previously|before|initially|at first|used to|down from|up from)\b[^,;)]*\b(fail\w*|errors?|red)\b|\bfail\w*\s*(→|->|=>)`)
+	laterPass = words(`fixed|with (the|this) (fix|change|patch)|after|now|then|here`)
+	stillSo   = words(`too|also|as well|pre-?existing|same|still|unrelated`)
+
+	ranWords = words(`(re-?)?ran|executed|verified|validated|tested|checked|confirmed|(was|were|been|commands?|tests?|checks?) run|ausgeführt|ejecuté|executei`, `実行しました|已运行`)
+	attempt  = words(`attempted|tried to|tried running`)
+	// advice asks for, plans or supposes a run.
+	advice = regexp.MustCompile(`(?i)(^\W*|\b(?:then|and|first|also|just|please|to \w+,) )((re-?)?run|execute|try|use|verify|confirm|ensure|check that|start|open|make|get)\s|[?？]\s*$|^\W*(if|when|once|to \w+|before (you|merging))\b|` +
+		`\b(please|make sure|should|must|you (can|could|may|will|need)|(can|could) (be|you)|needs? to|will|would|recommend\w*|suggest\w*|until|unless|todo|reviewers? (can|to)|to (reproduce|try|test|verify) (it|this|locally)|e\.g\.|for example|such as|done (means|when))\b|してください|请`)
+
+	checkbox = regexp.MustCompile(`^(?:[•*-] )?(\[[ xX✓~-]?\]|[☐☑])\s*`)
+	lineMark = regexp.MustCompile(`^(?:• )?(\p{So}|:[a-z_]+:)\s*`)
+)
+
+// A mark is the checkbox or emoji that a line opens with.
+type mark int
+
+const (
+	noMark mark = iota
+	unticked
+	ticked
+	crossed
+	warned
+)
+
+func cutMark(text string) (mark, string) {
+	if m := checkbox.FindStringSubmatch(text); m != nil {
+		if !strings.ContainsAny(m[1], "xX✓☑") {
+			return unticked, text[len(m[0]):]
+		}
+		inner, rest := cutMark(text[len(m[0]):])
+		return max(ticked, inner), rest
+	}
+	m := lineMark.FindStringSubmatch(text)
+	if m == nil {
+		return noMark, strings.TrimPrefix(text, "• ")
+	}
+	rest := text[len(m[0]):]
+	switch {
+	case passWords.MatchString(m[1]) || strings.Contains(m[1], "check_mark"):
+		return ticked, rest
+	case failWords.MatchString(m[1]) || m[1] == ":x:":
+		return crossed, rest
+	case strings.ContainsAny(m[1], "⚠⏭⏳🚫⛔🟡⬜") || m[1] == ":warning:":
+		return warned, rest
+	}
+	return noMark, rest
+}
+
+// outcome reads the result that words give, or "" if they give none.
+func outcome(text string) Result {
+	text = codeSpan.ReplaceAllStringFunc(link.ReplaceAllString(text, "$1"), func(span string) string {
+		// A span may hold output, such as `19 passed`; a name or a command says nothing.
+		if inner := strings.Trim(span, "`"); commandCertainty(inner) == noCommand && !strings.ContainsAny(strings.TrimSuffix(inner, "."), "_(") {
+			return " " + inner + " "
+		}
+		return " … "
+	})
+	text = beside.ReplaceAllString(strings.NewReplacer("*", "", "_(", "(", ")_", ")").Replace(text), " ")
+	if now := earlier.ReplaceAllString(text, " "); now != text && !stillSo.MatchString(text) && (passWords.MatchString(now) || laterPass.MatchString(text)) {
+		text = now + " passed"
+	}
+	text = noneFailed.ReplaceAllString(text, " passed ")
+	first, result := len(text), Result("")
+	for _, spelling := range []struct {
+		words  *regexp.Regexp
+		result Result
+	}{{notRunWords, NotRun}, {failWords, Failed}, {passWords, Passed}} {
+		if at := spelling.words.FindStringIndex(text); at != nil && at[0] < first {
+			first, result = at[0], spelling.result
+		}
+	}
+	count := fraction.FindStringSubmatch(text)
+	switch {
+	case result == NotRun:
+	case someFailed.MatchString(text):
+		return Failed
+	case count != nil && count[1] == count[2] && result == "":
+		return Passed
+	}
+	return result
+}
+
+// weigh settles a line's mark against its words.
+func (m mark) weigh(said Result, note string) Result {
+	switch {
+	case m == unticked:
+		return NotRun
+	case m == crossed && said != NotRun:
+		return Failed
+	case m == warned && said == "" && strings.Contains(strings.ToLower(note), "warning"):
+		return Passed
+	case m == warned && said == "":
+		return NotRun
+	case m == ticked && (said == "" || !contradicts(note)):
+		return Passed
+	}
+	return said
+}
+
+// contradicts reports whether a ticked line's note really says that it did not pass,
+// rather than using such a word about something else.
+func contradicts(note string) bool {
+	const nearStart = 4
+	opening := strings.Fields(note)
+	opening = opening[:min(len(opening), nearStart)]
+	said := outcome(strings.Join(opening, " "))
+	return said == Failed || said == NotRun || outcome(note) == Failed && someFailed.MatchString(note)
+}

@@ -1,0 +1,179 @@
+package comments
+
+import (
+	"html"
+	"regexp"
+	"strings"
+
+	"github.com/yuin/goldmark/ast"
+	"golang.org/x/text/unicode/norm"
+)
+
+// A passage is one line of the author's own words: a heading, a list item, a
+// line of a paragraph, a table's row or a fence.
+type passage struct {
+	text string
+	// heading is the level of a heading, and rule is set for a horizontal rule.
+	heading int
+	rule    bool
+	// depth counts the lists around it.
+	depth int
+	// fenced passages keep their lines, and have the fence's language as info.
+	fenced bool
+	info   string
+	// A table's row has cells, and the table's header.
+	cells, header []string
+
+	// field is what the labels around it say that it is; leads are the unlabelled lines that introduce it.
+	field field
+	leads []string
+	// inHandoff is set from a heading or label that says handoff onwards.
+	inHandoff bool
+}
+
+var (
+	// appendixStart and appendixEnd are the marks that other bots put around their additions.
+	appendixStart = regexp.MustCompile(`(?i)<!--\s*(this is an auto-generated|cursor_summary|start copilot (coding agent tips|original prompt)|ellipsis_hidden|greptile_comment|devin-review-badge-begin)|` +
+		`^#+\s*(summary by \w+|(greptile|cubic|codecov) (summary|overview|report)|pull request overview|walkthrough$|\[codecov\]|coverage report|.{0,80}quality gate (passed|failed))|` +
+		`^(bumps \[|this pr contains the following updates|the latest updates on your projects)`)
+	appendixEnd = regexp.MustCompile(`(?i)<!--\s*(end of auto-generated|/cursor_summary|/greptile_comment|devin-review-badge-end)`)
+	// A mailed reply quotes what follows this line, with or without quote marks.
+	mailQuote = regexp.MustCompile(`(?i)^(on .{5,120} wrote:$|-+ ?original message)`)
+	footer    = regexp.MustCompile(`(?i)^\W*(generated with|co-authored-by|signed-off-by|link to devin|requested by|this pr was (created|generated)|pr created automatically|codex task|view task|triggering command)`)
+
+	htmlComment = regexp.MustCompile(`(?s)<!--.*?(-->|$)`)
+	foreignHTML = regexp.MustCompile(`(?is)<(blockquote|pre)\b.*|<summary>\s*original prompt.*`)
+	htmlCode    = regexp.MustCompile(`(?i)</?(code|tt|kbd)>`)
+	htmlLabel   = regexp.MustCompile(`(?i)</?(summary|b|strong|h\d)>`)
+	htmlTag     = regexp.MustCompile(`(?i)</?(a|img|div|p|br|sub|sup|span|details|ul|ol|li|em|i|picture|source)(\s[^<>]*)?/?>`)
+	citation    = regexp.MustCompile(`【[^【】]*】|~~[^~]+~~`)
+	tableRule   = regexp.MustCompile(`^\|?\s*:?-+:?\s*(\|\s*:?-+:?\s*)*\|?$`)
+	startsAnew  = regexp.MustCompile("^(\\*\\*|__|\\$ |[•|]|\\p{So}|\\[[ xX]\\]|[\\p{L}][\\p{L} /&()-]{0,40}[:：](\\s|$))")
+	endsThought = regexp.MustCompile(`[.:!?。：]\**$`)
+)
+
+// passages lists the author's own words in order.
+func (d document) passages() []passage {
+	var all []passage
+	inAppendix := false
+	for _, node := range d.ownBlocks() {
+		raw := string(node.Lines().Value(d.source))
+		p := passage{depth: listDepth(node)}
+		switch node := node.(type) {
+		case *ast.FencedCodeBlock:
+			p.fenced, p.text, p.info = true, raw, strings.ToLower(string(node.Language(d.source)))
+		case *ast.CodeBlock:
+			p.fenced, p.text = true, raw
+		case *ast.ThematicBreak:
+			p.rule = true
+		case *ast.Heading:
+			p.heading, p.text = node.Level, cleaned(raw)
+			// A rule typed right under a line makes a heading of it.
+			if strings.Contains(p.text, "`") || strings.Contains(p.text, "\n") {
+				p.heading = 0
+			}
+			raw = "# " + strings.TrimSpace(raw)
+		default:
+			p.text = cleaned(raw)
+		}
+		switch {
+		case p.fenced && inAppendix:
+		case p.fenced:
+			all = append(all, p)
+		case appendixEnd.MatchString(raw):
+			inAppendix = false
+		case inAppendix || appendixStart.MatchString(raw):
+			inAppendix = true
+		case mailQuote.MatchString(strings.TrimSpace(raw)) && !isQuote(node.NextSibling()):
+			return all
+		case p.heading > 0 || p.rule:
+			all = append(all, p)
+		default:
+			all = append(all, p.lines()...)
+		}
+	}
+	return all
+}
+
+func isQuote(node ast.Node) bool { return node != nil && node.Kind() == ast.KindBlockquote }
+
+func listDepth(node ast.Node) (depth int) {
+	for ; node != nil; node = node.Parent() {
+		if node.Kind() == ast.KindListItem {
+			depth++
+		}
+	}
+	return depth
+}
+
+// cleaned takes out what a reader does not see, and leaves code spans as they are.
+func cleaned(raw string) string {
+	raw = replaceOutsideCode(norm.NFC.String(raw), htmlComment, "")
+	raw = replaceOutsideCode(raw, foreignHTML, "")
+	raw = replaceOutsideCode(raw, htmlLabel, "**")
+	raw = replaceOutsideCode(raw, htmlTag, "")
+	raw = replaceOutsideCode(raw, citation, "")
+	raw = replaceOutsideCode(raw, htmlCode, "`")
+	raw = strings.NewReplacer("\u00a0", " ", "\ufe0f", "", "\u200b", "", "\x00", "", "\\`", "`", "’", "'").Replace(raw)
+	return strings.TrimSpace(entity.ReplaceAllStringFunc(raw, html.UnescapeString))
+}
+
+// entity needs its semicolon, so that `a&&copy` stays a command.
+var entity = regexp.MustCompile(`&#?\w{2,6};`)
+
+// lines splits a paragraph into table rows and lines, joining those that were only wrapped.
+func (p passage) lines() []passage {
+	var all []passage
+	var header, pending []string
+	openSpan := false
+	flush := func() {
+		if p.text = strings.Join(pending, " "); p.text != "" && !footer.MatchString(p.text) {
+			all = append(all, p)
+		}
+		pending, openSpan = nil, false
+	}
+	lines := strings.Split(p.text, "\n")
+	for i, line := range lines {
+		line = strings.TrimSpace(line)
+		switch {
+		case header == nil && strings.Contains(line, "|") && i+1 < len(lines) && tableRule.MatchString(strings.TrimSpace(lines[i+1])):
+			flush()
+			header = cells(line)
+		case header != nil && strings.Contains(line, "|"):
+			if !tableRule.MatchString(line) {
+				all = append(all, passage{depth: p.depth, cells: cells(line), header: header})
+			}
+		default:
+			if len(pending) > 0 && !openSpan && !wraps(pending[len(pending)-1], line) {
+				flush()
+			}
+			pending = append(pending, line)
+			openSpan = openSpan != (strings.Count(line, "`")%2 == 1)
+		}
+	}
+	flush()
+	return all
+}
+
+// wraps reports whether next goes on with the line before it.
+func wraps(line, next string) bool {
+	const narrowestWrap = 50
+	if startsAnew.MatchString(next) || endsThought.MatchString(line) || bareCommand(next) != "" && !strings.HasSuffix(line, `\`) {
+		return false
+	}
+	if strings.HasPrefix(next, "`") && strings.HasPrefix(line, "`") {
+		return false
+	}
+	return len(line) >= narrowestWrap || strings.HasPrefix(next, "(") || strings.HasSuffix(line, ",")
+}
+
+func cells(row string) []string {
+	row = strings.ReplaceAll(strings.Trim(row, "| "), `\|`, "\x00")
+	var all []string
+	for _, cell := range splitAt(row, mask(row), cellBar) {
+		all = append(all, strings.ReplaceAll(cell, "\x00", "|"))
+	}
+	return all
+}
+
+var cellBar = regexp.MustCompile(`\|`)
