@@ -1,7 +1,7 @@
 # scripts/setup.sh unpacks programs here when it cannot install them.
 export PATH := $(CURDIR)/bin/tools:$(PATH)
 
-.PHONY: build demo test lint
+.PHONY: bench build demo test lint
 
 build:
 	CGO_ENABLED=0 go build -o bin/handoff ./cmd/handoff
@@ -17,3 +17,6 @@ test:
 
 lint:
 	@scripts/lint.sh
+
+bench:
+	go test -run NONE -bench . -benchtime 3x ./comments

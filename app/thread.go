@@ -15,6 +15,8 @@ import (
 	"github.com/handoff-gate/handoff/internal/verify"
 )
 
+const longComment = 16 << 10
+
 // readThread stores the revisions that are new, and lists all that were ever seen.
 func (r *reconciliation) readThread(ctx context.Context) error {
 	texts, err := r.readConversation(ctx)
@@ -56,6 +58,14 @@ func (r *reconciliation) readConversation(ctx context.Context) ([]github.Comment
 	for _, comment := range listed {
 		switch {
 		case comment.Author.Login != self:
+			// A long text is slow to read, so first ask whether it would count.
+			if len(comment.Body) > longComment {
+				if permitted, err := r.mayHandOff(ctx, checks.Account(comment.Author)); err != nil {
+					return nil, err
+				} else if !permitted {
+					continue
+				}
+			}
 			texts = append(texts, comment)
 		case r.report == nil && strings.Contains(comment.Body, report.Marker):
 			r.report = &comment

@@ -1,19 +1,22 @@
 package comments
 
-import "regexp"
+import (
+	"regexp"
+	"strings"
+)
 
 var (
 	// checkNouns are what a claim of success is about.
 	checkNouns = words(`tests?|testing|specs?|suites?|builds?|compil\w+|lint\w*|ci|checks?|checking|type-?check\w*|types|pipeline|workflow|e2e|cases|examples|`+
-		`pytest|jest|vitest|eslint|clippy|mypy|ruff|tsc|codeql|scan|\d+ pass\w+|pruebas|testes|тесты`, `テスト|测试|ビルド|构建|테스트`)
+		`pytest|jest|vitest|eslint|clippy|mypy|ruff|tsc|codeql|scan|\d+ pass\w+|pruebas|testes|тесты`, `テスト|测试|ビルド|构建|流水线|检查|테스트`)
 	// byHand tells of a check that a person or agent made without a command.
 	byHand = words(`manually (verified|tested|checked|confirmed)|(verified|tested|checked|confirmed) (it |this )?(manually|locally|by hand|in (the|a) \w+|on (a|an|the|my) \w+)|manual (verification|testing|test|check)|smoke[- ]tested|\w+ed( \S+){0,6} by hand and`)
 	// observed is a past act or its good end. It counts only in a testing section.
 	observed = words(`verified|confirmed|tested|checked|validated|tried|saw|observed|exercised|correctly|as expected|works|worked|(re)?loaded|opened|clicked|rendered|shows?|showed|`+
 		`match(es|ed)|identical|corrects?|stayed|appear(s|ed)|by hand|`+
-		`geprüft|getestet|comprob\pL+|verific\pL+|prob(é|ado)|vérifié|testé|testado`, `確認|验证|确认|正确|正常|확인`)
+		`geprüft|getestet|comprob\pL+|verific\pL+|prob(é|ado)|vérifié|testé|testado|funcion\pL+|manualmente|manuell(ement)?`, `確認|验证|确认|正确|正常|확인`)
 	// supposed is what is hoped, required or described, not reported.
-	supposed = words(`if|when|once|until|unless|should|must|will|would|ensures?|make sure|so that|to (make|keep|get)|please|expect(s|ed) to|not|never|no longer`)
+	supposed = words(`if|when|once|until|unless|should|must|will|would|ensures?|make sure|so that|to (make|keep|get)|please|expect(s|ed) to|not|none|never|no longer`)
 	// writesTests tells of work on tests, not of running them.
 	writesTests = regexp.MustCompile(`(?i)^\W*(I (have )?)?(add(ed|s)?|wrote|updated?|removed?|new|extended|covers?)\b`)
 	endsInPass  = words(`pass(e[sd])?|passing|green`)
@@ -25,18 +28,21 @@ func claimsSuccess(p passage, m mark, sentence string) bool {
 		sentence = rest
 	}
 	prose := mask(sentence)
-	if m == crossed || m == warned || placeholder.MatchString(prose) || p.field == "context" {
+	if m == crossed || m == warned || placeholder.MatchString(prose) || strings.HasPrefix(sentence, "`<") || p.field == "context" {
 		return false
 	}
 	for _, clause := range splitAt(sentence, maskAsides(sentence), contrast) {
+		if p.field != checksField && m != ticked && !saysPassed.MatchString(clause) && !byHand.MatchString(clause) {
+			continue
+		}
 		masked, said := maskAsides(clause), outcome(clause)
 		switch {
 		case hedged(masked) || said == Failed || said == NotRun:
 		case advice.MatchString(masked) && m != ticked || takesObject.MatchString(masked) || passesOn.MatchString(masked):
 		case writesTests.MatchString(clause) && !endsInPass.MatchString(mask(clause)):
-		case said == Passed && checkNouns.MatchString(clause) && (p.field == checksField || m == ticked || saysPassed.MatchString(clause)), byHand.MatchString(masked):
+		case said == Passed && checkNouns.MatchString(clause), byHand.MatchString(masked):
 			return true
-		case p.field == checksField && (observed.MatchString(masked) && !isLabel(p, sentence) || said == Passed && p.depth > 0 || m == ticked && !isChecklist.MatchString(p.lead())):
+		case p.field == checksField && (observed.MatchString(masked) && !isLabel(p, sentence) || p.depth > 0 && (said == Passed || m == ticked && !isChecklist.MatchString(p.lead()))):
 			return true
 		}
 	}

@@ -15,9 +15,9 @@ var (
 	runsAlone = strings.Fields(`pytest py.test tox nox mypy pyright flake8 pylint pyflakes jest vitest mocha ava tsc vue-tsc rspec rubocop standardrb rake
 		make phpunit phpstan psalm pest ctest swiftlint tflint actionlint hadolint staticcheck govulncheck gotestsum brakeman ktlint detekt prove bats ninja knip`)
 	needArguments = strings.Fields(`go gofmt gofumpt goimports golangci-lint cargo rustc rustfmt npm npx pnpm yarn bun bunx deno node tsx turbo nx next vite ng
-		eslint prettier biome oxlint stylelint playwright cypress markdownlint python python3 pip pip3 uv uvx poetry pipenv pdm hatch ruff black isort bandit coverage
+		eslint prettier biome oxlint stylelint playwright cypress markdownlint python pip uv uvx poetry pipenv pdm hatch ruff black isort bandit coverage
 		pre-commit sphinx-build mkdocs alembic flask uvicorn ruby bundle rails php composer mvn mvnw gradle gradlew java javac sbt lein dotnet swift xcodebuild
-		flutter dart mix rebar3 stack cabal dune zig cmake meson bazel just task mise nix gcc g++ clang clang-format clang-tidy Rscript R julia perl lua luacheck busted
+		flutter dart mix rebar stack cabal dune zig cmake meson bazel just task mise nix gcc g++ clang clang-format clang-tidy Rscript R julia perl lua luacheck busted
 		bash sh zsh pwsh shellcheck shfmt yamllint git gh docker docker-compose kubectl helm kustomize terraform tofu ansible-lint ansible-playbook buf prisma hugo
 		curl jq grep rg nl sed cat ls find diff cmp test echo cd env timeout source export apt-get forge sqlfluff dbt`)
 	goCommands = strings.Fields(`test vet build run fmt mod generate install get list tool work version env`)

@@ -130,6 +130,9 @@ func (p passage) label() (label, rest string, ok bool) {
 	}
 	// A line with no mark of a label is one only if it is nothing but a field's name.
 	bare := len(strings.Fields(p.text)) <= 4 && !saysOutcome.MatchString(p.text) && !checkbox.MatchString(p.text)
+	if !bare || p.depth > 0 || strings.ContainsAny(p.text, "_`") {
+		return "", "", false
+	}
 	named := fieldNamed(p.text)
-	return p.text, "", bare && p.depth == 0 && (named == titleField || named != noField && !strings.HasSuffix(p.text, ".") || emojiLabel.MatchString(p.text))
+	return p.text, "", (named == titleField || named != noField && !strings.HasSuffix(p.text, ".") || emojiLabel.MatchString(p.text))
 }

@@ -24,7 +24,7 @@ func parseMarkdown(markdown string) (document, error) {
 	if err != nil {
 		return document{}, &Error{Line: 1, Cause: "not UTF-8 text"}
 	}
-	source := []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(markdown) + "\n")
+	source := []byte(dedented(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(markdown)) + "\n")
 	blocks := parser.NewParser(parser.WithBlockParsers(
 		util.Prioritized(parser.NewSetextHeadingParser(), 100),
 		util.Prioritized(parser.NewThematicBreakParser(), 200),
@@ -38,6 +38,24 @@ func parseMarkdown(markdown string) (document, error) {
 		util.Prioritized(parser.NewParagraphParser(), 1000),
 	))
 	return document{source, blocks.Parse(text.NewReader(source))}, nil
+}
+
+// dedented removes the margin of a text that was pasted with every line indented.
+func dedented(markdown string) string {
+	margin := -1
+	for line := range strings.Lines(markdown) {
+		if indent := len(line) - len(strings.TrimLeft(line, " \t")); strings.TrimSpace(line) != "" && (margin < 0 || indent < margin) {
+			margin = indent
+		}
+	}
+	if margin <= 0 {
+		return markdown
+	}
+	var b strings.Builder
+	for line := range strings.Lines(markdown) {
+		b.WriteString(line[min(margin, len(strings.TrimSuffix(line, "\n"))):])
+	}
+	return b.String()
 }
 
 func (d document) fenceLine(fence *ast.FencedCodeBlock) int {

@@ -18,11 +18,12 @@ type mention struct {
 
 var (
 	// clauseBreak parts one command's result from the next one's introduction.
-	clauseBreak = regexp.MustCompile(`(?i)[;,、]\s*((and|but|then|while|plus)\s+)*|\s(and|but|then|while|plus|or|nor|und|y|et|e|[&+/·])\s+(then\s+)?|と|和`)
+	clauseBreak = regexp.MustCompile(`(?i)[;,、]\s*((and|but|then|while|plus)\s+)*|\s(and|but|then|while|plus|followed by|as well as|along with|or|nor|und|y|et|e|[&+/·])\s+(then\s+)?|と|和`)
 	// explains introduces a command that is only part of another's story.
-	explains  = words(`because|since|as|which|runs|calls|invokes|wraps|via|needs?|requires?|missing|without|after|before|instead of|rather than|until|i\.e\.|inside|during|in|by|from|of|use|using`)
-	folderIs  = regexp.MustCompile("(?i)\\b(?:from|in|inside|within) (?:the )?(?:`([\\w.-][\\w./-]*)/`|([\\w][\\w./-]*)/(?:[\\s):,]|$)|`([\\w][\\w./-]*)` (?:dir|folder))")
-	onlyMarks = regexp.MustCompile(`^[^\pL\d\p{So}]*$`)
+	explains    = words(`because|since|as|which|runs|calls|invokes|wraps|via|needs?|requires?|missing|without|after|before|instead of|rather than|until|i\.e\.|inside|during|in|by|from|of|use|using`)
+	missingTool = regexp.MustCompile(`(?i)^ (is|was|binary|command|not|isn't|wasn't)\b`)
+	folderIs    = regexp.MustCompile("(?i)\\b(?:from|in|inside|within) (?:the )?(?:`([\\w.-][\\w./-]*)/`|([\\w][\\w./-]*)/(?:[\\s):,]|$)|`([\\w][\\w./-]*)` (?:dir|folder))")
+	onlyMarks   = regexp.MustCompile(`^[^\pL\d\p{So}]*$`)
 )
 
 // mentions finds the commands in a sentence, and shares its words out among them.
@@ -37,6 +38,9 @@ func mentions(sentence string) []mention {
 		}
 		if len(all) > 0 {
 			last := &all[len(all)-1]
+			if strings.HasPrefix(last.command, command+" ") && !strings.Contains(command, " ") && missingTool.MatchString(sentence[at[1]:min(len(sentence), at[1]+40)]) {
+				continue
+			}
 			breaks := clauseBreak.FindAllStringIndex(masked[from:at[0]], -1)
 			if m.aside && !last.aside || len(breaks) == 0 && !m.aside && explains.MatchString(m.before) {
 				continue

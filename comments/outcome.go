@@ -31,7 +31,7 @@ var (
 	stillSo   = words(`too|also|as well|pre-?existing|same|still|unrelated`)
 
 	ranWords = words(`(re-?)?ran|executed|verified|validated|tested|checked|confirmed|(was|were|been|commands?|tests?|checks?) run|ausgeführt|ejecuté|executei`, `実行しました|已运行`)
-	attempt  = words(`attempted|tried to|tried running`)
+	attempt  = words(`attempted|tried`)
 	// advice asks for, plans or supposes a run.
 	advice = regexp.MustCompile(`(?i)(^\W*|\b(?:then|and|first|also|just|please|to \w+,) )((re-?)?run|execute|try|use|verify|confirm|ensure|check that|start|open|make|get)\s|[?？]\s*$|^\W*(if|when|once|to \w+|before (you|merging))\b|` +
 		`\b(please|make sure|should|must|you (can|could|may|will|need)|(can|could) (be|you)|needs? to|will|would|recommend\w*|suggest\w*|until|unless|todo|reviewers? (can|to)|to (reproduce|try|test|verify) (it|this|locally)|e\.g\.|for example|such as|done (means|when))\b|してください|请`)
@@ -85,7 +85,7 @@ func outcome(text string) Result {
 		return " … "
 	})
 	text = beside.ReplaceAllString(strings.NewReplacer("*", "", "_(", "(", ")_", ")").Replace(text), " ")
-	if now := earlier.ReplaceAllString(text, " "); now != text && !stillSo.MatchString(text) && (passWords.MatchString(now) || laterPass.MatchString(text)) {
+	if now := earlier.ReplaceAllString(text, " "); now != text && !stillSo.MatchString(text) && (passWords.MatchString(text) || laterPass.MatchString(text)) {
 		text = now + " passed"
 	}
 	text = noneFailed.ReplaceAllString(text, " passed ")

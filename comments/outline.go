@@ -25,9 +25,10 @@ var contractLabel = words(`handoff id|(sending|receiving) agent`)
 
 // An outliner gives each passage the field that the headings and labels around it name.
 type outliner struct {
-	open      []scope
-	inHandoff bool
-	out       []passage
+	open        []scope
+	inHandoff   bool
+	awaitsValue bool
+	out         []passage
 }
 
 func outline(passages []passage) []passage {
@@ -68,9 +69,16 @@ func (o *outliner) current() field {
 
 func (o *outliner) line(p passage) {
 	label, rest, labelled := p.label()
+	// What directly follows a field's name is its value, even if it is one word such as "Blocked".
+	if labelled && o.awaitsValue && label == p.text && p.heading == 0 {
+		labelled = false
+	}
 	named := noField
 	if labelled {
 		named = fieldNamed(label)
+	}
+	if p.depth > 0 && !o.admits(p, named) {
+		named = noField
 	}
 	rank := leadRank + p.depth
 	switch {
@@ -86,6 +94,7 @@ func (o *outliner) line(p passage) {
 		}
 	}
 	o.closeFrom(rank)
+	o.awaitsValue = named != noField && named != titleField && named != "authority" && rest == ""
 	o.inHandoff = o.inHandoff || (named == titleField || named != noField && contractLabel.MatchString(label)) && o.current() != historyField
 	lead := p.text
 	switch {
@@ -106,6 +115,18 @@ func (o *outliner) line(p passage) {
 	}
 }
 
+// admits keeps an item of a list of blockers or prohibitions in that list: "Owner: choose the quota" names no owner.
+func (o *outliner) admits(p passage, named field) bool {
+	parent := noField
+	for _, s := range o.open {
+		if s.rank < leadRank+p.depth && s.field != noField {
+			parent = s.field
+		}
+	}
+	related := []field{"blockers", "human", forbiddenField, "needs_approval", "allowed", "risks", "open_questions", "assumptions"}
+	return !slices.Contains(related[:3], parent) || slices.Contains(related, named)
+}
+
 // endsLabel reports whether an unknown label takes the place of the one before, rather than introducing a part of it.
 func (o *outliner) endsLabel(p passage) bool {
 	return o.current() != checksField || !strings.HasSuffix(plain(p.text), ":")
@@ -122,7 +143,7 @@ func (o *outliner) row(p passage) {
 }
 
 func (o *outliner) emit(p passage, named field) {
-	p.field, p.inHandoff = o.current(), o.inHandoff
+	p.field, p.inHandoff, o.awaitsValue = o.current(), o.inHandoff, false
 	// A list item that mentions tests stays what its list is: a prohibition, a plan or a criterion.
 	keeps := p.field == historyField || p.field == adviceField || named == checksField && p.depth > 0 && !p.field.reports()
 	if named != noField && !keeps {

@@ -34,7 +34,7 @@ type passage struct {
 var (
 	// appendixStart and appendixEnd are the marks that other bots put around their additions.
 	appendixStart = regexp.MustCompile(`(?i)<!--\s*(this is an auto-generated|cursor_summary|start copilot (coding agent tips|original prompt)|ellipsis_hidden|greptile_comment|devin-review-badge-begin)|` +
-		`^#+\s*(summary by \w+|(greptile|cubic|codecov) (summary|overview|report)|pull request overview|walkthrough$|\[codecov\]|coverage report|.{0,80}quality gate (passed|failed))|` +
+		`^#+\s*(summary by \w+|(greptile|cubic|codecov) (summary|overview|report)|pull request overview|walkthrough$|\[codecov\]|ci (results?|report|summary) for|coverage report|.{0,80}quality gate (passed|failed))|` +
 		`^(bumps \[|this pr contains the following updates|the latest updates on your projects)`)
 	appendixEnd = regexp.MustCompile(`(?i)<!--\s*(end of auto-generated|/cursor_summary|/greptile_comment|devin-review-badge-end)`)
 	// A mailed reply quotes what follows this line, with or without quote marks.
@@ -46,6 +46,8 @@ var (
 	htmlCode    = regexp.MustCompile(`(?i)</?(code|tt|kbd)>`)
 	htmlLabel   = regexp.MustCompile(`(?i)</?(summary|b|strong|h\d)>`)
 	htmlTag     = regexp.MustCompile(`(?i)</?(a|img|div|p|br|sub|sup|span|details|ul|ol|li|em|i|picture|source)(\s[^<>]*)?/?>`)
+	// backslashed is a code span whose backticks a Windows shell has eaten.
+	backslashed = regexp.MustCompile(`(^|\s)\\([\w.][^\\\n]*[^\s\\])\\(\s|[.,:;]|$)`)
 	citation    = regexp.MustCompile(`【[^【】]*】|~~[^~]+~~`)
 	tableRule   = regexp.MustCompile(`^\|?\s*:?-+:?\s*(\|\s*:?-+:?\s*)*\|?$`)
 	startsAnew  = regexp.MustCompile("^(\\*\\*|__|\\$ |[•|]|\\p{So}|\\[[ xX]\\]|[\\p{L}][\\p{L} /&()-]{0,40}[:：](\\s|$))")
@@ -57,7 +59,7 @@ func (d document) passages() []passage {
 	var all []passage
 	inAppendix := false
 	for _, node := range d.ownBlocks() {
-		raw := string(node.Lines().Value(d.source))
+		raw := norm.NFC.String(string(node.Lines().Value(d.source)))
 		p := passage{depth: listDepth(node)}
 		switch node := node.(type) {
 		case *ast.FencedCodeBlock:
@@ -108,12 +110,15 @@ func listDepth(node ast.Node) (depth int) {
 
 // cleaned takes out what a reader does not see, and leaves code spans as they are.
 func cleaned(raw string) string {
-	raw = replaceOutsideCode(norm.NFC.String(raw), htmlComment, "")
+	raw = replaceOutsideCode(raw, htmlComment, "")
 	raw = replaceOutsideCode(raw, foreignHTML, "")
 	raw = replaceOutsideCode(raw, htmlLabel, "**")
 	raw = replaceOutsideCode(raw, htmlTag, "")
 	raw = replaceOutsideCode(raw, citation, "")
 	raw = replaceOutsideCode(raw, htmlCode, "`")
+	if !strings.Contains(raw, "`") {
+		raw = backslashed.ReplaceAllString(raw, "$1`$2`$3")
+	}
 	raw = strings.NewReplacer("\u00a0", " ", "\ufe0f", "", "\u200b", "", "\x00", "", "\\`", "`", "’", "'").Replace(raw)
 	return strings.TrimSpace(entity.ReplaceAllStringFunc(raw, html.UnescapeString))
 }

@@ -82,6 +82,9 @@ func FuzzRead(f *testing.F) {
 	f.Add(fenced(everyField))
 	f.Add("<details>\n~~~handoff\n{\"verification\": [\"true\"]}\n~~~\n<!-- -->")
 	f.Add("- a\n" + indented("  ", fenced("brief: |\n  a\nhistory: {date: 2026-01-02}")))
+	for _, text := range textsIn(f, "testdata/texts") {
+		f.Add(text)
+	}
 	f.Fuzz(func(t *testing.T, markdown string) {
 		h, err := Read(markdown)
 		var invalid *Error
@@ -89,6 +92,7 @@ func FuzzRead(f *testing.F) {
 			t.Fatalf("got %+v, %v", h, err)
 		}
 		if h != nil && len(markdown) < 4096 {
+			h.Form = FormBlock
 			readsBack(t, h)
 		}
 	})

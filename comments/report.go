@@ -135,7 +135,7 @@ func (r *reporter) readCommands(p passage, m mark, sentence string, found []ment
 	lead, leadAdvises := p.leadOutcome()
 	ran := ranWords.MatchString(prose) || p.ranLead()
 	// What follows a result is its explanation: "not run; CI should cover it".
-	opening := mask(found[0].before)
+	opening := placeOfRun.ReplaceAllString(mask(found[0].before), "")
 	advises := advice.MatchString(opening) || found[0].result == "" && !ran && advice.MatchString(prose) || modal.MatchString(found[0].after) || leadAdvises && found[0].result == ""
 	if m == noMark && (advises && !ranWords.MatchString(opening) && outcome(opening) != NotRun || strings.HasSuffix(prose, "?")) || pastState.MatchString(sentence) && !ranWords.MatchString(prose) && found[0].result != Passed {
 		return false
@@ -158,7 +158,7 @@ func (r *reporter) readCommands(p passage, m mark, sentence string, found []ment
 			counts = f.result != "" || ran || listed || advises
 		default:
 			counts = ran && (f.result != "" || ranWords.MatchString(opening) || p.ranLead()) || f.result == Passed || lead != "" && listed ||
-				f.result != "" && (anyPass || p.inHandoff || ownVoice.MatchString(prose) && !strings.Contains(prose, "for me") || f.result == NotRun && listed)
+				f.result != "" && (anyPass || p.inHandoff || len(r.checks) > 0 && stillSo.MatchString(prose) || ownVoice.MatchString(prose) && !strings.Contains(prose, "for me") || f.result == NotRun && listed)
 		}
 		if strings.HasPrefix(check.Run, "cd ") {
 			check.Dir = ""
@@ -180,6 +180,7 @@ func (r *reporter) readCommands(p passage, m mark, sentence string, found []ment
 }
 
 var (
+	placeOfRun = regexp.MustCompile(`(?i)^run (from|in|with) [^,]*,`)
 	modal      = regexp.MustCompile(`(?i)^\W*(should|must|will|would|needs? to|has to|can|may)\b`)
 	introduces = regexp.MustCompile(`(?i)(\b(with|via|using)|[—–-])\s*$`)
 	// changeVerb opens a line about the work, in which a command is only a name.

@@ -12,7 +12,8 @@ import (
 const maxChecks = 20
 
 var (
-	nothing = regexp.MustCompile(`(?i)^\W*(none|nothing|n/?a|nil|tbd|no (known |open )?(blockers?|blocking issues|risks)|no$|keine|ninguno|なし|无|$)|^<[^<>]*>$|^\[[^\[\]]*\]$`)
+	nothing = regexp.MustCompile(`(?i)^[^\pL\d]*((none|nothing|n/?a|nil|tbd|no|keine|ninguno|aucun)( (known|open|yet|so far|identified|found|at (present|this time)|currently|right now|outstanding|blocking|blockers?|issues|risks|needed|required))*([.,;:_*)]|\s+[(—–-]|$)|特?に?なし|无$|$)|` +
+		`^(<[^<>]*>|\[[^\[\]]*\]|\{\{.*\}\}|_?(describe|list|fill in) [^_]*_)$`)
 	// handsOver is how a paragraph of clauses says that it is a handoff.
 	handsOver  = words(`handing (this |it )?(over|off|back)|hand-?off to|handing to|passing (the baton|this (on|over|to))|over to (the|you)`)
 	nextClause = regexp.MustCompile(`(?i)^(?:the )?next(?: action| step| up)?(?::| is(?: to)?)\s+(.*)`)
@@ -32,7 +33,7 @@ type composer struct {
 // compose reads the sections and report forms. It returns nil if the text reports nothing.
 func compose(doc document) (*Handoff, error) {
 	passages := outline(doc.passages())
-	if unfilled(passages) {
+	if unfilled(passages) || byBot.MatchString(passages[len(passages)-1].text) {
 		return nil, nil
 	}
 	c := composer{Handoff: Handoff{Form: FormReport, Status: StatusDone}}
@@ -63,11 +64,21 @@ func compose(doc document) (*Handoff, error) {
 
 // unfilled reports whether the text is a template to which the author added nothing.
 func unfilled(passages []passage) bool {
+	const fewWords = 3
 	return !slices.ContainsFunc(passages, func(p passage) bool {
-		m, _ := cutMark(p.text)
-		return m != unticked || len(p.leads) == 0 || !isChecklist.MatchString(p.lead())
+		if m, _ := cutMark(p.text); m == unticked {
+			return !isChecklist.MatchString(p.lead())
+		}
+		boilerplate := len(strings.Fields(p.text)) < fewWords && !strings.Contains(p.text, "`") || pleads.MatchString(p.text)
+		return p.field == checksField || p.inHandoff || p.cells != nil || !boilerplate
 	})
 }
+
+var (
+	pleads = regexp.MustCompile(`(?i)^\W*(please|thanks? (you )?for|describe|provide|before (submitting|opening))\b`)
+	// byBot is how status bots sign their comments.
+	byBot = regexp.MustCompile(`(?i)\b(posted automatically|automated (comment|message)|this comment (is|was|has been|will be|gets|updates)( \w+)? (updated|refreshed|generated|on|with|automatically)|by github-actions)\b`)
+)
 
 // looseClauses returns the clauses of a paragraph that has several and stands under no field of its own.
 func (p passage) looseClauses() []string {
@@ -100,9 +111,6 @@ func (c *composer) readPassage(p passage) {
 		c.readClauses(p)
 		return
 	}
-	if placeholder.MatchString(mask(p.text)) && !p.fenced && len(mentions(p.text)) == 0 && nothing.MatchString(placeholder.ReplaceAllString(p.text, "")) {
-		return
-	}
 	c.read(p)
 	switch {
 	case p.fenced:
@@ -110,15 +118,21 @@ func (c *composer) readPassage(p passage) {
 	case p.cells != nil:
 		p.text = p.rowText()
 	}
-	// A line may go on with another field: "Blockers: none. Risk: …".
-	parts := sentences(p.text)
-	for i := len(parts) - 1; i > 0 && c.Form == FormSections; i-- {
-		if label, rest, ok := (passage{text: parts[i], depth: 1}).label(); ok && rest != "" && fieldNamed(label) != noField && p.field != historyField {
-			defer c.set(passage{field: fieldNamed(label), text: strings.Join(append([]string{rest}, parts[i+1:]...), " ")})
-			parts = parts[:i]
-			p.text = strings.Join(parts, " ")
-		}
+	if c.Form != FormSections || p.field == historyField || p.field == noField {
+		c.set(p)
+		return
 	}
+	// A line may go on with another field: "Blockers: none. Risk: …".
+	var said []string
+	for i, sentence := range sentences(p.text) {
+		if label, rest, ok := (passage{text: sentence, depth: 1}).label(); i > 0 && ok && rest != "" && fieldNamed(label) != noField {
+			p.text = strings.Join(said, " ")
+			c.set(p)
+			p, said, sentence = passage{field: fieldNamed(label)}, nil, rest
+		}
+		said = append(said, sentence)
+	}
+	p.text = strings.Join(said, " ")
 	c.set(p)
 }
 
