@@ -59,7 +59,7 @@ func (d document) passages() []passage {
 	var all []passage
 	inAppendix := false
 	for _, node := range d.ownBlocks() {
-		raw := norm.NFC.String(string(node.Lines().Value(d.source)))
+		raw := norm.NFC.String(strings.ToValidUTF8(string(node.Lines().Value(d.source)), "\ufffd"))
 		p := passage{depth: listDepth(node)}
 		switch node := node.(type) {
 		case *ast.FencedCodeBlock:
