@@ -15,6 +15,7 @@ import (
 type Runner struct {
 	sandbox *sandbox.Sandbox
 	trees   string
+	home    string
 	// Progress, if set, is called before each step with no result, and after it with one.
 	Progress func(run checks.Run, step checks.Step, result *checks.Result)
 }
@@ -26,6 +27,8 @@ type RunnerOptions struct {
 	// Hide lists files and folders that no check may see.
 	Hide      []string
 	NoSandbox bool
+	// Home, if set, seeds each run's home folder, copy-on-write.
+	Home string
 }
 
 // NewRunner fails, saying what to do, if there is no working sandbox.
@@ -38,7 +41,7 @@ func NewRunner(ctx context.Context, options RunnerOptions) (*Runner, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Runner{sandbox: box, trees: trees}, nil
+	return &Runner{sandbox: box, trees: trees, home: options.Home}, nil
 }
 
 // Warning says how the sandbox falls short on this machine, if it does.
@@ -70,7 +73,7 @@ func (r *Runner) run(ctx context.Context, repo *git.Repo, run checks.Run) (resul
 	if err := repo.Checkout(ctx, run.Commit, git.Graft{}, tree, sandbox.ObjectsPath); err != nil {
 		return nil, err
 	}
-	workspace, err := r.sandbox.Open(ctx, sandbox.Spec{Tree: tree, Objects: repo.ObjectsDir(), Env: run.Sandbox.Env})
+	workspace, err := r.sandbox.Open(ctx, sandbox.Spec{Tree: tree, Objects: repo.ObjectsDir(), Home: r.home, Env: run.Sandbox.Env})
 	if err != nil {
 		return nil, err
 	}
