@@ -39,7 +39,7 @@ func (r *Repo) Changes(ctx context.Context, from, to string) ([]Change, error) {
 		from, to, "--")
 	c.Env = append(c.Env, fmt.Sprint("GIT_ALLOC_LIMIT=", maxDiffMemory))
 	var files []*fileDiff
-	err := c.stream(func(out *bufio.Reader) (err error) {
+	err := c.streamPatch(func(out *bufio.Reader) (err error) {
 		limited := &io.LimitedReader{R: out, N: r.limits.diff + 1}
 		files, err = readDiff(bufio.NewReaderSize(limited, 64<<10))
 		if limited.N == 0 {
@@ -48,9 +48,6 @@ func (r *Repo) Changes(ctx context.Context, from, to string) ([]Change, error) {
 		return err
 	})
 	if err != nil {
-		if strings.Contains(c.stderr.String(), "over limit") {
-			return nil, overLimit("a changed file", maxDiffMemory)
-		}
 		return nil, err
 	}
 	changes := make([]Change, len(files))

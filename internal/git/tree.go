@@ -3,6 +3,7 @@ package git
 import (
 	"bufio"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -76,18 +77,43 @@ func (r *Repo) Files(ctx context.Context, commit string) ([]string, error) {
 // ReadFile gives a file's bytes, or a link's target. ErrNotFound means that the
 // commit was read and has no such file.
 func (r *Repo) ReadFile(ctx context.Context, commit, path string, limit int64) ([]byte, error) {
-	// ValidPath wants UTF-8, which git does not.
-	if !fs.ValidPath(strings.ToValidUTF8(path, "?")) || strings.Contains(path, "\x00") {
-		return nil, fmt.Errorf("file %q: %w", path, ErrNotFound)
-	}
-	list, err := r.entries(ctx, commit, []string{"--long"}, path)
+	e, err := r.entryAt(ctx, commit, path)
 	switch {
 	case err != nil:
 		return nil, err
-	case len(list) == 0 || list[0].path != path || list[0].kind != "blob":
+	case e.kind != "blob":
 		return nil, fmt.Errorf("file %q: %w", path, ErrNotFound)
-	case list[0].size > limit:
+	case e.size > limit:
 		return nil, overLimit(strconv.Quote(path), limit)
 	}
-	return r.command(ctx, "cat-file", "blob", list[0].id).output(list[0].size)
+	return r.command(ctx, "cat-file", "blob", e.id).output(e.size)
+}
+
+// SHA256 gives the hex digest of a file's bytes, or "" for a folder or submodule.
+func (r *Repo) SHA256(ctx context.Context, commit, path string) (string, error) {
+	e, err := r.entryAt(ctx, commit, path)
+	if err != nil || e.kind != "blob" {
+		return "", err
+	}
+	digest := sha256.New()
+	c := r.command(ctx, "cat-file", "blob", e.id)
+	c.Stdout = digest
+	if err := c.explain(c.Run()); err != nil {
+		return "", err
+	}
+	return fmt.Sprintf("%x", digest.Sum(nil)), nil
+}
+
+func (r *Repo) entryAt(ctx context.Context, commit, path string) (entry, error) {
+	// ValidPath wants UTF-8, which git does not.
+	if fs.ValidPath(strings.ToValidUTF8(path, "?")) && !strings.Contains(path, "\x00") {
+		list, err := r.entries(ctx, commit, []string{"--long"}, path)
+		if err != nil {
+			return entry{}, err
+		}
+		if len(list) > 0 && list[0].path == path {
+			return list[0], nil
+		}
+	}
+	return entry{}, fmt.Errorf("file %q: %w", path, ErrNotFound)
 }

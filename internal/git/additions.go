@@ -1,0 +1,155 @@
+package git
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Addition is one run of lines that a commit adds to a file.
+type Addition struct {
+	Commit, Path string
+	Line         int // of the first line, in that commit's file
+	Text         string
+}
+
+// Additions visits what each commit in base..head adds, oldest first, whatever
+// .gitattributes says. A merge adds the lines that are new to all its parents.
+// Moving a file adds nothing.
+func (r *Repo) Additions(ctx context.Context, base, head string, visit func(Addition)) error {
+	commits, err := r.Commits(ctx, base, head)
+	if err != nil {
+		return err
+	}
+	// A combined diff ignores --text, so a merge is compared with each parent.
+	// The last comes first: it is usually the base, and differs least.
+	var pairs strings.Builder
+	for _, commit := range commits {
+		if len(commit.Parents) == 0 {
+			fmt.Fprintln(&pairs, commit.SHA)
+		}
+		for _, parent := range slices.Backward(commit.Parents) {
+			fmt.Fprintln(&pairs, commit.SHA, parent)
+		}
+	}
+	c := r.patchCommand(ctx, "--stdin", "--always", "--root", "--unified=0", "--text", "--find-renames", "-l1000",
+		"--diff-filter=d", "--ignore-submodules=all")
+	c.Stdin = strings.NewReader(pairs.String())
+	return c.streamPatch(func(out *bufio.Reader) error {
+		limited := &io.LimitedReader{R: out, N: r.limits.text + 1}
+		in := additionReader{in: bufio.NewReader(limited), limit: r.limits.diff}
+		err := in.visitAll(commits, visit)
+		if limited.N == 0 {
+			return overLimit("the diff of all commits", r.limits.text)
+		}
+		return err
+	})
+}
+
+var hunkHeader = regexp.MustCompile(`^@@ -\S+ \+(\d+)`)
+
+type additionReader struct {
+	in           *bufio.Reader
+	limit, total int64
+}
+
+func (a *additionReader) visitAll(commits []Commit, visit func(Addition)) error {
+	if len(commits) == 0 {
+		return nil
+	}
+	if _, err := a.in.ReadString('\n'); err != nil { // the first heading
+		return err
+	}
+	for _, commit := range commits {
+		var runs []Addition
+		if err := a.readPatch(commit.SHA, func(run Addition) {
+			a.total += int64(len(run.Text))
+			runs = append(runs, run)
+		}); err != nil {
+			return err
+		}
+		for range max(len(commit.Parents)-1, 0) {
+			added := map[string][]lineRange{}
+			if err := a.readPatch(commit.SHA, func(run Addition) {
+				lines := strings.Count(strings.TrimSuffix(run.Text, "\n"), "\n")
+				added[run.Path] = append(added[run.Path], lineRange{run.Line, run.Line + lines})
+			}); err != nil {
+				return err
+			}
+			runs = within(runs, added)
+		}
+		for _, run := range runs {
+			visit(run)
+		}
+	}
+	return nil
+}
+
+// readPatch reads up to and including the next commit's heading.
+func (a *additionReader) readPatch(commit string, add func(Addition)) error {
+	run, inHunk := Addition{Commit: commit}, false
+	var text strings.Builder
+	for {
+		line, err := a.in.ReadString('\n')
+		if err != nil && (!errors.Is(err, io.EOF) || line != "") {
+			return err
+		}
+		switch {
+		case inHunk && strings.HasPrefix(line, "+"):
+			text.WriteString(line[1:])
+		case text.Len() > 0:
+			run.Text = text.String()
+			text.Reset()
+			add(run)
+		}
+		if a.total > a.limit || int64(text.Len()) > a.limit {
+			return overLimit("the added text", a.limit)
+		}
+		line = strings.TrimSuffix(line, "\n")
+		switch {
+		case err != nil || isSHA(line):
+			return nil
+		case strings.HasPrefix(line, "diff --git "):
+			inHunk = false
+		case !inHunk && strings.HasPrefix(line, "+++ "):
+			run.Path, err = patchPath(line[len("+++ "):])
+		case hunkHeader.MatchString(line):
+			inHunk = true
+			run.Line, err = strconv.Atoi(hunkHeader.FindStringSubmatch(line)[1])
+		}
+		if err != nil {
+			return fmt.Errorf("git diff-tree: unexpected heading: %w", err)
+		}
+	}
+}
+
+func patchPath(name string) (path string, err error) {
+	path = strings.TrimSuffix(name, "\t") // follows a name that has a space
+	if strings.HasPrefix(path, `"`) {
+		path, err = strconv.Unquote(path)
+	}
+	return strings.TrimPrefix(path, "b/"), err
+}
+
+type lineRange struct{ first, last int }
+
+// within cuts runs down to their lines in the sorted ranges of their path.
+func within(runs []Addition, ranges map[string][]lineRange) []Addition {
+	var kept []Addition
+	for _, run := range runs {
+		lines, list := slices.Collect(strings.Lines(run.Text)), ranges[run.Path]
+		end := run.Line + len(lines) - 1
+		i, _ := slices.BinarySearchFunc(list, run.Line, func(r lineRange, line int) int { return r.last - line })
+		for ; i < len(list) && list[i].first <= end; i++ {
+			first, last := max(list[i].first, run.Line), min(list[i].last, end)
+			kept = append(kept, Addition{run.Commit, run.Path, first, strings.Join(lines[first-run.Line:last-run.Line+1], "")})
+		}
+	}
+	return kept
+}

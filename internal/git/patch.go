@@ -1,0 +1,62 @@
+package git
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+)
+
+// Diff gives the unified diff of the literal paths, with one line of context and
+// no index lines. It is valid UTF-8, and ends with the last line that fits in
+// limit bytes. No paths give no diff.
+func (r *Repo) Diff(ctx context.Context, from, to string, paths []string, limit int) (string, error) {
+	if err := checkRevs(from, to); err != nil || len(paths) == 0 {
+		return "", err
+	}
+	c := r.patchCommand(ctx, append([]string{"--unified=1", "--text", "--no-renames", from, to, "--"}, paths...)...)
+	var diff strings.Builder
+	full := errors.New("the diff is long enough")
+	err := c.streamPatch(func(out *bufio.Reader) error {
+		for {
+			line, err := out.ReadString('\n')
+			if errors.Is(err, io.EOF) {
+				return nil
+			}
+			if err != nil {
+				return err
+			}
+			if strings.HasPrefix(line, "index ") {
+				continue
+			}
+			if line = strings.ToValidUTF8(line, "\uFFFD"); diff.Len()+len(line) > limit {
+				return full
+			}
+			diff.WriteString(line)
+		}
+	})
+	if err != nil && !errors.Is(err, full) {
+		return "", err
+	}
+	return diff.String(), nil
+}
+
+// patchCommand prints patches in a form that no setting of the repository changes.
+func (r *Repo) patchCommand(ctx context.Context, args ...string) *command {
+	c := r.command(ctx, append([]string{"diff-tree", "-r", "--patch", "--inter-hunk-context=0",
+		"--no-ext-diff", "--no-textconv", "--no-color", "--diff-algorithm=myers"}, args...)...)
+	c.Env = append(c.Env, fmt.Sprint("GIT_ALLOC_LIMIT=", maxDiffMemory),
+		"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=core.quotePath", "GIT_CONFIG_VALUE_0=true")
+	return c
+}
+
+// streamPatch is stream, with ErrLimit for a file that git may not load.
+func (c *command) streamPatch(read func(*bufio.Reader) error) error {
+	err := c.stream(read)
+	if err != nil && strings.Contains(c.stderr.String(), "over limit") {
+		return overLimit("a changed file", maxDiffMemory)
+	}
+	return err
+}

@@ -1,0 +1,106 @@
+package secret
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	ahocorasick "github.com/BobuSumisu/aho-corasick"
+	"github.com/rs/zerolog"
+	"github.com/zricethezav/gitleaks/v8/config"
+	"github.com/zricethezav/gitleaks/v8/detect"
+	"github.com/zricethezav/gitleaks/v8/logging"
+)
+
+// Pieces of gitleaks' patterns, and what we put in their place.
+const (
+	// The rest of a setting's name. Go matches the counted form far more slowly.
+	countedName, anyName = `[\w.-]{0,50}?`, `[\w.-]*?`
+	// What follows a token. Gitleaks misses one in a sentence, a URL or markup.
+	codeEnd, anyEnd = `(?:[\x60'"\s;]|\\[nr]|$)`, `(?:[\x60'"\s;,)\]}<>&@*|\x00\x1b]|\.(?:\s|$)|\\[nr"]|$)`
+)
+
+type detectors struct {
+	blocks     *detect.Detector
+	byKeyword  map[string][]*detect.Detector // one for each rule that reads a line
+	keywords   *ahocorasick.Trie
+	byName     map[string]bool // rules that know a value by the name before it
+	noisyPaths *config.Allowlist
+}
+
+// forLine picks the rules whose keywords are in line. A detector with all the
+// rules would take far longer to learn that there are none.
+func (s detectors) forLine(line string) []*detect.Detector {
+	var picked []*detect.Detector
+	for _, keyword := range s.keywords.MatchString(strings.ToLower(line)) {
+		for _, d := range s.byKeyword[keyword.MatchString()] {
+			if !slices.Contains(picked, d) {
+				picked = append(picked, d)
+			}
+		}
+	}
+	return picked
+}
+
+var scanners = sync.OnceValue(func() detectors {
+	logging.Logger = zerolog.Nop()
+	builtIn, err := detect.NewDetectorDefaultConfig()
+	if err != nil {
+		panic(err) // the rules are compiled in
+	}
+	s := detectors{byKeyword: map[string][]*detect.Detector{}, byName: map[string]bool{}}
+	var lines, blocks []config.Rule
+	for id, rule := range builtIn.Config.Rules {
+		if rule.Regex == nil { // it judges a file by its name alone
+			continue
+		}
+		pattern := strings.ReplaceAll(rule.Regex.String(), countedName, anyName)
+		if s.byName[id] = strings.Contains(pattern, anyName); !s.byName[id] {
+			pattern = strings.ReplaceAll(pattern, codeEnd, anyEnd)
+		}
+		rule.Regex = regexp.MustCompile(pattern)
+		switch id {
+		case "private-key", "kubernetes-secret-yaml", "curl-auth-header", "curl-auth-user":
+			blocks = append(blocks, rule)
+		default:
+			lines = append(lines, rule)
+		}
+	}
+	lines = append(lines, config.Rule{
+		RuleID: "github-app-jwt-token", Keywords: []string{"ghs_"}, Entropy: 3,
+		Regex: regexp.MustCompile(`ghs_[0-9A-Za-z]+_ey[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,}`),
+	})
+	blocks = append(blocks, config.Rule{ // output may be cut before the key's last line
+		RuleID: "private-key-start", Keywords: []string{"-----begin"},
+		Regex: regexp.MustCompile(`-----BEGIN[ A-Z0-9]*PRIVATE KEY-----(?:(?:\s|\\[nr])+[A-Za-z0-9+/=]{40,})+`),
+	})
+	global := builtIn.Config.Allowlists[0]
+	for _, rule := range lines {
+		d := newDetector([]config.Rule{rule}, global)
+		for _, keyword := range rule.Keywords {
+			s.byKeyword[keyword] = append(s.byKeyword[keyword], d)
+		}
+	}
+	s.keywords = ahocorasick.NewTrieBuilder().AddStrings(slices.Collect(maps.Keys(s.byKeyword))).Build()
+	s.blocks, s.noisyPaths = newDetector(blocks, global), &config.Allowlist{Paths: global.Paths}
+	return s
+})
+
+// newDetector takes the placeholders from the global allowlist, but not its paths.
+func newDetector(rules []config.Rule, global *config.Allowlist) *detect.Detector {
+	cfg := config.Config{
+		Rules: map[string]config.Rule{}, Keywords: map[string]struct{}{},
+		Allowlists: []*config.Allowlist{{Regexes: global.Regexes, StopWords: global.StopWords}},
+	}
+	for _, rule := range rules {
+		cfg.Rules[rule.RuleID] = rule
+		for _, keyword := range rule.Keywords {
+			cfg.Keywords[keyword] = struct{}{}
+		}
+	}
+	d := detect.NewDetector(cfg)
+	d.IgnoreGitleaksAllow = true
+	return d
+}

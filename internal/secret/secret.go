@@ -1,0 +1,130 @@
+// Package secret finds credentials in text and hides them, with gitleaks'
+// built-in rules. Nothing in the text or its repository can turn a rule off.
+package secret
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/zricethezav/gitleaks/v8/detect"
+	"github.com/zricethezav/gitleaks/v8/report"
+)
+
+// A longer line is read in windows, which overlap by more than a token's length.
+const window, overlap = 32 << 10, 4 << 10
+
+// Finding says where a secret is. It never holds the secret.
+type Finding struct {
+	Rule    string
+	Line    int  // from 1
+	Generic bool // it may as well be harmless text
+}
+
+// A match is a secret's place in the text, in bytes.
+type match struct {
+	start, end int
+	rule       string
+	generic    bool
+}
+
+// Scan lists the secrets in text, in order. The path may be empty. Vendored
+// code, lock files and images have no generic findings.
+func Scan(path, text string) []Finding {
+	var findings []Finding
+	line, counted := 1, 0
+	for _, m := range find(path, text) {
+		line += strings.Count(text[counted:m.start], "\n")
+		counted = m.start
+		if !m.generic || !scanners().noisyPaths.PathAllowed(path) {
+			findings = append(findings, Finding{Rule: m.rule, Line: line, Generic: m.generic})
+		}
+	}
+	return findings
+}
+
+// Redact puts REDACTED in place of each secret. A secret of several lines keeps
+// its line ends and indentation.
+func Redact(text string) string {
+	var out strings.Builder
+	done := 0
+	for _, m := range find("", text) {
+		out.WriteString(text[done:m.start])
+		for line := range strings.Lines(text[m.start:m.end]) {
+			if content := strings.TrimSpace(line); content != "" {
+				line = strings.Replace(line, content, "REDACTED", 1)
+			}
+			out.WriteString(line)
+		}
+		done = m.end
+	}
+	return out.String() + text[done:]
+}
+
+// find gives sorted matches that do not overlap. Most rules see one line at a
+// time, so that a keyword costs time and casts suspicion only on its own line.
+func find(path, text string) []match {
+	s := scanners()
+	matches := findIn(s.blocks, path, text, 0)
+	offset := 0
+	for line := range strings.Lines(text) {
+		for from, to := 0, 0; to < len(line); from += window - overlap {
+			to = min(from+window, len(line))
+			for _, d := range s.forLine(line[from:to]) {
+				matches = append(matches, findIn(d, path, line[from:to], offset+from)...)
+			}
+		}
+		offset += len(line)
+	}
+	return join(matches)
+}
+
+func findIn(d *detect.Detector, path, text string, offset int) []match {
+	var matches []match
+	seen := map[[2]string]bool{}
+	//nolint:staticcheck // Detect takes no other type in v8.
+	for _, f := range d.Detect(detect.Fragment{Raw: text, FilePath: path}) {
+		key := [2]string{f.RuleID, f.Secret}
+		if f.Secret == "" || seen[key] || harmless(f) {
+			continue
+		}
+		seen[key] = true
+		matches = append(matches, places(f, text, offset)...)
+	}
+	return matches
+}
+
+// places finds each copy of the secret: gitleaks locates only the text around it.
+func places(f report.Finding, text string, offset int) []match {
+	var matches []match
+	generic := isGeneric(f)
+	for {
+		i := strings.Index(text, f.Secret)
+		if i < 0 {
+			return matches
+		}
+		end := i + len(f.Secret)
+		matches = append(matches, match{offset + i, offset + end, f.RuleID, generic})
+		text, offset = text[end:], offset+end
+	}
+}
+
+// join makes one match of those that overlap, named after a specific rule if any.
+func join(matches []match) []match {
+	slices.SortFunc(matches, func(a, b match) int {
+		return cmp.Or(a.start-b.start, b.end-a.end, strings.Compare(a.rule, b.rule))
+	})
+	var joined []match
+	for _, m := range matches {
+		if len(joined) == 0 || joined[len(joined)-1].end <= m.start {
+			joined = append(joined, m)
+			continue
+		}
+		last := &joined[len(joined)-1]
+		last.end = max(last.end, m.end)
+		if last.generic && !m.generic {
+			last.rule, last.generic = m.rule, false
+		}
+	}
+	return joined
+}
