@@ -97,7 +97,8 @@ func (a *additionReader) readPatch(commit string, add func(Addition)) error {
 	var text strings.Builder
 	for {
 		line, err := a.in.ReadString('\n')
-		if err != nil && (!errors.Is(err, io.EOF) || line != "") {
+		ended := errors.Is(err, io.EOF) && line == ""
+		if err != nil && !ended {
 			return err
 		}
 		switch {
@@ -113,7 +114,7 @@ func (a *additionReader) readPatch(commit string, add func(Addition)) error {
 		}
 		line = strings.TrimSuffix(line, "\n")
 		switch {
-		case err != nil || isSHA(line):
+		case ended || isSHA(line):
 			return nil
 		case strings.HasPrefix(line, "diff --git "):
 			inHunk = false
