@@ -107,6 +107,9 @@ var wrappers = []string{
 // wrapperArgument is an option, an assignment or a duration.
 var wrapperArgument = regexp.MustCompile(`^(-.*|\w+=.*|[\d.]+[smhd]?)$`)
 
+// valuedWrapperOptions take the next word as their value.
+var valuedWrapperOptions = []string{"-u", "-s", "--signal", "--with", "--extra", "--group", "--python", "--from", "--package", "--project"}
+
 func (c Call) unwrapped() Call {
 	for len(c) > 1 {
 		skip := 0
@@ -118,6 +121,9 @@ func (c Call) unwrapped() Call {
 			skip = 2
 		}
 		for skip > 0 && skip < len(c) && wrapperArgument.MatchString(c[skip]) {
+			if slices.Contains(valuedWrapperOptions, c[skip]) && skip+1 < len(c) {
+				skip++
+			}
 			skip++
 		}
 		if skip == 0 || skip == len(c) {
