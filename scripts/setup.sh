@@ -1,6 +1,6 @@
 #!/bin/sh
-# Installs what the demo needs on Debian or Ubuntu. With --race, also the C
-# compiler that Go's race detector needs.
+# Installs what the demo needs on Debian or Ubuntu. With --race, also what the
+# tests need: a C compiler for Go's race detector, Node, Python and pytest.
 set -eu
 cd "$(dirname "$0")/.."
 race=${1:-}
@@ -21,9 +21,13 @@ missing() {
 	if have apt-get && [ ! -s "${SSL_CERT_FILE:-/etc/ssl/certs/ca-certificates.crt}" ]; then
 		printf ' ca-certificates'
 	fi
-	if [ "$race" = --race ] && ! echo '#include <stdlib.h>' | "${CC:-gcc}" -E - >/dev/null 2>&1; then
-		printf ' gcc libc6-dev'
-	fi
+	[ "$race" = --race ] || return 0
+	echo '#include <stdlib.h>' | "${CC:-gcc}" -E - >/dev/null 2>&1 || printf ' gcc libc6-dev'
+	have node || printf ' nodejs'
+	have npm || printf ' npm'
+	have python3 || printf ' python3'
+	# A version manager's shim can be on PATH with no program behind it.
+	pytest --version >/dev/null 2>&1 || printf ' python3-pytest'
 }
 
 as_root() {
@@ -84,7 +88,7 @@ if [ -n "$packages" ]; then
 		echo "Installing$packages"
 		install_packages $packages || true
 	else
-		# A compiler and the CA bundle work only from their system paths.
+		# A compiler, the interpreters and the CA bundle work only from their system paths.
 		movable=$(printf '%s\n' $packages | grep -x -e bubblewrap -e git || true)
 		if [ -n "$movable" ]; then
 			echo "No root access: unpacking" $movable "under bin/"
