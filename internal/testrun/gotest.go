@@ -58,9 +58,10 @@ func dropPassingGoLogs(lines []string) []string {
 	starts := map[string]int{}
 	for _, line := range lines {
 		if m := goEvent.FindStringSubmatch(line); m != nil && !strings.Contains(m[2], "/") {
-			if m[1] == "RUN" {
+			switch m[1] {
+			case "RUN":
 				starts[m[2]] = len(kept) + 1
-			} else if m[1] == "PAUSE" { // other tests print from here on
+			case "PAUSE": // other tests print from here on
 				delete(starts, m[2])
 			}
 		} else if m := goResultOf(line); m != nil && starts[m[2]] > 0 && indentOf(line) == 0 {
