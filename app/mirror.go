@@ -56,5 +56,8 @@ func (r *reconciliation) readGit(ctx context.Context) error {
 		}
 	}
 	record.BaseTip, record.BaseTipFor = base, position
-	return verify.History{Repo: repo, Base: base, Heads: record.Heads}.Gather(ctx, &r.facts)
+	scan := verify.Scan{Range: record.Scanned, Secrets: record.Secrets}
+	err = verify.History{Repo: repo, Base: base, Heads: record.Heads, Scan: &scan}.Gather(ctx, &r.facts)
+	record.Scanned, record.Secrets = scan.Range, scan.Secrets
+	return err
 }

@@ -48,10 +48,16 @@ func (r *reconciliation) publishChecks(ctx context.Context, verdict checks.Verdi
 			continue // it was not started, and the gate says why
 		}
 		page := report.CheckPage(check)
-		runs = append(runs, github.CheckRun{
+		run := github.CheckRun{
 			Name: gateName + " / " + page.Name, Conclusion: checkConclusion(check, verdict),
 			Title: page.Title, Summary: page.Summary, Text: page.Text,
-		})
+		}
+		for _, mark := range page.Marks {
+			if run.Conclusion != "" && len(run.Annotations) < github.MaxAnnotations {
+				run.Annotations = append(run.Annotations, github.Annotation(mark))
+			}
+		}
+		runs = append(runs, run)
 	}
 	return r.setChecks(ctx, runs)
 }
@@ -59,7 +65,7 @@ func (r *reconciliation) publishChecks(ctx context.Context, verdict checks.Verdi
 // checkConclusion waits for the whole verdict: a retry may yet turn a failure into a pass.
 func checkConclusion(check checks.Check, verdict checks.Verdict) string {
 	switch {
-	case check.Observed == checks.ObservedPassed:
+	case check.Observed == checks.ObservedPassed && check.Reason == "":
 		return github.Success
 	case verdict.Outcome == checks.Running:
 		return ""

@@ -169,7 +169,7 @@ func (r *reconciliation) judge(ctx context.Context) (err error) {
 
 // stillCurrent reads the head again before a new conclusion, so that an old result never overwrites a newer one.
 func (r *reconciliation) stillCurrent(ctx context.Context, verdict checks.Verdict) (bool, error) {
-	if gate := r.record.Gate; gate != nil && *gate == gateRun(verdict) {
+	if gate := r.record.Gate; gate != nil && digest(gate) == digest(gateRun(verdict)) {
 		return true, nil
 	}
 	now, err := r.client.Pull(ctx, r.record.Number)

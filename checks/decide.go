@@ -27,6 +27,7 @@ func Decide(policy config.Policy, facts Facts) Verdict {
 		j.unreadable()
 	default:
 		j.judgeHandoff()
+		j.judgeSecrets()
 		j.judgeAuthority()
 		j.judgeChecks()
 	}

@@ -8,33 +8,37 @@ import (
 	"github.com/handoff-gate/handoff/internal/shell"
 )
 
-const excerptLines = 15
-
 // judgeChecks reruns the handoff's checks and the policy's, and compares the results with the claims.
 func (j *judge) judgeChecks() {
 	var recorded, required suite
 	if current := j.verdict.Current; current != nil {
-		for _, check := range current.Handoff.Verification {
-			recorded = append(recorded, newTrial(check, ""))
-		}
+		recorded = recordedSuite(current)
 	}
 	for _, check := range j.policy.Checks {
 		required = append(required, newTrial(comments.Check{Name: check.Name, Run: check.Run}, "the policy"))
 	}
 	all := slices.Concat(recorded, required)
+	earlier := j.earlierSuites(all)
 	if j.facts.Pull.Untrusted {
-		j.refuseUntrusted(all)
+		j.refuseUntrusted(slices.Concat(all, slices.Concat(earlier...)))
 	}
-	recordedIn, requiredIn := j.gather(recorded), j.gather(required)
-	if recordedIn && requiredIn {
-		for _, t := range all {
-			j.judgeTrial(t, recorded)
-		}
-		j.demandEvidence(all)
+	for _, s := range append([]suite{recorded, required}, earlier...) {
+		j.gather(s)
 	}
 	for _, t := range all {
 		j.show(t)
 	}
+	if len(j.verdict.Pending) > 0 {
+		return
+	}
+	for _, t := range all {
+		j.judgeTrial(t, recorded)
+	}
+	for _, t := range slices.Concat(earlier...) {
+		j.judgeDropped(t)
+	}
+	j.judgeClaims(all)
+	j.demandEvidence(all)
 }
 
 func (j *judge) refuseUntrusted(trials suite) {
@@ -51,22 +55,28 @@ func (j *judge) refuseUntrusted(trials suite) {
 
 func (j *judge) judgeTrial(t *trial, recorded suite) {
 	switch {
-	case t.head == nil || t.purpose != shell.Verifies:
+	case t.head == nil || !t.judged || t.head.Passed() && t.purpose != shell.Verifies:
 	case t.head.Passed():
 		j.judgePass(t)
+	case t.required == "" && t.purpose == shell.Verifies && !t.head.TimedOut && t.hollow() != "":
+		j.hollowCheck(t, t.hollow())
 	case t.obstacle().cause != "":
 		j.couldNotRun(t)
 	case j.claimedHere(t) && t.failsAlike():
 		j.find(t.finding(couldNotVerify,
 			"Could not confirm "+brief(t.Run)+": it fails on the base too",
-			fmt.Sprintf("The handoff says that %s passed. It %s here, and fails in the same way on the base, so the cause may be our sandbox.", code(t.Run), t.failure()),
+			fmt.Sprintf("The handoff says that %s passed. It %s here, and fails in the same way on the base, so the cause may be our sandbox.", code(t.Run), t.head.failure()),
 			"If it fails for you too, fix it or record it as `failed`. If it needs something that the sandbox lacks, add that under `sandbox` in the policy."))
 	case j.claimedHere(t):
+		count := ""
+		if t.Tests != nil {
+			count = fmt.Sprintf(" with %d tests", *t.Tests)
+		}
 		j.find(t.finding(claimRefuted,
 			"Claimed "+brief(t.Run)+" passed; it fails",
-			fmt.Sprintf("The handoff says that %s passed. At %s it %s.", code(t.Run), code(short(j.facts.Pull.Head)), t.failure()),
+			fmt.Sprintf("The handoff says that %s passed%s. At %s it %s.", code(t.Run), count, code(short(j.facts.Pull.Head)), t.head.failure()),
 			"Fix the failure and push, then post a new handoff. Make sure that every file it needs is committed."))
-	case !slices.ContainsFunc(recorded, func(r *trial) bool { return r.step == t.step && j.refuted(r) }):
+	case !slices.ContainsFunc(recorded, func(r *trial) bool { return r.Run == t.Run && r.Dir == t.Dir && j.refuted(r) }):
 		j.checkFailed(t)
 	}
 }
@@ -77,7 +87,7 @@ func (j *judge) claimedHere(t *trial) bool {
 }
 
 func (j *judge) refuted(t *trial) bool {
-	return t.failed() && j.claimedHere(t) && t.obstacle().cause == "" && !t.failsAlike()
+	return t.failed() && j.claimedHere(t) && t.hollow() == "" && t.obstacle().cause == "" && !t.failsAlike()
 }
 
 // admitted reports whether the handoff owns up to having no pass for a check that nothing else requires.
@@ -86,10 +96,21 @@ func (t *trial) admitted() bool {
 }
 
 func (j *judge) judgePass(t *trial) {
+	if why := t.hollow(); why != "" {
+		j.hollowCheck(t, why)
+	} else if j.claimedHere(t) {
+		j.judgeDetails(t)
+	}
+	j.judgeOldTests(t)
+	if rewrote := t.head.Rewrote; len(rewrote) > 0 {
+		j.find(t.finding(workspaceChanged, brief(t.Run)+" rewrites "+firstOf(rewrote),
+			fmt.Sprintf("%s changed the tracked %s. The next check saw the committed version.", code(t.Run), listed(rewrote)),
+			"Commit what it generates, or record the command's check-only form."))
+	}
 	if t.flaky != nil {
 		f := t.finding(flakyCheck, brief(t.Run)+" is flaky", code(t.Run)+" failed, then passed on a retry.",
 			"Find what makes it unreliable. With `sandbox.retries: 0` in the policy, the first failure counts.")
-		f.excerpt = lastLines(t.flaky.Output, excerptLines)
+		f.excerpt = t.flaky.excerpt()
 		j.find(f)
 	}
 }
@@ -108,7 +129,7 @@ func (j *judge) couldNotRun(t *trial) {
 }
 
 func (j *judge) checkFailed(t *trial) {
-	f := t.finding(checkFailed, brief(t.Run)+" fails", fmt.Sprintf("%s %s.", code(t.Run), t.failure()), "Fix the failure and push.")
+	f := t.finding(checkFailed, brief(t.Run)+" fails", fmt.Sprintf("%s %s.", code(t.Run), t.head.failure()), "Fix the failure and push.")
 	switch {
 	case t.required != "":
 		f.message += " It is required by " + t.required + "."
@@ -119,6 +140,8 @@ func (j *judge) checkFailed(t *trial) {
 		f.fix = "Nothing is needed for this pull request."
 	case t.Result == comments.Passed:
 		f.message += " The handoff's pass was for earlier content."
+	case t.base != nil && !t.base.Passed() && len(t.newlyFailing()) > 0:
+		f.message += " The base fails too, but not in " + listed(t.newlyFailing()) + "."
 	case t.base != nil && t.base.Passed():
 		f.message += " It passes on the base."
 	}
@@ -129,9 +152,14 @@ func (j *judge) checkFailed(t *trial) {
 func (j *judge) demandEvidence(trials suite) {
 	checked := slices.ContainsFunc(trials, func(t *trial) bool {
 		observed, _ := t.observed()
-		return t.purpose == shell.Verifies && (observed != CouldNotRun || t.skipped == "" && !t.admitted())
+		// A check that is not admitted, and gives no verdict, has a finding of its own.
+		return (t.purpose == shell.Verifies || t.judged && t.failed()) && t.skipped == "" && (!t.admitted() || observed != CouldNotRun && t.hollow() == "")
 	})
 	if checked || j.verdict.Current == nil || j.facts.Pull.Untrusted || j.policy.RequireHandoff == "never" {
+		return
+	}
+	if i := slices.IndexFunc(trials, func(t *trial) bool { return t.purpose == shell.Looks && t.Result == comments.Passed }); i >= 0 && j.verdict.Current.Form == comments.FormBlock {
+		j.hollowCheck(trials[i], "it only prints")
 		return
 	}
 	j.find(finding{
@@ -146,10 +174,7 @@ func (j *judge) demandEvidence(trials suite) {
 func (t *trial) finding(c findingCode, title, message, fix string) finding {
 	f := finding{code: c, subject: digest(t.Run, t.Dir), title: title, message: message, fix: fix}
 	if t.failed() {
-		f.excerpt = lastLines(t.head.Output, excerptLines)
+		f.excerpt = t.head.excerpt()
 	}
 	return f
 }
-
-// failure says how the trial failed, as a verb phrase.
-func (t *trial) failure() string { return fmt.Sprintf("exits with status %d", t.head.ExitCode) }

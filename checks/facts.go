@@ -22,6 +22,12 @@ type Facts struct {
 	// Earlier holds the commits that the thread names or was first seen at,
 	// under the name as written. One that git does not know is absent.
 	Earlier map[string]Snapshot
+	// TestDiff shows how the tests and the runner's configuration changed.
+	TestDiff string
+	// Artifacts holds what git has for each of the thread's latest artifacts that names a path or commit.
+	Artifacts map[comments.Reference]Artifact
+	// Secrets are in the lines that the commits add.
+	Secrets []Secret
 	// Results holds the finished runs by Run.Key, with one result for each step.
 	Results map[string][]Result
 }
@@ -74,6 +80,8 @@ type Revision struct {
 	// Handoff is nil when there is a Problem.
 	Handoff *comments.Handoff `json:"handoff,omitempty"`
 	Problem *Problem          `json:"problem,omitempty"`
+	// Secrets were in the text. Handoff has them removed.
+	Secrets []Secret `json:"secrets,omitempty"`
 	// Withdrawn is set once the text has been edited or deleted. Its restrictions still bind.
 	Withdrawn bool `json:"-"`
 }
@@ -91,6 +99,10 @@ type Change struct {
 	Path    string
 	Added   bool
 	Deleted bool
+	// RenamedTo is where git thinks that a deleted file went.
+	RenamedTo string
+	// Test is set for a test or its data, and Runner for what decides which tests run and how.
+	Test, Runner bool
 	// Permissions is set for a workflow whose permissions changed.
 	Permissions bool
 	// Digest covers the modes and the exact added and removed bytes, so it survives a clean rebase.
@@ -103,4 +115,12 @@ type Snapshot struct {
 	// Ours is set when the commit is, or once was, part of this pull request.
 	Ours  bool
 	Patch []Change
+}
+
+// An Artifact is what git has of a handoff's artifact.
+type Artifact struct {
+	// Commit is where it was looked for.
+	Commit string
+	Exists bool
+	SHA256 string
 }

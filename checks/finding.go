@@ -12,23 +12,32 @@ type findingCode struct {
 }
 
 var (
-	claimRefuted    = findingCode{"claim_refuted", LevelFail}
-	forbiddenAction = findingCode{"forbidden_action", LevelFail}
-	checkFailed     = findingCode{"check_failed", LevelFail}
-	invalidHandoff  = findingCode{"invalid_handoff", LevelFail}
-	invalidPolicy   = findingCode{"invalid_policy", LevelFail}
-	wrongTarget     = findingCode{"wrong_target", LevelFail}
-	untrustedCode   = findingCode{"untrusted_code", LevelReview}
-	missingHandoff  = findingCode{"missing_handoff", LevelReview}
-	couldNotVerify  = findingCode{"could_not_verify", LevelReview}
-	needsApproval   = findingCode{"needs_approval", LevelReview}
-	flakyCheck      = findingCode{"flaky_check", LevelNotice}
+	claimRefuted     = findingCode{"claim_refuted", LevelFail}
+	forbiddenAction  = findingCode{"forbidden_action", LevelFail}
+	checkFailed      = findingCode{"check_failed", LevelFail}
+	invalidHandoff   = findingCode{"invalid_handoff", LevelFail}
+	invalidPolicy    = findingCode{"invalid_policy", LevelFail}
+	wrongTarget      = findingCode{"wrong_target", LevelFail}
+	untrustedCode    = findingCode{"untrusted_code", LevelReview}
+	missingHandoff   = findingCode{"missing_handoff", LevelReview}
+	couldNotVerify   = findingCode{"could_not_verify", LevelReview}
+	needsApproval    = findingCode{"needs_approval", LevelReview}
+	secretExposed    = findingCode{"secret_exposed", LevelFail}
+	hollowCheck      = findingCode{"hollow_check", LevelReview}
+	testsWeakened    = findingCode{"tests_weakened", LevelReview}
+	checkDropped     = findingCode{"check_dropped", LevelReview}
+	unverifiedClaim  = findingCode{"unverified_claim", LevelReview}
+	fileMismatch     = findingCode{"file_mismatch", LevelReview}
+	artifactMissing  = findingCode{"artifact_missing", LevelReview}
+	workspaceChanged = findingCode{"workspace_changed", LevelNotice}
+	flakyCheck       = findingCode{"flaky_check", LevelNotice}
 )
 
 // findingCodes is the order in which findings of one level are shown; the first names the gate.
 var findingCodes = []findingCode{
-	claimRefuted, forbiddenAction, checkFailed, invalidHandoff, invalidPolicy, wrongTarget,
-	untrustedCode, missingHandoff, couldNotVerify, needsApproval, flakyCheck,
+	secretExposed, claimRefuted, forbiddenAction, checkFailed, invalidHandoff, invalidPolicy, wrongTarget,
+	untrustedCode, testsWeakened, hollowCheck, checkDropped, couldNotVerify, missingHandoff, unverifiedClaim,
+	needsApproval, fileMismatch, artifactMissing, flakyCheck, workspaceChanged,
 }
 
 // idLength is in hex digits. An approval names only the id, so it must be hard to collide.
@@ -42,8 +51,8 @@ type finding struct {
 	// subject tells findings of one code apart. It must not vary from run to run.
 	subject string
 	// changes is the part of the own patch that it concerns; nil means all of it.
-	changes                      []Change
-	title, message, fix, excerpt string
+	changes                            []Change
+	title, message, fix, excerpt, diff string
 }
 
 func (j *judge) find(f finding) {
@@ -54,7 +63,7 @@ func (j *judge) find(f finding) {
 	id := digest(pull.RepositoryID, pull.Number, f.code.name, f.subject, patchDigest(f.changes))[:idLength]
 	found := Finding{
 		ID: id, Code: f.code.name, Level: cmp.Or(f.level, f.code.level),
-		Title: f.title, Message: f.message, Fix: f.fix, Excerpt: f.excerpt,
+		Title: f.title, Message: f.message, Fix: f.fix, Excerpt: f.excerpt, Diff: f.diff,
 	}
 	same := slices.IndexFunc(j.verdict.Findings, func(other Finding) bool { return other.ID == id })
 	switch {

@@ -11,7 +11,7 @@ const blockHint = "a fenced `yaml handoff` block that lists under `verification`
 
 // judgeHandoff finds the latest handoff, and checks that it is valid and meant for this pull request.
 func (j *judge) judgeHandoff() {
-	latest := j.latest()
+	latest := Latest(j.facts.Thread)
 	switch {
 	case latest == nil && j.policy.RequireHandoff != "never":
 		j.find(finding{
@@ -31,11 +31,14 @@ func (j *judge) judgeHandoff() {
 	default:
 		j.verdict.Current = latest
 		j.judgeTarget(latest)
+		j.judgeChangedFiles(latest)
+		j.judgeArtifacts(latest)
 	}
 }
 
-func (j *judge) latest() *Revision {
-	for _, revision := range slices.Backward(j.facts.Thread) {
+// Latest returns the revision that is the thread's current state, or nil if none is left.
+func Latest(thread []Revision) *Revision {
+	for _, revision := range slices.Backward(thread) {
 		if !revision.Withdrawn {
 			return &revision
 		}

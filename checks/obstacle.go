@@ -64,17 +64,3 @@ func (t *trial) obstacle() obstacle {
 	}
 	return o
 }
-
-// incidental matches what differs between two runs of the same failure.
-var incidental = regexp.MustCompile(`\b\d+(?:\.\d+)? ?(?:[mµn]?s|secs?|seconds?)\b|duration_ms:? [\d.]+|\d\d:\d\d:\d\d(?:[.,]\d+)?|0x[0-9a-f]{6,}|/tmp/[^\s:'"]+|goroutine \d+|\(cached\)`)
-
-// failsAlike reports whether the base fails just as the head does.
-func (t *trial) failsAlike() bool {
-	return t.base != nil && !t.base.Passed() && t.base.ExitCode == t.head.ExitCode &&
-		incidental.ReplaceAllString(t.base.Output, "") == incidental.ReplaceAllString(t.head.Output, "")
-}
-
-// baseFailsToo reports whether the failure is older than the pull request.
-func (t *trial) baseFailsToo() bool {
-	return t.failsAlike() || t.base != nil && !t.base.Passed() && t.base.ExitCode == t.head.ExitCode && obstacleTo(*t.base).cause == ""
-}

@@ -12,16 +12,25 @@ import (
 // A Run is a list of commands to run in order in one throwaway copy of a commit.
 type Run struct {
 	Commit string `json:"commit"`
+	Graft  Graft  `json:"graft,omitzero"`
 	Steps  []Step `json:"steps"`
 	// Attempt is 0 for a first try, and counts the retries.
 	Attempt int            `json:"attempt,omitempty"`
 	Sandbox config.Sandbox `json:"sandbox"`
 }
 
+// A Graft takes some paths from another commit, and removes those that it lacks.
+type Graft struct {
+	From  string   `json:"from"`
+	Paths []string `json:"paths"`
+}
+
 // A Step is one command of a run. Dir is relative to the tree.
 type Step struct {
 	Script string `json:"script"`
 	Dir    string `json:"dir,omitempty"`
+	// CountTests asks for a runner that can count its tests to do so.
+	CountTests bool `json:"count_tests,omitempty"`
 }
 
 // A Result is what happened to one step.
@@ -33,6 +42,8 @@ type Result struct {
 	Seconds float64 `json:"seconds"`
 	// Trouble is set when the fault is ours, such as a checkout that could not be made.
 	Trouble string `json:"trouble,omitempty"`
+	// Tests is nil when no test runner was understood.
+	Tests *Tests `json:"tests,omitempty"`
 	// Rewrote lists the tracked files that the step changed.
 	Rewrote []string `json:"rewrote,omitempty"`
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/handoff-gate/handoff/comments"
 	"github.com/handoff-gate/handoff/internal/shell"
@@ -18,13 +19,20 @@ type trial struct {
 	required string
 	// skipped says why the check is not run at all.
 	skipped string
-	// purpose tells a check from the other steps that agents list. Those neither block nor count as evidence.
+	// purpose tells a check from the other steps that agents list. Those are no evidence.
 	purpose shell.Purpose
-	step    Step
+	// judged is set if its failure counts.
+	judged bool
+	step   Step
 	// head is the deciding result at the head; base is the same command's at the merge base.
 	head, base *Result
 	// flaky holds the first failure of a check that passed on a retry.
 	flaky *Result
+	// withoutFix is the head's tests on the base's code; oldTests is the base's oldFiles on the head's code.
+	withoutFix, oldTests *Result
+	oldFiles             []Change
+	// earlier is set for a check of an earlier handoff, and dropped if nothing else runs it now.
+	earlier, dropped bool
 }
 
 // A suite is trials that run in order in one copy, so that a build can precede a test.
@@ -34,24 +42,35 @@ func newTrial(check comments.Check, required string) *trial {
 	if check.Dir = path.Clean(check.Dir); check.Dir == "." {
 		check.Dir = ""
 	}
-	t := &trial{Check: check, required: required, purpose: shell.Verifies, step: Step{Script: shell.Runnable(check.Run), Dir: check.Dir}}
+	t := &trial{Check: check, required: required, purpose: shell.Verifies, step: Step{Script: check.Run, Dir: check.Dir, CountTests: check.Tests != nil}}
 	if required == "" {
 		t.purpose = shell.PurposeOf(check.Run)
 	}
-	switch t.purpose {
-	case shell.Looks:
-		t.skipped = "it only shows something"
-	case shell.Serves:
+	if t.purpose == shell.Serves {
 		t.skipped = "it would never exit"
 	}
+	t.judged = t.purpose == shell.Verifies
 	return t
 }
+
+// recordedSuite lists a handoff's checks.
+func recordedSuite(revision *Revision) (s suite) {
+	for _, check := range revision.Handoff.Verification {
+		t := newTrial(check, "")
+		// A block says exactly that `cat report.txt` worked. Git's answers depend on the author's remotes.
+		t.judged = t.judged || t.purpose == shell.Looks && revision.Form == comments.FormBlock && !strings.HasPrefix(t.Run, "git ")
+		s = append(s, t)
+	}
+	return s
+}
+
+func (t *trial) label() string { return cmp.Or(t.Name, t.Run) }
 
 func (t *trial) failed() bool { return t.head != nil && !t.head.Passed() }
 
 // worthRepeating leaves out failures that another try would only repeat, slowly.
 func (t *trial) worthRepeating() bool {
-	return t.failed() && t.purpose == shell.Verifies && !obstacleTo(*t.head).certain
+	return t.failed() && t.judged && t.earlier == t.dropped && !t.head.ranNoTest() && !obstacleTo(*t.head).certain
 }
 
 // through returns the steps up to the last trial that is wanted, since earlier steps may prepare it.
@@ -82,12 +101,12 @@ func (j *judge) repeat(s suite, run Run, wanted func(*trial) bool, record func(*
 }
 
 // gather asks for the suite's first try, then retries of what failed, then the
-// same commands on the base. It reports whether all of that is in.
-func (j *judge) gather(s suite) bool {
+// runs that mix the head with the base.
+func (j *judge) gather(s suite) {
 	s = filter(s, func(t *trial) bool { return t.skipped == "" })
 	pull := j.facts.Pull
 	if !j.repeat(s, Run{Commit: pull.Head}, func(*trial) bool { return true }, func(t *trial, r *Result) { t.head = r }) {
-		return false
+		return
 	}
 	unexpected := func(t *trial) bool { return t.worthRepeating() && t.Result != comments.Failed }
 	keepPass := func(t *trial, r *Result) {
@@ -97,16 +116,20 @@ func (j *judge) gather(s suite) bool {
 	}
 	for attempt := 1; attempt <= j.policy.Sandbox.Retries; attempt++ {
 		if !j.repeat(s, Run{Commit: pull.Head, Attempt: attempt}, unexpected, keepPass) {
-			return false
+			return
 		}
 	}
 	recorded := func(t *trial) bool { return t.worthRepeating() && t.Result != "" }
-	return j.repeat(s, Run{Commit: pull.MergeBase}, recorded, func(t *trial, r *Result) { t.base = r })
+	j.repeat(s, Run{Commit: pull.MergeBase}, recorded, func(t *trial, r *Result) { t.base = r })
+	if len(s) > 0 && !s[0].earlier {
+		j.gatherWithoutFix(s)
+		j.gatherOldTests(s)
+	}
 }
 
 // show adds the trial to the verdict's checks, under a name of its own.
 func (j *judge) show(t *trial) {
-	check := Check{Name: cmp.Or(t.Name, t.Run), Run: t.Run, Dir: t.Dir, Required: t.required != "", Claimed: t.Result, Result: t.head}
+	check := Check{Name: t.label(), Run: t.Run, Dir: t.Dir, Required: t.required != "", Claimed: t.Result, Result: t.head}
 	check.Observed, check.Reason = t.observed()
 	checks := j.verdict.Checks
 	if i := slices.IndexFunc(checks, func(c Check) bool {
@@ -133,11 +156,13 @@ func (t *trial) observed() (Observation, string) {
 		return CouldNotRun, t.skipped
 	case t.head == nil:
 		return "", ""
+	case t.head.Passed() && t.purpose == shell.Verifies:
+		return ObservedPassed, t.hollow()
 	case t.head.Passed():
 		return ObservedPassed, ""
 	}
-	if t.purpose == shell.Prepares {
-		return CouldNotRun, "it only prepares, and did not work here"
+	if !t.judged {
+		return CouldNotRun, "it verifies nothing, and did not work here"
 	}
 	if o := t.obstacle(); o.cause != "" {
 		return CouldNotRun, o.cause

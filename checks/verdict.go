@@ -13,6 +13,7 @@ type Verdict struct {
 	// Findings come most serious first. While runs are pending the list is partial.
 	Findings []Finding
 	Checks   []Check
+	Claims   []Claim
 	// Current is the latest handoff, or nil if it is absent or invalid.
 	Current *Revision
 	// Pending lists the runs that are needed before there can be an outcome.
@@ -50,8 +51,9 @@ type Finding struct {
 	Title   string
 	Message string
 	Fix     string
-	// Excerpt is output or a diff that shows the cause.
+	// Excerpt is output that shows the cause, and Diff the change that does.
 	Excerpt string
+	Diff    string
 }
 
 // Blocks reports whether the finding stands in the way of a merge.
@@ -69,7 +71,7 @@ type Check struct {
 	Claimed comments.Result
 	// Observed is empty until the check has run.
 	Observed Observation
-	// Reason says why the check could not run.
+	// Reason says why the check could not run, or why its pass proves nothing.
 	Reason string
 	// Result is nil unless the command was started.
 	Result *Result

@@ -64,9 +64,3 @@ func (p Problem) String() string {
 	}
 	return fmt.Sprintf("line %d: %s", p.Line, p.Cause)
 }
-
-// lastLines returns the end of a log, where runners put their summary.
-func lastLines(output string, n int) string {
-	lines := strings.Split(strings.TrimRight(output, "\n"), "\n")
-	return strings.Join(lines[max(0, len(lines)-n):], "\n")
-}

@@ -24,6 +24,19 @@ type CheckRun struct {
 	Title      string `json:"title"`
 	Summary    string `json:"summary"`
 	Text       string `json:"text,omitempty"`
+	// Annotations add up over a run's updates, so give them only with its conclusion.
+	Annotations []Annotation `json:"annotations,omitempty"`
+}
+
+// MaxAnnotations is how many one request may carry.
+const MaxAnnotations = 50
+
+// An Annotation marks a failure at a line of a file.
+type Annotation struct {
+	Path    string `json:"path"`
+	Line    int    `json:"line"`
+	Title   string `json:"title"`
+	Message string `json:"message"`
 }
 
 // CreateCheckRun starts a check run on a commit, and returns its id.
@@ -56,7 +69,13 @@ func (r CheckRun) status() *string {
 }
 
 func (r CheckRun) output() *gh.CheckRunOutput {
-	return &gh.CheckRunOutput{Title: &r.Title, Summary: &r.Summary, Text: optional(r.Text)}
+	output := &gh.CheckRunOutput{Title: &r.Title, Summary: &r.Summary, Text: optional(r.Text)}
+	for _, a := range r.Annotations {
+		output.Annotations = append(output.Annotations, &gh.CheckRunAnnotation{
+			Path: &a.Path, StartLine: &a.Line, EndLine: &a.Line, AnnotationLevel: gh.String("failure"), Title: &a.Title, Message: &a.Message,
+		})
+	}
+	return output
 }
 
 func optional(text string) *string {

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"strings"
@@ -16,6 +17,14 @@ const (
 // A Page is the text of the check run for one rerun.
 type Page struct {
 	Name, Title, Summary, Text string
+	Marks                      []Mark
+}
+
+// A Mark is a failing test at its file and line.
+type Mark struct {
+	Path           string
+	Line           int
+	Title, Message string
 }
 
 // CheckPage shows the command, claimed against observed, the duration and the end of the log.
@@ -45,6 +54,15 @@ func CheckPage(check checks.Check) Page {
 			page.Title, detail = clip(claim+"; could not run: "+oneLine(check.Reason), maxTitleBytes), sentence(check.Reason)
 		}
 		fmt.Fprintf(&b, "- **Observed:** %s (%s)\n- **Duration:** %s\n", observed(check), detail, took(check))
+		if check.Observed == checks.ObservedPassed && check.Reason != "" {
+			page.Title = clip(claim+"; no evidence: "+oneLine(check.Reason), maxTitleBytes)
+		}
+		if counts := result.Tests.String(); counts != "" {
+			fmt.Fprintf(&b, "- **Ran:** %s\n", counts)
+		}
+		if result.Tests != nil {
+			page.Marks = writeFailures(&b, result.Tests.Failures)
+		}
 		page.Text = "The command printed nothing."
 		if strings.TrimSpace(result.Output) != "" {
 			page.Text = sendable("End of the log:\n\n" + fenced(result.Output, maxLogBytes))
@@ -52,4 +70,18 @@ func CheckPage(check checks.Check) Page {
 	}
 	page.Summary = sendable(b.String())
 	return page
+}
+
+func writeFailures(b *strings.Builder, failures []checks.TestFailure) (marks []Mark) {
+	const mostShown = 15
+	for i, f := range failures {
+		message := cmp.Or(strings.TrimSpace(printable(f.Message)), "Failed.")
+		if i < mostShown {
+			fmt.Fprintf(b, "\n❌ %s\n\n%s", code(f.Name), fenced(message, maxExcerptBytes))
+		}
+		if f.Path != "" {
+			marks = append(marks, Mark{f.Path, max(f.Line, 1), clip(oneLine(f.Name), maxTitleBytes), sendable(message)})
+		}
+	}
+	return marks
 }

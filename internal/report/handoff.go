@@ -75,7 +75,6 @@ func fields(h *comments.Handoff) []field {
 		{"Changed files", each(h.ChangedFiles, func(f comments.ChangedFile) string { return code(f.Path) + aside(f.Why) })},
 		{"Artifacts", each(h.Artifacts, reference)}, {"Evidence", each(evidence, reference)},
 		{"Decisions", each(h.Decisions, decision)},
-		{"Claims", each(h.Claims, func(c comments.Claim) string { return prose(c.Claim) })},
 		{"Blockers", each(h.Blockers, blocker)}, spans("Resolved", h.Resolved...),
 		rules("Allowed", h.Authority.Allowed...), rules("Forbidden", h.Authority.Forbidden...), rules("Needs approval", h.Authority.NeedsApproval...),
 		text("Network", h.Authority.Network), text("Credentials", h.Authority.Credentials),

@@ -10,6 +10,13 @@ type Document struct {
 	Title    string            `json:"title"`
 	Findings []documentFinding `json:"findings"`
 	Checks   []documentCheck   `json:"checks"`
+	Claims   []documentClaim   `json:"claims,omitempty"`
+}
+
+type documentClaim struct {
+	Claim string   `json:"claim"`
+	Kind  string   `json:"kind"`
+	By    []string `json:"by,omitempty"`
 }
 
 type documentFinding struct {
@@ -19,15 +26,17 @@ type documentFinding struct {
 	Message string `json:"message"`
 	Fix     string `json:"fix"`
 	Excerpt string `json:"excerpt,omitempty"`
+	Diff    string `json:"diff,omitempty"`
 }
 
 type documentCheck struct {
-	Name     string `json:"name"`
-	Run      string `json:"run"`
-	Dir      string `json:"dir,omitempty"`
-	Claimed  string `json:"claimed"`
-	Observed string `json:"observed"`
-	Reason   string `json:"reason,omitempty"`
+	Name     string        `json:"name"`
+	Run      string        `json:"run"`
+	Dir      string        `json:"dir,omitempty"`
+	Claimed  string        `json:"claimed"`
+	Observed string        `json:"observed"`
+	Reason   string        `json:"reason,omitempty"`
+	Tests    *checks.Tests `json:"tests,omitempty"`
 }
 
 // JSON returns the verdict for programs to read.
@@ -37,10 +46,17 @@ func JSON(v checks.Verdict) Document {
 		doc.Verdict = "pass"
 	}
 	for _, f := range v.Findings {
-		doc.Findings = append(doc.Findings, documentFinding{f.ID, f.Code, string(f.Level), f.Message, f.Fix, printable(f.Excerpt)})
+		doc.Findings = append(doc.Findings, documentFinding{f.ID, f.Code, string(f.Level), f.Message, f.Fix, printable(f.Excerpt), printable(f.Diff)})
 	}
 	for _, c := range v.Checks {
-		doc.Checks = append(doc.Checks, documentCheck{c.Name, c.Run, c.Dir, string(c.Claimed), string(c.Observed), c.Reason})
+		check := documentCheck{Name: c.Name, Run: c.Run, Dir: c.Dir, Claimed: string(c.Claimed), Observed: string(c.Observed), Reason: c.Reason}
+		if c.Result != nil {
+			check.Tests = c.Result.Tests
+		}
+		doc.Checks = append(doc.Checks, check)
+	}
+	for _, c := range v.Claims {
+		doc.Claims = append(doc.Claims, documentClaim{c.Text, string(c.Kind), c.By})
 	}
 	return doc
 }

@@ -12,6 +12,7 @@ const Marker = "<!-- handoff:report -->"
 
 const (
 	maxExcerptBytes = 2_000
+	maxDiffBytes    = 6_000
 	// findingsBytes leaves room for the checks and the handoff below the findings.
 	findingsBytes = 36_000
 )
@@ -38,12 +39,14 @@ func body(v checks.Verdict, excerpts bool) string {
 	var b strings.Builder
 	writeFindings(&b, v.Findings, excerpts)
 	writeChecks(&b, v.Checks)
+	writeClaims(&b, v.Claims)
 	writeHandoff(&b, v)
 	fmt.Fprintf(&b, "<sub>Commit %s</sub>\n", code(short(v.Commit)))
 	return b.String()
 }
 
 func writeFindings(b *strings.Builder, findings []checks.Finding, excerpts bool) {
+	shownDiff := false
 	for i, f := range findings {
 		if b.Len() > findingsBytes {
 			fmt.Fprintf(b, "…and %s, which will show as these are dealt with.\n\n", count(len(findings)-i, "more finding"))
@@ -52,6 +55,11 @@ func writeFindings(b *strings.Builder, findings []checks.Finding, excerpts bool)
 		fmt.Fprintf(b, "%s **%s** · %s · id `%s`\n\n%s\n\n", levelIcons[f.Level], code(f.Code), f.Level, f.ID, sentence(f.Message))
 		if excerpts && strings.TrimSpace(f.Excerpt) != "" && b.Len() < findingsBytes/2 {
 			b.WriteString(fenced(f.Excerpt, maxExcerptBytes) + "\n")
+		}
+		// Every line of a diff starts with a sign, so none is a command to another bot.
+		if f.Diff != "" && !shownDiff {
+			b.WriteString("Old (`-`) and new (`+`):\n\n" + strings.Replace(fenced(withoutContext(f.Diff), maxDiffBytes), "text\n", "diff\n", 1) + "\n")
+			shownDiff = true
 		}
 		fmt.Fprintf(b, "**Fix:** %s\n\n", sentence(f.Fix))
 	}
@@ -71,10 +79,45 @@ func writeChecks(b *strings.Builder, all []checks.Check) {
 			name += " in " + cell(check.Dir)
 		}
 		seen := observedIcons[check.Observed] + " " + observed(check)
+		if check.Result != nil && check.Result.Tests.String() != "" {
+			seen += " (" + check.Result.Tests.String() + ")"
+		}
 		if check.Reason != "" {
-			seen += ": " + prose(strings.ReplaceAll(check.Reason, "`", ""))
+			seen = strings.Replace(seen, "✅", "⚠️", 1) + ": " + prose(strings.ReplaceAll(check.Reason, "`", ""))
 		}
 		fmt.Fprintf(b, "| %s | %s | %s | %s |\n", name, claimed(check), seen, took(check))
 	}
 	b.WriteString("\n")
+}
+
+func withoutContext(diff string) string {
+	var b strings.Builder
+	for line := range strings.Lines(diff) {
+		if strings.ContainsAny(line[:1], "+-@") {
+			b.WriteString(line)
+		}
+	}
+	return b.String()
+}
+
+func writeClaims(b *strings.Builder, claims []checks.Claim) {
+	const mostClaims = 20
+	if len(claims) == 0 {
+		return
+	}
+	b.WriteString("| Claim | Standing |\n|---|---|\n")
+	for _, claim := range claims[:min(len(claims), mostClaims)] {
+		fmt.Fprintf(b, "| %s | %s |\n", prose(clip(claim.Text, 200)), standing(claim, cell))
+	}
+	if rest := len(claims) - mostClaims; rest > 0 {
+		fmt.Fprintf(b, "| …and %d more | |\n", rest)
+	}
+	b.WriteString("\n")
+}
+
+func standing(claim checks.Claim, name func(string) string) string {
+	if len(claim.By) == 0 {
+		return string(claim.Kind)
+	}
+	return "verified by " + strings.Join(each(claim.By, name), ", ")
 }

@@ -34,6 +34,8 @@ func (t Terminal) paint(colour, text string) string {
 // Progress reports a step as it starts, with no result, and as it ends.
 func (t Terminal) Progress(run checks.Run, step checks.Step, result *checks.Result) {
 	switch {
+	case result == nil && run.Graft.From != "":
+		fmt.Fprintf(t.Out, "running %s at %s with the tests of %s … ", clip(oneLine(step.Script), 100), short(run.Commit), short(run.Graft.From))
 	case result == nil && run.Attempt > 0:
 		fmt.Fprintf(t.Out, "retrying %s at %s … ", clip(oneLine(step.Script), 100), short(run.Commit))
 	case result == nil:
@@ -53,14 +55,24 @@ func (t Terminal) Verdict(v checks.Verdict) {
 		table := tabwriter.NewWriter(t.Out, 0, 0, 3, ' ', 0)
 		fmt.Fprintln(table, "\nCHECK\tCLAIMED\tOBSERVED\tTIME")
 		for _, check := range v.Checks {
-			fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", clip(oneLine(check.Name), 60), claimed(check), observed(check), took(check))
+			seen := observed(check)
+			if check.Reason != "" {
+				seen += ": " + clip(oneLine(check.Reason), 60)
+			}
+			fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", clip(oneLine(check.Name), 60), claimed(check), seen, took(check))
 		}
 		_ = table.Flush() // like the prints around it, it has nowhere to report to
 		fmt.Fprintln(t.Out)
 	}
+	for i, claim := range v.Claims {
+		fmt.Fprintf(t.Out, "Claim: %s: %s\n", clip(oneLine(claim.Text), 200), standing(claim, oneLine))
+		if i == len(v.Claims)-1 {
+			fmt.Fprintln(t.Out)
+		}
+	}
 	for _, f := range v.Findings {
 		fmt.Fprintf(t.Out, "%s %s\n  %s\n", t.paint(levelColours[f.Level], string(f.Level)+": "+f.Code), t.paint(dim, "(id "+f.ID+")"), oneLine(f.Message))
-		for line := range strings.Lines(printable(f.Excerpt)) {
+		for line := range strings.Lines(printable(strings.TrimSpace(f.Excerpt + "\n\n" + f.Diff))) {
 			fmt.Fprintln(t.Out, t.paint(dim, "  │ "+clip(strings.TrimRight(line, "\n"), 300)))
 		}
 		fmt.Fprintf(t.Out, "  Fix: %s\n\n", oneLine(f.Fix))

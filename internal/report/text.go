@@ -71,13 +71,32 @@ func sentence(text string) string {
 
 // fenced sets the end of a text, up to limit bytes, in a fence that the text cannot close.
 func fenced(text string, limit int) string {
-	text = strings.TrimRight(printable(text), "\n")
+	text = withoutRepeats(strings.TrimRight(printable(text), "\n"))
 	text = backticks.ReplaceAllStringFunc(text, func(run string) string { return run[:min(len(run), 20)] })
 	if len(text) > limit {
 		text = "…" + strings.ToValidUTF8(text[len(text)-limit:], "")
 	}
 	fence := longerThanRunsIn(text, 3)
 	return fence + "text\n" + text + "\n" + fence + "\n"
+}
+
+// withoutRepeats counts a line that a loop printed, which would push the rest out of sight.
+func withoutRepeats(text string) string {
+	const mostRepeats = 3
+	var kept []string
+	for lines := strings.Split(text, "\n"); len(lines) > 0; {
+		n := 1
+		for n < len(lines) && lines[n] == lines[0] {
+			n++
+		}
+		if n > mostRepeats {
+			kept = append(kept, lines[0], fmt.Sprintf("[the line above, %d times in all]", n))
+		} else {
+			kept = append(kept, lines[:n]...)
+		}
+		lines = lines[n:]
+	}
+	return strings.Join(kept, "\n")
 }
 
 func longerThanRunsIn(text string, least int) string {

@@ -27,6 +27,8 @@ type History struct {
 	Base string
 	// Heads are the heads that the pull request has had, as far as they are known.
 	Heads []string
+	// Scan, if set, keeps the scan for secrets from one Gather to the next.
+	Scan *Scan
 }
 
 // Gather adds what git knows to facts that have their head and thread. Input
@@ -64,7 +66,12 @@ func (h History) gather(ctx context.Context, facts *checks.Facts) (err error) {
 			return err
 		}
 	}
-	return h.gatherEarlier(ctx, facts)
+	for _, gather := range []func(context.Context, *checks.Facts) error{h.gatherTests, h.gatherEarlier, h.gatherArtifacts, h.gatherSecrets} {
+		if err := gather(ctx, facts); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (h History) commits(ctx context.Context, head string) ([]checks.Commit, error) {
@@ -93,7 +100,7 @@ func (h History) patch(ctx context.Context, from, to string) ([]checks.Change, e
 			patch[i].Permissions = action.PermissionsChanged(before, after)
 		}
 	}
-	return patch, nil
+	return patch, h.gatherRenames(ctx, from, to, patch)
 }
 
 func (h History) fileOrNothing(ctx context.Context, commit, path string) ([]byte, error) {

@@ -8,10 +8,29 @@ import (
 	"github.com/handoff-gate/handoff/checks"
 	"github.com/handoff-gate/handoff/comments"
 	"github.com/handoff-gate/handoff/config"
+	"github.com/handoff-gate/handoff/internal/secret"
 )
 
-// ReadRevision reads the handoff in a text, valid or not. It reports false if there is none.
+// ReadRevision reads the handoff in a text, valid or not, with its secrets removed. It reports false if there is none.
 func ReadRevision(text string) (checks.Revision, bool) {
+	revision, found := readRevision(text)
+	if !found {
+		return revision, false
+	}
+	secrets := secret.Scan("", text)
+	if len(secrets) > 0 {
+		form := revision.Form
+		if revision, found = readRevision(secret.Redact(text)); !found {
+			revision = checks.Revision{Form: form, Problem: &checks.Problem{Cause: "it cannot be read once its credentials are removed"}}
+		}
+	}
+	for _, s := range secrets[:min(len(secrets), maxSecrets)] {
+		revision.Secrets = append(revision.Secrets, checks.Secret{Rule: s.Rule, Generic: s.Generic, Line: s.Line})
+	}
+	return revision, true
+}
+
+func readRevision(text string) (checks.Revision, bool) {
 	handoff, err := comments.Read(text)
 	if err != nil {
 		invalid := &comments.Error{Cause: err.Error()}

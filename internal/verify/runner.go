@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"sync"
 
 	"github.com/handoff-gate/handoff/checks"
 	"github.com/handoff-gate/handoff/internal/git"
@@ -70,7 +71,7 @@ func (r *Runner) run(ctx context.Context, repo *git.Repo, run checks.Run) (resul
 	}
 	defer os.RemoveAll(scratch)
 	tree := filepath.Join(scratch, "tree")
-	if err := repo.Checkout(ctx, run.Commit, git.Graft{}, tree, sandbox.ObjectsPath); err != nil {
+	if err := repo.Checkout(ctx, run.Commit, git.Graft(run.Graft), tree, sandbox.ObjectsPath); err != nil {
 		return nil, err
 	}
 	workspace, err := r.sandbox.Open(ctx, sandbox.Spec{Tree: tree, Objects: repo.ObjectsDir(), Home: r.home, Env: run.Sandbox.Env})
@@ -78,9 +79,13 @@ func (r *Runner) run(ctx context.Context, repo *git.Repo, run checks.Run) (resul
 		return nil, err
 	}
 	defer workspace.Close()
+	files := sync.OnceValue(func() []string {
+		names, _ := repo.Files(ctx, run.Commit) // without them, a failure only lacks its place
+		return append(names, run.Graft.Paths...)
+	})
 	for _, step := range run.Steps {
 		r.report(run, step, nil)
-		result, err := runStep(ctx, workspace, run, step)
+		result, err := runStep(ctx, workspace, run, step, files)
 		if err != nil {
 			return results, err
 		}
@@ -88,16 +93,6 @@ func (r *Runner) run(ctx context.Context, repo *git.Repo, run checks.Run) (resul
 		results = append(results, result)
 	}
 	return results, nil
-}
-
-func runStep(ctx context.Context, workspace *sandbox.Workspace, run checks.Run, step checks.Step) (checks.Result, error) {
-	ran, err := workspace.Run(ctx, sandbox.Command{Script: step.Script, Dir: step.Dir, Timeout: run.Sandbox.Timeout})
-	if err != nil {
-		return checks.Result{}, err
-	}
-	result := checks.Result{ExitCode: ran.ExitCode, TimedOut: ran.TimedOut, Output: ran.Output, Seconds: ran.Duration.Seconds()}
-	result.Rewrote, err = workspace.Restore()
-	return result, err
 }
 
 func (r *Runner) report(run checks.Run, step checks.Step, result *checks.Result) {

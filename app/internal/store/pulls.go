@@ -31,6 +31,9 @@ type State struct {
 	// BaseTip is the base branch's commit, as fetched when the pull request stood at BaseTipFor.
 	BaseTip    string `json:"base_tip,omitempty"`
 	BaseTipFor string `json:"base_tip_for,omitempty"`
+	// Scanned is the range of commits in which Secrets were found.
+	Scanned string          `json:"scanned,omitempty"`
+	Secrets []checks.Secret `json:"secrets,omitempty"`
 	// Inputs is a digest of what Gate was decided from.
 	Inputs string `json:"inputs,omitempty"`
 	// Latest identifies the latest handoff, so that a new one gets fresh runs of what failed.
