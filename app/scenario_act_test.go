@@ -34,7 +34,7 @@ func (s *scenario) number(text string) int {
 	return n
 }
 
-var scenarioVariable = regexp.MustCompile(`\$(HEAD|BASE|OLD|KEY_FILE|DATA_DIR)\b`)
+var scenarioVariable = regexp.MustCompile(`\$(HEAD|BASE|OLD|KEY_FILE|DATA_DIR|SECRET)\b`)
 
 // text reads a file, expanding only the scenario's variables so that shell scripts keep theirs.
 func (s *scenario) text(file string) string {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"slices"
 	"strings"
 
@@ -43,6 +45,40 @@ func (s *scenario) show(name, want string) {
 	s.printf("%s\n%s\n%s\n", run.Title, run.Summary, run.Text)
 	if run.State() != want {
 		s.ts.Fatalf("%s is %q, want %s; the check runs are:\n%s", name, run.State(), want, s.history())
+	}
+}
+
+func (s *scenario) annotations(args []string) {
+	run, _ := s.pull.CheckRun(fakehub.GateName + " / " + s.arguments(args, 1, 1)[0])
+	s.printf("")
+	for _, a := range run.Annotations {
+		s.printf("%s:%d %s %q %q\n", a.Path, a.StartLine, a.Level, a.Title, a.Message)
+	}
+}
+
+// noTrace requires that a text is in no request, log or stored file. The mirrors hold whatever was pushed.
+func (s *scenario) noTrace(args []string) {
+	text := s.arguments(args, 1, 1)[0]
+	places := map[string]string{"the log": s.server.log.String()}
+	for _, r := range s.hub.Requests() {
+		places[r.Method+" "+r.URL.Path] += r.URL.String() + string(r.Body)
+	}
+	data := os.DirFS(s.server.settings.DataDir)
+	s.ts.Check(fs.WalkDir(data, ".", func(path string, entry fs.DirEntry, err error) error {
+		if path == "mirrors" {
+			return fs.SkipDir
+		}
+		if err != nil || !entry.Type().IsRegular() {
+			return err
+		}
+		content, err := fs.ReadFile(data, path)
+		places[path] = string(content)
+		return err
+	}))
+	for place, content := range places {
+		if strings.Contains(content, text) {
+			s.ts.Fatalf("%s holds %s", place, text)
+		}
 	}
 }
 

@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"crypto/rand"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -35,7 +36,7 @@ func TestScenarios(t *testing.T) {
 		"settle": (*scenario).settle, "await": (*scenario).await, "restart": (*scenario).restart,
 		"gate": (*scenario).gate, "check": (*scenario).check, "check-runs": (*scenario).checkRuns,
 		"comments": (*scenario).comments, "requests": (*scenario).requests, "log": (*scenario).printLog,
-		"never-passed": (*scenario).neverPassed,
+		"never-passed": (*scenario).neverPassed, "annotations": (*scenario).annotations, "no-trace": (*scenario).noTrace,
 	} {
 		commands[name] = func(ts *testscript.TestScript, negated bool, args []string) {
 			if negated {
@@ -99,6 +100,7 @@ func setUpScenario(env *testscript.Env, spec *gitHubSpec) error {
 	env.Values["scenario"] = s
 	env.Setenv("KEY_FILE", s.server.settings.PrivateKeyFile)
 	env.Setenv("DATA_DIR", s.server.settings.DataDir)
+	env.Setenv("SECRET", rand.Text()[:18]+strings.ToLower(rand.Text()[:18]))
 	env.Defer(func() {
 		s.server.stop()
 		s.checkInvariants(t)

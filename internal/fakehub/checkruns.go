@@ -28,10 +28,10 @@ type CheckRun struct {
 	ID, AppID     int64
 	Name, HeadSHA string
 	CheckState
-	History []CheckState // after each write, oldest first
+	History     []CheckState // after each write, oldest first
+	Annotations []Annotation
 
 	externalID, detailsURL string
-	annotations            int
 	started, completed     time.Time
 }
 
@@ -172,7 +172,7 @@ func (r *Repo) checkRunJSON(run *CheckRun) object {
 		"check_suite": suite, "app": suite["app"], "pull_requests": suite["pull_requests"],
 		"output": object{
 			"title": nullable(run.Title), "summary": nullable(run.Summary), "text": nullable(run.Text),
-			"annotations_count": run.annotations, "annotations_url": url + "/annotations",
+			"annotations_count": len(run.Annotations), "annotations_url": url + "/annotations",
 		},
 	}
 }

@@ -24,12 +24,13 @@ type checkRunWrite struct {
 
 type checkOutput struct {
 	Title, Summary, Text *string
-	Annotations          []annotation
+	Annotations          []Annotation
 }
 
 type checkAction struct{ Label, Description, Identifier string }
 
-type annotation struct {
+// An Annotation marks lines of a file.
+type Annotation struct {
 	Path, Title, Message string
 	Level                string `json:"annotation_level"`
 	RawDetails           string `json:"raw_details"`
@@ -78,7 +79,7 @@ func (o *checkOutput) validate() error {
 	return nil
 }
 
-func (a annotation) validate() error {
+func (a Annotation) validate() error {
 	switch {
 	case a.Path == "" || a.Message == "" || a.StartLine < 1 || a.EndLine < a.StartLine:
 		return errors.New("an annotation needs a path, a message and a range of lines")
@@ -121,7 +122,7 @@ func (w checkRunWrite) apply(run *CheckRun) {
 		if o.Text != nil {
 			run.Text = *o.Text
 		}
-		run.annotations += len(o.Annotations)
+		run.Annotations = append(run.Annotations, o.Annotations...)
 	}
 	run.History = append(run.History, run.CheckState)
 }
