@@ -19,6 +19,7 @@ func (h *Hub) routes() http.Handler {
 
 	add("GET", "/app", h.asApp(h.getApp))
 	add("POST", "/app/installations/{installation_id}/access_tokens", h.asApp(h.createToken))
+	add("GET", "/orgs/{org}/teams/{team_slug}/memberships/{username}", h.getTeamMembership)
 
 	add("GET", repo, h.inRepo("metadata=read", (*Repo).get))
 	add("GET", repo+"/collaborators/{username}/permission", h.inRepo("metadata=read", (*Repo).getPermission))
@@ -31,6 +32,12 @@ func (h *Hub) routes() http.Handler {
 	add("GET", repo+"/issues/{issue_number}/comments", h.inRepo("pull_requests=read", inPull("issue_number", (*Pull).listComments)))
 	add("POST", repo+"/issues/{issue_number}/comments", h.inRepo("pull_requests=write", inPull("issue_number", (*Pull).createComment)))
 	add("PATCH", repo+"/issues/comments/{comment_id}", h.inRepo("pull_requests=write", (*Repo).updateComment))
+	add("POST", repo+"/issues/comments/{comment_id}/reactions", h.inRepo("pull_requests=write", (*Repo).createReaction))
+	add("POST", repo+"/issues/{issue_number}/labels", h.inRepo("pull_requests=write", inPull("issue_number", (*Pull).addLabels)))
+	add("GET", repo+"/issues/{issue_number}/timeline", h.inRepo("pull_requests=read", inPull("issue_number", (*Pull).listTimeline)))
+
+	add("GET", repo+"/deployments", h.inRepo("deployments=read", (*Repo).listDeployments))
+	add("GET", repo+"/releases", h.inRepo("contents=read", (*Repo).listReleases))
 
 	add("POST", repo+"/check-runs", h.inRepo("checks=write", (*Repo).createCheckRun))
 	add("PATCH", repo+"/check-runs/{check_run_id}", h.inRepo("checks=write", (*Repo).updateCheckRun))

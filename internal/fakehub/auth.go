@@ -21,6 +21,7 @@ func appPermissions() map[string]string {
 	return map[string]string{
 		"checks": "write", "pull_requests": "write",
 		"contents": "read", "issues": "read", "metadata": "read",
+		"deployments": "read", "members": "read", "merge_queues": "read",
 	}
 }
 
@@ -92,8 +93,8 @@ func (h *Hub) inRepo(permission string, e func(*Repo, *call) reply) endpoint {
 
 // authorize returns the repository, or else the status to refuse with.
 func (h *Hub) authorize(secret, fullName, permission string) (*Repo, int) {
-	t := h.tokens[secret]
-	if t == nil || time.Now().After(t.expires) {
+	t := h.liveToken(secret)
+	if t == nil {
 		return nil, http.StatusUnauthorized
 	}
 	repo := t.installation.find(func(r *Repo) bool { return strings.EqualFold(r.FullName(), fullName) })
@@ -104,6 +105,13 @@ func (h *Hub) authorize(secret, fullName, permission string) (*Repo, int) {
 		return nil, http.StatusForbidden
 	}
 	return repo, http.StatusOK
+}
+
+func (h *Hub) liveToken(secret string) *token {
+	if t := h.tokens[secret]; t != nil && time.Now().Before(t.expires) {
+		return t
+	}
+	return nil
 }
 
 func grants(permissions map[string]string, name, level string) bool {
@@ -172,6 +180,6 @@ func (h *Hub) appJSON(id int64) object {
 		"external_url": h.URL, "html_url": h.URL + "/apps/" + slug,
 		"created_at": timestamp(h.started), "updated_at": timestamp(h.started),
 		"permissions": appPermissions(),
-		"events":      []string{"check_run", "check_suite", "issue_comment", "pull_request", "push"},
+		"events":      []string{"check_run", "check_suite", "deployment", "issue_comment", "merge_group", "pull_request", "push", "release"},
 	}
 }

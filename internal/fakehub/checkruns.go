@@ -30,6 +30,7 @@ type CheckRun struct {
 	CheckState
 	History     []CheckState // after each write, oldest first
 	Annotations []Annotation
+	Buttons     []string // the identifiers of its actions
 
 	externalID, detailsURL string
 	started, completed     time.Time
@@ -76,6 +77,20 @@ func (p *Pull) Rerun(by *User, name string) error {
 	}
 	r.emit("check_run", by, object{"action": "rerequested", "check_run": r.checkRunJSON(run)})
 	return nil
+}
+
+// Press presses a button on one of the App's check runs, which need not be the newest.
+func (r *Repo) Press(by *User, runID int64, identifier string) error {
+	defer r.hub.change()()
+	for _, run := range r.checkRuns {
+		if run.ID == runID && slices.Contains(run.Buttons, identifier) {
+			r.emit("check_run", by, object{
+				"action": "requested_action", "check_run": r.checkRunJSON(run), "requested_action": object{"identifier": identifier},
+			})
+			return nil
+		}
+	}
+	return fmt.Errorf("press %q: check run %d has no such button", identifier, runID)
 }
 
 // RerunAll presses "Re-run all checks" on the App's suite for the head.

@@ -124,5 +124,11 @@ func (w checkRunWrite) apply(run *CheckRun) {
 		}
 		run.Annotations = append(run.Annotations, o.Annotations...)
 	}
+	if w.Actions != nil {
+		run.Buttons = nil
+		for _, a := range w.Actions {
+			run.Buttons = append(run.Buttons, a.Identifier)
+		}
+	}
 	run.History = append(run.History, run.CheckState)
 }

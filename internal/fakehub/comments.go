@@ -11,11 +11,12 @@ import (
 
 // Comment is a comment on a pull request's conversation.
 type Comment struct {
-	ID     int64
-	Author *User
-	Body   string
-	ByApp  bool
-	Edits  int
+	ID        int64
+	Author    *User
+	Body      string
+	ByApp     bool
+	Edits     int
+	Reactions []string // the App's
 
 	created, updated time.Time
 }
@@ -77,6 +78,9 @@ func (p *Pull) addComment(by *User, body string) *Comment {
 func (p *Pull) editComment(by *User, c *Comment, body string) {
 	changes := object{"body": object{"from": c.Body}}
 	c.Body, c.updated = body, time.Now()
+	if earliest := c.created.Add(time.Second); c.updated.Before(earliest) {
+		c.updated = earliest // timestamps have whole seconds, and an edit must show in them
+	}
 	c.Edits++
 	p.emitComment(by, c, object{"action": "edited", "changes": changes})
 }
@@ -111,6 +115,30 @@ func (r *Repo) updateComment(c *call) reply {
 			p.editComment(r.hub.bot, comment, body)
 			return ok(p.commentJSON(comment))
 		}
+	}
+	return notFound()
+}
+
+func (r *Repo) createReaction(c *call) reply {
+	var request struct{ Content string }
+	if err := json.Unmarshal(c.body, &request); err != nil {
+		return invalid(err)
+	}
+	if !slices.Contains(strings.Fields("+1 -1 laugh confused heart hooray rocket eyes"), request.Content) {
+		return invalid(fmt.Errorf("unknown reaction %q", request.Content))
+	}
+	for _, p := range r.pulls {
+		comment := p.findComment(c.number("comment_id"))
+		if comment == nil {
+			continue
+		}
+		id := r.hub.newID()
+		reaction := object{"id": id, "node_id": nodeID("REA", id), "user": r.hub.bot.json(), "content": request.Content, "created_at": timestamp(time.Now())}
+		if slices.Contains(comment.Reactions, request.Content) {
+			return ok(reaction)
+		}
+		comment.Reactions = append(comment.Reactions, request.Content)
+		return created(reaction)
 	}
 	return notFound()
 }

@@ -34,6 +34,45 @@ func (r *Repo) Push(c Commit) (string, error) {
 	return after, r.branchMoved(c.Branch, before, after, c.Author, c.Force)
 }
 
+// Rebase replays the pull request's commits on the tip of its base, force-pushes them and returns the new head.
+// A file that both sides changed counts as a conflict.
+func (p *Pull) Rebase(by *User) (string, error) {
+	r := p.repo
+	defer r.hub.change()()
+	before, after := p.head, r.resolve(r.refPrefix+p.base)
+	log, err := r.git("", "log", "--reverse", "--no-merges", "-z", "--format=%H%n%an%n%B", after+".."+before)
+	if err != nil {
+		return "", err
+	}
+	for entry := range strings.FieldsFuncSeq(log, func(r rune) bool { return r == 0 }) {
+		f := strings.SplitN(entry, "\n", 3)
+		sha, author, message := f[0], r.hub.user(f[1]), f[2]
+		tree, err := r.mergeTrees(sha+"^", after, sha)
+		if err != nil {
+			return "", err
+		}
+		if after, err = r.commitTree(author, message, tree, after); err != nil {
+			return "", err
+		}
+	}
+	return after, p.from.moveBranch(p.branch, before, after, by, true)
+}
+
+func (r *Repo) commitTree(by *User, message, tree string, parents ...string) (string, error) {
+	args := []string{"-c", "user.name=" + by.Login, "-c", "user.email=" + by.email(), "commit-tree", tree}
+	for _, parent := range parents {
+		args = append(args, "-p", parent)
+	}
+	return r.gitLine(message, args...)
+}
+
+func (r *Repo) moveBranch(branch, before, after string, by *User, forced bool) error {
+	if _, err := r.git("", "update-ref", r.refPrefix+branch, after); err != nil {
+		return err
+	}
+	return r.branchMoved(branch, before, after, by, forced)
+}
+
 // importStream is the input that makes git fast-import create c and print its SHA.
 func (c Commit) importStream(ref, parent string) string {
 	var s strings.Builder
@@ -79,6 +118,9 @@ func (r *Repo) branchMoved(branch, before, after string, by *User, forced bool) 
 		}
 		if err := p.moveHead(after); err != nil {
 			return err
+		}
+		if forced {
+			p.record("head_ref_force_pushed", by, after)
 		}
 		p.emit("synchronize", by, object{"before": before, "after": after})
 	}

@@ -34,30 +34,43 @@ func (p *Pull) Merge(by *User) error {
 	if !p.canMerge() {
 		return ErrBlocked
 	}
-	ref := r.refPrefix + p.base
-	before := r.resolve(ref)
-	tree, err := r.mergeTrees(before, p.head)
+	before := r.resolve(r.refPrefix + p.base)
+	after, err := p.mergeOnto(before, by, false)
 	if err != nil {
-		return err
-	}
-	after, err := r.gitLine(fmt.Sprintf("Merge pull request #%d", p.Number),
-		"-c", "user.name="+by.Login, "-c", "user.email="+by.email(), "commit-tree", "-p", before, "-p", p.head, tree)
-	if err != nil {
-		return err
-	}
-	if _, err := r.git("", "update-ref", ref, after); err != nil {
 		return err
 	}
 	p.mergedBy, p.mergeSHA, p.closed, p.updated = by, after, time.Now(), time.Now()
+	p.record("merged", by, after)
 	p.emit("closed", by, nil)
-	return r.branchMoved(p.base, before, after, by, false)
+	return r.moveBranch(p.base, before, after, by, false)
 }
 
-func (r *Repo) mergeTrees(ours, theirs string) (string, error) {
-	base, err := r.gitLine("", "merge-base", ours, theirs)
+// EnableAutoMerge turns auto-merge on. The stand-in still merges only through Merge.
+func (p *Pull) EnableAutoMerge(by *User) {
+	defer p.repo.hub.change()()
+	p.autoMergeBy, p.updated = by, time.Now()
+	p.record("auto_merge_enabled", by, "")
+	p.emit("auto_merge_enabled", by, nil)
+}
+
+// mergeOnto returns a new commit that adds the pull request to another. It moves no branch.
+func (p *Pull) mergeOnto(onto string, by *User, squash bool) (string, error) {
+	r := p.repo
+	base, err := r.gitLine("", "merge-base", onto, p.head)
 	if err != nil {
 		return "", err
 	}
+	tree, err := r.mergeTrees(base, onto, p.head)
+	if err != nil {
+		return "", err
+	}
+	if squash {
+		return r.commitTree(by, fmt.Sprintf("%s (#%d)", p.title, p.Number), tree, onto)
+	}
+	return r.commitTree(by, fmt.Sprintf("Merge pull request #%d", p.Number), tree, onto, p.head)
+}
+
+func (r *Repo) mergeTrees(base, ours, theirs string) (string, error) {
 	if _, err := r.git("", "read-tree", "--empty"); err != nil {
 		return "", err
 	}

@@ -31,6 +31,9 @@ type Pull struct {
 	mergeSHA                 string
 	created, updated, closed time.Time
 	comments                 []*Comment
+	autoMergeBy              *User
+	labels                   []string
+	timeline                 []object
 }
 
 // OpenPull opens a pull request from a branch that was pushed before.
@@ -64,6 +67,20 @@ func (p *Pull) Describe(by *User, body string) {
 	changes := object{"body": object{"from": p.body}}
 	p.body, p.updated = body, time.Now()
 	p.emit("edited", by, object{"changes": changes})
+}
+
+// Retarget changes the base branch.
+func (p *Pull) Retarget(by *User, base string) error {
+	defer p.repo.hub.change()()
+	sha := p.repo.resolve(p.repo.refPrefix + base)
+	if sha == "" {
+		return fmt.Errorf("retarget: %s has no branch %s", p.repo.FullName(), base)
+	}
+	changes := object{"base": object{"ref": object{"from": p.base}, "sha": object{"from": p.baseSHA}}}
+	p.base, p.baseSHA, p.updated = base, sha, time.Now()
+	p.record("base_ref_changed", by, "")
+	p.emit("edited", by, object{"changes": changes})
+	return nil
 }
 
 // Close closes the pull request without merging it.
@@ -146,6 +163,10 @@ func (p *Pull) summaryJSON() object {
 	if p.mergedBy != nil {
 		mergedAt = p.closed
 	}
+	var autoMerge any
+	if p.autoMergeBy != nil {
+		autoMerge = object{"enabled_by": p.autoMergeBy.json(), "merge_method": "merge", "commit_title": p.title, "commit_message": ""}
+	}
 	return withLinks(object{
 		"id": p.id, "node_id": nodeID("PR", p.id), "number": p.Number, "state": p.state(),
 		"title": p.title, "body": nullable(p.body), "user": p.author.json(), "author_association": "NONE",
@@ -153,7 +174,7 @@ func (p *Pull) summaryJSON() object {
 		"created_at": timestamp(p.created), "updated_at": timestamp(p.updated),
 		"closed_at": timestamp(p.closed), "merged_at": timestamp(mergedAt), "merge_commit_sha": nullable(p.mergeSHA),
 		"url": p.apiURL(), "html_url": p.htmlURL(), "issue_url": p.issueURL(), "_links": links,
-		"draft": false, "locked": false, "labels": []object{}, "assignee": nil, "milestone": nil, "auto_merge": nil,
+		"draft": false, "locked": false, "labels": each(p.labels, p.repo.labelJSON), "assignee": nil, "milestone": nil, "auto_merge": autoMerge,
 	}, p.apiURL(), "comments commits diff patch review_comment review_comments statuses")
 }
 

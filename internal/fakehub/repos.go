@@ -21,6 +21,7 @@ type Installation struct {
 	hub     *Hub
 	account *User
 	repos   []*Repo
+	teams   map[string][]*User
 }
 
 // Install installs the App on an organization. Each call makes a separate installation,
@@ -28,7 +29,7 @@ type Installation struct {
 func (h *Hub) Install(organization string) *Installation {
 	defer h.change()()
 	account := &User{ID: h.newID(), Login: organization, Type: "Organization", hub: h}
-	in := &Installation{ID: h.newID(), hub: h, account: account}
+	in := &Installation{ID: h.newID(), hub: h, account: account, teams: map[string][]*User{}}
 	h.installations = append(h.installations, in)
 	return in
 }
@@ -46,15 +47,17 @@ type Repo struct {
 	Name         string
 	Installation *Installation // nil for a fork
 
-	hub       *Hub
-	owner     *User
-	parent    *Repo  // of a fork
-	gitDir    string // shared with its forks, as on GitHub
-	refPrefix string
-	roles     map[*User]string
-	forks     map[*User]*Repo
-	pulls     []*Pull
-	checkRuns []*CheckRun
+	hub                   *Hub
+	owner                 *User
+	parent                *Repo  // of a fork
+	gitDir                string // shared with its forks, as on GitHub
+	refPrefix             string
+	roles                 map[*User]string
+	forks                 map[*User]*Repo
+	pulls                 []*Pull
+	checkRuns             []*CheckRun
+	queue                 []*MergeGroup
+	deployments, releases []object // oldest first
 }
 
 // AddRepo creates an empty repository. Push its default branch first.

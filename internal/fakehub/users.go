@@ -1,7 +1,9 @@
 package fakehub
 
 import (
+	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 )
 
@@ -56,6 +58,27 @@ func (u *User) json() object {
 func (r *Repo) SetRole(u *User, role string) {
 	defer r.hub.change()()
 	r.roles[u] = role
+}
+
+// AddToTeam makes a person a member of one of the organization's teams.
+func (in *Installation) AddToTeam(slug string, u *User) {
+	defer in.hub.change()()
+	in.teams[slug] = append(in.teams[slug], u)
+}
+
+func (h *Hub) getTeamMembership(c *call) reply {
+	_, secret, _ := strings.Cut(c.Header.Get("Authorization"), " ")
+	t, u := h.liveToken(secret), h.users[strings.ToLower(c.PathValue("username"))]
+	switch {
+	case t == nil:
+		return refuse(http.StatusUnauthorized, "Bad credentials")
+	case !grants(t.permissions, "members", "read"):
+		return refuse(http.StatusForbidden, "Resource not accessible by integration")
+	case !strings.EqualFold(t.installation.account.Login, c.PathValue("org")),
+		!slices.Contains(t.installation.teams[strings.ToLower(c.PathValue("team_slug"))], u):
+		return notFound()
+	}
+	return ok(object{"role": "member", "state": "active", "url": h.URL + c.URL.EscapedPath()})
 }
 
 func (r *Repo) getPermission(c *call) reply {

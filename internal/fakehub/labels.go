@@ -1,0 +1,39 @@
+package fakehub
+
+import (
+	"encoding/json"
+	"hash/crc32"
+	"net/url"
+	"slices"
+)
+
+// Labels returns the pull request's labels, oldest first.
+func (p *Pull) Labels() []string {
+	defer p.repo.hub.read()()
+	return slices.Clone(p.labels)
+}
+
+// addLabels takes a list of names, bare or under "labels". As on GitHub, a label need not exist beforehand.
+func (p *Pull) addLabels(c *call) reply {
+	var request struct{ Labels []string }
+	if json.Unmarshal(c.body, &request.Labels) != nil {
+		if err := json.Unmarshal(c.body, &request); err != nil {
+			return invalid(err)
+		}
+	}
+	for _, name := range request.Labels {
+		if !slices.Contains(p.labels, name) {
+			p.labels = append(p.labels, name)
+			p.emit("labeled", p.repo.hub.bot, object{"label": p.repo.labelJSON(name)})
+		}
+	}
+	return ok(each(p.labels, p.repo.labelJSON))
+}
+
+func (r *Repo) labelJSON(name string) object {
+	id := crc32.ChecksumIEEE([]byte(name))
+	return object{
+		"id": id, "node_id": nodeID("LA", id), "name": name, "url": r.apiURL() + "/labels/" + url.PathEscape(name),
+		"description": "", "color": "ededed", "default": false, "archived_at": nil, "archived_by": nil,
+	}
+}

@@ -1,0 +1,56 @@
+package fakehub
+
+import (
+	"fmt"
+	"slices"
+	"time"
+)
+
+// Deploy records a deployment of a commit to production.
+func (r *Repo) Deploy(by *User, sha string) {
+	defer r.hub.change()()
+	id, now := r.hub.newID(), timestamp(time.Now())
+	url := fmt.Sprintf("%s/deployments/%d", r.apiURL(), id)
+	deployment := object{
+		"id": id, "node_id": nodeID("DE", id), "sha": sha, "ref": sha, "task": "deploy", "environment": "production",
+		"creator": by.json(), "payload": object{}, "description": nil, "created_at": now, "updated_at": now,
+		"url": url, "statuses_url": url + "/statuses", "repository_url": r.apiURL(),
+	}
+	r.deployments = append(r.deployments, deployment)
+	r.emit("deployment", by, object{"action": "created", "deployment": deployment})
+}
+
+// Release tags a commit and publishes the tag. As with any tag that existed before its release,
+// target_commitish names the default branch: only git knows the commit.
+func (r *Repo) Release(by *User, tag, sha string) error {
+	defer r.hub.change()()
+	if _, err := r.git("", "update-ref", "refs/tags/"+tag, sha); err != nil {
+		return err
+	}
+	id, now := r.hub.newID(), timestamp(time.Now())
+	url := fmt.Sprintf("%s/releases/%d", r.apiURL(), id)
+	release := withLinks(object{
+		"id": id, "node_id": nodeID("RE", id), "name": tag, "tag_name": tag, "target_commitish": DefaultBranch,
+		"author": by.json(), "draft": false, "prerelease": false, "assets": []object{}, "created_at": now, "published_at": now,
+		"url": url, "html_url": r.htmlURL() + "/releases/tag/" + tag,
+	}, url, "assets upload tarball zipball")
+	r.releases = append(r.releases, release)
+	r.emit("release", by, object{"action": "published", "release": release})
+	return nil
+}
+
+func (r *Repo) listDeployments(c *call) reply {
+	return ok(page(c, slices.DeleteFunc(newestFirst(r.deployments), func(d object) bool {
+		return slices.ContainsFunc([]string{"sha", "ref", "task", "environment"}, func(filter string) bool {
+			return c.query(filter) != "" && c.query(filter) != d[filter]
+		})
+	})))
+}
+
+func (r *Repo) listReleases(c *call) reply { return ok(page(c, newestFirst(r.releases))) }
+
+func newestFirst(objects []object) []object {
+	reversed := append([]object{}, objects...)
+	slices.Reverse(reversed)
+	return reversed
+}
