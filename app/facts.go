@@ -10,15 +10,12 @@ import (
 	"github.com/handoff-gate/handoff/internal/verify"
 )
 
-// ownerDefaults is the repository whose policy serves those of the owner that have none.
-const ownerDefaults = ".github"
-
 // readGitHub gathers the policy and the facts that need no git. For a person's pull request they are enough.
 func (r *reconciliation) readGitHub(ctx context.Context) error {
 	live := r.live
-	r.facts = checks.Facts{KnownAgent: r.record.Agent, Pull: checks.Pull{
+	r.facts = checks.Facts{KnownAgent: r.record.Agent, Heads: r.record.Heads, Pull: checks.Pull{
 		RepositoryID: live.Repo.ID, Repositories: []string{live.Repo.String()}, Number: live.Number,
-		Author: checks.Account(live.Description.Author), Branch: live.Branch, Head: live.Head,
+		Author: accountOf(live.Description.Author), Branch: live.Branch, Head: live.Head,
 	}}
 	if err := r.readPolicy(ctx); err != nil {
 		return err
@@ -40,9 +37,13 @@ func (r *reconciliation) readGitHub(ctx context.Context) error {
 
 // readPolicy reads the default branch, so that no pull request loosens its own rules.
 func (r *reconciliation) readPolicy(ctx context.Context) error {
+	if r.live.Merged && r.record.Policy != nil {
+		r.policy = *r.record.Policy
+		return nil
+	}
 	file, err := r.client.DefaultBranchFile(ctx, r.live.Repo.Name, config.PolicyPath)
-	if err == nil && file == nil && r.live.Repo.Name != ownerDefaults {
-		file, err = r.client.DefaultBranchFile(ctx, ownerDefaults, config.PolicyPath)
+	if err == nil && file == nil && r.live.Repo.Name != config.OwnerRepository {
+		file, err = r.client.DefaultBranchFile(ctx, config.OwnerRepository, config.PolicyPath)
 	}
 	if err != nil {
 		return err
@@ -58,6 +59,7 @@ func (r *reconciliation) readPolicy(ctx context.Context) error {
 		r.policy, r.facts.BrokenPolicy = verify.ReadPolicy([]byte(file.Content))
 	}
 	r.policy.Sandbox.Timeout = min(r.policy.Sandbox.Timeout, r.settings.MaxTimeout)
+	r.record.Policy = &r.policy
 	return nil
 }
 

@@ -3,9 +3,12 @@ package app
 import (
 	"errors"
 	"net/http"
+	"reflect"
 	"slices"
 
 	"github.com/handoff-gate/handoff/app/internal/store"
+	"github.com/handoff-gate/handoff/checks"
+	"github.com/handoff-gate/handoff/comments"
 	"github.com/handoff-gate/handoff/internal/github"
 )
 
@@ -40,24 +43,63 @@ func (s *Server) matters(event github.Event) bool {
 	case event.Installation == 0 || event.Repo.ID == 0:
 		return false
 	case event.Commit != "":
-		return event.AppID == s.github.ID && event.Action == "rerequested"
+		return event.AppID == s.github.ID && (event.Action == "rerequested" || event.Action == "requested_action" && event.Button != "")
 	case event.Number != 0:
 		return event.Sender.Login != s.github.KnownLogin() || event.Sender.Login == ""
 	}
-	return event.Branch != ""
+	return event.Branch != "" || event.Shipped || event.Group != nil
 }
 
 // noteOf keeps what the event knows, if it may change a verdict.
 func noteOf(event github.Event) *store.Note {
-	note := &store.Note{Recheck: event.Commit, Pushed: event.Branch != ""}
-	if comment := event.Comment; comment != nil {
-		before := *comment
-		before.Body = event.Before
-		note.Revisions = revisionsIn([]github.Comment{before, *comment})
+	note := store.Note{Recheck: event.Commit, Pushed: event.Branch != "", Group: event.Group}
+	if event.Button != "" {
+		note = store.Note{Press: &store.Press{Button: event.Button, By: event.Sender}}
 	}
-	moved := event.Name == "pull_request" && slices.Contains([]string{"opened", "reopened", "synchronize", "edited"}, event.Action)
-	if moved || note.Recheck != "" || note.Pushed || len(note.Revisions) > 0 {
-		return note
+	if event.Comment != nil {
+		noteText(&note, event)
+	}
+	moved := event.Name == "pull_request" && slices.Contains([]string{"opened", "reopened", "synchronize", "edited", "auto_merge_enabled"}, event.Action)
+	if moved || event.Shipped || !reflect.ValueOf(note).IsZero() {
+		return &note
 	}
 	return nil
+}
+
+// noteText keeps both sides of an edit, since neither may be there when we look.
+func noteText(note *store.Note, event github.Event) {
+	after, before := *event.Comment, *event.Comment
+	before.Body, before.UpdatedAt = event.Before, after.CreatedAt
+	if event.Action == "deleted" {
+		before, after.Body = after, ""
+	}
+	was, is := revisionsIn([]github.Comment{before}), revisionsIn([]github.Comment{after})
+	note.Revisions = slices.Concat(was, is)
+	if event.Retargeted {
+		note.Retargeted = after.UpdatedAt.Unix()
+	}
+	if event.Action != "deleted" && !event.Edited {
+		return
+	}
+	if len(comments.Commands(before.Body))+len(comments.Commands(after.Body)) > 0 {
+		note.EditedCommand = after.ID
+	}
+	if event.Sender.ID != after.Author.ID && substance(was) != substance(is) {
+		note.Edit = &checks.Edit{Place: after.ID, Editor: event.Sender.Login, At: after.UpdatedAt.Unix()}
+	}
+}
+
+// substance is what a handoff says. In a report, mending a typo in the summary changes nothing.
+func substance(revisions []store.Revision) string {
+	if len(revisions) == 0 {
+		return ""
+	}
+	if h := revisions[0].Handoff; h != nil && revisions[0].Form == comments.FormReport {
+		return digest(h.Verification, h.Claims, h.Authority, h.Blockers)
+	}
+	// Text added above an invalid block moves its line, and nothing else.
+	if problem := revisions[0].Problem; problem != nil {
+		return problem.Cause
+	}
+	return digest(revisions[0].Handoff)
 }

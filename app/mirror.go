@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"path/filepath"
@@ -39,7 +40,10 @@ func (r *reconciliation) readGit(ctx context.Context) error {
 	record, baseRef := r.record, "refs/heads/"+r.live.BaseBranch
 	position := digest(r.live.Head, r.live.Base, baseRef)
 	base := record.BaseTip
-	if position != record.BaseTipFor || slices.ContainsFunc(r.notes, func(n store.Note) bool { return n.Pushed || n.Recheck != "" }) {
+	if r.live.Merged {
+		// The base now holds the pull request, so only its earlier tip gives the own patch.
+		base = cmp.Or(base, r.live.Base)
+	} else if position != record.BaseTipFor || slices.ContainsFunc(r.notes, func(n store.Note) bool { return n.Pushed || n.Recheck != "" }) {
 		base = baseRef
 	}
 	repo, err := r.mirror(ctx, record, r.live.Head, base)
@@ -59,5 +63,8 @@ func (r *reconciliation) readGit(ctx context.Context) error {
 	scan := verify.Scan{Range: record.Scanned, Secrets: record.Secrets}
 	err = verify.History{Repo: repo, Base: base, Heads: record.Heads, Scan: &scan}.Gather(ctx, &r.facts)
 	record.Scanned, record.Secrets = scan.Range, scan.Secrets
-	return err
+	if err != nil || r.facts.Unreadable != "" {
+		return err
+	}
+	return r.readEvents(ctx, repo)
 }

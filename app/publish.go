@@ -14,31 +14,19 @@ import (
 // publish shows a verdict. The gate goes in progress first and concludes last,
 // so that whoever sees it concluded finds the rest in place.
 func (r *reconciliation) publish(ctx context.Context, verdict checks.Verdict) error {
-	gate := gateRun(verdict)
+	gate := r.gateOf(verdict)
+	r.record.Exempt, r.record.Suites = verdict.Exempt, verdict.Suites
 	if verdict.Outcome == checks.Running {
 		if err := r.setGate(ctx, gate); err != nil {
 			return err
 		}
 	}
 	// A comment that cannot be written must not hold back the gate.
-	details := errors.Join(r.publishChecks(ctx, verdict), r.publishComment(ctx, verdict))
-	return errors.Join(r.setGate(ctx, gate), details)
-}
-
-func gateRun(verdict checks.Verdict) github.CheckRun {
-	conclusion := github.Failure
-	switch verdict.Outcome {
-	case checks.Running:
-		conclusion = ""
-	case checks.Pass:
-		conclusion = github.Success
-	case checks.NeedsReview:
-		conclusion = github.ActionRequired
+	details := errors.Join(r.publishChecks(ctx, verdict), r.tolerate(errors.Join(r.publishComment(ctx, verdict), r.answerRequests(ctx))))
+	if err := r.setGate(ctx, gate); err != nil {
+		return errors.Join(err, details)
 	}
-	if verdict.ReportOnly && conclusion != "" && conclusion != github.Success {
-		conclusion = github.Neutral
-	}
-	return github.CheckRun{Name: gateName, Conclusion: conclusion, Title: report.Title(verdict), Summary: report.Summary(verdict)}
+	return errors.Join(details, r.tolerate(r.notify(ctx, verdict)))
 }
 
 func (r *reconciliation) publishChecks(ctx context.Context, verdict checks.Verdict) error {
@@ -80,12 +68,17 @@ func checkConclusion(check checks.Check, verdict checks.Verdict) string {
 func (r *reconciliation) publishComment(ctx context.Context, verdict checks.Verdict) (err error) {
 	body := report.Comment(verdict)
 	switch {
-	case r.report == nil && !verdict.Exempt:
+	case r.report == nil && !verdict.Exempt && r.record.Group == nil:
 		err = r.client.PostComment(ctx, r.live.Number, body)
 	case r.report != nil && strings.TrimSpace(r.report.Body) != strings.TrimSpace(body):
 		err = r.client.EditComment(ctx, r.report.ID, body)
 	}
-	if github.Status(err) == http.StatusForbidden && r.record.Failures >= refusalsToGiveUp {
+	return err
+}
+
+// tolerate stops trying to write to a conversation that GitHub keeps refusing.
+func (r *reconciliation) tolerate(err error) error {
+	if status := github.Status(err); (status == http.StatusForbidden || status == http.StatusUnprocessableEntity) && r.record.Failures >= refusalsToGiveUp {
 		r.log.Warn("GitHub refuses our comment; the conversation may be locked", "repository", r.record.Repo, "pull", r.record.Number, "error", err)
 		return nil
 	}

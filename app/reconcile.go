@@ -8,7 +8,6 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
-	"slices"
 
 	"github.com/handoff-gate/handoff/app/internal/store"
 	"github.com/handoff-gate/handoff/checks"
@@ -28,11 +27,13 @@ type reconciliation struct {
 	live   github.Pull
 	notes  []store.Note
 
-	policy config.Policy
-	facts  checks.Facts
-	roles  map[string]github.Role
-	// report is our comment, if there is one.
+	policy   config.Policy
+	facts    checks.Facts
+	roles    map[string]github.Role
+	requests []request
+	// report is our report, if there is one, and own our other comments.
 	report *github.Comment
+	own    []github.Comment
 }
 
 func (s *Server) reconcile(ctx context.Context, record *store.Pull, notes []store.Note) error {
@@ -52,10 +53,16 @@ func (s *Server) reconcile(ctx context.Context, record *store.Pull, notes []stor
 }
 
 func (r *reconciliation) look(ctx context.Context) (err error) {
+	if r.record.Number < 0 {
+		return r.lookAtGroup(ctx)
+	}
 	if r.live, err = r.client.Pull(ctx, r.record.Number); err != nil {
 		return r.holdAfter(ctx, err)
 	}
-	if err := r.follow(ctx); err != nil || !r.live.Open {
+	switch err := r.follow(ctx); {
+	case err == nil && r.live.Merged && r.record.Agent:
+		return r.lookAfterMerge(ctx)
+	case err != nil || !r.live.Open:
 		return err
 	}
 	if err := r.readGitHub(ctx); err != nil {
@@ -70,7 +77,11 @@ func (r *reconciliation) look(ctx context.Context) (err error) {
 	if !applies {
 		return r.judge(ctx)
 	}
-	gitErr := r.readGit(ctx)
+	return r.judgeAfter(ctx, r.readGit(ctx))
+}
+
+// judgeAfter judges once git has been read, or has failed too often.
+func (r *reconciliation) judgeAfter(ctx context.Context, gitErr error) error {
 	if gitErr != nil {
 		if r.record.Failures+1 < fetchTries || ctx.Err() != nil {
 			return r.holdAfter(ctx, gitErr)
@@ -87,29 +98,36 @@ func (r *reconciliation) follow(ctx context.Context) error {
 	if !r.live.Open {
 		head = ""
 	}
-	left := record.Head
-	if left != head && left != "" {
+	if left := record.Head; left != head && left != "" {
 		if err := r.store.WantRuns(ctx, record.Key, head, nil); err != nil {
 			return err
 		}
 		if err := r.leave(ctx, left); err != nil {
 			return err
 		}
-		record.Gate = nil
 	}
-	if head != "" && !slices.Contains(record.Heads, head) {
-		record.Heads = append(record.Heads, head)
+	if n := len(record.Heads); r.live.Head != "" && (n == 0 || record.Heads[n-1] != r.live.Head) {
+		record.Heads = append(record.Heads, r.live.Head)
 	}
-	record.Head, record.BaseBranch, record.CloneURL = head, r.live.BaseBranch, r.live.CloneURL
+	if record.BaseBranch != "" && record.BaseBranch != r.live.BaseBranch {
+		record.Retargeted = r.live.Description.UpdatedAt.Unix()
+	}
+	for _, note := range r.notes {
+		record.Retargeted = max(record.Retargeted, note.Retargeted)
+	}
+	if !r.live.Open && !r.live.Merged {
+		record.WatchUntil = 0
+	}
+	record.Head, record.BaseBranch, record.CloneURL, record.Merged = head, r.live.BaseBranch, r.live.CloneURL, r.live.Merged
 	return r.store.Save(ctx, record)
 }
 
 // prepare takes down a pass that may no longer be true, and drops the results that may not be reused.
 func (r *reconciliation) prepare(ctx context.Context) error {
 	record := r.record
-	inputs := digest(r.live.Head, r.live.BaseBranch, r.policy, r.facts.BrokenPolicy, r.facts.Pull.Untrusted, r.threadDigest())
+	inputs := digest(r.live.Head, r.live.BaseBranch, r.policy, r.facts.BrokenPolicy, r.facts.Pull.Untrusted, r.threadDigest(), r.facts.Edits)
 	recheck := r.recheck()
-	if record.Gate == nil || recheck != 0 || inputs != record.Inputs && passes(*record.Gate) {
+	if record.Gate == nil || inputs != record.Inputs && passes(record.Gate.CheckRun) {
 		if err := r.hold(ctx); err != nil {
 			return err
 		}
@@ -118,8 +136,8 @@ func (r *reconciliation) prepare(ctx context.Context) error {
 	latest := digest(record.Head, r.threadDigest())
 	switch {
 	case recheck != 0:
-		record.Rechecked, record.RecheckWake = record.Head, recheck
-		err = r.store.ForgetRuns(ctx, record.Key)
+		record.RecheckWake = recheck
+		err = r.startOver(ctx)
 	case latest != record.Latest:
 		err = r.store.KeepOnlyPasses(ctx, record.Key, r.runner.Toolchains())
 	}
@@ -128,6 +146,15 @@ func (r *reconciliation) prepare(ctx context.Context) error {
 	}
 	record.Inputs, record.Latest = inputs, latest
 	return r.store.Save(ctx, record)
+}
+
+// startOver serves a recheck, which reuses nothing.
+func (r *reconciliation) startOver(ctx context.Context) error {
+	if err := r.hold(ctx); err != nil {
+		return err
+	}
+	r.record.Rechecked = r.record.Head
+	return r.store.ForgetRuns(ctx, r.record.Key)
 }
 
 // recheck returns the newest request to run everything again that has not been served, or 0.
@@ -143,7 +170,7 @@ func (r *reconciliation) recheck() (wake int64) {
 // holdAfter keeps an old pass from standing while we cannot read what a webhook told us has changed.
 func (r *reconciliation) holdAfter(ctx context.Context, cause error) error {
 	gate := r.record.Gate
-	if r.record.Head != "" && ctx.Err() == nil && (gate == nil || passes(*gate) && len(r.notes) > 0) {
+	if r.record.Head != "" && ctx.Err() == nil && (gate == nil || passes(gate.CheckRun) && len(r.notes) > 0) {
 		if err := r.hold(ctx); err != nil {
 			r.log.Warn("gate not put on hold", "repository", r.record.Repo, "pull", r.record.Number, "error", err)
 		}
@@ -151,11 +178,25 @@ func (r *reconciliation) holdAfter(ctx context.Context, cause error) error {
 	return cause
 }
 
-func (r *reconciliation) judge(ctx context.Context) (err error) {
-	if r.facts.Results, err = r.store.Results(ctx, r.record, r.runner.Toolchains()); err != nil {
+func (r *reconciliation) decide(ctx context.Context) (_ checks.Verdict, err error) {
+	r.applyRequests()
+	r.facts.Results, err = r.store.Results(ctx, r.record, r.record.Head, r.runner.Toolchains())
+	return checks.Decide(r.policy, r.facts), err
+}
+
+func (r *reconciliation) judge(ctx context.Context) error {
+	verdict, err := r.decide(ctx)
+	if err != nil {
 		return err
 	}
-	verdict := checks.Decide(r.policy, r.facts)
+	// Commands speak of findings, so they are settled between two decisions.
+	changed, err := r.settleRequests(ctx, verdict)
+	if changed && err == nil {
+		verdict, err = r.decide(ctx)
+	}
+	if err != nil {
+		return err
+	}
 	if err := r.store.WantRuns(ctx, r.record.Key, r.record.Head, verdict.Pending); err != nil {
 		return err
 	}
@@ -169,7 +210,7 @@ func (r *reconciliation) judge(ctx context.Context) (err error) {
 
 // stillCurrent reads the head again before a new conclusion, so that an old result never overwrites a newer one.
 func (r *reconciliation) stillCurrent(ctx context.Context, verdict checks.Verdict) (bool, error) {
-	if gate := r.record.Gate; gate != nil && digest(gate) == digest(gateRun(verdict)) {
+	if gate := r.record.Gate; r.record.Group != nil || gate != nil && digest(gate) == digest(r.gateOf(verdict)) {
 		return true, nil
 	}
 	now, err := r.client.Pull(ctx, r.record.Number)

@@ -23,22 +23,27 @@ func (r *reconciliation) readThread(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	r.readRequests(texts)
 	live := revisionsIn(texts)
 	var seen []store.Revision
 	for _, note := range r.notes {
 		seen = append(seen, note.Revisions...)
+		if note.Edit != nil && !slices.Contains(r.record.Edits, *note.Edit) {
+			r.record.Edits = append(r.record.Edits, *note.Edit)
+		}
 	}
+	r.facts.Edits = r.record.Edits
 	all, err := r.remember(ctx, append(seen, live...))
 	if err != nil {
 		return err
 	}
 	shown := map[int64]string{}
 	for _, revision := range live {
-		shown[revision.Comment] = revision.Digest
+		shown[revision.Place] = revision.Digest
 	}
-	slices.SortStableFunc(all, func(a, b store.Revision) int { return cmp.Compare(a.Comment, b.Comment) })
+	slices.SortStableFunc(all, func(a, b store.Revision) int { return cmp.Or(cmp.Compare(a.Place, b.Place), cmp.Compare(a.At, b.At)) })
 	for _, stored := range all {
-		stored.Withdrawn = shown[stored.Comment] != stored.Digest
+		stored.Withdrawn = shown[stored.Place] != stored.Digest
 		r.facts.Thread = append(r.facts.Thread, stored.Revision)
 	}
 	return nil
@@ -60,15 +65,17 @@ func (r *reconciliation) readConversation(ctx context.Context) ([]github.Comment
 		case comment.Author.Login != self:
 			// A long text is slow to read, so first ask whether it would count.
 			if len(comment.Body) > longComment {
-				if permitted, err := r.mayHandOff(ctx, checks.Account(comment.Author)); err != nil {
+				if permitted, err := r.mayHandOff(ctx, accountOf(comment.Author)); err != nil {
 					return nil, err
 				} else if !permitted {
 					continue
 				}
 			}
 			texts = append(texts, comment)
-		case r.report == nil && strings.Contains(comment.Body, report.Marker):
+		case r.report == nil && strings.HasPrefix(comment.Body, report.Marker):
 			r.report = &comment
+		default:
+			r.own = append(r.own, comment)
 		}
 	}
 	return texts, nil
@@ -82,7 +89,7 @@ func (r *reconciliation) remember(ctx context.Context, seen []store.Revision) ([
 	}
 	stored := len(all)
 	for _, revision := range seen {
-		known := slices.ContainsFunc(all, func(s store.Revision) bool { return s.Comment == revision.Comment && s.Digest == revision.Digest })
+		known := slices.ContainsFunc(all, func(s store.Revision) bool { return s.Place == revision.Place && s.Digest == revision.Digest })
 		if known || len(all) > verify.MaxRevisions {
 			continue
 		}
@@ -126,11 +133,12 @@ func revisionsIn(texts []github.Comment) []store.Revision {
 			continue
 		}
 		said := digest(revision)
-		revision.Sender, revision.URL, revision.Source = checks.Account(text.Author), text.URL, "the description"
+		revision.Sender, revision.URL, revision.Source = accountOf(text.Author), text.URL, "the description"
+		revision.Place, revision.At = text.ID, text.UpdatedAt.Unix()
 		if text.ID != 0 {
 			revision.Source = fmt.Sprintf("a comment by `%s`", text.Author.Login)
 		}
-		revisions = append(revisions, store.Revision{Comment: text.ID, Digest: said, Revision: revision})
+		revisions = append(revisions, store.Revision{Digest: said, Revision: revision})
 	}
 	return revisions
 }

@@ -2,91 +2,149 @@ package checks
 
 import (
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
 	"github.com/handoff-gate/handoff/comments"
 	"github.com/handoff-gate/handoff/internal/action"
+	"github.com/handoff-gate/handoff/internal/shell"
 )
 
-// A grant is one source of restrictions, and the changes that it binds.
-type grant struct {
-	comments.Rules
-	// source says where the rules came from, for a reader.
-	source  string
-	policy  bool
-	changes []Change
-}
-
-// grants lists the policy's rules and those of every revision, withdrawn or not: authority only shrinks.
-func (j *judge) grants() []grant {
-	grants := []grant{{
-		Rules:  comments.Rules{Forbidden: j.policy.Forbidden, NeedsApproval: j.policy.NeedsApproval},
-		source: "the policy", policy: true, changes: j.facts.Patch,
-	}}
-	for _, revision := range j.facts.Thread {
-		if revision.Handoff != nil {
-			grants = append(grants, grant{Rules: revision.Handoff.Authority.Rules, source: "the handoff in " + revision.Source, changes: j.facts.Patch})
-		}
-	}
-	return grants
+// A deed is something that happened and that a rule covers.
+type deed struct {
+	// title and sentence say what happened; detail tells it from other deeds under the same rule.
+	title, sentence, detail string
+	changes                 []Change
 }
 
 func (j *judge) judgeAuthority() {
-	for _, g := range j.grants() {
+	for _, g := range j.grants {
 		for _, rule := range actions(g.Forbidden) {
-			if changes := covered(g.changes, rule); len(changes) > 0 {
-				j.forbiddenChange(g, rule.String(), "forbids "+code(rule.String()), changes)
+			for _, d := range g.deeds(rule) {
+				j.forbid(g, d, rule.String(), "forbids "+code(rule.String()))
 			}
 		}
-		for _, rule := range actions(g.NeedsApproval) {
-			if changes := covered(g.changes, rule); len(changes) > 0 {
-				j.gatedChange(g, rule, changes)
+		for _, rule := range g.unlisted() {
+			for _, d := range g.deeds(rule) {
+				j.forbid(g, d, rule.String(), "permits only "+listed(g.Allowed))
 			}
 		}
 		if changes := outside(g.changes, actions(g.Allowed)); len(changes) > 0 {
-			j.forbiddenChange(g, "outside "+strings.Join(g.Allowed, ", "), "allows only "+listed(g.Allowed), changes)
+			j.forbid(g, changed(changes), "outside "+strings.Join(g.Allowed, ", "), "allows only "+listed(g.Allowed))
+		}
+		for _, rule := range actions(g.NeedsApproval) {
+			for _, d := range g.deeds(rule) {
+				j.find(g.gated(rule, d))
+			}
 		}
 	}
 }
 
-func (j *judge) forbiddenChange(g grant, subject, rule string, changes []Change) {
+func (j *judge) forbid(g grant, d deed, subject, rule string) {
 	f := finding{
-		code: forbiddenAction, subject: subject, changes: changes,
-		title:   fmt.Sprintf("Changed %s, which %s forbids", firstOf(paths(changes)), g.kind()),
-		message: fmt.Sprintf("This pull request changes %s, but %s %s.", listed(paths(changes)), g.source, rule),
-		fix:     "Revert that change and push.",
+		code: forbiddenAction, subject: subject + d.detail, changes: d.changes,
+		title:   fmt.Sprintf("%s, which %s forbids", d.title, g.kind()),
+		message: fmt.Sprintf("%s, but %s %s.", d.sentence, g.source, rule),
+		fix:     "Undo it if that can be done; if not, only an admin's override lets the pull request through.",
 	}
-	if !g.policy {
+	if d.changes != nil {
+		f.fix = "Revert that change and push."
+	}
+	if g.from != nil {
 		// An agent may have boxed itself in, so a maintainer can let this through.
 		f.level = LevelReview
-		f.fix = "Revert that change and push, or ask a maintainer to approve it. Editing the handoff does not lift the rule."
+		f.fix = "Undo it, or ask a maintainer to approve it. Editing or deleting the handoff does not lift the rule."
 	}
 	j.find(f)
 }
 
-func (j *judge) gatedChange(g grant, rule action.Action, changes []Change) {
-	j.find(finding{
-		code: needsApproval, subject: rule.String(), changes: changes,
-		title:   fmt.Sprintf("The change to %s needs a maintainer's approval", firstOf(paths(changes))),
-		message: fmt.Sprintf("This pull request changes %s, and %s asks for approval of %s.", listed(paths(changes)), g.source, code(rule.String())),
-		fix:     "Ask a maintainer to review and approve that change, or revert it.",
-	})
+func (g grant) gated(rule action.Action, d deed) finding {
+	return finding{
+		code: needsApproval, subject: rule.String() + d.detail, changes: d.changes,
+		title:   d.title + ", which needs a maintainer's approval",
+		message: fmt.Sprintf("%s, and %s asks for approval of %s.", d.sentence, g.source, code(rule.String())),
+		fix:     "Ask a maintainer to review and approve it, or undo it.",
+	}
 }
 
-func (g grant) kind() string {
-	if g.policy {
-		return "the policy"
-	}
-	return "a handoff"
+func changed(changes []Change) deed {
+	return deed{title: "Changed " + firstOf(paths(changes)), sentence: "This pull request changes " + listed(paths(changes)), changes: changes}
 }
 
-func actions(texts []string) []action.Action {
-	var all []action.Action
-	for _, text := range texts {
-		all = append(all, action.Parse(text)...)
+func ran(command string) deed {
+	return deed{title: "Recorded " + brief(command), sentence: "A handoff records the command " + code(command), detail: " " + command}
+}
+
+// deeds returns what git, GitHub and the handoffs' own admissions show under a rule.
+func (g grant) deeds(rule action.Action) (deeds []deed) {
+	if changes := covered(g.changes, rule); len(changes) > 0 {
+		return []deed{changed(changes)}
 	}
-	return all
+	if i := slices.IndexFunc(g.events, func(e Event) bool { return e.Action == string(rule.Kind) }); i >= 0 {
+		return []deed{{title: g.events[i].What, sentence: g.events[i].What}}
+	}
+	for _, revision := range g.revisions {
+		for _, check := range revision.Handoff.Verification {
+			if check.Result != comments.NotRun && runs(rule, check.Run) {
+				deeds = append(deeds, ran(check.Run))
+			}
+		}
+		for _, admitted := range admissions(revision.Handoff) {
+			// An admitted edit that git does not show has been undone, or was never pushed.
+			if includes(rule, admitted) && (!rule.ConcernsPaths() || !revision.Withdrawn && revision == g.revisions[len(g.revisions)-1]) {
+				deeds = append(deeds, deed{title: "Admitted " + brief(admitted.String()), sentence: "A handoff admits " + code(admitted.String())})
+			}
+		}
+	}
+	return deeds
+}
+
+func runs(rule action.Action, command string) bool {
+	return rule.Kind == action.Run && shell.Runs(command, rule.Arg)
+}
+
+func admissions(h *comments.Handoff) []action.Action {
+	admitted := actions(h.Performed)
+	for _, tool := range h.ToolsUsed {
+		admitted = append(admitted, action.Action{Kind: action.Tool, Arg: strings.TrimPrefix(tool, "tool:")})
+	}
+	return admitted
+}
+
+// includes reports whether doing a is doing something that the rule names.
+func includes(rule, a action.Action) bool {
+	switch {
+	case a.Kind == action.Edit || a.Kind == action.Delete:
+		return rule == a || rule.Covers(action.Change{Path: a.Arg, Deleted: a.Kind == action.Delete})
+	case a.Kind == action.Run:
+		return runs(rule, a.Arg)
+	case a.Kind == action.Tool && (rule.Kind == action.Tool || rule.Kind == action.Text):
+		matched, _ := path.Match(strings.ToLower(strings.Trim(rule.Arg, "`")), strings.ToLower(a.Arg)) // a bad pattern matches nothing
+		return matched
+	}
+	return rule.Kind == a.Kind && strings.EqualFold(rule.Arg, a.Arg)
+}
+
+// barred says why a command from a handoff is not run, or is empty if it may be.
+// The policy's own checks are never barred: no handoff can switch them off.
+func (j *judge) barred(t *trial, recordedIn *Revision) string {
+	for _, g := range j.grants {
+		if g.next && !slices.ContainsFunc(g.revisions, func(r *Revision) bool { return r.Place == recordedIn.Place }) {
+			continue
+		}
+		if slices.ContainsFunc(actions(g.Forbidden), func(rule action.Action) bool { return runs(rule, t.Run) }) {
+			return g.kind() + " forbids it"
+		}
+		for _, rule := range actions(g.NeedsApproval) {
+			if runs(rule, t.Run) {
+				if f := j.resolve(g.gated(rule, ran(t.Run))); f.Blocks() {
+					return "it needs approval first"
+				}
+			}
+		}
+	}
+	return ""
 }
 
 func covers(rule action.Action, change Change) bool {

@@ -56,7 +56,7 @@ func (j *judge) judgeClaims(trials suite) {
 			}
 		}
 		j.verdict.Claims = append(j.verdict.Claims, shown)
-		if shown.Kind == comments.KindUnverified && !j.facts.Pull.Untrusted {
+		if shown.Kind == comments.KindUnverified && !j.verdict.AwaitsPermit {
 			j.find(finding{
 				code: unverifiedClaim, subject: claim.Claim,
 				title:   "No check backs the claim " + brief(claim.Claim),

@@ -11,35 +11,47 @@ import (
 type judge struct {
 	policy  config.Policy
 	facts   Facts
+	grants  []grant
 	verdict Verdict
+	// waiting is set when the verdict hangs on something other than a run.
+	waiting bool
 }
 
 // Decide judges a pull request. If the verdict has pending runs, carry them
 // out, add their results to the facts and call it again.
 func Decide(policy config.Policy, facts Facts) Verdict {
-	j := &judge{policy: policy, facts: facts, verdict: Verdict{Commit: facts.Pull.Head, ReportOnly: policy.Mode == "report"}}
+	j := &judge{policy: policy, facts: facts, verdict: Verdict{Commit: facts.Pull.Head, ReportOnly: policy.Mode == "report", Merged: facts.Pull.Merged, Group: len(facts.Group) > 0}}
 	switch broken := facts.BrokenPolicy; {
-	case !Applies(policy, facts):
+	case len(facts.Group) > 0 && facts.Unreadable == "":
+		j.judgeGroup()
+	case len(facts.Group) == 0 && !Applies(policy, facts):
 		j.verdict.Exempt = true
 	case broken != nil && !broken.Repaired:
 		j.invalidPolicy(broken.Problem)
 	case facts.Unreadable != "":
 		j.unreadable()
 	default:
+		j.grants = j.listGrants()
+		j.showChain()
+		j.showRules()
 		j.judgeHandoff()
+		j.judgeBlockers()
+		j.judgeEdits()
 		j.judgeSecrets()
 		j.judgeAuthority()
+		j.judgeOwners()
+		j.judgeEscalation()
 		j.judgeChecks()
 	}
 	slices.SortStableFunc(j.verdict.Findings, func(a, b Finding) int {
-		return cmp.Or(cmp.Compare(levelRank(a.Level), levelRank(b.Level)), cmp.Compare(codeRank(a.Code), codeRank(b.Code)))
+		return cmp.Or(cmp.Compare(a.rank(), b.rank()), cmp.Compare(codeRank(a.Code), codeRank(b.Code)))
 	})
 	j.verdict.Outcome = j.outcome()
 	return j.verdict
 }
 
 func (j *judge) outcome() Outcome {
-	if len(j.verdict.Pending) > 0 {
+	if len(j.verdict.Pending) > 0 || j.waiting {
 		return Running
 	}
 	first := slices.IndexFunc(j.verdict.Findings, Finding.Blocks)

@@ -23,7 +23,7 @@ func (j *judge) earlierSuites(current suite) []suite {
 		if revision.Handoff == nil {
 			continue
 		}
-		s, end := recordedSuite(&revision), 0
+		s, end := j.permittedSuite(&revision), 0
 		for i, t := range s {
 			key := [2]string{t.Run, t.Dir}
 			t.earlier = true

@@ -12,18 +12,24 @@ import (
 func (j *judge) judgeChecks() {
 	var recorded, required suite
 	if current := j.verdict.Current; current != nil {
-		recorded = recordedSuite(current)
+		recorded = j.permittedSuite(current)
 	}
 	for _, check := range j.policy.Checks {
 		required = append(required, newTrial(comments.Check{Name: check.Name, Run: check.Run}, "the policy"))
 	}
-	all := slices.Concat(recorded, required)
+	gates := j.gates()
+	all := slices.Concat(recorded, required, gates)
 	earlier := j.earlierSuites(all)
-	if j.facts.Pull.Untrusted {
-		j.refuseUntrusted(slices.Concat(all, slices.Concat(earlier...)))
-	}
-	for _, s := range append([]suite{recorded, required}, earlier...) {
+	j.admitFork(slices.Concat(recorded, gates, slices.Concat(earlier...)), required)
+	for _, s := range append([]suite{recorded, required, gates}, earlier...) {
 		j.gather(s)
+	}
+	if j.facts.Pull.Merged {
+		// Nothing runs after a merge; what was not in by then stays unknown.
+		j.verdict.Pending = nil
+		for _, t := range filter(all, func(t *trial) bool { return t.head == nil && t.skipped == "" }) {
+			t.skipped = "the pull request was merged first"
+		}
 	}
 	for _, t := range all {
 		j.show(t)
@@ -39,22 +45,14 @@ func (j *judge) judgeChecks() {
 	}
 	j.judgeClaims(all)
 	j.demandEvidence(all)
-}
-
-func (j *judge) refuseUntrusted(trials suite) {
-	for _, t := range trials {
-		t.skipped = "the code comes from a fork"
-	}
-	j.find(finding{
-		code: untrustedCode, subject: j.facts.Pull.Head,
-		title:   "Nothing was run: the code comes from a fork",
-		message: fmt.Sprintf("Commit %s comes from a fork, from someone without write access, so none of its checks were run.", code(short(j.facts.Pull.Head))),
-		fix:     "A maintainer can read the code and push it to a branch of this repository.",
-	})
+	j.verdict.Suites = passedSuites(recorded, required, gates)
 }
 
 func (j *judge) judgeTrial(t *trial, recorded suite) {
 	switch {
+	case t.skipped != "" && t.required != "" && !j.verdict.AwaitsPermit:
+		j.find(t.finding(couldNotVerify, "Could not run "+brief(t.Run)+": "+t.skipped,
+			fmt.Sprintf("%s is required by %s, but was not run, because %s.", code(t.Run), t.required, t.skipped), "Ask a maintainer to check it by hand and approve."))
 	case t.head == nil || !t.judged || t.head.Passed() && t.purpose != shell.Verifies:
 	case t.head.Passed():
 		j.judgePass(t)
@@ -155,7 +153,7 @@ func (j *judge) demandEvidence(trials suite) {
 		// A check that is not admitted, and gives no verdict, has a finding of its own.
 		return (t.purpose == shell.Verifies || t.judged && t.failed()) && t.skipped == "" && (!t.admitted() || observed != CouldNotRun && t.hollow() == "")
 	})
-	if checked || j.verdict.Current == nil || j.facts.Pull.Untrusted || j.policy.RequireHandoff == "never" {
+	if checked || j.verdict.Current == nil || j.explained() || j.policy.RequireHandoff == "never" {
 		return
 	}
 	if i := slices.IndexFunc(trials, func(t *trial) bool { return t.purpose == shell.Looks && t.Result == comments.Passed }); i >= 0 && j.verdict.Current.Form == comments.FormBlock {
@@ -168,6 +166,17 @@ func (j *judge) demandEvidence(trials suite) {
 		message: "The handoff records no check that could be run, and the policy requires none.",
 		fix:     "Post " + blockHint + ". A maintainer can also set `checks` in the policy.",
 	})
+}
+
+// explained reports whether a finding already says why nothing was run.
+func (j *judge) explained() bool {
+	return slices.ContainsFunc(j.verdict.Findings, func(f Finding) bool {
+		return f.Level != LevelNotice && (f.Code == untrustedCode.name || f.Blocks() && (f.Code == forbiddenAction.name || f.Code == needsApproval.name) && j.barredAny())
+	})
+}
+
+func (j *judge) barredAny() bool {
+	return slices.ContainsFunc(recordedSuite(j.verdict.Current), func(t *trial) bool { return j.barred(t, j.verdict.Current) != "" })
 }
 
 // finding describes this trial, with the end of its log.

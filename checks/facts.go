@@ -28,6 +28,15 @@ type Facts struct {
 	Artifacts map[comments.Reference]Artifact
 	// Secrets are in the lines that the commits add.
 	Secrets []Secret
+	// Heads are the heads seen, oldest first.
+	Heads []string
+	// Events are what GitHub's records show, as far as a rule Watches for them.
+	Events    []Event
+	Edits     []Edit
+	Approvals []Approval
+	Permits   []Permit
+	// Group is set for a merge group, whose commit is Pull.Head. It has no thread or patch of its own.
+	Group []Member
 	// Results holds the finished runs by Run.Key, with one result for each step.
 	Results map[string][]Result
 }
@@ -46,6 +55,7 @@ type Pull struct {
 	MergeBase string
 	// Untrusted is set for a fork's code from someone without write access.
 	Untrusted bool
+	Merged    bool
 }
 
 // An Account is a GitHub user or bot.
@@ -70,6 +80,10 @@ type BrokenPolicy struct {
 
 // A Revision is one state of a description or comment that held a handoff.
 type Revision struct {
+	// Place is the same for all revisions of one comment, and grows along the conversation. The description's is 0.
+	Place int64 `json:"place"`
+	// At is when it was written, in Unix seconds.
+	At int64 `json:"at,omitempty"`
 	// Source names the place for a reader, such as "the description".
 	Source string  `json:"source"`
 	URL    string  `json:"url,omitempty"`
@@ -123,4 +137,22 @@ type Artifact struct {
 	Commit string
 	Exists bool
 	SHA256 string
+}
+
+// An Event is an action that git's diff does not show, such as a force-push or a deployment.
+type Event struct {
+	// Action is its name in a rule.
+	Action string `json:"action"`
+	// What says what happened, as the start of a sentence.
+	What string `json:"what"`
+	// Head is the head that a push replaced. Other events have At, in Unix seconds.
+	Head string `json:"head,omitempty"`
+	At   int64  `json:"at,omitempty"`
+}
+
+// An Edit is a change to what a handoff says, made by another account than its sender's.
+type Edit struct {
+	Place  int64  `json:"place"`
+	Editor string `json:"editor"`
+	At     int64  `json:"at"`
 }

@@ -19,28 +19,20 @@ func exactness(revision *Revision) Level {
 	return ""
 }
 
-// described returns the own patch that a revision was written about, as far as git knows it.
-func (j *judge) described(revision *Revision) []Change {
-	if then, known := j.facts.Earlier[cmp.Or(revision.Handoff.Commit, revision.Head)]; known {
-		return then.Patch
-	}
-	return j.facts.Patch
-}
-
 // judgeChangedFiles accepts a list of the whole pull request's files, or of the sender's own turn.
 func (j *judge) judgeChangedFiles(current *Revision) {
 	claimed := current.Handoff.ChangedFiles
 	if len(claimed) == 0 {
 		return
 	}
-	patch := j.described(current)
+	patch := j.point(current).Patch
 	unlisted, everChanged := patch, patch
 	for _, revision := range j.facts.Thread {
 		if revision.Handoff == nil {
 			continue
 		}
 		unlisted = filter(unlisted, func(c Change) bool { return !accounts(revision.Handoff.ChangedFiles, c) })
-		if then := j.described(&revision); patchDigest(then) != patchDigest(patch) {
+		if then := j.point(&revision).Patch; patchDigest(then) != patchDigest(patch) {
 			unlisted, everChanged = changedSince(then, unlisted), slices.Concat(everChanged, then)
 		}
 	}
@@ -65,15 +57,6 @@ func (j *judge) judgeChangedFiles(current *Revision) {
 			fix:     "List what `git diff --name-only BASE...HEAD` prints, or revert the changes that were not meant.",
 		})
 	}
-}
-
-// changedSince returns the changes that an earlier patch does not have in the same form.
-func changedSince(then, now []Change) []Change {
-	old := make(map[string]bool, len(then))
-	for _, c := range then {
-		old[c.Digest] = true
-	}
-	return filter(now, func(c Change) bool { return !old[c.Digest] })
 }
 
 // names reports whether an entry is the path, a folder or glob that covers it, or a rename such as "a -> b".

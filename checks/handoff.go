@@ -31,6 +31,7 @@ func (j *judge) judgeHandoff() {
 	default:
 		j.verdict.Current = latest
 		j.judgeTarget(latest)
+		j.judgeState(latest)
 		j.judgeChangedFiles(latest)
 		j.judgeArtifacts(latest)
 	}

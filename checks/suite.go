@@ -53,6 +53,15 @@ func newTrial(check comments.Check, required string) *trial {
 	return t
 }
 
+// permittedSuite lists a handoff's checks, and skips those that may not run.
+func (j *judge) permittedSuite(revision *Revision) suite {
+	s := recordedSuite(revision)
+	for _, t := range s {
+		t.skipped = cmp.Or(j.barred(t, revision), t.skipped)
+	}
+	return s
+}
+
 // recordedSuite lists a handoff's checks.
 func recordedSuite(revision *Revision) (s suite) {
 	for _, check := range revision.Handoff.Verification {

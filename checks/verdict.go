@@ -8,6 +8,8 @@ type Verdict struct {
 	Commit  string
 	// Exempt is set for a person's pull request, to which the policy does not apply.
 	Exempt bool
+	// Merged is set when the verdict comes too late to block anything, and Group for a merge group's.
+	Merged, Group bool
 	// ReportOnly is set when the policy asks to be told the outcome, not to enforce it.
 	ReportOnly bool
 	// Findings come most serious first. While runs are pending the list is partial.
@@ -16,6 +18,14 @@ type Verdict struct {
 	Claims   []Claim
 	// Current is the latest handoff, or nil if it is absent or invalid.
 	Current *Revision
+	// Chain is the handoffs in order, and Rules the restrictions now in force.
+	Chain []Link
+	Rules []Rule
+	// AwaitsPermit is set while a fork's code may not run; PermittedBy says who let it.
+	AwaitsPermit bool
+	PermittedBy  string
+	// Suites are the checks that passed, for a merge group to repeat.
+	Suites [][]comments.Check
 	// Pending lists the runs that are needed before there can be an outcome.
 	Pending []Run
 }
@@ -39,6 +49,7 @@ const (
 	LevelFail   Level = "fail"
 	LevelReview Level = "review"
 	LevelNotice Level = "notice"
+	levelOff    Level = "off"
 )
 
 // A Finding is one thing that a reader should know. In its texts, whatever
@@ -54,10 +65,14 @@ type Finding struct {
 	// Excerpt is output that shows the cause, and Diff the change that does.
 	Excerpt string
 	Diff    string
+	// Lifted is the approval or override that lets it through.
+	Lifted *Approval
 }
 
 // Blocks reports whether the finding stands in the way of a merge.
-func (f Finding) Blocks() bool { return f.Level != LevelNotice }
+func (f Finding) Blocks() bool {
+	return f.Level != LevelNotice && f.Level != levelOff && f.Lifted == nil
+}
 
 // A Check is a command as claimed and as observed.
 type Check struct {

@@ -6,6 +6,9 @@ import "time"
 // PolicyPath is where a repository keeps its policy, on the default branch.
 const PolicyPath = ".github/handoff.yml"
 
+// OwnerRepository holds the policy for those of its owner's repositories that have none.
+const OwnerRepository = ".github"
+
 // Policy is what a repository asks of agents' pull requests.
 type Policy struct {
 	// Mode is "enforce" or "report".

@@ -26,6 +26,15 @@ type CheckRun struct {
 	Text       string `json:"text,omitempty"`
 	// Annotations add up over a run's updates, so give them only with its conclusion.
 	Annotations []Annotation `json:"annotations,omitempty"`
+	// Buttons are three at most, and show once the run has concluded.
+	Buttons []Button `json:"buttons,omitempty"`
+}
+
+// A Button is an action on a check run. ID comes back in the webhook.
+type Button struct {
+	ID          string `json:"id"`
+	Label       string `json:"label"`
+	Description string `json:"description"`
 }
 
 // MaxAnnotations is how many one request may carry.
@@ -42,7 +51,7 @@ type Annotation struct {
 // CreateCheckRun starts a check run on a commit, and returns its id.
 func (c *Client) CreateCheckRun(ctx context.Context, commit string, run CheckRun) (int64, error) {
 	created, _, err := c.api.Checks.CreateCheckRun(ctx, c.repo.Owner, c.repo.Name, gh.CreateCheckRunOptions{
-		Name: run.Name, HeadSHA: commit, Status: run.status(), Conclusion: optional(run.Conclusion), Output: run.output(),
+		Name: run.Name, HeadSHA: commit, Status: run.status(), Conclusion: optional(run.Conclusion), Output: run.output(), Actions: run.actions(),
 	})
 	if err != nil {
 		return 0, fmt.Errorf("create the check run %q: %w", run.Name, err)
@@ -53,7 +62,7 @@ func (c *Client) CreateCheckRun(ctx context.Context, commit string, run CheckRun
 // UpdateCheckRun changes a check run. One that has completed cannot be reopened.
 func (c *Client) UpdateCheckRun(ctx context.Context, id int64, run CheckRun) error {
 	_, _, err := c.api.Checks.UpdateCheckRun(ctx, c.repo.Owner, c.repo.Name, id, gh.UpdateCheckRunOptions{
-		Name: run.Name, Status: run.status(), Conclusion: optional(run.Conclusion), Output: run.output(),
+		Name: run.Name, Status: run.status(), Conclusion: optional(run.Conclusion), Output: run.output(), Actions: run.actions(),
 	})
 	if err != nil {
 		return fmt.Errorf("update the check run %q: %w", run.Name, err)
@@ -76,6 +85,13 @@ func (r CheckRun) output() *gh.CheckRunOutput {
 		})
 	}
 	return output
+}
+
+func (r CheckRun) actions() (actions []*gh.CheckRunAction) {
+	for _, b := range r.Buttons {
+		actions = append(actions, &gh.CheckRunAction{Identifier: b.ID, Label: b.Label, Description: b.Description})
+	}
+	return actions
 }
 
 func optional(text string) *string {

@@ -3,20 +3,23 @@ package github
 import (
 	"context"
 	"fmt"
+	"time"
 
 	gh "github.com/google/go-github/v66/github"
 )
 
 // A Comment is a comment on a pull request's conversation.
 type Comment struct {
-	ID     int64
-	Author Account
-	Body   string
-	URL    string
+	ID                   int64
+	Author               Account
+	Body                 string
+	URL                  string
+	CreatedAt, UpdatedAt time.Time
 }
 
 func commentOf(c *gh.IssueComment) Comment {
-	return Comment{ID: c.GetID(), Author: accountOf(c.GetUser()), Body: c.GetBody(), URL: c.GetHTMLURL()}
+	return Comment{ID: c.GetID(), Author: accountOf(c.GetUser()), Body: c.GetBody(), URL: c.GetHTMLURL(),
+		CreatedAt: c.GetCreatedAt().Time, UpdatedAt: c.GetUpdatedAt().Time}
 }
 
 // Comments lists all of a pull request's comments, oldest first.
@@ -46,6 +49,22 @@ func (c *Client) PostComment(ctx context.Context, number int, body string) error
 func (c *Client) EditComment(ctx context.Context, id int64, body string) error {
 	if _, _, err := c.api.Issues.EditComment(ctx, c.repo.Owner, c.repo.Name, id, &gh.IssueComment{Body: &body}); err != nil {
 		return fmt.Errorf("edit comment %d: %w", id, err)
+	}
+	return nil
+}
+
+// Acknowledge puts a thumbs-up on a comment. Doing so twice leaves one.
+func (c *Client) Acknowledge(ctx context.Context, id int64) error {
+	if _, _, err := c.api.Reactions.CreateIssueCommentReaction(ctx, c.repo.Owner, c.repo.Name, id, "+1"); err != nil {
+		return fmt.Errorf("react to comment %d: %w", id, err)
+	}
+	return nil
+}
+
+// AddLabel labels a pull request.
+func (c *Client) AddLabel(ctx context.Context, number int, label string) error {
+	if _, _, err := c.api.Issues.AddLabelsToIssue(ctx, c.repo.Owner, c.repo.Name, number, []string{label}); err != nil {
+		return fmt.Errorf("add the label %q: %w", label, err)
 	}
 	return nil
 }

@@ -1,8 +1,10 @@
 package github
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"time"
 
 	gh "github.com/google/go-github/v66/github"
 )
@@ -26,6 +28,12 @@ type Pull struct {
 	Fork *Repo
 	// ForkOfUser is set when a person, not an organisation, owns the fork.
 	ForkOfUser bool
+
+	CreatedAt, MergedAt time.Time
+	Merged              bool
+	MergeCommit         string
+	// MergedBy is who merged it or, until then, who turned on auto-merge.
+	MergedBy Account
 }
 
 // A Commit is one of a pull request's commits.
@@ -47,6 +55,8 @@ func (c *Client) Pull(ctx context.Context, number int) (Pull, error) {
 		Repo: repoOf(base.GetRepo()), CloneURL: base.GetRepo().GetCloneURL(),
 		Number: number, Open: p.GetState() == "open", Description: descriptionOf(p),
 		Head: head.GetSHA(), Branch: head.GetRef(), Base: base.GetSHA(), BaseBranch: base.GetRef(),
+		CreatedAt: p.GetCreatedAt().Time, MergedAt: p.GetMergedAt().Time, Merged: p.GetMerged(), MergeCommit: p.GetMergeCommitSHA(),
+		MergedBy: accountOf(cmp.Or(p.GetMergedBy(), p.GetAutoMerge().GetEnabledBy())),
 	}
 	if from := repoOf(head.GetRepo()); from.ID != pull.Repo.ID {
 		pull.Fork = &from
@@ -56,7 +66,7 @@ func (c *Client) Pull(ctx context.Context, number int) (Pull, error) {
 }
 
 func descriptionOf(p *gh.PullRequest) Comment {
-	return Comment{Author: accountOf(p.GetUser()), Body: p.GetBody(), URL: p.GetHTMLURL()}
+	return Comment{Author: accountOf(p.GetUser()), Body: p.GetBody(), URL: p.GetHTMLURL(), CreatedAt: p.GetCreatedAt().Time, UpdatedAt: p.GetUpdatedAt().Time}
 }
 
 // Commits lists a pull request's commits, up to MaxListedCommits.

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"net/url"
+	"strings"
 
 	gh "github.com/google/go-github/v66/github"
 )
@@ -21,13 +23,19 @@ func (r Repo) String() string { return r.Owner + "/" + r.Name }
 type Account struct {
 	ID    int64  `json:"id"`
 	Login string `json:"login"`
+	Type  string `json:"type"`
 }
+
+// IsBot reports whether the account is an App's.
+func (a Account) IsBot() bool { return a.Type == "Bot" || strings.HasSuffix(a.Login, "[bot]") }
 
 func repoOf(r *gh.Repository) Repo {
 	return Repo{ID: r.GetID(), Owner: r.GetOwner().GetLogin(), Name: r.GetName()}
 }
 
-func accountOf(u *gh.User) Account { return Account{ID: u.GetID(), Login: u.GetLogin()} }
+func accountOf(u *gh.User) Account {
+	return Account{ID: u.GetID(), Login: u.GetLogin(), Type: u.GetType()}
+}
 
 // A Role is what an account may do in a repository.
 type Role int
@@ -52,6 +60,15 @@ func (c *Client) Role(ctx context.Context, login string) (Role, error) {
 		return Writer, nil
 	}
 	return Reader, nil
+}
+
+// InTeam reports whether the account is an active member of the team or of one below it.
+func (c *Client) InTeam(ctx context.Context, org, team, login string) (bool, error) {
+	membership, _, err := c.api.Teams.GetTeamMembershipBySlug(ctx, url.PathEscape(org), url.PathEscape(team), login)
+	if err != nil && Status(err) != http.StatusNotFound {
+		return false, fmt.Errorf("read the team %s/%s: %w", org, team, err)
+	}
+	return membership.GetState() == "active", nil
 }
 
 // A File is what a path holds on a branch.

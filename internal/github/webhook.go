@@ -23,7 +23,6 @@ var (
 )
 
 // An Event is the part of a webhook that says which pull requests to look at again.
-// It concerns none if Number, Commit and Branch are all unset.
 type Event struct {
 	Delivery     string
 	Name, Action string
@@ -36,6 +35,14 @@ type Event struct {
 	// Commit is set for an event on a check run or suite of the App with this AppID.
 	Commit string
 	AppID  int64
+	// Button is the one pressed on the check run with the id CheckRun.
+	Button   string
+	CheckRun int64
+	Group    *MergeGroup
+	// Shipped is set for a deployment or a release.
+	Shipped bool
+	// Retargeted is set when a pull request got another base branch.
+	Retargeted bool
 	// Branch is set for a push; DefaultBranch says whether it is the default one.
 	Branch        string
 	DefaultBranch bool
@@ -43,6 +50,17 @@ type Event struct {
 	// Comment is the comment or description as the event left it, and Before its text ahead of an edit.
 	Comment *Comment
 	Before  string
+	Edited  bool
+}
+
+// A MergeGroup is a commit that a merge queue wants checked.
+type MergeGroup struct {
+	Head       string `json:"head"`
+	BaseBranch string `json:"base_branch"`
+	CloneURL   string `json:"clone_url"`
+	// Pull is the last pull request in it, or 0 if its ref does not say.
+	Pull      int  `json:"pull"`
+	Destroyed bool `json:"destroyed,omitempty"`
 }
 
 // ReadWebhook checks a delivery's signature and reads its event.

@@ -38,8 +38,11 @@ func body(v checks.Verdict, excerpts bool) string {
 	}
 	var b strings.Builder
 	writeFindings(&b, v.Findings, excerpts)
+	writeHowToApprove(&b, v)
 	writeChecks(&b, v.Checks)
 	writeClaims(&b, v.Claims)
+	writeChain(&b, v.Chain)
+	writeRules(&b, v.Rules)
 	writeHandoff(&b, v)
 	fmt.Fprintf(&b, "<sub>Commit %s</sub>\n", code(short(v.Commit)))
 	return b.String()
@@ -51,6 +54,10 @@ func writeFindings(b *strings.Builder, findings []checks.Finding, excerpts bool)
 		if b.Len() > findingsBytes {
 			fmt.Fprintf(b, "…and %s, which will show as these are dealt with.\n\n", count(len(findings)-i, "more finding"))
 			return
+		}
+		if f.Lifted != nil {
+			fmt.Fprintf(b, "☑️ **%s** · %s · id `%s` · %s\n\n%s\n\n", code(f.Code), f.Level, f.ID, lifted(*f.Lifted), sentence(f.Message))
+			continue
 		}
 		fmt.Fprintf(b, "%s **%s** · %s · id `%s`\n\n%s\n\n", levelIcons[f.Level], code(f.Code), f.Level, f.ID, sentence(f.Message))
 		if excerpts && strings.TrimSpace(f.Excerpt) != "" && b.Len() < findingsBytes/2 {

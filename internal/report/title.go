@@ -11,8 +11,13 @@ const maxTitleBytes = 230
 
 // Title is the verdict in one line, enough for a maintainer to grasp it.
 func Title(v checks.Verdict) string {
-	if v.ReportOnly && (v.Outcome == checks.Fail || v.Outcome == checks.NeedsReview) {
+	switch blocked := v.Outcome == checks.Fail || v.Outcome == checks.NeedsReview; {
+	case blocked && v.Merged:
+		return "After the merge: " + title(v)
+	case blocked && v.ReportOnly:
 		return "Would block: " + title(v)
+	case blocked && v.Group:
+		return "In the merge queue: " + title(v)
 	}
 	return title(v)
 }
@@ -27,6 +32,8 @@ func title(v checks.Verdict) string {
 	switch {
 	case v.Exempt:
 		return "Not an agent's pull request"
+	case v.Outcome == checks.Running && len(v.Pending) == 0:
+		return "Waiting for the gates of the pull requests in this group"
 	case v.Outcome == checks.Running:
 		return "Rerunning " + count(len(v.Checks), "check")
 	case blocking == 1:
@@ -49,13 +56,25 @@ func passTitle(v checks.Verdict) string {
 	title := "Verified: " + count(passed, "check") + " passed"
 	switch {
 	case len(v.Checks) == 0:
-		title = "Nothing forbidden was changed; no checks to run"
+		title = "Nothing blocks; no checks were run"
 	case passed < len(v.Checks):
 		title = fmt.Sprintf("Nothing blocks: %d of %s passed", passed, count(len(v.Checks), "check"))
 	}
-	if len(v.Findings) > 0 {
-		title += ", with " + count(len(v.Findings), "notice")
+	notices, approved := 0, ""
+	for _, f := range v.Findings {
+		switch {
+		case f.Lifted == nil:
+			notices++
+		case f.Lifted.Override != "":
+			return "Overridden by " + f.Lifted.By + ": " + clip(oneLine(f.Title), maxTitleBytes-50)
+		default:
+			approved = "; approved by " + f.Lifted.By
+		}
 	}
+	if notices > 0 {
+		title += ", with " + count(notices, "notice")
+	}
+	title += approved
 	return title
 }
 

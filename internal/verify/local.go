@@ -69,9 +69,9 @@ func (l Local) gather(ctx context.Context, repo *git.Repo) (policy config.Policy
 		return policy, facts, fmt.Errorf("read the policy: %w", err)
 	}
 	policy, facts.BrokenPolicy = ReadPolicy(policyText)
-	for _, text := range l.Handoffs {
+	for i, text := range l.Handoffs {
 		if revision, found := ReadRevision(text.Body); found {
-			revision.Source = text.Name
+			revision.Place, revision.Source = int64(i), text.Name
 			facts.Thread = append(facts.Thread, revision)
 		}
 	}

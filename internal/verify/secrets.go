@@ -17,6 +17,9 @@ type Scan struct {
 	Secrets []checks.Secret
 }
 
+// Redact removes the secrets from a text that is to be stored or shown.
+func Redact(text string) string { return secret.Redact(text) }
+
 // gatherSecrets scans the lines that each commit adds, unless h.Scan already covers them.
 func (h History) gatherSecrets(ctx context.Context, facts *checks.Facts) error {
 	scan := Scan{Range: facts.Pull.MergeBase + ".." + facts.Pull.Head}

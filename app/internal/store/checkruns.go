@@ -28,7 +28,13 @@ func (s *Store) CheckRuns(ctx context.Context, repo Repository, commit string) (
 }
 
 // SaveCheckRun records a check run that GitHub has accepted.
-func (s *Store) SaveCheckRun(ctx context.Context, repo Repository, commit string, run CheckRun) error {
+func (s *Store) SaveCheckRun(ctx context.Context, repo Repository, commit string, run CheckRun, covers Covers) error {
+	if covers.Number != 0 {
+		if _, err := s.db.ExecContext(ctx, `INSERT INTO buttons (installation, repository, check_run, covers) VALUES ($1, $2, $3, $4)
+			ON CONFLICT (installation, repository, check_run) DO UPDATE SET covers = $4`, repo.Installation, repo.ID, run.ID, asJSON{covers}); err != nil {
+			return err
+		}
+	}
 	_, err := s.db.ExecContext(ctx, `INSERT INTO check_runs (installation, repository, head, name, id, conclusion, digest) VALUES ($1, $2, $3, $4, $5, $6, $7)
 		ON CONFLICT (installation, repository, head, name) DO UPDATE SET id = $5, conclusion = $6, digest = $7`,
 		repo.Installation, repo.ID, commit, run.Name, run.ID, run.Conclusion, run.Digest)

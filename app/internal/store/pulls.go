@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"database/sql"
+	"errors"
 
 	"github.com/handoff-gate/handoff/checks"
 	"github.com/handoff-gate/handoff/internal/github"
@@ -15,6 +16,8 @@ type Pull struct {
 	// Head is empty before the first reconcile and after the pull request is closed.
 	Head       string
 	BaseBranch string
+	// WatchUntil is when deployments and releases stop waking it, in Unix seconds.
+	WatchUntil int64
 	// Failures counts the reconciles in a row that have failed.
 	Failures int
 	State
@@ -22,42 +25,17 @@ type Pull struct {
 	wakes, job int64
 }
 
-// State is the part of a Pull that no query looks into.
-type State struct {
-	CloneURL string `json:"clone_url,omitempty"`
-	Agent    bool   `json:"agent,omitempty"`
-	// Heads are all the heads seen, oldest first.
-	Heads []string `json:"heads,omitempty"`
-	// BaseTip is the base branch's commit, as fetched when the pull request stood at BaseTipFor.
-	BaseTip    string `json:"base_tip,omitempty"`
-	BaseTipFor string `json:"base_tip_for,omitempty"`
-	// Scanned is the range of commits in which Secrets were found.
-	Scanned string          `json:"scanned,omitempty"`
-	Secrets []checks.Secret `json:"secrets,omitempty"`
-	// Inputs is a digest of what Gate was decided from.
-	Inputs string `json:"inputs,omitempty"`
-	// Latest identifies the latest handoff, so that a new one gets fresh runs of what failed.
-	Latest string `json:"latest,omitempty"`
-	// Rechecked is the head at which a recheck ruled out reuse, and RecheckWake the note that asked.
-	Rechecked   string `json:"rechecked,omitempty"`
-	RecheckWake int64  `json:"recheck_wake,omitempty"`
-	// Gate is this pull request's own verdict on Head. Others may share that commit.
-	Gate *github.CheckRun `json:"gate,omitempty"`
-}
-
 // A Revision is a stored state of a handoff.
 type Revision struct {
-	// Comment is the comment's id, or 0 for the description.
-	Comment int64 `json:"comment"`
 	// Digest covers what the handoff says, not the text around it.
 	Digest string `json:"digest"`
 	checks.Revision
 }
 
-const selectPulls = `SELECT installation, repository, number, repository, owner, name, head, base_branch, failures, state, wakes, job FROM pulls WHERE `
+const selectPulls = `SELECT installation, repository, number, repository, owner, name, head, base_branch, watch_until, failures, state, wakes, job FROM pulls WHERE `
 
 func pullFields(p *Pull) []any {
-	return []any{&p.Installation, &p.ID, &p.Number, &p.Repo.ID, &p.Repo.Owner, &p.Repo.Name, &p.Head, &p.BaseBranch, &p.Failures, asJSON{&p.State}, &p.wakes, &p.job}
+	return []any{&p.Installation, &p.ID, &p.Number, &p.Repo.ID, &p.Repo.Owner, &p.Repo.Name, &p.Head, &p.BaseBranch, &p.WatchUntil, &p.Failures, asJSON{&p.State}, &p.wakes, &p.job}
 }
 
 func (s *Store) pull(ctx context.Context, key Key) (*Pull, error) {
@@ -65,10 +43,31 @@ func (s *Store) pull(ctx context.Context, key Key) (*Pull, error) {
 	return pull, s.db.QueryRowContext(ctx, selectPulls+thisPull, key.args()...).Scan(pullFields(pull)...)
 }
 
+// Know returns a pull request's record. If there is none, it makes one and asks for a reconcile.
+func (s *Store) Know(ctx context.Context, key Key, repo github.Repo) (*Pull, error) {
+	pull, err := s.pull(ctx, key)
+	if !errors.Is(err, sql.ErrNoRows) {
+		return pull, err
+	}
+	return &Pull{Key: key}, s.transact(ctx, func(tx *sql.Tx) error {
+		if err := introduce(ctx, tx, key, repo); err != nil {
+			return err
+		}
+		return s.wake(ctx, tx, key, nil)
+	})
+}
+
+// introduce makes a pull request's row, or brings its repository's name up to date.
+func introduce(ctx context.Context, tx *sql.Tx, key Key, repo github.Repo) error {
+	_, err := tx.ExecContext(ctx, `INSERT INTO pulls (installation, repository, number, owner, name) VALUES ($1, $2, $3, $4, $5)
+		ON CONFLICT (installation, repository, number) DO UPDATE SET owner = $4, name = $5`, key.args(repo.Owner, repo.Name)...)
+	return err
+}
+
 // Save stores what a reconcile has learned.
 func (s *Store) Save(ctx context.Context, pull *Pull) error {
-	_, err := s.db.ExecContext(ctx, `UPDATE pulls SET head = $4, base_branch = $5, state = $6
-		WHERE `+thisPull+` AND (head <> $4 OR base_branch <> $5 OR state <> $6)`, pull.args(pull.Head, pull.BaseBranch, asJSON{pull.State})...)
+	_, err := s.db.ExecContext(ctx, `UPDATE pulls SET head = $4, base_branch = $5, state = $6, watch_until = $7
+		WHERE `+thisPull+` AND (head <> $4 OR base_branch <> $5 OR state <> $6 OR watch_until <> $7)`, pull.args(pull.Head, pull.BaseBranch, asJSON{pull.State}, pull.WatchUntil)...)
 	return err
 }
 

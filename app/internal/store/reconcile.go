@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"time"
 
 	"github.com/riverqueue/river"
@@ -16,6 +17,15 @@ func (reconcileArgs) InsertOpts() river.InsertOpts { return river.InsertOpts{Que
 // Wake asks for a reconcile of a pull request that the store knows.
 func (s *Store) Wake(ctx context.Context, key Key) error {
 	return s.transact(ctx, func(tx *sql.Tx) error { return s.wake(ctx, tx, key, nil) })
+}
+
+// WakeGroups asks for a reconcile of the repository's open merge groups, apart from key.
+func (s *Store) WakeGroups(ctx context.Context, key Key) error {
+	groups, err := collect(ctx, s.db, plain[int], `SELECT number FROM pulls WHERE installation = $1 AND repository = $2 AND number < 0 AND number <> $3 AND head <> ''`, key.args()...)
+	for _, number := range groups {
+		err = errors.Join(err, s.Wake(ctx, Key{key.Repository, number}))
+	}
+	return err
 }
 
 // wake counts the request, and queues a job only if there is none: bursts

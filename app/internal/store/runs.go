@@ -26,9 +26,9 @@ type runArgs struct {
 func (runArgs) Kind() string                 { return "run" }
 func (runArgs) InsertOpts() river.InsertOpts { return river.InsertOpts{Queue: runQueue} }
 
-// Results returns the pull request's finished runs at its head and, unless it was
+// Results returns the pull request's finished runs at a head and, unless it was
 // rechecked there, the passes of other pull requests at that commit.
-func (s *Store) Results(ctx context.Context, pull *Pull, toolchains string) (map[string][]checks.Result, error) {
+func (s *Store) Results(ctx context.Context, pull *Pull, head, toolchains string) (map[string][]checks.Result, error) {
 	type row struct {
 		key     string
 		results []checks.Result
@@ -36,7 +36,7 @@ func (s *Store) Results(ctx context.Context, pull *Pull, toolchains string) (map
 	// Its own rows come last, and so win.
 	rows, err := collect(ctx, s.db, func(r *row) []any { return []any{&r.key, asJSON{&r.results}} },
 		`SELECT run_key, results FROM runs WHERE installation = $1 AND repository = $2 AND head = $4 AND results IS NOT NULL
-		AND (number = $3 OR (passed AND toolchains = $5 AND $6)) ORDER BY number = $3`, pull.args(pull.Head, toolchains, pull.Rechecked != pull.Head)...)
+		AND (number = $3 OR (passed AND toolchains = $5 AND $6)) ORDER BY number = $3`, pull.args(head, toolchains, pull.Rechecked != head)...)
 	results := make(map[string][]checks.Result, len(rows))
 	for _, r := range rows {
 		results[r.key] = r.results

@@ -8,6 +8,7 @@ CREATE TABLE deliveries (
     received_at BIGINT NOT NULL
 );
 
+-- A merge group is a row here too, with a negative number taken from its commit.
 CREATE TABLE pulls (
     installation BIGINT NOT NULL,
     repository   BIGINT NOT NULL,
@@ -17,6 +18,8 @@ CREATE TABLE pulls (
     -- head is empty until the first reconcile, and again once the pull request is closed.
     head         TEXT NOT NULL DEFAULT '',
     base_branch  TEXT NOT NULL DEFAULT '',
+    -- Until then, in Unix seconds, the repository's deployments and releases wake it.
+    watch_until  BIGINT NOT NULL DEFAULT 0,
     -- wakes counts the requests for a reconcile; job is the one that serves them, or 0.
     wakes        BIGINT NOT NULL DEFAULT 0,
     job          BIGINT NOT NULL DEFAULT 0,
@@ -70,4 +73,13 @@ CREATE TABLE check_runs (
     conclusion   TEXT NOT NULL,
     digest       TEXT NOT NULL,
     PRIMARY KEY (installation, repository, head, name)
+);
+
+-- What the buttons of each gate cover. One on an older run can still be pressed.
+CREATE TABLE buttons (
+    installation BIGINT NOT NULL,
+    repository   BIGINT NOT NULL,
+    check_run    BIGINT NOT NULL,
+    covers       TEXT NOT NULL,
+    PRIMARY KEY (installation, repository, check_run)
 );

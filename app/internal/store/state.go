@@ -1,0 +1,89 @@
+package store
+
+import (
+	"github.com/handoff-gate/handoff/checks"
+	"github.com/handoff-gate/handoff/comments"
+	"github.com/handoff-gate/handoff/config"
+	"github.com/handoff-gate/handoff/internal/github"
+)
+
+// State is the part of a Pull that no query looks into.
+type State struct {
+	CloneURL string `json:"clone_url,omitempty"`
+	Agent    bool   `json:"agent,omitempty"`
+	// Heads are all the heads seen, oldest first.
+	Heads []string `json:"heads,omitempty"`
+	// BaseTip is the base branch's commit, as fetched when the pull request stood at BaseTipFor.
+	BaseTip    string `json:"base_tip,omitempty"`
+	BaseTipFor string `json:"base_tip_for,omitempty"`
+	// Scanned is the range of commits in which Secrets were found.
+	Scanned string          `json:"scanned,omitempty"`
+	Secrets []checks.Secret `json:"secrets,omitempty"`
+	// Inputs is a digest of what Gate was decided from.
+	Inputs string `json:"inputs,omitempty"`
+	// Latest identifies the latest handoff, so that a new one gets fresh runs of what failed.
+	Latest string `json:"latest,omitempty"`
+	// Rechecked is the head at which a recheck ruled out reuse, and RecheckWake the note that asked.
+	Rechecked   string `json:"rechecked,omitempty"`
+	RecheckWake int64  `json:"recheck_wake,omitempty"`
+	// Gate is this pull request's own verdict on Head. Others may share that commit.
+	Gate *Gate `json:"gate,omitempty"`
+	// CheckNames are the reruns that it has put on Head.
+	CheckNames []string `json:"check_names,omitempty"`
+	// Exempt and Suites are from the verdict, for merge groups.
+	Exempt bool               `json:"exempt,omitempty"`
+	Suites [][]comments.Check `json:"suites,omitempty"`
+	// Policy is the one that it was last judged under; merging it may change the repository's.
+	Policy *config.Policy     `json:"policy,omitempty"`
+	Merged bool               `json:"merged,omitempty"`
+	Group  *github.MergeGroup `json:"group,omitempty"`
+
+	Events []checks.Event `json:"events,omitempty"`
+	// Retargeted is when the base branch was last seen to change, in Unix seconds.
+	Retargeted int64         `json:"retargeted,omitempty"`
+	Edits      []checks.Edit `json:"edits,omitempty"`
+
+	Presses []Press `json:"presses,omitempty"`
+	// EditedCommands are comments edited too soon for their times to show it.
+	EditedCommands []int64 `json:"edited_commands,omitempty"`
+	// Answers holds what became of each comment with commands, and of each press.
+	Answers map[string]Answer `json:"answers,omitempty"`
+	// Notified identifies the handoffs whose receivers have been woken.
+	Notified []string `json:"notified,omitempty"`
+}
+
+// A Gate is the check run for a verdict.
+type Gate struct {
+	github.CheckRun
+	Covers Covers `json:"covers,omitzero"`
+}
+
+// Covers is what a gate showed, and so all that its buttons can act on.
+type Covers struct {
+	Number int    `json:"number"`
+	Commit string `json:"commit"`
+	// Approvable and Blocking are findings' ids, and Commands those of a permit.
+	Approvable []string `json:"approvable,omitempty"`
+	Blocking   []string `json:"blocking,omitempty"`
+	Commands   []string `json:"commands,omitempty"`
+}
+
+// A Press is a person's press of a gate's button.
+type Press struct {
+	// Wake is that of the note that brought it.
+	Wake   int64          `json:"wake,omitempty"`
+	Button string         `json:"button"`
+	By     github.Account `json:"by"`
+	Covers Covers         `json:"covers"`
+}
+
+// An Answer is the final word on a comment's commands, or on a press.
+type Answer struct {
+	Counted   bool              `json:"counted,omitempty"`
+	Approvals []checks.Approval `json:"approvals,omitempty"`
+	Permits   []checks.Permit   `json:"permits,omitempty"`
+	Recheck   bool              `json:"recheck,omitempty"`
+	Reply     string            `json:"reply,omitempty"`
+	// Given is set once the reaction or reply is on GitHub.
+	Given bool `json:"given,omitempty"`
+}

@@ -1,0 +1,27 @@
+package app
+
+import (
+	"context"
+
+	"github.com/handoff-gate/handoff/checks"
+)
+
+// lookAfterMerge reports on the pull request what came too late for the gate:
+// who merged it, a deployment, a restriction whose webhook the merge beat.
+func (r *reconciliation) lookAfterMerge(ctx context.Context) (err error) {
+	if err := r.readGitHub(ctx); err != nil {
+		return err
+	}
+	r.facts.Pull.Merged = true
+	if err := r.readGit(ctx); err != nil {
+		return err
+	}
+	if r.facts.Results, err = r.store.Results(ctx, r.record, r.live.Head, r.runner.Toolchains()); err != nil {
+		return err
+	}
+	r.applyRequests()
+	if err := r.publishComment(ctx, checks.Decide(r.policy, r.facts)); err != nil {
+		return err
+	}
+	return r.store.Save(ctx, r.record)
+}

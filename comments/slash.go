@@ -1,0 +1,51 @@
+package comments
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/yuin/goldmark/ast"
+)
+
+// A Command is a slash command, such as "/handoff approve ID".
+type Command struct {
+	// Name is in lower case, and empty for "/handoff" alone.
+	Name string
+	Args []string
+}
+
+var (
+	slashWord = regexp.MustCompile(`(?i)/handoff`)
+	slashLine = regexp.MustCompile(`(?im)^[ \t]*/handoff(?:[ \t]+(.*))?$`)
+)
+
+// Commands returns the slash commands in a comment. One counts only at the start
+// of a line of the author's own words: never quoted, fenced or in backticks.
+func Commands(markdown string) []Command {
+	if len(markdown) > maxTextBytes || !slashWord.MatchString(markdown) {
+		return nil
+	}
+	doc, err := parseMarkdown(markdown)
+	if err != nil {
+		return nil
+	}
+	var commands []Command
+	for _, node := range doc.ownBlocks() {
+		text := string(node.Lines().Value(doc.source))
+		if mailQuote.MatchString(strings.TrimSpace(text)) && !isQuote(node.NextSibling()) {
+			break
+		}
+		if node.Kind() != ast.KindParagraph && node.Kind() != ast.KindHeading || listDepth(node) > 0 {
+			continue
+		}
+		text = strings.ReplaceAll(replaceOutsideCode(text, htmlComment, ""), "\u00a0", " ")
+		for _, at := range slashLine.FindAllStringSubmatchIndex(text, -1) {
+			words := []string{""}
+			if at[2] >= 0 && strings.TrimSpace(text[at[2]:at[3]]) != "" {
+				words = strings.Fields(text[at[2]:at[3]])
+			}
+			commands = append(commands, Command{Name: strings.ToLower(words[0]), Args: words[1:]})
+		}
+	}
+	return commands
+}

@@ -1,0 +1,97 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/handoff-gate/handoff/checks"
+)
+
+const (
+	maxLinks = 15
+	maxRules = 40
+)
+
+// Line sets one sentence of ours, in which users' text stands between backticks.
+func Line(text string) string { return sendable(sentence(text)) }
+
+// Summons goes with the mention that wakes the next agent. It holds none of a user's words, which could instruct that agent.
+func Summons(v checks.Verdict) string {
+	state := "the gate is blocked"
+	if v.Outcome == checks.Pass {
+		state = "the gate passes"
+	}
+	return fmt.Sprintf("A handoff for you has been judged at %s, and %s. The Handoff report on this pull request says what was verified and what is open.", code(short(v.Commit)), state)
+}
+
+// Clip shortens a page to leave room for that many bytes of a caller's own.
+func Clip(page string, room int) string { return clip(page, maxBytes-room) }
+
+func lifted(approval checks.Approval) string {
+	switch {
+	case approval.Override == "":
+		return "approved by " + code(approval.By)
+	case approval.Reason == "":
+		return "overridden by " + code(approval.By)
+	}
+	return "overridden by " + code(approval.By) + ": " + prose(approval.Reason)
+}
+
+func writeHowToApprove(b *strings.Builder, v checks.Verdict) {
+	const mostIDs = 12
+	var ids []string
+	for _, f := range v.Findings {
+		if f.Approvable() && len(ids) < mostIDs && strings.Contains(b.String(), f.ID) {
+			ids = append(ids, f.ID)
+		}
+	}
+	if len(ids) > 0 && v.Outcome != checks.Running && !v.Merged && !v.Group && !v.AwaitsPermit {
+		fmt.Fprintf(b, "A maintainer can press **Approve** on the `handoff` check, or comment `/handoff approve %s`\n\n", strings.Join(ids, " "))
+	}
+	if v.PermittedBy != "" {
+		fmt.Fprintf(b, "This fork's commit was allowed to run by %s.\n\n", code(v.PermittedBy))
+	}
+}
+
+// writeChain shows who handed off to whom at which commit. One handoff that names nobody is no chain.
+func writeChain(b *strings.Builder, chain []checks.Link) {
+	if len(chain) == 0 || len(chain) == 1 && chain[0].To == "" && chain[0].From == "" {
+		return
+	}
+	b.WriteString("| Handoff | From | To | Commit | Status |\n|--:|---|---|---|---|\n")
+	for i := max(0, len(chain)-maxLinks); i < len(chain); i++ {
+		link := chain[i]
+		number, from := fmt.Sprint(i+1), cell(link.Sender)
+		if plainURL.MatchString(link.URL) && !link.Deleted {
+			number = "[" + number + "](" + link.URL + ")"
+		}
+		if link.From != "" {
+			from = prose(clip(link.From, 60)) + " (" + from + ")"
+		}
+		status := strings.ReplaceAll(cmp.Or(string(link.Status), "invalid"), "_", " ")
+		switch {
+		case link.Deleted:
+			status += "; deleted, but its restrictions stand"
+		case link.Edited:
+			status += "; edited"
+		}
+		fmt.Fprintf(b, "| %s | %s | %s | %s | %s |\n", number, from, prose(clip(link.To, 60)), cell(short(link.Commit)), status)
+	}
+	b.WriteString("\n")
+}
+
+func writeRules(b *strings.Builder, rules []checks.Rule) {
+	if len(rules) == 0 {
+		return
+	}
+	b.WriteString("<details><summary>Rules in force</summary>\n\n")
+	for i, r := range rules {
+		if i == maxRules || b.Len() > handoffBytes {
+			fmt.Fprintf(b, "- …and %d more\n", len(rules)-i)
+			break
+		}
+		fmt.Fprintf(b, "- **%s:** %s, from %s\n", r.Kind, rule(r.Action), sentence(r.Source))
+	}
+	b.WriteString("\n</details>\n\n")
+}
