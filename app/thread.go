@@ -37,6 +37,7 @@ func (r *reconciliation) readThread(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	r.record.ThreadReadAt = r.live.Head
 	shown := map[int64]string{}
 	for _, revision := range live {
 		shown[revision.Place] = revision.Digest
@@ -98,7 +99,7 @@ func (r *reconciliation) remember(ctx context.Context, seen []store.Revision) ([
 			return nil, err
 		}
 		if permitted {
-			revision.Head = r.live.Head
+			revision.Head, revision.Follows = r.live.Head, r.record.ThreadReadAt
 			all = append(all, revision)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -20,7 +21,8 @@ var (
 // A world is a pull request that grows by pushes, events and handoffs.
 type world struct {
 	Facts
-	clock int64
+	clock     int64
+	hasOwners bool
 }
 
 func (w *world) push(paths []string) {
@@ -41,14 +43,15 @@ func drawRules(t *rapid.T) comments.Rules {
 // changeThread adds, edits or deletes a handoff, as the App would store it.
 func (w *world) changeThread(t *rapid.T) {
 	w.clock++
-	revision := Revision{Place: w.clock, At: w.clock, Head: w.Pull.Head, Form: comments.FormBlock, Handoff: &comments.Handoff{
+	revision := Revision{Place: w.clock, At: w.clock, Head: w.Pull.Head, Follows: w.Pull.Head, Form: comments.FormBlock, Handoff: &comments.Handoff{
 		Status: comments.StatusDone, From: rapid.SampledFrom([]string{"planner", "builder", "reviewer"}).Draw(t, "from"),
 		Authority: comments.Authority{Rules: drawRules(t)}, Next: comments.Next{Rules: drawRules(t)},
 	}}
-	if rapid.Bool().Draw(t, "names a commit") {
+	// What is pushed after a handoff with no commit is that writer's only until another claims the turn.
+	if w.hasOwners || rapid.Bool().Draw(t, "names a commit") {
 		revision.Handoff.Commit = rapid.SampledFrom(w.Heads).Draw(t, "commit")
 	}
-	if rapid.Bool().Draw(t, "has owners") {
+	if w.hasOwners && rapid.Bool().Draw(t, "has owners") {
 		revision.Handoff.Authority.Owners = map[string][]string{"builder": {rapid.SampledFrom([]string{"pay/**", "web/**"}).Draw(t, "glob")}}
 	}
 	if rapid.Bool().Draw(t, "has a blocker") {
@@ -72,7 +75,7 @@ func (w *world) changeThread(t *rapid.T) {
 	}
 }
 
-// restrained lists each rule that is broken, with each path that breaks it.
+// restrained lists each change, event and blocker that stands in the way of a merge.
 func restrained(policy config.Policy, facts Facts) map[string]bool {
 	broken := map[string]bool{}
 	for _, path := range append([]string{""}, somePaths...) {
@@ -85,7 +88,8 @@ func restrained(policy config.Policy, facts Facts) map[string]bool {
 		}
 		for _, f := range Decide(policy, one).Findings {
 			if slices.Contains([]string{"forbidden_action", "needs_approval", "open_blocker"}, f.Code) && f.Blocks() {
-				broken[fmt.Sprint(path, " ", f.Code, " ", f.ID)] = true
+				deed, _, _ := strings.Cut(f.Title, ", which")
+				broken[fmt.Sprint(path, " ", f.Code, " ", deed)] = true
 			}
 		}
 	}
@@ -99,7 +103,7 @@ func TestNoHandoffWidensWhatIsPermitted(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		policy := config.DefaultPolicy()
 		policy.Forbidden = drawRules(t).Forbidden
-		w := world{Facts: Facts{KnownAgent: true, Earlier: map[string]Snapshot{}}}
+		w := world{Facts: Facts{KnownAgent: true, Earlier: map[string]Snapshot{}}, hasOwners: rapid.Bool().Draw(t, "uses owners")}
 		w.push(nil)
 		for range rapid.IntRange(1, 10).Draw(t, "steps") {
 			switch rapid.IntRange(0, 4).Draw(t, "step") {

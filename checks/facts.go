@@ -89,8 +89,10 @@ type Revision struct {
 	URL    string  `json:"url,omitempty"`
 	Sender Account `json:"sender"`
 	// Head is the commit at which the revision was first seen.
-	Head string        `json:"head,omitempty"`
-	Form comments.Form `json:"form"`
+	Head string `json:"head,omitempty"`
+	// Follows is the last head at which it was seen not to exist yet.
+	Follows string        `json:"follows,omitempty"`
+	Form    comments.Form `json:"form"`
 	// Handoff is nil when there is a Problem.
 	Handoff *comments.Handoff `json:"handoff,omitempty"`
 	Problem *Problem          `json:"problem,omitempty"`

@@ -67,7 +67,7 @@ func (j *judge) nextGrant(revision *Revision, sameTurn []*Revision, later []turn
 	var closing *Revision
 	if len(later) > 0 {
 		closing, g.over = later[0].last, true
-		end, g.revisions = j.point(closing), append(g.revisions, later[0].revisions...)
+		end, g.revisions = j.end(closing), append(g.revisions, later[0].revisions...)
 	}
 	g.changes = j.changedBetween(start, end)
 	g.events = filter(j.facts.Events, func(e Event) bool {

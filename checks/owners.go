@@ -40,12 +40,13 @@ func (j *judge) judgeOwners() {
 	}
 }
 
-// changesBy returns what changed in a writer's turns. The last turn runs to the head until someone else hands off.
+// changesBy returns what changed in a writer's turns.
 func (j *judge) changesBy(writer string, turns []turn) (changes []Change) {
 	start := Snapshot{}
 	for i, t := range turns {
-		end := j.point(t.last)
-		if i == len(turns)-1 {
+		end := j.end(t.last)
+		// A handoff with no commit never goes stale, so it answers for what follows until someone else hands off.
+		if i == len(turns)-1 && t.last.Handoff.Commit == "" {
 			end = j.now()
 		}
 		if t.isBy(writer) {

@@ -51,6 +51,26 @@ func (j *judge) point(revision *Revision) Snapshot {
 	return j.now()
 }
 
+// end is where a handoff ends its turn. Naming an old commit does not shed changes that we saw come before it.
+func (j *judge) end(revision *Revision) Snapshot {
+	point := j.point(revision)
+	if seen, known := j.facts.Earlier[revision.Follows]; known && j.precedes(point.Commit, seen.Commit) {
+		return seen
+	}
+	return point
+}
+
+// precedes orders two commits as heads or, if one never was the head, by the present history.
+func (j *judge) precedes(a, b string) bool {
+	if i, k := j.position(a), j.position(b); i >= 0 && k >= 0 {
+		return i < k
+	}
+	index := func(sha string) int {
+		return slices.IndexFunc(j.facts.Commits, func(c Commit) bool { return c.SHA == sha })
+	}
+	return index(a) < index(b)
+}
+
 func (j *judge) now() Snapshot {
 	return Snapshot{Commit: j.facts.Pull.Head, Ours: true, Patch: j.facts.Patch}
 }

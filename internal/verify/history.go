@@ -125,7 +125,7 @@ func (h History) gatherEarlier(ctx context.Context, facts *checks.Facts) error {
 	head := facts.Pull.Head
 	facts.Earlier = map[string]checks.Snapshot{head: {Commit: head, Ours: true, Patch: facts.Patch}}
 	for _, revision := range facts.Thread {
-		names := []string{revision.Head}
+		names := []string{revision.Head, revision.Follows}
 		if revision.Handoff != nil {
 			names = append(names, revision.Handoff.Commit)
 		}

@@ -13,6 +13,8 @@ type State struct {
 	Agent    bool   `json:"agent,omitempty"`
 	// Heads are all the heads seen, oldest first.
 	Heads []string `json:"heads,omitempty"`
+	// ThreadReadAt is the head when the comments were last read.
+	ThreadReadAt string `json:"thread_read_at,omitempty"`
 	// BaseTip is the base branch's commit, as fetched when the pull request stood at BaseTipFor.
 	BaseTip    string `json:"base_tip,omitempty"`
 	BaseTipFor string `json:"base_tip_for,omitempty"`
