@@ -34,7 +34,7 @@ func (s *scenario) number(text string) int {
 	return n
 }
 
-var scenarioVariable = regexp.MustCompile(`\$(HEAD|BASE|OLD|KEY_FILE|DATA_DIR|SECRET)\b`)
+var scenarioVariable = regexp.MustCompile(`\$(HEAD|BASE|OLD|KEY_FILE|DATA_DIR|SECRET|ID)\b`)
 
 // text reads a file, expanding only the scenario's variables so that shell scripts keep theirs.
 func (s *scenario) text(file string) string {
@@ -201,4 +201,14 @@ func (s *scenario) otherApp(args []string) {
 	s.pull.AddOtherAppsCheckRun(args[0], args[1])
 }
 
-func (s *scenario) merge() error { return s.pull.Merge(s.hub.User("maintainer")) }
+// maintainer reads the -by flag of what a maintainer usually does.
+func (s *scenario) maintainer(flags *flag.FlagSet, args []string, count int) (*fakehub.User, []string) {
+	by := flags.String("by", "maintainer", "")
+	args = s.parse(flags, args, count, count)
+	return s.hub.User(*by), args
+}
+
+func (s *scenario) merge(args []string) error {
+	by, _ := s.maintainer(new(flag.FlagSet), args, 0)
+	return s.pull.Merge(by)
+}

@@ -42,6 +42,10 @@ func (s *scenario) check(args []string) {
 // show prints the newest check run of that name on the head, and requires its state.
 func (s *scenario) show(name, want string) {
 	run, _ := s.pull.CheckRun(name)
+	s.showRun(name, run, want)
+}
+
+func (s *scenario) showRun(name string, run fakehub.CheckRun, want string) {
 	s.printf("%s\n%s\n%s\n", run.Title, run.Summary, run.Text)
 	if run.State() != want {
 		s.ts.Fatalf("%s is %q, want %s; the check runs are:\n%s", name, run.State(), want, s.history())
@@ -109,27 +113,29 @@ func (s *scenario) neverPassed(args []string) {
 	}
 }
 
-func (s *scenario) mergeable() error {
+func (s *scenario) mergeable([]string) error {
 	if !s.pull.CanMerge() {
 		return fakehub.ErrBlocked
 	}
 	return nil
 }
 
+func isReport(c fakehub.Comment) bool {
+	return c.ByApp && strings.Contains(c.Body, "<!-- handoff:report -->")
+}
+
 func (s *scenario) ourComment() (fakehub.Comment, error) {
-	ours := slices.DeleteFunc(s.pull.Comments(), func(c fakehub.Comment) bool { return !c.ByApp })
+	ours := slices.DeleteFunc(s.pull.Comments(), func(c fakehub.Comment) bool { return !isReport(c) })
 	switch {
 	case len(ours) == 0:
-		return fakehub.Comment{}, errors.New("the App has not commented")
+		return fakehub.Comment{}, errors.New("the App has posted no report")
 	case len(ours) > 1:
-		s.ts.Fatalf("the App has %d comments on one pull request", len(ours))
-	case !strings.Contains(ours[0].Body, "<!-- handoff:report -->"):
-		s.ts.Fatalf("the App's comment lacks its marker:\n%s", ours[0].Body)
+		s.ts.Fatalf("the App has %d reports on one pull request", len(ours))
 	}
 	return ours[0], nil
 }
 
-func (s *scenario) report() error {
+func (s *scenario) report([]string) error {
 	ours, err := s.ourComment()
 	s.printf("%s\n", ours.Body)
 	return err

@@ -37,6 +37,12 @@ func TestScenarios(t *testing.T) {
 		"gate": (*scenario).gate, "check": (*scenario).check, "check-runs": (*scenario).checkRuns,
 		"comments": (*scenario).comments, "requests": (*scenario).requests, "log": (*scenario).printLog,
 		"never-passed": (*scenario).neverPassed, "annotations": (*scenario).annotations, "no-trace": (*scenario).noTrace,
+		"say": (*scenario).say, "press": (*scenario).press, "keep-gate": (*scenario).keepGate, "team": (*scenario).team,
+		"finding": (*scenario).finding, "buttons": (*scenario).buttons, "reactions": (*scenario).reactions,
+		"replies": (*scenario).replies, "labels": (*scenario).labels,
+		"rebase": (*scenario).rebase, "retarget": (*scenario).retarget, "auto-merge": (*scenario).autoMerge,
+		"deploy": (*scenario).deploy, "release": (*scenario).release,
+		"enqueue": (*scenario).enqueue, "dequeue": (*scenario).dequeue, "group": (*scenario).group,
 	} {
 		commands[name] = func(ts *testscript.TestScript, negated bool, args []string) {
 			if negated {
@@ -45,12 +51,12 @@ func TestScenarios(t *testing.T) {
 			run(scenarioOf(ts), args)
 		}
 	}
-	for name, try := range map[string]func(*scenario) error{
+	for name, try := range map[string]func(*scenario, []string) error{
 		"merge": (*scenario).merge, "mergeable": (*scenario).mergeable, "report": (*scenario).report,
 	} {
-		commands[name] = func(ts *testscript.TestScript, negated bool, _ []string) {
+		commands[name] = func(ts *testscript.TestScript, negated bool, args []string) {
 			s := scenarioOf(ts)
-			if err := try(s); (err != nil) != negated {
+			if err := try(s, args); (err != nil) != negated {
 				ts.Fatalf("%s: unexpected outcome (error: %v); the check runs are:\n%s", name, err, s.history())
 			}
 		}
@@ -72,6 +78,8 @@ type scenario struct {
 	repo      *fakehub.Repo
 	pull      scenarioPull
 	commentID int64
+	keptGate  int64
+	groups    map[*fakehub.Pull]*fakehub.MergeGroup
 	seen      int // requests that the requests command has printed
 }
 
@@ -96,7 +104,7 @@ func setUpScenario(env *testscript.Env, spec *gitHubSpec) error {
 		return err
 	}
 	hub := startScenarioHub(t)
-	s := &scenario{hub: hub, server: startScenarioServer(t, hub)}
+	s := &scenario{groups: map[*fakehub.Pull]*fakehub.MergeGroup{}, hub: hub, server: startScenarioServer(t, hub)}
 	env.Values["scenario"] = s
 	env.Setenv("KEY_FILE", s.server.settings.PrivateKeyFile)
 	env.Setenv("DATA_DIR", s.server.settings.DataDir)
