@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"sync"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -39,18 +40,24 @@ func arbitraryHistory() *rapid.Generator[[]historyStep] {
 }
 
 func TestDeliveryOrderDoesNotChangeTheVerdict(t *testing.T) {
-	hub := startScenarioHub(t)
-	server := startScenarioServer(t, hub)
+	// All seeds at once, whatever -parallel says: each spends most of its time waiting for its server's queue.
+	var seeds sync.WaitGroup
 	for seed := range 8 {
-		history := arbitraryHistory().Example(seed)
-		inOrder := server.judgeHistory(history, func([]fakehub.Delivery) {})
-		disordered := server.judgeHistory(history, func(held []fakehub.Delivery) {
-			slices.Reverse(held) // rapid's permutations lean towards the order that they are given
-			copy(held, rapid.Permutation(held).Example(seed))
-		})
-		if inOrder != disordered {
-			t.Errorf("seed %d: %s in order, but %s out of order, after %+v", seed, inOrder, disordered, history)
-		}
+		seeds.Go(func() { t.Run(fmt.Sprint(seed), func(t *testing.T) { compareOrders(t, seed) }) })
+	}
+	seeds.Wait()
+}
+
+func compareOrders(t *testing.T, seed int) {
+	server := startScenarioServer(t, startScenarioHub(t))
+	history := arbitraryHistory().Example(seed)
+	inOrder := server.judgeHistory(history, func([]fakehub.Delivery) {})
+	disordered := server.judgeHistory(history, func(held []fakehub.Delivery) {
+		slices.Reverse(held) // rapid's permutations lean towards the order that they are given
+		copy(held, rapid.Permutation(held).Example(seed))
+	})
+	if inOrder != disordered {
+		t.Errorf("%s in order, but %s out of order, after %+v", inOrder, disordered, history)
 	}
 }
 
