@@ -4,5 +4,9 @@ linters:
   enable: [bodyclose, errorlint, misspell, nilerr, rowserrcheck, unconvert]
   exclusions:
     presets: [std-error-handling]
+  settings:
+    misspell:
+      # Words of other languages, in the reader's vocabulary.
+      ignore-rules: [verifikation, comando]
 formatters:
   enable: [gofmt]

@@ -50,7 +50,7 @@ var (
 	backslashed = regexp.MustCompile(`(^|\s)\\([\w.][^\\\n]*[^\s\\])\\(\s|[.,:;]|$)`)
 	citation    = regexp.MustCompile(`【[^【】]*】|~~[^~]+~~`)
 	tableRule   = regexp.MustCompile(`^\|?\s*:?-+:?\s*(\|\s*:?-+:?\s*)*\|?$`)
-	startsAnew  = regexp.MustCompile("^(\\*\\*|__|\\$ |[•|]|\\p{So}|\\[[ xX]\\]|[\\p{L}][\\p{L} /&()-]{0,40}[:：](\\s|$))")
+	startsAnew  = regexp.MustCompile(`^(\*\*|__|\$ |[•|]|\p{So}|\[[ xX]\]|[\p{L}][\p{L} /&()-]{0,40}[:：](\s|$))`)
 	endsThought = regexp.MustCompile(`[.:!?。：]\**$`)
 )
 
