@@ -82,6 +82,8 @@ func (r *reconciliation) write(ctx context.Context, commit string, run github.Ch
 	if err != nil {
 		return err
 	}
+	// A stop must not come between GitHub making the run and our recording it.
+	ctx = context.WithoutCancel(ctx)
 	last, exists := shown[run.Name]
 	next := store.CheckRun{Name: run.Name, ID: last.ID, Conclusion: run.Conclusion, Digest: digest(run, covers)}
 	switch {
@@ -95,6 +97,5 @@ func (r *reconciliation) write(ctx context.Context, commit string, run github.Ch
 	if err != nil {
 		return err
 	}
-	// GitHub has it now, so record it even if the server is stopping.
-	return r.store.SaveCheckRun(context.WithoutCancel(ctx), r.record.Repository, commit, next, covers)
+	return r.store.SaveCheckRun(ctx, r.record.Repository, commit, next, covers)
 }

@@ -13,6 +13,8 @@ func (s *Server) run(ctx context.Context, pull *store.Pull, run checks.Run) (sto
 	if err != nil {
 		return store.Finished{}, err
 	}
+	// It may have been queued under another cap, before a restart.
+	run.Sandbox.Timeout = min(run.Sandbox.Timeout, s.settings.MaxTimeout)
 	toolchains := s.runner.Toolchains()
 	results, err := s.runner.Run(ctx, repo, run)
 	return store.Finished{Results: results, Toolchains: toolchains}, err

@@ -3,6 +3,7 @@ package github
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"time"
 
 	gh "github.com/google/go-github/v66/github"
@@ -63,7 +64,12 @@ func (c *Client) Acknowledge(ctx context.Context, id int64) error {
 
 // AddLabel labels a pull request.
 func (c *Client) AddLabel(ctx context.Context, number int, label string) error {
-	if _, _, err := c.api.Issues.AddLabelsToIssue(ctx, c.repo.Owner, c.repo.Name, number, []string{label}); err != nil {
+	// go-github sends a bare list, which GitHub's schema no longer describes.
+	request, err := c.api.NewRequest(http.MethodPost, fmt.Sprintf("repos/%s/issues/%d/labels", c.repo, number), map[string][]string{"labels": {label}})
+	if err == nil {
+		_, err = c.api.Do(ctx, request, nil)
+	}
+	if err != nil {
 		return fmt.Errorf("add the label %q: %w", label, err)
 	}
 	return nil
