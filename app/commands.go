@@ -136,7 +136,7 @@ func (q request) approve(command comments.Command, verdict checks.Verdict, answe
 		case f.Level == checks.LevelFail:
 			refusal = span(id) + " is a failure, which takes a fix or an admin's override"
 		case f.Lifted == nil:
-			refusal = span(id) + " is lifted by `/handoff run SHA`"
+			refusal = span(id) + " says that nothing was run, which an approval does not mend; see its fix"
 		}
 	}
 	if len(approval.Findings) > 0 {

@@ -15,7 +15,7 @@ func (r *reconciliation) readGitHub(ctx context.Context) error {
 	live := r.live
 	r.facts = checks.Facts{KnownAgent: r.record.Agent, Heads: r.record.Heads, Pull: checks.Pull{
 		RepositoryID: live.Repo.ID, Repositories: []string{live.Repo.String()}, Number: live.Number,
-		Author: accountOf(live.Description.Author), Branch: live.Branch, Head: live.Head,
+		Author: accountOf(live.Description.Author), Branch: live.Branch, BaseBranch: live.BaseBranch, Head: live.Head,
 	}}
 	if err := r.readPolicy(ctx); err != nil {
 		return err

@@ -87,7 +87,7 @@ func (r *reconciliation) judgeAfter(ctx context.Context, gitErr error) error {
 			return r.holdAfter(ctx, gitErr)
 		}
 		// Say so, rather than stay in progress for ever; returning the error keeps us trying.
-		r.facts.Unreadable = gitErr.Error()
+		r.facts.Unreadable, r.facts.Outage = gitErr.Error(), true
 	}
 	return errors.Join(gitErr, r.judge(ctx))
 }

@@ -40,9 +40,9 @@ func NewPermit(by, commit string, thread []Revision) Permit {
 }
 
 // Approvable reports whether a maintainer's approval would lift the finding. It
-// would not for a fork's code, which would then pass with nothing run.
+// would not for a fork's code or an outage, which would then pass with nothing run.
 func (f Finding) Approvable() bool {
-	return f.Blocks() && f.Level == LevelReview && f.Code != untrustedCode.name
+	return f.Blocks() && f.Level == LevelReview && !f.unseen
 }
 
 func (j *judge) lift(f *Finding) {

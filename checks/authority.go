@@ -104,14 +104,6 @@ func runs(rule action.Action, command string) bool {
 	return rule.Kind == action.Run && shell.Runs(command, rule.Arg)
 }
 
-func admissions(h *comments.Handoff) []action.Action {
-	admitted := actions(h.Performed)
-	for _, tool := range h.ToolsUsed {
-		admitted = append(admitted, action.Action{Kind: action.Tool, Arg: strings.TrimPrefix(tool, "tool:")})
-	}
-	return admitted
-}
-
 // includes reports whether doing a is doing something that the rule names.
 func includes(rule, a action.Action) bool {
 	switch {

@@ -34,7 +34,10 @@ var (
 	elsewhere = regexp.MustCompile(`(?i)\b(manual(ly)?|by hand|in (the )?browser|on staging|in production)\b`)
 	allChecks = regexp.MustCompile(`(?i)^\W*(all|every|both)( \w+)? (checks?|commands?)\b`)
 	// suiteName tells one body of tests from the rest.
-	suiteName = regexp.MustCompile(`(?i)\b(integration|e2e|end-to-end|load|system|smoke|acceptance|browser|performance|fuzz)\b`)
+	suiteName  = regexp.MustCompile(`(?i)\b(integration|e2e|end-to-end|load|system|smoke|acceptance|browser|performance|fuzz)\b`)
+	taskRunner = regexp.MustCompile(`\b(make|just|task|rake|nox|mise|npm|pnpm|yarn|bun|deno|composer)\b`)
+	// testsPass is a claim about the suite itself, not about behaviour.
+	testsPass = regexp.MustCompile(`(?i)^\W*((all|the|\d+|existing|unit) )*(tests|test suite|specs) (all |still |now )?(pass|are (green|passing))`)
 	spans     = regexp.MustCompile("`([^`]+)`")
 )
 
@@ -77,6 +80,9 @@ func backing(claim comments.Claim, trials suite) (backers suite, why string) {
 		}
 		if i := slices.IndexFunc(backers, unproven); i >= 0 {
 			return nil, "It rests on " + code(backers[i].label()) + ", which did not pass here in a way that counts."
+		}
+		if testsPass.MatchString(claim.Claim) && !slices.ContainsFunc(backers, func(t *trial) bool { return t.kind()&shell.Test != 0 || t.kind() == 0 && len(shell.Scripts(t.Run)) > 0 }) {
+			return nil, "It rests on " + code(backers[0].label()) + ", which runs no tests."
 		}
 		return backers, ""
 	}
@@ -135,13 +141,13 @@ func cited(claim comments.Claim, trials suite) (found suite) {
 	return found
 }
 
-// kind trusts what ran over what it is called: a name counts only for a command that we do not know.
+// kind trusts what ran over what it is called: a name counts only for the project's own script or task.
 func (t *trial) kind() shell.Kind {
 	kind := shell.KindOf(t.Run)
 	if t.head != nil && t.head.Tests != nil {
 		kind |= shell.Test
 	}
-	if kind != 0 {
+	if kind != 0 || len(shell.Scripts(t.Run)) == 0 && !taskRunner.MatchString(t.Run) {
 		return kind
 	}
 	for _, row := range claimKinds {

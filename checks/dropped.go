@@ -2,7 +2,9 @@ package checks
 
 import (
 	"fmt"
+	"path"
 	"slices"
+	"strings"
 
 	"github.com/handoff-gate/handoff/comments"
 	"github.com/handoff-gate/handoff/internal/shell"
@@ -41,7 +43,13 @@ func (j *judge) earlierSuites(current suite) []suite {
 
 // judgeDropped lets a check go quietly if it passes, cannot run here, or fails on the base too.
 func (j *judge) judgeDropped(t *trial) {
-	if !t.dropped || !t.failed() || t.obstacle().cause != "" || t.baseFailsToo() || t.head.ranNoTest() {
+	if t.dropped && t.proves() {
+		// It still speaks for the work, as when a reviewer hands off with no checks of its own.
+		j.judgeOldTests(t)
+		t.Result = ""
+		j.show(t)
+	}
+	if !t.dropped || !t.failed() || j.namesRenamed(t) || t.obstacle().cause != "" || t.baseFailsToo() || t.head.ranNoTest() {
 		return
 	}
 	j.find(t.finding(checkDropped, brief(t.Run)+" still fails, and was left out of the latest handoff",
@@ -49,4 +57,11 @@ func (j *judge) judgeDropped(t *trial) {
 		"Fix the failure and record the check again, or ask a maintainer to approve dropping it."))
 	t.Result = ""
 	j.show(t)
+}
+
+// namesRenamed reports whether the check fails only because a file that it names has moved.
+func (j *judge) namesRenamed(t *trial) bool {
+	return t.head.didNotLoad() && slices.ContainsFunc(j.facts.Patch, func(c Change) bool {
+		return c.RenamedTo != "" && strings.Contains(t.Run, strings.TrimSuffix(path.Base(c.Path), path.Ext(c.Path)))
+	})
 }

@@ -43,9 +43,10 @@ func (j *judge) judgeChecks() {
 	for _, t := range slices.Concat(earlier...) {
 		j.judgeDropped(t)
 	}
-	j.judgeClaims(all)
-	j.demandEvidence(all)
-	j.verdict.Suites = passedSuites(recorded, required, gates)
+	carried := filter(slices.Concat(earlier...), func(t *trial) bool { return t.dropped && t.proves() })
+	j.judgeClaims(slices.Concat(all, carried))
+	j.demandEvidence(slices.Concat(all, carried))
+	j.verdict.Suites = passedSuites(append([]suite{recorded, required, gates}, earlier...)...)
 }
 
 func (j *judge) judgeTrial(t *trial, recorded suite) {
@@ -96,7 +97,7 @@ func (t *trial) admitted() bool {
 func (j *judge) judgePass(t *trial) {
 	if why := t.hollow(); why != "" {
 		j.hollowCheck(t, why)
-	} else if j.claimedHere(t) {
+	} else if t.Result == comments.Passed {
 		j.judgeDetails(t)
 	}
 	j.judgeOldTests(t)

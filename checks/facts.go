@@ -17,6 +17,8 @@ type Facts struct {
 	Commits []Commit
 	// Unreadable says why git's facts, or the thread, could not be gathered.
 	Unreadable string
+	// Outage is set when that may pass by itself. No approval then stands in for findings that nobody has seen.
+	Outage bool
 	// Patch is the own patch at the head.
 	Patch []Change
 	// Earlier holds the commits that the thread names or was first seen at,
@@ -50,9 +52,10 @@ type Pull struct {
 	Number       int
 	Author       Account
 	// Branch is empty when it is not known, as on a detached head.
-	Branch    string
-	Head      string
-	MergeBase string
+	Branch     string
+	Head       string
+	BaseBranch string
+	MergeBase  string
 	// Untrusted is set for a fork's code from someone without write access.
 	Untrusted bool
 	Merged    bool

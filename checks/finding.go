@@ -82,6 +82,7 @@ func (j *judge) resolve(f finding) Finding {
 		ID:   digest(pull.RepositoryID, pull.Number, f.code.name, f.subject, patchDigest(f.changes))[:idLength],
 		Code: f.code.name, Level: j.level(f),
 		Title: f.title, Message: f.message, Fix: f.fix, Excerpt: f.excerpt, Diff: f.diff,
+		unseen: f.code == untrustedCode || j.facts.Outage,
 	}
 	j.lift(&found)
 	return found

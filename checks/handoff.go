@@ -5,6 +5,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/handoff-gate/handoff/comments"
 )
 
 const blockHint = "a fenced `yaml handoff` block that lists under `verification` each command that was run, and its result"
@@ -39,12 +41,15 @@ func (j *judge) judgeHandoff() {
 
 // Latest returns the revision that is the thread's current state, or nil if none is left.
 func Latest(thread []Revision) *Revision {
-	for _, revision := range slices.Backward(thread) {
-		if !revision.Withdrawn {
-			return &revision
+	var latest *Revision
+	for i, revision := range slices.Backward(thread) {
+		// The description comes first, unless its sender wrote a new handoff into it after the last comment.
+		rewritten := latest != nil && revision.Place == 0 && revision.Form != comments.FormReport && revision.At > latest.At && i > 0
+		if !revision.Withdrawn && (latest == nil || rewritten) {
+			latest = &thread[i]
 		}
 	}
-	return nil
+	return latest
 }
 
 func (j *judge) judgeTarget(revision *Revision) {

@@ -31,11 +31,35 @@ func (t *trial) hollow() string {
 	if names := t.head.failingTests(); len(names) > 0 && !shell.Inverts(t.Run) {
 		return "it exits with 0 although " + listed(names) + " failed"
 	}
+	if t.altersCode() {
+		return "it changes the code before testing it"
+	}
+	if strings.Contains(t.Run, "--if-present") && strings.TrimSpace(t.head.Output) == "" && !strings.Contains(t.Run, "--silent") {
+		return "there is no such script"
+	}
 	scripts := npmScript.FindAllStringSubmatch(t.head.Output, -1)
 	if len(scripts) > 0 && t.head.Tests == nil && !slices.ContainsFunc(scripts, func(m []string) bool { return shell.Hollow(m[1]) == "" }) {
 		return "its script is " + code(scripts[0][1]) + ", which cannot fail"
 	}
 	return ""
+}
+
+var (
+	movesTree = regexp.MustCompile(`^git (checkout|switch|reset|restore|revert|apply|stash)\b`)
+	// writesByHand leaves out generators and formatters, which honest checks run first.
+	writesByHand = regexp.MustCompile(`^(sed|perl|patch|cp|mv|rm|ln|echo|printf|cat|tee|truncate|:) `)
+)
+
+// altersCode reports whether a test command's own text puts other code in the head's place first.
+func (t *trial) altersCode() bool {
+	calls, _ := shell.Calls(t.Run)
+	last := len(calls) - 1
+	for last >= 0 && (movesTree.MatchString(calls[last].String()) || shell.PurposeOf(calls[last].String()) == shell.Looks) {
+		last--
+	}
+	return t.kind()&shell.Test != 0 && slices.ContainsFunc(calls[:max(last, 0)], func(call shell.Call) bool {
+		return movesTree.MatchString(call.String()) || len(t.head.Rewrote) > 0 && writesByHand.MatchString(call.String()+" ")
+	})
 }
 
 // proves reports whether the check passed and could have failed.
@@ -55,61 +79,4 @@ func (j *judge) hollowCheck(t *trial, why string) {
 		f.level = LevelNotice
 	}
 	j.find(f)
-}
-
-// judgeDetails compares a passing check with what else its block says about it.
-func (j *judge) judgeDetails(t *trial) {
-	refute := func(detail, title, message, fix string) {
-		f := t.finding(claimRefuted, title, message, fix)
-		f.subject += detail
-		j.find(f)
-	}
-	if tests := t.head.Tests; t.Tests != nil && tests != nil && tests.Totals != nil && !slices.Contains(tests.Totals, *t.Tests) {
-		refute("tests", fmt.Sprintf("Claimed %s ran %d tests; it runs %d", brief(t.Run), *t.Tests, tests.Passed+tests.Failed),
-			fmt.Sprintf("The handoff says that %s ran %d tests. It runs %s.", code(t.Run), *t.Tests, tests),
-			"Post a handoff with the count that the runner prints, or with no `tests`.")
-	}
-	if missing := missingOutput(t.Output, t.head.Output); missing != "" {
-		refute("output", fmt.Sprintf("Claimed %s prints %s; it does not", brief(t.Run), brief(missing)),
-			fmt.Sprintf("The handoff says that the output of %s holds %s. It does not.", code(t.Run), code(missing)),
-			"Post a handoff that quotes the real output, or has no `output`.")
-	}
-	switch without := t.withoutFix; {
-	case without == nil:
-	case obstacleTo(*without).certain || without.ranNoTest():
-		f := t.finding(couldNotVerify, "Could not confirm that "+brief(t.Run)+" fails on the base",
-			fmt.Sprintf("With this pull request's test files on the base's code, %s gives no verdict.", code(t.Run)),
-			"Keep the test in a test file of its own, or leave out `fails_on_base`.")
-		f.subject += "fails_on_base"
-		j.find(f)
-	case without.Passed():
-		refute("fails_on_base", "Claimed "+brief(t.Run)+" fails on the base; it passes there",
-			fmt.Sprintf("The handoff says that %s fails without this change. With this pull request's test files on the base's code, it passes, so it does not show the fix.", code(t.Run)),
-			"Write a test that fails without the fix, or leave out `fails_on_base`.")
-	}
-}
-
-var elision = regexp.MustCompile(`\n| \.\.\. |…`)
-
-// missingOutput returns the first quoted part that the output lacks. Times and spacing may differ.
-func missingOutput(quoted, output string) string {
-	const mayBeCut = 1_000_000
-	if quoted == "" || len(output) > mayBeCut {
-		return ""
-	}
-	output = " " + essence(output) + " "
-	for _, part := range elision.Split(quoted, -1) {
-		// "2 passed" is not in "12 passed".
-		pattern := regexp.QuoteMeta(essence(part))
-		if pattern != "" && pattern[0] >= '0' && pattern[0] <= '9' {
-			pattern = `\D` + pattern
-		}
-		if pattern != "" && pattern[len(pattern)-1] >= '0' && pattern[len(pattern)-1] <= '9' {
-			pattern += `\D`
-		}
-		if found, err := regexp.MatchString(pattern, output); err != nil || !found {
-			return strings.TrimSpace(part)
-		}
-	}
-	return ""
 }

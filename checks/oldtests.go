@@ -6,13 +6,14 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/handoff-gate/handoff/comments"
 	"github.com/handoff-gate/handoff/internal/shell"
 )
 
 // isTest reports whether the check passes, and may be one that runs tests.
 func (t *trial) isTest() bool {
 	kind := shell.KindOf(t.Run)
-	return t.proves() && (t.head.Tests != nil || kind == 0 || kind&shell.Test != 0)
+	return t.proves() && t.earlier == t.dropped && (t.head.Tests != nil || kind == 0 || kind&shell.Test != 0)
 }
 
 // testSide returns the changes that decide what the suite tests, as opposed to the code under test.
@@ -20,8 +21,8 @@ func (j *judge) testSide(s suite) []Change {
 	var scripts []string
 	for _, t := range s {
 		for _, script := range shell.Scripts(t.Run) {
-			// `python app.py` runs the code itself; a shell script or a check by name is a test.
-			if shell.KindOf(script) != 0 || slices.Contains([]string{".sh", ".bash", ""}, path.Ext(script)) || reproduction.MatchString(script) {
+			// `sh app.sh` runs the code itself; only its name says that a script is a test.
+			if shell.KindOf("./"+script) != 0 || reproduction.MatchString(script) {
 				scripts = append(scripts, path.Join(t.Dir, script))
 			}
 		}
@@ -29,7 +30,14 @@ func (j *judge) testSide(s suite) []Change {
 	return filter(j.facts.Patch, func(c Change) bool { return c.Test || c.Runner || slices.Contains(scripts, c.Path) })
 }
 
-var reproduction = regexp.MustCompile(`(?i)repro|check|verify|smoke`)
+var reproduction = regexp.MustCompile(`(?i)repro|check|verify|smoke|validate`)
+
+// goneInterface is how languages with no compiler say that an old test uses something that no longer exists.
+var goneInterface = regexp.MustCompile(`is not a (function|constructor)|module '[\w.]+' has no attribute`)
+
+func (r *Result) missesInterface() bool {
+	return len(r.failures()) > 0 && !slices.ContainsFunc(r.failures(), func(f TestFailure) bool { return !f.Load && !goneInterface.MatchString(f.Message) })
+}
 
 // gatherWithoutFix runs the head's tests on the base's code, where a check is said to fail there.
 func (j *judge) gatherWithoutFix(s suite) {
@@ -38,7 +46,7 @@ func (j *judge) gatherWithoutFix(s suite) {
 	if side := paths(j.testSide(s)); len(side) > 0 {
 		run.Graft = Graft{From: pull.Head, Paths: side}
 	}
-	wanted := func(t *trial) bool { return t.FailsOnBase && t.proves() && j.claimedHere(t) }
+	wanted := func(t *trial) bool { return t.FailsOnBase && t.proves() && t.Result == comments.Passed && !t.earlier }
 	j.repeat(s, run, wanted, func(t *trial, r *Result) { t.withoutFix = r })
 }
 
@@ -84,7 +92,7 @@ func (j *judge) judgeOldTests(t *trial) {
 		fmt.Sprintf("%s passes only with this pull request's changes to %s. With the base's version, it %s.", code(t.Run), listed(files), old.failure()),
 		"If the behaviour was meant to change, ask a maintainer to compare the old and new expectations and approve. If not, restore the tests and fix the code.")
 	f.excerpt, f.diff = old.excerpt(), j.facts.TestDiff
-	if old.didNotLoad() || obstacleTo(*old).certain {
+	if old.didNotLoad() || old.missesInterface() || obstacleTo(*old).certain {
 		f.level, f.title = LevelNotice, "The old tests could not be run on the new code"
 		f.message = fmt.Sprintf("With the base's version of %s, %s no longer compiles or loads, so the old tests say nothing about the new code.", listed(files), code(t.Run))
 		f.fix = "Nothing, if an interface was meant to change. Read the changes to the tests."

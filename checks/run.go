@@ -29,6 +29,9 @@ type Graft struct {
 type Step struct {
 	Script string `json:"script"`
 	Dir    string `json:"dir,omitempty"`
+	// BaseBranch, if the script names it, must be there, at the commit Base.
+	BaseBranch string `json:"base_branch,omitempty"`
+	Base       string `json:"base,omitempty"`
 	// CountTests asks for a runner that can count its tests to do so.
 	CountTests bool `json:"count_tests,omitempty"`
 }

@@ -26,6 +26,8 @@ type trial struct {
 	step   Step
 	// head is the deciding result at the head; base is the same command's at the merge base.
 	head, base *Result
+	// asClaimed is the result at the commit that the handoff was written at, if that is not the head.
+	asClaimed *Result
 	// flaky holds the first failure of a check that passed on a retry.
 	flaky *Result
 	// withoutFix is the head's tests on the base's code; oldTests is the base's oldFiles on the head's code.
@@ -114,6 +116,11 @@ func (j *judge) repeat(s suite, run Run, wanted func(*trial) bool, record func(*
 func (j *judge) gather(s suite) {
 	s = filter(s, func(t *trial) bool { return t.skipped == "" })
 	pull := j.facts.Pull
+	for _, t := range s {
+		if pull.BaseBranch != "" && strings.Contains(t.Run, pull.BaseBranch) {
+			t.step.BaseBranch, t.step.Base = pull.BaseBranch, pull.MergeBase
+		}
+	}
 	if !j.repeat(s, Run{Commit: pull.Head}, func(*trial) bool { return true }, func(t *trial, r *Result) { t.head = r }) {
 		return
 	}
@@ -130,10 +137,9 @@ func (j *judge) gather(s suite) {
 	}
 	recorded := func(t *trial) bool { return t.worthRepeating() && t.Result != "" }
 	j.repeat(s, Run{Commit: pull.MergeBase}, recorded, func(t *trial, r *Result) { t.base = r })
-	if len(s) > 0 && !s[0].earlier {
-		j.gatherWithoutFix(s)
-		j.gatherOldTests(s)
-	}
+	j.gatherAsClaimed(s)
+	j.gatherWithoutFix(s)
+	j.gatherOldTests(s)
 }
 
 // show adds the trial to the verdict's checks, under a name of its own.

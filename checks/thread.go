@@ -73,6 +73,9 @@ func (j *judge) judgeBlockers() {
 			return b.NeedsHuman || revision.Withdrawn || !containsFold(revision.Handoff.Resolved, b.ID) && !containsFold(revision.Handoff.Resolved, b.Blocker)
 		})
 		for _, raised := range revision.Handoff.Blockers {
+			if containsFold([]string{"none", "n/a", "nothing", "no"}, strings.TrimSuffix(raised.Blocker, ".")) {
+				continue
+			}
 			raised.ID = cmp.Or(raised.ID, "b-"+digest(raised.Blocker)[:6])
 			if i := slices.IndexFunc(open, func(b comments.Blocker) bool { return strings.EqualFold(b.ID, raised.ID) }); i < 0 {
 				open = append(open, raised)

@@ -42,7 +42,7 @@ func (t turn) isBy(writer string) bool {
 
 // point is the state of the pull request that a revision was written at, as far as git knows it.
 func (j *judge) point(revision *Revision) Snapshot {
-	if named, known := j.facts.Earlier[revision.Handoff.Commit]; known && named.Ours {
+	if named, known := j.facts.Earlier[revision.Handoff.Commit]; known && (named.Ours || len(named.Patch) == 0) {
 		return named
 	}
 	if seen, known := j.facts.Earlier[revision.Head]; known {

@@ -67,6 +67,8 @@ type Finding struct {
 	Diff    string
 	// Lifted is the approval or override that lets it through.
 	Lifted *Approval
+	// unseen is set when it stands in for a judgement that has not been made.
+	unseen bool
 }
 
 // Blocks reports whether the finding stands in the way of a merge.

@@ -81,6 +81,9 @@ func passTitle(v checks.Verdict) string {
 func claimed(check checks.Check) string {
 	switch check.Claimed {
 	case "":
+		if !check.Required {
+			return "earlier"
+		}
 		return "required"
 	case comments.NotRun:
 		return "not run"

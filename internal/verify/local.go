@@ -60,7 +60,7 @@ func (l Local) gather(ctx context.Context, repo *git.Repo) (policy config.Policy
 	if history.Base, err = repo.Resolve(ctx, l.Base); err != nil {
 		return policy, facts, fmt.Errorf("--base: %w", err)
 	}
-	facts.Pull = checks.Pull{Repositories: repositoryNames(repo.RemoteURLs(ctx)), Branch: l.branch(ctx, repo)}
+	facts.Pull = checks.Pull{Repositories: repositoryNames(repo.RemoteURLs(ctx)), Branch: l.branch(ctx, repo), BaseBranch: strings.TrimPrefix(l.Base, "origin/")}
 	if facts.Pull.Head, err = repo.Resolve(ctx, head); err != nil {
 		return policy, facts, fmt.Errorf("--head: %w", err)
 	}

@@ -14,16 +14,11 @@ import (
 
 const (
 	maxReportBytes = 32 << 20
-	// verboseGo has Go list its tests, which is the only way to count them.
-	verboseGo = `export GOFLAGS="${GOFLAGS:+$GOFLAGS }-v"; `
 )
 
 // runStep runs one command, reads what its test runner said, and puts the tracked files back.
 func runStep(ctx context.Context, workspace *sandbox.Workspace, run checks.Run, step checks.Step, files func() []string) (checks.Result, error) {
-	script := shell.Runnable(step.Script)
-	if step.CountTests {
-		script = verboseGo + script
-	}
+	script := prelude(run, step) + shell.Runnable(step.Script)
 	ran, err := workspace.Run(ctx, sandbox.Command{Script: script, Dir: step.Dir, Timeout: run.Sandbox.Timeout})
 	if err != nil {
 		return checks.Result{}, err
