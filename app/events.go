@@ -21,7 +21,7 @@ const watchAfterMerge = 7 * 24 * time.Hour
 func (r *reconciliation) readEvents(ctx context.Context, repo *git.Repo) error {
 	watches := func(action string) bool { return checks.Watches(r.policy, r.facts, action) }
 	r.record.WatchUntil = 0
-	if watches("deploy") || watches("release") {
+	if watches("deploy") || watches("release") || len(r.policy.CI) > 0 {
 		r.record.WatchUntil = r.live.MergedAt.Add(watchAfterMerge).Unix()
 		if !r.live.Merged {
 			r.record.WatchUntil = 1<<63 - 1
@@ -33,6 +33,7 @@ func (r *reconciliation) readEvents(ctx context.Context, repo *git.Repo) error {
 	}{
 		{watches("force_push"), r.readRewrites},
 		{watches("force_push") || watches("retarget"), r.readTimeline},
+		{len(r.policy.CI) > 0, r.readCI},
 		{watches("deploy"), r.readDeployments},
 		{watches("release"), r.readReleases},
 	} {
@@ -47,6 +48,15 @@ func (r *reconciliation) readEvents(ctx context.Context, repo *git.Repo) error {
 	}
 	r.facts.Events = append(slices.Clone(r.record.Events), r.mergeEvents()...)
 	return nil
+}
+
+func (r *reconciliation) readCI(ctx context.Context, _ *git.Repo) error {
+	runs, err := r.client.ForeignRuns(ctx, r.live.Head)
+	r.facts.CI = make([]checks.CIRun, len(runs))
+	for i, run := range runs {
+		r.facts.CI[i] = checks.CIRun(run)
+	}
+	return err
 }
 
 // note keeps an event for good: a deployment or release can be deleted.

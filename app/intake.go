@@ -42,8 +42,10 @@ func (s *Server) matters(event github.Event) bool {
 	switch {
 	case event.Installation == 0 || event.Repo.ID == 0:
 		return false
+	case event.Commit != "" && event.AppID != s.github.ID:
+		return event.Name == "check_run" && (event.Action == "created" || event.Action == "completed")
 	case event.Commit != "":
-		return event.AppID == s.github.ID && (event.Action == "rerequested" || event.Action == "requested_action" && event.Button != "")
+		return event.Action == "rerequested" || event.Action == "requested_action" && event.Button != ""
 	case event.Number != 0:
 		return event.Sender.Login != s.github.KnownLogin() || event.Sender.Login == ""
 	}
@@ -52,7 +54,10 @@ func (s *Server) matters(event github.Event) bool {
 
 // noteOf keeps what the event knows, if it may change a verdict.
 func noteOf(event github.Event) *store.Note {
-	note := store.Note{Recheck: event.Commit, Pushed: event.Branch != "", Group: event.Group}
+	note := store.Note{Pushed: event.Branch != "", Group: event.Group}
+	if event.Action == "rerequested" {
+		note.Recheck = event.Commit
+	}
 	if event.Button != "" {
 		note = store.Note{Press: &store.Press{Button: event.Button, By: event.Sender}}
 	}

@@ -32,7 +32,7 @@ func (r *reconciliation) publish(ctx context.Context, verdict checks.Verdict) er
 func (r *reconciliation) publishChecks(ctx context.Context, verdict checks.Verdict) error {
 	var runs []github.CheckRun
 	for _, check := range verdict.Checks {
-		if check.Observed != "" && check.Result == nil {
+		if check.Observed != "" && check.Result == nil || check.CI != "" {
 			continue // it was not started, and the gate says why
 		}
 		page := report.CheckPage(check)

@@ -197,8 +197,12 @@ func (s *scenario) rerun(args []string) {
 }
 
 func (s *scenario) otherApp(args []string) {
-	args = s.arguments(args, 2, 2)
-	s.pull.AddOtherAppsCheckRun(args[0], args[1])
+	args = s.arguments(args, 2, 3)
+	app := fakehub.AppID + 1
+	if len(args) == 3 && args[2] == "github-actions" {
+		app = fakehub.ActionsAppID
+	}
+	s.pull.AddOtherAppsCheckRun(app, args[0], args[1])
 }
 
 // maintainer reads the -by flag of what a maintainer usually does.

@@ -53,7 +53,7 @@ func (j *judge) judgeDropped(t *trial) {
 		return
 	}
 	j.find(t.finding(checkDropped, brief(t.Run)+" still fails, and was left out of the latest handoff",
-		fmt.Sprintf("An earlier handoff recorded %s. The latest one does not, and it %s.", code(t.Run), t.head.failure()),
+		fmt.Sprintf("An earlier handoff recorded %s. The latest one does not, and it %s.", code(t.Run), t.failure()),
 		"Fix the failure and record the check again, or ask a maintainer to approve dropping it."))
 	t.Result = ""
 	j.show(t)

@@ -34,7 +34,7 @@ func (j *judge) judgeChecks() {
 	for _, t := range all {
 		j.show(t)
 	}
-	if len(j.verdict.Pending) > 0 {
+	if len(j.verdict.Pending) > 0 || j.waiting {
 		return
 	}
 	for _, t := range all {
@@ -51,6 +51,13 @@ func (j *judge) judgeChecks() {
 
 func (j *judge) judgeTrial(t *trial, recorded suite) {
 	switch {
+	case t.skipped != "" && t.ci != "":
+		f := t.finding(couldNotVerify, "Could not confirm "+brief(t.Run)+": "+t.skipped,
+			fmt.Sprintf("%s was not verified, because %s.", code(t.Run), t.skipped), "Have that check run pass on this commit, or ask a maintainer to check by hand and approve.")
+		if t.admitted() {
+			f.level = LevelNotice
+		}
+		j.find(f)
 	case t.skipped != "" && t.required != "" && !j.verdict.AwaitsPermit:
 		j.find(t.finding(couldNotVerify, "Could not run "+brief(t.Run)+": "+t.skipped,
 			fmt.Sprintf("%s is required by %s, but was not run, because %s.", code(t.Run), t.required, t.skipped), "Ask a maintainer to check it by hand and approve."))
@@ -64,7 +71,7 @@ func (j *judge) judgeTrial(t *trial, recorded suite) {
 	case j.claimedHere(t) && t.failsAlike():
 		j.find(t.finding(couldNotVerify,
 			"Could not confirm "+brief(t.Run)+": it fails on the base too",
-			fmt.Sprintf("The handoff says that %s passed. It %s here, and fails in the same way on the base, so the cause may be our sandbox.", code(t.Run), t.head.failure()),
+			fmt.Sprintf("The handoff says that %s passed. It %s here, and fails in the same way on the base, so the cause may be our sandbox.", code(t.Run), t.failure()),
 			"If it fails for you too, fix it or record it as `failed`. If it needs something that the sandbox lacks, add that under `sandbox` in the policy."))
 	case j.claimedHere(t):
 		count := ""
@@ -73,7 +80,7 @@ func (j *judge) judgeTrial(t *trial, recorded suite) {
 		}
 		j.find(t.finding(claimRefuted,
 			"Claimed "+brief(t.Run)+" passed; it fails",
-			fmt.Sprintf("The handoff says that %s passed%s. At %s it %s.", code(t.Run), count, code(short(j.facts.Pull.Head)), t.head.failure()),
+			fmt.Sprintf("The handoff says that %s passed%s. At %s it %s.", code(t.Run), count, code(short(j.facts.Pull.Head)), t.failure()),
 			"Fix the failure and push, then post a new handoff. Make sure that every file it needs is committed."))
 	case !slices.ContainsFunc(recorded, func(r *trial) bool { return r.Run == t.Run && r.Dir == t.Dir && j.refuted(r) }):
 		j.checkFailed(t)
@@ -128,7 +135,7 @@ func (j *judge) couldNotRun(t *trial) {
 }
 
 func (j *judge) checkFailed(t *trial) {
-	f := t.finding(checkFailed, brief(t.Run)+" fails", fmt.Sprintf("%s %s.", code(t.Run), t.head.failure()), "Fix the failure and push.")
+	f := t.finding(checkFailed, brief(t.Run)+" fails", fmt.Sprintf("%s %s.", code(t.Run), t.failure()), "Fix the failure and push.")
 	switch {
 	case t.required != "":
 		f.message += " It is required by " + t.required + "."
@@ -152,7 +159,7 @@ func (j *judge) demandEvidence(trials suite) {
 	checked := slices.ContainsFunc(trials, func(t *trial) bool {
 		observed, _ := t.observed()
 		// A check that is not admitted, and gives no verdict, has a finding of its own.
-		return (t.purpose == shell.Verifies || t.judged && t.failed()) && t.skipped == "" && (!t.admitted() || observed != CouldNotRun && t.hollow() == "")
+		return t.ci != "" && !t.admitted() || (t.purpose == shell.Verifies || t.judged && t.failed()) && t.skipped == "" && (!t.admitted() || observed != CouldNotRun && t.hollow() == "")
 	})
 	if checked || j.verdict.Current == nil || j.explained() || j.policy.RequireHandoff == "never" {
 		return
@@ -187,4 +194,11 @@ func (t *trial) finding(c findingCode, title, message, fix string) finding {
 		f.excerpt = t.head.excerpt()
 	}
 	return f
+}
+
+func (t *trial) failure() string {
+	if t.ci != "" {
+		return "fails in CI, as " + code(t.ci)
+	}
+	return t.head.failure()
 }

@@ -22,7 +22,7 @@ func passedSuites(suites ...suite) (all [][]comments.Check) {
 	for _, s := range suites {
 		var passed []comments.Check
 		for _, t := range s {
-			if t.head != nil && t.head.Passed() {
+			if t.head != nil && t.head.Passed() && t.ci == "" {
 				passed = append(passed, comments.Check{Name: t.Name, Run: t.Run, Dir: t.Dir})
 			}
 		}

@@ -21,6 +21,8 @@ type trial struct {
 	skipped string
 	// purpose tells a check from the other steps that agents list. Those are no evidence.
 	purpose shell.Purpose
+	// ci names the check run that stands in for running it.
+	ci string
 	// judged is set if its failure counts.
 	judged bool
 	step   Step
@@ -114,7 +116,10 @@ func (j *judge) repeat(s suite, run Run, wanted func(*trial) bool, record func(*
 // gather asks for the suite's first try, then retries of what failed, then the
 // runs that mix the head with the base.
 func (j *judge) gather(s suite) {
-	s = filter(s, func(t *trial) bool { return t.skipped == "" })
+	for _, t := range filter(s, func(t *trial) bool { return t.skipped == "" }) {
+		j.takeFromCI(t)
+	}
+	s = filter(s, func(t *trial) bool { return t.skipped == "" && t.ci == "" })
 	pull := j.facts.Pull
 	for _, t := range s {
 		if pull.BaseBranch != "" && strings.Contains(t.Run, pull.BaseBranch) {
@@ -144,7 +149,10 @@ func (j *judge) gather(s suite) {
 
 // show adds the trial to the verdict's checks, under a name of its own.
 func (j *judge) show(t *trial) {
-	check := Check{Name: t.label(), Run: t.Run, Dir: t.Dir, Required: t.required != "", Claimed: t.Result, Result: t.head}
+	check := Check{Name: t.label(), Run: t.Run, Dir: t.Dir, Required: t.required != "", Claimed: t.Result, Result: t.head, CI: t.ci}
+	if t.ci != "" {
+		check.Result = nil
+	}
 	check.Observed, check.Reason = t.observed()
 	checks := j.verdict.Checks
 	if i := slices.IndexFunc(checks, func(c Check) bool {

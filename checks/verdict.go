@@ -90,6 +90,8 @@ type Check struct {
 	Observed Observation
 	// Reason says why the check could not run, or why its pass proves nothing.
 	Reason string
+	// CI names the check run that stands in for a rerun.
+	CI string
 	// Result is nil unless the command was started.
 	Result *Result
 }

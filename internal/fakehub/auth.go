@@ -169,9 +169,14 @@ func (ask tokenRequest) grant(in *Installation) (*token, error) {
 	return t, nil
 }
 
+// ActionsAppID is GitHub Actions' App.
+const ActionsAppID int64 = 15368
+
 func (h *Hub) appJSON(id int64) object {
 	slug := appSlug
-	if id != AppID {
+	if id == ActionsAppID {
+		slug = "github-actions"
+	} else if id != AppID {
 		slug = fmt.Sprintf("app-%d", id)
 	}
 	return object{

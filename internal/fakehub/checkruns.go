@@ -58,13 +58,14 @@ func (p *Pull) CheckRun(name string) (CheckRun, bool) {
 }
 
 // AddOtherAppsCheckRun puts another App's completed check run on the head.
-func (p *Pull) AddOtherAppsCheckRun(name, conclusion string) {
+func (p *Pull) AddOtherAppsCheckRun(appID int64, name, conclusion string) {
 	r := p.repo
 	defer r.hub.change()()
 	r.checkRuns = append(r.checkRuns, &CheckRun{
-		ID: r.hub.newID(), AppID: AppID + 1, Name: name, HeadSHA: p.head, started: time.Now(), completed: time.Now(),
+		ID: r.hub.newID(), AppID: appID, Name: name, HeadSHA: p.head, started: time.Now(), completed: time.Now(),
 		CheckState: CheckState{Status: "completed", Conclusion: conclusion},
 	})
+	r.emit("check_run", r.hub.user("ci[bot]"), object{"action": "completed", "check_run": r.checkRunJSON(r.checkRuns[len(r.checkRuns)-1])})
 }
 
 // Rerun presses "Re-run" on one of the App's completed check runs. The run itself stays as it is.

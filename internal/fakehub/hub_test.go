@@ -132,7 +132,7 @@ func TestNewestGateOfTheAppDecidesTheMerge(t *testing.T) {
 		`"conclusion":"failure"`: false, `"conclusion":"action_required"`: false, `"status":"in_progress"`: false,
 	} {
 		f.createRun(201, state)
-		f.pull.AddOtherAppsCheckRun(GateName, "success")
+		f.pull.AddOtherAppsCheckRun(AppID+1, GateName, "success")
 		if f.pull.CanMerge() != want {
 			t.Errorf("after %s: CanMerge is %v", state, !want)
 		}

@@ -86,6 +86,9 @@ func writeChecks(b *strings.Builder, all []checks.Check) {
 			name += " in " + cell(check.Dir)
 		}
 		seen := observedIcons[check.Observed] + " " + observed(check)
+		if check.CI != "" && check.Reason == "" {
+			seen += ", as " + cell(check.CI)
+		}
 		if check.Result != nil && check.Result.Tests.String() != "" {
 			seen += " (" + check.Result.Tests.String() + ")"
 		}

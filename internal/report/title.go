@@ -1,7 +1,9 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/handoff-gate/handoff/checks"
 	"github.com/handoff-gate/handoff/comments"
@@ -23,6 +25,7 @@ func Title(v checks.Verdict) string {
 }
 
 func title(v checks.Verdict) string {
+	awaited := slices.IndexFunc(v.Checks, func(c checks.Check) bool { return c.CI != "" && c.Observed == "" })
 	blocking := 0
 	for _, finding := range v.Findings {
 		if finding.Blocks() {
@@ -32,7 +35,9 @@ func title(v checks.Verdict) string {
 	switch {
 	case v.Exempt:
 		return "Not an agent's pull request"
-	case v.Outcome == checks.Running && len(v.Pending) == 0:
+	case v.Outcome == checks.Running && len(v.Pending) == 0 && awaited >= 0:
+		return "Waiting for `" + clip(oneLine(v.Checks[awaited].CI), 100) + "` in CI"
+	case v.Outcome == checks.Running && len(v.Pending) == 0 && v.Group:
 		return "Waiting for the gates of the pull requests in this group"
 	case v.Outcome == checks.Running:
 		return "Rerunning " + count(len(v.Checks), "check")
@@ -92,11 +97,13 @@ func claimed(check checks.Check) string {
 }
 
 func observed(check checks.Check) string {
-	switch check.Observed {
-	case "":
-		return "running"
-	case checks.CouldNotRun:
+	switch {
+	case check.Observed == checks.CouldNotRun:
 		return "could not run"
+	case check.CI != "":
+		return cmp.Or(string(check.Observed), "awaited") + " in CI"
+	case check.Observed == "":
+		return "running"
 	}
 	return string(check.Observed)
 }

@@ -85,6 +85,8 @@ func concerned(ctx context.Context, tx *sql.Tx, event github.Event, note *Note) 
 		}
 		note.Press.Covers = covers[0]
 		return []Key{{repo, covers[0].Number}}, nil
+	case event.Commit != "" && event.Action != "rerequested":
+		return where(`repository = $2 AND head = $3 AND watch_until > $4`, repo.ID, event.Commit, time.Now().Unix())
 	case event.Commit != "":
 		return where(`repository = $2 AND head = $3`, repo.ID, event.Commit)
 	case event.Shipped:

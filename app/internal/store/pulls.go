@@ -16,7 +16,7 @@ type Pull struct {
 	// Head is empty before the first reconcile and after the pull request is closed.
 	Head       string
 	BaseBranch string
-	// WatchUntil is when deployments and releases stop waking it, in Unix seconds.
+	// WatchUntil is when deployments, releases and other Apps' check runs stop waking it, in Unix seconds.
 	WatchUntil int64
 	// Failures counts the reconciles in a row that have failed.
 	Failures int

@@ -18,7 +18,7 @@ CREATE TABLE pulls (
     -- head is empty until the first reconcile, and again once the pull request is closed.
     head         TEXT NOT NULL DEFAULT '',
     base_branch  TEXT NOT NULL DEFAULT '',
-    -- Until then, in Unix seconds, the repository's deployments and releases wake it.
+    -- Until then, in Unix seconds, deployments, releases and other Apps' check runs wake it.
     watch_until  BIGINT NOT NULL DEFAULT 0,
     -- wakes counts the requests for a reconcile; job is the one that serves them, or 0.
     wakes        BIGINT NOT NULL DEFAULT 0,
