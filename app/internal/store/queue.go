@@ -42,13 +42,12 @@ func (s *Store) Start(ctx context.Context, jobs Jobs) error {
 	queue, err := river.NewClient(s.driver, &river.Config{
 		Workers: workers,
 		Queues: map[string]river.QueueConfig{
-			reconcileQueue: {MaxWorkers: reconcilers},
+			reconcileQueue: {MaxWorkers: reconcilers, FetchPollInterval: firstRetry},
 			runQueue:       {MaxWorkers: jobs.Runners},
 		},
-		FetchCooldown:     time.Millisecond,
-		FetchPollInterval: firstRetry,
-		MaxAttempts:       maxAttempts,
-		Logger:            slog.New(warnings{s.log.Handler()}),
+		FetchCooldown: time.Millisecond,
+		MaxAttempts:   maxAttempts,
+		Logger:        slog.New(warnings{s.log.Handler()}),
 	})
 	if err != nil {
 		return err
