@@ -11,12 +11,9 @@ demo:
 	@$(MAKE) --no-print-directory build
 	@bin/handoff demo
 
-# SQLite's translated C and the regexp engine run ten times slower under the race detector, and hold none of our state.
-UNWATCHED := $(foreach p,modernc.org/... regexp/...,-gcflags='$(p)=-race=false -d=checkptr=0')
-
 test:
 	@scripts/setup.sh --race
-	CGO_ENABLED=1 go test -race $(UNWATCHED) ./...
+	CGO_ENABLED=1 go test -race -timeout 14m ./...
 
 lint:
 	@scripts/lint.sh

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"sync"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -40,12 +39,12 @@ func arbitraryHistory() *rapid.Generator[[]historyStep] {
 }
 
 func TestDeliveryOrderDoesNotChangeTheVerdict(t *testing.T) {
-	// All seeds at once, whatever -parallel says: each spends most of its time waiting for its server's queue.
-	var seeds sync.WaitGroup
 	for seed := range 8 {
-		seeds.Go(func() { t.Run(fmt.Sprint(seed), func(t *testing.T) { compareOrders(t, seed) }) })
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			t.Parallel()
+			compareOrders(t, seed)
+		})
 	}
-	seeds.Wait()
 }
 
 func compareOrders(t *testing.T, seed int) {

@@ -16,7 +16,7 @@ import (
 )
 
 // scenarioPatience only turns a hang into a failure; no scenario depends on it.
-const scenarioPatience = 90 * time.Second
+const scenarioPatience = 4 * time.Minute
 
 // TestScenarios runs each script in testdata against its own stand-in and server.
 // testdata/README.md lists the commands.

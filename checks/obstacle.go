@@ -44,7 +44,7 @@ func obstacleTo(r Result) obstacle {
 		return obstacle{"it hit the time limit", "Raise `sandbox.timeout` in the policy, or record a quicker command.", true}
 	}
 	for _, s := range obstacleSigns {
-		if m := s.sign.FindStringSubmatch(r.Output); m != nil {
+		if m := s.sign.FindStringSubmatch(r.ending()); m != nil {
 			o := s.obstacle
 			if len(m) > 1 {
 				o.cause = strings.Replace(o.cause, "%s", code(m[1]), 1)

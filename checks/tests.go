@@ -48,6 +48,16 @@ func (t *Tests) String() string {
 	return text
 }
 
+// ending is the last lines of the log, where a command says why it stopped. It is searched many times, and the whole can be a megabyte.
+func (r *Result) ending() string {
+	const mostLines, mostBytes = 200, 16 << 10
+	from := len(r.Output)
+	for range mostLines {
+		from = max(strings.LastIndexByte(r.Output[:from], '\n'), 0)
+	}
+	return strings.ToValidUTF8(r.Output[max(from, len(r.Output)-mostBytes):], "")
+}
+
 func (r *Result) failures() []TestFailure {
 	if r.Tests == nil {
 		return nil
@@ -77,7 +87,7 @@ func (r *Result) didNotLoad() bool {
 	if failures := r.failures(); len(failures) > 0 {
 		return len(r.failingTests()) == 0
 	}
-	return r.ranNoTest() || r.ExitCode == exitNotFound || cannotLoad.MatchString(r.Output)
+	return r.ranNoTest() || r.ExitCode == exitNotFound || cannotLoad.MatchString(r.ending())
 }
 
 // excerpt shows the first failing tests or, where no runner was understood, the end of the log.
@@ -85,7 +95,7 @@ func (r *Result) excerpt() string {
 	const mostFailures, mostLines = 4, 15
 	failures := r.failures()
 	if len(failures) == 0 {
-		lines := slices.Compact(strings.Split(strings.TrimRight(r.Output, "\n"), "\n"))
+		lines := slices.Compact(strings.Split(strings.TrimRight(r.ending(), "\n"), "\n"))
 		return strings.Join(lines[max(0, len(lines)-mostLines):], "\n")
 	}
 	var shown []string
@@ -127,7 +137,7 @@ func (t *trial) failsAlike() bool {
 		// The list of failures is capped; the count is not.
 		return len(t.newlyFailing()) == 0 && t.head.Tests.Failed <= t.base.Tests.Failed
 	}
-	return essence(t.base.Output) == essence(t.head.Output)
+	return essence(t.base.ending()) == essence(t.head.ending())
 }
 
 // baseFailsToo reports whether the failure is older than the pull request, with no test newly failing.

@@ -71,7 +71,8 @@ func sentence(text string) string {
 
 // fenced sets the end of a text, up to limit bytes, in a fence that the text cannot close.
 func fenced(text string, limit int) string {
-	text = withoutRepeats(strings.TrimRight(printable(text), "\n"))
+	text = withoutRepeats(strings.TrimRight(text, "\n"))
+	text = printable(strings.ToValidUTF8(text[max(0, len(text)-4*limit):], "")) // colours take room too
 	text = backticks.ReplaceAllStringFunc(text, func(run string) string { return run[:min(len(run), 20)] })
 	if len(text) > limit {
 		text = "…" + strings.ToValidUTF8(text[len(text)-limit:], "")
