@@ -11,9 +11,16 @@ demo:
 	@$(MAKE) --no-print-directory build
 	@bin/handoff demo
 
+# SQLite's translated C is ten times slower under the race detector. So the long tables
+# run whole without it, and the scenarios in which jobs overlap run again with it.
+TABLES := TestScenarios|TestCheats|TestDeliveryOrder
+OVERLAPPING := honest|second_push|restart|rerun|shared_|merge_queue|chain|cache
+
 test:
 	@scripts/setup.sh --race
-	CGO_ENABLED=1 go test -race -timeout 14m ./...
+	CGO_ENABLED=1 go test -race -skip '$(TABLES)' ./...
+	CGO_ENABLED=1 go test -race -run 'TestScenarios/^($(OVERLAPPING))' ./app
+	go test -run '$(TABLES)' ./app ./internal/verify
 
 lint:
 	@scripts/lint.sh
