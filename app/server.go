@@ -57,6 +57,7 @@ func New(ctx context.Context, settings config.Settings, log *slog.Logger) (_ *Se
 	}
 	s.runner, err = verify.NewRunner(ctx, verify.RunnerOptions{
 		Dir: filepath.Join(settings.DataDir, "work"), Hide: []string{settings.DataDir, settings.PrivateKeyFile},
+		Caches: filepath.Join(settings.DataDir, "caches"), SetupHosts: settings.SetupHosts, MaxProcesses: settings.MaxProcesses, MaxDisk: settings.MaxDisk,
 	})
 	if err == nil {
 		err = s.store.Start(ctx, store.Jobs{Reconcile: s.reconcile, Run: s.run, Runners: settings.Runners, RunTimeout: maxSteps * settings.MaxTimeout})

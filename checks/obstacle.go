@@ -14,8 +14,20 @@ type obstacle struct {
 
 const (
 	fixTool    = "Install it on the Handoff server, on the `PATH` of `handoff serve`; or record a command that does not need it."
-	fixNetwork = "Checks have no network. Vendor what the command needs, or record one that works offline."
+	fixNetwork = "Checks reach only the hosts under `sandbox.network` in the policy. List the host there, fetch what is needed in `sandbox.setup`, or record a command that works offline."
+	fixSetup   = "Re-run the check if a registry was down. Otherwise correct the manifest, or give the commands that install the dependencies as `sandbox.setup` in the policy. A private host must be in the server's `HANDOFF_SETUP_HOSTS`."
 )
+
+// limitFix names the setting behind a limit.
+func limitFix(limit string) string {
+	switch limit {
+	case "processes":
+		return "Start fewer processes, or ask whoever runs the Handoff server to raise `HANDOFF_MAX_PROCESSES`."
+	case "disk":
+		return "Write less, or ask whoever runs the Handoff server to raise `HANDOFF_MAX_DISK`."
+	}
+	return "Raise `sandbox.memory` in the policy, or record a command that needs less."
+}
 
 // obstacleSigns are what shells and tools print when the sandbox lacks something.
 // The first group, if any, fills the %s of the cause.
@@ -27,7 +39,7 @@ var obstacleSigns = []struct {
 	{regexp.MustCompile(`(?m)^\S*(?:make(?:\[\d+\])?|env): ['‘]?([^\s:/'’]+)['’]?: (?:No such file or directory|[Cc]ommand not found)$`), obstacle{"%s is not installed", fixTool, false}},
 	{regexp.MustCompile(`(?m)^\S*python[\d.]*: No module named (\S+)$`), obstacle{"the Python module %s is not installed", fixTool, false}},
 	{regexp.MustCompile(`(?m)^go: \S+ requires (go >= \S+)`), obstacle{"it needs %s, which is newer than the installed Go", fixTool, true}},
-	{regexp.MustCompile(`module lookup disabled by GOPROXY=off|npm (?:ERR!|error) code ENOTCACHED`), obstacle{"it needs dependencies that are not installed", fixNetwork, true}},
+	{regexp.MustCompile(`module lookup disabled by GOPROXY=off|reading file:///home/sandbox/go/pkg/mod/cache/download/|npm (?:ERR!|error) code ENOTCACHED`), obstacle{"it needs dependencies that are not installed", fixNetwork, true}},
 	{regexp.MustCompile(`(?i)could not resolve host|temporary failure in name resolution|network is unreachable|\b(?:ENOTFOUND|EAI_AGAIN|ENETUNREACH)\b|dial (?:tcp|udp).*: lookup `),
 		obstacle{"it tried to reach the network", fixNetwork, false}},
 }
@@ -40,8 +52,18 @@ func obstacleTo(r Result) obstacle {
 	switch {
 	case r.Trouble != "":
 		return obstacle{"the sandbox failed with " + code(r.Trouble), "Re-run the check. If this stays, tell whoever runs the Handoff server.", true}
+	case r.NoImage != "":
+		return obstacle{"its image could not be used: " + code(r.NoImage), "Set `sandbox.image` in the policy to a public image that has bash.", true}
+	case r.Unready != "":
+		return obstacle{"a service did not start: " + code(r.Unready), "Correct `sandbox.services` in the policy, or install the service on the Handoff server.", true}
 	case r.TimedOut:
 		return obstacle{"it hit the time limit", "Raise `sandbox.timeout` in the policy, or record a quicker command.", true}
+	case r.Limit != "" && !r.Passed():
+		return obstacle{"it hit the limit on " + r.Limit, limitFix(r.Limit), true}
+	case r.Setup != "":
+		return obstacle{"setup failed: " + code(r.Setup), fixSetup, true}
+	case len(r.Refused) > 0:
+		return obstacle{"it was refused a connection to " + code(r.Refused[0]), fixNetwork, false}
 	}
 	for _, s := range obstacleSigns {
 		if m := s.sign.FindStringSubmatch(r.ending()); m != nil {

@@ -45,6 +45,15 @@ type Result struct {
 	Seconds float64 `json:"seconds"`
 	// Trouble is set when the fault is ours, such as a checkout that could not be made.
 	Trouble string `json:"trouble,omitempty"`
+	// Setup says how a setup command that a failed step may have needed went wrong.
+	Setup string `json:"setup,omitempty"`
+	// NoImage says why the policy's image could not be had, and Unready which service did not start. The step was then not run.
+	NoImage string `json:"no_image,omitempty"`
+	Unready string `json:"unready,omitempty"`
+	// Limit is the limit that the step hit: "memory", "processes" or "disk".
+	Limit string `json:"limit,omitempty"`
+	// Refused lists hosts that the step asked the proxy for in vain.
+	Refused []string `json:"refused,omitempty"`
 	// Tests is nil when no test runner was understood.
 	Tests *Tests `json:"tests,omitempty"`
 	// Rewrote lists the tracked files that the step changed.

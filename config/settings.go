@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/url"
 	"runtime"
+	"slices"
 	"strings"
 	"time"
 )
@@ -27,6 +28,11 @@ type Settings struct {
 	MaxTimeout time.Duration
 	// Runners is how many runs go on at once.
 	Runners int
+	// SetupHosts are open to setup even at private addresses, each as host or host:port.
+	SetupHosts []string
+	// MaxProcesses and MaxDisk, in bytes, limit each check.
+	MaxProcesses int
+	MaxDisk      int64
 }
 
 // DefaultSettings lacks only the App's credentials.
@@ -38,6 +44,8 @@ func DefaultSettings() Settings {
 		SweepInterval: 5 * time.Minute,
 		MaxTimeout:    time.Hour,
 		Runners:       runtime.GOMAXPROCS(0),
+		MaxProcesses:  4096,
+		MaxDisk:       20 << 30,
 	}
 }
 
@@ -70,6 +78,19 @@ func (s Settings) Validate() error {
 		return errors.New("HANDOFF_RUNNERS must be at least 1")
 	case s.MaxTimeout <= 0:
 		return errors.New("HANDOFF_MAX_TIMEOUT must be a duration such as 60m")
+	}
+	return s.ValidateSandbox()
+}
+
+// ValidateSandbox checks only the settings that `handoff verify` shares with the server.
+func (s Settings) ValidateSandbox() error {
+	switch {
+	case s.MaxProcesses < 1:
+		return errors.New("HANDOFF_MAX_PROCESSES must be at least 1")
+	case s.MaxDisk < 1e6: // a forgotten unit
+		return errors.New("HANDOFF_MAX_DISK must be a size of 1MB or more, such as 20GiB")
+	case slices.ContainsFunc(s.SetupHosts, func(host string) bool { return !hostName.MatchString(host) }):
+		return errors.New("HANDOFF_SETUP_HOSTS must list host names, such as packages.example.com,git.example.com:8443")
 	}
 	return nil
 }

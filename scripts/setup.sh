@@ -1,6 +1,7 @@
 #!/bin/sh
 # Installs what the demo needs on Debian or Ubuntu. With --race, also what the
-# tests need: a C compiler for Go's race detector, Node, Python and pytest.
+# tests need: a C compiler for Go's race detector, Node, Python, pytest,
+# PostgreSQL and Redis.
 set -eu
 cd "$(dirname "$0")/.."
 race=${1:-}
@@ -28,6 +29,8 @@ missing() {
 	have python3 || printf ' python3'
 	# A version manager's shim can be on PATH with no program behind it.
 	pytest --version >/dev/null 2>&1 || printf ' python3-pytest'
+	have initdb || ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || printf ' postgresql'
+	have redis-server || have valkey-server || printf ' redis-server'
 }
 
 as_root() {

@@ -3,10 +3,12 @@ package main
 import (
 	"fmt"
 	"log/slog"
+	"math"
 	"net"
 	"os"
 	"strings"
 
+	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
@@ -53,7 +55,31 @@ func serveCommand() *cobra.Command {
 	flags.DurationVar(&settings.SweepInterval, "sweep-interval", settings.SweepInterval, "reserved for the sweep that repairs lost webhooks")
 	flags.DurationVar(&settings.MaxTimeout, "max-timeout", settings.MaxTimeout, "the longest that a policy may let one check run")
 	flags.IntVar(&settings.Runners, "runners", settings.Runners, "how many runs go on at once")
+	flags.AddFlagSet(sandboxFlags(&settings))
 	return cmd
+}
+
+// sandboxFlags are the settings that verify shares.
+func sandboxFlags(settings *config.Settings) *pflag.FlagSet {
+	flags := pflag.NewFlagSet("sandbox", pflag.ContinueOnError)
+	flags.Func("setup-hosts", "private `hosts` that setup may reach, separated by commas", func(list string) error {
+		settings.SetupHosts = append(settings.SetupHosts, strings.Fields(strings.ToLower(strings.ReplaceAll(list, ",", " ")))...)
+		return nil
+	})
+	flags.IntVar(&settings.MaxProcesses, "max-processes", settings.MaxProcesses, "the most processes and threads that one check may have")
+	flags.Var((*byteSize)(&settings.MaxDisk), "max-disk", "the most that one run may write")
+	return flags
+}
+
+type byteSize int64
+
+func (b *byteSize) String() string { return humanize.IBytes(uint64(*b)) }
+func (b *byteSize) Type() string   { return "size" }
+
+func (b *byteSize) Set(text string) error {
+	size, err := humanize.ParseBytes(text)
+	*b = byteSize(min(size, math.MaxInt64))
+	return err
 }
 
 func fillFromEnvironment(flags *pflag.FlagSet) (err error) {
@@ -61,8 +87,11 @@ func fillFromEnvironment(flags *pflag.FlagSet) (err error) {
 		name := "HANDOFF_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
 		if value := os.Getenv(name); value != "" && !flag.Changed && flag.Value.Set(value) != nil {
 			want := "a whole number"
-			if flag.Value.Type() == "duration" {
+			switch flag.Value.Type() {
+			case "duration":
 				want = "a duration such as 5m"
+			case "size":
+				want = "a size such as 20GiB"
 			}
 			err = fmt.Errorf("%s must be %s", name, want)
 		}

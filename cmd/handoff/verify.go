@@ -1,13 +1,16 @@
 package main
 
 import (
+	"cmp"
 	"io"
 	"os"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
 	"github.com/handoff-gate/handoff/checks"
+	"github.com/handoff-gate/handoff/config"
 	"github.com/handoff-gate/handoff/internal/report"
 	"github.com/handoff-gate/handoff/internal/verify"
 )
@@ -15,6 +18,8 @@ import (
 func verifyCommand() *cobra.Command {
 	local := verify.Local{Dir: "."}
 	var asJSON, noSandbox bool
+	settings := config.DefaultSettings()
+	shared := sandboxFlags(&settings)
 	cmd := &cobra.Command{
 		Use:   "verify --base REF FILE...",
 		Short: "Give the App's verdict on a branch of the local repository",
@@ -23,6 +28,9 @@ func verifyCommand() *cobra.Command {
 			"Exit status: 0 pass, 1 blocked, 2 could not start.",
 		Example: "  handoff verify --base main handoff.md",
 		RunE: func(cmd *cobra.Command, files []string) error {
+			if err := cmp.Or(fillFromEnvironment(shared), settings.ValidateSandbox()); err != nil {
+				return err
+			}
 			for _, file := range files {
 				text, err := readText(cmd, file)
 				if err != nil {
@@ -30,7 +38,10 @@ func verifyCommand() *cobra.Command {
 				}
 				local.Handoffs = append(local.Handoffs, text)
 			}
-			verdict, err := verifyLocally(cmd, local, noSandbox)
+			verdict, err := verifyLocally(cmd, local, verify.RunnerOptions{
+				NoSandbox: noSandbox, Caches: cacheFolder(), Hide: []string{os.Getenv("HANDOFF_DATA_DIR")},
+				SetupHosts: settings.SetupHosts, MaxProcesses: settings.MaxProcesses, MaxDisk: settings.MaxDisk,
+			})
 			if err != nil {
 				return err
 			}
@@ -51,17 +62,30 @@ func verifyCommand() *cobra.Command {
 	flags.StringVar(&local.PolicyFile, "policy", "", "a policy file to use in place of the one at --base")
 	flags.BoolVar(&asJSON, "json", false, "print the verdict as JSON")
 	flags.BoolVar(&noSandbox, "no-sandbox", false, "run the checks as you, with your files and network; only for handoffs that you trust")
+	flags.AddFlagSet(shared)
 	cobra.CheckErr(cmd.MarkFlagRequired("base"))
 	return cmd
 }
 
-func verifyLocally(cmd *cobra.Command, local verify.Local, noSandbox bool) (checks.Verdict, error) {
+// cacheFolder is empty for a user who has none.
+func cacheFolder() string {
+	if data := os.Getenv("HANDOFF_DATA_DIR"); data != "" {
+		return filepath.Join(data, "caches")
+	}
+	if dir, err := os.UserCacheDir(); err == nil {
+		return filepath.Join(dir, "handoff")
+	}
+	return ""
+}
+
+func verifyLocally(cmd *cobra.Command, local verify.Local, options verify.RunnerOptions) (checks.Verdict, error) {
 	scratch, err := os.MkdirTemp("", "handoff-")
 	if err != nil {
 		return checks.Verdict{}, err
 	}
 	defer os.RemoveAll(scratch)
-	runner, err := verify.NewRunner(cmd.Context(), verify.RunnerOptions{Dir: scratch, NoSandbox: noSandbox})
+	options.Dir = scratch
+	runner, err := verify.NewRunner(cmd.Context(), options)
 	if err != nil {
 		return checks.Verdict{}, err
 	}

@@ -37,7 +37,7 @@ func (r *Repo) Fetch(ctx context.Context, remote, token string, revs ...string) 
 	}
 	revs = slices.Compact(slices.Sorted(slices.Values(revs)))
 	for _, rev := range revs {
-		if !isSHA(rev) && !fullRef.MatchString(rev) {
+		if rev != "HEAD" && !isSHA(rev) && !fullRef.MatchString(rev) {
 			return fmt.Errorf("git fetch: %q is neither a full SHA nor a full ref name", rev)
 		}
 	}
@@ -88,7 +88,9 @@ func (r *Repo) notKept(ctx context.Context, revs []string) ([]string, error) {
 func (r *Repo) refspecs(ctx context.Context, revs []string) ([]string, error) {
 	var refspecs []string
 	for _, rev := range revs {
-		if !isSHA(rev) {
+		if rev == "HEAD" {
+			refspecs = append(refspecs, "+HEAD:refs/handoff/default")
+		} else if !isSHA(rev) {
 			refspecs = append(refspecs, "+"+rev+":"+rev)
 		} else if _, err := r.run(ctx, "rev-list", "--quiet", "--objects", rev, "--not", "--all", "--"); err != nil {
 			refspecs = append(refspecs, "+"+rev+":"+keepPrefix+rev)

@@ -1,12 +1,8 @@
 package sandbox
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"io/fs"
-	"os"
-	"path/filepath"
 	"time"
 )
 
@@ -67,73 +63,4 @@ func (w *Workspace) markRun(name string) error {
 			return err
 		}
 	}
-}
-
-// KeepHome saves a workspace's HOME as a seed for Spec.Home. The folder dest
-// must not exist; it appears whole or not at all. An unconfined workspace has no
-// HOME of its own, and gives an empty seed.
-func (s *Sandbox) KeepHome(w *Workspace, dest string) error {
-	partial, err := os.MkdirTemp(filepath.Dir(dest), ".partial-")
-	if err != nil {
-		return fmt.Errorf("keep HOME: %w", err)
-	}
-	if !s.unconfined {
-		err = w.home.flatten(partial)
-	}
-	if err == nil {
-		err = os.Rename(partial, dest)
-	}
-	if err != nil {
-		return fmt.Errorf("keep HOME: %w", errors.Join(err, removePath(partial)))
-	}
-	return nil
-}
-
-// flatten copies the layer, as a command sees it, into dest.
-func (l layer) flatten(dest string) error {
-	files, err := l.open()
-	if err != nil {
-		return err
-	}
-	defer files.Close()
-	to, err := os.OpenRoot(dest)
-	if err != nil {
-		return err
-	}
-	defer to.Close()
-	if err := unlockAll(files, "."); err != nil {
-		return err
-	}
-	if err := (copier{from: files, to: to}).copyChildren(context.Background(), "."); err != nil || !l.overlay {
-		return err
-	}
-	seed, err := os.OpenRoot(l.seed)
-	if err != nil {
-		return err
-	}
-	defer seed.Close()
-	rest := copier{from: seed, to: to}
-	return walk(seed, ".", func(name string, info fs.FileInfo) error {
-		over, err := files.Lstat(name)
-		if errors.Is(err, fs.ErrNotExist) {
-			if err := rest.copy(context.Background(), name); err != nil {
-				return err
-			}
-			return fs.SkipDir
-		} else if err != nil {
-			return err
-		}
-		if !info.IsDir() || !over.IsDir() {
-			return fs.SkipDir
-		}
-		dir, err := files.Open(name)
-		if err != nil {
-			return err
-		}
-		defer dir.Close()
-		if isOpaque(dir) {
-			return fs.SkipDir
-		}
-		return nil
-	})
 }

@@ -26,6 +26,8 @@ const (
 		crypto-policies java java-* fonts php R mono texmf`
 )
 
+func (s *Sandbox) etcDir() string { return filepath.Join(s.dir, scratchPrefix+"etc") }
+
 // buildEtc writes the sandbox's /etc in dir, and returns what to mount inside it.
 func buildEtc(dir string) ([]mount, error) {
 	files := map[string]string{

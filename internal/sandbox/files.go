@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -48,6 +49,19 @@ func (c copier) copyChildren(ctx context.Context, dir string) error {
 		}
 	}
 	return ctx.Err()
+}
+
+// copyMissing copies what the destination lacks.
+func (c copier) copyMissing(ctx context.Context) error {
+	return walk(c.from, ".", func(name string, info fs.FileInfo) error {
+		present, err := c.to.Lstat(name)
+		if errors.Is(err, fs.ErrNotExist) {
+			err = c.copy(ctx, name)
+		} else if err == nil && present.IsDir() {
+			return nil
+		}
+		return cmp.Or(err, fs.SkipDir)
+	})
 }
 
 // copy copies a file, link or folder. It leaves out sockets, pipes and devices.

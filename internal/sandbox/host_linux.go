@@ -75,7 +75,7 @@ func (g *guest) stageHere(mounts []mount, run func([]mount) error) error {
 		if !slices.Contains([]mountKind{readOnly, owned, writable, overlaid}, m.kind) {
 			continue
 		}
-		for _, source := range []*string{&m.src, &m.layer} {
+		for _, source := range []*string{&m.src, &m.extra, &m.layer} {
 			if *source == "" {
 				continue
 			}
@@ -90,6 +90,11 @@ func (g *guest) stageHere(mounts []mount, run func([]mount) error) error {
 			// Unmapped, objects are still readable if they are world-readable.
 			if err := g.own(held[&m.src]); err != nil && m.kind == overlaid {
 				return fmt.Errorf("map the owner of %s: %w", m.src, err)
+			}
+		}
+		if m.extra != "" {
+			if err := g.own(held[&m.extra]); err != nil {
+				return fmt.Errorf("map the owner of %s: %w", m.extra, err)
 			}
 		}
 	}
@@ -150,6 +155,10 @@ func mountOverlay(m mount, at string) error {
 	if err := errors.Join(os.RemoveAll(m.layer+"/work/work"), os.Mkdir(at, 0o755)); err != nil {
 		return err
 	}
-	options := fmt.Sprintf("lowerdir=%s,upperdir=%[2]s/files,workdir=%[2]s/work,userxattr,index=off,volatile", m.src, m.layer)
+	lower := m.src
+	if m.extra != "" {
+		lower += ":" + m.extra
+	}
+	options := fmt.Sprintf("lowerdir=%s,upperdir=%[2]s/files,workdir=%[2]s/work,userxattr,index=off,volatile", lower, m.layer)
 	return unix.Mount("overlay", at, "overlay", unix.MS_NOSUID|unix.MS_NODEV, options)
 }

@@ -24,6 +24,7 @@ const (
 type mount struct {
 	kind      mountKind
 	src, dest string
+	extra     string // see layer.extra
 	layer     string // see layer.dir
 }
 
@@ -32,7 +33,11 @@ func (m mount) options() []string {
 	case writable:
 		return []string{"--bind", m.src, m.dest}
 	case overlaid:
-		return []string{"--overlay-src", m.src, "--overlay", m.layer + "/files", m.layer + "/work", m.dest}
+		options := []string{"--overlay-src", m.src, "--overlay", m.layer + "/files", m.layer + "/work", m.dest}
+		if m.extra != "" {
+			return append([]string{"--overlay-src", m.extra}, options...)
+		}
+		return options
 	case link:
 		return []string{"--symlink", m.src, m.dest}
 	case emptied:
@@ -46,7 +51,7 @@ func (m mount) options() []string {
 
 func (l layer) mount(dest string) mount {
 	if l.overlay {
-		return mount{kind: overlaid, src: l.seed, dest: dest, layer: l.dir}
+		return mount{kind: overlaid, src: l.seed, dest: dest, extra: l.extra, layer: l.dir}
 	}
 	return mount{kind: writable, src: l.files(), dest: dest}
 }
@@ -57,11 +62,17 @@ func (w *Workspace) mounts() ([]mount, error) {
 	mounts := []mount{
 		w.tree.mount(TreePath), w.home.mount(homePath), w.tmp.mount("/tmp"),
 		{kind: readOnly, src: filepath.Join(w.root.Name(), scriptName), dest: scriptPath},
-		{kind: readOnly, src: filepath.Join(s.dir, scratchPrefix+"etc"), dest: "/etc"},
 	}
 	if w.spec.Objects != "" {
 		mounts = append(mounts, mount{kind: owned, src: w.spec.Objects, dest: ObjectsPath})
 	}
+	for inside, host := range w.spec.Files {
+		mounts = append(mounts, mount{kind: owned, src: host, dest: inside})
+	}
+	if w.image != nil {
+		return append(mounts, w.image...), nil
+	}
+	mounts = append(mounts, mount{kind: readOnly, src: s.etcDir(), dest: "/etc"})
 	host := s.withoutHidden(slices.Concat(s.etc, s.tools.mounts))
 	for _, m := range host {
 		// An earlier command may have put a link where a toolchain is to be mounted.

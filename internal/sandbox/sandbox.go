@@ -1,5 +1,5 @@
 // Package sandbox runs untrusted commands in throwaway copies of a checkout,
-// under bubblewrap, with the host's toolchains and no network.
+// under bubblewrap, with the host's toolchains and no network but a given proxy.
 package sandbox
 
 import (
@@ -10,7 +10,9 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"strconv"
 	"strings"
+	"syscall"
 	"time"
 )
 
@@ -20,7 +22,9 @@ const (
 	ObjectsPath = "/run/handoff/objects"
 
 	homePath   = "/home/sandbox"
-	scriptPath = "/run/handoff/check"
+	ownPath    = "/run/handoff"
+	scriptPath = ownPath + "/check"
+	helperPath = ownPath + "/helper"
 )
 
 // scratchPrefix starts the name of everything that we create in Options.Dir.
@@ -84,9 +88,12 @@ func New(ctx context.Context, opts Options) (*Sandbox, error) {
 	if s.unconfined {
 		return s, nil
 	}
+	if err := sealInheritedFiles(); err != nil {
+		return nil, fmt.Errorf("sandbox: %w", err)
+	}
 	s.bash = resolve(s.bash)
 	s.tools = findToolchains(os.Getenv)
-	if s.etc, err = buildEtc(filepath.Join(dir, scratchPrefix+"etc")); err != nil {
+	if s.etc, err = buildEtc(s.etcDir()); err != nil {
 		return nil, fmt.Errorf("prepare the sandbox's /etc: %w", err)
 	}
 	if err := s.chooseMode(ctx); err != nil {
@@ -101,6 +108,17 @@ func (s *Sandbox) Warning() string {
 		return ""
 	}
 	return "checks keep host uid 0 (without capabilities) and can read root-only files in system folders and toolchains: run as an ordinary user"
+}
+
+// sealInheritedFiles keeps the files that our parent left open out of sandboxes.
+func sealInheritedFiles() error {
+	open, err := os.ReadDir("/proc/self/fd")
+	for _, entry := range open {
+		if fd, _ := strconv.Atoi(entry.Name()); fd > 2 {
+			syscall.CloseOnExec(fd)
+		}
+	}
+	return err
 }
 
 func cleanScratch(dir string) (string, error) {

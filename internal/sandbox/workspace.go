@@ -9,8 +9,11 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
+
+	"github.com/handoff-gate/handoff/internal/sandbox/limit"
 )
 
 // Spec describes a workspace.
@@ -22,8 +25,23 @@ type Spec struct {
 	Objects string
 	// Home optionally seeds HOME, copy-on-write.
 	Home string
-	// Env is added to the environment last.
+	// Extra is a folder from KeepTree. Its files join the tree, copy-on-write and
+	// untracked. Where both have a path, Tree's wins.
+	Extra string
+	// Env is added to the environment, before Command.Env.
 	Env map[string]string
+	// Files shows host files read-only, by their inside paths under /run/handoff.
+	// Unconfined, a variable that holds such a path gets the host's instead.
+	Files map[string]string
+	// Services are started before each command.
+	Services []Service
+	// Root is an unpacked image, shown read-only in place of the host's system
+	// folders and toolchains. RootEnv is its NAME=value list.
+	Root    string
+	RootEnv []string
+	// Limits bound each confined command, with its services. Disk counts all that
+	// the workspace's commands wrote.
+	Limits limit.Limits
 }
 
 // Workspace is a throwaway copy of a tree, with a HOME and a /tmp. Its methods
@@ -34,12 +52,17 @@ type Workspace struct {
 	root            *os.Root
 	tree, home, tmp layer
 	lastRun         time.Time // by the filesystem's clock
+	image           []mount   // Spec.Root, if any
+	copied          int64     // bytes of seeds, which Limits.Disk leaves out
+	imageBash       string
+	spent           bool // its files were moved out
 }
 
 // A layer is a folder that commands can write to.
 type layer struct {
 	dir     string // holds "files" and an overlay's "work"
 	seed    string // the initial content, if any
+	extra   string // more of it, beneath the seed
 	overlay bool   // "files" holds only what differs from the seed
 }
 
@@ -76,7 +99,7 @@ func (spec *Spec) normalize() error {
 	if spec.Tree == "" {
 		return errors.New("no tree given")
 	}
-	for _, dir := range []*string{&spec.Tree, &spec.Objects, &spec.Home} {
+	for _, dir := range []*string{&spec.Tree, &spec.Objects, &spec.Home, &spec.Extra, &spec.Root} {
 		if *dir == "" {
 			continue
 		}
@@ -88,8 +111,33 @@ func (spec *Spec) normalize() error {
 			return err
 		}
 	}
-	spec.Env = maps.Clone(spec.Env)
-	for name, value := range spec.Env {
+	files := map[string]string{}
+	for inside, host := range spec.Files {
+		if path.Clean(inside) != inside || !strings.HasPrefix(inside, ownPath+"/") || strings.Contains(inside, "\x00") ||
+			withinAny(inside, []string{ObjectsPath, scriptPath, helperPath}) {
+			return fmt.Errorf("%q is not a free path under %s", inside, ownPath)
+		}
+		abs, err := filepath.Abs(host)
+		if err != nil {
+			return err
+		}
+		if info, err := os.Stat(abs); err != nil {
+			return err
+		} else if !info.Mode().IsRegular() {
+			return fmt.Errorf("%s is not a regular file", host)
+		}
+		files[inside] = resolve(abs)
+	}
+	spec.Files, spec.Env, spec.RootEnv = files, maps.Clone(spec.Env), slices.Clone(spec.RootEnv)
+	var err error
+	if spec.Services, err = completeServices(spec.Services); err != nil {
+		return err
+	}
+	return errors.Join(checkEnv(spec.Env), checkEnv(imageEnv(spec.RootEnv)))
+}
+
+func checkEnv(env map[string]string) error {
+	for name, value := range env {
 		// A NUL would end the argument and start a bubblewrap option.
 		if name == "" || strings.ContainsAny(name, "=\x00") || strings.Contains(value, "\x00") {
 			return fmt.Errorf("environment variable %q has an invalid name or a NUL in its value", name)
@@ -100,23 +148,31 @@ func (spec *Spec) normalize() error {
 
 func (w *Workspace) populate(ctx context.Context, dir string) (err error) {
 	s := w.sandbox
-	if w.tree, err = s.newLayer(ctx, filepath.Join(dir, "tree"), w.spec.Tree); err != nil {
+	if w.spec.Root != "" {
+		if err := w.useImage(); err != nil {
+			return err
+		}
+	}
+	if w.tree, err = s.newLayer(ctx, filepath.Join(dir, "tree"), w.spec.Tree, w.spec.Extra); err != nil {
 		return err
 	}
 	if s.unconfined {
 		err = w.relinkObjects()
-	} else if w.home, err = s.newLayer(ctx, filepath.Join(dir, "home"), w.spec.Home); err == nil {
-		w.tmp, err = s.newLayer(ctx, filepath.Join(dir, "tmp"), "")
+	} else if w.home, err = s.newLayer(ctx, filepath.Join(dir, "home"), w.spec.Home, ""); err == nil {
+		w.tmp, err = s.newLayer(ctx, filepath.Join(dir, "tmp"), "", "")
 	}
 	if err != nil {
+		return err
+	}
+	if w.copied, err = w.measureSeeds(); err != nil {
 		return err
 	}
 	w.root, err = os.OpenRoot(dir)
 	return err
 }
 
-func (s *Sandbox) newLayer(ctx context.Context, dir, seed string) (layer, error) {
-	l := layer{dir: dir, seed: seed, overlay: s.overlay && seed != ""}
+func (s *Sandbox) newLayer(ctx context.Context, dir, seed, extra string) (layer, error) {
+	l := layer{dir: dir, seed: seed, extra: extra, overlay: s.overlay && seed != ""}
 	if err := os.MkdirAll(l.files(), 0o755); err != nil {
 		return l, err
 	}
@@ -136,7 +192,15 @@ func (s *Sandbox) newLayer(ctx context.Context, dir, seed string) (layer, error)
 		return l, err
 	}
 	defer c.close()
-	return l, c.copyChildren(ctx, ".")
+	if err := c.copyChildren(ctx, "."); err != nil || extra == "" {
+		return l, err
+	}
+	beneath := c
+	if beneath.from, err = os.OpenRoot(extra); err != nil {
+		return l, err
+	}
+	defer beneath.from.Close()
+	return l, beneath.copyMissing(ctx)
 }
 
 // relinkObjects points an unconfined copy at the objects' real place.

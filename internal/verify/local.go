@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 
@@ -40,13 +41,16 @@ func (l Local) Verify(ctx context.Context, runner *Runner) (checks.Verdict, erro
 	if err != nil {
 		return checks.Verdict{}, err
 	}
+	source := Source{Repo: repo, Cache: filepath.Join("local", hash(repo.ObjectsDir())), Trusted: func(ctx context.Context) (string, error) {
+		return repo.Resolve(ctx, l.Base)
+	}}
 	for {
 		verdict := checks.Decide(policy, facts)
 		if len(verdict.Pending) == 0 {
 			return verdict, nil
 		}
 		for _, run := range verdict.Pending {
-			if facts.Results[run.Key()], err = runner.Run(ctx, repo, run); err != nil {
+			if facts.Results[run.Key()], err = runner.Run(ctx, source, run); err != nil {
 				return checks.Verdict{}, err
 			}
 		}

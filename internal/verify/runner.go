@@ -1,22 +1,38 @@
 package verify
 
 import (
+	"cmp"
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
 	"errors"
 	"os"
 	"path/filepath"
 	"sync"
 
 	"github.com/handoff-gate/handoff/checks"
+	"github.com/handoff-gate/handoff/config"
+	"github.com/handoff-gate/handoff/internal/egress"
 	"github.com/handoff-gate/handoff/internal/git"
 	"github.com/handoff-gate/handoff/internal/sandbox"
+	"github.com/handoff-gate/handoff/internal/sandbox/limit"
+)
+
+// How many checkouts and finished setups are kept while no run uses them.
+const (
+	idleCheckouts = 8
+	idleSetups    = 6
 )
 
 // A Runner carries out runs in a sandbox.
 type Runner struct {
-	sandbox *sandbox.Sandbox
-	trees   string
-	home    string
+	options   RunnerOptions
+	sandbox   *sandbox.Sandbox
+	checkouts pool[*checkout]
+	setups    pool[installed]
+	mirrors   func() egress.Mirrors
+	goVersion func() string
 	// Progress, if set, is called before each step with no result, and after it with one.
 	Progress func(run checks.Run, step checks.Step, result *checks.Result)
 }
@@ -28,8 +44,24 @@ type RunnerOptions struct {
 	// Hide lists files and folders that no check may see.
 	Hide      []string
 	NoSandbox bool
-	// Home, if set, seeds each run's home folder, copy-on-write.
+	// Home, if set, seeds each run's home folder, copy-on-write, in place of a cache.
 	Home string
+	// Caches, if set, keeps caches and images from one Runner to the next. Processes may share it.
+	Caches string
+	// SetupHosts are open to setup even at private addresses.
+	SetupHosts []string
+	// MaxProcesses and MaxDisk, in bytes, limit each command. Zero means no limit.
+	MaxProcesses int
+	MaxDisk      int64
+}
+
+// A Source is the repository of a run.
+type Source struct {
+	Repo *git.Repo
+	// Cache names the repository's folder among the caches.
+	Cache string
+	// Trusted finds the commit whose code may write to that folder. It is nil for no cache.
+	Trusted func(context.Context) (string, error)
 }
 
 // NewRunner fails, saying what to do, if there is no working sandbox.
@@ -38,11 +70,21 @@ func NewRunner(ctx context.Context, options RunnerOptions) (*Runner, error) {
 	if err := errors.Join(os.RemoveAll(trees), os.MkdirAll(trees, 0o755)); err != nil {
 		return nil, err
 	}
-	box, err := sandbox.New(ctx, sandbox.Options{Dir: filepath.Join(options.Dir, "runs"), Hide: options.Hide, Unconfined: options.NoSandbox})
+	box, err := sandbox.New(ctx, sandbox.Options{
+		Dir: filepath.Join(options.Dir, "runs"), Hide: append([]string{trees, options.Caches}, options.Hide...), Unconfined: options.NoSandbox,
+	})
 	if err != nil {
 		return nil, err
 	}
-	return &Runner{sandbox: box, trees: trees, home: options.Home}, nil
+	// These outlive the call that first needs them.
+	ctx = context.WithoutCancel(ctx)
+	return &Runner{
+		options: options, sandbox: box,
+		checkouts: pool[*checkout]{dir: trees, idle: idleCheckouts},
+		setups:    pool[installed]{dir: trees, idle: idleSetups},
+		mirrors:   sync.OnceValue(func() egress.Mirrors { return egress.OperatorMirrors(ctx) }),
+		goVersion: sync.OnceValue(func() string { return installedGo(ctx) }),
+	}, nil
 }
 
 // Warning says how the sandbox falls short on this machine, if it does.
@@ -53,50 +95,80 @@ func (r *Runner) Toolchains() string { return r.sandbox.Fingerprint() }
 
 // Run returns a result for each step. It fails only when ctx ends: any other
 // trouble of ours is in the results, so that the verdict can say so.
-func (r *Runner) Run(ctx context.Context, repo *git.Repo, run checks.Run) ([]checks.Result, error) {
-	results, err := r.run(ctx, repo, run)
+func (r *Runner) Run(ctx context.Context, source Source, run checks.Run) ([]checks.Result, error) {
+	j := &job{Runner: r, source: source, run: run}
+	results, err := j.carryOut(ctx)
+	for i := len(j.cleanups) - 1; i >= 0; i-- {
+		j.cleanups[i]()
+	}
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
 	for len(results) < len(run.Steps) {
-		results = append(results, checks.Result{Trouble: err.Error()})
+		if cause, ok := errors.AsType[imageError](err); ok {
+			results = append(results, checks.Result{ExitCode: 1, NoImage: cause.Error()})
+		} else {
+			results = append(results, checks.Result{Trouble: err.Error()})
+		}
 	}
 	return results, nil
 }
 
-func (r *Runner) run(ctx context.Context, repo *git.Repo, run checks.Run) (results []checks.Result, err error) {
-	scratch, err := os.MkdirTemp(r.trees, "")
+// A job is a run under way.
+type job struct {
+	*Runner
+	source Source
+	run    checks.Run
+	// base is what all its workspaces have in common.
+	base     sandbox.Spec
+	cleanups []func()
+}
+
+func (j *job) carryOut(ctx context.Context) (results []checks.Result, err error) {
+	j.base = sandbox.Spec{Objects: j.source.Repo.ObjectsDir(), Home: j.options.Home, Env: j.run.Sandbox.Env}
+	j.base.Limits = limit.Limits{Memory: j.run.Sandbox.Memory, Processes: j.options.MaxProcesses, Disk: j.options.MaxDisk}
+	if err := j.useImage(ctx); err != nil {
+		return nil, err
+	}
+	tree, err := j.checkout(ctx, j.run.Commit, j.run.Graft)
 	if err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(scratch)
-	tree := filepath.Join(scratch, "tree")
-	if err := repo.Checkout(ctx, run.Commit, git.Graft(run.Graft), tree, sandbox.ObjectsPath); err != nil {
-		return nil, err
-	}
-	workspace, err := r.sandbox.Open(ctx, sandbox.Spec{Tree: tree, Objects: repo.ObjectsDir(), Home: r.home, Env: run.Sandbox.Env})
+	ready, err := j.prepare(ctx, tree)
 	if err != nil {
 		return nil, err
 	}
-	defer workspace.Close()
-	files := sync.OnceValue(func() []string {
-		names, _ := repo.Files(ctx, run.Commit) // without them, a failure only lacks its place
-		return append(names, run.Graft.Paths...)
-	})
-	for _, step := range run.Steps {
-		r.report(run, step, nil)
-		result, err := runStep(ctx, workspace, run, step, files)
+	for _, step := range j.run.Steps {
+		j.report(step, nil)
+		result, err := j.runStep(ctx, ready, step)
 		if err != nil {
 			return results, err
 		}
-		r.report(run, step, &result)
+		j.report(step, &result)
 		results = append(results, result)
 	}
 	return results, nil
 }
 
-func (r *Runner) report(run checks.Run, step checks.Step, result *checks.Result) {
-	if r.Progress != nil {
-		r.Progress(run, step, result)
+func (j *job) report(step checks.Step, result *checks.Result) {
+	if j.Progress != nil {
+		j.Progress(j.run, step, result)
 	}
+}
+
+// environment identifies what a setup's outcome depends on, apart from the tree and the commands.
+func (j *job) environment() string { return hash(j.Toolchains(), j.base.Root, j.base.Env) }
+
+func services(listed []config.Service) (all []sandbox.Service) {
+	for _, service := range listed {
+		service.Name = cmp.Or(service.Name, service.Run)
+		all = append(all, sandbox.Service(service))
+	}
+	return all
+}
+
+func hash(parts ...any) string {
+	sum := sha256.New()
+	_ = json.NewEncoder(sum).Encode(parts) // plain data cannot fail
+	return hex.EncodeToString(sum.Sum(nil)[:16])
 }

@@ -4,8 +4,10 @@ import (
 	"context"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/handoff-gate/handoff/checks"
+	"github.com/handoff-gate/handoff/internal/egress"
 	"github.com/handoff-gate/handoff/internal/sandbox"
 	"github.com/handoff-gate/handoff/internal/secret"
 	"github.com/handoff-gate/handoff/internal/shell"
@@ -17,19 +19,47 @@ const (
 )
 
 // runStep runs one command, reads what its test runner said, and puts the tracked files back.
-func runStep(ctx context.Context, workspace *sandbox.Workspace, run checks.Run, step checks.Step, files func() []string) (checks.Result, error) {
-	script := prelude(run, step) + shell.Runnable(step.Script)
-	ran, err := workspace.Run(ctx, sandbox.Command{Script: script, Dir: step.Dir, Timeout: run.Sandbox.Timeout})
+func (j *job) runStep(ctx context.Context, workspace *prepared, step checks.Step) (result checks.Result, err error) {
+	script := prelude(j.run, step) + shell.Runnable(step.Script)
+	hosts := j.run.Sandbox.Network
+	command := sandbox.Command{Script: workspace.plan.Prelude(step.Dir, !j.options.NoSandbox) + script, Dir: step.Dir, Timeout: j.run.Sandbox.Timeout}
+	if workspace.fetched || len(hosts) > 0 {
+		command.Env = j.mirrorEnv(len(hosts) > 0)
+	}
+	var ran sandbox.Result
+	var refused []string
+	if len(hosts) > 0 {
+		ran, refused, err = j.runOnline(ctx, workspace.Workspace, command, egress.Rules{Hosts: hosts})
+	} else {
+		ran, err = workspace.Run(ctx, command)
+	}
 	if err != nil {
 		return checks.Result{}, err
 	}
-	result := checks.Result{ExitCode: ran.ExitCode, TimedOut: ran.TimedOut, Output: secret.Redact(ran.Output), Seconds: ran.Duration.Seconds()}
+	result = checks.Result{
+		ExitCode: ran.ExitCode, TimedOut: ran.TimedOut, Output: secret.Redact(ran.Output), Seconds: ran.Duration.Seconds(),
+		Limit: ran.Limit, Refused: refused,
+	}
+	if ran.Unready != "" {
+		result.Output = secret.Redact(ran.Unready)
+		result.Unready, _, _ = strings.Cut(result.Output, "\n")
+		_, err = workspace.Restore()
+		return result, err
+	}
+	files := func() []string { return workspace.tree.files }
 	// Reports past the limit are not read; the exit status still decides.
 	reports, _ := workspace.NewFiles(func(name string) bool { return path.Ext(name) == ".xml" }, maxReportBytes)
 	result.Tests = testsOf(testrun.Read(testrun.Input{Output: result.Output, Reports: reports, Root: sandbox.TreePath, Dir: step.Dir, Files: files}))
 	if tests := result.Tests; result.Passed() && tests != nil && tests.Totals == nil && len(tests.Failures) > 0 &&
 		!slices.ContainsFunc(tests.Failures, func(f checks.TestFailure) bool { return !f.Load }) {
 		result.Tests = nil // "no such file" in the log of a command that passed is no test result
+	}
+	for _, failure := range workspace.failures {
+		if !result.Passed() && workspace.plan.Concerns(failure.command, checkOf(step)) {
+			result.Setup = failure.cause
+			result.Output += "\nhandoff: before this check, " + failure.cause + ":\n" + failure.log
+			break
+		}
 	}
 	result.Rewrote, err = workspace.Restore()
 	return result, err

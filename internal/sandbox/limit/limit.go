@@ -1,0 +1,112 @@
+// Package limit bounds the memory, processes and disk of one command.
+package limit
+
+import (
+	"errors"
+	"fmt"
+	"runtime"
+	"strconv"
+)
+
+// Limits are those of one command with all that it starts. Zero means none.
+type Limits struct {
+	Memory, Disk int64 // bytes
+	Processes    int   // threads count too
+}
+
+// Group holds a command to its limits: through cgroups where we may make
+// them, and through the rlimits of Prefix otherwise.
+type Group struct {
+	limits       Limits
+	memory, pids cgroup // empty where there is none; the same one under cgroup v2
+}
+
+// New makes an empty group. Having no cgroups is not an error.
+func New(limits Limits) (*Group, error) {
+	if limits.Memory < 0 || limits.Disk < 0 || limits.Processes < 0 {
+		return nil, fmt.Errorf("a limit is negative: %+v", limits)
+	}
+	g := &Group{limits: limits}
+	name := newName()
+	var memoryErr, pidsErr error
+	if limits.Memory > 0 {
+		if g.memory = create("memory", name); g.memory != "" {
+			memoryErr = g.memory.limitMemory(limits.Memory)
+		}
+	}
+	if limits.Processes > 0 {
+		if g.pids = create("pids", name); g.pids != "" {
+			pidsErr = g.pids.write("pids.max", strconv.Itoa(limits.Processes))
+		}
+	}
+	if err := errors.Join(memoryErr, pidsErr); err != nil {
+		g.Close()
+		return nil, fmt.Errorf("set the limits: %w", err)
+	}
+	return g, nil
+}
+
+func (g *Group) cgroups() []cgroup {
+	var all []cgroup
+	if g.memory != "" {
+		all = append(all, g.memory)
+	}
+	if g.pids != "" && g.pids != g.memory {
+		all = append(all, g.pids)
+	}
+	return all
+}
+
+// Add puts a process and its future children in the group. The process must
+// wait, on a pipe say, until Add returns: earlier children stay outside.
+func (g *Group) Add(pid int) error {
+	for _, c := range g.cgroups() {
+		if err := c.write("cgroup.procs", strconv.Itoa(pid)); err != nil {
+			return fmt.Errorf("limit the command: %w", err)
+		}
+	}
+	return nil
+}
+
+// Prefix is bash text, on one line, to put before the command. It caps the
+// size of a file, and sets rlimits for what no cgroup covers. Run it inside the
+// sandbox's user namespace: outside, all of the user's processes would count.
+func (g *Group) Prefix() string {
+	var prefix string
+	set := func(flag string, value int64) {
+		// ulimit fails where a stricter limit is in place already.
+		prefix += fmt.Sprintf("ulimit -%s %d 2>/dev/null || :; ", flag, value)
+	}
+	if g.limits.Memory > 0 && g.memory == "" {
+		// Not -v: Go, Node and Java reserve far more addresses than they use.
+		set("d", g.limits.Memory/1024)
+	}
+	if g.limits.Processes > 0 && g.pids == "" && runtime.GOOS == "linux" {
+		set("u", int64(g.limits.Processes))
+	}
+	if g.limits.Disk > 0 {
+		set("f", g.limits.Disk/1024+1) // just over, so that OverDisk sees the cause
+	}
+	return prefix
+}
+
+// Hit names the limit that the command ran into: "memory", "processes" or "".
+// Ask before Close. Rlimits leave no record, so without cgroups it is "".
+func (g *Group) Hit() string {
+	switch {
+	case g.memory.count("memory.events", "oom_kill") > 0, g.memory.count("memory.oom_control", "oom_kill") > 0:
+		return "memory"
+	case g.pids.count("pids.events", "max") > 0:
+		return "processes"
+	}
+	return ""
+}
+
+// Close kills what is left in the group's cgroups and removes them.
+func (g *Group) Close() error {
+	var err error
+	for _, c := range g.cgroups() {
+		err = errors.Join(err, c.remove())
+	}
+	return err
+}

@@ -1,0 +1,49 @@
+package sandbox
+
+import (
+	"os/exec"
+	"strings"
+	"testing"
+)
+
+func TestBuiltInServicesKeepTheirData(t *testing.T) {
+	for _, c := range []struct{ name, client, write, read string }{
+		{"postgres", "psql", "psql -qc 'create unlogged table t as select 42'", "psql -Atc 'table t'"},
+		{"redis", "redis-cli", "redis-cli set t 42", "redis-cli get t"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			if _, err := exec.LookPath(c.client); err != nil {
+				t.Skipf("%s is not installed", c.name)
+			}
+			w := open(t, newSandbox(t, Options{}), Spec{Services: []Service{{Name: c.name}}})
+			pass(t, w, c.write)
+			if got := pass(t, w, c.read); got != "42\n" {
+				t.Errorf("got %q", got)
+			}
+		})
+	}
+}
+
+func TestServices(t *testing.T) {
+	s := newSandbox(t, Options{})
+	good := Service{Name: "queue", Run: "echo noise; touch /tmp/up; exec sleep 600", Ready: "echo noise; test -e /tmp/up"}
+	daemon := Service{Name: "daemon", Run: "touch /tmp/too &", Ready: "test -e /tmp/too"}
+	w := open(t, s, Spec{Services: []Service{good, daemon}})
+	got, err := w.Run(t.Context(), Command{Proxy: echoProxy(t), Script: askProxy + "ls /tmp; test ! -e /proc/1/fd/5; exit 3"})
+	if err != nil || got.ExitCode != 3 || got.Unready != "" || got.Output != "http://packages.test/a\ntoo\nup\n" {
+		t.Errorf("got %+v, %v", got, err)
+	}
+
+	bad := Service{Name: "search", Run: "echo no index; exit 4", Ready: "false"}
+	got, err = open(t, s, Spec{Services: []Service{good, bad}}).Run(t.Context(), Command{Script: "echo ran"})
+	if err != nil || got.ExitCode == 0 || got.Output != "" || got.Unready != "search ended with status 4\nno index" {
+		t.Errorf("got %+v, %v", got, err)
+	}
+	got, err = open(t, newSandbox(t, Options{Unconfined: true}), Spec{Services: []Service{good}}).Run(t.Context(), Command{Script: "true"})
+	if err != nil || got.ExitCode == 0 || !strings.Contains(got.Unready, "need the sandbox") {
+		t.Errorf("unconfined: got %+v, %v", got, err)
+	}
+	if _, err := s.Open(t.Context(), Spec{Tree: t.TempDir(), Services: []Service{{Name: "mysql"}}}); err == nil {
+		t.Error("a service with nothing to run was accepted")
+	}
+}
