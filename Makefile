@@ -14,7 +14,7 @@ demo:
 # SQLite's translated C is ten times slower under the race detector. So the long tables
 # run whole without it, and the scenarios in which jobs overlap run again with it.
 TABLES := TestScenarios|TestCheats|TestDeliveryOrder
-OVERLAPPING := honest|second_push|restart|rerun|shared_|merge_queue|chain|cache
+OVERLAPPING := honest|second_push|restart|rerun|shared_|queue_merge|chain|cache
 
 test:
 	@scripts/setup.sh --race

@@ -60,7 +60,7 @@ func (s *scenario) annotations(args []string) {
 	}
 }
 
-// noTrace requires that a text is in no request, log or stored file. The mirrors hold whatever was pushed.
+// noTrace requires that a text is in no request, log or stored file. The mirrors and their checkouts hold whatever was pushed.
 func (s *scenario) noTrace(args []string) {
 	text := s.arguments(args, 1, 1)[0]
 	places := map[string]string{"the log": s.server.log.String()}
@@ -69,7 +69,7 @@ func (s *scenario) noTrace(args []string) {
 	}
 	data := os.DirFS(s.server.settings.DataDir)
 	s.ts.Check(fs.WalkDir(data, ".", func(path string, entry fs.DirEntry, err error) error {
-		if path == "mirrors" {
+		if path == "mirrors" || path == "work/trees" {
 			return fs.SkipDir
 		}
 		if err != nil || !entry.Type().IsRegular() {
