@@ -28,7 +28,7 @@ func (s *Server) receive(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	if s.matters(event) {
-		if err := s.store.Receive(r.Context(), event, noteOf(event)); err != nil {
+		if err := s.store.Receive(r.Context(), event, s.noteOf(event)); err != nil {
 			s.log.Error("webhook not stored", "delivery", event.Delivery, "error", err)
 			http.Error(w, "the event could not be stored", http.StatusServiceUnavailable)
 			return
@@ -53,7 +53,7 @@ func (s *Server) matters(event github.Event) bool {
 }
 
 // noteOf keeps what the event knows, if it may change a verdict.
-func noteOf(event github.Event) *store.Note {
+func (s *Server) noteOf(event github.Event) *store.Note {
 	note := store.Note{Pushed: event.Branch != "", Group: event.Group}
 	if event.Action == "rerequested" {
 		note.Recheck = event.Commit
@@ -62,7 +62,7 @@ func noteOf(event github.Event) *store.Note {
 		note = store.Note{Press: &store.Press{Button: event.Button, By: event.Sender}}
 	}
 	if event.Comment != nil {
-		noteText(&note, event)
+		s.noteText(&note, event)
 	}
 	moved := event.Name == "pull_request" && slices.Contains([]string{"opened", "reopened", "synchronize", "edited", "auto_merge_enabled"}, event.Action)
 	if moved || event.Shipped || !reflect.ValueOf(note).IsZero() {
@@ -72,13 +72,13 @@ func noteOf(event github.Event) *store.Note {
 }
 
 // noteText keeps both sides of an edit, since neither may be there when we look.
-func noteText(note *store.Note, event github.Event) {
+func (s *Server) noteText(note *store.Note, event github.Event) {
 	after, before := *event.Comment, *event.Comment
 	before.Body, before.UpdatedAt = event.Before, after.CreatedAt
 	if event.Action == "deleted" {
 		before, after.Body = after, ""
 	}
-	was, is := revisionsIn([]github.Comment{before}), revisionsIn([]github.Comment{after})
+	was, is := s.revisionsIn(before), s.revisionsIn(after)
 	note.Revisions = slices.Concat(was, is)
 	if event.Retargeted {
 		note.Retargeted = after.UpdatedAt.Unix()

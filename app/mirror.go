@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"path/filepath"
 	"slices"
-	"strconv"
 
 	"github.com/handoff-gate/handoff/app/internal/store"
 	"github.com/handoff-gate/handoff/internal/git"
@@ -18,11 +16,11 @@ const fetchTries = 3
 
 // mirror opens the repository's bare mirror and fetches the revisions that it lacks.
 func (s *Server) mirror(ctx context.Context, pull *store.Pull, revisions ...string) (*git.Repo, error) {
-	dir := filepath.Join(s.settings.DataDir, "mirrors", strconv.FormatInt(pull.Installation, 10), strconv.FormatInt(pull.ID, 10)+".git")
-	repo, err := git.Mirror(ctx, dir)
+	repo, err := git.Mirror(ctx, s.mirrorDir(pull))
 	if err != nil {
 		return nil, err
 	}
+	repo.Remember(s.answers)
 	client := s.github.Repository(pull.Installation, pull.Repo)
 	token, err := client.FetchToken(ctx)
 	if err != nil {

@@ -5,6 +5,7 @@ package app
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -16,7 +17,9 @@ import (
 
 	"github.com/handoff-gate/handoff/app/internal/store"
 	"github.com/handoff-gate/handoff/config"
+	"github.com/handoff-gate/handoff/internal/git"
 	"github.com/handoff-gate/handoff/internal/github"
+	"github.com/handoff-gate/handoff/internal/memo"
 	"github.com/handoff-gate/handoff/internal/verify"
 )
 
@@ -25,6 +28,8 @@ const (
 	stopTimeout  = 10 * time.Second
 	// maxSteps bounds the commands of one run, with room for its checkout.
 	maxSteps = 64
+	// handoffBytes is the memory for texts already read.
+	handoffBytes = 8 << 20
 )
 
 // A Server is the App, ready to serve.
@@ -34,6 +39,9 @@ type Server struct {
 	github   *github.App
 	store    *store.Store
 	runner   *verify.Runner
+	answers  git.Answers
+	// handoffs remembers what each text was read as, by its hash.
+	handoffs *memo.Memo[[sha256.Size]byte, *store.Revision]
 }
 
 // New checks the settings, the key and the sandbox, opens the data folder and
@@ -45,7 +53,7 @@ func New(ctx context.Context, settings config.Settings, log *slog.Logger) (_ *Se
 	if settings.DataDir, err = filepath.Abs(settings.DataDir); err != nil {
 		return nil, err
 	}
-	s := &Server{settings: settings, log: log}
+	s := &Server{settings: settings, log: log, answers: git.NewAnswers(), handoffs: memo.New[[sha256.Size]byte, *store.Revision](handoffBytes)}
 	if err := s.signIn(ctx); err != nil {
 		return nil, err
 	}

@@ -3,6 +3,7 @@ package app
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"slices"
 	"strings"
@@ -24,7 +25,7 @@ func (r *reconciliation) readThread(ctx context.Context) error {
 		return err
 	}
 	r.readRequests(texts)
-	live := revisionsIn(texts)
+	live := r.revisionsIn(texts...)
 	var seen []store.Revision
 	for _, note := range r.notes {
 		seen = append(seen, note.Revisions...)
@@ -124,22 +125,35 @@ func (r *reconciliation) threadDigest() string {
 }
 
 // revisionsIn reads the handoffs in a description and comments, whoever wrote them.
-func revisionsIn(texts []github.Comment) []store.Revision {
+func (s *Server) revisionsIn(texts ...github.Comment) []store.Revision {
 	var revisions []store.Revision
 	for _, text := range texts {
-		revision, found := verify.ReadRevision(text.Body)
+		read := s.readText(text.Body)
 		// In conversation, "the tests pass" is a remark: a comment must report a check to replace the handoff.
-		remark := text.ID != 0 && revision.Form == comments.FormReport && revision.Handoff != nil && len(revision.Handoff.Verification) == 0
-		if !found || remark {
+		if read == nil || text.ID != 0 && read.Form == comments.FormReport && read.Handoff != nil && len(read.Handoff.Verification) == 0 {
 			continue
 		}
-		said := digest(revision)
+		revision := *read
 		revision.Sender, revision.URL, revision.Source = accountOf(text.Author), text.URL, "the description"
 		revision.Place, revision.At = text.ID, text.UpdatedAt.Unix()
 		if text.ID != 0 {
 			revision.Source = fmt.Sprintf("a comment by `%s`", text.Author.Login)
 		}
-		revisions = append(revisions, store.Revision{Digest: said, Revision: revision})
+		revisions = append(revisions, revision)
 	}
 	return revisions
+}
+
+// readText returns the handoff in a text, or nil. Every look reads the whole conversation, so it remembers.
+func (s *Server) readText(text string) *store.Revision {
+	key := sha256.Sum256([]byte(text))
+	read, known := s.handoffs.Get(key)
+	if !known {
+		size := 0
+		if revision, found := verify.ReadRevision(text); found {
+			read, size = &store.Revision{Digest: digest(revision), Revision: revision}, 2*len(text)+1024
+		}
+		s.handoffs.Put(key, read, size)
+	}
+	return read
 }

@@ -24,8 +24,10 @@ func mayImport(from, to string) bool {
 		"internal/receipt":   {"checks"},
 		"internal/agent":     {"checks"},
 		"internal/action":    {"internal/shell"},
+		"internal/git":       {"internal/memo"},
+		"internal/testbed":   {"internal/fakehub"},
 	}
-	return from == "cmd/handoff" || from == "internal/demo" ||
+	return from == "cmd/handoff" || from == "internal/demo" || from == "bench" ||
 		slices.ContainsFunc(table[from], func(next string) bool { return next == to || mayImport(next, to) })
 }
 

@@ -25,11 +25,20 @@ type Change struct {
 }
 
 // Changes lists the paths that differ between two commits, sorted. A rename is
-// a deletion and an addition.
+// a deletion and an addition. Callers share the list.
 func (r *Repo) Changes(ctx context.Context, from, to string) ([]Change, error) {
+	const usualBytes = 200
+	size := func(changes []Change) int { return len(changes) * usualBytes }
+	return remembered(r, "changes", []string{from, to}, size, func() ([]Change, error) { return r.changes(ctx, from, to) })
+}
+
+func (r *Repo) changes(ctx context.Context, from, to string) ([]Change, error) {
 	// diff-tree lists all paths in memory before it prints one, so count them first.
 	for _, commit := range []string{from, to} {
-		if _, err := r.entries(ctx, commit, []string{"-r", "-t"}); err != nil {
+		if _, err := remembered(r, "entries", []string{commit}, small, func() (int, error) {
+			list, err := r.entries(ctx, commit, []string{"-r", "-t"})
+			return len(list), err
+		}); err != nil {
 			return nil, err
 		}
 	}

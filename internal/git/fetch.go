@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/url"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -71,6 +72,8 @@ func (r *Repo) Fetch(ctx context.Context, remote, token string, revs ...string) 
 
 // notKept drops the SHAs that were fetched before. It needs no lock.
 func (r *Repo) notKept(ctx context.Context, revs []string) ([]string, error) {
+	// A ref has a file of its own until the mirror is compacted.
+	revs = slices.DeleteFunc(revs, func(rev string) bool { return isSHA(rev) && exists(filepath.Join(r.gitDir, keepPrefix, rev)) })
 	var refs []string
 	for _, rev := range revs {
 		if isSHA(rev) {

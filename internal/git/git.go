@@ -51,6 +51,7 @@ type Repo struct {
 	format  string // sha1 or sha256
 	fetches bool   // only a mirror is ever written to
 	limits  limits
+	answers Answers
 }
 
 // A command is one run of git.
@@ -153,6 +154,11 @@ func (c *command) output(limit int64) (out []byte, err error) {
 func (r *Repo) run(ctx context.Context, args ...string) (string, error) {
 	out, err := r.command(ctx, args...).output(r.limits.text)
 	return strings.TrimSuffix(string(out), "\n"), err
+}
+
+// ask is run for a question whose answer depends on revs alone.
+func (r *Repo) ask(ctx context.Context, revs []string, args ...string) (string, error) {
+	return remembered(r, strings.Join(args, "\x00"), revs, length, func() (string, error) { return r.run(ctx, args...) })
 }
 
 // saidNo reports whether git exited with 1, its way to answer a question.

@@ -16,6 +16,10 @@ func (r *Repo) Diff(ctx context.Context, from, to string, paths []string, limit 
 	if err := checkRevs(from, to); err != nil || len(paths) == 0 {
 		return "", err
 	}
+	return remembered(r, fmt.Sprintf("diff %d %q", limit, paths), []string{from, to}, length, func() (string, error) { return r.diff(ctx, from, to, paths, limit) })
+}
+
+func (r *Repo) diff(ctx context.Context, from, to string, paths []string, limit int) (string, error) {
 	c := r.patchCommand(ctx, append([]string{"--unified=1", "--text", "--no-renames", from, to, "--"}, paths...)...)
 	var diff strings.Builder
 	full := errors.New("the diff is long enough")

@@ -86,7 +86,7 @@ func (r *Repo) ReadFile(ctx context.Context, commit, path string, limit int64) (
 	case e.size > limit:
 		return nil, overLimit(strconv.Quote(path), limit)
 	}
-	return r.command(ctx, "cat-file", "blob", e.id).output(e.size)
+	return remembered(r, "blob", []string{e.id}, length, func() ([]byte, error) { return r.command(ctx, "cat-file", "blob", e.id).output(e.size) })
 }
 
 // SHA256 gives the hex digest of a file's bytes, or "" for a folder or submodule.
@@ -107,7 +107,7 @@ func (r *Repo) SHA256(ctx context.Context, commit, path string) (string, error) 
 func (r *Repo) entryAt(ctx context.Context, commit, path string) (entry, error) {
 	// ValidPath wants UTF-8, which git does not.
 	if fs.ValidPath(strings.ToValidUTF8(path, "?")) && !strings.Contains(path, "\x00") {
-		list, err := r.entries(ctx, commit, []string{"--long"}, path)
+		list, err := remembered(r, "entry "+path, []string{commit}, small, func() ([]entry, error) { return r.entries(ctx, commit, []string{"--long"}, path) })
 		if err != nil {
 			return entry{}, err
 		}

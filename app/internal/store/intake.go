@@ -37,7 +37,7 @@ type Note struct {
 // Receive stores a delivery and queues a reconcile for each pull request that
 // it concerns, all or nothing. A delivery seen before has no effect.
 func (s *Store) Receive(ctx context.Context, event github.Event, note *Note) error {
-	return s.transact(ctx, func(tx *sql.Tx) error {
+	return s.transactDurably(ctx, func(tx *sql.Tx) error {
 		inserted, err := tx.ExecContext(ctx, `INSERT INTO deliveries (guid, event, received_at) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`,
 			cmp.Or(event.Delivery, rand.Text()), event.Name, time.Now().Unix())
 		if err != nil {

@@ -55,6 +55,7 @@ func (s *Store) queueReconcile(ctx context.Context, tx *sql.Tx, key Key) error {
 	if err != nil {
 		return err
 	}
+	s.announce(reconcileQueue)
 	_, err = tx.ExecContext(ctx, `UPDATE pulls SET job = $4 WHERE `+thisPull, key.args(inserted.Job.ID)...)
 	return err
 }

@@ -89,6 +89,7 @@ func (s *Store) WantRuns(ctx context.Context, key Key, head string, wanted []che
 			if err != nil {
 				return err
 			}
+			s.announce(runQueue)
 			if _, err := tx.ExecContext(ctx, `INSERT INTO runs (installation, repository, number, run_key, head, job) VALUES ($1, $2, $3, $4, $5, $6)`,
 				key.args(runKey, head, inserted.Job.ID)...); err != nil {
 				return err

@@ -22,8 +22,8 @@ import (
 //go:embed migrations/*.sql
 var migrations embed.FS
 
-// synchronous=FULL: a webhook is acknowledged only once it would survive a power cut.
-const sqliteOptions = "_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=busy_timeout(10000)&_txlock=immediate"
+// A power cut can undo the last commits, unless they were made durably. What the jobs lose, they do again.
+const sqliteOptions = "_pragma=journal_mode(WAL)&_pragma=synchronous(NORMAL)&_pragma=busy_timeout(10000)&_txlock=immediate"
 
 // OpenSQLite opens or creates the database in the absolute folder dir, for this process alone.
 func OpenSQLite(ctx context.Context, dir string, log *slog.Logger) (*Store, error) {
@@ -40,7 +40,8 @@ func OpenSQLite(ctx context.Context, dir string, log *slog.Logger) (*Store, erro
 		return nil, errors.Join(err, lock.Close())
 	}
 	db.SetMaxOpenConns(1) // SQLite has one writer
-	s := &Store{db: db, driver: riversqlite.New(db), log: log, unlock: lock.Close}
+	queued := make(chan string, 16)
+	s := &Store{db: db, driver: promptDriver{riversqlite.New(db), queued}, queued: queued, sqlite: true, log: log, unlock: lock.Close}
 	if err := s.migrate(ctx, goose.DialectSQLite3); err != nil {
 		return nil, errors.Join(fmt.Errorf("migrate %s: %w", address.Path, err), s.Close())
 	}

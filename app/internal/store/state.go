@@ -28,6 +28,8 @@ type State struct {
 	// Rechecked is the head at which a recheck ruled out reuse, and RecheckWake the note that asked.
 	Rechecked   string `json:"rechecked,omitempty"`
 	RecheckWake int64  `json:"recheck_wake,omitempty"`
+	// Warmed is the head that was set up before it had a check.
+	Warmed string `json:"warmed,omitempty"`
 	// Gate is this pull request's own verdict on Head. Others may share that commit.
 	Gate *Gate `json:"gate,omitempty"`
 	// CheckNames are the reruns that it has put on Head.

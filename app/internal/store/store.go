@@ -18,6 +18,8 @@ type Store struct {
 	db     *sql.DB
 	driver riverdriver.Driver[*sql.Tx]
 	queue  *river.Client[*sql.Tx]
+	queued chan string
+	sqlite bool
 	log    *slog.Logger
 	unlock func() error
 	locks  commitLocks
@@ -44,7 +46,33 @@ func (k Key) args(more ...any) []any { return append([]any{k.Installation, k.ID,
 func (s *Store) Close() error { return errors.Join(s.db.Close(), s.unlock()) }
 
 func (s *Store) transact(ctx context.Context, work func(*sql.Tx) error) error {
-	tx, err := s.db.BeginTx(ctx, nil)
+	return transactOn(ctx, s.db, work)
+}
+
+// transactDurably returns only once the work, and all before it, would survive a power cut.
+func (s *Store) transactDurably(ctx context.Context, work func(*sql.Tx) error) error {
+	if !s.sqlite {
+		return s.transact(ctx, work)
+	}
+	conn, err := s.db.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	if _, err := conn.ExecContext(ctx, `PRAGMA synchronous = FULL`); err != nil {
+		return err
+	}
+	err = transactOn(ctx, conn, work)
+	_, _ = conn.ExecContext(ctx, `PRAGMA synchronous = NORMAL`) // staying at FULL is only slower
+	return err
+}
+
+type transactor interface {
+	BeginTx(context.Context, *sql.TxOptions) (*sql.Tx, error)
+}
+
+func transactOn(ctx context.Context, db transactor, work func(*sql.Tx) error) error {
+	tx, err := db.BeginTx(ctx, nil)
 	if err != nil {
 		return err
 	}
