@@ -197,7 +197,7 @@ func (r *reconciliation) judge(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := r.store.WantRuns(ctx, r.record.Key, r.record.Head, verdict.Pending); err != nil {
+	if err := r.store.WantRuns(ctx, r.record.Key, r.record.Head, r.wantedRuns(verdict)); err != nil {
 		return err
 	}
 	if verdict.Outcome != checks.Running {

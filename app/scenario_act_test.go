@@ -34,7 +34,7 @@ func (s *scenario) number(text string) int {
 	return n
 }
 
-var scenarioVariable = regexp.MustCompile(`\$(HEAD|BASE|OLD|KEY_FILE|DATA_DIR|SECRET|ID)\b`)
+var scenarioVariable = regexp.MustCompile(`\$(HEAD|BASE|OLD|KEY_FILE|DATA_DIR|SECRET|ID|HUB|REGISTRY)\b`)
 
 // text reads a file, expanding only the scenario's variables so that shell scripts keep theirs.
 func (s *scenario) text(file string) string {
@@ -75,6 +75,32 @@ func (s *scenario) install(args []string) {
 	s.push([]string{"main", "base"})
 }
 
+// repository adds one for a submodule to name, and leaves the current one as it is.
+func (s *scenario) repository(args []string) {
+	var flags flag.FlagSet
+	public := flags.Bool("public", false, "")
+	c := fakehub.Commit{Branch: fakehub.DefaultBranch, Author: s.hub.User("maintainer"), Pin: map[string]string{}}
+	flags.Func("pin", "", func(pin string) error { path, sha, _ := strings.Cut(pin, "="); c.Pin[path] = sha; return nil })
+	args = s.parse(&flags, args, 3, 3)
+	owner, name, _ := strings.Cut(args[0], "/")
+	installation := s.repo.Installation
+	if !strings.HasPrefix(s.repo.FullName(), owner+"/") {
+		installation = s.hub.Install(owner)
+	}
+	repo, err := installation.AddRepo(name)
+	s.ts.Check(err)
+	if *public {
+		repo.Publish()
+	}
+	c.Write = s.files(args[1])
+	sha, err := repo.Push(c)
+	s.ts.Check(err)
+	s.ts.Setenv(args[2], sha)
+	// The tip differs from the commit that scripts pin.
+	_, err = repo.Push(fakehub.Commit{Branch: c.Branch, Author: c.Author, Write: map[string]string{"later.txt": "later\n"}})
+	s.ts.Check(err)
+}
+
 func (s *scenario) policy(args []string) {
 	s.commit(fakehub.Commit{
 		Branch: "main", Author: s.hub.User("maintainer"),
@@ -86,12 +112,13 @@ func (s *scenario) forcePush(args []string) { s.push(append([]string{"-force"}, 
 
 func (s *scenario) push(args []string) {
 	var flags flag.FlagSet
-	c := fakehub.Commit{Rename: map[string]string{}}
+	c := fakehub.Commit{Rename: map[string]string{}, Pin: map[string]string{}}
 	by := flags.String("by", "developer", "")
 	filler := flags.Int("filler", 0, "")
 	message := flags.String("message", "", "")
 	flags.BoolVar(&c.Force, "force", false, "")
 	flags.Func("rm", "", func(path string) error { c.Delete = append(c.Delete, path); return nil })
+	flags.Func("pin", "", func(pin string) error { path, sha, _ := strings.Cut(pin, "="); c.Pin[path] = sha; return nil })
 	flags.Func("mv", "", func(paths string) error { from, to, _ := strings.Cut(paths, "="); c.Rename[from] = to; return nil })
 	args = s.parse(&flags, args, 1, 2)
 	c.Branch, c.Author, c.Message, c.Write = args[0], s.hub.User(*by), s.text(*message), s.files(args[1])

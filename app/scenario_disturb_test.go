@@ -70,8 +70,10 @@ func (s *scenario) postWebhook(args []string) {
 func (s *scenario) restart(args []string) {
 	var flags flag.FlagSet
 	limit := flags.Duration("max-timeout", s.server.settings.MaxTimeout, "")
+	processes := flags.Int("max-processes", s.server.settings.MaxProcesses, "")
+	disk := flags.Int64("max-disk", s.server.settings.MaxDisk, "")
 	s.parse(&flags, args, 0, 0)
 	s.server.stop()
-	s.server.settings.MaxTimeout = *limit
+	s.server.settings.MaxTimeout, s.server.settings.MaxProcesses, s.server.settings.MaxDisk = *limit, *processes, *disk
 	s.server.start()
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/handoff-gate/handoff/internal/fakehub"
 )
@@ -19,6 +20,14 @@ func (s *scenario) settle([]string) { s.wait("settle", s.server.settle) }
 func (s *scenario) await(args []string) {
 	args = s.arguments(args, 2, 2)
 	name, want := args[0], args[1]
+	switch name {
+	case "log":
+		s.poll("await log "+want, func() bool { return strings.Contains(s.server.log.String(), want) })
+		return
+	case "download":
+		s.poll("await download "+want, func() bool { return strings.Contains(s.registry.requests.String(), want) })
+		return
+	}
 	done := func() bool {
 		run, _ := s.pull.CheckRun(name)
 		return run.State() == want
@@ -30,6 +39,16 @@ func (s *scenario) await(args []string) {
 		}
 	}
 	s.wait("await "+name+" "+want, func(ctx context.Context) error { return s.hub.Wait(ctx, done) })
+}
+
+// poll waits for what GitHub does not see.
+func (s *scenario) poll(what string, done func() bool) {
+	s.wait(what, func(ctx context.Context) error {
+		for tick := time.Tick(10 * time.Millisecond); !done() && ctx.Err() == nil; {
+			<-tick
+		}
+		return ctx.Err()
+	})
 }
 
 func (s *scenario) gate(args []string) { s.show(fakehub.GateName, s.arguments(args, 1, 1)[0]) }

@@ -13,9 +13,10 @@ type obstacle struct {
 }
 
 const (
-	fixTool    = "Install it on the Handoff server, on the `PATH` of `handoff serve`; or record a command that does not need it."
-	fixNetwork = "Checks reach only the hosts under `sandbox.network` in the policy. List the host there, fetch what is needed in `sandbox.setup`, or record a command that works offline."
-	fixSetup   = "Re-run the check if a registry was down. Otherwise correct the manifest, or give the commands that install the dependencies as `sandbox.setup` in the policy. A private host must be in the server's `HANDOFF_SETUP_HOSTS`."
+	fixTool      = "Install it on the Handoff server, on the `PATH` of `handoff serve`; or record a command that does not need it."
+	fixNetwork   = "Checks reach only the hosts under `sandbox.network` in the policy. List the host there, fetch what is needed in `sandbox.setup`, or record a command that works offline."
+	fixSubmodule = "Push the commit that the submodule pins. Its repository must be on this GitHub host; a private one must be in the App's installation, and a submodule of the default branch already. Otherwise ask a maintainer to check by hand and approve."
+	fixSetup     = "Re-run the check if a registry was down. Otherwise correct the manifest, or give the commands that install the dependencies as `sandbox.setup` in the policy. A private host must be in the server's `HANDOFF_SETUP_HOSTS`."
 )
 
 // limitFix names the setting behind a limit.
@@ -60,6 +61,8 @@ func obstacleTo(r Result) obstacle {
 		return obstacle{"it hit the time limit", "Raise `sandbox.timeout` in the policy, or record a quicker command.", true}
 	case r.Limit != "" && !r.Passed():
 		return obstacle{"it hit the limit on " + r.Limit, limitFix(r.Limit), true}
+	case len(r.NoSubmodules) > 0:
+		return obstacle{"a submodule is missing: " + listed(r.NoSubmodules), fixSubmodule, true}
 	case r.Setup != "":
 		return obstacle{"setup failed: " + code(r.Setup), fixSetup, true}
 	case len(r.Refused) > 0:

@@ -153,6 +153,11 @@ func (j *judge) show(t *trial) {
 	if t.ci != "" {
 		check.Result = nil
 	}
+	if check.Result != nil {
+		for _, service := range j.policy.Sandbox.Services {
+			check.Services = append(check.Services, cmp.Or(service.Name, service.Run))
+		}
+	}
 	check.Observed, check.Reason = t.observed()
 	checks := j.verdict.Checks
 	if i := slices.IndexFunc(checks, func(c Check) bool {

@@ -92,6 +92,8 @@ type Check struct {
 	Reason string
 	// CI names the check run that stands in for a rerun.
 	CI string
+	// Services names those that ran beside it.
+	Services []string
 	// Result is nil unless the command was started.
 	Result *Result
 }

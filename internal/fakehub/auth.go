@@ -94,6 +94,13 @@ func (h *Hub) inRepo(permission string, e func(*Repo, *call) reply) endpoint {
 // authorize returns the repository, or else the status to refuse with.
 func (h *Hub) authorize(secret, fullName, permission string) (*Repo, int) {
 	t := h.liveToken(secret)
+	if (secret == "" || t != nil) && (permission == "contents=read" || permission == "metadata=read") {
+		for _, in := range h.installations {
+			if repo := in.find(func(r *Repo) bool { return r.public && strings.EqualFold(r.FullName(), fullName) }); repo != nil {
+				return repo, http.StatusOK
+			}
+		}
+	}
 	if t == nil {
 		return nil, http.StatusUnauthorized
 	}

@@ -15,6 +15,7 @@ type Commit struct {
 	Rename  map[string]string // old path to new path
 	Delete  []string
 	Write   map[string]string // path to content; one that starts with "#!" is executable
+	Pin     map[string]string // a submodule's path to its commit
 	Force   bool              // start again from the default branch, dropping the branch's commits
 }
 
@@ -94,6 +95,9 @@ func (c Commit) importStream(ref, parent string) string {
 			mode = "755"
 		}
 		fmt.Fprintf(&s, "M %s inline %s\ndata %d\n%s\n", mode, quotePath(path), len(content), content)
+	}
+	for path, sha := range c.Pin {
+		fmt.Fprintf(&s, "M 160000 %s %s\n", sha, quotePath(path))
 	}
 	return s.String() + "\nget-mark :1\n"
 }

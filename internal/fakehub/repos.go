@@ -41,7 +41,7 @@ func (in *Installation) find(match func(*Repo) bool) *Repo {
 	return nil
 }
 
-// Repo is a public repository, or a fork of one.
+// Repo is a repository, private until published, or a fork of one.
 type Repo struct {
 	ID           int64
 	Name         string
@@ -52,6 +52,7 @@ type Repo struct {
 	parent                *Repo  // of a fork
 	gitDir                string // shared with its forks, as on GitHub
 	refPrefix             string
+	public                bool
 	roles                 map[*User]string
 	forks                 map[*User]*Repo
 	pulls                 []*Pull
@@ -89,6 +90,12 @@ func (r *Repo) Fork(owner *User) *Repo {
 		}
 	}
 	return r.forks[owner]
+}
+
+// Publish lets anybody fetch the repository, and any installation look it up.
+func (r *Repo) Publish() {
+	defer r.hub.change()()
+	r.public = true
 }
 
 // FullName is "owner/name".
@@ -131,7 +138,7 @@ func (r *Repo) json() object {
 	since := timestamp(r.hub.started)
 	o := object{
 		"id": r.ID, "node_id": nodeID("R", r.ID), "name": r.Name, "full_name": r.FullName(), "owner": r.owner.json(),
-		"fork": r.parent != nil, "default_branch": DefaultBranch,
+		"fork": r.parent != nil, "private": !r.public, "default_branch": DefaultBranch,
 		"url": r.apiURL(), "html_url": r.htmlURL(), "clone_url": r.htmlURL() + ".git",
 		"created_at": since, "updated_at": since, "pushed_at": since,
 	}
@@ -141,7 +148,7 @@ func (r *Repo) json() object {
 		}
 	}
 	fill(nil, "description homepage language license mirror_url")
-	fill(false, "private archived disabled has_issues has_projects has_wiki has_pages has_discussions has_downloads")
+	fill(false, "archived disabled has_issues has_projects has_wiki has_pages has_discussions has_downloads")
 	fill(0, "forks forks_count network_count open_issues open_issues_count size stargazers_count subscribers_count watchers watchers_count")
 	return withLinks(o, r.apiURL(), `archive assignees blobs branches collaborators comments commits compare contents
 		contributors deployments downloads events forks git git_commits git_refs git_tags hooks issue_comment issue_events

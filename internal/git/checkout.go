@@ -41,7 +41,10 @@ func (r *Repo) Checkout(ctx context.Context, commit string, graft Graft, dir, ob
 	if err := r.checkSize(files); err != nil {
 		return err
 	}
-	work, err := r.newCopy(ctx, head, dir)
+	if old, _ := os.ReadDir(dir); len(old) > 0 {
+		return fmt.Errorf("check out into %s: the folder is not empty", dir)
+	}
+	work, err := r.writeCopy(ctx, head, dir)
 	if err != nil {
 		return err
 	}
@@ -56,10 +59,7 @@ func (r *Repo) Checkout(ctx context.Context, commit string, graft Graft, dir, ob
 	if _, err := work.run(ctx, "checkout-index", "--all", "--force", "--index"); err != nil {
 		return err
 	}
-	if err := writeFiles(work.gitDir, map[string]string{"HEAD": head + "\n", alternates: objectsAt + "\n"}); err != nil {
-		return err
-	}
-	return makeReadable(work.root)
+	return work.seal(head, objectsAt)
 }
 
 // safeFiles lists a commit's files, and refuses a tree that git itself would
@@ -95,33 +95,36 @@ func (r *Repo) checkSize(files []entry) error {
 	return nil
 }
 
-// apply puts the donor's files last, so that they win where a file meets a folder.
-func (g Graft) apply(files, donor []entry) []entry {
+// covers gives the test of whether a path is taken from the donor.
+func (g Graft) covers() func(name string) bool {
 	paths := map[string]bool{}
 	for _, p := range g.Paths {
 		paths[p] = true
 	}
-	grafted := func(e entry) bool {
-		for p := e.path; p != "."; p = path.Dir(p) {
+	return func(name string) bool {
+		for p := name; p != "."; p = path.Dir(p) {
 			if paths[p] {
 				return true
 			}
 		}
 		return false
 	}
+}
+
+// apply puts the donor's files last, so that they win where a file meets a folder.
+func (g Graft) apply(files, donor []entry) []entry {
+	covers := g.covers()
+	grafted := func(e entry) bool { return covers(e.path) }
 	return append(slices.DeleteFunc(files, grafted), slices.DeleteFunc(donor, func(e entry) bool { return !grafted(e) })...)
 }
 
 const alternates = "objects/info/alternates"
 
-// newCopy writes a .git in dir that borrows r's objects.
-func (r *Repo) newCopy(ctx context.Context, head, dir string) (*Repo, error) {
+// writeCopy writes a .git in dir that borrows r's objects.
+func (r *Repo) writeCopy(ctx context.Context, head, dir string) (*Repo, error) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return nil, err
-	}
-	if old, _ := os.ReadDir(dir); len(old) > 0 {
-		return nil, fmt.Errorf("check out into %s: the folder is not empty", dir)
 	}
 	tags, err := r.command(ctx, "for-each-ref", "--format=%(objectname) %(refname)", "refs/tags").output(r.limits.text)
 	if err != nil {

@@ -45,11 +45,13 @@ func overLimit(what string, limit int64) error {
 
 // Repo is a local repository or a mirror. It is safe for concurrent use.
 type Repo struct {
-	root    string
-	gitDir  string
-	common  string // what linked worktrees share
-	format  string // sha1 or sha256
-	fetches bool   // only a mirror is ever written to
+	root   string
+	gitDir string
+	common string // what linked worktrees share
+	format string // sha1 or sha256
+	// ownTree overrides core.worktree, which git refuses if that folder is gone.
+	ownTree bool
+	fetches bool // only a mirror is ever written to
 	limits  limits
 	answers Answers
 }
@@ -79,6 +81,9 @@ func (r *Repo) command(ctx context.Context, args ...string) *command {
 		"GIT_CONFIG_NOSYSTEM=1", "GIT_ATTR_NOSYSTEM=1", "GIT_NO_REPLACE_OBJECTS=1", "GIT_GRAFT_FILE=/dev/null",
 		"GIT_LITERAL_PATHSPECS=1", "GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0",
 		"GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=",
+	}
+	if r.ownTree {
+		c.Env = append(c.Env, "GIT_WORK_TREE="+r.root)
 	}
 	// An unpacked git finds its helpers and libraries through these.
 	c.inherit("GIT_EXEC_PATH", "LD_LIBRARY_PATH")

@@ -33,14 +33,17 @@ func Open(ctx context.Context, dir string) (*Repo, error) {
 }
 
 func open(ctx context.Context, root, gitDir string) (*Repo, error) {
-	r := &Repo{root: root, gitDir: gitDir, limits: defaultLimits()}
+	return identify(ctx, &Repo{root: root, gitDir: gitDir, limits: defaultLimits()})
+}
+
+func identify(ctx context.Context, r *Repo) (*Repo, error) {
 	out, err := r.run(ctx, "rev-parse", "--show-object-format", "--git-common-dir")
 	if err != nil {
 		return nil, err
 	}
 	r.format, r.common, _ = strings.Cut(out, "\n")
 	if !filepath.IsAbs(r.common) {
-		r.common = filepath.Join(root, r.common)
+		r.common = filepath.Join(r.root, r.common)
 	}
 	return r, nil
 }

@@ -60,6 +60,9 @@ func CheckPage(check checks.Check) Page {
 		if counts := result.Tests.String(); counts != "" {
 			fmt.Fprintf(&b, "- **Ran:** %s\n", counts)
 		}
+		if len(check.Services) > 0 {
+			fmt.Fprintf(&b, "- **Services:** %s\n", code(strings.Join(check.Services, ", ")))
+		}
 		if result.Tests != nil {
 			page.Marks = writeFailures(&b, result.Tests.Failures)
 		}

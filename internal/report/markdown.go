@@ -92,6 +92,9 @@ func writeChecks(b *strings.Builder, all []checks.Check) {
 		if check.Result != nil && check.Result.Tests.String() != "" {
 			seen += " (" + check.Result.Tests.String() + ")"
 		}
+		if len(check.Services) > 0 {
+			seen += " with " + cell(strings.Join(check.Services, ", "))
+		}
 		if check.Reason != "" {
 			seen = strings.Replace(seen, "✅", "⚠️", 1) + ": " + prose(strings.ReplaceAll(check.Reason, "`", ""))
 		}

@@ -9,6 +9,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path"
 	"slices"
 
 	"golang.org/x/sys/unix"
@@ -67,7 +68,7 @@ func (r *restorer) entry(name string, complete bool) error {
 	} else if err != nil {
 		return err
 	}
-	if name == ".git" {
+	if path.Base(name) == ".git" { // a submodule has one too
 		return r.putBack(name)
 	}
 	got, err := r.to.Lstat(name)

@@ -22,6 +22,10 @@ const maxManifestBytes = 32 << 20
 type checkout struct {
 	key, dir string
 	files    []string
+	// objects and commit are set if it holds that commit and nothing else.
+	objects, commit string
+	// missing names the submodules that could not be had, each with its cause.
+	missing []string
 }
 
 // checkout holds a commit's tree until the job ends.
@@ -30,17 +34,38 @@ func (j *job) checkout(ctx context.Context, commit string, graft checks.Graft) (
 	key := hash(repo.ObjectsDir(), commit, graft)
 	tree, release, err := j.checkouts.get(ctx, key, func(dir string) (*checkout, bool, error) {
 		tree := &checkout{key: key, dir: filepath.Join(dir, "tree")}
-		if err := repo.Checkout(ctx, commit, git.Graft(graft), tree.dir, sandbox.ObjectsPath); err != nil {
-			return nil, false, err
+		if len(graft.Paths) > 0 || !j.moveSpare(ctx, commit, tree.dir) {
+			if err := repo.Checkout(ctx, commit, git.Graft(graft), tree.dir, sandbox.ObjectsPath); err != nil {
+				return nil, false, err
+			}
+		}
+		submodules := submoduleFiller{root: tree.dir}
+		submodules.fill(ctx, repo, j.source.Submodules, commit, git.Graft(graft), "")
+		if tree.missing = submodules.missing; tree.missing != nil {
+			tree.key = hash(key, tree.missing)
 		}
 		names, err := repo.Files(ctx, commit)
 		tree.files = slices.Compact(slices.Sorted(slices.Values(append(names, graft.Paths...))))
-		return tree, true, err
+		if len(graft.Paths) == 0 && !slices.Contains(names, ".gitmodules") {
+			tree.objects, tree.commit = repo.ObjectsDir(), commit
+		}
+		return tree, tree.missing == nil, err // the next run may have them
 	})
 	if err == nil {
 		j.cleanups = append(j.cleanups, release)
 	}
 	return tree, err
+}
+
+// moveSpare turns an idle checkout of the repository into this commit's, which spares writing most files.
+func (j *job) moveSpare(ctx context.Context, commit, dir string) bool {
+	repo := j.source.Repo
+	spare, discard, found := j.checkouts.take(func(c *checkout) bool { return c.objects == repo.ObjectsDir() })
+	if !found {
+		return false
+	}
+	defer discard()
+	return repo.Move(ctx, spare.commit, commit, spare.dir, sandbox.ObjectsPath) == nil && os.Rename(spare.dir, dir) == nil
 }
 
 // read follows no link out of the tree.

@@ -43,7 +43,7 @@ func (l Local) Verify(ctx context.Context, runner *Runner) (checks.Verdict, erro
 	}
 	source := Source{Repo: repo, Cache: filepath.Join("local", hash(repo.ObjectsDir())), Trusted: func(ctx context.Context) (string, error) {
 		return repo.Resolve(ctx, l.Base)
-	}}
+	}, Submodules: localSubmodules(repo)}
 	for {
 		verdict := checks.Decide(policy, facts)
 		if len(verdict.Pending) == 0 {

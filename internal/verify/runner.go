@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"sync"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/handoff-gate/handoff/checks"
 	"github.com/handoff-gate/handoff/config"
 	"github.com/handoff-gate/handoff/internal/egress"
@@ -25,10 +27,14 @@ const (
 	idleSetups    = 6
 )
 
+// wholeMachine is the share that a retry takes, where any other run takes 1.
+const wholeMachine = 1 << 30
+
 // A Runner carries out runs in a sandbox.
 type Runner struct {
 	options   RunnerOptions
 	sandbox   *sandbox.Sandbox
+	machine   *semaphore.Weighted
 	checkouts pool[*checkout]
 	setups    pool[installed]
 	mirrors   func() egress.Mirrors
@@ -62,6 +68,8 @@ type Source struct {
 	Cache string
 	// Trusted finds the commit whose code may write to that folder. It is nil for no cache.
 	Trusted func(context.Context) (string, error)
+	// Submodules is nil to leave their folders empty.
+	Submodules SubmoduleOpener
 }
 
 // NewRunner fails, saying what to do, if there is no working sandbox.
@@ -79,7 +87,7 @@ func NewRunner(ctx context.Context, options RunnerOptions) (*Runner, error) {
 	// These outlive the call that first needs them.
 	ctx = context.WithoutCancel(ctx)
 	return &Runner{
-		options: options, sandbox: box,
+		options: options, sandbox: box, machine: semaphore.NewWeighted(wholeMachine),
 		checkouts: pool[*checkout]{dir: trees, idle: idleCheckouts},
 		setups:    pool[installed]{dir: trees, idle: idleSetups},
 		mirrors:   sync.OnceValue(func() egress.Mirrors { return egress.OperatorMirrors(ctx) }),
@@ -96,6 +104,16 @@ func (r *Runner) Toolchains() string { return r.sandbox.Fingerprint() }
 // Run returns a result for each step. It fails only when ctx ends: any other
 // trouble of ours is in the results, so that the verdict can say so.
 func (r *Runner) Run(ctx context.Context, source Source, run checks.Run) ([]checks.Result, error) {
+	// A retry runs alone, since the first try may have failed only because the machine was busy.
+	// Turns go in order of arrival, so nobody waits for ever.
+	share := int64(1)
+	if run.Attempt > 0 {
+		share = wholeMachine
+	}
+	if err := r.machine.Acquire(ctx, share); err != nil {
+		return nil, err
+	}
+	defer r.machine.Release(share)
 	j := &job{Runner: r, source: source, run: run}
 	results, err := j.carryOut(ctx)
 	for i := len(j.cleanups) - 1; i >= 0; i-- {
@@ -143,6 +161,9 @@ func (j *job) carryOut(ctx context.Context) (results []checks.Result, err error)
 		result, err := j.runStep(ctx, ready, step)
 		if err != nil {
 			return results, err
+		}
+		if !result.Passed() {
+			result.NoSubmodules = tree.missing
 		}
 		j.report(step, &result)
 		results = append(results, result)

@@ -1,0 +1,109 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"net/http"
+
+	"github.com/handoff-gate/handoff/app/internal/store"
+	"github.com/handoff-gate/handoff/internal/git"
+	"github.com/handoff-gate/handoff/internal/github"
+	"github.com/handoff-gate/handoff/internal/verify"
+)
+
+var (
+	errOtherHost = errors.New("it is not on this GitHub host")
+	// One answer serves both causes, so that nobody learns which private repositories exist.
+	errOutOfReach = errors.New("it is neither public, nor readable by the App and named by the default branch")
+)
+
+// submodules fetches the submodules of one run.
+type submodules struct {
+	*Server
+	pull *store.Pull
+	repo *git.Repo
+	// remotes remembers what GitHub said of each owner/name.
+	remotes map[string]github.Remote
+}
+
+// opener serves the .gitmodules of the repository at parentURL.
+func (m *submodules) opener(parentURL string) verify.SubmoduleOpener {
+	return func(ctx context.Context, s git.Submodule) (*git.Repo, verify.SubmoduleOpener, error) {
+		remote, err := m.locate(ctx, parentURL, s)
+		if err == nil && !remote.Public && remote.ID != m.pull.ID {
+			err = m.requireNamed(ctx, remote)
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+		repo, err := m.fetch(ctx, remote, s.Commit)
+		return repo, m.opener(remote.CloneURL), err
+	}
+}
+
+// locate takes only a name from the submodule's address. What is fetched is the URL that GitHub gives for it.
+func (m *submodules) locate(ctx context.Context, parentURL string, s git.Submodule) (github.Remote, error) {
+	owner, name, ok := github.SubmoduleName(parentURL, s.URL)
+	if !ok {
+		return github.Remote{}, errOtherHost
+	}
+	if remote, known := m.remotes[owner+"/"+name]; known {
+		return remote, nil
+	}
+	remote, err := m.github.Repository(m.pull.Installation, m.pull.Repo).Remote(ctx, owner, name)
+	if github.Status(err) == http.StatusNotFound {
+		return remote, errOutOfReach
+	}
+	if err == nil {
+		m.remotes[owner+"/"+name] = remote
+	}
+	return remote, err
+}
+
+// requireNamed looks for a private repository among the default branch's submodules and theirs.
+// Any other may be one that the pull request's author cannot read.
+func (m *submodules) requireNamed(ctx context.Context, wanted github.Remote) error {
+	tip, err := m.defaultCommit(ctx, m.pull, m.repo)
+	if err != nil {
+		return err
+	}
+	type pinned struct {
+		remote github.Remote
+		commit string
+	}
+	queue := []pinned{{github.Remote{Repo: m.pull.Repo, CloneURL: m.pull.CloneURL}, tip}}
+	for i := 0; i < len(queue); i++ {
+		repo, err := m.fetch(ctx, queue[i].remote, queue[i].commit)
+		if err != nil {
+			continue // what cannot be read vouches for nothing
+		}
+		named, _ := repo.Submodules(ctx, queue[i].commit, git.Graft{})
+		for _, s := range named[:min(len(named), verify.MaxSubmodules+1-len(queue))] {
+			if remote, err := m.locate(ctx, queue[i].remote.CloneURL, s); err == nil && remote.ID == wanted.ID {
+				return nil
+			} else if err == nil {
+				queue = append(queue, pinned{remote, s.Commit})
+			}
+		}
+	}
+	return errOutOfReach
+}
+
+// fetch needs no token for a public repository, which may lie outside the installation, unless the host is in private mode.
+func (m *submodules) fetch(ctx context.Context, remote github.Remote, commit string) (*git.Repo, error) {
+	source := &store.Pull{Repo: remote.Repo}
+	source.Installation, source.ID, source.CloneURL = m.pull.Installation, remote.ID, remote.CloneURL
+	if !remote.Public {
+		return m.mirror(ctx, source, commit)
+	}
+	repo, err := git.Mirror(ctx, m.mirrorDir(source))
+	if err != nil {
+		return nil, err
+	}
+	if err = repo.Fetch(ctx, remote.CloneURL, "", commit); err != nil && !errors.Is(err, git.ErrNotFound) && !errors.Is(err, git.ErrLimit) {
+		if _, withToken := m.mirror(ctx, source, commit); withToken == nil {
+			err = nil
+		}
+	}
+	return repo, err
+}

@@ -1,0 +1,65 @@
+package verify
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+
+	"github.com/handoff-gate/handoff/internal/git"
+	"github.com/handoff-gate/handoff/internal/secret"
+)
+
+// MaxSubmodules bounds those of one checkout, nested ones included.
+const MaxSubmodules = 100
+
+// A SubmoduleOpener gives a repository that holds a submodule's commit, and the opener of that one's own submodules.
+type SubmoduleOpener func(context.Context, git.Submodule) (*git.Repo, SubmoduleOpener, error)
+
+func localSubmodules(repo *git.Repo) SubmoduleOpener {
+	return func(ctx context.Context, s git.Submodule) (*git.Repo, SubmoduleOpener, error) {
+		sub, err := repo.OpenSubmodule(ctx, s)
+		return sub, localSubmodules(sub), err
+	}
+}
+
+// submoduleFiller checks out a tree's submodules.
+type submoduleFiller struct {
+	root  string
+	count int
+	// missing says which folders stay empty, and why.
+	missing []string
+}
+
+// fill serves the checkout of commit and graft that lies in dir, below the root.
+func (f *submoduleFiller) fill(ctx context.Context, repo *git.Repo, open SubmoduleOpener, commit string, graft git.Graft, dir string) {
+	parent := filepath.Join(f.root, dir)
+	if _, err := os.Lstat(filepath.Join(parent, ".gitmodules")); open == nil || err != nil && len(graft.Paths) == 0 {
+		return
+	}
+	all, err := repo.Submodules(ctx, commit, graft)
+	if err != nil {
+		f.miss(path.Join(dir, ".gitmodules"), err)
+	}
+	for _, s := range all {
+		name := path.Join(dir, s.Path)
+		if f.count++; f.count > MaxSubmodules {
+			f.miss(name, fmt.Errorf("there are more than %d submodules", MaxSubmodules))
+			return
+		}
+		sub, nested, err := open(ctx, s)
+		if err == nil {
+			err = sub.CheckoutSubmodule(ctx, s, parent)
+		}
+		if err != nil {
+			f.miss(name, err)
+			continue
+		}
+		f.fill(ctx, sub, nested, s.Commit, git.Graft{}, name)
+	}
+}
+
+func (f *submoduleFiller) miss(name string, cause error) {
+	f.missing = append(f.missing, fmt.Sprintf("%.300s", secret.Redact(name+": "+cause.Error())))
+}
