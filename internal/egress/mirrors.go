@@ -17,6 +17,9 @@ import (
 const (
 	toolTimeout  = 10 * time.Second
 	systemBundle = "/etc/ssl/certs/ca-certificates.crt"
+
+	// Yarn's lock files have another name for npm's default registry.
+	defaultRegistry, yarnAlias = "https://registry.npmjs.org", "registry.yarnpkg.com"
 )
 
 // Mirrors is where the operator's own package managers fetch from.
@@ -104,6 +107,9 @@ func (m *Mirrors) addGo(setting func(string) string) {
 
 func (m *Mirrors) addNode(registry string) {
 	registry = strings.TrimSuffix(m.trust(registry), "/")
+	if registry == defaultRegistry {
+		m.trust(withScheme(yarnAlias))
+	}
 	m.set(registry, "npm_config_registry", "pnpm_config_registry", "YARN_REGISTRY", "YARN_NPM_REGISTRY_SERVER", "COREPACK_NPM_REGISTRY")
 }
 

@@ -10,8 +10,13 @@ import (
 var (
 	goRequires = regexp.MustCompile(`(?m)^\s*require\b`)
 	goDeclares = regexp.MustCompile(`(?m)^\s*(?:go\s+|toolchain\s+go)(\d[\w.]*)`)
-	goTool     = regexp.MustCompile(`^\w[\w.~/-]*@[\w.+-]+$`)
+	goTool     = regexp.MustCompile(`\bgo[ \t]+(?:run|install)(?:[ \t]+(?:-tags[ \t]+\S+|-\S+))*[ \t]+["']?(\w[\w.~/-]*@[\w.+-]+)(?:$|[\s"';&|)])`)
+
+	goWholeGraph = regexp.MustCompile(`\bgo[ \t]+(?:mod[ \t]+(?:tidy|vendor|verify|why|graph|download.* all)|list.* -m|work[ \t]+sync)\b`)
 )
+
+// goFromDownloads serves Go's downloads as its proxy, which it asks about `x@v` on every run.
+const goFromDownloads = `GOPROXY="file://$HOME/go/pkg/mod/cache/download" GOSUMDB=off`
 
 func (t *tree) golang() {
 	var commands []Command
@@ -26,6 +31,9 @@ func (t *tree) golang() {
 		}
 		if goRequires.Match(manifest) && !t.has(dir, "vendor/modules.txt") {
 			commands = append(commands, Command{Name: "go mod download", Script: "go mod download", Dir: dir, HomeOnly: true})
+		}
+		if goRequires.Match(manifest) {
+			commands = append(commands, t.goGraph(dir)...)
 		}
 		if manifest != nil {
 			// With -exec, the tests are built and vetted as usual, and `true` runs in their place.
@@ -43,21 +51,24 @@ func (t *tree) golang() {
 	t.add(golang, append(commands, t.goTools()...))
 }
 
+// goGraph fetches what `go mod tidy` and its like need beyond the build: the dependencies of the dependencies' tests.
+func (t *tree) goGraph(dir string) []Command {
+	if !slices.ContainsFunc(t.reached(), func(c Check) bool { return goWholeGraph.MatchString(c.Script) }) {
+		return nil
+	}
+	t.plan.offline = appendNew(t.plan.offline, goFromDownloads)
+	// On a copy of go.mod, so that the check finds it as untidy as it was. The check reports its own errors.
+	return []Command{{Name: "go mod tidy", Dir: dir, HomeOnly: true, Script: `copy=$(mktemp -d); cp go.mod "$copy"; [ ! -e go.sum ] || cp go.sum "$copy"
+export GOWORK=off; go mod download -modfile="$copy/go.mod" all || true; go mod tidy -e -modfile="$copy/go.mod"; rm -r "$copy"`}}
+}
+
 // goTools fetches what `go run x@v` needs.
 func (t *tree) goTools() (commands []Command) {
-	for _, check := range t.Checks {
-		for _, call := range check.Calls {
-			if len(call) < 3 || call[0] != "go" || !oneOf(call[1], "run install") {
-				continue
-			}
-			i := 2 + slices.IndexFunc(call[2:], func(word string) bool { return !strings.HasPrefix(word, "-") })
-			if !goTool.MatchString(call[i]) {
-				continue
-			}
-			commands = append(commands, Command{Name: "go install " + call[i], Dir: ".", HomeOnly: true,
-				Script: `GOTOOLCHAIN=auto GOBIN="` + toolsDir + `/go-bin" go install ` + call[i]})
-			// Go asks a proxy about the module on every run, and its downloads can serve as one.
-			t.plan.offline = appendNew(t.plan.offline, `GOPROXY="file://$HOME/go/pkg/mod/cache/download" GOSUMDB=off`)
+	for _, check := range t.reached() {
+		for _, m := range goTool.FindAllStringSubmatch(check.Script, -1) {
+			commands = append(commands, Command{Name: "go install " + m[1], Dir: ".", HomeOnly: true,
+				Script: `GOTOOLCHAIN=auto GOBIN="` + toolsDir + `/go-bin" go install ` + m[1]})
+			t.plan.offline = appendNew(t.plan.offline, goFromDownloads)
 			if !slices.ContainsFunc(t.plan.path, func(dir string) bool { return strings.HasPrefix(dir, toolsDir+"/go1") }) {
 				t.plan.offline = appendNew(t.plan.offline, "GOTOOLCHAIN=auto")
 			}

@@ -48,7 +48,9 @@ type Plan struct {
 	// Key is a hash of the manifests, locks and commands.
 	Key string
 
-	path, offline, sources []string
+	path, env, offline, sources []string
+	// nodeVersion is the version or range of Node that the project in nodeDir declares.
+	nodeVersion, nodeDir string
 }
 
 // Detect makes the plan from the manifests.
@@ -79,6 +81,9 @@ func (p Plan) Prelude(dir string, offline bool) string {
 	var prelude string
 	if len(p.path) > 0 {
 		prelude = `export PATH="` + strings.Join(p.path, ":") + `:$PATH"; `
+	}
+	if len(p.env) > 0 {
+		prelude += "export " + strings.Join(p.env, " ") + "; "
 	}
 	up := ""
 	if dir = path.Clean(dir); dir != "." {

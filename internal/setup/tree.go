@@ -22,7 +22,9 @@ type tree struct {
 	contents map[string][]byte
 	// read lists the digests of what the current language has read.
 	read []string
-	plan Plan
+	// scripts holds what reached has found.
+	scripts []Check
+	plan    Plan
 }
 
 func newTree(in Input) *tree {
@@ -85,7 +87,7 @@ func (t *tree) projects(l language, manifests ...string) (dirs []string) {
 
 // aside reports whether a folder holds samples or others' code.
 func aside(dir string) bool {
-	return slices.ContainsFunc(strings.Split(dir, "/"), func(part string) bool {
+	return dir != "." && slices.ContainsFunc(strings.Split(dir, "/"), func(part string) bool {
 		return strings.HasPrefix(part, ".") || oneOf(strings.ToLower(strings.Trim(part, "_")),
 			"testdata test-data fixture fixtures example examples sample samples template templates vendor third_party node_modules")
 	})

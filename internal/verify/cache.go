@@ -54,7 +54,7 @@ func (j *job) cache(ctx context.Context) *cache {
 		return nil
 	}
 	// No step is passed on: a handoff has no say in what is cached.
-	plan := j.plan(tree, nil)
+	plan := j.setupPlan(ctx, tree, nil)
 	dir := filepath.Join(j.options.Caches, "repositories", j.source.Cache)
 	if len(plan.Commands)+len(plan.Builds) == 0 || os.MkdirAll(dir, 0o700) != nil {
 		return nil

@@ -4,12 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/handoff-gate/handoff/checks"
 	"github.com/handoff-gate/handoff/internal/sandbox"
 	"github.com/handoff-gate/handoff/internal/secret"
 	"github.com/handoff-gate/handoff/internal/setup"
@@ -44,9 +46,23 @@ type setupFailure struct {
 	cause, log string
 }
 
+// setupPlan is the plan, fitted to the installed Node. An image is taken to have the right one.
+func (j *job) setupPlan(ctx context.Context, tree *checkout, steps []checks.Step) setup.Plan {
+	plan := j.plan(tree, steps)
+	if j.base.Root != "" {
+		return plan
+	}
+	return plan.OnNode(func() string {
+		cmd := exec.CommandContext(ctx, "node", "--version")
+		cmd.Dir = "/"
+		out, _ := cmd.Output() // no Node, no version
+		return strings.TrimSpace(string(out))
+	})
+}
+
 // prepare opens the run's workspace, with the dependencies in place.
 func (j *job) prepare(ctx context.Context, tree *checkout) (ready *prepared, err error) {
-	ready = &prepared{tree: tree, plan: j.plan(tree, j.run.Steps)}
+	ready = &prepared{tree: tree, plan: j.setupPlan(ctx, tree, j.run.Steps)}
 	spec, commands := j.base, ready.plan.Commands
 	spec.Tree = tree.dir
 	if len(commands)+len(ready.plan.Builds) > 0 {
