@@ -43,6 +43,8 @@ func networkEnv(proxied bool) map[string]string {
 			"HTTP_PROXY": proxy, "HTTPS_PROXY": proxy, "NO_PROXY": direct,
 			"http_proxy": proxy, "https_proxy": proxy, "no_proxy": direct,
 			"GOTOOLCHAIN": "auto",
+			// By default these wait some ten seconds for a registry that is not there.
+			"PIP_RETRIES": "2", "UV_HTTP_RETRIES": "1", "CARGO_NET_RETRY": "1",
 		}
 	}
 	// Fail at once rather than wait for a network that is not there.

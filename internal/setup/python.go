@@ -14,7 +14,6 @@ const (
 	// pythonTools are run by the name of their package.
 	pythonTools = "pytest ruff mypy flake8 black isort pylint coverage"
 	testGroups  = "test tests testing dev develop development lint typing"
-	newVenv     = "python3 -m venv .venv; "
 	pipInstall  = ".venv/bin/python -m pip install "
 )
 
@@ -24,8 +23,10 @@ type pyproject struct {
 	Project *struct {
 		Dependencies, Dynamic []string
 		Extras                map[string]any `toml:"optional-dependencies"`
+		Python                string         `toml:"requires-python"`
 	}
-	Groups map[string][]any `toml:"dependency-groups"`
+	Build  struct{ Requires []string } `toml:"build-system"`
+	Groups map[string][]any            `toml:"dependency-groups"`
 	Tool   struct {
 		Poetry *struct {
 			Dependencies map[string]any
@@ -43,14 +44,22 @@ var (
 	requirementsFile = regexp.MustCompile(`^(?:requirements(?:[-_./](?:base|common|dev|development|tests?|testing))?|(?:dev|tests?)[-_/]requirements)\.txt$`)
 	requirement      = regexp.MustCompile(`(?m)^\s*[^#\s]`)
 	setupRequires    = regexp.MustCompile(`install_requires|extras_require`)
-	pythonTest       = regexp.MustCompile(`(?:^|/)(?:test_[^/]*|[^/]*_test|conftest)\.py$`)
+	// needsInstall matches a manifest whose project is not whole until it is built: it has programs, plugins or generated code.
+	needsInstall = regexp.MustCompile(`(?m)^\[(?:project|tool\.poetry)\.(?:scripts|entry-points|plugins)|entry_points|ext[-_]modules|setuptools[-_]scm|hatch-vcs|maturin|scikit-build|meson-python`)
+	ownMetadata  = regexp.MustCompile(`importlib[._]metadata|importlib import metadata|pkg_resources`)
+	packageDir   = regexp.MustCompile(`(?:package[-_]dir\s*=\s*(?:\{\s*["']{2}\s*[:=]|=)|(?:python-source|where)\s*=\s*\[?)\s*["']?(\w[\w/-]*)`)
+	uvSelection  = regexp.MustCompile(`--all-(?:extras|groups)\b|--(?:extra|group)[ =][\w.-]+`)
+	pythonTest   = regexp.MustCompile(`(?:^|/)(?:test_[^/]*|[^/]*_test|conftest)\.py$`)
 )
 
 func (t *tree) python() {
-	var commands []Command
 	var venvs []string
 	workspaces := map[string][]string{}
-	dirs := t.projects(python, "pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "requirements-dev.txt", "requirements-test.txt")
+	dirs := t.projects(python, "pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "requirements-dev.txt", "requirements-test.txt", ".python-version")
+	if len(dirs) == 0 && slices.ContainsFunc(t.Checks, func(c Check) bool { return c.languages()&python != 0 }) {
+		dirs = []string{"."} // loose scripts still need their tools
+	}
+	commands := t.pythonAlias()
 	for _, dir := range dirs {
 		var p pyproject
 		_ = toml.Unmarshal(t.file(dir, "pyproject.toml"), &p) // the check itself reports a broken manifest
@@ -63,40 +72,78 @@ func (t *tree) python() {
 			continue
 		}
 		workspaces[dir] = p.Tool.UV.Workspace.Members
-		if install := t.pythonInstall(dir, p); install != nil {
-			commands, venvs = append(commands, install...), append(venvs, dir)
-		} else if slices.ContainsFunc(t.Files, func(name string) bool { return within(name, path.Join(dir, "src")) && path.Ext(name) == ".py" }) {
-			t.plan.sources = append(t.plan.sources, path.Join(dir, "src"))
+		versions := t.pythonVersions(dir, p)
+		install := t.pythonInstall(dir, p, versions)
+		if install != nil {
+			venvs = append(venvs, dir)
+		} else if len(versions) > 0 && t.wanted&python != 0 {
+			commands = append(commands, Command{Name: "choosing Python " + versions[0], Dir: dir, Script: t.venv("switch", versions)})
+		}
+		commands = slices.Concat(commands, install, t.pythonTools(dir, versions, install != nil), t.wheels(dir, p, versions))
+		if source := t.importRoot(dir, p); source != "" {
+			t.plan.sources = append(t.plan.sources, source)
 		}
 	}
-	t.add(python, append(commands, t.pythonTools(dirs, venvs)...))
+	t.add(python, commands)
+}
+
+// importRoot is the folder that an editable install would put on the path, if any.
+// It goes there in any case, so that a copy among the machine's packages is never the one tested.
+func (t *tree) importRoot(dir string, p pyproject) string {
+	holdsCode := func(folder string) bool {
+		return !t.has(folder, "__init__.py") && slices.ContainsFunc(t.Files, func(name string) bool { return path.Ext(name) == ".py" && within(name, folder) })
+	}
+	manifests := slices.Concat(t.file(dir, "pyproject.toml"), t.file(dir, "setup.py"), t.file(dir, "setup.cfg"))
+	if len(manifests) == 0 && !t.has(dir, "requirements.txt") {
+		return ""
+	}
+	if m := packageDir.FindSubmatch(manifests); m != nil && holdsCode(path.Join(dir, string(m[1]))) {
+		return path.Join(dir, string(m[1]))
+	}
+	if src := path.Join(dir, "src"); holdsCode(src) {
+		return src
+	}
+	if (p.Project != nil || p.Tool.Poetry != nil || t.has(dir, "setup.py")) && holdsCode(dir) {
+		return dir
+	}
+	return ""
+}
+
+// readsOwnMetadata reports whether a package asks for its installed version.
+func (t *tree) readsOwnMetadata(dir string) bool {
+	return slices.ContainsFunc(t.byName["__init__.py"], func(folder string) bool {
+		parent := path.Dir(folder)
+		return (parent == dir || parent == path.Join(dir, "src")) && ownMetadata.Match(t.Read(path.Join(folder, "__init__.py")))
+	})
 }
 
 // pythonInstall fills dir/.venv, or returns nothing if there is nothing to install.
-func (t *tree) pythonInstall(dir string, p pyproject) []Command {
+func (t *tree) pythonInstall(dir string, p pyproject, versions []string) []Command {
 	uses := func(program string) bool {
-		return t.has(dir, "pyproject.toml") && slices.ContainsFunc(t.Checks, func(c Check) bool { return c.calls(program) })
+		return t.has(dir, "pyproject.toml") && t.anyCheckCalls(program)
 	}
 	var commands []Command
 	switch pip := t.pipArguments(dir, p); {
 	case t.file(dir, "uv.lock") != nil && (pip != "" || len(p.Tool.UV.Workspace.Members) > 0) || uses("uv") && p.Project != nil:
-		commands = append(t.pythonManager(dir, "uv"), t.uvSync(dir, p))
+		commands = append(t.pythonManager(dir, "uv"), t.uvSync(dir, p, versions))
 	case p.Tool.Poetry != nil && (pip != "" || uses("poetry")) || t.has(dir, "poetry.lock") && pip != "":
-		t.file(dir, "poetry.lock")
-		script := newVenv + "poetry install --no-interaction"
+		script := t.newVenv(versions) + "poetry install --no-interaction"
+		if pins := t.poetryPins(dir); pins != "" {
+			script = `export PIP_CONSTRAINT="$(mktemp)"; printf '%s\n' ` + pins + ` >"$PIP_CONSTRAINT"` + "\n" + script
+		}
 		if pip != "" {
 			// Poetry knows nothing of the machine's package mirror.
 			script += " || " + pipInstall + pip
 		}
 		commands = append(t.pythonManager(dir, "poetry"), Command{Name: "poetry install", Dir: dir, Script: script})
 	case pip != "":
-		commands = []Command{{Name: "pip install", Dir: dir, Script: newVenv + pipInstall + pip}}
+		commands = []Command{{Name: "pip install", Dir: dir, Script: t.newVenv(versions) + pipInstall + pip}}
 	default:
 		return nil
 	}
 	if slices.ContainsFunc(t.Files, func(name string) bool { return within(name, dir) && pythonTest.MatchString(name) }) {
 		// The machine's own pytest would not see the environment. Tests may well run without it.
-		commands[len(commands)-1].Script += "\n" + ensure("pytest") + " || true"
+		commands[len(commands)-1].Script += "\n" + ensure("pytest") + " || venv borrow"
 	}
 	return commands
 }
@@ -108,10 +155,32 @@ func (t *tree) pythonManager(dir, program string) []Command {
 	home := toolsDir + "/" + program
 	t.plan.path = appendNew(t.plan.path, home+"/only")
 	return []Command{{Name: "fetching " + program, Dir: dir, HomeOnly: true, Script: `mkdir -p "` + home + `/only"; cd "` + home + `"; ` +
-		newVenv + pipInstall + program + "; ln -sf ../.venv/bin/" + program + " only/"}}
+		t.venv("create", nil) + pipInstall + program + "; ln -sf ../.venv/bin/" + program + " only/"}}
 }
 
-func (t *tree) uvSync(dir string, p pyproject) Command {
+// poetryPins lists the locked versions, for pip. A package that is locked twice, or from elsewhere, is left free.
+func (t *tree) poetryPins(dir string) string {
+	var lock struct {
+		Package []struct {
+			Name, Version string
+			Source        struct{ Type string }
+		}
+	}
+	_ = toml.Unmarshal(t.file(dir, "poetry.lock"), &lock) // Poetry reports a broken lock
+	times := map[string]int{}
+	for _, p := range lock.Package {
+		times[p.Name]++
+	}
+	var pins []string
+	for _, p := range lock.Package {
+		if times[p.Name] == 1 && (p.Source.Type == "" || p.Source.Type == "legacy") {
+			pins = append(pins, p.Name+"=="+p.Version)
+		}
+	}
+	return quoteAll(pins)
+}
+
+func (t *tree) uvSync(dir string, p pyproject, versions []string) Command {
 	flags := " --all-packages"
 	for _, extra := range p.testExtras() {
 		flags += " --extra " + extra
@@ -120,12 +189,23 @@ func (t *tree) uvSync(dir string, p pyproject) Command {
 		flags += " --group " + group
 	}
 	t.plan.offline = appendNew(t.plan.offline, "UV_NO_SYNC=1")
-	c := Command{Name: "uv sync", Dir: dir, Script: "uv sync" + flags}
-	if t.has(dir, "uv.lock") {
-		// A lock names the hosts of its files. The same versions may be on the machine's mirror.
-		c.Script += " --frozen || uv export --frozen --no-hashes" + flags + " | uv pip install -r -"
+	selections := []string{flags}
+	for _, check := range t.Checks {
+		if chosen := uvSelection.FindAllString(check.Script, -1); chosen != nil && check.calls("uv") && check.enters(dir) {
+			selections = appendNew(selections, " --all-packages "+strings.Join(chosen, " "))
+		}
 	}
-	return c
+	// The interpreter is already chosen.
+	script := t.newVenv(versions) + "export UV_PYTHON=$PWD/.venv/bin/python"
+	for _, flags := range selections {
+		script += "\nuv sync --inexact" + flags
+		if t.has(dir, "uv.lock") {
+			// A lock names the hosts of its files. The same versions may be on the machine's mirror.
+			script += " --frozen || uv export --frozen --no-hashes" + flags + " | uv pip install -r -"
+			t.plan.offline = appendNew(t.plan.offline, "UV_FROZEN=1")
+		}
+	}
+	return Command{Name: "uv sync", Dir: dir, Script: script}
 }
 
 // pipArguments is empty for a project with no dependencies.
@@ -143,9 +223,9 @@ func (t *tree) pipArguments(dir string, p pyproject) string {
 	extras := p.testExtras()
 	needs := len(args)+len(extras) > 0 || p.Project != nil && (len(p.Project.Dependencies) > 0 || slices.Contains(p.Project.Dynamic, "dependencies"))
 	if poetry := p.Tool.Poetry; poetry != nil {
-		delete(poetry.Dependencies, "python")
-		needs = needs || len(poetry.Dependencies) > 0
+		needs = needs || slices.ContainsFunc(slices.Collect(maps.Keys(poetry.Dependencies)), func(name string) bool { return name != "python" })
 	}
+	needs = needs || needsInstall.Match(slices.Concat(t.file(dir, "pyproject.toml"), t.file(dir, "setup.py"), t.file(dir, "setup.cfg"))) || t.readsOwnMetadata(dir)
 	if setupRequires.Match(slices.Concat(t.file(dir, "setup.py"), t.file(dir, "setup.cfg"))) {
 		needs, extras = true, strings.Fields("test tests testing dev") // pip only warns of an unknown extra
 	}
@@ -170,7 +250,7 @@ func (t *tree) pipArguments(dir string, p pyproject) string {
 			args = append(args, quote(name))
 		}
 	}
-	if len(args) == 0 || strings.Contains(string(t.file(dir, "pyproject.toml")), "[build-system]") {
+	if len(args) == 0 || p.Build.Requires != nil {
 		return editable
 	}
 	return editable + " || " + pipInstall + strings.Join(args, " ")
@@ -211,24 +291,30 @@ func texts(items []any) (list []string) {
 	return list
 }
 
-// ensure puts a tool in .venv. One that uv made has no pip.
+// ensure puts a tool in .venv.
 func ensure(tool string) string {
-	return "[ -x .venv/bin/" + tool + " ] || " + pipInstall + tool + " || uv pip install " + tool
+	return "[ -x .venv/bin/" + tool + " ] || " + pipInstall + tool
 }
 
 // pythonTools installs the tools that a check runs and its project may not list.
-func (t *tree) pythonTools(projects, venvs []string) (commands []Command) {
+func (t *tree) pythonTools(dir string, versions []string, installed bool) (commands []Command) {
 	for _, check := range t.Checks {
-		for _, dir := range projects {
-			for tool := range strings.FieldsSeq(pythonTools) {
-				switch c := (Command{Name: "pip install " + tool, Dir: dir, Script: ensure(tool)}); {
-				case !check.calls(tool) || !check.enters(dir):
-				case !slices.Contains(venvs, dir) && !t.Has(tool):
-					c.Script = newVenv + c.Script
-					commands = append(commands, c)
-				case slices.Contains(venvs, dir) && tool != "pytest":
-					commands = append(commands, c)
-				}
+		for tool := range strings.FieldsSeq(pythonTools) {
+			c := Command{Name: "pip install " + tool, Dir: dir}
+			switch {
+			case !check.calls(tool) || !check.enters(dir):
+				continue
+			case installed || !t.Has(tool):
+				c.Script = t.newVenv(versions) + ensure(tool)
+			case strings.Contains(check.Script, "-m "+tool):
+				// The machine's program may belong to another interpreter.
+				found := "python3 -c 'import " + tool + "' 2>/dev/null"
+				c.Script = "if " + found + "; then exit; fi\n" + t.venv("create", versions) + "venv borrow; " + found + " || " + ensure(tool)
+			default:
+				continue
+			}
+			if !installed || tool != "pytest" {
+				commands = append(commands, c)
 			}
 		}
 	}
