@@ -151,12 +151,3 @@ func TestMirrorsLoseTheirCredentials(t *testing.T) {
 		t.Errorf("got %+v", m)
 	}
 }
-
-func TestYarnsAliasFollowsTheDefaultRegistry(t *testing.T) {
-	for registry, want := range map[string]bool{defaultRegistry + "/": true, "https://npm.example": false} {
-		operator(t, map[string]string{"npm": "registry=" + registry + "\n"})
-		if hosts := OperatorMirrors(t.Context()).Hosts; listed(hosts, yarnAlias, "443") != want {
-			t.Errorf("%s: trusted %v", registry, hosts)
-		}
-	}
-}

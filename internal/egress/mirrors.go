@@ -17,9 +17,6 @@ import (
 const (
 	toolTimeout  = 10 * time.Second
 	systemBundle = "/etc/ssl/certs/ca-certificates.crt"
-
-	// Yarn's lock files have another name for npm's default registry.
-	defaultRegistry, yarnAlias = "https://registry.npmjs.org", "registry.yarnpkg.com"
 )
 
 // Mirrors is where the operator's own package managers fetch from.
@@ -107,9 +104,6 @@ func (m *Mirrors) addGo(setting func(string) string) {
 
 func (m *Mirrors) addNode(registry string) {
 	registry = strings.TrimSuffix(m.trust(registry), "/")
-	if registry == defaultRegistry {
-		m.trust(withScheme(yarnAlias))
-	}
 	m.set(registry, "npm_config_registry", "pnpm_config_registry", "YARN_REGISTRY", "YARN_NPM_REGISTRY_SERVER", "COREPACK_NPM_REGISTRY")
 }
 
