@@ -41,8 +41,23 @@ var obstacleSigns = []struct {
 	{regexp.MustCompile(`(?m)^\S*python[\d.]*: No module named (\S+)$`), obstacle{"the Python module %s is not installed", fixTool, false}},
 	{regexp.MustCompile(`(?m)^go: \S+ requires (go >= \S+)`), obstacle{"it needs %s, which is newer than the installed Go", fixTool, true}},
 	{regexp.MustCompile(`module lookup disabled by GOPROXY=off|reading file:///home/sandbox/go/pkg/mod/cache/download/|npm (?:ERR!|error) code ENOTCACHED`), obstacle{"it needs dependencies that are not installed", fixNetwork, true}},
+	{regexp.MustCompile(`(?m)^error: toolchain '(\S+)' is not installed`), obstacle{"the Rust toolchain %s is not installed", fixTool, true}},
+	{regexp.MustCompile(`(?m)^error: no such command: .(\w[\w-]*)`), obstacle{"Cargo's %s is not installed", fixTool, false}},
+	{regexp.MustCompile(`ERROR: No matching distribution found for|because the network was disabled|Network connectivity is disabled|you're using offline mode|but --offline was specified`),
+		obstacle{"it needs dependencies that are not installed", fixNetwork, false}},
 	{regexp.MustCompile(`(?i)could not resolve host|temporary failure in name resolution|network is unreachable|\b(?:ENOTFOUND|EAI_AGAIN|ENETUNREACH)\b|dial (?:tcp|udp).*: lookup `),
 		obstacle{"it tried to reach the network", fixNetwork, false}},
+}
+
+// missingDependency is what code prints when it uses something that is not installed.
+var missingDependency = regexp.MustCompile(`(?i)no module named|ImportError|PackageNotFoundError|DistributionNotFound|fixture '\S+' not found|` +
+	`cannot find (?:module|package)|MODULE_NOT_FOUND|(?:could not|failed to|can't) resolve|no required module provides|missing go\.sum|can't find crate|unresolved import`)
+
+// lacksDependency reports whether a step's own output, before setup's log, shows that something is missing.
+func (r Result) lacksDependency() bool {
+	r.Output, _, _ = strings.Cut(r.Output, "\nhandoff: before this check, ")
+	r.Setup = ""
+	return missingDependency.MatchString(r.Output) || obstacleTo(r).cause != ""
 }
 
 // exitNotFound is the shell's status for a command that does not exist.
@@ -64,7 +79,7 @@ func obstacleTo(r Result) obstacle {
 	case len(r.NoSubmodules) > 0:
 		return obstacle{"a submodule is missing: " + listed(r.NoSubmodules), fixSubmodule, true}
 	case r.Setup != "":
-		return obstacle{"setup failed: " + code(r.Setup), fixSetup, true}
+		return obstacle{"setup failed: " + code(r.Setup), fixSetup, r.Unmet == "" || r.lacksDependency()}
 	case len(r.Refused) > 0:
 		return obstacle{"it was refused a connection to " + code(r.Refused[0]), fixNetwork, false}
 	}
@@ -84,6 +99,9 @@ func obstacleTo(r Result) obstacle {
 // obstacle discounts a sign that the base prints too while passing: there it is only noise in the log.
 func (t *trial) obstacle() obstacle {
 	o := obstacleTo(*t.head)
+	if !o.certain && t.head.Setup != "" && t.base != nil && t.base.Passed() && t.base.Unmet == t.head.Unmet {
+		return obstacle{} // the base lacks just the same, and passes
+	}
 	if !o.certain && t.base != nil && t.base.Passed() && obstacleTo(*t.base).cause == o.cause {
 		return obstacle{}
 	}

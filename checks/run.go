@@ -47,6 +47,8 @@ type Result struct {
 	Trouble string `json:"trouble,omitempty"`
 	// Setup says how a setup command that a failed step may have needed went wrong.
 	Setup string `json:"setup,omitempty"`
+	// Unmet identifies those setup commands, with their manifests, whether or not the step passed.
+	Unmet string `json:"unmet,omitempty"`
 	// NoSubmodules names, for a failed step, the submodules that were not checked out, each with its cause.
 	NoSubmodules []string `json:"no_submodules,omitempty"`
 	// NoImage says why the policy's image could not be had, and Unready which service did not start. The step was then not run.

@@ -55,10 +55,12 @@ func (j *job) runStep(ctx context.Context, workspace *prepared, step checks.Step
 		result.Tests = nil // "no such file" in the log of a command that passed is no test result
 	}
 	for _, failure := range workspace.failures {
-		if !result.Passed() && workspace.plan.Concerns(failure.command, checkOf(step)) {
+		if !workspace.plan.Concerns(failure.command, checkOf(step)) {
+			continue
+		}
+		if result.Unmet += failure.command.Key; !result.Passed() && result.Setup == "" {
 			result.Setup = failure.cause
 			result.Output += "\nhandoff: before this check, " + failure.cause + ":\n" + failure.log
-			break
 		}
 	}
 	result.Rewrote, err = workspace.Restore()
