@@ -57,6 +57,19 @@ func (p *pool[T]) get(ctx context.Context, key string, fill func(dir string) (va
 	return value, release, err
 }
 
+// take hands over the least recently used idle value that fits. Call discard to remove what is left of its folder.
+func (p *pool[T]) take(fits func(T) bool) (value T, discard func(), found bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	i := slices.IndexFunc(p.entries, func(e *pooled[T]) bool { return e.users == 0 && e.made && fits(e.value) })
+	if i < 0 {
+		return value, nil, false
+	}
+	e := p.entries[i]
+	p.entries = slices.Delete(p.entries, i, i+1)
+	return e.value, func() { _ = os.RemoveAll(e.dir) }, true
+}
+
 func (p *pool[T]) join(key string) *pooled[T] {
 	p.mu.Lock()
 	defer p.mu.Unlock()
