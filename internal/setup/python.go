@@ -59,6 +59,10 @@ func (t *tree) python() {
 	if len(dirs) == 0 && slices.ContainsFunc(t.Checks, func(c Check) bool { return c.languages()&python != 0 }) {
 		dirs = []string{"."} // loose scripts still need their tools
 	}
+	if t.anyCheckCalls("uv") {
+		// `uv venv` would refuse to replace the environment that setup made.
+		t.plan.offline = appendNew(t.plan.offline, "UV_VENV_CLEAR=1")
+	}
 	commands := t.pythonAlias()
 	for _, dir := range dirs {
 		var p pyproject
@@ -68,7 +72,7 @@ func (t *tree) python() {
 		for root, patterns := range workspaces {
 			covered = covered || member(root, dir, patterns)
 		}
-		if covered {
+		if covered || t.isSideline(dir) {
 			continue
 		}
 		workspaces[dir] = p.Tool.UV.Workspace.Members
@@ -85,6 +89,14 @@ func (t *tree) python() {
 		}
 	}
 	t.add(python, commands)
+}
+
+// isSideline reports whether dir holds only the requirements of a Python project's benchmarks or scripts, which no check names.
+func (t *tree) isSideline(dir string) bool {
+	isProject := func(dir string) bool { return t.has(dir, "pyproject.toml") || t.has(dir, "setup.py") }
+	return dir != "." && isProject(".") && !isProject(dir) &&
+		!slices.ContainsFunc(t.reached(), func(c Check) bool { return c.enters(dir) }) &&
+		!slices.ContainsFunc(t.Files, func(name string) bool { return within(name, dir) && pythonTest.MatchString(name) })
 }
 
 // importRoot is the folder that an editable install would put on the path, if any.

@@ -128,7 +128,11 @@ func (t *tree) wheels(dir string, p pyproject, versions []string) []Command {
 		}
 		script += download + quoteAll(backend) + " || true\n"
 		// Backends ask for these only while they build.
-		script += "for name in wheel editables; do " + download + "$name || true; done\n"
+		if names := strings.Join(backend, " "); strings.Contains(names, "setuptools") {
+			script += download + "wheel || true\n"
+		} else if strings.Contains(names, "hatchling") || strings.Contains(names, "pdm") {
+			script += download + "editables || true\n"
+		}
 	}
 	// A source archive could not be built offline.
 	script += `for source in "` + wheelhouse + `"/*.tar.gz; do [ ! -e "$source" ] || .venv/bin/python -m pip wheel --no-deps -w "` + wheelhouse + `" "$source"; done`

@@ -73,9 +73,15 @@ def create(interpreter):
     # ensurepip takes seconds to unpack these, and Debian ships it apart.
     bundled = ask(interpreter, "os.path.dirname(os.__file__)") + "/ensurepip/_bundled"
     wheels = glob.glob(bundled + "/*.whl") or glob.glob("/usr/share/python-wheels/*.whl")
+    # The interpreter's own pip is already compiled, which saves seconds more.
+    packages, own = site(), ask(interpreter, "sysconfig.get_path('purelib')")
+    compiled = glob.glob(own + "/pip") + glob.glob(own + "/pip-*.dist-info")
+    for folder in compiled:
+        shutil.copytree(folder, os.path.join(packages, os.path.basename(folder)))
     for wheel in wheels:
-        zipfile.ZipFile(wheel).extractall(site())
-    if not wheels:
+        if not (compiled and os.path.basename(wheel).startswith("pip-")):
+            zipfile.ZipFile(wheel).extractall(packages)
+    if not wheels and not compiled:
         subprocess.call([python, "-m", "ensurepip"])
     script("pip", "pip")
     script("pip", "pip3")
