@@ -27,7 +27,7 @@ var (
 )
 
 // reached lists the checks, and the package scripts, make recipes, shell scripts and
-// go:generate lines that they lead to. It goes by names, and so may list too many.
+// generators that they lead to. It goes by names, and so may list too many.
 func (t *tree) reached() []Check {
 	if t.scripts != nil {
 		return t.scripts
