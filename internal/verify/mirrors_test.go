@@ -3,8 +3,10 @@ package verify_test
 import (
 	"archive/zip"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"testing"
 
 	"github.com/handoff-gate/handoff/checks"
@@ -15,9 +17,9 @@ func zipped(files map[string]string) http.HandlerFunc {
 	return func(w http.ResponseWriter, _ *http.Request) {
 		archive := zip.NewWriter(w)
 		defer archive.Close()
-		for name, content := range files {
+		for _, name := range slices.Sorted(maps.Keys(files)) { // locks record an archive's hash
 			if file, err := archive.Create(name); err == nil {
-				fmt.Fprint(file, content)
+				fmt.Fprint(file, files[name])
 			}
 		}
 	}
