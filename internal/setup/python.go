@@ -56,7 +56,7 @@ func (t *tree) python() {
 	var venvs []string
 	workspaces := map[string][]string{}
 	dirs := t.projects(python, "pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "requirements-dev.txt", "requirements-test.txt", ".python-version")
-	if len(dirs) == 0 && slices.ContainsFunc(t.Checks, func(c Check) bool { return c.languages()&python != 0 }) {
+	if len(dirs) == 0 && t.wanted&python != 0 && t.hasPython() {
 		dirs = []string{"."} // loose scripts still need their tools
 	}
 	if t.anyCheckCalls("uv") {
@@ -89,6 +89,10 @@ func (t *tree) python() {
 		}
 	}
 	t.add(python, commands)
+}
+
+func (t *tree) hasPython() bool {
+	return slices.ContainsFunc(t.Files, func(name string) bool { return path.Ext(name) == ".py" })
 }
 
 // isSideline reports whether dir holds only the requirements of a Python project's benchmarks or scripts, which no check names.

@@ -73,8 +73,7 @@ func (t *tree) newVenv(versions []string) string {
 
 // pythonAlias supplies `python` on a machine that has only `python3`.
 func (t *tree) pythonAlias() []Command {
-	if t.wanted&python == 0 || t.Has("python") || !t.Has("python3") ||
-		!t.anyCheckCalls("python") && !slices.ContainsFunc(t.Files, func(name string) bool { return path.Ext(name) == ".py" }) {
+	if t.wanted&python == 0 || t.Has("python") || !t.Has("python3") || !t.anyCheckCalls("python") && !t.hasPython() {
 		return nil
 	}
 	home := toolsDir + "/python"
