@@ -42,6 +42,8 @@ func TestScenarios(t *testing.T) {
 		"replies": (*scenario).replies, "labels": (*scenario).labels,
 		"rebase": (*scenario).rebase, "retarget": (*scenario).retarget, "auto-merge": (*scenario).autoMerge,
 		"deploy": (*scenario).deploy, "release": (*scenario).release,
+		"repository": (*scenario).repository, "registry": (*scenario).startRegistry, "image": (*scenario).pushImage,
+		"downloads": (*scenario).downloads, "release-downloads": (*scenario).releaseDownloads,
 		"enqueue": (*scenario).enqueue, "dequeue": (*scenario).dequeue, "group": (*scenario).group,
 	} {
 		commands[name] = func(ts *testscript.TestScript, negated bool, args []string) {
@@ -62,7 +64,7 @@ func TestScenarios(t *testing.T) {
 		}
 	}
 	testscript.Run(t, testscript.Params{
-		Dir: "testdata", Cmds: commands,
+		Dir: "testdata", Cmds: commands, Condition: scenarioCondition,
 		Setup: func(env *testscript.Env) error { return setUpScenario(env, spec) },
 	})
 }
@@ -72,6 +74,8 @@ type scenario struct {
 	ts     *testscript.TestScript
 	hub    *fakehub.Hub
 	server *scenarioServer
+	// registry is nil until the script starts it.
+	registry *scenarioRegistry
 
 	repos     []*fakehub.Repo
 	pulls     []scenarioPull
@@ -107,6 +111,7 @@ func setUpScenario(env *testscript.Env, spec *gitHubSpec) error {
 	s := &scenario{groups: map[*fakehub.Pull]*fakehub.MergeGroup{}, hub: hub, server: startScenarioServer(t, hub)}
 	env.Values["scenario"] = s
 	env.Setenv("KEY_FILE", s.server.settings.PrivateKeyFile)
+	env.Setenv("HUB", hub.URL)
 	env.Setenv("DATA_DIR", s.server.settings.DataDir)
 	env.Setenv("SECRET", rand.Text()[:18]+strings.ToLower(rand.Text()[:18]))
 	env.Defer(func() {
