@@ -25,5 +25,7 @@ test:
 lint:
 	@scripts/lint.sh
 
-bench:
-	go test -run NONE -bench . -benchtime 3x ./comments
+# `make bench ONLY=verdict` runs one of them.
+bench: build
+	@scripts/setup.sh
+	@scripts/bench.sh $(ONLY)

@@ -37,7 +37,8 @@ func suite(ctx context.Context, bed *testbed.Bed) (err error) {
 	}
 	defer func() { err = errors.Join(err, server.Stop()) }()
 
-	const command = "go test -count=1 ./..."
+	// Its tests with a time limit fail on a slow machine, bare too.
+	const command = "go test -count=1 -skip Performance ./..."
 	took, err := medians(5, program(ctx, bare, nil, strings.Fields(command)...), p.handsOff(ctx, func(int) string { return command }))
 	if err != nil {
 		return err

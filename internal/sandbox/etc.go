@@ -13,6 +13,8 @@ const (
 	userName = "sandbox"
 	userID   = "1000"
 	hostName = "sandbox"
+	// emptyFile is what a hidden file looks like. An unreadable one would stop Yarn.
+	emptyFile = "resolv.conf"
 )
 
 // Parts of the host's /etc that toolchains need. Files that can hold
@@ -37,7 +39,7 @@ func buildEtc(dir string) ([]mount, error) {
 		"hosts":         "127.0.0.1 localhost " + hostName + "\n::1 localhost ip6-localhost\n",
 		"hostname":      hostName + "\n",
 		"nsswitch.conf": "passwd: files\ngroup: files\nhosts: files\n",
-		"resolv.conf":   "",
+		emptyFile:       "",
 		// The index was written for other inodes and another owner.
 		"gitconfig": "[user]\nname = Handoff\nemail = handoff@localhost\n[core]\ncheckStat = minimal\ntrustctime = false\n",
 	}

@@ -17,7 +17,6 @@ const (
 	overlaid                  // src under the changes in layer
 	link                      // a symbolic link to src
 	emptied                   // an empty folder in place of a hidden one
-	blanked                   // an unreadable file in place of a hidden one
 )
 
 // A mount puts the host's src at dest inside the sandbox.
@@ -42,8 +41,6 @@ func (m mount) options() []string {
 		return []string{"--symlink", m.src, m.dest}
 	case emptied:
 		return []string{"--tmpfs", m.dest, "--remount-ro", m.dest}
-	case blanked:
-		return []string{"--ro-bind", os.DevNull, m.dest}
 	default:
 		return []string{"--ro-bind", m.src, m.dest}
 	}
@@ -116,9 +113,9 @@ func (s *Sandbox) withoutHidden(mounts []mount) []mount {
 			if !within(name, m.src) || !s.reachable(name, m.src) {
 				continue
 			}
-			cover := mount{kind: blanked, dest: m.dest + strings.TrimPrefix(name, m.src)}
+			cover := mount{kind: readOnly, src: filepath.Join(s.etcDir(), emptyFile), dest: m.dest + strings.TrimPrefix(name, m.src)}
 			if info, err := os.Stat(name); err == nil && info.IsDir() {
-				cover.kind = emptied
+				cover = mount{kind: emptied, dest: cover.dest}
 			}
 			kept = append(kept, cover)
 		}

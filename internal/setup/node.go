@@ -98,9 +98,6 @@ func (t *tree) nodeManager(dir string, p packageJSON) (manager string, fetch []C
 		usual = writerOf(t.file(dir, "yarn.lock"), map[string]string{"4": "2", "5": "3", "6": "3"}, "4")
 		// It reads no proxy from the usual variables.
 		t.plan.env = appendNew(t.plan.env, `${HTTPS_PROXY:+YARN_HTTP_PROXY="$HTTPS_PROXY" YARN_HTTPS_PROXY="$HTTPS_PROXY"} YARN_ENABLE_TELEMETRY=0`)
-	default:
-		// Yarn 1 stops if it cannot read etc/npmrc under Node's prefix, which the sandbox hides.
-		t.plan.env = appendNew(t.plan.env, `PREFIX="${PREFIX:-$HOME/.local}"`)
 	}
 	if version == "" && manager != "berry" && t.Has(program) {
 		return manager, nil
