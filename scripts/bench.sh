@@ -1,0 +1,17 @@
+#!/bin/sh
+# Installs the peers under bin/ if they are missing, then runs the named benchmarks, or all.
+set -eu
+cd "$(dirname "$0")/.."
+peers=$PWD/bin/peers
+PATH=$peers/act/bin:$PATH
+
+have() { command -v "$1" >/dev/null 2>&1; }
+
+if ! have act; then
+	have micromamba || {
+		echo "The benchmarks need nektos/act on PATH, or micromamba to install it from conda-forge." >&2
+		exit 1
+	}
+	micromamba create -y -q -p "$peers/act" -c conda-forge act
+fi
+exec go run ./bench bin/handoff "$@"
