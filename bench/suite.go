@@ -39,7 +39,7 @@ func suite(ctx context.Context, bed *testbed.Bed) (err error) {
 
 	// Its tests with a time limit fail on a slow machine, bare too.
 	const command = "go test -count=1 -skip Performance ./..."
-	took, err := medians(5, program(ctx, bare, nil, strings.Fields(command)...), p.handsOff(ctx, func(int) string { return command }))
+	took, err := medians(9, program(ctx, bare, nil, strings.Fields(command)...), p.handsOff(ctx, func(int) string { return command }))
 	if err != nil {
 		return err
 	}

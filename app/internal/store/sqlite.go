@@ -41,7 +41,10 @@ func OpenSQLite(ctx context.Context, dir string, log *slog.Logger) (*Store, erro
 	}
 	db.SetMaxOpenConns(1) // SQLite has one writer
 	queued := make(chan string, 16)
-	s := &Store{db: db, driver: promptDriver{riversqlite.New(db), queued}, queued: queued, sqlite: true, log: log, unlock: lock.Close}
+	s := &Store{db: db, driver: promptDriver{riversqlite.New(db), queued}, queued: queued, sqlite: true, log: log, unlock: func() error {
+		// Closing is not enough: a child between fork and exec shares the lock.
+		return errors.Join(syscall.Flock(int(lock.Fd()), syscall.LOCK_UN), lock.Close())
+	}}
 	if err := s.migrate(ctx, goose.DialectSQLite3); err != nil {
 		return nil, errors.Join(fmt.Errorf("migrate %s: %w", address.Path, err), s.Close())
 	}
