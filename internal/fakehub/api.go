@@ -24,6 +24,7 @@ func (h *Hub) routes() http.Handler {
 	add("GET", repo, h.inRepo("metadata=read", (*Repo).get))
 	add("GET", repo+"/collaborators/{username}/permission", h.inRepo("metadata=read", (*Repo).getPermission))
 	add("GET", repo+"/contents/{path...}", h.inRepo("contents=read", (*Repo).getContent))
+	add("GET", repo+"/rules/branches/{branch}", h.inRepo("metadata=read", (*Repo).listRules))
 
 	add("GET", repo+"/pulls", h.inRepo("pull_requests=read", (*Repo).listPulls))
 	add("GET", repo+"/pulls/{pull_number}", h.inRepo("pull_requests=read", inPull("pull_number", (*Pull).get)))
@@ -57,6 +58,7 @@ type call struct {
 	*http.Request
 	body   []byte
 	header http.Header // of the reply
+	user   *User       // whose token it carries; nil for the App's
 }
 
 type reply struct {
@@ -84,7 +86,7 @@ func (h *Hub) serveAPI(route string, e endpoint) http.HandlerFunc {
 			return
 		}
 		w.Header().Set("Content-Type", "application/json; charset=utf-8")
-		record := h.answer(route, e, &call{r, body, w.Header()})
+		record := h.answer(route, e, &call{Request: r, body: body, header: w.Header()})
 		w.WriteHeader(record.Status)
 		_, _ = w.Write(record.Reply)
 	}

@@ -87,14 +87,18 @@ func (h *Hub) inRepo(permission string, e func(*Repo, *call) reply) endpoint {
 		if repo == nil {
 			return refuse(status, http.StatusText(status))
 		}
+		c.user = h.userTokens[secret]
 		return e(repo, c)
 	}
 }
 
 // authorize returns the repository, or else the status to refuse with.
 func (h *Hub) authorize(secret, fullName, permission string) (*Repo, int) {
+	if u := h.userTokens[secret]; u != nil {
+		return h.authorizeUser(u, fullName, permission)
+	}
 	t := h.liveToken(secret)
-	if (secret == "" || t != nil) && (permission == "contents=read" || permission == "metadata=read") {
+	if secret == "" && strings.HasSuffix(permission, "=read") || t != nil && (permission == "contents=read" || permission == "metadata=read") {
 		for _, in := range h.installations {
 			if repo := in.find(func(r *Repo) bool { return r.public && strings.EqualFold(r.FullName(), fullName) }); repo != nil {
 				return repo, http.StatusOK

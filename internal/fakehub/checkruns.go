@@ -59,11 +59,16 @@ func (p *Pull) CheckRun(name string) (CheckRun, bool) {
 
 // AddOtherAppsCheckRun puts another App's completed check run on the head.
 func (p *Pull) AddOtherAppsCheckRun(appID int64, name, conclusion string) {
+	p.AddCheckRun(appID, name, CheckState{Status: "completed", Conclusion: conclusion})
+}
+
+// AddCheckRun puts a check run of any App, in any state, on the head. Another App's slug is "app-ID".
+func (p *Pull) AddCheckRun(appID int64, name string, state CheckState) {
 	r := p.repo
 	defer r.hub.change()()
 	r.checkRuns = append(r.checkRuns, &CheckRun{
 		ID: r.hub.newID(), AppID: appID, Name: name, HeadSHA: p.head, started: time.Now(), completed: time.Now(),
-		CheckState: CheckState{Status: "completed", Conclusion: conclusion},
+		CheckState: state,
 	})
 	r.emit("check_run", r.hub.user("ci[bot]"), object{"action": "completed", "check_run": r.checkRunJSON(r.checkRuns[len(r.checkRuns)-1])})
 }

@@ -1,6 +1,7 @@
 package fakehub
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -102,7 +103,7 @@ func (p *Pull) createComment(c *call) reply {
 	if err != nil {
 		return invalid(err)
 	}
-	return created(p.commentJSON(p.addComment(p.repo.hub.bot, body)))
+	return created(p.commentJSON(p.addComment(cmp.Or(c.user, p.repo.hub.bot), body)))
 }
 
 func (r *Repo) updateComment(c *call) reply {
@@ -112,7 +113,7 @@ func (r *Repo) updateComment(c *call) reply {
 	}
 	for _, p := range r.pulls {
 		if comment := p.findComment(c.number("comment_id")); comment != nil {
-			p.editComment(r.hub.bot, comment, body)
+			p.editComment(cmp.Or(c.user, r.hub.bot), comment, body)
 			return ok(p.commentJSON(comment))
 		}
 	}

@@ -44,6 +44,7 @@ type Hub struct {
 	users         map[string]*User
 	installations []*Installation
 	tokens        map[string]*token
+	userTokens    map[string]*User
 	requests      []Request
 	faults        []*Fault
 	outbox        outbox
@@ -79,6 +80,7 @@ func Start(dir string) (*Hub, error) {
 		lastID:        1 << 32, // real ids outgrow 32 bits
 		users:         map[string]*User{},
 		tokens:        map[string]*token{},
+		userTokens:    map[string]*User{},
 	}
 	h.bot = h.User(appSlug + "[bot]")
 	h.server = &http.Server{Handler: h.routes(), ReadHeaderTimeout: time.Minute}

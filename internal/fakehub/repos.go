@@ -52,7 +52,7 @@ type Repo struct {
 	parent                *Repo  // of a fork
 	gitDir                string // shared with its forks, as on GitHub
 	refPrefix             string
-	public                bool
+	public, unpinned      bool
 	roles                 map[*User]string
 	forks                 map[*User]*Repo
 	pulls                 []*Pull

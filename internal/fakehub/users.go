@@ -82,6 +82,12 @@ func (h *Hub) getTeamMembership(c *call) reply {
 }
 
 func (r *Repo) getPermission(c *call) reply {
+	switch {
+	case c.Header.Get("Authorization") == "":
+		return refuse(http.StatusUnauthorized, "Requires authentication")
+	case c.user != nil && !slices.Contains([]string{"admin", "maintain", "write"}, r.roles[c.user]):
+		return refuse(http.StatusForbidden, "Must have push access to view collaborator permission.")
+	}
 	u := r.hub.users[strings.ToLower(c.PathValue("username"))]
 	if u == nil || u.Login == "Copilot" {
 		return notFound()
