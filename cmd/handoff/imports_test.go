@@ -26,6 +26,9 @@ func mayImport(from, to string) bool {
 		"internal/action":    {"internal/shell"},
 		"internal/git":       {"internal/memo"},
 		"internal/testbed":   {"internal/fakehub"},
+
+		"internal/agent/remote": {"config", "internal/git", "internal/github"},
+		"internal/agent/brief":  {"internal/agent/remote", "internal/verify", "internal/report", "internal/receipt"},
 	}
 	return from == "cmd/handoff" || from == "internal/demo" || from == "bench" ||
 		slices.ContainsFunc(table[from], func(next string) bool { return next == to || mayImport(next, to) })

@@ -106,7 +106,7 @@ func (a *App) client(transport http.RoundTripper) *gh.Client {
 	return client
 }
 
-// A Client reads and writes one repository as the App.
+// A Client reads and writes one repository as the App or, with no app, as a user.
 type Client struct {
 	app          *App
 	installation int64

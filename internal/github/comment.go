@@ -40,10 +40,17 @@ func (c *Client) Comments(ctx context.Context, number int) ([]Comment, error) {
 
 // PostComment adds a comment to a pull request.
 func (c *Client) PostComment(ctx context.Context, number int, body string) error {
-	if _, _, err := c.api.Issues.CreateComment(ctx, c.repo.Owner, c.repo.Name, number, &gh.IssueComment{Body: &body}); err != nil {
-		return fmt.Errorf("post a comment: %w", err)
+	_, err := c.CreateComment(ctx, number, body)
+	return err
+}
+
+// CreateComment is PostComment for a caller who wants the comment back.
+func (c *Client) CreateComment(ctx context.Context, number int, body string) (Comment, error) {
+	created, _, err := c.api.Issues.CreateComment(ctx, c.repo.Owner, c.repo.Name, number, &gh.IssueComment{Body: &body})
+	if err != nil {
+		return Comment{}, fmt.Errorf("post a comment: %w", err)
 	}
-	return nil
+	return commentOf(created), nil
 }
 
 // EditComment replaces a comment's text.

@@ -1,0 +1,99 @@
+// Package remote finds a pull request on the user's GitHub, and reads and writes it with the user's own token.
+package remote
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+
+	"github.com/handoff-gate/handoff/internal/git"
+	"github.com/handoff-gate/handoff/internal/github"
+)
+
+// A Pull is a pull request, with a client for its repository.
+type Pull struct {
+	github.Pull
+	Client *github.Client
+
+	session session
+}
+
+// A session is a host and the user's token for it, if they have one.
+type session struct {
+	host
+	secret string
+}
+
+// Open reads the pull request named as 7, #7, owner/name#7 or by its URL. An
+// empty name means the open one from the branch that is checked out in dir.
+func Open(ctx context.Context, dir, pull string) (*Pull, error) {
+	h, err := configuredHost()
+	if err != nil {
+		return nil, err
+	}
+	t, err := h.parse(pull)
+	if err != nil {
+		return nil, err
+	}
+	s := session{h, h.token(ctx)}
+	if t.repo.Name == "" {
+		if t, err = s.complete(ctx, dir, t); err != nil {
+			return nil, err
+		}
+	}
+	client, err := s.client(t.repo)
+	if err != nil {
+		return nil, err
+	}
+	live, err := client.Pull(ctx, t.number)
+	if err != nil {
+		return nil, s.explain(fmt.Sprintf("%s#%d", t.repo, t.number), err)
+	}
+	// A repository's old name redirects, which would turn a POST into a GET.
+	if client, err = s.client(live.Repo); err != nil {
+		return nil, err
+	}
+	return &Pull{Pull: live, Client: client, session: s}, nil
+}
+
+// Name is "owner/name#7".
+func (p *Pull) Name() string { return fmt.Sprintf("%s#%d", p.Repo, p.Number) }
+
+// Comment posts a comment as the user, and returns its URL.
+func (p *Pull) Comment(ctx context.Context, body string) (url string, err error) {
+	if p.session.secret == "" {
+		return "", fmt.Errorf("commenting on %s needs a token: %s", p.Name(), p.session.howToLogIn())
+	}
+	comment, err := p.Client.CreateComment(ctx, p.Number, body)
+	if status := github.Status(err); status == http.StatusForbidden || status == http.StatusNotFound {
+		return "", fmt.Errorf("your token may not comment on %s (HTTP %d): give it write access to pull requests, and see that the conversation is not locked", p.Name(), status)
+	}
+	if err != nil {
+		return "", p.session.explain(p.Name(), err)
+	}
+	return comment.URL, nil
+}
+
+// Remotes lists the repositories on this pull request's GitHub that a checkout has as remotes.
+func (p *Pull) Remotes(ctx context.Context, checkout *git.Repo) []github.Repo {
+	return p.session.remotes(ctx, checkout)
+}
+
+func (s session) client(repo github.Repo) (*github.Client, error) {
+	return github.NewUserClient(s.api, s.secret, repo)
+}
+
+// explain says what to do about GitHub's refusal to show something.
+func (s session) explain(what string, err error) error {
+	switch status := github.Status(err); {
+	case s.secret == "" && (status == http.StatusNotFound || status == http.StatusUnauthorized):
+		return fmt.Errorf("%s is private or does not exist, and you have no token: %s", what, s.howToLogIn())
+	case status == http.StatusUnauthorized:
+		return fmt.Errorf("%s does not accept your token: %s", s.web.Host, s.howToLogIn())
+	case status == http.StatusNotFound:
+		return fmt.Errorf("%s was not found on %s: check its name, and that your token can read the repository", what, s.web.Host)
+	case s.secret == "":
+		return fmt.Errorf("%s, read with no token: %w", what, err)
+	}
+	return fmt.Errorf("%s: %w", what, err)
+}
