@@ -1,7 +1,9 @@
 package app
 
 import (
+	"cmp"
 	"context"
+	"crypto/sha256"
 	"fmt"
 
 	"github.com/handoff-gate/handoff/checks"
@@ -48,7 +50,7 @@ func (r *reconciliation) readPolicy(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	r.policy = config.DefaultPolicy()
+	r.policy, r.policySHA256 = config.DefaultPolicy(), fmt.Sprintf("%x", sha256.Sum256([]byte(cmp.Or(file, &github.File{}).Content)))
 	switch {
 	case file == nil:
 	case !file.Regular:

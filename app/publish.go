@@ -13,13 +13,16 @@ import (
 
 // publish shows a verdict. The gate goes in progress first and concludes last,
 // so that whoever sees it concluded finds the rest in place.
-func (r *reconciliation) publish(ctx context.Context, verdict checks.Verdict) error {
+func (r *reconciliation) publish(ctx context.Context, verdict checks.Verdict) (err error) {
 	gate := r.gateOf(verdict)
 	r.record.Exempt, r.record.Suites = verdict.Exempt, verdict.Suites
 	if verdict.Outcome == checks.Running {
-		if err := r.setGate(ctx, gate); err != nil {
-			return err
-		}
+		err = r.setGate(ctx, gate)
+	} else {
+		gate.Text, err = r.attest(ctx, verdict)
+	}
+	if err != nil {
+		return err
 	}
 	// A comment that cannot be written must not hold back the gate.
 	details := errors.Join(r.publishChecks(ctx, verdict), r.tolerate(errors.Join(r.publishComment(ctx, verdict), r.answerRequests(ctx))))

@@ -27,10 +27,11 @@ type reconciliation struct {
 	live   github.Pull
 	notes  []store.Note
 
-	policy   config.Policy
-	facts    checks.Facts
-	roles    map[string]github.Role
-	requests []request
+	policy       config.Policy
+	policySHA256 string
+	facts        checks.Facts
+	roles        map[string]github.Role
+	requests     []request
 	// report is our report, if there is one, and own our other comments.
 	report *github.Comment
 	own    []github.Comment
@@ -210,7 +211,7 @@ func (r *reconciliation) judge(ctx context.Context) error {
 
 // stillCurrent reads the head again before a new conclusion, so that an old result never overwrites a newer one.
 func (r *reconciliation) stillCurrent(ctx context.Context, verdict checks.Verdict) (bool, error) {
-	if gate := r.record.Gate; r.record.Group != nil || gate != nil && digest(gate) == digest(r.gateOf(verdict)) {
+	if gate := r.record.Gate; r.record.Group != nil || gate != nil && gate.Conclusion != "" && r.record.Attested == digest(r.receiptOf(verdict)) {
 		return true, nil
 	}
 	now, err := r.client.Pull(ctx, r.record.Number)

@@ -45,7 +45,7 @@ func startScenarioServer(t testing.TB, hub *fakehub.Hub) *scenarioServer {
 	settings.DataDir, settings.PrivateKeyFile = dataDir, filepath.Join(t.TempDir(), "app.pem")
 	settings.GitHubURL, settings.GitHubAPIURL = hub.URL, hub.APIURL
 	settings.AppID, settings.WebhookSecret = fakehub.AppID, hub.WebhookSecret
-	settings.Runners = 2
+	settings.Runners, settings.PublicURL = 2, "https://handoff.example.com"
 	s := &scenarioServer{t: t, hub: hub, settings: settings, stop: func() {}}
 	t.Cleanup(func() {
 		s.stop()

@@ -36,7 +36,7 @@ func TestScenarios(t *testing.T) {
 		"settle": (*scenario).settle, "await": (*scenario).await, "restart": (*scenario).restart,
 		"gate": (*scenario).gate, "check": (*scenario).check, "check-runs": (*scenario).checkRuns,
 		"comments": (*scenario).comments, "requests": (*scenario).requests, "log": (*scenario).printLog,
-		"never-passed": (*scenario).neverPassed, "annotations": (*scenario).annotations, "no-trace": (*scenario).noTrace,
+		"receipt": (*scenario).receipt, "never-passed": (*scenario).neverPassed, "annotations": (*scenario).annotations, "no-trace": (*scenario).noTrace,
 		"say": (*scenario).say, "press": (*scenario).press, "keep-gate": (*scenario).keepGate, "team": (*scenario).team,
 		"finding": (*scenario).finding, "buttons": (*scenario).buttons, "reactions": (*scenario).reactions,
 		"replies": (*scenario).replies, "labels": (*scenario).labels,

@@ -20,6 +20,7 @@ import (
 	"github.com/handoff-gate/handoff/internal/git"
 	"github.com/handoff-gate/handoff/internal/github"
 	"github.com/handoff-gate/handoff/internal/memo"
+	"github.com/handoff-gate/handoff/internal/receipt"
 	"github.com/handoff-gate/handoff/internal/verify"
 )
 
@@ -34,12 +35,13 @@ const (
 
 // A Server is the App, ready to serve.
 type Server struct {
-	settings config.Settings
-	log      *slog.Logger
-	github   *github.App
-	store    *store.Store
-	runner   *verify.Runner
-	answers  git.Answers
+	settings   config.Settings
+	log        *slog.Logger
+	github     *github.App
+	store      *store.Store
+	runner     *verify.Runner
+	answers    git.Answers
+	receiptKey receipt.Key
 	// handoffs remembers what each text was read as, by its hash.
 	handoffs *memo.Memo[[sha256.Size]byte, *store.Revision]
 }
@@ -63,6 +65,11 @@ func New(ctx context.Context, settings config.Settings, log *slog.Logger) (_ *Se
 	if s.store, err = store.OpenSQLite(ctx, settings.DataDir, log); err != nil {
 		return nil, err
 	}
+	seed, err := s.store.Seed(ctx, "receipts")
+	if err != nil {
+		return nil, errors.Join(err, s.store.Close())
+	}
+	s.receiptKey = receipt.NewKey(seed)
 	s.runner, err = verify.NewRunner(ctx, verify.RunnerOptions{
 		Dir: filepath.Join(settings.DataDir, "work"), Hide: []string{settings.DataDir, settings.PrivateKeyFile},
 		Caches: filepath.Join(settings.DataDir, "caches"), SetupHosts: settings.SetupHosts, MaxProcesses: settings.MaxProcesses, MaxDisk: settings.MaxDisk,
@@ -129,5 +136,7 @@ func (s *Server) routes() http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /webhook", s.receive)
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
+	mux.HandleFunc("GET "+publicKeyPath, s.servePublicKey)
+	mux.HandleFunc("GET "+receiptsPath+"{id}", s.serveReceipt)
 	return mux
 }

@@ -32,6 +32,9 @@ type State struct {
 	Warmed string `json:"warmed,omitempty"`
 	// Gate is this pull request's own verdict on Head. Others may share that commit.
 	Gate *Gate `json:"gate,omitempty"`
+	// Receipt is the id of the latest one, and Attested a digest of what it says, apart from the time.
+	Receipt  string `json:"receipt,omitempty"`
+	Attested string `json:"attested,omitempty"`
 	// CheckNames are the reruns that it has put on Head.
 	CheckNames []string `json:"check_names,omitempty"`
 	// Exempt and Suites are from the verdict, for merge groups.

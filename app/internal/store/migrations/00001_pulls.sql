@@ -83,3 +83,22 @@ CREATE TABLE buttons (
     covers       TEXT NOT NULL,
     PRIMARY KEY (installation, repository, check_run)
 );
+
+-- Every verdict that had an outcome. The id is random, so knowing it is the right to read the envelope.
+CREATE TABLE receipts (
+    id           TEXT PRIMARY KEY,
+    installation BIGINT NOT NULL,
+    repository   BIGINT NOT NULL,
+    number       BIGINT NOT NULL,
+    exempt       BOOLEAN NOT NULL,
+    -- In Unix microseconds.
+    decided_at   BIGINT NOT NULL,
+    envelope     TEXT NOT NULL
+);
+CREATE INDEX receipts_by_time ON receipts (installation, repository, decided_at);
+
+-- Random keys that all servers on this database share, in hex.
+CREATE TABLE seeds (
+    purpose TEXT PRIMARY KEY,
+    seed    TEXT NOT NULL
+);

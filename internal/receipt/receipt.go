@@ -1,0 +1,178 @@
+// Package receipt signs verdicts, as in-toto statements in DSSE envelopes. See docs/receipts.md.
+package receipt
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"slices"
+	"time"
+
+	"github.com/handoff-gate/handoff/checks"
+	"github.com/handoff-gate/handoff/comments"
+	"github.com/handoff-gate/handoff/config"
+)
+
+// A Receipt is the statement's predicate. Fields may be added, never changed.
+type Receipt struct {
+	// Verdict is "pass" or "blocked", and Outcome "pass", "review" or "fail".
+	Verdict string         `json:"verdict"`
+	Outcome checks.Outcome `json:"outcome"`
+	// Exempt is set for a person's pull request, to which the policy does not apply.
+	Exempt       bool   `json:"exempt,omitempty"`
+	Repository   string `json:"repository"`
+	RepositoryID int64  `json:"repository_id"`
+	// PullRequest is 0 for a merge group.
+	PullRequest int    `json:"pull_request,omitempty"`
+	Branch      string `json:"branch,omitempty"`
+	BaseBranch  string `json:"base_branch,omitempty"`
+	Commit      string `json:"commit"`
+	MergeBase   string `json:"merge_base,omitempty"`
+	Policy      Policy `json:"policy"`
+	// Handoff is nil if the latest one is absent or invalid.
+	Handoff *Handoff `json:"handoff,omitempty"`
+	Chain   []Link   `json:"chain,omitempty"`
+	// Authority is the rules in force, from the policy and every handoff.
+	Authority []Rule            `json:"authority"`
+	Checks    []Check           `json:"checks"`
+	Claims    []Claim           `json:"claims,omitempty"`
+	Findings  []Finding         `json:"findings"`
+	Approvals []checks.Approval `json:"approvals"`
+	// PermittedBy is who let a fork's commit run.
+	PermittedBy string    `json:"permitted_by,omitempty"`
+	DecidedAt   time.Time `json:"decided_at"`
+}
+
+// Policy identifies the rules of the repository.
+type Policy struct {
+	// SHA256 is that of the policy file, which is empty where the defaults apply.
+	SHA256 string `json:"sha256"`
+	Mode   string `json:"mode"`
+}
+
+// A Handoff is the latest one. Said holds its sender's words, artifacts and omitted context among them; they are claims.
+type Handoff struct {
+	ID string `json:"id"`
+	// Sender is the GitHub account that posted it, and Receiver its `to`.
+	Sender   checks.Account    `json:"sender"`
+	Receiver string            `json:"receiver,omitempty"`
+	URL      string            `json:"url,omitempty"`
+	PostedAt time.Time         `json:"posted_at"`
+	Form     comments.Form     `json:"form"`
+	Said     *comments.Handoff `json:"said"`
+}
+
+// A Link is one handoff of the chain. Its Status is empty if it is invalid.
+type Link struct {
+	Sender  string          `json:"sender"`
+	From    string          `json:"from,omitempty"`
+	To      string          `json:"to,omitempty"`
+	Commit  string          `json:"commit,omitempty"`
+	URL     string          `json:"url,omitempty"`
+	Status  comments.Status `json:"status,omitempty"`
+	Edited  bool            `json:"edited,omitempty"`
+	Deleted bool            `json:"deleted,omitempty"`
+}
+
+// A Rule is a restriction: "forbidden", "needs approval" or "allowed".
+type Rule struct {
+	Kind   string `json:"kind"`
+	Action string `json:"action"`
+	Source string `json:"source"`
+}
+
+// A Check is a command as claimed and as observed. Claimed is empty if the handoff does not record it.
+type Check struct {
+	Name     string             `json:"name"`
+	Run      string             `json:"run"`
+	Dir      string             `json:"dir,omitempty"`
+	Required bool               `json:"required,omitempty"`
+	Claimed  comments.Result    `json:"claimed"`
+	Observed checks.Observation `json:"observed"`
+	// Reason says why it could not run, or why its pass proves nothing.
+	Reason string `json:"reason,omitempty"`
+	CI     string `json:"ci,omitempty"`
+	// Tests gives the runner's counts in words.
+	Tests   string  `json:"tests,omitempty"`
+	Seconds float64 `json:"seconds,omitempty"`
+}
+
+// A Claim is of the kind "verified" only if the checks in By bear it out.
+type Claim struct {
+	Text string             `json:"claim"`
+	Kind comments.ClaimKind `json:"kind"`
+	By   []string           `json:"by,omitempty"`
+}
+
+// A Finding blocks unless it is a notice or has been lifted.
+type Finding struct {
+	ID       string       `json:"id"`
+	Code     string       `json:"code"`
+	Level    checks.Level `json:"level"`
+	Message  string       `json:"message"`
+	Fix      string       `json:"fix"`
+	LiftedBy string       `json:"lifted_by,omitempty"`
+}
+
+// New describes a verdict that has an outcome. policySHA256 is the hash of the policy's file. The caller sets DecidedAt.
+func New(v checks.Verdict, facts checks.Facts, policy config.Policy, policySHA256 string) Receipt {
+	pull := facts.Pull
+	r := Receipt{
+		Verdict: "blocked", Outcome: v.Outcome, Exempt: v.Exempt, RepositoryID: pull.RepositoryID, PullRequest: max(pull.Number, 0),
+		Branch: pull.Branch, BaseBranch: pull.BaseBranch, Commit: v.Commit, MergeBase: pull.MergeBase,
+		Policy: Policy{SHA256: policySHA256, Mode: policy.Mode}, PermittedBy: v.PermittedBy,
+		Chain:     each(v.Chain, func(l checks.Link) Link { return Link(l) }),
+		Authority: each(v.Rules, func(r checks.Rule) Rule { return Rule(r) }),
+		Claims:    each(v.Claims, func(c checks.Claim) Claim { return Claim(c) }),
+		Checks:    each(v.Checks, checkOf), Findings: each(v.Findings, findingOf), Approvals: []checks.Approval{},
+	}
+	if v.Outcome == checks.Pass {
+		r.Verdict = "pass"
+	}
+	if len(pull.Repositories) > 0 {
+		r.Repository = pull.Repositories[0]
+	}
+	if c := v.Current; c != nil {
+		r.Handoff = &Handoff{ID: HandoffID(c.Handoff), Sender: c.Sender, Receiver: c.Handoff.To, URL: c.URL, PostedAt: time.Unix(c.At, 0).UTC(), Form: c.Form, Said: c.Handoff}
+	}
+	for _, approval := range facts.Approvals {
+		if slices.ContainsFunc(v.Findings, func(f checks.Finding) bool {
+			return f.Lifted != nil && f.Lifted.By == approval.By && slices.Contains(approval.Findings, f.ID)
+		}) {
+			r.Approvals = append(r.Approvals, approval)
+		}
+	}
+	return r
+}
+
+// HandoffID is the handoff's own id, or else a hash of what it says.
+func HandoffID(h *comments.Handoff) string {
+	said, _ := json.Marshal(h) // plain data cannot fail
+	sum := sha256.Sum256(said)
+	return cmp.Or(h.ID, hex.EncodeToString(sum[:8]))
+}
+
+func checkOf(c checks.Check) Check {
+	check := Check{Name: c.Name, Run: c.Run, Dir: c.Dir, Required: c.Required, Claimed: c.Claimed, Observed: c.Observed, Reason: c.Reason, CI: c.CI}
+	if c.Result != nil {
+		check.Tests, check.Seconds = c.Result.Tests.String(), c.Result.Seconds
+	}
+	return check
+}
+
+func findingOf(f checks.Finding) Finding {
+	finding := Finding{ID: f.ID, Code: f.Code, Level: f.Level, Message: f.Message, Fix: f.Fix}
+	if f.Lifted != nil {
+		finding.LiftedBy = f.Lifted.By
+	}
+	return finding
+}
+
+func each[From, To any](items []From, convert func(From) To) []To {
+	all := make([]To, len(items))
+	for i, item := range items {
+		all[i] = convert(item)
+	}
+	return all
+}
