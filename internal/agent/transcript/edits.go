@@ -1,0 +1,117 @@
+package transcript
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/handoff-gate/handoff/internal/shell"
+)
+
+type editing int
+
+const (
+	noEdits         editing = iota
+	editsLast               // no check of the same script comes before the edit
+	editsAfterCheck         // so the script's own result is stale
+)
+
+// maxScript bounds the parser's memory. Scripts longer than this are files in here-documents.
+const maxScript = 256 << 10
+
+var (
+	// editors match a simple command that rewrites files.
+	editors = regexp.MustCompile(`^(?:` + strings.Join([]string{
+		`(?:g?sed|perl|ruby|yq)(?: .*)? (?:-[a-zA-Z0]*i|--in-?place)`, `g?awk -i inplace`,
+		`(?:apply_?patch|patch|ed|sd|black|isort|rustfmt)(?: |$)`,
+		`git(?: -[cC] \S+)* (?:apply|am|merge|rebase|pull|cherry-pick|revert|mv|rm|restore|checkout|switch|stash|reset.* --hard)(?: |$)`,
+		`(?:gofmt|gofumpt|goimports|shfmt|prettier) (?:.* )?-w(?: |$)`, `clang-format (?:.* )?-i(?: |$)`,
+		`\S+ (?:.* )?--(?:fix|write|autocorrect|update-?[sS]napshots?)(?: |$)`,
+		`(?:go|cargo|ruff|terraform|deno|dotnet|mix|make|just|(?:npm|pnpm|yarn|bun)(?: run)?) (?:fmt|format|fix|generate|lint:fix)(?: |$)`,
+		`go (?:get|mod tidy)`, `(?:cargo|uv|poetry|yarn|pnpm) (?:add|remove)`,
+		`(?:xargs|find) .*\b(?:sed|perl) (?:.* )?-[a-zA-Z]*i`,
+	}, "|") + `)`)
+	// lookers match the forms of those commands that change no file.
+	lookers = regexp.MustCompile(` --(?:check|dry-run|diff|stat|staged|cached)\b|^git (?:stash (?:list|show|drop)|(?:checkout|switch) (?:-q )?-q?[bcB] \S+$)`)
+	// programEdits match a program, given inline to an interpreter, that writes a file.
+	programEdits = regexp.MustCompile(`\.write_(?:text|bytes)\(|\b(?:write|append)File(?:Sync)?\(|\bFile\.write\(|\bopen\([^)]*,\s*(?:mode=)?\\?['"][wa]b?\+?\\?['"]`)
+	interpreter  = regexp.MustCompile(`^(?:python[\d.]*|node|ruby|bun|deno)$`)
+	patchedFile  = regexp.MustCompile(`(?m)^\*\*\* (?:(?:Update|Add|Delete) File|Move to): (.*\S)`)
+	scratchName  = regexp.MustCompile(`\.(?:log|out|tmp|pid)$|(?:^|/)(?:node_modules|__pycache__|\.pytest_cache|\.coverage|\.git)(?:/|$)`)
+	scratchPlace = regexp.MustCompile(`^(?:/dev/|(?:/private)?/(?:tmp|var/tmp|var/folders)(?:/|$)|\$\{?TMP)|/\.claude/(?:plans|projects)/`)
+)
+
+// editsOf tells whether a script changes the project's files. It knows the common ways, not all.
+func editsOf(script, cwd string) editing {
+	if len(script) > maxScript {
+		return editsLast
+	}
+	if _, ok := shell.Calls(script); !ok { // it also refuses what is nested too deep to parse
+		return noEdits
+	}
+	file, err := syntax.NewParser().Parse(strings.NewReader(script), "")
+	if err != nil {
+		return noEdits
+	}
+	found, checked := noEdits, false
+	syntax.Walk(file, func(node syntax.Node) bool {
+		stmt, ok := node.(*syntax.Stmt)
+		if !ok {
+			return true
+		}
+		var text string
+		if simple, ok := stmt.Cmd.(*syntax.CallExpr); ok {
+			text = script[simple.Pos().Offset():simple.End().Offset()]
+		}
+		calls, _ := shell.Calls(text)
+		edits := slices.ContainsFunc(calls, func(c shell.Call) bool { return callEdits(c, script, cwd, checked) })
+		isCheck := !edits && len(calls) > 0 && shell.KindOf(text) != 0
+		if edits || !isCheck && slices.ContainsFunc(stmt.Redirs, func(r *syntax.Redirect) bool { return writes(r, script, cwd) }) {
+			if found = editsLast; checked {
+				found = editsAfterCheck
+			}
+		}
+		checked = checked || isCheck
+		return true
+	})
+	return found
+}
+
+func callEdits(c shell.Call, script, cwd string, afterCheck bool) bool {
+	inProject := func(arg string) bool { return !strings.HasPrefix(arg, "-") && !isScratch(arg, cwd) }
+	switch program := c.Program(); {
+	case program == "tee": // after a check, it keeps that check's output
+		return !afterCheck && slices.ContainsFunc(c[1:], inProject)
+	case slices.Contains([]string{"rm", "mv", "touch", "truncate", "chmod"}, program):
+		return slices.ContainsFunc(c[1:], inProject)
+	case slices.Contains([]string{"cp", "ln", "rsync", "install"}, program):
+		return inProject(c[len(c)-1])
+	case interpreter.MatchString(program) && programEdits.MatchString(script):
+		return true
+	}
+	return editors.MatchString(c.String()) && !lookers.MatchString(c.String())
+}
+
+func writes(r *syntax.Redirect, script, cwd string) bool {
+	switch r.Op.String() {
+	case ">", ">>", ">|", "&>", "&>>":
+		return !isScratch(strings.Trim(script[r.Word.Pos().Offset():r.Word.End().Offset()], `"'`), cwd)
+	}
+	return false
+}
+
+// isScratch reports whether a change to file leaves the project as it was.
+func isScratch(file, cwd string) bool {
+	inside := cwd != "" && strings.HasPrefix(path.Clean(file), cwd+"/")
+	return scratchName.MatchString(file) || !inside && scratchPlace.MatchString(file)
+}
+
+func patchedFiles(patch string) (files []string) {
+	for _, match := range patchedFile.FindAllStringSubmatch(patch, maxEdited) {
+		files = append(files, strings.Clone(match[1]))
+	}
+	return files
+}
