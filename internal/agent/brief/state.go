@@ -1,0 +1,146 @@
+package brief
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+
+	"github.com/handoff-gate/handoff/checks"
+	"github.com/handoff-gate/handoff/comments"
+	"github.com/handoff-gate/handoff/config"
+	"github.com/handoff-gate/handoff/internal/agent/remote"
+	"github.com/handoff-gate/handoff/internal/receipt"
+)
+
+const openBlocker = "open_blocker"
+
+// A state is where a pull request stands.
+type state struct {
+	pull *remote.Pull
+	gate
+
+	// said is the latest handoff. It is empty if there is none, or if it has a problem.
+	said        comments.Handoff
+	sender, url string
+	problem     *checks.Problem
+	// judged is set when the receipt is about that handoff.
+	judged bool
+
+	rules    []receipt.Rule
+	blockers []receipt.Finding
+	chain    []receipt.Link
+	// gates are the commands that must pass, whatever the next handoff records.
+	gates []string
+
+	// unchecked are the senders whose access GitHub would not show.
+	unchecked   []string
+	policyKnown bool
+}
+
+func gather(ctx context.Context, pull *remote.Pull, app string) (*state, error) {
+	conversation, err := pull.Client.Comments(ctx, pull.Number)
+	if err != nil {
+		return nil, err
+	}
+	s := &state{pull: pull}
+	if s.gate, err = readGate(ctx, pull, conversation, app); err != nil {
+		return nil, err
+	}
+	var policy config.Policy
+	if policy, s.policyKnown, err = s.readPolicy(ctx); err != nil {
+		return nil, err
+	}
+	thread, err := s.readThread(ctx, policy, conversation)
+	if err != nil {
+		return nil, err
+	}
+	latest := checks.Latest(thread)
+	if s.receipt != nil {
+		s.takeReceipt()
+		s.judged = latest == nil || !isNewer(latest, s.receipt)
+	}
+	if !s.judged {
+		s.takeThread(policy, thread, latest)
+	}
+	s.collectGates(policy, thread)
+	return s, nil
+}
+
+// collectGates keeps earlier handoffs' gates and the policy's checks, as the App does.
+func (s *state) collectGates(policy config.Policy, thread []checks.Revision) {
+	all := slices.Clone(s.said.Next.Gates)
+	for _, revision := range thread {
+		if revision.Handoff != nil {
+			all = append(all, revision.Handoff.Next.Gates...)
+		}
+	}
+	for _, check := range policy.Checks {
+		all = append(all, check.Run)
+	}
+	if s.receipt != nil {
+		for _, check := range s.receipt.Checks {
+			if check.Required {
+				all = append(all, check.Run)
+			}
+		}
+	}
+	for _, command := range all {
+		if !slices.Contains(s.gates, command) {
+			s.gates = append(s.gates, command)
+		}
+	}
+}
+
+func (s *state) takeReceipt() {
+	r := s.receipt
+	s.rules, s.chain = slices.Clone(r.Authority), slices.Clone(r.Chain)
+	if h := r.Handoff; h != nil && h.Said != nil {
+		s.said, s.sender, s.url = *h.Said, h.Sender.Login, h.URL
+	}
+	for _, f := range r.Findings {
+		if f.Code == openBlocker && f.LiftedBy == "" {
+			s.blockers = append(s.blockers, f)
+		}
+	}
+}
+
+// isNewer reports whether the thread's latest handoff was posted or edited since the receipt.
+func isNewer(latest *checks.Revision, r *receipt.Receipt) bool {
+	if h := r.Handoff; h != nil && h.URL == latest.URL {
+		then, _ := json.Marshal(h.Said) // plain data cannot fail
+		now, _ := json.Marshal(latest.Handoff)
+		return string(then) != string(now)
+	}
+	i := slices.IndexFunc(r.Chain, func(l receipt.Link) bool { return l.URL == latest.URL })
+	// Any but the receipt's own is the latest only if it was repaired, or those after it were deleted.
+	return i < 0 || r.Handoff != nil || latest.Handoff != nil && !r.Exempt && r.Chain[i].Status == ""
+}
+
+// takeThread adds what the App has not judged. It drops no rule or blocker of the receipt's: only the App may.
+func (s *state) takeThread(policy config.Policy, thread []checks.Revision, latest *checks.Revision) {
+	if latest != nil {
+		s.said, s.sender, s.url, s.problem = comments.Handoff{}, latest.Sender.Login, latest.URL, latest.Problem
+		if latest.Handoff != nil {
+			s.said = *latest.Handoff
+		}
+	}
+	// With no facts from git this is no verdict. It is asked only what the thread's words add up to.
+	policy.RequireHandoff, policy.Findings = "all", nil
+	sum := checks.Decide(policy, checks.Facts{Thread: thread})
+	for _, rule := range sum.Rules {
+		if !slices.Contains(s.rules, receipt.Rule(rule)) {
+			s.rules = append(s.rules, receipt.Rule(rule))
+		}
+	}
+	for _, link := range sum.Chain {
+		if !slices.ContainsFunc(s.chain, func(l receipt.Link) bool { return l.URL == link.URL }) {
+			s.chain = append(s.chain, receipt.Link(link))
+		}
+	}
+	for _, f := range sum.Findings {
+		known := s.receipt != nil && slices.ContainsFunc(s.receipt.Findings, func(r receipt.Finding) bool { return r.Message == f.Message })
+		if f.Code == openBlocker && !known {
+			s.blockers = append(s.blockers, receipt.Finding{Message: f.Message, Fix: f.Fix})
+		}
+	}
+}

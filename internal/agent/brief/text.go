@@ -1,0 +1,101 @@
+package brief
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode"
+
+	"github.com/handoff-gate/handoff/internal/secret"
+)
+
+const (
+	maxText  = 1500 // characters
+	maxItems = 20
+)
+
+var (
+	escapeCodes = regexp.MustCompile(`\x1b(?:\[[0-9;?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))`)
+	lineBreaks  = regexp.MustCompile(`\s*[\n\r\v\f\x{85}\x{2028}\x{2029}]\s*`)
+	fences      = regexp.MustCompile("`{3,}|~{3,}")
+	codeSpans   = regexp.MustCompile("`([^`]*)`")
+)
+
+// plain puts a text on one line, without secrets, hidden characters or anything that could end a mark of data.
+func plain(text string) string {
+	text = lineBreaks.ReplaceAllString(escapeCodes.ReplaceAllString(strings.TrimSpace(text), ""), "\n")
+	text = strings.Map(func(r rune) rune {
+		switch {
+		case r == '«' || r == '»':
+			return '"'
+		case r == '\t':
+			return ' '
+		case r != '\n' && unicode.In(r, unicode.Cc, unicode.Cf):
+			return -1
+		}
+		return r
+	}, text)
+	// Secrets go once hidden characters can no longer split them, and before a cut could.
+	text = fences.ReplaceAllString(strings.ReplaceAll(secret.Redact(text), "\n", " ⏎ "), "'''")
+	if runes := []rune(text); len(runes) > maxText {
+		return string(runes[:maxText]) + "… [cut]"
+	}
+	return text
+}
+
+// data marks a text as somebody else's. An empty one stays empty.
+func data(text string) string {
+	if text = plain(text); text == "" {
+		return ""
+	}
+	return "«" + text + "»"
+}
+
+// sentence sets one of the App's sentences, in which users' text stands between backticks.
+func sentence(text string) string { return codeSpans.ReplaceAllString(plain(text), "«$1»") }
+
+// list names the first few items and counts the rest.
+func list(items []string) string {
+	var shown []string
+	for _, item := range items[:min(len(items), maxItems)] {
+		shown = append(shown, data(item))
+	}
+	if rest := len(items) - maxItems; rest > 0 {
+		shown = append(shown, fmt.Sprintf("and %d more", rest))
+	}
+	return strings.Join(shown, ", ")
+}
+
+// after puts a label before a text, unless that is empty.
+func after(label, text string) string {
+	if text == "" {
+		return ""
+	}
+	return label + text
+}
+
+// each gives every item a labelled line.
+func each(label string, items []string) (lines []string) {
+	for _, item := range items[:min(len(items), maxItems)] {
+		lines = append(lines, after(label, data(item)))
+	}
+	if rest := len(items) - maxItems; rest > 0 {
+		lines = append(lines, fmt.Sprintf("%s%d more, in the handoff", label, rest))
+	}
+	return lines
+}
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// short abbreviates a commit. A handoff may put anything in its place.
+func short(sha string) string {
+	if strings.Trim(strings.ToLower(sha), "0123456789abcdef") != "" {
+		return data(sha)
+	}
+	return sha[:min(len(sha), 7)]
+}

@@ -1,0 +1,148 @@
+package brief
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/handoff-gate/handoff/internal/agent/remote"
+	"github.com/handoff-gate/handoff/internal/github"
+	"github.com/handoff-gate/handoff/internal/receipt"
+	"github.com/handoff-gate/handoff/internal/report"
+)
+
+const (
+	gateName = "handoff"
+	// Any workflow, and so any pull request, can post a check run as this App.
+	actionsSlug     = "github-actions"
+	downloadTimeout = 30 * time.Second
+)
+
+// A gate is what the App says of the head.
+type gate struct {
+	// receipt is nil if there is no verdict to trust, and missing then says why.
+	receipt *receipt.Receipt
+	missing string
+	// app names the App, and why it is taken to be ours.
+	app string
+}
+
+func readGate(ctx context.Context, pull *remote.Pull, conversation []github.Comment, app string) (gate, error) {
+	runs, err := pull.Client.RunsNamed(ctx, pull.Head, gateName)
+	if github.Unavailable(err) {
+		return gate{missing: "GitHub does not show you the check runs. Use a token that can read checks."}, nil
+	}
+	if err != nil {
+		return gate{}, err
+	}
+	runs = slices.DeleteFunc(runs, func(run github.PostedRun) bool { return run.AppSlug == actionsSlug || run.AppID == 0 })
+	var pinned []int64
+	if app == "" && len(runs) > 0 {
+		if pinned, err = pull.Client.PinnedApps(ctx, pull.BaseBranch, gateName); err != nil {
+			return gate{}, err
+		}
+	}
+	run, why := ownRun(runs, app, pinned, reporters(conversation))
+	switch {
+	case run == nil:
+		return gate{missing: why}, nil
+	case run.Conclusion == "":
+		return gate{missing: "The App is still checking this commit. Run this again when it has finished."}, nil
+	}
+	signed, err := receiptOf(ctx, run.Text)
+	switch {
+	case err != nil:
+		return gate{missing: fmt.Sprintf("The App's check concluded %s, but its receipt cannot be read: %s.", data(run.Conclusion), plain(err.Error()))}, nil
+	case signed.RepositoryID != pull.Repo.ID || signed.Commit != pull.Head:
+		return gate{missing: "The receipt in the App's check is for another repository or commit."}, nil
+	case signed.PullRequest != pull.Number:
+		return gate{missing: fmt.Sprintf("The App's check on this commit is about pull request %d, which shares it.", signed.PullRequest)}, nil
+	}
+	return gate{receipt: &signed, app: fmt.Sprintf("%s (id %d), %s", plain(run.AppSlug), run.AppID, why)}, nil
+}
+
+// ownRun returns our App's newest run and why that App is ours, or nil and why there is none.
+func ownRun(runs []github.PostedRun, app string, pinned []int64, reporters []string) (*github.PostedRun, string) {
+	const absent = "The App has no `handoff` check on this commit: it has yet to see the last push, or is not installed."
+	var ours func(github.PostedRun) bool
+	var why string
+	app = strings.TrimSuffix(strings.TrimSpace(app), "[bot]")
+	switch {
+	case app != "":
+		why = "as you asked"
+		ours = func(run github.PostedRun) bool {
+			return strings.EqualFold(run.AppSlug, app) || strconv.FormatInt(run.AppID, 10) == app
+		}
+		if !slices.ContainsFunc(runs, ours) {
+			return nil, fmt.Sprintf("The App %s has no `handoff` check on this commit.", data(app))
+		}
+	case len(runs) == 0:
+		return nil, absent
+	case len(pinned) == 1:
+		why = "to which the base branch pins the check"
+		ours = func(run github.PostedRun) bool { return run.AppID == pinned[0] }
+	case len(reporters) > 1:
+		return nil, fmt.Sprintf("Several Apps report as Handoff here (%s), so none is trusted. Name yours with --app, or pin the check to it in a ruleset.", list(reporters))
+	case len(reporters) == 0:
+		return nil, "No rule pins the `handoff` check to one App, and no App has left a report, so none is trusted. Name yours with --app."
+	default:
+		why = "which wrote the report; no rule pins the check to it"
+		ours = func(run github.PostedRun) bool {
+			return strings.EqualFold(run.AppSlug, reporters[0]) && (len(pinned) == 0 || slices.Contains(pinned, run.AppID))
+		}
+	}
+	if i := slices.IndexFunc(runs, ours); i >= 0 {
+		return &runs[i], why
+	}
+	return nil, absent + " Another App's check of that name is ignored."
+}
+
+// reporters lists the slugs of the Apps that wrote a comment with our marker. No person's login can end in "[bot]".
+func reporters(conversation []github.Comment) (slugs []string) {
+	for _, comment := range conversation {
+		slug, isApp := strings.CutSuffix(comment.Author.Login, "[bot]")
+		if isApp && slug != actionsSlug && strings.HasPrefix(comment.Body, report.Marker) && !slices.Contains(slugs, slug) {
+			slugs = append(slugs, slug)
+		}
+	}
+	return slugs
+}
+
+// receiptOf checks no signature: GitHub vouches for who wrote the check run.
+func receiptOf(ctx context.Context, text string) (receipt.Receipt, error) {
+	envelope, link := receipt.InGate(text)
+	if envelope == nil && link == "" {
+		return receipt.Receipt{}, errors.New("the check carries none")
+	}
+	if envelope == nil {
+		var err error
+		if envelope, err = download(ctx, link); err != nil {
+			return receipt.Receipt{}, err
+		}
+	}
+	return receipt.Read(envelope)
+}
+
+// download sends no token, and follows no redirect.
+func download(ctx context.Context, link string) ([]byte, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, link, nil)
+	if err != nil {
+		return nil, err
+	}
+	client := http.Client{Timeout: downloadTimeout, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	response, err := client.Do(request)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return nil, fmt.Errorf("%s answered HTTP %d", request.URL.Host, response.StatusCode)
+	}
+	return io.ReadAll(io.LimitReader(response.Body, receipt.MaxBytes))
+}
