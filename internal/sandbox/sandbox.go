@@ -76,7 +76,7 @@ func New(ctx context.Context, opts Options) (*Sandbox, error) {
 	}
 	if !s.unconfined {
 		if runtime.GOOS != "linux" {
-			return nil, errors.New("the sandbox needs Linux: run in a Linux machine, or pass --no-sandbox to `handoff verify`")
+			return nil, errors.New("the sandbox needs Linux: run in a Linux machine, or pass --no-sandbox to `handoff verify` or `handoff init`")
 		}
 		if s.bwrap, err = exec.LookPath("bwrap"); err != nil {
 			return nil, errors.New("the sandbox needs bubblewrap, and bwrap is not on PATH: install it (`apt-get install bubblewrap` or `dnf install bubblewrap`)")

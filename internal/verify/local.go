@@ -41,9 +41,7 @@ func (l Local) Verify(ctx context.Context, runner *Runner) (checks.Verdict, erro
 	if err != nil {
 		return checks.Verdict{}, err
 	}
-	source := Source{Repo: repo, Cache: filepath.Join("local", hash(repo.ObjectsDir())), Trusted: func(ctx context.Context) (string, error) {
-		return repo.Resolve(ctx, l.Base)
-	}, Submodules: localSubmodules(repo)}
+	source := LocalSource(repo, l.Base)
 	for {
 		verdict := checks.Decide(policy, facts)
 		if len(verdict.Pending) == 0 {
@@ -57,6 +55,13 @@ func (l Local) Verify(ctx context.Context, runner *Runner) (checks.Verdict, erro
 	}
 }
 
+// LocalSource is a local repository, whose code at base may fill its cache.
+func LocalSource(repo *git.Repo, base string) Source {
+	return Source{Repo: repo, Cache: filepath.Join("local", hash(repo.ObjectsDir())), Trusted: func(ctx context.Context) (string, error) {
+		return repo.Resolve(ctx, base)
+	}, Submodules: localSubmodules(repo)}
+}
+
 func (l Local) gather(ctx context.Context, repo *git.Repo) (policy config.Policy, facts checks.Facts, err error) {
 	facts = checks.Facts{KnownAgent: true, Results: map[string][]checks.Result{}}
 	head := cmp.Or(l.Head, "HEAD")
@@ -64,7 +69,7 @@ func (l Local) gather(ctx context.Context, repo *git.Repo) (policy config.Policy
 	if history.Base, err = repo.Resolve(ctx, l.Base); err != nil {
 		return policy, facts, fmt.Errorf("--base: %w", err)
 	}
-	facts.Pull = checks.Pull{Repositories: repositoryNames(repo.RemoteURLs(ctx)), Branch: l.branch(ctx, repo), BaseBranch: strings.TrimPrefix(l.Base, "origin/")}
+	facts.Pull = checks.Pull{Repositories: RepositoryNames(repo.RemoteURLs(ctx)), Branch: l.branch(ctx, repo), BaseBranch: strings.TrimPrefix(l.Base, "origin/")}
 	if facts.Pull.Head, err = repo.Resolve(ctx, head); err != nil {
 		return policy, facts, fmt.Errorf("--head: %w", err)
 	}
@@ -109,7 +114,8 @@ func (l Local) branch(ctx context.Context, repo *git.Repo) string {
 // remoteName finds owner/name at the end of a URL. A remote that is a local folder names no repository.
 var remoteName = regexp.MustCompile(`^(?:https?://|ssh://|git://|[^/]+:).*?([^/:]+/[^/]+?)(?:\.git)?/?$`)
 
-func repositoryNames(remotes []string) []string {
+// RepositoryNames gives owner/name for each remote URL that has one.
+func RepositoryNames(remotes []string) []string {
 	var names []string
 	for _, remote := range remotes {
 		if m := remoteName.FindStringSubmatch(remote); m != nil && !strings.HasPrefix(remote, "file:") {

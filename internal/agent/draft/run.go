@@ -1,0 +1,155 @@
+package draft
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/handoff-gate/handoff/comments"
+	"github.com/handoff-gate/handoff/internal/secret"
+	"github.com/handoff-gate/handoff/internal/shell"
+	"github.com/handoff-gate/handoff/internal/testrun"
+)
+
+const (
+	maxOutput = 4 << 20
+	// How many closing lines of a command's output are shown, and how many failed tests.
+	linesOfPass, linesOfFailure, shownFailures = 10, 100, 10
+)
+
+var (
+	// gitLocation is set under a git hook, and would point a check's own git at this repository.
+	gitLocation = regexp.MustCompile(`^GIT_(DIR|WORK_TREE|INDEX_FILE|OBJECT_DIRECTORY|COMMON_DIR)=`)
+	credential  = regexp.MustCompile(`(?is)^\w*(?:TOKEN|SECRET|PASSWORD|API_?KEY|ACCESS_KEY|PRIVATE_KEY)=(.{8,})`)
+)
+
+// run runs a check, and records its result.
+func (d *drafter) run(ctx context.Context, check *comments.Check) error {
+	if shell.PurposeOf(check.Run) == shell.Serves {
+		d.warn("`%s` is recorded as not_run: it would never exit", check.Run)
+		return nil
+	}
+	d.say("running %s", check.Run)
+	began := time.Now()
+	state, log, err := d.execute(ctx, *check)
+	if err != nil {
+		return err
+	}
+	output := log.String()
+	report := testrun.Read(testrun.Input{Output: output, Root: d.repo.Root(), Dir: check.Dir, Files: func() []string { return nil }})
+	if !log.cut {
+		check.Tests = d.count(report, output)
+	}
+	took := time.Since(began).Round(100 * time.Millisecond)
+	if !state.Success() {
+		check.Result = comments.Failed
+		d.show(output, linesOfFailure)
+		if report != nil {
+			for _, failure := range report.Failures[:min(len(report.Failures), shownFailures)] {
+				d.show("failed test: "+failure.Name+"\n"+failure.Message, linesOfFailure)
+			}
+		}
+		d.say("failed in %s: %s", took, state)
+		return nil
+	}
+	check.Result = comments.Passed
+	d.show(output, linesOfPass)
+	d.say("passed in %s", took)
+	if why := hollow(check.Run, report); why != "" {
+		d.warn("`%s` is hollow, and the App will not count it: %s", check.Run, why)
+	}
+	return nil
+}
+
+// hollow says why a pass proves nothing, if it does not.
+func hollow(script string, report *testrun.Report) string {
+	switch why := shell.Hollow(shell.Runnable(script)); {
+	case shell.PurposeOf(script) != shell.Verifies:
+		return ""
+	case why != "" || report == nil:
+		return why
+	case report.None:
+		return "it ran no test"
+	case report.Failed > 0 && !shell.Inverts(script):
+		return "it exits with 0 although a test failed"
+	}
+	return ""
+}
+
+func (d *drafter) execute(ctx context.Context, check comments.Check) (*os.ProcessState, *tail, error) {
+	log := &tail{}
+	cmd := exec.CommandContext(ctx, "bash", "-e", "-o", "pipefail", "-c", shell.Runnable(check.Run)) //nolint:gosec // The user's own command.
+	cmd.Dir = filepath.Join(d.repo.Root(), check.Dir)
+	cmd.Env = d.environment(cmd.Environ(), check)
+	cmd.Stdout, cmd.Stderr = log, log
+	// With no terminal, a prompt fails where it would hang.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	// A server left in the background holds the output open.
+	cmd.WaitDelay = time.Second
+	err := cmd.Run()
+	if cmd.ProcessState == nil {
+		return nil, nil, fmt.Errorf("start a check: %w", err)
+	}
+	_ = cmd.Cancel() // fails when nothing was left running
+	return cmd.ProcessState, log, ctx.Err()
+}
+
+// environment adds to the user's what the App's has. Later entries win.
+func (d *drafter) environment(own []string, check comments.Check) []string {
+	var path []string
+	for dir := filepath.Clean(check.Dir); ; dir = filepath.Dir(dir) {
+		path = append(path, filepath.Join(d.repo.Root(), dir, "node_modules/.bin"), filepath.Join(d.repo.Root(), dir, ".venv/bin"))
+		if dir == "." {
+			break
+		}
+	}
+	env := append(slices.DeleteFunc(own, gitLocation.MatchString),
+		"CI=true", "PYTHONDONTWRITEBYTECODE=1", "PATH="+strings.Join(append(path, os.Getenv("PATH")), ":"))
+	if shell.KindOf(check.Run)&shell.Test != 0 {
+		// Go lists its tests only when verbose.
+		env = append(env, "GOFLAGS="+strings.TrimSpace(os.Getenv("GOFLAGS")+" -v"))
+	}
+	return env
+}
+
+// show prints the last lines of a log. A check sees the user's credentials, whose shapes no rule may know.
+func (d *drafter) show(log string, lines int) {
+	for _, entry := range os.Environ() {
+		if m := credential.FindStringSubmatch(entry); m != nil {
+			log = strings.ReplaceAll(log, m[1], "REDACTED")
+		}
+	}
+	// The scan starts early enough to see the head of a key that ends among the lines shown.
+	const longestKey, longestLine = 200, 2000
+	for line := range strings.Lines(lastLines(secret.Redact(lastLines(log, lines+longestKey)), lines)) {
+		fmt.Fprintf(d.Progress, "  %.*s\n", longestLine, strings.TrimRight(line, "\r\n"))
+	}
+}
+
+func lastLines(text string, n int) string {
+	lines := strings.Split(strings.TrimRight(text, "\n"), "\n")
+	return strings.Join(lines[max(len(lines)-n, 0):], "\n")
+}
+
+// A tail keeps the end of a stream.
+type tail struct {
+	kept []byte
+	cut  bool
+}
+
+func (t *tail) Write(p []byte) (int, error) {
+	if t.kept = append(t.kept, p...); len(t.kept) > maxOutput {
+		t.kept, t.cut = append(t.kept[:0], t.kept[len(t.kept)-maxOutput/2:]...), true
+	}
+	return len(p), nil
+}
+
+func (t *tail) String() string { return strings.ToValidUTF8(string(t.kept), "?") }

@@ -1,0 +1,100 @@
+package draft
+
+import (
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/handoff-gate/handoff/comments"
+	"github.com/handoff-gate/handoff/internal/shell"
+)
+
+var (
+	leadingCd = regexp.MustCompile(`^cd +(?:"([^"$\x60]+)"|'([^']+)'|([^\s"'$\x60\\;&|*?~-][^\s"'$\x60\\;&|*?]*)) *(?:&&|;|\n)\s*`)
+	anyCd     = regexp.MustCompile(`\b(cd|pushd)\s`)
+	// aside matches the edits and glances that agents chain to a check. A rerun must not repeat them.
+	aside = regexp.MustCompile(`^(git|gh|sed|perl|cat|echo|printf|tee|patch|apply_patch|ls|pwd|head|tail|wc|grep|rg|(gofmt|goimports) -w|python[\d.]* -)( |$)`)
+	// viewer matches what only shapes a check's output for reading.
+	viewer = regexp.MustCompile(`^(head|tail|tee|cat|less|[ef]?grep|rg|sed|awk|cut|sort|uniq|wc)( |$)`)
+)
+
+// within gives dir relative to root, and "" for root itself.
+func within(root, dir string) (string, bool) {
+	if target, err := filepath.EvalSymlinks(dir); err == nil {
+		if relative, err := filepath.Rel(root, target); err == nil && filepath.IsLocal(relative) {
+			dir = target
+		}
+	}
+	relative, err := filepath.Rel(root, dir)
+	if err != nil || relative == "." {
+		return "", err == nil
+	}
+	return filepath.ToSlash(relative), filepath.IsLocal(relative)
+}
+
+// place makes a check of a script that starts in dir, free of the path of the checkout at root.
+// It reports false if the script runs outside that checkout.
+func place(script, dir, root string) (comments.Check, bool) {
+	if m := leadingCd.FindStringSubmatch(script); m != nil && len(m[0]) < len(script) && filepath.IsAbs(m[1]+m[2]+m[3]) {
+		script, dir = script[len(m[0]):], m[1]+m[2]+m[3]
+	}
+	folder, inside := within(root, dir)
+	if up, err := filepath.Rel(filepath.Join(root, folder), root); err == nil && !anyCd.MatchString(script) {
+		absolute := regexp.MustCompile(`(^|[\s"'=])` + regexp.QuoteMeta(root) + `($|[\s"'/])`)
+		script = absolute.ReplaceAllString(script, "${1}"+up+"${2}")
+	}
+	return comments.Check{Run: script, Dir: folder, Result: comments.NotRun}, inside
+}
+
+// essence cuts a command line down to its checks and what prepares them, and reports whether a command was dropped.
+func essence(script string) (kept string, dropped bool) {
+	file, err := syntax.NewParser().Parse(strings.NewReader(script), "")
+	if err != nil {
+		return script, false
+	}
+	var parts []string
+	for _, stmt := range chain(file.Stmts...) {
+		text := source(stmt)
+		if stmt.Background {
+			return script, false
+		}
+		if calls, _ := shell.Calls(text); len(calls) > 0 && shell.KindOf(text) == 0 &&
+			!slices.ContainsFunc(calls, func(c shell.Call) bool { return !aside.MatchString(c.String()) }) {
+			dropped = true
+			continue
+		}
+		for shell.Hollow(source(stmt)) != "" {
+			pipe, ok := stmt.Cmd.(*syntax.BinaryCmd)
+			if !ok || pipe.Op == syntax.OrStmt || !viewer.MatchString(source(pipe.Y)) {
+				break
+			}
+			stmt = pipe.X
+		}
+		parts = append(parts, strings.TrimSuffix(source(stmt), " 2>&1"))
+	}
+	if kept = strings.Join(parts, " && "); strings.Contains(kept, "$?") || strings.Contains(kept, "<<") {
+		return script, false
+	}
+	return kept, dropped
+}
+
+// chain lists the statements that run one after the other.
+func chain(stmts ...*syntax.Stmt) (all []*syntax.Stmt) {
+	for _, stmt := range stmts {
+		if and, ok := stmt.Cmd.(*syntax.BinaryCmd); ok && and.Op == syntax.AndStmt && !stmt.Background {
+			all = append(all, chain(and.X, and.Y)...)
+		} else {
+			all = append(all, stmt)
+		}
+	}
+	return all
+}
+
+func source(stmt *syntax.Stmt) string {
+	var text strings.Builder
+	_ = syntax.NewPrinter(syntax.SingleLine(true)).Print(&text, stmt) // a Builder takes any write
+	return strings.TrimSpace(text.String())
+}
