@@ -38,7 +38,8 @@ func TestVerifiedIsKeptApartFromClaimed(t *testing.T) {
 	f.expect(b, "Only claimed", "make lint")
 	f.expect(b, "Open blockers", "From a deleted handoff", "Needs a key")
 	f.expect(b, "Authority", "«deploy»", "«release»")
-	f.expect(b, "History", "Handoff 1")
+	f.expect(b, "History", "Handoff 1", "Earlier decision: [proposed] «Key per payment»")
+	f.expect(b, "Objective", "«Stop duplicate charges» (from an earlier handoff)")
 }
 
 func TestWithoutAVerdictAllIsClaimed(t *testing.T) {

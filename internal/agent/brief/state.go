@@ -23,6 +23,8 @@ type state struct {
 	said        comments.Handoff
 	sender, url string
 	problem     *checks.Problem
+	// earlier are the valid handoffs before it that are still on the thread, newest first.
+	earlier []*comments.Handoff
 	// judged is set when the receipt is about that handoff.
 	judged bool
 
@@ -62,17 +64,20 @@ func gather(ctx context.Context, pull *remote.Pull, app string) (*state, error) 
 	if !s.judged {
 		s.takeThread(policy, thread, latest)
 	}
-	s.collectGates(policy, thread)
+	for _, revision := range slices.Backward(thread) {
+		if revision.Handoff != nil && revision.URL != s.url {
+			s.earlier = append(s.earlier, revision.Handoff)
+		}
+	}
+	s.collectGates(policy)
 	return s, nil
 }
 
 // collectGates keeps earlier handoffs' gates and the policy's checks, as the App does.
-func (s *state) collectGates(policy config.Policy, thread []checks.Revision) {
+func (s *state) collectGates(policy config.Policy) {
 	all := slices.Clone(s.said.Next.Gates)
-	for _, revision := range thread {
-		if revision.Handoff != nil {
-			all = append(all, revision.Handoff.Next.Gates...)
-		}
+	for _, h := range s.earlier {
+		all = append(all, h.Next.Gates...)
 	}
 	for _, check := range policy.Checks {
 		all = append(all, check.Run)
