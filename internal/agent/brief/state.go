@@ -139,7 +139,7 @@ func (s *state) takeThread(policy config.Policy, thread []checks.Revision, lates
 	}
 	for _, link := range sum.Chain {
 		if !slices.ContainsFunc(s.chain, func(l receipt.Link) bool { return l.URL == link.URL }) {
-			s.chain = append(s.chain, receipt.Link(link))
+			s.chain = append(s.chain, receipt.Link{Sender: link.Sender, From: link.From, To: link.To, Commit: link.Commit, URL: link.URL, Status: link.Status})
 		}
 	}
 	for _, f := range sum.Findings {
