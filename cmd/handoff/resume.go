@@ -13,7 +13,7 @@ import (
 )
 
 // takeoverMemory makes the collector keep up with a long transcript, which is nearly all garbage.
-const takeoverMemory = 48 << 20
+const takeoverMemory = 56 << 20
 
 func resumeCommand() *cobra.Command {
 	var local takeover.Options

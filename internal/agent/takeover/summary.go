@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 
+	"mvdan.cc/sh/v3/syntax"
+
 	"github.com/handoff-gate/handoff/internal/agent/transcript"
 	"github.com/handoff-gate/handoff/internal/shell"
 )
@@ -104,8 +106,8 @@ func result(c transcript.Command) string {
 	case transcript.Refused:
 		return "refused: it never ran"
 	case transcript.Passed:
-		if shell.KindOf(c.Run) != 0 && shell.Hollow(c.Run) != "" {
-			return "exit 0, which proves nothing: this command line hides a failure"
+		if shell.KindOf(c.Run) != 0 && (shell.Hollow(c.Run) != "" || pipesCheck(c.Run)) {
+			return "exit 0, which proves nothing: a pipe or a later command would hide a failure"
 		}
 		if c.BeforeLastEdit && shell.KindOf(c.Run) != 0 {
 			return "passed (exit 0), but stale: files were edited afterwards"
@@ -116,6 +118,21 @@ func result(c transcript.Command) string {
 		return string(c.Outcome)
 	}
 	return fmt.Sprintf("%s (exit %d)", c.Outcome, c.ExitCode)
+}
+
+// pipesCheck reports whether a check's status is lost in a pipe, as it is in an agent's shell.
+func pipesCheck(script string) (lost bool) {
+	file, err := syntax.NewParser().Parse(strings.NewReader(script), "")
+	if err != nil || strings.Contains(script, "pipefail") {
+		return false
+	}
+	syntax.Walk(file, func(node syntax.Node) bool {
+		if pipe, ok := node.(*syntax.BinaryCmd); ok && (pipe.Op == syntax.Pipe || pipe.Op == syntax.PipeAll) {
+			lost = lost || shell.KindOf(script[pipe.X.Pos().Offset():pipe.OpPos.Offset()]) != 0
+		}
+		return !lost
+	})
+	return lost
 }
 
 func heading(e transcript.Entry) string {

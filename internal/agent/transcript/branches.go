@@ -3,18 +3,26 @@ package transcript
 import (
 	"context"
 	"hash/maphash"
-	"slices"
+	"math"
 
 	"github.com/tidwall/gjson"
 )
 
-// A node is a record in Claude Code's tree, with hashes for ids to save memory.
+// reach is how many records back a parent is looked for.
+const reach = math.MaxUint16
+
+// A node is a record in Claude Code's tree. There can be millions, so it is small.
 type node struct {
-	id, parent uint64 // 0 for none
-	reply      uint32 // shared by the blocks of one reply
-	speaks     bool
-	restarts   bool // a request with no parent
+	back  uint16 // how many records before it its parent is; 0 if that is unknown
+	flags uint8
 }
+
+const (
+	speaks    = 1 << iota // a message, not bookkeeping
+	restarts              // a request with no parent, after records that have one
+	replies               // a block of the agent's reply
+	sameReply             // of the same reply as the block before
+)
 
 func inTree(record gjson.Result) bool {
 	return record.Get("uuid").Str != "" && !record.Get("isSidechain").Bool()
@@ -23,58 +31,65 @@ func inTree(record gjson.Result) bool {
 // liveNodes tells, for each record that is inTree, whether it leads to the last message.
 // The others were left behind when the user went back to an earlier point.
 func liveNodes(ctx context.Context, path string) ([]bool, error) {
-	seed := maphash.MakeSeed()
-	hash := func(id gjson.Result) uint64 {
-		if id.Str == "" {
-			return 0
-		}
-		return maphash.String(seed, id.Str)
-	}
 	var nodes []node
+	var lastReply string
+	seed, recent, place := maphash.MakeSeed(), make([]uint64, reach), map[uint64]int{}
 	_, err := eachRecord(ctx, path, func(record gjson.Result) bool {
 		if !inTree(record) {
 			return true
 		}
-		kind, parent := record.Get("type").Str, record.Get("parentUuid")
-		n := node{id: hash(record.Get("uuid")), parent: hash(parent), reply: uint32(hash(record.Get("message.id")))}
-		n.speaks = kind == "user" || kind == "assistant"
-		if n.parent == 0 { // a compaction starts a new tree, and names the old one
-			n.parent = hash(record.Get("logicalParentUuid"))
-			n.restarts = n.parent == 0 && parent.Exists() && kind == "user" && isRequest(record, textOf(record.Get("message.content")))
+		i, n, kind, parent := len(nodes), node{}, record.Get("type").Str, record.Get("parentUuid")
+		if parent.Str == "" { // a compaction starts a new tree, and names the old one
+			if logical := record.Get("logicalParentUuid"); logical.Str != "" {
+				parent = logical
+			}
 		}
-		nodes = append(nodes, n)
+		if at, known := place[maphash.String(seed, parent.Str)]; known {
+			n.back = uint16(i - at)
+		}
+		if kind == "user" || kind == "assistant" {
+			n.flags |= speaks
+		}
+		if parent.Raw == "null" && kind == "user" && i > 0 && nodes[i-1].back != 0 && isRequest(record, textOf(record.Get("message.content"))) {
+			n.flags |= restarts
+		}
+		if reply := record.Get("message.id").Str; reply != "" {
+			if n.flags |= replies; reply == lastReply {
+				n.flags |= sameReply
+			}
+			lastReply = reply
+		}
+		if old := recent[i%reach]; place[old] == i-reach {
+			delete(place, old)
+		}
+		id := maphash.String(seed, record.Get("uuid").Str)
+		nodes, recent[i%reach], place[id] = append(nodes, n), id, i
 		return true
 	})
 	return ancestry(nodes), err
 }
 
 func ancestry(nodes []node) []bool {
-	ids := make([]uint64, len(nodes))
-	for i, n := range nodes {
-		ids[i] = n.id
-	}
-	slices.Sort(ids)
 	live := make([]bool, len(nodes))
-	var wanted uint64 // 0 where the chain is broken: the message before carries it on
-	for i, n := range slices.Backward(nodes) {
-		if n.id != wanted && (wanted != 0 || !n.speaks) {
+	for i, linked := len(nodes)-1, false; i >= 0; {
+		n := nodes[i]
+		if !linked && n.flags&speaks == 0 {
+			i--
 			continue
 		}
-		live[i], wanted = true, n.parent
-		if n.restarts && i > 0 && nodes[i-1].parent != 0 {
+		if live[i] = true; n.flags&restarts != 0 {
 			break
 		}
-		if _, known := slices.BinarySearch(ids, wanted); !known {
-			wanted = 0
-		}
+		// Where the chain is broken, the message before carries it on.
+		i, linked = i-max(int(n.back), 1), n.back != 0
 	}
 	// Calls made side by side fork the tree, but belong to one reply.
-	var reply uint32
+	replyLives := false
 	for i, n := range nodes {
-		if live[i] && n.reply != 0 {
-			reply = n.reply
+		if n.flags&replies != 0 {
+			replyLives = live[i] || replyLives && n.flags&sameReply != 0
+			live[i] = replyLives
 		}
-		live[i] = live[i] || n.reply != 0 && n.reply == reply
 	}
 	return live
 }

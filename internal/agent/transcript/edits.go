@@ -19,8 +19,8 @@ const (
 	editsAfterCheck         // so the script's own result is stale
 )
 
-// maxScript bounds the parser's memory. Scripts longer than this are files in here-documents.
-const maxScript = 256 << 10
+// These bound the parser's memory. A script past them is a file in a here-document.
+const maxScript, maxOpeners = 256 << 10, 2000
 
 var (
 	// editors match a simple command that rewrites files.
@@ -38,6 +38,7 @@ var (
 	lookers = regexp.MustCompile(` --(?:check|dry-run|diff|stat|staged|cached)\b|^git (?:stash (?:list|show|drop)|(?:checkout|switch) (?:-q )?-q?[bcB] \S+$)`)
 	// programEdits match a program, given inline to an interpreter, that writes a file.
 	programEdits = regexp.MustCompile(`\.write_(?:text|bytes)\(|\b(?:write|append)File(?:Sync)?\(|\bFile\.write\(|\bopen\([^)]*,\s*(?:mode=)?\\?['"][wa]b?\+?\\?['"]`)
+	innerScript  = regexp.MustCompile(`(?s)^\S*sh -l?c (?:'([^']*)'|"([^"]*)")$`)
 	interpreter  = regexp.MustCompile(`^(?:python[\d.]*|node|ruby|bun|deno)$`)
 	patchedFile  = regexp.MustCompile(`(?m)^\*\*\* (?:(?:Update|Add|Delete) File|Move to): (.*\S)`)
 	scratchName  = regexp.MustCompile(`\.(?:log|out|tmp|pid)$|(?:^|/)(?:node_modules|__pycache__|\.pytest_cache|\.coverage|\.git)(?:/|$)`)
@@ -46,15 +47,12 @@ var (
 
 // editsOf tells whether a script changes the project's files. It knows the common ways, not all.
 func editsOf(script, cwd string) editing {
-	if len(script) > maxScript {
+	if len(script) > maxScript || strings.Count(script, "(")+strings.Count(script, "{") > maxOpeners {
 		return editsLast
 	}
-	if _, ok := shell.Calls(script); !ok { // it also refuses what is nested too deep to parse
-		return noEdits
-	}
 	file, err := syntax.NewParser().Parse(strings.NewReader(script), "")
-	if err != nil {
-		return noEdits
+	if err != nil { // the shell may have run the start of it
+		return editsLast
 	}
 	found, checked := noEdits, false
 	syntax.Walk(file, func(node syntax.Node) bool {
@@ -68,6 +66,9 @@ func editsOf(script, cwd string) editing {
 		}
 		calls, _ := shell.Calls(text)
 		edits := slices.ContainsFunc(calls, func(c shell.Call) bool { return callEdits(c, script, cwd, checked) })
+		if inner := innerScript.FindStringSubmatch(text); inner != nil {
+			edits = edits || editsOf(inner[1]+inner[2], cwd) != noEdits
+		}
 		isCheck := !edits && len(calls) > 0 && shell.KindOf(text) != 0
 		if edits || !isCheck && slices.ContainsFunc(stmt.Redirs, func(r *syntax.Redirect) bool { return writes(r, script, cwd) }) {
 			if found = editsLast; checked {
@@ -92,7 +93,9 @@ func callEdits(c shell.Call, script, cwd string, afterCheck bool) bool {
 	case interpreter.MatchString(program) && programEdits.MatchString(script):
 		return true
 	}
-	return editors.MatchString(c.String()) && !lookers.MatchString(c.String())
+	// A word with spaces is a message or a pattern, whatever options it mentions.
+	line := append(c[:1:1], slices.DeleteFunc(slices.Clone(c[1:]), func(word string) bool { return strings.ContainsAny(word, " \n") })...).String()
+	return editors.MatchString(line) && !lookers.MatchString(line)
 }
 
 func writes(r *syntax.Redirect, script, cwd string) bool {

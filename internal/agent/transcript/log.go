@@ -13,7 +13,7 @@ import (
 
 const (
 	maxOutput    = 4 << 10
-	maxCallBytes = 8 << 20 // past this, the oldest calls are forgotten
+	maxCallBytes = 4 << 20 // past this, the oldest calls are forgotten
 	maxLater     = 5
 	maxEdited    = 2000
 )
@@ -111,7 +111,7 @@ func (l *log) command(id, run, dir string) *call {
 		dir = filepath.Join(l.dir, dir)
 	}
 	l.step(Shell, run)
-	return l.add(id, &call{Command: Command{Run: strings.Clone(run), Dir: strings.Clone(dir)}, edits: editsOf(run, l.Cwd), files: patchedFiles(run)})
+	return l.add(id, &call{Command: Command{Run: strings.Clone(run), Dir: strings.Clone(dir)}, files: patchedFiles(run)})
 }
 
 func (l *log) edit(id string, files ...string) {
@@ -135,7 +135,9 @@ func (l *log) add(id string, c *call) *call {
 		old := l.calls[0]
 		l.calls[0], l.calls, l.size = nil, l.calls[1:], l.size-old.size()
 		delete(l.byID, old.id)
-		l.countEdit(old)
+		if len(old.files) > 0 { // an edit this early makes no kept command stale
+			l.countEdit(old)
+		}
 		if old.Run != "" && !old.aside {
 			l.Omitted++
 		}
@@ -162,6 +164,9 @@ func (l *log) settle(c *call, outcome Outcome, code int, output string) {
 // countEdit counts edits on abandoned branches too, since they reached the disk.
 // A shell command may have edited before it failed.
 func (l *log) countEdit(c *call) {
+	if c.Run != "" {
+		c.edits = editsOf(c.Run, l.Cwd)
+	}
 	if c.edits == noEdits || c.Outcome == Refused || c.Run == "" && c.Outcome == Failed {
 		return
 	}
