@@ -18,15 +18,15 @@ import (
 func (s *state) readPolicy(ctx context.Context) (config.Policy, bool, error) {
 	for _, repo := range []string{s.pull.Repo.Name, config.OwnerRepository} {
 		file, err := s.pull.Client.DefaultBranchFile(ctx, repo, config.PolicyPath)
-		if err != nil && !github.Unavailable(err) {
+		if github.Unavailable(err) {
+			return config.DefaultPolicy(), repo == config.OwnerRepository, nil
+		}
+		if err != nil {
 			return config.Policy{}, false, err
 		}
 		if file != nil {
 			policy, broken := verify.ReadPolicy([]byte(file.Content))
 			return policy, broken == nil && file.Regular && len(file.Content) == file.Size, nil
-		}
-		if err != nil {
-			return config.DefaultPolicy(), repo == config.OwnerRepository, nil
 		}
 	}
 	return config.DefaultPolicy(), true, nil
