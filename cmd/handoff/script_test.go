@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os/exec"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -21,7 +22,10 @@ func TestCommands(t *testing.T) {
 			}
 			// A race-instrumented binary otherwise waits a second at each exit.
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
-			return nil
+			// With an empty cache, a script's `go test` would first build the standard library.
+			cache, err := exec.Command("go", "env", "GOCACHE").Output()
+			env.Setenv("GOCACHE", strings.TrimSpace(string(cache)))
+			return err
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "commit": commit},
 	})

@@ -39,11 +39,19 @@ func changedFiles(changes []git.Change) (files []comments.ChangedFile, omitted [
 			continue
 		}
 		for _, entry := range entries {
-			files = append(files, comments.ChangedFile{Path: entry})
+			files = append(files, comments.ChangedFile{Path: keepingSpaces(entry)})
 		}
 		return files, nil
 	}
 	return nil, []string{fmt.Sprintf("The list of the %d changed files, which a block cannot hold", len(changes))}
+}
+
+// keepingSpaces spells a path so that a reader, which trims it, loses nothing.
+func keepingSpaces(name string) string {
+	if strings.TrimSpace(name) != name {
+		return "./" + name + "/."
+	}
+	return name
 }
 
 func unwritable(name string) bool {

@@ -16,7 +16,8 @@ var (
 	leadingCd = regexp.MustCompile(`^cd +(?:"([^"$\x60]+)"|'([^']+)'|([^\s"'$\x60\\;&|*?~-][^\s"'$\x60\\;&|*?]*)) *(?:&&|;|\n)\s*`)
 	anyCd     = regexp.MustCompile(`\b(cd|pushd)\s`)
 	// aside matches the edits and glances that agents chain to a check. A rerun must not repeat them.
-	aside = regexp.MustCompile(`^(git|gh|sed|perl|cat|echo|printf|tee|patch|apply_patch|ls|pwd|head|tail|wc|grep|rg|(gofmt|goimports) -w|python[\d.]* -)( |$)`)
+	aside     = regexp.MustCompile(`^(git|gh|sed|perl|cat|echo|printf|tee|patch|apply_patch|ls|pwd|head|tail|wc|grep|rg|(gofmt|goimports) -w|python[\d.]* -)( |$)`)
+	assertion = regexp.MustCompile(`^git diff .*--(check|exit-code|quiet)\b`)
 	// viewer matches what only shapes a check's output for reading.
 	viewer = regexp.MustCompile(`^(head|tail|tee|cat|less|[ef]?grep|rg|sed|awk|cut|sort|uniq|wc)( |$)`)
 )
@@ -62,16 +63,16 @@ func essence(script string) (kept string, dropped bool) {
 			return script, false
 		}
 		if calls, _ := shell.Calls(text); len(calls) > 0 && shell.KindOf(text) == 0 &&
-			!slices.ContainsFunc(calls, func(c shell.Call) bool { return !aside.MatchString(c.String()) }) {
+			!slices.ContainsFunc(calls, func(c shell.Call) bool { return !isAside(c) }) {
 			dropped = true
 			continue
 		}
-		for shell.Hollow(source(stmt)) != "" {
+		for hidden(source(stmt)) != "" {
 			pipe, ok := stmt.Cmd.(*syntax.BinaryCmd)
 			if !ok || pipe.Op == syntax.OrStmt || !viewer.MatchString(source(pipe.Y)) {
 				break
 			}
-			stmt = pipe.X
+			stmt, dropped = pipe.X, true
 		}
 		parts = append(parts, strings.TrimSuffix(source(stmt), " 2>&1"))
 	}
@@ -79,6 +80,27 @@ func essence(script string) (kept string, dropped bool) {
 		return script, false
 	}
 	return kept, dropped
+}
+
+// hidden says why a failure would not have reached the exit status in an agent's shell, which is laxer than the App's.
+func hidden(script string) string {
+	why := shell.Hollow("set +e +o pipefail\n" + script)
+	file, err := syntax.NewParser().Parse(strings.NewReader(script), "")
+	if why != "" || err != nil || strings.Contains(script, "pipefail") {
+		return why
+	}
+	// Hollow takes a grep for the judge of the output. An agent's only picks the lines to read.
+	for node := range syntax.Preorder(file) {
+		if pipe, ok := node.(*syntax.BinaryCmd); ok && (pipe.Op == syntax.Pipe || pipe.Op == syntax.PipeAll) &&
+			viewer.MatchString(source(pipe.Y)) && shell.KindOf(source(pipe.X)) != 0 {
+			return "a pipe hid its exit status"
+		}
+	}
+	return ""
+}
+
+func isAside(call shell.Call) bool {
+	return aside.MatchString(call.String()) && !assertion.MatchString(call.String())
 }
 
 // chain lists the statements that run one after the other.

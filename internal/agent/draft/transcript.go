@@ -69,7 +69,8 @@ func (d *drafter) lastRuns(session transcript.Session) (runs []pastRun) {
 	root := d.repo.Root()
 	start := cmp.Or(session.Cwd, d.Dir)
 	if _, here := within(root, start); !here {
-		root = start // the transcript is of another checkout
+		d.warn("the transcript is of work in %s, so its results may not hold here", start)
+		root = start
 	}
 	for _, command := range session.Commands {
 		if shell.KindOf(command.Run) == 0 {
@@ -105,11 +106,11 @@ func disarmed(script string) bool {
 func (d *drafter) judge(check comments.Check, command transcript.Command, shared bool) pastRun {
 	report := testrun.Read(testrun.Input{Output: command.Output, Files: func() []string { return nil }})
 	passed := command.Outcome == transcript.Passed
-	switch hidden := shell.Hollow(command.Run); {
+	switch why := hidden(command.Run); {
 	case !passed && command.Outcome != transcript.Failed:
 		return pastRun{check, "the transcript does not show it finishing"}
-	case hidden != "":
-		return pastRun{check, hidden}
+	case why != "":
+		return pastRun{check, why}
 	case !passed && shared && (report == nil || len(report.Failures) == 0):
 		return pastRun{check, "another command on its line may be the one that failed"}
 	case !passed:
