@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -82,6 +83,7 @@ func (r *reconciliation) write(ctx context.Context, commit string, run github.Ch
 	if err != nil {
 		return err
 	}
+	run.DetailsURL = cmp.Or(run.DetailsURL, r.pageURL())
 	// A stop must not come between GitHub making the run and our recording it.
 	ctx = context.WithoutCancel(ctx)
 	last, exists := shown[run.Name]

@@ -29,7 +29,7 @@ func passes(gate github.CheckRun) bool {
 
 // gateOf returns the gate for a verdict, with what its buttons cover: only the findings that it shows.
 func (r *reconciliation) gateOf(verdict checks.Verdict) store.Gate {
-	gate := store.Gate{CheckRun: github.CheckRun{Name: gateName, Conclusion: conclusionOf(verdict), Title: report.Title(verdict), Summary: report.Summary(verdict)}}
+	gate := store.Gate{CheckRun: github.CheckRun{Name: gateName, Conclusion: conclusionOf(verdict), Title: report.Title(verdict), Summary: report.Summary(verdict), DetailsURL: r.pageURL()}}
 	if gate.Conclusion == "" || verdict.Exempt || r.record.Group != nil {
 		return gate
 	}

@@ -27,12 +27,16 @@ func (s *Server) receive(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, err.Error(), status)
 		return
 	}
-	if s.matters(event) {
-		if err := s.store.Receive(r.Context(), event, s.noteOf(event)); err != nil {
-			s.log.Error("webhook not stored", "delivery", event.Delivery, "error", err)
-			http.Error(w, "the event could not be stored", http.StatusServiceUnavailable)
-			return
-		}
+	switch {
+	case event.Name == "installation" || event.Name == "installation_repositories":
+		err = s.followInstallation(r.Context(), event)
+	case s.matters(event):
+		err = s.store.Receive(r.Context(), event, s.noteOf(event))
+	}
+	if err != nil {
+		s.log.Error("webhook not stored", "delivery", event.Delivery, "error", err)
+		http.Error(w, "the event could not be stored", http.StatusServiceUnavailable)
+		return
 	}
 	w.WriteHeader(http.StatusAccepted)
 }
@@ -40,7 +44,7 @@ func (s *Server) receive(w http.ResponseWriter, r *http.Request) {
 // matters leaves out events that concern no pull request, and the echoes of our own writes.
 func (s *Server) matters(event github.Event) bool {
 	switch {
-	case event.Installation == 0 || event.Repo.ID == 0:
+	case event.Installation == 0 || event.Repo.ID == 0 || !s.settings.Serves(event.Repo.Owner):
 		return false
 	case event.Commit != "" && event.AppID != s.github.ID:
 		return event.Name == "check_run" && (event.Action == "created" || event.Action == "completed")

@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"errors"
 
 	"github.com/handoff-gate/handoff/checks"
 )
@@ -20,7 +21,8 @@ func (r *reconciliation) lookAfterMerge(ctx context.Context) (err error) {
 		return err
 	}
 	r.applyRequests()
-	if err := r.publishComment(ctx, checks.Decide(r.policy, r.facts)); err != nil {
+	verdict := checks.Decide(r.policy, r.facts)
+	if err := errors.Join(r.publishComment(ctx, verdict), r.saveReport(ctx, verdict, false)); err != nil {
 		return err
 	}
 	return r.store.Save(ctx, r.record)

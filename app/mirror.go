@@ -16,7 +16,7 @@ const fetchTries = 3
 
 // mirror opens the repository's bare mirror and fetches the revisions that it lacks.
 func (s *Server) mirror(ctx context.Context, pull *store.Pull, revisions ...string) (*git.Repo, error) {
-	repo, err := git.Mirror(ctx, s.mirrorDir(pull))
+	repo, err := git.Mirror(ctx, s.mirrorDir(pull.Repository))
 	if err != nil {
 		return nil, err
 	}

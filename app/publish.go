@@ -16,10 +16,17 @@ import (
 func (r *reconciliation) publish(ctx context.Context, verdict checks.Verdict) (err error) {
 	gate := r.gateOf(verdict)
 	r.record.Exempt, r.record.Suites = verdict.Exempt, verdict.Suites
+	unenforced := !verdict.Group && r.unenforced(ctx)
+	if unenforced && verdict.Outcome != checks.Running {
+		gate.Summary = r.warnUnenforced(gate.Summary)
+	}
 	if verdict.Outcome == checks.Running {
 		err = r.setGate(ctx, gate)
 	} else {
 		gate.Text, err = r.attest(ctx, verdict)
+	}
+	if err == nil {
+		err = r.saveReport(ctx, verdict, unenforced)
 	}
 	if err != nil {
 		return err

@@ -38,6 +38,9 @@ type reconciliation struct {
 }
 
 func (s *Server) reconcile(ctx context.Context, record *store.Pull, notes []store.Note) error {
+	if !s.settings.Serves(record.Repo.Owner) {
+		return nil
+	}
 	r := &reconciliation{
 		Server: s, client: s.github.Repository(record.Installation, record.Repo),
 		record: record, notes: notes, roles: map[string]github.Role{},

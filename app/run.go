@@ -2,8 +2,6 @@ package app
 
 import (
 	"context"
-	"fmt"
-	"path/filepath"
 
 	"github.com/handoff-gate/handoff/app/internal/store"
 	"github.com/handoff-gate/handoff/checks"
@@ -13,7 +11,7 @@ import (
 )
 
 // run carries out one run. It writes nothing to GitHub: the store asks for a reconcile when it ends.
-func (s *Server) run(ctx context.Context, pull *store.Pull, run checks.Run) (store.Finished, error) {
+func (s *Server) run(ctx context.Context, pull *store.Pull, run checks.Run, log func(store.LogPiece)) (store.Finished, error) {
 	repo, err := s.mirror(ctx, pull, run.Commit)
 	if err != nil {
 		return store.Finished{}, err
@@ -25,14 +23,28 @@ func (s *Server) run(ctx context.Context, pull *store.Pull, run checks.Run) (sto
 	s.log.Debug("run taken up", "repository", pull.Repo.String(), "pull", pull.Number, "commit", run.Commit, "attempt", run.Attempt)
 	results, err := s.runner.Run(ctx, verify.Source{
 		Submodules: modules.opener(pull.CloneURL),
-		Repo:       repo, Cache: fmt.Sprintf("%d/%d", pull.Installation, pull.ID),
+		Repo:       repo, Cache: cacheName(pull.Repository),
+		Live: func(i int, text string) {
+			log(store.LogPiece{Step: i, Script: run.Steps[i].Script, Dir: run.Steps[i].Dir, Purpose: purposeOf(run, pull.Head), Text: text})
+		},
 		Trusted: func(ctx context.Context) (string, error) { return s.defaultCommit(ctx, pull, repo) },
 	}, run)
 	return store.Finished{Results: results, Toolchains: toolchains}, err
 }
 
-func (s *Server) mirrorDir(pull *store.Pull) string {
-	return filepath.Join(s.settings.DataDir, "mirrors", fmt.Sprintf("%d/%d.git", pull.Installation, pull.ID))
+// purposeOf says why a run is made, unless it is a first try at the head.
+func purposeOf(run checks.Run, head string) string {
+	switch {
+	case len(run.Graft.Paths) > 0 && run.Commit == head:
+		return "with the base's tests"
+	case len(run.Graft.Paths) > 0:
+		return "on the base, with the new tests"
+	case run.Commit != head:
+		return "on the base"
+	case run.Attempt > 0:
+		return "retry"
+	}
+	return ""
 }
 
 // defaultCommit finds the tip of the default branch. A pull request's base will not do: its author chooses that.

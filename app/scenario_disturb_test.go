@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"flag"
 	"net/http"
+	"strings"
 
 	"github.com/handoff-gate/handoff/internal/fakehub"
 )
@@ -72,8 +73,10 @@ func (s *scenario) restart(args []string) {
 	limit := flags.Duration("max-timeout", s.server.settings.MaxTimeout, "")
 	processes := flags.Int("max-processes", s.server.settings.MaxProcesses, "")
 	disk := flags.Int64("max-disk", s.server.settings.MaxDisk, "")
+	owner := flags.String("owner", "", "")
 	s.parse(&flags, args, 0, 0)
 	s.server.stop()
+	s.server.settings.Owners = strings.Fields(*owner)
 	s.server.settings.MaxTimeout, s.server.settings.MaxProcesses, s.server.settings.MaxDisk = *limit, *processes, *disk
 	s.server.start()
 }

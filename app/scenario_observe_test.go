@@ -65,7 +65,7 @@ func (s *scenario) show(name, want string) {
 }
 
 func (s *scenario) showRun(name string, run fakehub.CheckRun, want string) {
-	s.printf("%s\n%s\n%s\n", run.Title, run.Summary, run.Text)
+	s.printf("%s\n%s\n%s\n", run.Title, run.Summary, withoutEnvelope(run.Text))
 	if run.State() != want {
 		s.ts.Fatalf("%s is %q, want %s; the check runs are:\n%s", name, run.State(), want, s.history())
 	}

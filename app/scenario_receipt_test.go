@@ -25,6 +25,12 @@ func (s *scenario) receipt([]string) {
 	s.ts.Check(json.NewEncoder(s.ts.Stdout()).Encode(proven))
 }
 
+// withoutEnvelope keeps a script from finding a word in base64 by chance.
+func withoutEnvelope(text string) string {
+	envelope, _ := receipt.InGate(text)
+	return strings.Replace(text, string(envelope), "", 1)
+}
+
 func (s *scenario) get(path string) []byte {
 	response, err := http.Get(strings.TrimSuffix(s.server.webhookURL, "/webhook") + path)
 	s.ts.Check(err)

@@ -36,7 +36,7 @@ func TestScenarios(t *testing.T) {
 		"settle": (*scenario).settle, "await": (*scenario).await, "restart": (*scenario).restart,
 		"gate": (*scenario).gate, "check": (*scenario).check, "check-runs": (*scenario).checkRuns,
 		"comments": (*scenario).comments, "requests": (*scenario).requests, "log": (*scenario).printLog,
-		"receipt": (*scenario).receipt, "never-passed": (*scenario).neverPassed, "annotations": (*scenario).annotations, "no-trace": (*scenario).noTrace,
+		"installation": (*scenario).installation, "holders": (*scenario).holders, "receipt": (*scenario).receipt, "never-passed": (*scenario).neverPassed, "annotations": (*scenario).annotations, "no-trace": (*scenario).noTrace,
 		"say": (*scenario).say, "press": (*scenario).press, "keep-gate": (*scenario).keepGate, "team": (*scenario).team,
 		"finding": (*scenario).finding, "buttons": (*scenario).buttons, "reactions": (*scenario).reactions,
 		"replies": (*scenario).replies, "labels": (*scenario).labels,
@@ -131,7 +131,7 @@ func (s *scenario) checkInvariants(t testing.TB) {
 	shown := []string{s.server.log.String()}
 	for _, r := range s.hub.Requests() {
 		shown = append(shown, string(r.Body), r.URL.String())
-		if !r.Injected && r.Status >= 400 && r.Status != 401 && r.Status != 404 {
+		if !r.Injected && r.Status >= 400 && r.Status != 401 && r.Status != 404 && !strings.Contains(string(r.Reply), "has been suspended") {
 			t.Errorf("GitHub refused %s %s: %d %s", r.Method, r.URL, r.Status, r.Reply)
 		}
 	}

@@ -30,7 +30,8 @@ const (
 	// maxSteps bounds the commands of one run, with room for its checkout.
 	maxSteps = 64
 	// handoffBytes is the memory for texts already read.
-	handoffBytes = 8 << 20
+	handoffBytes  = 8 << 20
+	enforcedBytes = 4 << 20
 )
 
 // A Server is the App, ready to serve.
@@ -42,6 +43,8 @@ type Server struct {
 	runner     *verify.Runner
 	answers    git.Answers
 	receiptKey receipt.Key
+	// enforced remembers for a while whether a branch requires the gate.
+	enforced *memo.Memo[branch, enforcement]
 	// handoffs remembers what each text was read as, by its hash.
 	handoffs *memo.Memo[[sha256.Size]byte, *store.Revision]
 }
@@ -56,6 +59,7 @@ func New(ctx context.Context, settings config.Settings, log *slog.Logger) (_ *Se
 		return nil, err
 	}
 	s := &Server{settings: settings, log: log, answers: git.NewAnswers(), handoffs: memo.New[[sha256.Size]byte, *store.Revision](handoffBytes)}
+	s.enforced = memo.New[branch, enforcement](enforcedBytes)
 	if err := s.signIn(ctx); err != nil {
 		return nil, err
 	}
@@ -75,7 +79,7 @@ func New(ctx context.Context, settings config.Settings, log *slog.Logger) (_ *Se
 		Caches: filepath.Join(settings.DataDir, "caches"), SetupHosts: settings.SetupHosts, MaxProcesses: settings.MaxProcesses, MaxDisk: settings.MaxDisk,
 	})
 	if err == nil {
-		err = s.store.Start(ctx, store.Jobs{Reconcile: s.reconcile, Run: s.run, Runners: settings.Runners, RunTimeout: maxSteps * settings.MaxTimeout})
+		err = s.store.Start(ctx, store.Jobs{Reconcile: s.reconcile, Run: s.run, Remove: s.removeFiles, Runners: settings.Runners, RunTimeout: maxSteps * settings.MaxTimeout})
 	}
 	if err != nil {
 		return nil, errors.Join(err, s.store.Close())

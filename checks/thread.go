@@ -19,11 +19,16 @@ type Link struct {
 	// Status is empty for an invalid handoff.
 	Status          comments.Status
 	Edited, Deleted bool
+	// At is when it was written, in Unix seconds. Said is nil for an invalid handoff.
+	At   int64
+	Said *comments.Handoff
+	// Changed lists the paths that changed since the handoff before it, or since the base.
+	Changed []string
 }
 
 func (j *judge) showChain() {
 	for i, revision := range j.facts.Thread {
-		link := Link{Sender: revision.Sender.Login, Commit: revision.Head, URL: revision.URL, Deleted: revision.Withdrawn}
+		link := Link{Sender: revision.Sender.Login, Commit: revision.Head, URL: revision.URL, Deleted: revision.Withdrawn, At: revision.At, Said: revision.Handoff}
 		if h := revision.Handoff; h != nil {
 			link.From, link.To, link.Commit, link.Status = h.From, h.To, cmp.Or(h.Commit, revision.Head), h.Status
 		}
@@ -36,6 +41,13 @@ func (j *judge) showChain() {
 			*last = link
 		}
 		last.Edited = true
+	}
+	var before Snapshot
+	for i := range j.verdict.Chain {
+		link := &j.verdict.Chain[i]
+		if then, known := j.facts.Earlier[link.Commit]; known && then.Commit != before.Commit {
+			link.Changed, before = paths(difference(before.Patch, then.Patch)), then
+		}
 	}
 }
 

@@ -23,7 +23,12 @@ type Settings struct {
 	AppID          int64
 	PrivateKeyFile string
 	WebhookSecret  string
-	SweepInterval  time.Duration
+	// ClientID and ClientSecret are the App's, for signing people in to the pages.
+	ClientID     string
+	ClientSecret string
+	// Owners lists the accounts whose repositories are served. Empty means every installation.
+	Owners        []string
+	SweepInterval time.Duration
 	// MaxTimeout caps a policy's sandbox.timeout.
 	MaxTimeout time.Duration
 	// Runners is how many runs go on at once.
@@ -93,6 +98,11 @@ func (s Settings) ValidateSandbox() error {
 		return errors.New("HANDOFF_SETUP_HOSTS must list host names, such as packages.example.com,git.example.com:8443")
 	}
 	return nil
+}
+
+// Serves reports whether the App works for this account's repositories.
+func (s Settings) Serves(owner string) bool {
+	return len(s.Owners) == 0 || slices.ContainsFunc(s.Owners, func(listed string) bool { return strings.EqualFold(listed, owner) })
 }
 
 // APIURL is the root of GitHub's REST API, with no slash at its end.

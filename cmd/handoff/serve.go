@@ -52,6 +52,9 @@ func serveCommand() *cobra.Command {
 	flags.Int64Var(&settings.AppID, "app-id", 0, "the GitHub App's id")
 	flags.StringVar(&settings.PrivateKeyFile, "private-key-file", "", "the App's private key, a .pem file")
 	flags.StringVar(&settings.WebhookSecret, "webhook-secret", "", "the App's webhook secret; prefer the variable, since other users can see flags")
+	flags.StringVar(&settings.ClientID, "client-id", "", "the App's client id, for signing in to the pages")
+	flags.StringVar(&settings.ClientSecret, "client-secret", "", "the App's client secret; prefer the variable")
+	flags.Func("owners", "the `accounts` whose repositories are served, separated by commas (default: every installation)", appendTo(&settings.Owners))
 	flags.DurationVar(&settings.SweepInterval, "sweep-interval", settings.SweepInterval, "reserved for the sweep that repairs lost webhooks")
 	flags.DurationVar(&settings.MaxTimeout, "max-timeout", settings.MaxTimeout, "the longest that a policy may let one check run")
 	flags.IntVar(&settings.Runners, "runners", settings.Runners, "how many runs go on at once")
@@ -62,13 +65,18 @@ func serveCommand() *cobra.Command {
 // sandboxFlags are the settings that verify shares.
 func sandboxFlags(settings *config.Settings) *pflag.FlagSet {
 	flags := pflag.NewFlagSet("sandbox", pflag.ContinueOnError)
-	flags.Func("setup-hosts", "private `hosts` that setup may reach, separated by commas", func(list string) error {
-		settings.SetupHosts = append(settings.SetupHosts, strings.Fields(strings.ToLower(strings.ReplaceAll(list, ",", " ")))...)
-		return nil
-	})
+	flags.Func("setup-hosts", "private `hosts` that setup may reach, separated by commas", appendTo(&settings.SetupHosts))
 	flags.IntVar(&settings.MaxProcesses, "max-processes", settings.MaxProcesses, "the most processes and threads that one check may have")
 	flags.Var((*byteSize)(&settings.MaxDisk), "max-disk", "the most that one run may write")
 	return flags
+}
+
+// appendTo reads a flag that lists names.
+func appendTo(names *[]string) func(string) error {
+	return func(list string) error {
+		*names = append(*names, strings.Fields(strings.ToLower(strings.ReplaceAll(list, ",", " ")))...)
+		return nil
+	}
 }
 
 type byteSize int64

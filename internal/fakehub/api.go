@@ -26,6 +26,7 @@ func (h *Hub) routes() http.Handler {
 	add("GET", repo+"/contents/{path...}", h.inRepo("contents=read", (*Repo).getContent))
 	add("GET", repo+"/rules/branches/{branch}", h.inRepo("metadata=read", (*Repo).listRules))
 
+	add("GET", repo+"/branches/{branch...}", h.inRepo("contents=read", (*Repo).getBranch))
 	add("GET", repo+"/pulls", h.inRepo("pull_requests=read", (*Repo).listPulls))
 	add("GET", repo+"/pulls/{pull_number}", h.inRepo("pull_requests=read", inPull("pull_number", (*Pull).get)))
 	add("GET", repo+"/pulls/{pull_number}/commits", h.inRepo("pull_requests=read", inPull("pull_number", (*Pull).listCommits)))

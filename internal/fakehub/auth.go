@@ -136,6 +136,9 @@ func (h *Hub) createToken(c *call) reply {
 	if i < 0 {
 		return notFound()
 	}
+	if h.installations[i].suspended {
+		return refuse(http.StatusForbidden, "This installation has been suspended")
+	}
 	var ask tokenRequest
 	if len(c.body) > 0 {
 		if err := json.Unmarshal(c.body, &ask); err != nil {

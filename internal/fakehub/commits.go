@@ -133,7 +133,7 @@ func (r *Repo) branchMoved(branch, before, after string, by *User, forced bool) 
 
 func (p *Pull) listCommits(c *call) reply {
 	const limit = 250
-	log, err := p.repo.git("", "log", "--reverse", "-z", "--format=%H%n%T%n%P%n%an%n%ae%n%aI%n%B", p.baseSHA+".."+p.head)
+	log, err := p.repo.git("", "log", "--reverse", "-z", commitFormat, p.baseSHA+".."+p.head)
 	if err != nil {
 		return broken(err)
 	}
@@ -141,7 +141,9 @@ func (p *Pull) listCommits(c *call) reply {
 	return ok(each(page(c, commits[:min(len(commits), limit)]), p.repo.commitJSON))
 }
 
-// commitJSON renders one entry of the log that listCommits asks for.
+const commitFormat = "--format=%H%n%T%n%P%n%an%n%ae%n%aI%n%B"
+
+// commitJSON renders one entry of a log in commitFormat.
 func (r *Repo) commitJSON(entry string) object {
 	f := strings.SplitN(entry, "\n", 7)
 	sha, tree, parents, name, email, date, message := f[0], f[1], f[2], f[3], f[4], f[5], f[6]

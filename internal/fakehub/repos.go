@@ -22,6 +22,8 @@ type Installation struct {
 	account *User
 	repos   []*Repo
 	teams   map[string][]*User
+
+	suspended bool
 }
 
 // Install installs the App on an organization. Each call makes a separate installation,

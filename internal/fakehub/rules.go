@@ -20,3 +20,20 @@ func (r *Repo) listRules(c *call) reply {
 		"parameters": object{"required_status_checks": []object{check}, "strict_required_status_checks_policy": false},
 	}})
 }
+
+func (r *Repo) getBranch(c *call) reply {
+	name := c.PathValue("branch")
+	tip := r.resolve(r.refPrefix + name)
+	if tip == "" {
+		return notFound()
+	}
+	entry, err := r.git("", "log", "-1", commitFormat, tip)
+	if err != nil {
+		return broken(err)
+	}
+	url := r.apiURL() + "/branches/" + name
+	return ok(object{
+		"name": name, "commit": r.commitJSON(entry), "_links": object{"self": url, "html": r.htmlURL() + "/tree/" + name},
+		"protected": false, "protection": object{"enabled": false}, "protection_url": url + "/protection",
+	})
+}

@@ -102,12 +102,17 @@ func (d Delivery) NewRequest(ctx context.Context, url, secret string) (*http.Req
 }
 
 func (r *Repo) emit(event string, sender *User, payload object) {
-	h := r.hub
+	if payload["repository"] = r.json(); !r.Installation.suspended {
+		r.Installation.emit(event, sender, payload)
+	}
+}
+
+func (in *Installation) emit(event string, sender *User, payload object) {
+	h := in.hub
 	if h.outbox.url == "" {
 		return
 	}
-	payload["repository"], payload["sender"] = r.json(), sender.json()
-	payload["installation"] = object{"id": r.Installation.ID, "node_id": nodeID("I", r.Installation.ID)}
+	payload["sender"], payload["installation"] = sender.json(), object{"id": in.ID, "node_id": nodeID("I", in.ID)}
 	body, _ := json.Marshal(payload) // maps of plain values always encode
 	guid := fmt.Sprintf("%08x-0000-4000-8000-%012x", uint32(h.started.UnixNano()), h.newID())
 	h.outbox.queue = append(h.outbox.queue, Delivery{GUID: guid, Event: event, Payload: body})

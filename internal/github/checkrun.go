@@ -24,6 +24,8 @@ type CheckRun struct {
 	Title      string `json:"title"`
 	Summary    string `json:"summary"`
 	Text       string `json:"text,omitempty"`
+	// DetailsURL is where its Details link leads.
+	DetailsURL string `json:"details_url,omitempty"`
 	// Annotations add up over a run's updates, so give them only with its conclusion.
 	Annotations []Annotation `json:"annotations,omitempty"`
 	// Buttons are three at most, and show once the run has concluded.
@@ -52,6 +54,7 @@ type Annotation struct {
 func (c *Client) CreateCheckRun(ctx context.Context, commit string, run CheckRun) (int64, error) {
 	created, _, err := c.api.Checks.CreateCheckRun(ctx, c.repo.Owner, c.repo.Name, gh.CreateCheckRunOptions{
 		Name: run.Name, HeadSHA: commit, Status: run.status(), Conclusion: optional(run.Conclusion), Output: run.output(), Actions: run.actions(),
+		DetailsURL: optional(run.DetailsURL),
 	})
 	if err != nil {
 		return 0, fmt.Errorf("create the check run %q: %w", run.Name, err)
@@ -63,6 +66,7 @@ func (c *Client) CreateCheckRun(ctx context.Context, commit string, run CheckRun
 func (c *Client) UpdateCheckRun(ctx context.Context, id int64, run CheckRun) error {
 	_, _, err := c.api.Checks.UpdateCheckRun(ctx, c.repo.Owner, c.repo.Name, id, gh.UpdateCheckRunOptions{
 		Name: run.Name, Status: run.status(), Conclusion: optional(run.Conclusion), Output: run.output(), Actions: run.actions(),
+		DetailsURL: optional(run.DetailsURL),
 	})
 	if err != nil {
 		return fmt.Errorf("update the check run %q: %w", run.Name, err)

@@ -20,7 +20,9 @@ type payload struct {
 		CloneURL      string `json:"clone_url"`
 		DefaultBranch string `json:"default_branch"`
 	}
-	PullRequest payloadText `json:"pull_request"`
+	Added       []struct{ ID int64 } `json:"repositories_added"`
+	Removed     []struct{ ID int64 } `json:"repositories_removed"`
+	PullRequest payloadText          `json:"pull_request"`
 	Issue       struct {
 		Number      int
 		PullRequest *struct{} `json:"pull_request"`
@@ -71,6 +73,14 @@ func (p *payload) describe(e *Event) {
 		e.Edited, e.Before = true, body.From
 	}
 	switch e.Name {
+	case "installation_repositories":
+		listed := p.Added
+		if p.Action == "removed" {
+			listed = p.Removed
+		}
+		for _, repo := range listed {
+			e.Repositories = append(e.Repositories, repo.ID)
+		}
 	case "pull_request":
 		pull := p.PullRequest
 		e.Number, e.Comment = pull.Number, pull.comment(0)

@@ -17,6 +17,7 @@ type Pull struct {
 	Repo     Repo
 	CloneURL string
 	Number   int
+	Title    string
 	Open     bool
 	// Description is the pull request's body, as a comment with ID 0.
 	Description Comment
@@ -53,7 +54,7 @@ func (c *Client) Pull(ctx context.Context, number int) (Pull, error) {
 	base, head := p.GetBase(), p.GetHead()
 	pull := Pull{
 		Repo: repoOf(base.GetRepo()), CloneURL: base.GetRepo().GetCloneURL(),
-		Number: number, Open: p.GetState() == "open", Description: descriptionOf(p),
+		Number: number, Title: p.GetTitle(), Open: p.GetState() == "open", Description: descriptionOf(p),
 		Head: head.GetSHA(), Branch: head.GetRef(), Base: base.GetSHA(), BaseBranch: base.GetRef(),
 		CreatedAt: p.GetCreatedAt().Time, MergedAt: p.GetMergedAt().Time, Merged: p.GetMerged(), MergeCommit: p.GetMergeCommitSHA(),
 		MergedBy: accountOf(cmp.Or(p.GetMergedBy(), p.GetAutoMerge().GetEnabledBy())),

@@ -30,6 +30,8 @@ type Event struct {
 	Repo         Repo
 	Sender       Account
 
+	// Repositories are those added to or removed from the installation.
+	Repositories []int64
 	// Number is set for an event on one pull request.
 	Number int
 	// Commit is set for an event on a check run or suite of the App with this AppID.

@@ -25,6 +25,7 @@ type Receipt struct {
 	RepositoryID int64  `json:"repository_id"`
 	// PullRequest is 0 for a merge group.
 	PullRequest int    `json:"pull_request,omitempty"`
+	Author      string `json:"author,omitempty"`
 	Branch      string `json:"branch,omitempty"`
 	BaseBranch  string `json:"base_branch,omitempty"`
 	Commit      string `json:"commit"`
@@ -120,9 +121,9 @@ func New(v checks.Verdict, facts checks.Facts, policy config.Policy, policySHA25
 	pull := facts.Pull
 	r := Receipt{
 		Verdict: "blocked", Outcome: v.Outcome, Exempt: v.Exempt, RepositoryID: pull.RepositoryID, PullRequest: max(pull.Number, 0),
-		Branch: pull.Branch, BaseBranch: pull.BaseBranch, Commit: v.Commit, MergeBase: pull.MergeBase,
+		Author: pull.Author.Login, Branch: pull.Branch, BaseBranch: pull.BaseBranch, Commit: v.Commit, MergeBase: pull.MergeBase,
 		Policy: Policy{SHA256: policySHA256, Mode: policy.Mode}, PermittedBy: v.PermittedBy,
-		Chain:     each(v.Chain, func(l checks.Link) Link { return Link(l) }),
+		Chain:     each(v.Chain, linkOf),
 		Authority: each(v.Rules, func(r checks.Rule) Rule { return Rule(r) }),
 		Claims:    each(v.Claims, func(c checks.Claim) Claim { return Claim(c) }),
 		Checks:    each(v.Checks, checkOf), Findings: each(v.Findings, findingOf), Approvals: []checks.Approval{},
@@ -151,6 +152,10 @@ func HandoffID(h *comments.Handoff) string {
 	said, _ := json.Marshal(h) // plain data cannot fail
 	sum := sha256.Sum256(said)
 	return cmp.Or(h.ID, hex.EncodeToString(sum[:8]))
+}
+
+func linkOf(l checks.Link) Link {
+	return Link{Sender: l.Sender, From: l.From, To: l.To, Commit: l.Commit, URL: l.URL, Status: l.Status, Edited: l.Edited, Deleted: l.Deleted}
 }
 
 func checkOf(c checks.Check) Check {

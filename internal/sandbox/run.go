@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,6 +26,8 @@ type Command struct {
 	Proxy string
 	// Env is added to the environment last.
 	Env map[string]string
+	// Live, if set, gets the output as it comes. It must not fail or block.
+	Live io.Writer
 }
 
 // Result is what a command did.
@@ -110,8 +113,8 @@ func (w *Workspace) Run(ctx context.Context, c Command) (Result, error) {
 	var status int
 	var hit string
 	var progress string
-	log, err := capture(func(out *os.File) (err error) {
-		progress, err = capture(func(services *os.File) (err error) {
+	log, err := capture(cmp.Or(c.Live, io.Discard), func(out *os.File) (err error) {
+		progress, err = capture(io.Discard, func(services *os.File) (err error) {
 			status, hit, err = run(limited, job{Command: c, out: out, services: services})
 			return err
 		})
@@ -130,7 +133,7 @@ func (w *Workspace) Run(ctx context.Context, c Command) (Result, error) {
 }
 
 // capture collects what run's processes write to out.
-func capture(run func(out *os.File) error) (string, error) {
+func capture(live io.Writer, run func(out *os.File) error) (string, error) {
 	r, out, err := os.Pipe()
 	if err != nil {
 		return "", err
@@ -140,7 +143,7 @@ func capture(run func(out *os.File) error) (string, error) {
 	drained := make(chan struct{})
 	go func() {
 		defer close(drained)
-		_, _ = io.Copy(&log, r)
+		_, _ = io.Copy(io.MultiWriter(&log, live), r)
 	}()
 	err = errors.Join(run(out), out.Close())
 	// An unconfined daemon can outlive its command and hold the pipe.

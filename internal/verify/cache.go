@@ -55,7 +55,7 @@ func (j *job) cache(ctx context.Context) *cache {
 	}
 	// No step is passed on: a handoff has no say in what is cached.
 	plan := j.setupPlan(ctx, tree, nil)
-	dir := filepath.Join(j.options.Caches, "repositories", j.source.Cache)
+	dir := j.cacheDir(j.source.Cache)
 	if len(plan.Commands)+len(plan.Builds) == 0 || os.MkdirAll(dir, 0o700) != nil {
 		return nil
 	}
@@ -81,6 +81,13 @@ func (j *job) cache(ctx context.Context) *cache {
 	j.cleanups = append(j.cleanups, func() { _ = inUse.Close() })
 	return found
 }
+
+func (r *Runner) cacheDir(name string) string {
+	return filepath.Join(r.options.Caches, "repositories", name)
+}
+
+// DropCache removes the caches under a Source's name. No run may be using them.
+func (r *Runner) DropCache(name string) error { return os.RemoveAll(r.cacheDir(name)) }
 
 // warm adds a cache to dir, building on an expired one if there is one.
 func (j *job) warm(ctx context.Context, dir, key string, tree *checkout, plan setup.Plan, expired *cache) error {

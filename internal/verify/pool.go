@@ -70,6 +70,16 @@ func (p *pool[T]) take(fits func(T) bool) (value T, discard func(), found bool) 
 	return e.value, func() { _ = os.RemoveAll(e.dir) }, true
 }
 
+func (p *pool[T]) dropIdle() {
+	for {
+		_, discard, found := p.take(func(T) bool { return true })
+		if !found {
+			return
+		}
+		discard()
+	}
+}
+
 func (p *pool[T]) join(key string) *pooled[T] {
 	p.mu.Lock()
 	defer p.mu.Unlock()

@@ -70,6 +70,8 @@ type Source struct {
 	Trusted func(context.Context) (string, error)
 	// Submodules is nil to leave their folders empty.
 	Submodules SubmoduleOpener
+	// Live, if set, gets each step's output as it comes, without secrets. A step's first call has no text.
+	Live func(step int, text string)
 }
 
 // NewRunner fails, saying what to do, if there is no working sandbox.
@@ -93,6 +95,12 @@ func NewRunner(ctx context.Context, options RunnerOptions) (*Runner, error) {
 		mirrors:   sync.OnceValue(func() egress.Mirrors { return egress.OperatorMirrors(ctx) }),
 		goVersion: sync.OnceValue(func() string { return installedGo(ctx) }),
 	}, nil
+}
+
+// DropIdle removes the checkouts and setups that no run is using.
+func (r *Runner) DropIdle() {
+	r.checkouts.dropIdle()
+	r.setups.dropIdle()
 }
 
 // Warning says how the sandbox falls short on this machine, if it does.
@@ -156,9 +164,14 @@ func (j *job) carryOut(ctx context.Context) (results []checks.Result, err error)
 	if err != nil {
 		return nil, err
 	}
-	for _, step := range j.run.Steps {
+	for i, step := range j.run.Steps {
 		j.report(step, nil)
-		result, err := j.runStep(ctx, ready, step)
+		live, stop := &liveLog{}, func() {}
+		if j.source.Live != nil {
+			stop = live.follow(func(text string) { j.source.Live(i, text) })
+		}
+		result, err := j.runStep(ctx, ready, step, live)
+		stop()
 		if err != nil {
 			return results, err
 		}

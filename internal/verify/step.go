@@ -2,6 +2,7 @@ package verify
 
 import (
 	"context"
+	"io"
 	"path"
 	"slices"
 	"strings"
@@ -19,10 +20,10 @@ const (
 )
 
 // runStep runs one command, reads what its test runner said, and puts the tracked files back.
-func (j *job) runStep(ctx context.Context, workspace *prepared, step checks.Step) (result checks.Result, err error) {
+func (j *job) runStep(ctx context.Context, workspace *prepared, step checks.Step, live io.Writer) (result checks.Result, err error) {
 	script := prelude(j.run, step) + shell.Runnable(step.Script)
 	hosts := j.run.Sandbox.Network
-	command := sandbox.Command{Script: workspace.plan.Prelude(step.Dir, !j.options.NoSandbox) + script, Dir: step.Dir, Timeout: j.run.Sandbox.Timeout}
+	command := sandbox.Command{Script: workspace.plan.Prelude(step.Dir, !j.options.NoSandbox) + script, Dir: step.Dir, Timeout: j.run.Sandbox.Timeout, Live: live}
 	if workspace.fetched || len(hosts) > 0 {
 		command.Env = j.mirrorEnv(len(hosts) > 0)
 	}

@@ -46,6 +46,9 @@ func (s *Store) Receive(ctx context.Context, event github.Event, note *Note) err
 		if n, err := inserted.RowsAffected(); err != nil || n == 0 {
 			return err
 		}
+		if gone, err := withdrawn(ctx, tx, Repository{event.Installation, event.Repo.ID}); err != nil || gone {
+			return err
+		}
 		keys, err := concerned(ctx, tx, event, note)
 		if err != nil {
 			return err
@@ -68,8 +71,7 @@ func (s *Store) Receive(ctx context.Context, event github.Event, note *Note) err
 func concerned(ctx context.Context, tx *sql.Tx, event github.Event, note *Note) ([]Key, error) {
 	repo := Repository{Installation: event.Installation, ID: event.Repo.ID}
 	where := func(condition string, args ...any) ([]Key, error) {
-		return collect(ctx, tx, func(k *Key) []any { return []any{&k.Installation, &k.ID, &k.Number} },
-			`SELECT installation, repository, number FROM pulls WHERE installation = $1 AND `+condition, append([]any{repo.Installation}, args...)...)
+		return collect(ctx, tx, keyFields, `SELECT installation, repository, number FROM pulls WHERE installation = $1 AND `+condition, append([]any{repo.Installation}, args...)...)
 	}
 	switch {
 	case event.Number != 0:

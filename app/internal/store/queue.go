@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"database/sql"
 	"errors"
 	"log/slog"
 	"time"
@@ -21,14 +22,19 @@ const (
 	maxAttempts = 1000
 	firstRetry  = 250 * time.Millisecond
 	lastRetry   = time.Minute
+	// slowRetry is the number of failures after which the wait is four seconds.
+	slowRetry = 4
 )
 
-// Jobs are the two kinds of work.
+// Jobs are the kinds of work.
 type Jobs struct {
 	// Reconcile runs one at a time for each pull request. After an error it is tried again, with the same notes.
 	Reconcile func(context.Context, *Pull, []Note) error
 	// Run carries out one run. Its context ends when the run is no longer wanted.
-	Run func(context.Context, *Pull, checks.Run) (Finished, error)
+	// It passes the output to log as it comes.
+	Run func(ctx context.Context, pull *Pull, run checks.Run, log func(LogPiece)) (Finished, error)
+	// Remove deletes the files of a repository, or of a whole installation if its ID is 0.
+	Remove func(Repository) error
 	// Runners is how many runs go on at once, and RunTimeout the longest that one can take.
 	Runners    int
 	RunTimeout time.Duration
@@ -39,6 +45,7 @@ func (s *Store) Start(ctx context.Context, jobs Jobs) error {
 	workers := river.NewWorkers()
 	river.AddWorker(workers, &reconcileWorker{store: s, jobs: jobs})
 	river.AddWorker(workers, &runWorker{store: s, jobs: jobs})
+	river.AddWorker(workers, &removeWorker{store: s, jobs: jobs})
 	queue, err := river.NewClient(s.driver, &river.Config{
 		Workers: workers,
 		Queues: map[string]river.QueueConfig{
@@ -76,6 +83,14 @@ func (s *Store) WaitIdle(ctx context.Context) error {
 			return ctx.Err()
 		}
 	}
+}
+
+// cancelJob ends a job, unless it has ended and been cleared away.
+func (s *Store) cancelJob(ctx context.Context, tx *sql.Tx, job int64) error {
+	if _, err := s.queue.JobCancelTx(ctx, tx, job); !errors.Is(err, river.ErrNotFound) {
+		return err
+	}
+	return nil
 }
 
 // retryLater puts a job back without spending an attempt, so that it is never discarded.

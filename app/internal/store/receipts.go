@@ -29,6 +29,19 @@ func (s *Store) Receipt(ctx context.Context, id string) (envelope []byte, err er
 	return envelope, err
 }
 
+// A StoredReceipt is an envelope, and the pull request that it is about. A merge group's Number is negative.
+type StoredReceipt struct {
+	ID       string
+	Number   int
+	Envelope []byte
+}
+
+// RecentReceipts lists a repository's latest verdicts, newest first, leaving out those on people's pull requests.
+func (s *Store) RecentReceipts(ctx context.Context, repo Repository, limit int) ([]StoredReceipt, error) {
+	return collect(ctx, s.db, func(r *StoredReceipt) []any { return []any{&r.ID, &r.Number, &r.Envelope} },
+		`SELECT id, number, envelope FROM receipts WHERE installation = $1 AND repository = $2 AND NOT exempt ORDER BY decided_at DESC LIMIT $3`, repo.Installation, repo.ID, limit)
+}
+
 // Seed returns the database's secret random bytes for a purpose, making them at first use.
 func (s *Store) Seed(ctx context.Context, purpose string) (seed [32]byte, err error) {
 	_, _ = rand.Read(seed[:]) // it cannot fail

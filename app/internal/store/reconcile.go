@@ -92,11 +92,16 @@ func (w *reconcileWorker) Work(ctx context.Context, job *river.Job[reconcileArgs
 func (w *reconcileWorker) reconcile(ctx context.Context, job *river.Job[reconcileArgs]) error {
 	s := w.store
 	pull, err := s.pull(ctx, job.Args.Key)
+	if errors.Is(err, ErrNotFound) || err == nil && pull.job != job.ID {
+		return nil // it was removed, or this job had done its work when its process died
+	}
 	if err != nil {
 		return err
 	}
-	if pull.job != job.ID {
-		return nil // this job had done its work when its process died
+	if gone, err := withdrawn(ctx, s.db, pull.Repository); err != nil {
+		return err
+	} else if gone {
+		return s.endReconcile(ctx, pull, 0) // the notes wait for its return
 	}
 	notes, err := collect(ctx, s.db, func(n *Note) []any { return []any{&n.Wake, asJSON{n}} },
 		`SELECT wake, note FROM notes WHERE `+thisPull+` AND wake <= $4 ORDER BY wake`, pull.args(pull.wakes)...)
@@ -106,8 +111,13 @@ func (w *reconcileWorker) reconcile(ctx context.Context, job *river.Job[reconcil
 	if err := w.jobs.Reconcile(ctx, pull, notes); err != nil {
 		return err
 	}
+	return s.endReconcile(ctx, pull, pull.wakes)
+}
+
+// endReconcile drops the notes up to a wake, and queues another job if more was asked meanwhile.
+func (s *Store) endReconcile(ctx context.Context, pull *Pull, served int64) error {
 	return s.transact(ctx, func(tx *sql.Tx) error {
-		if _, err := tx.ExecContext(ctx, `DELETE FROM notes WHERE `+thisPull+` AND wake <= $4`, pull.args(pull.wakes)...); err != nil {
+		if _, err := tx.ExecContext(ctx, `DELETE FROM notes WHERE `+thisPull+` AND wake <= $4`, pull.args(served)...); err != nil {
 			return err
 		}
 		var wakes int64

@@ -101,7 +101,7 @@ func (s *Store) WantRuns(ctx context.Context, key Key, head string, wanted []che
 
 func (s *Store) dropRun(ctx context.Context, tx *sql.Tx, key Key, runKey string, job int64, finished bool) error {
 	if !finished {
-		if _, err := s.queue.JobCancelTx(ctx, tx, job); err != nil {
+		if err := s.cancelJob(ctx, tx, job); err != nil {
 			return err
 		}
 	}
@@ -118,7 +118,6 @@ type runWorker struct {
 func (w *runWorker) Timeout(*river.Job[runArgs]) time.Duration { return w.jobs.RunTimeout }
 
 func (w *runWorker) Work(ctx context.Context, job *river.Job[runArgs]) error {
-	const pause = 4 // about four seconds
 	err := w.run(ctx, job)
 	if err == nil {
 		return nil
@@ -126,7 +125,7 @@ func (w *runWorker) Work(ctx context.Context, job *river.Job[runArgs]) error {
 	if ctx.Err() == nil {
 		w.store.log.Warn("run will be tried again", "repository", job.Args.ID, "pull", job.Args.Number, "error", err)
 	}
-	return retryLater(ctx, pause)
+	return retryLater(ctx, slowRetry)
 }
 
 func (w *runWorker) run(ctx context.Context, job *river.Job[runArgs]) error {
@@ -141,7 +140,13 @@ func (w *runWorker) run(ctx context.Context, job *river.Job[runArgs]) error {
 	if err != nil {
 		return err
 	}
-	finished, err := w.jobs.Run(ctx, pull, job.Args.Run)
+	if gone, err := withdrawn(ctx, s.db, key.Repository); err != nil {
+		return err
+	} else if gone {
+		_, err := s.db.ExecContext(ctx, `DELETE FROM runs WHERE `+awaited, key.args(job.ID)...)
+		return err
+	}
+	finished, err := w.jobs.Run(ctx, pull, job.Args.Run, s.startLog(ctx, key, job.ID))
 	if err != nil {
 		return err
 	}

@@ -23,7 +23,7 @@ import (
 var migrations embed.FS
 
 // A power cut can undo the last commits, unless they were made durably. What the jobs lose, they do again.
-const sqliteOptions = "_pragma=journal_mode(WAL)&_pragma=synchronous(NORMAL)&_pragma=busy_timeout(10000)&_txlock=immediate"
+const sqliteOptions = "_pragma=journal_mode(WAL)&_pragma=synchronous(NORMAL)&_pragma=secure_delete(ON)&_pragma=busy_timeout(10000)&_txlock=immediate"
 
 // OpenSQLite opens or creates the database in the absolute folder dir, for this process alone.
 func OpenSQLite(ctx context.Context, dir string, log *slog.Logger) (*Store, error) {

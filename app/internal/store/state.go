@@ -35,6 +35,8 @@ type State struct {
 	// Receipt is the id of the latest one, and Attested a digest of what it says, apart from the time.
 	Receipt  string `json:"receipt,omitempty"`
 	Attested string `json:"attested,omitempty"`
+	// Reported is a digest of the stored Report.
+	Reported string `json:"reported,omitempty"`
 	// CheckNames are the reruns that it has put on Head.
 	CheckNames []string `json:"check_names,omitempty"`
 	// Exempt and Suites are from the verdict, for merge groups.

@@ -40,6 +40,8 @@ type Key struct {
 // thisPull matches the arguments that Key.args puts first.
 const thisPull = "installation = $1 AND repository = $2 AND number = $3"
 
+func keyFields(k *Key) []any { return []any{&k.Installation, &k.ID, &k.Number} }
+
 func (k Key) args(more ...any) []any { return append([]any{k.Installation, k.ID, k.Number}, more...) }
 
 // Close releases the database. Stop the queue first.

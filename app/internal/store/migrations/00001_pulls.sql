@@ -102,3 +102,33 @@ CREATE TABLE seeds (
     purpose TEXT PRIMARY KEY,
     seed    TEXT NOT NULL
 );
+
+-- The latest verdict on each pull request, for its page.
+CREATE TABLE reports (
+    installation BIGINT NOT NULL,
+    repository   BIGINT NOT NULL,
+    number       BIGINT NOT NULL,
+    report       TEXT NOT NULL,
+    PRIMARY KEY (installation, repository, number)
+);
+CREATE INDEX pulls_by_repository ON pulls (repository);
+
+-- The output of runs, in pieces as it comes, until their verdict holds it.
+CREATE TABLE live_logs (
+    installation BIGINT NOT NULL,
+    repository   BIGINT NOT NULL,
+    number       BIGINT NOT NULL,
+    job          BIGINT NOT NULL,
+    position     BIGINT NOT NULL,
+    piece        TEXT NOT NULL,
+    PRIMARY KEY (installation, repository, number, job, position)
+);
+
+-- What the App no longer serves. Repository 0 stands for a whole installation.
+CREATE TABLE withdrawals (
+    installation BIGINT NOT NULL,
+    repository   BIGINT NOT NULL,
+    -- A suspension keeps the records; a removal does not.
+    removed      BOOLEAN NOT NULL,
+    PRIMARY KEY (installation, repository)
+);

@@ -1,0 +1,39 @@
+package app
+
+import (
+	"bytes"
+	"io/fs"
+	"os"
+)
+
+func (s *scenario) installation(args []string) {
+	in, by := s.repo.Installation, s.hub.User("admin")
+	switch verb := s.arguments(args, 1, 1)[0]; verb {
+	case "suspend", "unsuspend":
+		in.Suspend(by, verb == "suspend")
+	case "deselect":
+		s.repo.Deselect(by)
+	case "delete":
+		in.Uninstall(by)
+	case "unpin":
+		s.repo.Unpin()
+	default:
+		s.ts.Fatalf("installation cannot %q", verb)
+	}
+}
+
+// holders prints the files of the data folder whose path or content has the text.
+func (s *scenario) holders(args []string) {
+	text, data := []byte(s.arguments(args, 1, 1)[0]), os.DirFS(s.server.settings.DataDir)
+	s.printf("")
+	s.ts.Check(fs.WalkDir(data, ".", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.Type().IsRegular() {
+			return err
+		}
+		content, err := fs.ReadFile(data, path)
+		if bytes.Contains(append(content, path...), text) {
+			s.printf("%s\n", path)
+		}
+		return err
+	}))
+}
