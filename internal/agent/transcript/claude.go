@@ -77,6 +77,7 @@ func (l *log) claudeRecord(record gjson.Result) {
 		return
 	}
 	l.at(record.Get("timestamp"), record.Get("cwd"), record.Get("gitBranch"))
+	l.givesReasons = l.givesReasons || kind == "assistant" && record.Get("message.stop_reason").Str != ""
 	content := record.Get("message.content")
 	var said []string
 	for _, block := range content.Array() {
@@ -113,8 +114,8 @@ func (l *log) claudeReply(record gjson.Result, text string) {
 		return
 	}
 	l.step(Message, text)
-	// Some versions write no reason at all, so a last word counts as the end.
-	if reason := record.Get("message.stop_reason").Str; reason == "" || reason == "end_turn" || reason == "stop_sequence" {
+	// Some versions never say why a reply stopped. There, a last word counts as the end.
+	if reason := record.Get("message.stop_reason"); !reason.Exists() || !l.givesReasons || reason.Str == "end_turn" || reason.Str == "stop_sequence" {
 		l.finish()
 	}
 }
@@ -146,10 +147,7 @@ func (l *log) claudeCall(id, name string, input gjson.Result) {
 		return
 	}
 	if name == "Bash" {
-		c := l.command(id, input.Get("command").Str, "")
-		if input.Get("run_in_background").Bool() {
-			c.background = true
-		}
+		l.command(id, input.Get("command").Str, "").background = input.Get("run_in_background").Bool()
 		return
 	}
 	l.step(Tool, describe(name, input))

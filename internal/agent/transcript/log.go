@@ -42,6 +42,8 @@ type log struct {
 	dir   string
 	aside string // of the record being read
 
+	givesReasons bool // Claude Code has said why a reply stopped
+
 	calls       []*call
 	byID        map[string]*call // also by the id of a process that outlived its call
 	count, size int

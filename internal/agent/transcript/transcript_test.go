@@ -91,6 +91,7 @@ func TestCommands(t *testing.T) {
 	}{
 		"exit code only from the header": {[]string{bash("1", "a"), answer("1", false, "Exit code 3"), bash("2", "b"), answer("2", true, "Exit code 1\nCommand timed out after 1s"), reply}, "a: passed 0; b: failed 1; finished"},
 		"timed out, refused, unanswered": {[]string{bash("1", "a"), answer("1", true, "Exit code 143\nCommand timed out after 2m"), bash("2", "rm x"), answer("2", true, "The user doesn't want to proceed"), bash("3", "c")}, "a: timed out 143; rm x: refused 0; c: unknown 0; unfinished"},
+		"cut off after a remark":         {[]string{reply, ask("more"), strings.Replace(reply, `"end_turn"`, "null", 1)}, "unfinished"},
 		"tolerated":                      {[]string{bash("1", "a"), with(`"toolUseResult":{"returnCodeInterpretation":"No matches"}`, answer("1", false, ""))}, "a: unknown 0; unfinished"},
 		"backgrounded":                   {[]string{bash("1", "a"), background}, "a: unknown 0; unfinished"},
 		"backgrounded, then reported":    {[]string{bash("1", "a"), background, ask("<task-notification><task-id>b1</task-id><status>failed</status><summary>a failed with exit code 2</summary>")}, "a: failed 2; unfinished"},
