@@ -75,7 +75,7 @@ func TestJudge(t *testing.T) {
 
 func TestChangedFilesFallBackToFolders(t *testing.T) {
 	files, omitted := changedFiles([]git.Change{{Path: "a/b/c.go"}, {Path: "a/b/\xff"}, {Path: "d/e.go"}})
-	if want := []comments.ChangedFile{{Path: "a/b/"}, {Path: "d/e.go"}}; !slices.Equal(files, want) || omitted != nil {
+	if want := []comments.ChangedFile{{Path: "a/b/"}, {Path: "a/b/c.go"}, {Path: "d/e.go"}}; !slices.Equal(files, want) || omitted != nil {
 		t.Errorf("got %v, omitting %v", files, omitted)
 	}
 }

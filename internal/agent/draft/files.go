@@ -2,6 +2,7 @@ package draft
 
 import (
 	"fmt"
+	"path"
 	"regexp"
 	"slices"
 	"strconv"
@@ -23,7 +24,7 @@ const (
 // misread finds what a reader takes for a rename or, in a folder's name, for a Windows path.
 var misread = regexp.MustCompile(` (->|→|=>) |\\.*/$`)
 
-// changedFiles accounts for every change, by folder where the files are too many.
+// changedFiles accounts for every change, by folder where the files are too many or a name cannot be written.
 // If even that does not fit, it gives only a note for `omitted`: a partial list would be untrue.
 func changedFiles(changes []git.Change) (files []comments.ChangedFile, omitted []string) {
 	for depth := maxDepth; depth > 0; depth-- {
@@ -35,10 +36,19 @@ func changedFiles(changes []git.Change) (files []comments.ChangedFile, omitted [
 			}
 		}
 		slices.Sort(entries)
-		if entries = slices.Compact(entries); len(entries) > maxChanged || size(entries) > maxChangedBytes || slices.ContainsFunc(entries, unwritable) {
+		if entries = slices.Compact(entries); len(entries) > maxChanged || size(entries) > maxChangedBytes {
 			continue
 		}
-		for _, entry := range entries {
+		for i := range entries {
+			for unwritable(entries[i]) {
+				entries[i], _ = path.Split(strings.TrimSuffix(entries[i], "/"))
+			}
+		}
+		if slices.Contains(entries, "") {
+			break
+		}
+		slices.Sort(entries)
+		for _, entry := range slices.Compact(entries) {
 			files = append(files, comments.ChangedFile{Path: keepingSpaces(entry)})
 		}
 		return files, nil

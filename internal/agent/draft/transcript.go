@@ -68,7 +68,8 @@ func (d *drafter) session() (transcript.Session, error) {
 func (d *drafter) lastRuns(session transcript.Session) (runs []pastRun) {
 	root := d.repo.Root()
 	start := cmp.Or(session.Cwd, d.Dir)
-	if _, here := within(root, start); !here {
+	_, above := within(start, root)
+	if _, here := within(root, start); !here && !above {
 		d.warn("the transcript is of work in %s, so its results may not hold here", start)
 		root = start
 	}
