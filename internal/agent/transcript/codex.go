@@ -258,7 +258,8 @@ func (r codexReader) execution(item gjson.Result) {
 		c = r.command(id, run, strings.TrimPrefix(item.Get("cwd").Str, "file://"))
 		r.step(Result, output)
 	}
-	outcome, code := Unknown, item.Get("exit_code")
+	var outcome Outcome
+	code := item.Get("exit_code")
 	switch status := strings.ToLower(item.Get("status").Str); {
 	case status == "declined":
 		outcome = Refused
