@@ -1,0 +1,65 @@
+// Package page is the look that every web page shares: the layout, the style sheet and the security headers.
+package page
+
+import (
+	"bytes"
+	"embed"
+	"html/template"
+	"io/fs"
+	"net/http"
+	"path"
+	"strings"
+)
+
+//go:embed assets
+var assets embed.FS
+
+//go:embed layout.html problem.html
+var templates embed.FS
+
+const policy = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self'; base-uri 'none'; frame-ancestors 'none'; form-action 'self'"
+
+// Assets serves the files under /assets/.
+func Assets() http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		w.Header().Set("Cache-Control", "max-age=300")
+		http.ServeFileFS(w, r, assets, "assets/"+path.Base(r.URL.Path))
+	})
+}
+
+// A Page is a template inside the layout.
+type Page struct{ template *template.Template }
+
+// New reads the templates that match name, which may be several patterns with spaces between.
+// They define "title" and "main", and may define "nav". It panics on a broken one, as they are embedded.
+func New(files fs.FS, name string, funcs template.FuncMap) *Page {
+	layout := template.Must(template.New("layout.html").Funcs(funcs).ParseFS(templates, "layout.html"))
+	return &Page{template.Must(layout.ParseFS(files, strings.Fields(name)...))}
+}
+
+// Write sends the page. Its forms may lead to this server and to formTargets, which are origins.
+func (p *Page) Write(w http.ResponseWriter, status int, data any, formTargets ...string) {
+	var body bytes.Buffer
+	if err := p.template.Execute(&body, data); err != nil {
+		http.Error(w, "show the page: "+err.Error(), http.StatusInternalServerError)
+		return
+	}
+	header := w.Header()
+	header.Set("Content-Type", "text/html; charset=utf-8")
+	header.Set("Content-Security-Policy", strings.Join(append([]string{policy}, formTargets...), " "))
+	header.Set("X-Content-Type-Options", "nosniff")
+	header.Set("Cache-Control", "no-store")
+	// With no-referrer, a browser would send our own forms with "Origin: null".
+	header.Set("Referrer-Policy", "same-origin")
+	w.WriteHeader(status)
+	_, _ = body.WriteTo(w)
+}
+
+// Problem sends a page that says what went wrong.
+func Problem(w http.ResponseWriter, status int, title, text string) {
+	New(templates, "problem.html", nil).Write(w, status, struct {
+		Status      int
+		Title, Text string
+	}{status, title, text})
+}
