@@ -30,6 +30,17 @@ func TestEssence(t *testing.T) {
 	}
 }
 
+func TestChecksCode(t *testing.T) {
+	for script, want := range map[string]bool{
+		"make integration": true, "npm run smoke": true, "cd api && pytest": true,
+		"make deploy": false, "rm -r integration": false, "git checkout main": false,
+	} {
+		if checksCode(script) != want {
+			t.Errorf("checksCode(%q) is not %v", script, want)
+		}
+	}
+}
+
 func TestPlace(t *testing.T) {
 	for _, c := range []struct {
 		script, run, dir string

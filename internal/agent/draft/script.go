@@ -18,6 +18,8 @@ var (
 	// aside matches the edits and glances that agents chain to a check. A rerun must not repeat them.
 	aside     = regexp.MustCompile(`^(git|gh|sed|perl|cat|echo|printf|tee|patch|apply_patch|ls|pwd|head|tail|wc|grep|rg|(gofmt|goimports) -w|python[\d.]* -)( |$)`)
 	assertion = regexp.MustCompile(`^git diff .*--(check|exit-code|quiet)\b`)
+	// suiteTask matches tasks and scripts that are checks by their name, though of no known kind.
+	suiteTask = regexp.MustCompile(`^((make|just|task|npm run|pnpm|yarn|sh|bash) (run )?)?(\S*[/:_-])?(integration|smoke|acceptance|regression|validate|check)(\.sh)?( |$)`)
 	// viewer matches what only shapes a check's output for reading.
 	viewer = regexp.MustCompile(`^(head|tail|tee|cat|less|[ef]?grep|rg|sed|awk|cut|sort|uniq|wc)( |$)`)
 )
@@ -62,7 +64,7 @@ func essence(script string) (kept string, dropped bool) {
 		if stmt.Background {
 			return script, false
 		}
-		if calls, _ := shell.Calls(text); len(calls) > 0 && shell.KindOf(text) == 0 &&
+		if calls, _ := shell.Calls(text); len(calls) > 0 && !checksCode(text) &&
 			!slices.ContainsFunc(calls, func(c shell.Call) bool { return !isAside(c) }) {
 			dropped = true
 			continue
@@ -92,11 +94,17 @@ func hidden(script string) string {
 	// Hollow takes a grep for the judge of the output. An agent's only picks the lines to read.
 	for node := range syntax.Preorder(file) {
 		if pipe, ok := node.(*syntax.BinaryCmd); ok && (pipe.Op == syntax.Pipe || pipe.Op == syntax.PipeAll) &&
-			viewer.MatchString(source(pipe.Y)) && shell.KindOf(source(pipe.X)) != 0 {
+			viewer.MatchString(source(pipe.Y)) && checksCode(source(pipe.X)) {
 			return "a pipe hid its exit status"
 		}
 	}
 	return ""
+}
+
+// checksCode tells a check from the rest of an agent's work, in which an unknown command is seldom one.
+func checksCode(script string) bool {
+	calls, _ := shell.Calls(script)
+	return shell.KindOf(script) != 0 || slices.ContainsFunc(calls, func(c shell.Call) bool { return suiteTask.MatchString(c.String()) })
 }
 
 func isAside(call shell.Call) bool {

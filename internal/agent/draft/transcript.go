@@ -74,7 +74,7 @@ func (d *drafter) lastRuns(session transcript.Session) (runs []pastRun) {
 		root = start
 	}
 	for _, command := range session.Commands {
-		if shell.KindOf(command.Run) == 0 {
+		if !checksCode(command.Run) {
 			continue
 		}
 		dir := command.Dir
@@ -100,7 +100,7 @@ func (d *drafter) lastRuns(session transcript.Session) (runs []pastRun) {
 // disarmed reports whether no command of the script could fail even on its own, like `pytest --version`.
 func disarmed(script string) bool {
 	calls, _ := shell.Calls(script)
-	return !slices.ContainsFunc(calls, func(c shell.Call) bool { return shell.KindOf(c.String()) != 0 && shell.Hollow(c.String()) == "" })
+	return !slices.ContainsFunc(calls, func(c shell.Call) bool { return checksCode(c.String()) && shell.Hollow(c.String()) == "" })
 }
 
 // judge gives a check the result that the transcript proves. If shared, other commands had a say in the exit status.
