@@ -1,7 +1,7 @@
 #!/bin/sh
 # Installs what the demo needs on Debian or Ubuntu. With --race, also what the
 # tests need: a C compiler for Go's race detector, Node, Python, pytest,
-# PostgreSQL and Redis.
+# PostgreSQL, Redis and Chromium.
 set -eu
 cd "$(dirname "$0")/.."
 race=${1:-}
@@ -31,6 +31,7 @@ missing() {
 	pytest --version >/dev/null 2>&1 || printf ' python3-pytest'
 	have initdb || ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || printf ' postgresql'
 	have redis-server || have valkey-server || printf ' redis-server'
+	have chromium || have google-chrome || have chromium-browser || printf ' chromium'
 }
 
 as_root() {

@@ -29,6 +29,9 @@ func mayImport(from, to string) bool {
 		"internal/git":           {"internal/memo"},
 		"internal/testbed":       {"internal/fakehub"},
 
+		"app/internal/signin": {"config", "internal/github", "internal/memo", "internal/page"},
+		"internal/enroll":     {"config", "internal/github", "internal/page"},
+
 		"internal/agent/transcript": {"internal/shell"},
 		"internal/agent/takeover":   {"internal/agent/transcript", "internal/git", "internal/secret"},
 

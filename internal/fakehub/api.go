@@ -19,6 +19,8 @@ func (h *Hub) routes() http.Handler {
 
 	add("GET", "/app", h.asApp(h.getApp))
 	add("POST", "/app/installations/{installation_id}/access_tokens", h.asApp(h.createToken))
+	add("GET", "/user", h.getSelf)
+	add("DELETE", "/applications/{client_id}/token", h.revokeUserToken)
 	add("GET", "/orgs/{org}/teams/{team_slug}/memberships/{username}", h.getTeamMembership)
 
 	add("GET", repo, h.inRepo("metadata=read", (*Repo).get))
@@ -48,6 +50,8 @@ func (h *Hub) routes() http.Handler {
 	mux.Handle(apiRoot+"/", h.serveAPI("", func(*call) reply {
 		return refuse(http.StatusNotImplemented, "The stand-in does not have this endpoint")
 	}))
+	mux.HandleFunc("GET /login/oauth/authorize", h.authorizeApp)
+	mux.HandleFunc("POST /login/oauth/access_token", h.exchangeCode)
 	mux.HandleFunc("/", h.serveGit)
 	return mux
 }

@@ -28,6 +28,8 @@ type Hub struct {
 	APIURL        string
 	PrivateKey    []byte // the App's key, as PEM
 	WebhookSecret string
+	ClientID      string
+	ClientSecret  string
 
 	dir     string
 	gitPath string
@@ -45,6 +47,7 @@ type Hub struct {
 	installations []*Installation
 	tokens        map[string]*token
 	userTokens    map[string]*User
+	signIns       signIns
 	requests      []Request
 	faults        []*Fault
 	outbox        outbox
@@ -71,6 +74,9 @@ func Start(dir string) (*Hub, error) {
 		APIURL:        url + apiRoot,
 		PrivateKey:    pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)}),
 		WebhookSecret: rand.Text(),
+		ClientID:      "Iv23li" + rand.Text()[:14],
+		ClientSecret:  rand.Text(),
+		signIns:       signIns{grants: map[string]grant{}},
 		dir:           dir,
 		gitPath:       gitPath,
 		key:           &key.PublicKey,

@@ -75,7 +75,8 @@ func (b *Bed) Start(ctx context.Context, command, name string, env ...string) (*
 	cmd.Env = append(os.Environ(),
 		"HANDOFF_ADDR="+address, "HANDOFF_PUBLIC_URL="+p.URL, "HANDOFF_DATA_DIR="+filepath.Join(b.Dir, name), "HANDOFF_DATABASE_URL=",
 		"HANDOFF_GITHUB_URL="+b.Hub.URL, "HANDOFF_GITHUB_API_URL="+b.Hub.APIURL, fmt.Sprint("HANDOFF_APP_ID=", fakehub.AppID),
-		"HANDOFF_PRIVATE_KEY_FILE="+b.keyFile(), "HANDOFF_WEBHOOK_SECRET="+b.Hub.WebhookSecret)
+		"HANDOFF_PRIVATE_KEY_FILE="+b.keyFile(), "HANDOFF_WEBHOOK_SECRET="+b.Hub.WebhookSecret,
+		"HANDOFF_CLIENT_ID="+b.Hub.ClientID, "HANDOFF_CLIENT_SECRET="+b.Hub.ClientSecret)
 	cmd.Env = append(cmd.Env, env...)
 	if err := cmd.Start(); err != nil {
 		return nil, err

@@ -1,0 +1,120 @@
+package fakehub
+
+import (
+	"cmp"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/json"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+)
+
+// signIns is the state of GitHub's OAuth web flow.
+type signIns struct {
+	user *User
+	// callbacks is empty until a manifest names some. Until then any address on loopback will do.
+	callbacks []string
+	grants    map[string]grant // by code
+}
+
+type grant struct {
+	user                *User
+	callback, challenge string
+}
+
+// SignInAs sets who is at the browser. With nil, they refuse to authorize the App.
+func (h *Hub) SignInAs(u *User) {
+	defer h.change()()
+	h.signIns.user = u
+}
+
+// RevokeUserTokens ends every token of this user.
+func (h *Hub) RevokeUserTokens(u *User) {
+	defer h.change()()
+	maps.DeleteFunc(h.userTokens, func(_ string, owner *User) bool { return owner == u })
+}
+
+func (s *signIns) callback(asked string) (*url.URL, bool) {
+	if len(s.callbacks) == 0 {
+		target, err := url.Parse(asked)
+		return target, err == nil && slices.Contains([]string{"127.0.0.1", "::1", "localhost"}, target.Hostname())
+	}
+	asked = cmp.Or(asked, s.callbacks[0])
+	target, err := url.Parse(asked)
+	return target, err == nil && slices.Contains(s.callbacks, asked)
+}
+
+func (h *Hub) authorizeApp(w http.ResponseWriter, r *http.Request) {
+	defer h.change()()
+	target, known := h.signIns.callback(r.FormValue("redirect_uri"))
+	if r.FormValue("client_id") != h.ClientID || !known {
+		http.Error(w, "The client_id or the redirect_uri is not associated with this application.", http.StatusNotFound)
+		return
+	}
+	query := url.Values{"state": {r.FormValue("state")}}
+	if h.signIns.user == nil {
+		query.Set("error", "access_denied")
+	} else {
+		code := rand.Text()
+		h.signIns.grants[code] = grant{h.signIns.user, target.String(), r.FormValue("code_challenge")}
+		query.Set("code", code)
+	}
+	target.RawQuery = query.Encode()
+	http.Redirect(w, r, target.String(), http.StatusFound)
+}
+
+// exchangeCode answers as GitHub does: with a form, and with status 200 even for a refusal.
+func (h *Hub) exchangeCode(w http.ResponseWriter, r *http.Request) {
+	code, proof := r.FormValue("code"), sha256.Sum256([]byte(r.FormValue("code_verifier")))
+	defer h.change()()
+	granted, found := h.signIns.grants[code]
+	delete(h.signIns.grants, code)
+	answer := url.Values{}
+	switch {
+	case r.FormValue("client_id") != h.ClientID || r.FormValue("client_secret") != h.ClientSecret:
+		answer.Set("error", "incorrect_client_credentials")
+	case !found, granted.challenge != "" && granted.challenge != base64.RawURLEncoding.EncodeToString(proof[:]):
+		answer.Set("error", "bad_verification_code")
+	case cmp.Or(r.FormValue("redirect_uri"), granted.callback) != granted.callback:
+		answer.Set("error", "redirect_uri_mismatch")
+	default:
+		secret := "ghu_" + (rand.Text() + rand.Text())[:36]
+		h.userTokens[secret] = granted.user
+		answer = url.Values{"access_token": {secret}, "token_type": {"bearer"}, "expires_in": {"28800"}, "scope": {""}}
+	}
+	w.Header().Set("Content-Type", "application/x-www-form-urlencoded; charset=utf-8")
+	_, _ = w.Write([]byte(answer.Encode()))
+}
+
+func (h *Hub) getSelf(c *call) reply {
+	_, secret, _ := strings.Cut(c.Header.Get("Authorization"), " ")
+	u := h.userTokens[secret]
+	if u == nil {
+		return refuse(http.StatusUnauthorized, "Bad credentials")
+	}
+	self := u.json()
+	maps.Copy(self, object{
+		"name": nil, "company": nil, "blog": "", "location": nil, "email": nil, "hireable": nil, "bio": nil,
+		"public_repos": 0, "public_gists": 0, "followers": 0, "following": 0,
+		"created_at": timestamp(h.started), "updated_at": timestamp(h.started),
+	})
+	return ok(self)
+}
+
+func (h *Hub) revokeUserToken(c *call) reply {
+	var ask struct {
+		Token string `json:"access_token"`
+	}
+	if err := json.Unmarshal(c.body, &ask); err != nil {
+		return invalid(err)
+	}
+	if id, secret, _ := c.BasicAuth(); id != h.ClientID || secret != h.ClientSecret || h.userTokens[ask.Token] == nil {
+		return notFound()
+	}
+	delete(h.userTokens, ask.Token)
+	return reply{status: http.StatusNoContent}
+}
