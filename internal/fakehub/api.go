@@ -21,6 +21,13 @@ func (h *Hub) routes() http.Handler {
 	add("POST", "/app/installations/{installation_id}/access_tokens", h.asApp(h.createToken))
 	add("GET", "/user", h.getSelf)
 	add("DELETE", "/applications/{client_id}/token", h.revokeUserToken)
+	add("GET", "/app/installations", h.asApp(h.listInstallations))
+	add("GET", "/app/installations/{installation_id}", h.asApp(h.getInstallation))
+	add("GET", repo+"/installation", h.asApp(h.getRepoInstallation))
+	add("GET", "/installation/repositories", h.listTokenRepos)
+	add("GET", "/app/hook/config", h.asApp(h.readHookConfig))
+	add("GET", "/app/hook/deliveries", h.asApp(h.listDeliveries))
+	add("POST", "/app/hook/deliveries/{delivery_id}/attempts", h.asApp(h.redeliver))
 	add("GET", "/orgs/{org}/teams/{team_slug}/memberships/{username}", h.getTeamMembership)
 
 	add("GET", repo, h.inRepo("metadata=read", (*Repo).get))

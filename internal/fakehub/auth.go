@@ -16,7 +16,7 @@ import (
 
 const appSlug = "handoff"
 
-// appPermissions is what every installation has granted the App.
+// appPermissions is what the App asks for at first.
 func appPermissions() map[string]string {
 	return map[string]string{
 		"checks": "write", "pull_requests": "write",
@@ -161,7 +161,7 @@ type tokenRequest struct {
 }
 
 func (ask tokenRequest) grant(in *Installation) (*token, error) {
-	t := &token{installation: in, permissions: appPermissions(), expires: time.Now().Add(time.Hour)}
+	t := &token{installation: in, permissions: in.grants.Permissions, expires: time.Now().Add(time.Hour)}
 	for _, id := range ask.RepositoryIDs {
 		t.repos = append(t.repos, in.find(func(r *Repo) bool { return r.ID == id }))
 	}
@@ -198,7 +198,7 @@ func (h *Hub) appJSON(id int64) object {
 		"owner":        h.user("operator").json(),
 		"external_url": h.URL, "html_url": h.URL + "/apps/" + slug,
 		"created_at": timestamp(h.started), "updated_at": timestamp(h.started),
-		"permissions": appPermissions(),
-		"events":      []string{"check_run", "check_suite", "deployment", "issue_comment", "merge_group", "pull_request", "push", "release"},
+		"permissions": h.grants.Permissions,
+		"events":      h.grants.Events,
 	}
 }

@@ -51,6 +51,7 @@ type Hub struct {
 	requests      []Request
 	faults        []*Fault
 	outbox        outbox
+	grants        Grants
 }
 
 // Start runs a hub that keeps its git repositories under dir.
@@ -82,6 +83,7 @@ func Start(dir string) (*Hub, error) {
 		key:           &key.PublicKey,
 		started:       time.Now(),
 		stop:          stop,
+		grants:        DefaultGrants(),
 		changed:       make(chan struct{}),
 		lastID:        1 << 32, // real ids outgrow 32 bits
 		users:         map[string]*User{},

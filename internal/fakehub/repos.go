@@ -23,6 +23,7 @@ type Installation struct {
 	repos   []*Repo
 	teams   map[string][]*User
 
+	grants    Grants
 	suspended bool
 }
 
@@ -31,7 +32,7 @@ type Installation struct {
 func (h *Hub) Install(organization string) *Installation {
 	defer h.change()()
 	account := &User{ID: h.newID(), Login: organization, Type: "Organization", hub: h}
-	in := &Installation{ID: h.newID(), hub: h, account: account, teams: map[string][]*User{}}
+	in := &Installation{ID: h.newID(), hub: h, account: account, grants: h.grants, teams: map[string][]*User{}}
 	h.installations = append(h.installations, in)
 	return in
 }
@@ -54,7 +55,8 @@ type Repo struct {
 	parent                *Repo  // of a fork
 	gitDir                string // shared with its forks, as on GitHub
 	refPrefix             string
-	public, unpinned      bool
+	public                bool
+	protection            *Protection // nil for a ruleset that requires the gate from the App
 	roles                 map[*User]string
 	forks                 map[*User]*Repo
 	pulls                 []*Pull

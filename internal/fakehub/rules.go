@@ -1,24 +1,74 @@
 package fakehub
 
-// Unpin makes the default branch's ruleset accept the gate from any source, not only from the App.
+import "net/http"
+
+// AnyApp stands for a required check that is pinned to no App.
+const AnyApp int64 = 0
+
+// Protection is what guards the default branch.
+type Protection struct {
+	// Rulesets and Classic list the Apps from which the gate is required, each by a rule of that kind.
+	Rulesets, Classic []int64
+	// SparesAdmins lets administrators past the classic protection.
+	SparesAdmins bool
+	// OtherRules are the types of further rules, which lead the list.
+	OtherRules []string
+	// FreePlan refuses to list rules, as GitHub Free does for a private repository.
+	FreePlan bool
+}
+
+// Protect replaces the ruleset that requires the gate from the App.
 // It changes what the API says of the rules, and not CanMerge.
-func (r *Repo) Unpin() {
+func (r *Repo) Protect(p Protection) {
 	defer r.hub.change()()
-	r.unpinned = true
+	r.protection = &p
+}
+
+// Unpin makes the default branch's ruleset accept the gate from any source, not only from the App.
+func (r *Repo) Unpin() { r.Protect(Protection{Rulesets: []int64{AnyApp}}) }
+
+func (r *Repo) protectionOf(branch string) Protection {
+	switch {
+	case branch != DefaultBranch:
+		return Protection{}
+	case r.protection == nil:
+		return Protection{Rulesets: []int64{AppID}}
+	}
+	return *r.protection
 }
 
 func (r *Repo) listRules(c *call) reply {
-	if c.PathValue("branch") != DefaultBranch {
-		return ok([]object{})
+	p := r.protectionOf(c.PathValue("branch"))
+	if p.FreePlan {
+		return refuse(http.StatusForbidden, "Upgrade to GitHub Pro or make this repository public to enable this feature.")
 	}
-	check := object{"context": GateName}
-	if !r.unpinned {
-		check["integration_id"] = AppID
+	rule := func(kind string) object {
+		return object{"type": kind, "ruleset_id": r.ID, "ruleset_source_type": "Repository", "ruleset_source": r.FullName()}
 	}
-	return ok([]object{{
-		"type": "required_status_checks", "ruleset_id": r.ID, "ruleset_source_type": "Repository", "ruleset_source": r.FullName(),
-		"parameters": object{"required_status_checks": []object{check}, "strict_required_status_checks_policy": false},
-	}})
+	rules := each(p.OtherRules, rule)
+	for _, app := range p.Rulesets {
+		check, required := object{"context": GateName}, rule("required_status_checks")
+		if app != AnyApp {
+			check["integration_id"] = app
+		}
+		required["parameters"] = object{"required_status_checks": []object{check}, "strict_required_status_checks_policy": false}
+		rules = append(rules, required)
+	}
+	return ok(page(c, rules))
+}
+
+func (p Protection) classicJSON() object {
+	level, contexts := "off", []string{}
+	if len(p.Classic) > 0 {
+		level, contexts = map[bool]string{true: "non_admins", false: "everyone"}[p.SparesAdmins], []string{GateName}
+	}
+	checks := each(p.Classic, func(app int64) object {
+		if app == AnyApp {
+			return object{"context": GateName, "app_id": nil}
+		}
+		return object{"context": GateName, "app_id": app}
+	})
+	return object{"enabled": len(p.Classic) > 0, "required_status_checks": object{"enforcement_level": level, "contexts": contexts, "checks": checks}}
 }
 
 func (r *Repo) getBranch(c *call) reply {
@@ -31,9 +81,9 @@ func (r *Repo) getBranch(c *call) reply {
 	if err != nil {
 		return broken(err)
 	}
-	url := r.apiURL() + "/branches/" + name
+	url, p := r.apiURL()+"/branches/"+name, r.protectionOf(name)
 	return ok(object{
 		"name": name, "commit": r.commitJSON(entry), "_links": object{"self": url, "html": r.htmlURL() + "/tree/" + name},
-		"protected": false, "protection": object{"enabled": false}, "protection_url": url + "/protection",
+		"protected": len(p.Classic) > 0, "protection": p.classicJSON(), "protection_url": url + "/protection",
 	})
 }

@@ -17,6 +17,8 @@ type Delivery struct {
 	GUID, Event string
 	Payload     []byte
 	Status      int // of the App's answer; 0 if none came
+
+	sentAt time.Time
 }
 
 // outbox sends webhooks in order, one at a time, and like GitHub never retries.
@@ -131,7 +133,7 @@ func (h *Hub) sendWebhooks(ctx context.Context) {
 		return o.sending
 	}
 	for ctx.Err() == nil && h.Wait(ctx, takeNext) == nil {
-		d.Status = h.post(ctx, client, url, d)
+		d.sentAt, d.Status = time.Now(), h.post(ctx, client, url, d)
 		done := h.change()
 		h.outbox.sent, h.outbox.sending = append(h.outbox.sent, d), false
 		done()
