@@ -19,6 +19,8 @@ func (h *Hub) routes() http.Handler {
 
 	add("GET", "/app", h.asApp(h.getApp))
 	add("POST", "/app/installations/{installation_id}/access_tokens", h.asApp(h.createToken))
+	add("POST", "/app-manifests/{code}/conversions", h.convertManifest)
+	add("PATCH", "/app/hook/config", h.asApp(h.updateHookConfig))
 	add("GET", "/user", h.getSelf)
 	add("DELETE", "/applications/{client_id}/token", h.revokeUserToken)
 	add("GET", "/app/installations", h.asApp(h.listInstallations))
@@ -59,6 +61,9 @@ func (h *Hub) routes() http.Handler {
 	}))
 	mux.HandleFunc("GET /login/oauth/authorize", h.authorizeApp)
 	mux.HandleFunc("POST /login/oauth/access_token", h.exchangeCode)
+	mux.HandleFunc("POST /settings/apps/new", h.takeManifest)
+	mux.HandleFunc("POST /organizations/{org}/settings/apps/new", h.takeManifest)
+	mux.HandleFunc("GET /apps/"+appSlug+"/installations/new", showInstallation)
 	mux.HandleFunc("/", h.serveGit)
 	return mux
 }

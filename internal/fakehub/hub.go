@@ -48,6 +48,7 @@ type Hub struct {
 	tokens        map[string]*token
 	userTokens    map[string]*User
 	signIns       signIns
+	registrations registrations
 	requests      []Request
 	faults        []*Fault
 	outbox        outbox
@@ -78,6 +79,7 @@ func Start(dir string) (*Hub, error) {
 		ClientID:      "Iv23li" + rand.Text()[:14],
 		ClientSecret:  rand.Text(),
 		signIns:       signIns{grants: map[string]grant{}},
+		registrations: registrations{pending: map[string]Manifest{}},
 		dir:           dir,
 		gitPath:       gitPath,
 		key:           &key.PublicKey,

@@ -141,7 +141,9 @@ func (h *Hub) sendWebhooks(ctx context.Context) {
 }
 
 func (h *Hub) post(ctx context.Context, client *http.Client, url string, d Delivery) (status int) {
+	done := h.read()
 	request, err := d.NewRequest(ctx, url, h.WebhookSecret)
+	done()
 	if err != nil {
 		return 0
 	}

@@ -1,0 +1,196 @@
+// Package enroll is the first start: it serves /setup, registers the GitHub App
+// by the manifest flow, and keeps the App's credentials in the data folder.
+package enroll
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"crypto/subtle"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/handoff-gate/handoff/config"
+	"github.com/handoff-gate/handoff/internal/github"
+	"github.com/handoff-gate/handoff/internal/page"
+)
+
+// Needed reports whether the settings have none of the App's credentials.
+func Needed(settings config.Settings) bool {
+	return settings.AppID == 0 && settings.PrivateKeyFile == "" && settings.WebhookSecret == ""
+}
+
+// A Setup registers one App.
+type Setup struct {
+	settings config.Settings
+	listener lent
+	page     *page.Page
+	// token is printed in the terminal. The page's own form carries pass in its place, so no page holds the token.
+	token, pass string
+
+	mu sync.Mutex
+	// addresses has the public URL that each state was offered with, by the state's hash.
+	addresses map[[sha256.Size]byte]string
+	// fetched is an App that GitHub has handed over, kept so that a reload can try the rest again.
+	fetched *registration
+	done    bool
+}
+
+type registration struct {
+	github.Credentials
+	code string
+}
+
+// New checks the other settings, and that credentials can be saved.
+func New(settings config.Settings, listener *net.TCPListener) (*Setup, error) {
+	complete := settings
+	complete.AppID, complete.PrivateKeyFile, complete.WebhookSecret = 1, "to come", "to come"
+	if err := complete.Validate(); err != nil {
+		return nil, err
+	}
+	if err := checkSave(settings.DataDir); err != nil {
+		return nil, err
+	}
+	return &Setup{
+		settings: settings, listener: lent{listener}, page: page.New(files, "setup.html", nil),
+		token: rand.Text(), pass: rand.Text(), addresses: map[[sha256.Size]byte]string{},
+	}, nil
+}
+
+// URL opens the setup page. It is a secret until the App is registered.
+func (s *Setup) URL() string {
+	host, port, _ := net.SplitHostPort(s.listener.Addr().String())
+	if net.ParseIP(host).IsUnspecified() {
+		host = "localhost"
+	}
+	return cmp.Or(strings.TrimRight(s.settings.PublicURL, "/"), "http://"+net.JoinHostPort(host, port)) + "/setup?token=" + s.token
+}
+
+// Serve answers until the App's credentials are saved or ctx ends, and reports whether they are.
+// The listener stays open, so that connections wait in its queue for the next server.
+func (s *Setup) Serve(ctx context.Context) (registered bool, err error) {
+	web := &http.Server{Handler: s.routes(), ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute}
+	web.SetKeepAlivesEnabled(false) // a kept connection would go on reaching this server
+	defer context.AfterFunc(ctx, func() { _ = web.Close() })()
+	if err := web.Serve(s.listener); !errors.Is(err, http.ErrServerClosed) {
+		return false, err
+	}
+	return s.closed(), s.listener.SetDeadline(time.Time{})
+}
+
+// closed waits for a registration that is under way.
+func (s *Setup) closed() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.done
+}
+
+// A lent listener stops accepting when it is closed, but keeps its socket.
+type lent struct{ *net.TCPListener }
+
+func (l lent) Close() error { return l.SetDeadline(time.Unix(1, 0)) }
+
+func (l lent) Accept() (net.Conn, error) {
+	conn, err := l.TCPListener.Accept()
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		return nil, http.ErrServerClosed
+	}
+	return conn, err
+}
+
+func (s *Setup) routes() http.Handler {
+	notReady := func(w http.ResponseWriter, _ *http.Request) {
+		http.Error(w, "Handoff is waiting for its setup", http.StatusServiceUnavailable)
+	}
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /setup", s.offer)
+	mux.HandleFunc("GET /setup/callback", s.finish)
+	mux.Handle("GET /assets/", page.Assets())
+	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
+	mux.HandleFunc("/readyz", notReady)
+	mux.HandleFunc("/webhook", notReady)
+	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) {
+		page.Problem(w, http.StatusServiceUnavailable, "Handoff is not set up yet", "Open the link that handoff serve printed in its terminal.")
+	})
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if s.closed() { // a browser opened this connection ahead of time; its next one reaches the App
+			w.Header().Set("Location", "/"+strings.TrimLeft(r.URL.RequestURI(), "/"))
+			w.WriteHeader(http.StatusTemporaryRedirect)
+			return
+		}
+		mux.ServeHTTP(w, r)
+	})
+}
+
+func (s *Setup) admits(r *http.Request) bool {
+	same := func(field, secret string) bool {
+		return subtle.ConstantTimeCompare([]byte(r.FormValue(field)), []byte(secret)) == 1
+	}
+	return same("token", s.token) || same("pass", s.pass)
+}
+
+// newState returns the value by which GitHub's answer shows that it follows from a page of ours.
+func (s *Setup) newState(address string) string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	state := rand.Text()
+	s.addresses[sha256.Sum256([]byte(state))] = address
+	return state
+}
+
+func (s *Setup) finish(w http.ResponseWriter, r *http.Request) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	address, offered := s.addresses[sha256.Sum256([]byte(r.FormValue("state")))]
+	if !offered || r.FormValue("code") == "" {
+		page.Problem(w, http.StatusForbidden, "This registration did not begin here", "Start again from the link that handoff serve printed in its terminal.")
+		return
+	}
+	// The code works once, so a browser that leaves must not interrupt its use.
+	if err := s.register(context.WithoutCancel(r.Context()), r.FormValue("code"), address); err != nil {
+		page.Problem(w, http.StatusBadGateway, "Setup did not finish", fmt.Sprintf("Handoff could not %v. Reload this page to try again, or start again from the link in the terminal.", err))
+		return
+	}
+	s.done = true
+	clear(s.addresses)
+	_ = s.listener.Close() // fails only if the socket is gone, which ends Serve too
+	w.Header().Set("Cache-Control", "no-store")
+	w.Header().Set("Referrer-Policy", "no-referrer")
+	http.Redirect(w, r, s.fetched.URL+"/installations/new", http.StatusSeeOther)
+}
+
+func (s *Setup) register(ctx context.Context, code, address string) error {
+	if s.fetched == nil || s.fetched.code != code {
+		converted, err := github.ConvertManifest(ctx, s.settings.APIURL(), code)
+		if err != nil {
+			return err
+		}
+		s.fetched = &registration{converted, code}
+	}
+	made := s.fetched
+	app, err := github.NewApp(s.settings.APIURL(), made.AppID, []byte(made.PrivateKey))
+	if err != nil {
+		return fmt.Errorf("read the App's key: %w", err)
+	}
+	if made.WebhookSecret == "" {
+		secret := rand.Text() + rand.Text()
+		if err := app.SetWebhookSecret(ctx, secret); err != nil {
+			return err
+		}
+		made.WebhookSecret = secret
+	}
+	if err := save(s.settings.DataDir, saved{
+		AppID: made.AppID, WebhookSecret: made.WebhookSecret, ClientID: made.ClientID, ClientSecret: made.ClientSecret,
+		PublicURL: address, GitHubURL: s.settings.GitHubURL, GitHubAPIURL: s.settings.GitHubAPIURL,
+	}, made.PrivateKey); err != nil {
+		return fmt.Errorf("save the App's credentials: %w", err)
+	}
+	return nil
+}
