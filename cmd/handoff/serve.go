@@ -1,11 +1,15 @@
 package main
 
 import (
+	"context"
+	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"math"
 	"net"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -14,6 +18,8 @@ import (
 
 	"github.com/handoff-gate/handoff/app"
 	"github.com/handoff-gate/handoff/config"
+	"github.com/handoff-gate/handoff/internal/enroll"
+	"github.com/handoff-gate/handoff/internal/verify"
 )
 
 func serveCommand() *cobra.Command {
@@ -21,28 +27,22 @@ func serveCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Run the GitHub App",
-		Long:  "Run the GitHub App until SIGTERM.\n\nEach flag is also an environment variable: --app-id is HANDOFF_APP_ID. A flag wins.",
+		Long:  "Run the GitHub App until SIGTERM. With no credentials, it first prints a link that registers the App.\n\nEach flag is also an environment variable: --app-id is HANDOFF_APP_ID. A flag wins.",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if err := fillFromEnvironment(cmd.Flags()); err != nil {
 				return err
 			}
-			if err := settings.Validate(); err != nil {
-				return err
-			}
-			listener, err := net.Listen("tcp", settings.Addr)
-			if err != nil {
-				return fmt.Errorf("%w; set HANDOFF_ADDR to a free address, such as :8080", err)
-			}
-			defer listener.Close()
-			server, err := app.New(cmd.Context(), settings, slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil)))
-			if err != nil {
-				return err
-			}
-			return server.Serve(cmd.Context(), listener)
+			return serve(cmd.Context(), settings, cmd.ErrOrStderr())
 		},
 	}
-	flags := cmd.Flags()
+	cmd.Flags().AddFlagSet(serverFlags(&settings))
+	return cmd
+}
+
+// serverFlags are the settings that doctor shares.
+func serverFlags(settings *config.Settings) *pflag.FlagSet {
+	flags := pflag.NewFlagSet("server", pflag.ContinueOnError)
 	flags.StringVar(&settings.Addr, "addr", settings.Addr, "the address to listen on")
 	flags.StringVar(&settings.PublicURL, "public-url", "", "the URL at which GitHub and people reach this server")
 	flags.StringVar(&settings.DataDir, "data-dir", settings.DataDir, "the folder for the database, mirrors and runs")
@@ -58,8 +58,59 @@ func serveCommand() *cobra.Command {
 	flags.DurationVar(&settings.SweepInterval, "sweep-interval", settings.SweepInterval, "reserved for the sweep that repairs lost webhooks")
 	flags.DurationVar(&settings.MaxTimeout, "max-timeout", settings.MaxTimeout, "the longest that a policy may let one check run")
 	flags.IntVar(&settings.Runners, "runners", settings.Runners, "how many runs go on at once")
-	flags.AddFlagSet(sandboxFlags(&settings))
-	return cmd
+	flags.AddFlagSet(sandboxFlags(settings))
+	return flags
+}
+
+func serve(ctx context.Context, settings config.Settings, out io.Writer) error {
+	settings, err := enroll.Load(settings)
+	if err != nil {
+		return err
+	}
+	if err := settings.Validate(); err != nil && !enroll.Needed(settings) {
+		return err
+	}
+	listener, err := net.Listen("tcp", settings.Addr)
+	if err != nil {
+		return fmt.Errorf("%w; set HANDOFF_ADDR to a free address, such as :8080", err)
+	}
+	defer listener.Close()
+	if enroll.Needed(settings) {
+		if registered, err := setUp(ctx, settings, listener.(*net.TCPListener), out); err != nil || !registered {
+			return err
+		}
+		if settings, err = enroll.Load(settings); err != nil {
+			return err
+		}
+	}
+	server, err := app.New(ctx, settings, slog.New(slog.NewTextHandler(out, nil)))
+	if err != nil {
+		return err
+	}
+	return server.Serve(ctx, listener)
+}
+
+// setUp serves /setup until the App is registered or ctx ends.
+func setUp(ctx context.Context, settings config.Settings, listener *net.TCPListener, out io.Writer) (registered bool, err error) {
+	setup, err := enroll.New(settings, listener)
+	if err != nil {
+		return false, err
+	}
+	// Nobody should register an App and only then learn that this machine cannot run checks.
+	trial, err := filepath.Abs(filepath.Join(settings.DataDir, "trial"))
+	if err != nil {
+		return false, err
+	}
+	_, err = verify.NewRunner(ctx, verify.RunnerOptions{Dir: trial, Caches: filepath.Join(trial, "caches"), Hide: []string{filepath.Dir(trial)}})
+	if err := errors.Join(err, os.RemoveAll(trial)); err != nil {
+		return false, err
+	}
+	fmt.Fprintf(out, "Handoff has no GitHub App yet. To register one, open this link. Keep it to yourself:\n\n  %s\n\n"+
+		"If you have an App already, set HANDOFF_APP_ID, HANDOFF_PRIVATE_KEY_FILE and HANDOFF_WEBHOOK_SECRET instead.\n", setup.URL())
+	if registered, err = setup.Serve(ctx); registered {
+		fmt.Fprintf(out, "The App is registered, and its credentials are saved in %s. Setup is closed.\n", settings.DataDir)
+	}
+	return registered, err
 }
 
 // sandboxFlags are the settings that verify shares.

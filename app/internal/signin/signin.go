@@ -9,9 +9,9 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
-	"net/url"
 	"strings"
 	"time"
+	"unicode"
 
 	"golang.org/x/oauth2"
 
@@ -117,8 +117,9 @@ func (d *Door) begin(w http.ResponseWriter, r *http.Request) {
 
 // localPath returns next if no browser could take it for another site's address, and else the home page.
 func localPath(next string) string {
-	_, err := url.Parse(next) // refuses control characters, which browsers drop
-	if err != nil || len(next) > maxPath || !strings.HasPrefix(next, "/") || strings.HasPrefix(next, "//") || strings.Contains(next, `\`) {
+	// Browsers drop control characters, and read a backslash as a slash.
+	if len(next) > maxPath || !strings.HasPrefix(next, "/") || strings.HasPrefix(next, "//") ||
+		strings.Contains(next, `\`) || strings.ContainsFunc(next, unicode.IsControl) {
 		return "/"
 	}
 	return next

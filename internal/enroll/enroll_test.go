@@ -1,0 +1,221 @@
+package enroll
+
+import (
+	"context"
+	"fmt"
+	"html"
+	"io"
+	"io/fs"
+	"net"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"reflect"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/handoff-gate/handoff/config"
+	"github.com/handoff-gate/handoff/internal/fakehub"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// A start is a server with no credentials, visited with neither cookies nor JavaScript.
+type start struct {
+	*Setup
+	t          *testing.T
+	hub        *fakehub.Hub
+	root       string
+	registered chan bool
+}
+
+func newStart(t *testing.T, publicURL string) *start {
+	t.Parallel()
+	hub := must(fakehub.Start(t.TempDir()))
+	listener := must(net.Listen("tcp", "127.0.0.1:0")).(*net.TCPListener)
+	settings := config.DefaultSettings()
+	settings.GitHubURL, settings.DataDir, settings.PublicURL = hub.URL, filepath.Join(t.TempDir(), "data"), publicURL
+	s := &start{must(New(settings, listener)), t, hub, "http://" + listener.Addr().String(), make(chan bool, 1)}
+	ctx, cancel := context.WithCancel(context.Background())
+	go func() { s.registered <- must(s.Serve(ctx)); close(s.registered) }()
+	t.Cleanup(func() { cancel(); <-s.registered; _ = listener.Close(); hub.Close() })
+	return s
+}
+
+// ask follows no redirect, and returns its target or else the page.
+func (s *start) ask(address string, form url.Values, status int) string {
+	s.t.Helper()
+	request := must(http.NewRequest("GET", address, nil))
+	if form != nil {
+		request = must(http.NewRequest("POST", address, strings.NewReader(form.Encode())))
+		request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	}
+	response := must(http.DefaultTransport.RoundTrip(request))
+	defer response.Body.Close()
+	body := string(must(io.ReadAll(response.Body)))
+	if response.StatusCode != status {
+		s.t.Fatalf("%s answers %d, want %d:\n%s", address, response.StatusCode, status, body)
+	}
+	if shown := fmt.Sprint(body, response.Header); strings.Contains(shown, s.token) || status == http.StatusForbidden && strings.Contains(shown, s.pass) {
+		s.t.Errorf("%s shows a secret", address)
+	}
+	if target := response.Header.Get("Location"); target != "" {
+		return target
+	}
+	return body
+}
+
+// confirm sends the page's first form to GitHub, and returns the path and query that GitHub sends the browser to.
+func (s *start) confirm(query string) string {
+	s.t.Helper()
+	text := s.ask(s.root+"/setup?token="+s.token+query, nil, http.StatusOK)
+	find := func(pattern string) string {
+		return html.UnescapeString(regexp.MustCompile(pattern).FindStringSubmatch(text)[1])
+	}
+	back := s.ask(find(`action="(.*?)"`), url.Values{"manifest": {find(`name="manifest" value="(.*?)"`)}}, http.StatusFound)
+	return must(url.Parse(back)).RequestURI()
+}
+
+func (s *start) complete(callback string) config.Settings {
+	s.t.Helper()
+	if got := s.ask(s.root+callback, nil, http.StatusSeeOther); got != s.hub.URL+"/apps/handoff/installations/new" || !<-s.registered {
+		s.t.Fatalf("setup leads to %s", got)
+	}
+	return must(Load(s.settings))
+}
+
+func TestManifestIsTheOneAtTheRoot(t *testing.T) {
+	if string(must(files.ReadFile("app.yml"))) != string(must(os.ReadFile("../../app.yml"))) {
+		t.Error("copy app.yml to internal/enroll")
+	}
+}
+
+func TestRegistersAndHandsOverTheListener(t *testing.T) {
+	s := newStart(t, "")
+	s.ask(s.URL(), nil, http.StatusOK)
+	got := s.complete(s.confirm(""))
+	if got.Validate() != nil || got.AppID != fakehub.AppID || got.WebhookSecret != s.hub.WebhookSecret || got.ClientID != s.hub.ClientID ||
+		got.ClientSecret != s.hub.ClientSecret || got.PublicURL != s.root || string(must(os.ReadFile(got.PrivateKeyFile))) != string(s.hub.PrivateKey) {
+		t.Errorf("loaded %+v", got)
+	}
+	if app := s.hub.Registered(); app.Public || app.Organization != "" || app.Permissions["contents"] != "read" || app.CallbackURLs[0] != s.root+"/login/callback" {
+		t.Errorf("registered %+v", app)
+	}
+	var kept []string
+	_ = filepath.Walk(got.DataDir, func(path string, info fs.FileInfo, _ error) error {
+		kept = append(kept, fmt.Sprintf("%s %o", filepath.Base(path), info.Mode().Perm()))
+		return nil
+	})
+	if want := []string{"data 700", "credentials 700", "app.json 600", "private-key.pem 600"}; !reflect.DeepEqual(kept, want) {
+		t.Errorf("the data folder holds %v", kept)
+	}
+	waiting := must(net.Dial("tcp", s.listener.Addr().String()))
+	defer waiting.Close()
+	must(s.listener.Accept()).Close()
+}
+
+func TestStrangersChangeNothing(t *testing.T) {
+	s := newStart(t, "")
+	for _, path := range []string{"/setup", "/setup?token=&pass=", "/setup?token=" + s.token[1:], "/setup?pass=guess", "/setup/callback?code=x"} {
+		s.ask(s.root+path, nil, http.StatusForbidden)
+	}
+	s.ask(s.root+"/healthz", nil, http.StatusOK)
+	s.ask(s.root+"/readyz", nil, http.StatusServiceUnavailable)
+	s.ask(s.root+"/webhook", url.Values{}, http.StatusServiceUnavailable)
+	callback := s.confirm("")
+	s.ask(s.root+callback+"X", nil, http.StatusForbidden)
+	if asked := s.hub.Requests(); len(asked) > 0 {
+		t.Errorf("GitHub was asked for %s", asked[0].URL)
+	}
+	s.complete(callback)
+}
+
+func TestOrganisationAndAddressAsTyped(t *testing.T) {
+	s := newStart(t, "")
+	if !strings.Contains(s.ask(s.URL(), nil, http.StatusOK), "may not reach") {
+		t.Error("no warning for a loopback address")
+	}
+	for _, query := range []string{"&org=a/../b", "&org=%22><b>", "&address=ftp://a.invalid", "&address=a.invalid/sub", "&address=a.invalid%3Bb", "&address=https://u:p@a.invalid"} {
+		if text := s.ask(s.URL()+query, nil, http.StatusBadRequest); strings.Contains(text, "manifest") || strings.Contains(text, "<b>") {
+			t.Errorf("%s gives:\n%s", query, text)
+		}
+	}
+	got := s.complete(s.confirm("&org=+@acme+&address=+Handoff.invalid/"))
+	if app := s.hub.Registered(); app.Organization != "acme" || app.Hook.URL != "https://handoff.invalid/webhook" || got.PublicURL != "https://handoff.invalid" {
+		t.Errorf("registered %+v and saved %s", app, got.PublicURL)
+	}
+}
+
+func TestConfiguredAddressWins(t *testing.T) {
+	s := newStart(t, "https://handoff.invalid/")
+	s.complete(s.confirm("&address=other.invalid"))
+	if app := s.hub.Registered(); app.RedirectURL != "https://handoff.invalid/setup/callback" || !strings.HasPrefix(s.URL(), "https://handoff.invalid/setup?") {
+		t.Errorf("registered %+v from %s", app, s.URL())
+	}
+}
+
+func TestReloadFinishesAfterEachFailure(t *testing.T) {
+	s := newStart(t, "")
+	s.hub.ClearWebhookSecret()
+	callback := s.confirm("")
+	s.hub.Fail(fakehub.Fault{Method: "POST", Path: "/conversions", Status: http.StatusInternalServerError, Times: 1})
+	s.hub.Fail(fakehub.Fault{Method: "PATCH", Path: "/hook/config", Status: http.StatusInternalServerError, Times: 1})
+	obstacle := filepath.Join(s.settings.DataDir, savedFolder)
+	must(os.Create(obstacle)).Close()
+	for _, step := range []string{"fetch the App", "set the webhook secret", "save the App"} {
+		if text := s.ask(s.root+callback, nil, http.StatusBadGateway); !strings.Contains(text, step) {
+			t.Errorf("want %q in:\n%s", step, text)
+		}
+	}
+	if err := os.Remove(obstacle); err != nil {
+		t.Fatal(err)
+	}
+	if got := s.complete(callback); len(got.WebhookSecret) < 32 || got.WebhookSecret != s.hub.WebhookSecret {
+		t.Errorf("saved the secret %q, and GitHub has %q", got.WebhookSecret, s.hub.WebhookSecret)
+	}
+}
+
+func TestLoad(t *testing.T) {
+	given := config.DefaultSettings()
+	given.DataDir = t.TempDir()
+	if !Needed(must(Load(given))) {
+		t.Error("an empty folder gave credentials")
+	}
+	if err := save(given.DataDir, saved{AppID: 7, WebhookSecret: "saved", PublicURL: "https://old.invalid", GitHubURL: "https://git.invalid"}, "key"); err != nil {
+		t.Fatal(err)
+	}
+	given.PublicURL = "https://new.invalid"
+	if got := must(Load(given)); got.AppID != 7 || got.WebhookSecret != "saved" || got.PublicURL != given.PublicURL || got.GitHubURL != "https://git.invalid" {
+		t.Errorf("loaded %+v", got)
+	}
+	given.AppID = 8
+	if got := must(Load(given)); !reflect.DeepEqual(got, given) {
+		t.Errorf("another App got %+v", got)
+	}
+	file := filepath.Join(given.DataDir, savedFolder, savedFile)
+	must(os.Create(file)).Close()
+	if _, err := Load(given); err == nil || !strings.Contains(err.Error(), "damaged") {
+		t.Errorf("an empty file gives %v", err)
+	}
+	if os.Remove(file) != nil || checkSave(given.DataDir) == nil {
+		t.Error("setup is offered although a key is in the way")
+	}
+}
+
+func TestIsPrivate(t *testing.T) {
+	for host, want := range map[string]bool{
+		"localhost": true, "::1": true, "192.168.1.4": true, "100.100.1.1": true, "buildbox": true, "mac.local": true,
+		"handoff.example.com": false, "203.0.113.9": false,
+	} {
+		if isPrivate(host) != want {
+			t.Errorf("isPrivate(%s) is not %t", host, want)
+		}
+	}
+}
