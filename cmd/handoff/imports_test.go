@@ -20,6 +20,7 @@ func mayImport(from, to string) bool {
 		"config":                 {"internal/action", "internal/yamldoc"},
 		"internal/verify":        {"checks", "internal/git", "internal/sandbox", "internal/secret", "internal/egress", "internal/image", "internal/setup"},
 		"internal/sandbox":       {"internal/sandbox/limit"},
+		"internal/doctor":        {"config", "internal/github", "internal/sandbox"},
 		"internal/report":        {"checks"},
 		"internal/receipt":       {"checks"},
 		"internal/agent":         {"checks"},

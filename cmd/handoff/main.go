@@ -42,7 +42,7 @@ func rootCommand() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(serveCommand(), parseCommand(), verifyCommand(), resumeCommand(), draftCommand(), initCommand(), receiptCommand(), mcpCommand(),
+	root.AddCommand(serveCommand(), doctorCommand(), parseCommand(), verifyCommand(), resumeCommand(), draftCommand(), initCommand(), receiptCommand(), mcpCommand(),
 		&cobra.Command{
 			Use: "schema", Short: "Print the JSON Schema of a handoff block", Args: cobra.NoArgs,
 			RunE: func(cmd *cobra.Command, _ []string) error {
@@ -58,6 +58,7 @@ func rootCommand() *cobra.Command {
 			Use: "version", Short: "Print the version", Args: cobra.NoArgs,
 			Run: func(cmd *cobra.Command, _ []string) { fmt.Fprintln(cmd.OutOrStdout(), "handoff", version()) },
 		})
+	completeFlags(root)
 	return root
 }
 

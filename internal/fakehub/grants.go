@@ -61,9 +61,11 @@ func (h *Hub) listTokenRepos(c *call) reply {
 }
 
 func (in *Installation) json() object {
-	h := in.hub
+	h, account := in.hub, in.account.json()
+	// GitHub's description asks for an enterprise's fields in every account.
+	account["name"], account["slug"] = in.account.Login, in.account.Login
 	o := object{
-		"id": in.ID, "app_id": AppID, "app_slug": appSlug, "account": in.account.json(),
+		"id": in.ID, "app_id": AppID, "app_slug": appSlug, "account": account,
 		"target_id": in.account.ID, "target_type": in.account.Type, "repository_selection": "selected", "single_file_name": nil,
 		"permissions": in.grants.Permissions, "events": in.grants.Events,
 		"access_tokens_url": fmt.Sprintf("%s/app/installations/%d/access_tokens", h.APIURL, in.ID),

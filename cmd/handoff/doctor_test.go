@@ -1,0 +1,55 @@
+package main
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"strconv"
+	"testing"
+
+	"github.com/handoff-gate/handoff/internal/fakehub"
+)
+
+func TestDoctorBesideTheServer(t *testing.T) {
+	t.Parallel()
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	bed := newBed(t)
+	hub, server := bed.Hub, must(bed.Serve(ctx, "data"))
+	defer func() {
+		if err := server.Stop(); err != nil {
+			t.Error(err)
+		}
+	}()
+	repo := must(hub.Install("acme").AddRepo("shop"))
+	must(repo.Push(fakehub.Commit{Branch: "main", Author: hub.User("maintainer"), Message: "Start", Write: map[string]string{"a": "1"}}))
+	if err := hub.Flush(ctx); err != nil {
+		t.Fatal(err)
+	}
+	operator := newDesk(t, hub, hub.User("operator"))
+	operator.sh(`handoff doctor || echo "status $?"; test ! -e handoff-data`, "ok    sandbox", "HANDOFF_APP_ID", "handoff serve", "status 1")
+	operator.sh(`handoff doctor acme/.. || echo "status $?"`, "OWNER/REPO", "status 2")
+	operator.sh(`handoff doctor --runners 0 || echo "status $?"`, "HANDOFF_RUNNERS", "status 2")
+
+	operator.env = append(operator.env, "HANDOFF_APP_ID="+strconv.FormatInt(fakehub.AppID, 10), "HANDOFF_WEBHOOK_SECRET="+hub.WebhookSecret,
+		"HANDOFF_PRIVATE_KEY_FILE="+filepath.Join(bed.Dir, "app.pem"), "HANDOFF_DATA_DIR="+filepath.Join(bed.Dir, "data"))
+	inUse := filepath.Join(bed.Dir, "data", "work", "sandbox-in-use")
+	if err := os.MkdirAll(inUse, 0o700); err != nil {
+		t.Fatal(err)
+	}
+	operator.sh(`handoff doctor`, "handoff doctor acme/shop", "0 failures")
+	operator.sh(`handoff doctor "$HANDOFF_GITHUB_URL/acme/shop.git"`, "ok    permissions", "ok    events", "ok    deliveries", "ok    gate")
+	repo.Unpin()
+	operator.sh(`handoff doctor acme/shop || echo "status $?"`, "FAIL  gate", `"integration_id": 4242`, "status 1")
+	must(os.Stat(inUse))
+}
+
+func TestCompletions(t *testing.T) {
+	t.Parallel()
+	d := desk{t, t.TempDir(), []string{"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir(), "GORACE=atexit_sleep_ms=0"}}
+	d.sh(`git init -q -b trunk; git -c user.name=builder -c user.email=builder@example.com commit -q --allow-empty -m Start`)
+	d.sh(`handoff __complete verify --base ''`, "trunk\n")
+	d.sh(`handoff __complete resume --agent ''`, "claude-code\ncodex\n")
+	d.sh(`handoff __complete receipt verify --key ''`, "pem\n")
+	d.sh(`handoff __complete doctor --data-dir ''`, "FilterDirs")
+}

@@ -1,0 +1,101 @@
+// Package doctor finds what keeps an install from gating a repository, and says how to fix it.
+// It only reads: from GitHub, and from this machine.
+package doctor
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strings"
+	"unicode"
+
+	"github.com/handoff-gate/handoff/config"
+	"github.com/handoff-gate/handoff/internal/github"
+)
+
+// Options say what to examine.
+type Options struct {
+	Settings config.Settings
+	// Needs are the permissions and events of the App's manifest.
+	Needs github.Grants
+	// Repo has no name when only the server and the App are to be examined.
+	Repo github.Repo
+}
+
+type exam struct {
+	Options
+	out                io.Writer
+	failures, warnings int
+
+	app          *github.App
+	registration github.Registration
+	// ruleset is set when the gate is not required.
+	ruleset bool
+}
+
+// Run prints each check's result as it comes, and reports whether none failed.
+func Run(ctx context.Context, out io.Writer, options Options) bool {
+	e := &exam{Options: options, out: out}
+	e.checkSandbox(ctx)
+	if e.checkKey(ctx) {
+		e.checkGrants()
+		e.checkHook(ctx)
+		e.checkDeliveries(ctx)
+		if e.Repo.Name == "" {
+			e.checkInstallations(ctx)
+		} else {
+			e.checkRepository(ctx)
+		}
+	} else {
+		e.skip("github", "permissions, events, webhook, deliveries, installation, policy and gate need a key that GitHub accepts")
+	}
+	fmt.Fprintf(out, "\n%s, %s.\n", count(e.failures, "failure"), count(e.warnings, "warning"))
+	if e.ruleset {
+		fmt.Fprintf(out, "\nSave this as handoff-ruleset.json:\n\n%s", ruleset(e.app.ID))
+	}
+	return e.failures == 0
+}
+
+func (e *exam) pass(check, finding string) { e.print("ok", check, finding, nil) }
+func (e *exam) skip(check, reason string)  { e.print("skip", check, reason, nil) }
+
+func (e *exam) warn(check, finding string, fix ...string) {
+	e.warnings++
+	e.print("warn", check, finding, fix)
+}
+
+func (e *exam) fail(check, finding string, fix ...string) {
+	e.failures++
+	e.print("FAIL", check, finding, fix)
+}
+
+// unread fails a check that GitHub did not answer, since nothing shows that all is well.
+func (e *exam) unread(check string, err error) {
+	e.fail(check, err.Error(), "Fix any failure above, check that this machine reaches "+e.Settings.APIURL()+", and run this again.")
+}
+
+func (e *exam) print(mark, check, finding string, fix []string) {
+	fmt.Fprintf(e.out, "%-4s  %-12s  %s\n", mark, check, plain(finding))
+	label := "fix:"
+	for _, line := range fix {
+		fmt.Fprintf(e.out, "%18s  %s\n", label, plain(line))
+		label = ""
+	}
+}
+
+// plain keeps text from GitHub or a policy to one line, and from steering the terminal.
+func plain(text string) string {
+	return strings.Map(func(r rune) rune {
+		if !unicode.IsPrint(r) {
+			return ' '
+		}
+		return r
+	}, text)
+}
+
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}

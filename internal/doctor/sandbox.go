@@ -1,0 +1,114 @@
+package doctor
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/handoff-gate/handoff/internal/sandbox"
+	"github.com/handoff-gate/handoff/internal/sandbox/limit"
+)
+
+// overlayMount matches the line of mountinfo for a tree that is an overlay, not just a folder in one.
+var overlayMount = regexp.MustCompile(`(?m)^\S+ \S+ \S+ / ` + sandbox.TreePath + ` .* - overlay `)
+
+func (e *exam) checkSandbox(ctx context.Context) {
+	if _, err := exec.LookPath("git"); err != nil {
+		e.fail("git", "git is not on PATH", "Install it: apt-get install git, or dnf install git.")
+	}
+	mounts, warning, err := trySandbox(ctx)
+	if err != nil {
+		// The sandbox's advice covers every host. Ours is for this one.
+		cause, _, restricted := strings.Cut(err.Error(), "; bubblewrap needs user namespaces")
+		fix := []string{"Checks need Linux, bash, bubblewrap 0.8 or newer, and a temporary folder that can be written."}
+		if restricted {
+			fix = namespaceRemedy(os.DirFS("/"))
+		}
+		e.fail("sandbox", cause, fix...)
+		return
+	}
+	e.pass("sandbox", "bubblewrap ran a command")
+	if warning != "" {
+		e.warn("sandbox", warning, "Run the server as an ordinary user, as the systemd unit does.")
+	}
+	if !overlayMount.MatchString(mounts) {
+		e.warn("sandbox", "no overlays in "+os.TempDir()+": each run copies its checkout and caches, which is slower",
+			"Install bubblewrap 0.11 or newer, and keep the data folder on a local filesystem such as ext4, XFS or Btrfs.")
+	}
+	if !haveCgroups() {
+		e.warn("sandbox", "this process may make no cgroups: rlimits bound memory and processes, and a hit looks like a failed check",
+			"Run the server in a systemd unit with Delegate=yes, as the .deb does. It then has cgroups even if this shell has none.")
+	}
+}
+
+// trySandbox runs a command and returns the mounts that it saw. It keeps out of
+// the data folder, whose scratch space belongs to the server.
+func trySandbox(ctx context.Context) (mounts, warning string, err error) {
+	dir, err := os.MkdirTemp("", "handoff-doctor-")
+	if err != nil {
+		return "", "", err
+	}
+	defer os.RemoveAll(dir)
+	tree := filepath.Join(dir, "tree")
+	if err := os.Mkdir(tree, 0o755); err != nil {
+		return "", "", err
+	}
+	box, err := sandbox.New(ctx, sandbox.Options{Dir: filepath.Join(dir, "work")})
+	if err != nil {
+		return "", "", err
+	}
+	workspace, err := box.Open(ctx, sandbox.Spec{Tree: tree})
+	if err != nil {
+		return "", "", err
+	}
+	result, err := workspace.Run(ctx, sandbox.Command{Script: `echo "$(</proc/self/mountinfo)"`, Timeout: time.Minute})
+	return result.Output, box.Warning(), errors.Join(err, workspace.Close())
+}
+
+func haveCgroups() bool {
+	group, err := limit.New(limit.Limits{Memory: 1 << 30, Processes: 1 << 10})
+	if err != nil {
+		return false
+	}
+	defer group.Close()
+	return group.Prefix() == "" // it sets an rlimit for whatever no cgroup covers
+}
+
+// namespaceRemedy names each thing on this host that may keep bubblewrap from making a user namespace.
+func namespaceRemedy(root fs.FS) (fix []string) {
+	is := func(sysctl, value string) bool {
+		text, _ := fs.ReadFile(root, "proc/sys/"+strings.ReplaceAll(sysctl, ".", "/"))
+		return strings.TrimSpace(string(text)) == value
+	}
+	exists := func(name string) bool {
+		_, err := fs.Stat(root, name)
+		return err == nil
+	}
+	if exists(".dockerenv") || exists("run/.containerenv") || exists("run/secrets/kubernetes.io") {
+		fix = append(fix, "Start this container with these options (in Kubernetes: unconfined seccomp and AppArmor profiles, and procMount: Unmasked):",
+			"  --security-opt seccomp=unconfined --security-opt apparmor=unconfined --security-opt systempaths=unconfined")
+		if is("kernel.apparmor_restrict_unprivileged_userns", "1") {
+			fix = append(fix, "On its host, whose AppArmor restricts user namespaces:", "  sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0")
+		}
+	} else if is("kernel.apparmor_restrict_unprivileged_userns", "1") {
+		fix = append(fix, "AppArmor restricts user namespaces, as on Ubuntu 24.04 and later. Allow them for bubblewrap alone:",
+			"  echo 'abi <abi/4.0>, profile handoff-bwrap /usr/bin/bwrap flags=(unconfined) { userns, }' | sudo tee /etc/apparmor.d/handoff-bwrap",
+			"  sudo apparmor_parser -r /etc/apparmor.d/handoff-bwrap")
+	}
+	for _, setting := range []string{"user.max_user_namespaces=16384", "kernel.unprivileged_userns_clone=1"} {
+		if sysctl, _, _ := strings.Cut(setting, "="); is(sysctl, "0") {
+			fix = append(fix, sysctl+" is 0. On the host:", "  echo "+setting+" | sudo tee -a /etc/sysctl.d/60-handoff.conf && sudo sysctl --system")
+		}
+	}
+	if fix == nil {
+		fix = []string{"No sysctl forbids user namespaces here. Look for a seccomp filter, an SELinux denial, a container's",
+			"default profile, or RestrictNamespaces= or ProtectKernelTunables= in a systemd unit."}
+	}
+	return fix
+}

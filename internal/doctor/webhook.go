@@ -1,0 +1,140 @@
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/handoff-gate/handoff/internal/github"
+)
+
+const (
+	webhookPath = "/webhook"
+	// deliveryWindow is how far back GitHub can redeliver.
+	deliveryWindow = 72 * time.Hour
+	maxDeliveries  = 300
+)
+
+func (e *exam) checkHook(ctx context.Context) {
+	hook, err := e.app.Hook(ctx)
+	if err != nil && github.Status(err) != http.StatusNotFound {
+		e.unread("webhook", err)
+		return
+	}
+	e.judgeHook(hook)
+}
+
+func (e *exam) judgeHook(hook github.Hook) {
+	page, before := e.appPage(""), e.failures+e.warnings
+	want := strings.TrimRight(cmp.Or(e.Settings.PublicURL, "https://YOUR-SERVER"), "/") + webhookPath
+	setURL := "Set the webhook's URL to " + want + " at " + page
+	target, err := url.Parse(hook.URL)
+	if err != nil || target.Host == "" {
+		e.fail("webhook", "the App has no active webhook", setURL+", and tick Active.")
+		return
+	}
+	// A password or a token in the address is not for the screen.
+	shown := target.Scheme + "://" + target.Host + target.Path
+	home, _ := url.Parse(e.Settings.GitHubURL)
+	switch {
+	case isLocal(target) && !isLocal(home):
+		e.fail("webhook", "GitHub cannot reach "+shown, "Give the server a public address or a tunnel, and set the webhook's URL at "+page)
+	case !strings.HasSuffix(target.Path, webhookPath):
+		e.warn("webhook", shown+" does not end in "+webhookPath+", so it works only through a relay", setURL)
+	case e.Settings.PublicURL != "" && !strings.EqualFold(shown, want):
+		e.warn("webhook", "events go to "+shown+", which is not under HANDOFF_PUBLIC_URL", setURL+", unless both lead to this server.")
+	}
+	if !hook.Signed {
+		e.fail("webhook", "the webhook has no secret, so the server refuses every event", "Enter the server's HANDOFF_WEBHOOK_SECRET at "+page)
+	}
+	if hook.Insecure || target.Scheme != "https" && !isLocal(target) {
+		e.warn("webhook", "events travel without verified TLS", "Serve HTTPS, and enable SSL verification at "+page)
+	}
+	if e.failures+e.warnings == before {
+		e.pass("webhook", "signed events go to "+shown)
+	}
+}
+
+func isLocal(u *url.URL) bool {
+	address, _ := netip.ParseAddr(u.Hostname())
+	return u.Hostname() == "localhost" || address.IsLoopback() || address.IsUnspecified()
+}
+
+func (e *exam) checkDeliveries(ctx context.Context) {
+	attempts, err := e.app.Deliveries(ctx, time.Now().Add(-deliveryWindow), maxDeliveries)
+	if err != nil {
+		e.unread("deliveries", err)
+		return
+	}
+	e.judgeDeliveries(attempts)
+}
+
+// judgeDeliveries takes attempts newest first. An event is lost only if none of its attempts arrived.
+func (e *exam) judgeDeliveries(attempts []github.Delivery) {
+	page := e.appPage("/advanced")
+	if len(attempts) == 0 {
+		e.warn("deliveries", "GitHub has sent nothing in 3 days", "Comment on a pull request and run this again, or redeliver the ping at "+page)
+		return
+	}
+	arrived := map[string]bool{}
+	for _, attempt := range attempts {
+		arrived[attempt.GUID] = arrived[attempt.GUID] || attempt.Arrived()
+	}
+	events := len(arrived)
+	var causes []cause
+	lost, ongoing := map[cause]int{}, map[cause]bool{}
+	working := false
+	for _, attempt := range attempts {
+		if working = working || attempt.Arrived(); arrived[attempt.GUID] {
+			continue
+		}
+		arrived[attempt.GUID] = true // counted once, by its newest attempt
+		why := causeOf(attempt)
+		if !slices.Contains(causes, why) {
+			causes, ongoing[why] = append(causes, why), !working
+		}
+		lost[why]++
+	}
+	for _, why := range causes {
+		finding := fmt.Sprintf("%d of %s did not arrive: %s", lost[why], count(events, "recent event"), why.meaning)
+		if ongoing[why] {
+			e.fail("deliveries", finding, why.fix, "Then redeliver them at "+page)
+		} else {
+			e.warn("deliveries", finding+"; later ones did", "Redeliver them at "+page, "If it happens again: "+why.fix)
+		}
+	}
+	if causes == nil {
+		e.pass("deliveries", count(events, "recent event")+", none lost")
+	}
+}
+
+type cause struct{ meaning, fix string }
+
+// causeOf reads the status before the code, which GitHub makes up when nothing answered.
+func causeOf(d github.Delivery) cause {
+	status := strings.ToLower(d.Status)
+	answered := func(meaning, fix string) cause { return cause{fmt.Sprintf("%d, %s", d.Code, meaning), fix} }
+	switch {
+	case strings.Contains(status, "timed out"), strings.Contains(status, "timeout"):
+		return cause{"timed out, with no answer in 10 seconds", "Look for a firewall that drops GitHub's requests, a slow proxy, or an overloaded machine."}
+	case strings.Contains(status, "certificate"), strings.Contains(status, "tls"), strings.Contains(status, "ssl"):
+		return cause{"GitHub does not trust the certificate", "Serve a valid certificate for the webhook's host, with its whole chain."}
+	case strings.Contains(status, "connect"), d.Code == 0:
+		return cause{"GitHub could not connect", "Start the server, and check the webhook's host name, port and firewall."}
+	case d.Code == http.StatusUnauthorized:
+		return answered("the signature was refused", "Make HANDOFF_WEBHOOK_SECRET the same as the App's webhook secret, and let no proxy change the body or ask for a login.")
+	case d.Code == http.StatusNotFound, d.Code == http.StatusMethodNotAllowed, d.Code/100 == 3:
+		return answered("the address is wrong", "Make the webhook's URL lead to "+webhookPath+" with no redirect.")
+	case d.Code == http.StatusRequestEntityTooLarge:
+		return answered("the body was too large", "Let your proxy pass bodies of 25 MB.")
+	case d.Code >= http.StatusInternalServerError:
+		return answered("the server was down behind its proxy, or could not store the event", "Check that the server runs, read its log, and check the data folder's free space.")
+	}
+	return answered("the request was refused", "Look for a proxy or a firewall in front of the server, and read the server's log.")
+}
