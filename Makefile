@@ -1,7 +1,7 @@
 # scripts/setup.sh unpacks programs here when it cannot install them.
 export PATH := $(CURDIR)/bin/tools:$(PATH)
 
-.PHONY: bench build demo test lint
+.PHONY: bench build deb demo test lint
 
 build:
 	CGO_ENABLED=0 go build -o bin/handoff ./cmd/handoff
@@ -29,3 +29,9 @@ lint:
 bench: build
 	@scripts/setup.sh
 	@scripts/bench.sh $(ONLY)
+
+# Builds this machine's .deb into bin/dist. It needs GoReleaser 2.
+deb:
+	@mkdir -p bin
+	sed "s/targets: .*/targets: [linux_$$(go env GOARCH)]/" .goreleaser.yaml >bin/goreleaser.yaml
+	goreleaser release --snapshot --clean --config bin/goreleaser.yaml
