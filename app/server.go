@@ -15,7 +15,9 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/handoff-gate/handoff/app/internal/signin"
 	"github.com/handoff-gate/handoff/app/internal/store"
+	pages "github.com/handoff-gate/handoff/app/internal/web"
 	"github.com/handoff-gate/handoff/config"
 	"github.com/handoff-gate/handoff/internal/git"
 	"github.com/handoff-gate/handoff/internal/github"
@@ -43,6 +45,7 @@ type Server struct {
 	runner     *verify.Runner
 	answers    git.Answers
 	receiptKey receipt.Key
+	door       *signin.Door
 	// enforced remembers for a while whether a branch requires the gate.
 	enforced *memo.Memo[branch, enforcement]
 	// handoffs remembers what each text was read as, by its hash.
@@ -74,6 +77,10 @@ func New(ctx context.Context, settings config.Settings, log *slog.Logger) (_ *Se
 		return nil, errors.Join(err, s.store.Close())
 	}
 	s.receiptKey = receipt.NewKey(seed)
+	if seed, err = s.store.Seed(ctx, "sessions"); err != nil {
+		return nil, errors.Join(err, s.store.Close())
+	}
+	s.door = signin.New(signin.Options{Settings: settings, Seed: seed, Log: log})
 	s.runner, err = verify.NewRunner(ctx, verify.RunnerOptions{
 		Dir: filepath.Join(settings.DataDir, "work"), Hide: []string{settings.DataDir, settings.PrivateKeyFile},
 		Caches: filepath.Join(settings.DataDir, "caches"), SetupHosts: settings.SetupHosts, MaxProcesses: settings.MaxProcesses, MaxDisk: settings.MaxDisk,
@@ -112,7 +119,7 @@ func (s *Server) signIn(ctx context.Context) error {
 // Serve answers on the listener until ctx ends, then stops cleanly and releases
 // the data folder. Interrupted work goes on at the next start.
 func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
-	web := &http.Server{Handler: s.routes(), ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 2 * time.Minute}
+	web := &http.Server{Handler: s.routes(ctx.Done()), ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 2 * time.Minute}
 	failed := make(chan error, 1)
 	go func() { failed <- web.Serve(listener) }()
 	if warning := s.runner.Warning(); warning != "" {
@@ -136,11 +143,13 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	return errors.Join(err, s.store.Stop(ctx), s.store.Close())
 }
 
-func (s *Server) routes() http.Handler {
+func (s *Server) routes(stopping <-chan struct{}) http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /webhook", s.receive)
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET "+publicKeyPath, s.servePublicKey)
 	mux.HandleFunc("GET "+receiptsPath+"{id}", s.serveReceipt)
+	s.door.Routes(mux)
+	pages.Routes(mux, pages.Options{Store: s.store, Door: s.door, Log: s.log, Stopping: stopping})
 	return mux
 }

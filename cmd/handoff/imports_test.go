@@ -13,7 +13,7 @@ import (
 // may also import what its imports may. One that is not listed imports nothing.
 func mayImport(from, to string) bool {
 	table := map[string][]string{
-		"app":                    {"app/internal/store", "internal/verify", "internal/report", "internal/receipt", "internal/github"},
+		"app":                    {"app/internal/web", "app/internal/store", "internal/verify", "internal/report", "internal/receipt", "internal/github"},
 		"app/internal/store":     {"checks", "internal/github"},
 		"checks":                 {"comments", "config", "internal/action", "internal/shell", "internal/testrun"},
 		"comments":               {"internal/action", "internal/yamldoc", "internal/shell", "internal/testrun"},
@@ -30,6 +30,7 @@ func mayImport(from, to string) bool {
 		"internal/git":           {"internal/memo"},
 		"internal/testbed":       {"internal/fakehub"},
 
+		"app/internal/web":    {"app/internal/signin", "app/internal/store", "internal/receipt", "internal/report"},
 		"app/internal/signin": {"config", "internal/github", "internal/memo", "internal/page"},
 		"internal/enroll":     {"config", "internal/github", "internal/page"},
 

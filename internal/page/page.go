@@ -32,7 +32,7 @@ func Assets() http.Handler {
 type Page struct{ template *template.Template }
 
 // New reads the templates that match name, which may be several patterns with spaces between.
-// They define "title" and "main", and may define "nav". It panics on a broken one, as they are embedded.
+// They define "title" and "main", and may define "head" and "nav". It panics on a broken one, as they are embedded.
 func New(files fs.FS, name string, funcs template.FuncMap) *Page {
 	layout := template.Must(template.New("layout.html").Funcs(funcs).ParseFS(templates, "layout.html"))
 	return &Page{template.Must(layout.ParseFS(files, strings.Fields(name)...))}

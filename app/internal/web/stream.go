@@ -1,0 +1,136 @@
+package web
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/handoff-gate/handoff/app/internal/store"
+)
+
+const (
+	// The store is polled, since the run may be on another machine: often while output comes, else seldom.
+	busyPoll, idlePoll = 250 * time.Millisecond, 2 * time.Second
+	// accessPoll is how often GitHub is asked whether the visitor can still read the repository.
+	accessPoll = 30 * time.Second
+	// streamLife makes the browser come back now and then, and show its session again.
+	streamLife   = 15 * time.Minute
+	writeTimeout = 30 * time.Second
+)
+
+// A liveLog is some output of a running step. Start is set if it replaces what was shown under its ID.
+type liveLog struct {
+	ID    string `json:"id"`
+	Start bool   `json:"start"`
+	Title string `json:"title"`
+	Note  string `json:"note"`
+	Spans []span `json:"spans"`
+}
+
+// pens keeps each log's colour from one piece to the next.
+type pens map[string]*pen
+
+func (p pens) paint(piece store.LogPiece) *liveLog {
+	log := &liveLog{ID: fmt.Sprintf("live-%d-%d", piece.Job, piece.Step), Title: piece.Script, Note: piece.Purpose}
+	if piece.Dir != "" {
+		log.Note = "in " + piece.Dir + " " + piece.Purpose
+	}
+	if log.Start = piece.Text == "" || p[log.ID] == nil; log.Start {
+		p[log.ID] = &pen{}
+	}
+	log.Spans = p[log.ID].paint(piece.Text)
+	return log
+}
+
+// gather joins pieces into one log for each step.
+func gather(pieces []store.LogPiece) (logs []*liveLog) {
+	painter := pens{}
+	for _, piece := range pieces {
+		if log := painter.paint(piece); log.Start {
+			logs = append(logs, log)
+		} else {
+			last := logs[len(logs)-1]
+			last.Spans = append(last.Spans, log.Spans...)
+		}
+	}
+	return logs
+}
+
+// serveEvents sends the live logs from their start as "log" events, and "changed" once the page is out of date.
+func (s *site) serveEvents(w http.ResponseWriter, r *http.Request, v visit) error {
+	key, ok := v.key(r)
+	if !ok {
+		notFound(w)
+		return nil
+	}
+	w.Header().Set("Content-Type", "text/event-stream")
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	w.Header().Set("Cache-Control", "no-store")
+	w.Header().Set("X-Accel-Buffering", "no") // or nginx holds the events back
+	ctx, cancel := context.WithTimeout(r.Context(), streamLife)
+	defer cancel()
+	if err := s.follow(ctx, stream{w}, v, key, r.URL.Query().Get("version")); err != nil && ctx.Err() == nil {
+		s.Log.Warn("live log interrupted", "repository", v.Repo.String(), "pull", key.Number, "error", err)
+	}
+	return nil
+}
+
+func (s *site) follow(ctx context.Context, out stream, v visit, key store.Key, shown string) error {
+	access := time.NewTicker(accessPoll)
+	defer access.Stop()
+	seen, painter, pause := map[int64]int64{}, pens{}, busyPoll
+	for open := out.send("alive", nil); open; pause = min(pause+pause/8, idlePoll) {
+		version, err := s.Store.ReportVersion(ctx, key)
+		if unlessAbsent(err) != nil {
+			return err
+		}
+		if version != shown {
+			out.send("changed", nil)
+			return nil
+		}
+		pieces, err := s.Store.LiveLogs(ctx, key, seen)
+		if err != nil {
+			return err
+		}
+		for _, piece := range pieces {
+			seen[piece.Job], pause = piece.Position, busyPoll
+			open = open && out.send("log", painter.paint(piece))
+		}
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-s.Stopping:
+			return nil
+		case <-time.After(pause):
+		case <-access.C:
+			repo, readable, err := v.Repository(ctx, v.Repo.Owner, v.Repo.Name)
+			if err != nil {
+				return err
+			}
+			// The first pull request of a repository gives it its record only after the stream began.
+			stored, err := s.Store.RepositoryByID(ctx, repo.ID)
+			if unlessAbsent(err) != nil {
+				return err
+			}
+			if !readable || stored != v.stored {
+				out.send("changed", nil)
+				return nil
+			}
+			open = open && out.send("alive", nil)
+		}
+	}
+	return nil
+}
+
+type stream struct{ http.ResponseWriter }
+
+// send reports whether the browser is still there.
+func (s stream) send(event string, data any) bool {
+	line, _ := json.Marshal(data) // plain data cannot fail
+	control := http.NewResponseController(s.ResponseWriter)
+	_ = control.SetWriteDeadline(time.Now().Add(writeTimeout)) // without one, streamLife still ends it
+	_, err := fmt.Fprintf(s, "event: %s\ndata: %s\n\n", event, line)
+	return err == nil && control.Flush() == nil
+}

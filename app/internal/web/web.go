@@ -1,0 +1,95 @@
+// Package web serves the pages about repositories and pull requests, to those who can read them on GitHub.
+package web
+
+import (
+	"embed"
+	"errors"
+	"log/slog"
+	"net/http"
+
+	"github.com/handoff-gate/handoff/app/internal/signin"
+	"github.com/handoff-gate/handoff/app/internal/store"
+	"github.com/handoff-gate/handoff/internal/github"
+	"github.com/handoff-gate/handoff/internal/page"
+)
+
+//go:embed templates
+var templates embed.FS
+
+// Options are what the pages need.
+type Options struct {
+	Store *store.Store
+	Door  *signin.Door
+	Log   *slog.Logger
+	// Stopping ends the streams when it is closed, so that they do not hold up a shutdown.
+	Stopping <-chan struct{}
+}
+
+type site struct {
+	Options
+	home, repository, pull *page.Page
+}
+
+// Routes adds the pages and their assets to mux.
+func Routes(mux *http.ServeMux, options Options) {
+	read := func(name string) *page.Page {
+		return page.New(templates, "templates/shared.html templates/"+name, functions())
+	}
+	s := &site{Options: options, home: read("home.html"), repository: read("repository.html"), pull: read("pull*.html")}
+	mux.Handle("GET /assets/", page.Assets())
+	mux.Handle("GET /{$}", s.Door.Require(s.serveHome))
+	mux.Handle("GET /r/{owner}/{name}", s.forReaders(s.serveRepository))
+	mux.Handle("GET /r/{owner}/{name}/pull/{number}", s.forReaders(s.servePull))
+	mux.Handle("GET /r/{owner}/{name}/pull/{number}/events", s.forReaders(s.serveEvents))
+}
+
+// A visit is a signed-in person at a repository that they can read.
+type visit struct {
+	*signin.Visitor
+	Repo github.Repo
+	// stored is zero, and so matches no record, until the App has seen a pull request there.
+	stored store.Repository
+}
+
+// Path is that of the repository's page.
+func (v visit) Path() string { return "/r/" + v.Repo.String() }
+
+// forReaders asks GitHub before the store, so that a stranger learns nothing of what is stored.
+func (s *site) forReaders(serve func(http.ResponseWriter, *http.Request, visit) error) http.Handler {
+	return s.Door.Require(func(w http.ResponseWriter, r *http.Request, visitor *signin.Visitor) {
+		repo, readable, err := visitor.Repository(r.Context(), r.PathValue("owner"), r.PathValue("name"))
+		if err != nil {
+			s.unavailable(w, r, err)
+			return
+		}
+		if !readable {
+			notFound(w)
+			return
+		}
+		stored, err := s.Store.RepositoryByID(r.Context(), repo.ID)
+		if unlessAbsent(err) == nil {
+			err = serve(w, r, visit{visitor, repo, stored})
+		}
+		if err != nil {
+			s.unavailable(w, r, err)
+		}
+	})
+}
+
+func unlessAbsent(err error) error {
+	if errors.Is(err, store.ErrNotFound) {
+		return nil
+	}
+	return err
+}
+
+func notFound(w http.ResponseWriter) {
+	page.Problem(w, http.StatusNotFound, "Not found", "There is no such page, or your GitHub account cannot read its repository.")
+}
+
+func (s *site) unavailable(w http.ResponseWriter, r *http.Request, err error) {
+	if r.Context().Err() == nil {
+		s.Log.Error("page not served", "path", r.URL.Path, "error", err)
+	}
+	page.Problem(w, http.StatusServiceUnavailable, "This page is not available right now", "GitHub or the database did not answer. Try again in a moment; the server's log has the cause.")
+}
