@@ -15,7 +15,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/handoff-gate/handoff/comments"
-	"github.com/handoff-gate/handoff/internal/demo"
 )
 
 // errNo ends a command with status 1 after it has printed its answer. Any other error is status 2.
@@ -50,10 +49,7 @@ func rootCommand() *cobra.Command {
 				return err
 			},
 		},
-		&cobra.Command{
-			Use: "demo", Short: "Run the real server against a local GitHub stand-in, and narrate it", Args: cobra.NoArgs,
-			RunE: func(cmd *cobra.Command, _ []string) error { return demo.Run(cmd.Context(), cmd.OutOrStdout()) },
-		},
+		demoCommand(),
 		&cobra.Command{
 			Use: "version", Short: "Print the version", Args: cobra.NoArgs,
 			Run: func(cmd *cobra.Command, _ []string) { fmt.Fprintln(cmd.OutOrStdout(), "handoff", version()) },

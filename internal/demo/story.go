@@ -32,17 +32,21 @@ func handoff(brief string) string {
 
 type story struct {
 	hub               *fakehub.Hub
+	installation      *fakehub.Installation
 	repo              *fakehub.Repo
 	agent, maintainer *fakehub.User
 	out               io.Writer
+	// url is where the server answers.
+	url string
 }
 
 func newStory(hub *fakehub.Hub, out io.Writer) (*story, error) {
-	repo, err := hub.Install("acme").AddRepo("shop")
+	installation := hub.Install("acme")
+	repo, err := installation.AddRepo("shop")
 	if err != nil {
 		return nil, err
 	}
-	s := &story{hub: hub, repo: repo, agent: hub.User("claude[bot]"), maintainer: hub.User("maintainer"), out: out}
+	s := &story{hub: hub, installation: installation, repo: repo, agent: hub.User("claude[bot]"), maintainer: hub.User("maintainer"), out: out}
 	repo.SetRole(s.maintainer, "admin")
 	_, err = repo.Push(fakehub.Commit{Branch: fakehub.DefaultBranch, Author: s.maintainer, Write: map[string]string{
 		config.PolicyPath: policy, "cart.sh": originalCart, "test.sh": tests,

@@ -1,0 +1,22 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/handoff-gate/handoff/internal/demo"
+)
+
+func demoCommand() *cobra.Command {
+	var serve bool
+	cmd := &cobra.Command{
+		Use: "demo", Short: "Run the real server against a local GitHub stand-in, and narrate it", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if serve {
+				return demo.Serve(cmd.Context(), cmd.OutOrStdout())
+			}
+			return demo.Run(cmd.Context(), cmd.OutOrStdout())
+		},
+	}
+	cmd.Flags().BoolVar(&serve, "serve", false, "stay up, and serve the demo's pages on loopback until interrupted")
+	return cmd
+}
