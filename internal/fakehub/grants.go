@@ -63,7 +63,7 @@ func (h *Hub) listTokenRepos(c *call) reply {
 func (in *Installation) json() object {
 	h, account := in.hub, in.account.json()
 	// GitHub's description asks for an enterprise's fields in every account.
-	account["name"], account["slug"] = in.account.Login, in.account.Login
+	account["name"], account["slug"], account["created_at"], account["updated_at"] = in.account.Login, in.account.Login, nil, nil
 	o := object{
 		"id": in.ID, "app_id": AppID, "app_slug": appSlug, "account": account,
 		"target_id": in.account.ID, "target_type": in.account.Type, "repository_selection": "selected", "single_file_name": nil,
