@@ -15,7 +15,7 @@ import (
 	"github.com/handoff-gate/handoff/internal/fakehub"
 )
 
-// TestBrowserSetup goes from the link in the terminal to a blocked merge, with no restart.
+// TestBrowserSetup goes from the link in the terminal to a first verdict, with no restart.
 func TestBrowserSetup(t *testing.T) {
 	t.Parallel()
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
@@ -31,7 +31,10 @@ func TestBrowserSetup(t *testing.T) {
 	link := regexp.MustCompile(`http://\S+/setup\?token=\w+`).FindString(string(must(os.ReadFile(server.Log))))
 	expect := func(url string, status int) {
 		t.Helper()
-		response := must(http.Get(url))
+		response, err := http.Get(url)
+		if err != nil {
+			t.Fatal(err)
+		}
 		if response.Body.Close(); response.StatusCode != status {
 			t.Errorf("%s answers %d, want %d", url, response.StatusCode, status)
 		}
@@ -54,26 +57,43 @@ func TestBrowserSetup(t *testing.T) {
 
 	repo, builder := must(hub.Install("acme").AddRepo("shop")), hub.User("claude[bot]")
 	must(repo.Push(fakehub.Commit{Branch: "main", Author: builder, Message: "Start", Write: map[string]string{"total": "41\n"}}))
-	blocks := func(branch string) {
+	await := func(pull *fakehub.Pull, state string) {
+		t.Helper()
+		var gate fakehub.CheckRun
+		if err := hub.Wait(ctx, func() bool {
+			gate, _ = pull.Gate()
+			return gate.State() == state
+		}); err != nil {
+			t.Fatalf("the gate is %s, want %s:\n%s\n%s", gate.State(), state, gate.Summary, must(os.ReadFile(server.Log)))
+		}
+	}
+	works := func(branch string) {
 		t.Helper()
 		must(repo.Push(fakehub.Commit{Branch: branch, Author: builder, Message: "Work", Write: map[string]string{"total": branch}}))
-		pull := must(repo.OpenPull(fakehub.NewPull{Author: builder, Branch: branch, Title: "No handoff"}))
-		if err := hub.Wait(ctx, func() bool {
-			gate, _ := pull.Gate()
-			return gate.State() == "action_required"
-		}); err != nil {
-			t.Fatalf("no gate blocked the merge: %v\n%s", err, must(os.ReadFile(server.Log)))
-		}
+		pull := must(repo.OpenPull(fakehub.NewPull{Author: builder, Branch: branch, Title: "Change the total"}))
+		await(pull, "action_required")
+		// The rerun passes only if the sandbox hides the saved key.
+		key := filepath.Join(bed.Dir, "data", "credentials", "private-key.pem")
+		must(os.Stat(key))
+		pull.AddComment(builder, "```yaml handoff\nbrief: Changed the total.\nverification: [test ! -e "+key+"]\n```")
+		await(pull, "success")
 		expect(server.URL+"/setup?"+strings.SplitN(link, "?", 2)[1], http.StatusNotFound)
 		expect(server.URL+"/setup/callback", http.StatusNotFound)
 	}
-	blocks("claude/first")
+	works("claude/first")
+	maintainer := hub.User("maintainer")
+	repo.SetRole(maintainer, "admin")
+	hub.SignInAs(maintainer)
+	do(chromedp.Navigate(server.URL + "/r/acme/shop"))
+	if text := must(chromedp.Run(tab, chromedp.Text(chromedp.CSS("body")))); !strings.Contains(text, "maintainer") || !strings.Contains(text, "shop") {
+		t.Errorf("signing in through the new App shows:\n%s", text)
+	}
 
 	if err := server.Stop(); err != nil {
 		t.Error(err)
 	}
 	server = must(bed.Serve(ctx, "data", unset...))
-	blocks("claude/second")
+	works("claude/second")
 	log := string(must(os.ReadFile(filepath.Join(bed.Dir, "data.log"))))
 	if strings.Count(log, "token=") != 1 || strings.Contains(log, hub.ClientSecret) || strings.Contains(log, hub.WebhookSecret) {
 		t.Errorf("the log has a second link or a secret:\n%s", log)

@@ -106,7 +106,7 @@ func (p *Process) Stop() error { return errors.Join(p.process.Signal(syscall.SIG
 // Kill ends the process as `kill -9` does.
 func (p *Process) Kill() {
 	_ = p.process.Kill() // it may have ended
-	<-p.exited
+	_ = <-p.exited       // it reports the kill
 }
 
 // FreeAddress returns a loopback address that nothing listens on.

@@ -73,9 +73,12 @@ func (s *site) serve(seed byte) string {
 	return server.URL
 }
 
-func (s *site) expect(method, address string, status int, piece string) *http.Response {
+func (s *site) expect(method, address string, status int, piece string) (location string) {
 	s.t.Helper()
-	response := must(s.client.Do(must(http.NewRequest(method, address, nil))))
+	response, err := s.client.Do(must(http.NewRequest(method, address, nil)))
+	if err != nil {
+		s.t.Fatal(err)
+	}
 	defer response.Body.Close()
 	body := string(must(io.ReadAll(response.Body)))
 	if response.StatusCode != status || !strings.Contains(body, piece) {
@@ -85,7 +88,7 @@ func (s *site) expect(method, address string, status int, piece string) *http.Re
 	if shown := fmt.Sprint(body, response.Header, log); strings.Contains(shown, "ghu_") || strings.Contains(shown, s.hub.ClientSecret) {
 		s.t.Errorf("a secret shows in %s", shown)
 	}
-	return response
+	return response.Header.Get("Location")
 }
 
 func (s *site) stopAtRedirects() {
@@ -94,7 +97,7 @@ func (s *site) stopAtRedirects() {
 
 func (s *site) hop(address string) string {
 	s.t.Helper()
-	return s.expect("GET", address, http.StatusFound, "").Header.Get("Location")
+	return s.expect("GET", address, http.StatusFound, "")
 }
 
 func TestOnlyReadersSeeARepository(t *testing.T) {
@@ -151,7 +154,7 @@ func TestReturnsOnlyToALocalPath(t *testing.T) {
 	s.stopAtRedirects()
 	for _, next := range []string{"", "https://other.invalid", "//other.invalid", `/\other.invalid`, `/a/../\other.invalid`, "/\t/other.invalid", "/#\t", "/" + strings.Repeat("a", 5000)} {
 		callback := s.hop(s.hop(root + "/login?next=" + url.QueryEscape(next)))
-		if got := s.expect("GET", callback, http.StatusSeeOther, "").Header.Get("Location"); got != "/" {
+		if got := s.expect("GET", callback, http.StatusSeeOther, ""); got != "/" {
 			t.Errorf("next=%q leads to %q", next, got)
 		}
 	}
