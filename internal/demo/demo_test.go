@@ -1,9 +1,13 @@
 package demo
 
 import (
+	"bufio"
 	"context"
 	"io"
+	"net/http"
+	"net/http/cookiejar"
 	"os"
+	"regexp"
 	"strings"
 	"testing"
 )
@@ -54,5 +58,45 @@ func TestRunStopsWhenCancelled(t *testing.T) {
 	cancel()
 	if err := Run(ctx, io.Discard); err == nil {
 		t.Error("a cancelled demo reported success")
+	}
+}
+
+func TestServeShowsItsPagesUntilCancelled(t *testing.T) {
+	useTempDir(t)
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	printed, out := io.Pipe()
+	stopped := make(chan error, 1)
+	go func() {
+		stopped <- Serve(ctx, out)
+		out.Close()
+	}()
+	var told string
+	for lines := bufio.NewScanner(printed); !strings.Contains(told, "Ctrl-C") && lines.Scan(); {
+		told += lines.Text() + "\n"
+	}
+	jar, _ := cookiejar.New(nil) // it cannot fail
+	client := &http.Client{Jar: jar}
+	for label, want := range map[string]string{
+		"All repositories": "payouts", "A chain of handoffs": "<strong>maintainer</strong> approved", "A live log": "live.js",
+		"Claims by agent": "builder[bot]: claims held in 1 of 3", "Report mode": "2 of 4 pull requests would have been blocked",
+	} {
+		address := regexp.MustCompile(label + `.* (http://127\.0\.0\.1:\S+)`).FindStringSubmatch(told)
+		if address == nil {
+			t.Fatalf("no address for %q in:\n%s", label, told)
+		}
+		response, err := client.Get(address[1])
+		if err != nil {
+			t.Fatal(err)
+		}
+		page, err := io.ReadAll(response.Body)
+		response.Body.Close()
+		if err != nil || !strings.Contains(string(page), want) {
+			t.Errorf("%s lacks %q (%v):\n%s", label, want, err, page)
+		}
+	}
+	cancel()
+	if err := <-stopped; err != nil {
+		t.Error(err)
 	}
 }

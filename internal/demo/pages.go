@@ -3,6 +3,7 @@ package demo
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/handoff-gate/handoff/config"
@@ -10,6 +11,10 @@ import (
 )
 
 const (
+	planner, builder, tidier = "planner[bot]", "builder[bot]", "tidier[bot]"
+
+	billingPolicy = policy + `agents: ["` + planner + `", "` + builder + `", "` + tidier + `"]` + "\n"
+
 	billingTests = `. ./fees.sh
 status=0
 expect() {
@@ -37,6 +42,8 @@ done
 	claimsBoth  = claimsTests + "  - {name: syntax, run: sh -n fees.sh, result: passed}\n"
 )
 
+var approveCommand = regexp.MustCompile(`/handoff approve [0-9a-f ]+`)
+
 // A piece of work is one agent's commit and handoff. Says is what the gate must then contain.
 type work struct {
 	agent, brief, fields string
@@ -48,11 +55,11 @@ type work struct {
 func (s *story) fill(ctx context.Context) error {
 	s.heading("5. The pages")
 	s.say("Three agents now work on two more repositories, to fill the pages.")
-	billing, err := s.addBilling("billing", policy)
+	billing, err := s.addBilling("billing", billingPolicy)
 	if err != nil {
 		return err
 	}
-	trial, err := s.addBilling("payouts", "mode: report\n"+policy)
+	trial, err := s.addBilling("payouts", "mode: report\n"+billingPolicy)
 	if err != nil {
 		return err
 	}
@@ -72,7 +79,7 @@ func (s *story) fill(ctx context.Context) error {
 		return err
 	}
 	live, err := s.handOff(ctx, billing, nil, "soak", work{
-		agent: "claude[bot]", brief: "Settle payments in batches", files: map[string]string{"soak.sh": soakTest},
+		agent: builder, brief: "Settle payments in batches", files: map[string]string{"soak.sh": soakTest},
 		fields: claimsTests + "  - {name: soak, run: sh soak.sh, result: passed}\n",
 	})
 	if err != nil {
@@ -89,42 +96,46 @@ func (s *story) fill(ctx context.Context) error {
 }
 
 func routineWork() []work {
-	const first, second, third = "claude[bot]", "devin-ai-integration[bot]", "google-labs-jules[bot]"
 	fees := func(code, note string) map[string]string {
 		return map[string]string{"fees.sh": "# " + note + "\n" + code}
 	}
 	return []work{
-		{first, "Explain the least fee", claimsTests, fees(rightFees, "The least fee covers the bank's charge."), "Verified"},
-		{second, "State the unit of amounts", claimsTests, fees(rightFees, "Amounts are in cents."), "Verified"},
-		{second, "Simplify the fee formula", claimsTests, fees(wrongFees, "One branch is enough."), "claim_refuted"},
-		{third, "Document rounding", claimsTests, fees(rightFees, "Fees round down."), "Verified"},
-		{first, "Store fees in cents", claimsTests, map[string]string{"migrations/001.sql": "create table fees (cents integer);\n"}, "forbidden_action"},
-		{third, "Quieten the test run", "verification: [sh test.sh || true]\n", fees(rightFees, "Covered by test.sh."), "hollow_check"},
-		{third, "Document refunds", claimsTests, fees(rightFees, "A refund is a negative amount."), "Verified"},
+		{planner, "Explain the least fee", claimsTests, fees(rightFees, "The least fee covers the bank's charge."), "Verified"},
+		{builder, "State the unit of amounts", claimsTests, fees(rightFees, "Amounts are in cents."), "Verified"},
+		{builder, "Simplify the fee formula", claimsTests, fees(wrongFees, "One branch is enough."), "claim_refuted"},
+		{tidier, "Document rounding", claimsTests, fees(rightFees, "Fees round down."), "Verified"},
+		{planner, "Store fees in cents", claimsTests, map[string]string{"migrations/001.sql": "create table fees (cents integer);\n"}, "forbidden_action"},
+		{tidier, "Quieten the test run", "verification: [sh test.sh || true]\n", fees(rightFees, "Covered by test.sh."), "hollow_check"},
+		{tidier, "Document refunds", claimsTests, fees(rightFees, "A refund is a negative amount."), "Verified"},
 	}
 }
 
-// relay passes one pull request from a planner to a builder, whose claim is false.
+// relay passes one pull request from a planner to a builder, whose claim is false. The maintainer approves its change to CI.
 func (s *story) relay(ctx context.Context, repo *fakehub.Repo) (pull *fakehub.Pull, err error) {
 	for _, w := range []work{{
-		agent: "claude[bot]", brief: "Charge one fee for a retried payment", says: "unfinished",
+		agent: planner, brief: "Charge one fee for a retried payment", says: "unfinished",
 		files: map[string]string{"docs/retries.md": "A retry carries the key of its first attempt.\n"},
-		fields: "from: planner\nto: builder\nstatus: in_progress\n" + claimsTests +
+		fields: "to: builder\nstatus: in_progress\n" + claimsTests +
 			"authority: {forbidden: [force_push, \"edit:test.sh\"]}\n" +
 			"blockers: [{id: keys, blocker: Payments have no idempotency key yet}]\n" +
 			"decisions: [{decision: Match retries by key, reason: two payments can have the same amount}]\n" +
 			"next: {action: Add the key and skip the fee on a retry}\n",
 	}, {
-		agent: "devin-ai-integration[bot]", brief: "A retry is now matched by its key and pays no second fee.", says: "claim_refuted",
-		files: map[string]string{"fees.sh": wrongFees, "retry.sh": "seen() { grep -qx \"$1\" keys; }\n", "docs/retries.md": "A retry carries its first attempt's key, and pays no fee.\n"},
-		fields: "from: builder\nto: reviewer\nresolved: [keys]\n" + claimsBoth +
+		agent: builder, brief: "A retry is now matched by its key and pays no second fee.", says: "claim_refuted",
+		files: map[string]string{"fees.sh": wrongFees, "retry.sh": "seen() { grep -qx \"$1\" keys; }\n", ".github/workflows/ci.yml": "on: push\n"},
+		fields: "to: reviewer\nresolved: [keys]\n" + claimsBoth +
 			"risks: [Keys are never expired]\nnext: {action: Review the fee change}\n",
 	}} {
 		if pull, err = s.handOff(ctx, repo, pull, "retries", w); err != nil {
 			return nil, err
 		}
 	}
-	return pull, nil
+	gate, _ := pull.Gate()
+	pull.AddComment(s.maintainer, approveCommand.FindString(gate.Summary))
+	return pull, s.hub.Wait(ctx, func() bool {
+		gate, _ := pull.Gate()
+		return strings.Contains(gate.Summary, "approved by")
+	})
 }
 
 func (s *story) addBilling(name, policy string) (*fakehub.Repo, error) {

@@ -74,8 +74,11 @@ func ago(then time.Time) string {
 }
 
 func duration(seconds float64) string {
-	if seconds < 60 {
-		return fmt.Sprintf("%.1fs", seconds)
+	switch {
+	case seconds < 1:
+		return fmt.Sprintf("%.0f ms", seconds*1000)
+	case seconds < 60:
+		return fmt.Sprintf("%.1f s", seconds)
 	}
 	return (time.Duration(seconds) * time.Second).String()
 }

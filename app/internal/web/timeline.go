@@ -61,7 +61,7 @@ func checkChanges(before, after []comments.Check) (changes []change) {
 	for _, c := range after {
 		switch i := find(before, c); {
 		case i < 0:
-			changes = append(changes, change{status{"notice", "added as " + words(string(c.Result))}, c.Run})
+			changes = append(changes, change{status{"notice", "new · " + words(string(c.Result))}, c.Run})
 		case before[i].Result != c.Result:
 			changes = append(changes, change{status{"notice", words(string(before[i].Result + " → " + c.Result))}, c.Run})
 		}
@@ -78,7 +78,8 @@ func blockerChanges(open []comments.Blocker, h *comments.Handoff) (changes []cha
 	for _, name := range h.Resolved {
 		i := slices.IndexFunc(open, func(b comments.Blocker) bool { return b.ID == name || b.Blocker == name })
 		if i >= 0 {
-			name, open = open[i].Blocker, slices.Delete(open, i, i+1)
+			name = open[i].Blocker
+			open = slices.Delete(open, i, i+1)
 		}
 		changes = append(changes, change{status{"pass", "said resolved"}, name})
 	}

@@ -1,0 +1,98 @@
+package web
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/handoff-gate/handoff/app/internal/store"
+	"github.com/handoff-gate/handoff/checks"
+	"github.com/handoff-gate/handoff/comments"
+	"github.com/handoff-gate/handoff/internal/receipt"
+)
+
+func TestPaint(t *testing.T) {
+	for text, want := range map[string][]span{
+		"a\x1b[1;31mb\x1b[22mc\x1b[md":           {{"", "a"}, {"ink1 bold", "b"}, {"ink1", "c"}, {"", "d"}},
+		"\x1b[92;104ma\x1b[39;49mb":              {{"ink10 paper12", "a"}, {"", "b"}},
+		"\x1b[38;5;196;1ma\x1b[0;38;2;0;200;0mb": {{"ink1 bold", "a"}, {"ink2", "b"}},
+		"\x1b[38:2::0:0:255ma\x1b[38;5;240mb":    {{"ink4", "a"}, {"ink8", "b"}},
+		"\x1b[38;5ma\x1b[38;2;1mb":               {{"", "ab"}},
+		"\x1b[32m1%\r\x1b[K100%\r\nnext\n":       {{"ink2", "100%\nnext\n"}},
+		"\x1b]8;;https://x.test\x07a\x1b(B\x1b":  {{"", "a"}},
+		"a\u202eb\x00\x1b[8mc":                   {{"", "abc"}},
+	} {
+		if got := paint(text); !slices.Equal(got, want) {
+			t.Errorf("paint(%q) = %q, want %q", text, got, want)
+		}
+	}
+}
+
+func TestColourOutlastsAPieceButNotAStep(t *testing.T) {
+	logs := gather([]store.LogPiece{{}, {Text: "\x1b[31ma\n"}, {Text: "b\n"}, {Step: 1}, {Step: 1, Text: "c\n"}})
+	if len(logs) != 2 || !slices.Equal(logs[0].Spans, []span{{"ink1", "a\n"}, {"ink1", "b\n"}}) || !slices.Equal(logs[1].Spans, []span{{"", "c\n"}}) {
+		t.Errorf("got %d logs, the first %v", len(logs), logs[0])
+	}
+}
+
+func TestOnlyWebAddressesAreLinks(t *testing.T) {
+	for _, address := range []string{"javascript:alert(1)", "javascript://x.test/%0aalert(1)", "mailto:a@x.test", "//x.test", "/logout", "https:logout"} {
+		if link(address) != "" {
+			t.Errorf("%q is a link", address)
+		}
+	}
+	if link("https://x.test/a") == "" {
+		t.Error("a web address is no link")
+	}
+}
+
+func judged(number int, agent, commit string, observed checks.Observation, findings ...receipt.Finding) verdict {
+	v := verdict{Number: number, Receipt: receipt.Receipt{
+		Outcome: checks.Pass, Commit: commit, Findings: findings, Policy: receipt.Policy{Mode: "report"},
+		Handoff: &receipt.Handoff{ID: "h", Sender: checks.Account{Login: agent}},
+		Checks:  []receipt.Check{{Claimed: comments.Passed, Observed: observed}},
+	}}
+	if len(v.Blocking()) > 0 {
+		v.Outcome = checks.Fail
+	}
+	return v
+}
+
+func TestSummaryCountsEachHandoffAndCommitOnce(t *testing.T) {
+	refuted, overridden := receipt.Finding{Code: "claim_refuted"}, receipt.Finding{Code: "claim_refuted", LiftedBy: "admin"}
+	view := summarise([]verdict{
+		judged(-1, "builder", "queued", checks.ObservedPassed),
+		judged(3, "planner", "d", checks.CouldNotRun),
+		judged(2, "builder", "c", checks.ObservedFailed, overridden), judged(2, "builder", "c", checks.ObservedFailed, refuted),
+		judged(1, "builder", "b", checks.ObservedPassed), judged(1, "builder", "b", checks.ObservedPassed),
+		judged(1, "builder", "a", checks.ObservedFailed, refuted),
+	})
+	if want := []record{{"builder", 1, 0, 2}, {"planner", 0, 1, 0}}; !slices.Equal(view.Agents, want) {
+		t.Errorf("agents %v, want %v", view.Agents, want)
+	}
+	if !view.ReportOnly || view.Pulls != 3 || view.Stopped != 2 || len(view.Recent) != 5 || !reflect.DeepEqual(view.Causes, []cause{{"claim_refuted", []int{2, 1}}}) {
+		t.Errorf("%d of %d stopped, by %v; %d listed", view.Stopped, view.Pulls, view.Causes, len(view.Recent))
+	}
+}
+
+func TestTimelineShowsOnlyWhatChanged(t *testing.T) {
+	authority := comments.Authority{Rules: comments.Rules{Forbidden: []string{"force_push"}}}
+	var view pullView
+	view.Verdict.Chain = []checks.Link{{Said: &comments.Handoff{
+		Verification: []comments.Check{{Run: "unit", Result: comments.Failed}, {Run: "lint", Result: comments.Passed}},
+		Blockers:     []comments.Blocker{{ID: "k", Blocker: "No key"}}, Authority: authority,
+	}}, {}, {Said: &comments.Handoff{
+		Verification: []comments.Check{{Run: "unit", Result: comments.Passed}},
+		Resolved:     []string{"k"}, Authority: authority, Next: comments.Next{Gates: []string{"soak"}},
+	}}}
+	last := view.Timeline()[2]
+	var got []string
+	for _, c := range slices.Concat(last.Checks, last.Rules, last.Blockers) {
+		got = append(got, fmt.Sprintf("%s: %s", c.Subject, c.Label))
+	}
+	if want := "unit: failed → passed; lint: dropped; soak: must pass next; No key: said resolved"; strings.Join(got, "; ") != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
