@@ -4,6 +4,7 @@
 
 // Where a C compiler is installed, `go install` links net and os/user against libc, and no
 // source file can turn cgo off. This one links libc statically instead.
+// Where there is no static libc (Fedora has it in glibc-static), build with CGO_ENABLED=0.
 
 package main
 
