@@ -78,7 +78,7 @@ func TestServeShowsItsPagesUntilCancelled(t *testing.T) {
 	jar, _ := cookiejar.New(nil) // it cannot fail
 	client := &http.Client{Jar: jar}
 	for label, want := range map[string]string{
-		"All repositories": "payouts", "A chain of handoffs": "<strong>maintainer</strong> approved", "A live log": "live.js",
+		"All repositories": "payouts", "A chain of handoffs": "<strong>maintainer</strong> approved:", "A live log": "live.js",
 		"Claims by agent": "builder[bot]: claims held in 1 of 3", "Report mode": "2 of 4 pull requests would have been blocked",
 	} {
 		address := regexp.MustCompile(label + `.* (http://127\.0\.0\.1:\S+)`).FindStringSubmatch(told)

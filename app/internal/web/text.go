@@ -14,7 +14,7 @@ import (
 // functions all return plain data, never template.HTML, so the templates escape every word.
 func functions() template.FuncMap {
 	return template.FuncMap{
-		"paint": paint, "paintDiff": paintDiff, "phrases": phrases, "text": printable, "words": words, "link": link,
+		"paint": paint, "paintDiff": paintDiff, "phrases": phrases, "text": printable, "link": link,
 		"short": short, "count": count, "ago": ago, "duration": duration, "observable": observable,
 		"findingStatus": findingStatus, "claimed": claimed, "observed": observed, "ruleTone": ruleTone,
 		"list": func(label string, items any) any { return struct{ Label, Items any }{label, items} },

@@ -61,9 +61,9 @@ func checkChanges(before, after []comments.Check) (changes []change) {
 	for _, c := range after {
 		switch i := find(before, c); {
 		case i < 0:
-			changes = append(changes, change{status{"notice", "new · " + words(string(c.Result))}, c.Run})
+			changes = append(changes, change{status{"notice", "claimed " + words(c.Result)}, c.Run})
 		case before[i].Result != c.Result:
-			changes = append(changes, change{status{"notice", words(string(before[i].Result + " → " + c.Result))}, c.Run})
+			changes = append(changes, change{status{"notice", "claimed " + words(before[i].Result) + ", now " + words(c.Result)}, c.Run})
 		}
 	}
 	for _, c := range before {

@@ -32,15 +32,16 @@ type site struct {
 
 // Routes adds the pages and their assets to mux.
 func Routes(mux *http.ServeMux, options Options) {
-	read := func(name string) *page.Page {
-		return page.New(templates, "templates/shared.html templates/"+name, functions())
-	}
 	s := &site{Options: options, home: read("home.html"), repository: read("repository.html"), pull: read("pull*.html")}
 	mux.Handle("GET /assets/", page.Assets())
 	mux.Handle("GET /{$}", s.Door.Require(s.serveHome))
 	mux.Handle("GET /r/{owner}/{name}", s.forReaders(s.serveRepository))
 	mux.Handle("GET /r/{owner}/{name}/pull/{number}", s.forReaders(s.servePull))
 	mux.Handle("GET /r/{owner}/{name}/pull/{number}/events", s.forReaders(s.serveEvents))
+}
+
+func read(pattern string) *page.Page {
+	return page.New(templates, "templates/shared.html templates/"+pattern, functions())
 }
 
 // A visit is a signed-in person at a repository that they can read.

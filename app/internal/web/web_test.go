@@ -2,11 +2,14 @@ package web
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"reflect"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/handoff-gate/handoff/app/internal/signin"
 	"github.com/handoff-gate/handoff/app/internal/store"
 	"github.com/handoff-gate/handoff/checks"
 	"github.com/handoff-gate/handoff/comments"
@@ -92,7 +95,33 @@ func TestTimelineShowsOnlyWhatChanged(t *testing.T) {
 	for _, c := range slices.Concat(last.Checks, last.Rules, last.Blockers) {
 		got = append(got, fmt.Sprintf("%s: %s", c.Subject, c.Label))
 	}
-	if want := "unit: failed → passed; lint: dropped; soak: must pass next; No key: said resolved"; strings.Join(got, "; ") != want {
+	if want := "unit: claimed failed, now passed; lint: dropped; soak: must pass next; No key: said resolved"; strings.Join(got, "; ") != want {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestPullPageShowsEachKindOfVerdict(t *testing.T) {
+	const planted = "<b id=planted>"
+	blocks := []checks.Finding{{Level: checks.LevelFail, Title: planted, Message: planted, Fix: planted, Diff: "-" + planted + "\n+new\n"}}
+	texts, references := []string{planted}, []comments.Reference{{Path: planted, URL: planted, Note: planted}}
+	for want, v := range map[string]checks.Verdict{
+		"the policy does not apply":   {Outcome: checks.Pass, Exempt: true},
+		"too late to block":           {Outcome: checks.Fail, Merged: true, Findings: blocks},
+		"queue it again":              {Outcome: checks.Fail, Group: true, Findings: blocks},
+		"so the merge is not blocked": {Outcome: checks.Fail, ReportOnly: true, Findings: blocks},
+		"<strong>admin</strong> overrode": {Outcome: checks.Pass, PermittedBy: planted,
+			Findings: []checks.Finding{{Level: checks.LevelFail, Lifted: &checks.Approval{By: "admin", Override: "abc", Reason: planted}}}},
+		"awaited": {Outcome: checks.Running, Checks: []checks.Check{{Name: planted, Run: "make", Dir: planted, CI: planted, Required: true}}},
+		"2 tests: 2 passed": {Outcome: checks.Pass, Claims: []checks.Claim{{Text: planted, Kind: comments.KindVerified, By: texts}},
+			Checks: []checks.Check{{Services: texts, Reason: planted, Result: &checks.Result{Tests: &checks.Tests{Passed: 2, Totals: []int{2}}}}}},
+		"cannot be observed": {Outcome: checks.Pass, Rules: []checks.Rule{{Kind: "forbidden", Action: "spend", Source: planted}}},
+		"its restrictions stand": {Outcome: checks.Pass, Chain: []checks.Link{{Deleted: true}, {From: planted, Changed: slices.Repeat(texts, 20),
+			Said: &comments.Handoff{Objective: planted, Omitted: texts, Artifacts: references, Decisions: []comments.Decision{{Decision: planted, Reason: planted}}}}}},
+	} {
+		response := httptest.NewRecorder()
+		read("pull*.html").Write(response, http.StatusOK, pullView{visit: visit{Visitor: &signin.Visitor{}}, Number: -1, Judged: true, Report: store.Report{Verdict: v}})
+		if body := response.Body.String(); !strings.Contains(body, want) || strings.Contains(body, planted) {
+			t.Errorf("the page lacks %q, or has markup:\n%s", want, body)
+		}
 	}
 }

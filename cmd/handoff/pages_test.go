@@ -1,0 +1,185 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/cookiejar"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+
+	"github.com/handoff-gate/handoff/internal/browser"
+	"github.com/handoff-gate/handoff/internal/fakehub"
+)
+
+// markup would leave an element with this id behind if it were ever taken for HTML.
+const markup = `</pre><img id=planted src=x><script id=planted>document.title=1</script>`
+
+// A reader is a person at a browser.
+type reader struct {
+	*testing.T
+	tab context.Context
+}
+
+func (r reader) do(steps ...chromedp.Action[chromedp.Void]) {
+	r.Helper()
+	if err := chromedp.Do(r.tab, steps...); err != nil {
+		r.Fatal(err)
+	}
+}
+
+func (r reader) holds(expression string) {
+	r.Helper()
+	if ok, err := chromedp.Run(r.tab, chromedp.Evaluate[bool]("Boolean("+expression+")")); !ok {
+		r.Errorf("not so: %s (%v)", expression, err)
+	}
+}
+
+// sees requires these pieces in the page's text, which it returns, and that none has become an element.
+func (r reader) sees(pieces ...string) string {
+	r.Helper()
+	text := must(chromedp.Run(r.tab, chromedp.Evaluate[string]("document.body.textContent")))
+	for _, piece := range pieces {
+		if !strings.Contains(text, piece) {
+			r.Errorf("%q is not on the page:\n%s", piece, text)
+		}
+	}
+	r.holds(`!document.querySelector("#planted, a[href^=javascript]")`)
+	return text
+}
+
+func (r reader) opens(address string, status int, pieces ...string) string {
+	r.Helper()
+	if response := must(chromedp.Run(r.tab, chromedp.NavigateResponse(address))); int(response.Status) != status {
+		r.Fatalf("%s: status %d, want %d: %s", address, response.Status, status, r.sees())
+	}
+	return r.sees(pieces...)
+}
+
+func TestBrowserPages(t *testing.T) {
+	t.Parallel()
+	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	defer cancel()
+	bed := newBed(t)
+	hub, server := bed.Hub, must(bed.Serve(ctx, "data"))
+	repo, builder, maintainer := must(hub.Install("acme").AddRepo("shop")), hub.User("claude[bot]"), hub.User("maintainer")
+	repo.SetRole(maintainer, "admin")
+	repo.Unpin()
+	push := func(branch, script string) {
+		must(repo.Push(fakehub.Commit{Branch: branch, Author: builder, Write: map[string]string{"test.sh": script}}))
+	}
+	open := func(branch, script string) *fakehub.Pull {
+		push(branch, script)
+		return must(repo.OpenPull(fakehub.NewPull{Author: builder, Branch: branch, Title: "Title " + markup, Body: fmt.Sprintf(
+			"```yaml handoff\nbrief: 'Brief %[1]s'\nto: '%[1]s'\nrisks: ['Risk %[1]s']\nverification: [sh test.sh]\n"+
+				"context: [{url: 'javascript:alert(1)'}, {url: 'https://example.com/design'}]\n```\n", markup)}))
+	}
+	awaitGate := func(pull *fakehub.Pull, ready func(fakehub.CheckRun) bool) {
+		if err := hub.Wait(ctx, func() bool { gate, _ := pull.Gate(); return ready(gate) }); err != nil {
+			t.Fatalf("wait for the gate: %v", err)
+		}
+	}
+	push("main", "test -f test.sh\n")
+	const prints = `printf '\033[31m%s\033[0m\n' 'Log ` + markup + "'\n"
+	untrue := open("untrue", prints+"exit 1\n")
+	awaitGate(untrue, func(gate fakehub.CheckRun) bool { return gate.Conclusion != "" })
+	slow := open("slow", `for i in $(seq 2000); do `+prints+`sleep 0.1; done`)
+	details, live := fmt.Sprint(server.URL, "/r/acme/shop/pull/", untrue.Number), fmt.Sprint(server.URL, "/r/acme/shop/pull/", slow.Number)
+
+	tab := browser.Start(t)
+	console := chromedp.Console(tab)
+	step := func(name string, run func(reader)) { t.Run(name, func(t *testing.T) { run(reader{t, tab}) }) }
+
+	step("a stranger cannot tell the repository from none", func(r reader) {
+		hub.SignInAs(hub.User("stranger"))
+		none := r.opens(server.URL+"/r/acme/absent/pull/1", http.StatusNotFound)
+		for _, address := range []string{details, server.URL + "/r/acme/shop", live + "/events"} {
+			if text := r.opens(address, http.StatusNotFound); text != none {
+				r.Errorf("%s says %q", address, text)
+			}
+		}
+		if text := r.opens(server.URL, http.StatusOK, "stranger"); strings.Contains(text, "shop") {
+			r.Errorf("the list has the repository: %s", text)
+		}
+		must(chromedp.RunResponse(tab, chromedp.Click(chromedp.CSS(".masthead button"))))
+		r.sees("You are signed out")
+	})
+
+	step("a link leads through sign-in to the verdict, where markup is text", func(r reader) {
+		hub.SignInAs(maintainer)
+		r.opens(details, http.StatusOK, "maintainer", "Blocked", "Claimed sh test.sh passed; it fails", "This verdict does not stop a merge", "change_ci",
+			"Title "+markup, "Brief "+markup, "Risk "+markup, "javascript:alert(1)")
+		r.holds(fmt.Sprintf("location.href == %q", details))
+		r.holds(fmt.Sprintf(`document.querySelector("#log-0 .ink1").textContent == %q`, "Log "+markup))
+		r.holds(`getComputedStyle(document.querySelector("#log-0 .ink1")).color != getComputedStyle(document.querySelector("#log-0 pre")).color`)
+		r.holds(`document.querySelector("a[href='https://example.com/design']") && document.querySelector("a[href^='/receipts/']")`)
+		r.do(chromedp.KeyEvent("\t"))
+		r.holds(`document.activeElement.hash == "#main"`)
+	})
+
+	step("every page fits a phone", func(r reader) {
+		r.do(chromedp.EmulateViewport(360, 700))
+		for address, piece := range map[string]string{
+			details: "Blocked", server.URL: "shop", server.URL + "/r/acme/shop": "0 held · 0 unproven · 1 refuted", server.URL + "/r/acme/shop/pull/99": "No verdict yet",
+		} {
+			r.opens(address, http.StatusOK, piece)
+			r.holds("document.documentElement.scrollWidth <= innerWidth")
+		}
+		r.do(chromedp.ResetViewport())
+	})
+
+	// The client signs in as the browser does, and runs no script.
+	client := &http.Client{Jar: must(cookiejar.New(nil))}
+	get := func(address string) *http.Response {
+		return must(client.Do(must(http.NewRequestWithContext(ctx, http.MethodGet, address, nil))))
+	}
+	read := func(address string) string {
+		response := get(address)
+		defer response.Body.Close()
+		return string(must(io.ReadAll(response.Body)))
+	}
+
+	step("a log grows while its check runs, and the verdict replaces it", func(r reader) {
+		awaitGate(slow, func(gate fakehub.CheckRun) bool { return strings.HasPrefix(gate.Title, "Rerunning") })
+		r.opens(live, http.StatusOK)
+		r.do(chromedp.WaitReady(chromedp.CSS(`#live span[class=""]`))) // only the script makes these
+		shown := must(chromedp.Run(tab, chromedp.Evaluate[int](`window.shown = document.querySelector("#live pre").children.length`)))
+		r.do(chromedp.WaitReady(chromedp.CSS(fmt.Sprintf("#live pre > :nth-child(%d)", shown+6))))
+		r.holds("window.shown") // it was not reloaded
+		r.sees("Running", "Log "+markup)
+		if page := read(live); !strings.Contains(page, `<span class="ink1">Log &lt;/pre&gt;`) {
+			r.Errorf("without a script, there is no log:\n%s", page)
+		}
+		push("slow", "test -s test.sh\n")
+		r.do(chromedp.WaitReady(chromedp.CSS("#verdict.pass")))
+	})
+
+	step("nothing broke the content security policy", func(r reader) {
+		// A violation of our own shows that the browser enforces the policy and reports to us.
+		must(chromedp.Run(tab, chromedp.Evaluate[bool](`!document.body.appendChild(Object.assign(new Image, {src: "data:,last"}))`)))
+		for message, err := range console {
+			if err != nil {
+				r.Fatal(err)
+			}
+			if strings.Contains(message.Text, "data:,last") && strings.Contains(message.Text, "Content Security Policy") {
+				break
+			}
+			if message.Source != "network" {
+				r.Errorf("the console says: %s", message)
+			}
+		}
+	})
+
+	events := get(server.URL + regexp.MustCompile(`data-events="(.*?)"`).FindStringSubmatch(read(details))[1])
+	defer events.Body.Close()
+	if err := server.Stop(); err != nil {
+		t.Error(err)
+	}
+	if said, err := io.ReadAll(events.Body); err != nil || !strings.Contains(string(said), "alive") {
+		t.Errorf("a shutdown cut the stream off: %q, %v", said, err)
+	}
+}
