@@ -30,7 +30,8 @@ func (r *reconciliation) saveReport(ctx context.Context, verdict checks.Verdict,
 			report.Approvable = append(report.Approvable, f.ID)
 		}
 	}
-	verdict.Pending, verdict.Suites, verdict.Chain = nil, nil, slices.Clone(verdict.Chain)
+	// The page needs only the number of runs.
+	verdict.Pending, verdict.Suites, verdict.Chain = make([]checks.Run, len(verdict.Pending)), nil, slices.Clone(verdict.Chain)
 	for i := range verdict.Chain {
 		link := &verdict.Chain[i]
 		link.Changed = link.Changed[:min(len(link.Changed), maxChanged)]

@@ -88,7 +88,8 @@ func TestBrowserPages(t *testing.T) {
 	untrue := open("untrue", prints+"exit 1\n")
 	awaitGate(untrue, func(gate fakehub.CheckRun) bool { return gate.Conclusion != "" })
 	slow := open("slow", `for i in $(seq 2000); do `+prints+`sleep 0.1; done`)
-	details, live := fmt.Sprint(server.URL, "/r/acme/shop/pull/", untrue.Number), fmt.Sprint(server.URL, "/r/acme/shop/pull/", slow.Number)
+	refuted, _ := untrue.Gate()
+	details, live := refuted.DetailsURL, fmt.Sprint(server.URL, "/r/acme/shop/pull/", slow.Number)
 
 	tab := browser.Start(t)
 	console := chromedp.Console(tab)

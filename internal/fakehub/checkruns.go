@@ -27,13 +27,14 @@ func (s CheckState) Passes() bool {
 type CheckRun struct {
 	ID, AppID     int64
 	Name, HeadSHA string
+	DetailsURL    string
 	CheckState
 	History     []CheckState // after each write, oldest first
 	Annotations []Annotation
 	Buttons     []string // the identifiers of its actions
 
-	externalID, detailsURL string
-	started, completed     time.Time
+	externalID         string
+	started, completed time.Time
 }
 
 // CheckRuns returns the App's check runs on every commit, oldest first.
@@ -189,7 +190,7 @@ func (r *Repo) checkRunJSON(run *CheckRun) object {
 		"id": run.ID, "node_id": nodeID("CR", run.ID), "name": run.Name, "head_sha": run.HeadSHA,
 		"status": run.Status, "conclusion": nullable(run.Conclusion), "external_id": run.externalID,
 		"started_at": timestamp(run.started), "completed_at": timestamp(run.completed),
-		"url": url, "html_url": fmt.Sprintf("%s/runs/%d", r.htmlURL(), run.ID), "details_url": nullable(run.detailsURL),
+		"url": url, "html_url": fmt.Sprintf("%s/runs/%d", r.htmlURL(), run.ID), "details_url": nullable(run.DetailsURL),
 		"check_suite": suite, "app": suite["app"], "pull_requests": suite["pull_requests"],
 		"output": object{
 			"title": nullable(run.Title), "summary": nullable(run.Summary), "text": nullable(run.Text),
