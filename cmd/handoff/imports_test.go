@@ -27,6 +27,7 @@ func mayImport(from, to string) bool {
 		"internal/agent/draft":   {"internal/verify", "internal/agent/transcript", "internal/agent/remote", "internal/github"},
 		"internal/agent/starter": {"internal/verify"},
 		"internal/action":        {"internal/shell"},
+		"internal/github":        {"internal/memo"},
 		"internal/git":           {"internal/memo"},
 		"internal/testbed":       {"internal/fakehub"},
 

@@ -111,11 +111,16 @@ func (h *Hub) serveAPI(route string, e endpoint) http.HandlerFunc {
 
 func (h *Hub) answer(route string, e endpoint, c *call) Request {
 	defer h.change()()
-	var answer reply
+	in := h.installationOf(c)
+	answer, limited := in.refuseOverLimit(c)
 	fault := h.takeFault(c.Request)
 	switch version := c.Header.Get("X-GitHub-Api-Version"); {
-	case fault != 0:
-		answer = refuse(fault, http.StatusText(fault))
+	case limited:
+	case fault.Status != 0:
+		if fault.Lands {
+			e(c)
+		}
+		answer = refuse(fault.Status, http.StatusText(fault.Status))
 	case c.UserAgent() == "":
 		answer = refuse(http.StatusForbidden, "Please make sure your request has a User-Agent header")
 	case version != "" && version != "2022-11-28":
@@ -124,8 +129,11 @@ func (h *Hub) answer(route string, e endpoint, c *call) Request {
 		answer = e(c)
 	}
 	record := newRequest(c.Request, route, c.body)
-	record.Status, record.Injected = answer.status, fault != 0
+	record.Status, record.Injected = answer.status, limited || fault.Status != 0
 	record.Reply, _ = json.Marshal(answer.body) // maps of plain values always encode
+	if !record.Injected {
+		in.meter(c, &record)
+	}
 	h.requests = append(h.requests, record)
 	return record
 }

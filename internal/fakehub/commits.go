@@ -9,14 +9,15 @@ import (
 
 // Commit describes a commit to push.
 type Commit struct {
-	Branch  string // a new branch starts from the default branch
+	Branch  string
+	From    string // where a new branch starts; by default, the default branch
 	Author  *User
 	Message string
 	Rename  map[string]string // old path to new path
 	Delete  []string
 	Write   map[string]string // path to content; one that starts with "#!" is executable
 	Pin     map[string]string // a submodule's path to its commit
-	Force   bool              // start again from the default branch, dropping the branch's commits
+	Force   bool              // start again at From, dropping the branch's commits
 }
 
 // Push adds a commit to a branch, moves its pull requests along, and returns the commit's SHA.
@@ -26,7 +27,7 @@ func (r *Repo) Push(c Commit) (string, error) {
 	before := r.resolve(ref)
 	parent := before
 	if parent == "" || c.Force {
-		parent = r.resolve("refs/heads/" + DefaultBranch)
+		parent = r.resolve("refs/heads/" + cmp.Or(c.From, DefaultBranch))
 	}
 	after, err := r.gitLine(c.importStream(ref, parent), "fast-import", "--quiet", "--force")
 	if err != nil {

@@ -81,7 +81,7 @@ func (h *Hub) admitGit(r *http.Request, fullName string) (*Repo, int) {
 	_, secret, _ := r.BasicAuth()
 	repo, status := h.authorize(secret, fullName, "contents=read")
 	if repo != nil {
-		if fault := h.takeFault(r); fault != 0 {
+		if fault := h.takeFault(r).Status; fault != 0 {
 			repo, status, record.Injected = nil, fault, true
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 )
 
 // DefaultBranch is every repository's default branch.
@@ -25,6 +26,9 @@ type Installation struct {
 
 	grants    Grants
 	suspended bool
+	limit     RateLimit
+	limitEnds time.Time
+	spent     int
 }
 
 // Install installs the App on an organization. Each call makes a separate installation,

@@ -40,10 +40,14 @@ func (h *Hub) Requests() []Request {
 // A Fault makes requests fail. Git's are under "/OWNER/NAME.git/", and their error repeats
 // the credentials, as a careless proxy's would.
 type Fault struct {
-	Method string
+	Method string // empty for any
 	Path   string // any part of the request's path
 	Status int
 	Times  int // 0 means until Heal
+	// Lands carries out an API request all the same: only its answer is lost.
+	Lands bool
+	// When, if set, says of each matching request whether it fails.
+	When func() bool
 }
 
 // Fail injects a fault.
@@ -58,16 +62,16 @@ func (h *Hub) Heal() {
 	h.faults = nil
 }
 
-// takeFault returns the status that r must fail with, or 0.
-func (h *Hub) takeFault(r *http.Request) int {
+// takeFault returns how r must fail. Its Status is 0 if it must not.
+func (h *Hub) takeFault(r *http.Request) Fault {
 	for i, f := range h.faults {
-		if f.Method != r.Method || !strings.Contains(r.URL.Path, f.Path) {
+		if f.Method != "" && f.Method != r.Method || !strings.Contains(r.URL.Path, f.Path) || f.When != nil && !f.When() {
 			continue
 		}
 		if f.Times--; f.Times == 0 {
 			h.faults = slices.Delete(h.faults, i, i+1)
 		}
-		return f.Status
+		return *f
 	}
-	return 0
+	return Fault{}
 }

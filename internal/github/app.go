@@ -15,11 +15,14 @@ import (
 	"github.com/bradleyfalzon/ghinstallation/v2"
 	"github.com/golang-jwt/jwt/v4"
 	gh "github.com/google/go-github/v66/github"
+
+	"github.com/handoff-gate/handoff/internal/memo"
 )
 
 const (
-	requestTimeout = 30 * time.Second
-	pageSize       = 100
+	requestTimeout  = 30 * time.Second
+	pageSize        = 100
+	idleConnections = 32
 )
 
 // An App is a GitHub App's identity, and the source of its installations' clients.
@@ -27,6 +30,12 @@ type App struct {
 	ID  int64
 	key *rsa.PrivateKey
 	api *url.URL
+	// network carries every request, and limiters holds a *limiter for each installation.
+	network  http.RoundTripper
+	limiters sync.Map
+	// watchers holds a *Watcher for each, and watched the pages that they have read.
+	watchers sync.Map
+	watched  *memo.Memo[watchedKey, watchedPage]
 
 	mu         sync.Mutex
 	login      string
@@ -46,7 +55,9 @@ func NewApp(apiURL string, id int64, pem []byte) (*App, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &App{ID: id, key: key, api: api, transports: map[tokenScope]*ghinstallation.Transport{}}, nil
+	network := http.DefaultTransport.(*http.Transport).Clone()
+	network.MaxIdleConnsPerHost = idleConnections
+	return &App{ID: id, key: key, api: api, network: network, watched: memo.New[watchedKey, watchedPage](watchedBytes), transports: map[tokenScope]*ghinstallation.Transport{}}, nil
 }
 
 // Login returns the login of the App's bot account, asking GitHub the first time.
@@ -76,9 +87,12 @@ func (a *App) Repository(installation int64, repo Repo) *Client {
 	return &Client{app: a, installation: installation, repo: repo, api: a.client(a.transport(tokenScope{installation: installation}))}
 }
 
-// appTransport is new each time, since an installation's transport writes to the one it is given.
-func (a *App) appTransport() *ghinstallation.AppsTransport {
-	transport := ghinstallation.NewAppsTransportFromPrivateKey(http.DefaultTransport, a.ID, a.key)
+// appTransport signs requests as the App itself.
+func (a *App) appTransport() *ghinstallation.AppsTransport { return a.transportFor(0) }
+
+// transportFor is new each time, since an installation's transport writes to the one it is given.
+func (a *App) transportFor(installation int64) *ghinstallation.AppsTransport {
+	transport := ghinstallation.NewAppsTransportFromPrivateKey(a.limiter(installation), a.ID, a.key)
 	transport.BaseURL = a.api.String()
 	return transport
 }
@@ -88,7 +102,7 @@ func (a *App) transport(scope tokenScope) *ghinstallation.Transport {
 	defer a.mu.Unlock()
 	transport := a.transports[scope]
 	if transport == nil {
-		transport = ghinstallation.NewFromAppsTransport(a.appTransport(), scope.installation)
+		transport = ghinstallation.NewFromAppsTransport(a.transportFor(scope.installation), scope.installation)
 		if scope.repository != 0 {
 			transport.InstallationTokenOptions = &gh.InstallationTokenOptions{
 				RepositoryIDs: []int64{scope.repository},

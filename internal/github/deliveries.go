@@ -33,10 +33,10 @@ func (a *App) Hook(ctx context.Context) (Hook, error) {
 
 // A Delivery is one attempt to send an event. The attempts of one event share a GUID.
 type Delivery struct {
-	ID    int64
-	GUID  string
-	At    time.Time `json:"delivered_at"`
-	Event string
+	ID            int64
+	GUID          string
+	At            time.Time `json:"delivered_at"`
+	Event, Action string
 	// Status is GitHub's account of the attempt, such as "OK" or "timed out".
 	Status string
 	// Code is the server's answer. Where none came, it is 0 or one that GitHub made up.

@@ -55,6 +55,12 @@ func (a *App) Installations(ctx context.Context) ([]Installation, error) {
 	return all, nil
 }
 
+// Uninstalled reports whether GitHub says that an installation no longer exists.
+func (a *App) Uninstalled(ctx context.Context, installation int64) bool {
+	_, err := a.read(ctx, fmt.Sprint("app/installations/", installation), nil)
+	return Status(err) == http.StatusNotFound
+}
+
 // InstallationOn finds the installation that includes a repository.
 func (a *App) InstallationOn(ctx context.Context, repo Repo) (installation Installation, err error) {
 	if _, err := a.read(ctx, fmt.Sprintf("repos/%s/%s/installation", url.PathEscape(repo.Owner), url.PathEscape(repo.Name)), &installation); err != nil {

@@ -51,10 +51,14 @@ func (c *Client) Pull(ctx context.Context, number int) (Pull, error) {
 	if err != nil {
 		return Pull{}, fmt.Errorf("read the pull request: %w", err)
 	}
+	return pullOf(p), nil
+}
+
+func pullOf(p *gh.PullRequest) Pull {
 	base, head := p.GetBase(), p.GetHead()
 	pull := Pull{
 		Repo: repoOf(base.GetRepo()), CloneURL: base.GetRepo().GetCloneURL(),
-		Number: number, Title: p.GetTitle(), Open: p.GetState() == "open", Description: descriptionOf(p),
+		Number: p.GetNumber(), Title: p.GetTitle(), Open: p.GetState() == "open", Description: descriptionOf(p),
 		Head: head.GetSHA(), Branch: head.GetRef(), Base: base.GetSHA(), BaseBranch: base.GetRef(),
 		CreatedAt: p.GetCreatedAt().Time, MergedAt: p.GetMergedAt().Time, Merged: p.GetMerged(), MergeCommit: p.GetMergeCommitSHA(),
 		MergedBy: accountOf(cmp.Or(p.GetMergedBy(), p.GetAutoMerge().GetEnabledBy())),
@@ -63,7 +67,7 @@ func (c *Client) Pull(ctx context.Context, number int) (Pull, error) {
 		pull.Fork = &from
 		pull.ForkOfUser = head.GetRepo().GetOwner().GetType() == "User"
 	}
-	return pull, nil
+	return pull
 }
 
 func descriptionOf(p *gh.PullRequest) Comment {

@@ -1,7 +1,9 @@
 package github
 
 import (
+	"cmp"
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -78,6 +80,11 @@ type File struct {
 	Size int
 	// Regular is unset for a folder or a submodule.
 	Regular bool
+}
+
+// SHA256 is the hash of the content, or of nothing if there is no file.
+func (f *File) SHA256() string {
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(cmp.Or(f, &File{}).Content)))
 }
 
 // DefaultBranchFile reads a file from the default branch of one of the owner's

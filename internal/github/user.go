@@ -66,6 +66,7 @@ func (c *Client) OpenPullsFrom(ctx context.Context, owner, branch string) ([]int
 // A PostedRun is a check run as anyone may read it.
 type PostedRun struct {
 	CheckRun
+	ID      int64
 	AppID   int64
 	AppSlug string
 }
@@ -90,7 +91,7 @@ func (c *Client) RunsNamed(ctx context.Context, commit, name string) ([]PostedRu
 		if output := run.GetOutput(); run.GetName() == name {
 			runs = append(runs, PostedRun{
 				CheckRun{Name: name, Conclusion: run.GetConclusion(), Title: output.GetTitle(), Summary: output.GetSummary(), Text: output.GetText()},
-				run.GetApp().GetID(), run.GetApp().GetSlug(),
+				run.GetID(), run.GetApp().GetID(), run.GetApp().GetSlug(),
 			})
 		}
 	}

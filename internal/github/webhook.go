@@ -2,19 +2,18 @@ package github
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"mime"
 	"net/http"
 	"strings"
 
 	gh "github.com/google/go-github/v66/github"
+	"github.com/segmentio/encoding/json" // it skips the fields that we do not read several times faster
 )
 
 // maxWebhookBytes is the most that GitHub sends.
-const maxWebhookBytes = 25 << 20
+const maxWebhookBytes, usualWebhookBytes = 25 << 20, 64 << 10
 
 // The ways in which ReadWebhook refuses a request, apart from a malformed payload.
 var (
@@ -70,7 +69,10 @@ func ReadWebhook(w http.ResponseWriter, r *http.Request, secret []byte) (Event, 
 	if r.ContentLength > maxWebhookBytes {
 		return Event{}, ErrTooLarge
 	}
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxWebhookBytes))
+	// Room is made in advance only for a usual size, since nobody has yet vouched for the length.
+	buffer := bytes.NewBuffer(make([]byte, 0, min(max(r.ContentLength, 0), usualWebhookBytes)+bytes.MinRead))
+	_, err := buffer.ReadFrom(http.MaxBytesReader(w, r.Body, maxWebhookBytes))
+	body := buffer.Bytes()
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		return Event{}, ErrTooLarge
 	}

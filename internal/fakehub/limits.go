@@ -1,0 +1,76 @@
+package fakehub
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const hourlyQuota = 15_000
+
+// A RateLimit refuses an installation's requests for a time.
+type RateLimit struct {
+	// Secondary names the time in Retry-After; otherwise the quota is spent until it resets.
+	Secondary bool
+	For       time.Duration
+}
+
+// Limit starts a rate limit.
+func (in *Installation) Limit(limit RateLimit) {
+	defer in.hub.change()()
+	in.limit, in.limitEnds = limit, time.Now().Add(limit.For)
+}
+
+// Spent counts the installation's requests that cost quota: all but those answered with 304.
+func (in *Installation) Spent() int {
+	defer in.hub.read()()
+	return in.spent
+}
+
+func (h *Hub) installationOf(c *call) *Installation {
+	_, secret, _ := strings.Cut(c.Header.Get("Authorization"), " ")
+	if t := h.liveToken(secret); t != nil {
+		return t.installation
+	}
+	return nil
+}
+
+// refuseOverLimit gives the answer to a request during a rate limit.
+func (in *Installation) refuseOverLimit(c *call) (answer reply, refused bool) {
+	if in == nil || time.Now().After(in.limitEnds) {
+		return reply{}, false
+	}
+	if in.limit.Secondary {
+		c.header.Set("Retry-After", strconv.Itoa(int(time.Until(in.limitEnds).Seconds())+1))
+		return refuse(http.StatusForbidden, "You have exceeded a secondary rate limit"), true
+	}
+	showQuota(c, 0, in.limitEnds.Add(time.Second))
+	return refuse(http.StatusTooManyRequests, "API rate limit exceeded"), true
+}
+
+// meter answers a conditional request for what has not changed with 304, and charges for any other.
+func (in *Installation) meter(c *call, record *Request) {
+	if c.Method == http.MethodGet && record.Status == http.StatusOK {
+		etag := fmt.Sprintf(`W/"%x"`, sha256.Sum256(record.Reply))
+		if c.header.Set("ETag", etag); c.Header.Get("If-None-Match") == etag {
+			record.Status, record.Reply = http.StatusNotModified, nil
+		}
+	}
+	if in == nil {
+		return
+	}
+	if record.Status != http.StatusNotModified {
+		in.spent++
+	}
+	// Running out is Limit's to decide.
+	showQuota(c, max(hourlyQuota-in.spent, hourlyQuota/2), in.hub.started.Add(time.Hour))
+}
+
+func showQuota(c *call, remaining int, reset time.Time) {
+	c.header.Set("X-Ratelimit-Limit", strconv.Itoa(hourlyQuota))
+	c.header.Set("X-Ratelimit-Remaining", strconv.Itoa(remaining))
+	c.header.Set("X-Ratelimit-Reset", strconv.FormatInt(reset.Unix(), 10))
+}
