@@ -1,7 +1,6 @@
 package app
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -13,7 +12,11 @@ import (
 // setChecks shows the reruns on the head, and ends those that are no longer wanted.
 func (r *reconciliation) setChecks(ctx context.Context, runs []github.CheckRun) error {
 	head := r.record.Head
-	defer r.store.LockCommit(head)()
+	unlock, err := r.store.LockCommit(ctx, head)
+	if err != nil {
+		return err
+	}
+	defer unlock()
 	sharing, err := r.store.PullsAt(ctx, r.record.Repository, head)
 	if err != nil {
 		return err
@@ -40,7 +43,11 @@ func (r *reconciliation) setChecks(ctx context.Context, runs []github.CheckRun) 
 // leave ends our check runs on a commit that is no longer the head. Pull requests that stay there get the gate back.
 func (r *reconciliation) leave(ctx context.Context, commit string) error {
 	record := r.record
-	defer r.store.LockCommit(commit)()
+	unlock, err := r.store.LockCommit(ctx, commit)
+	if err != nil {
+		return err
+	}
+	defer unlock()
 	sharing, err := r.store.PullsAt(ctx, record.Repository, commit)
 	if err != nil {
 		return err
@@ -62,42 +69,16 @@ func (r *reconciliation) leave(ctx context.Context, commit string) error {
 }
 
 func (r *reconciliation) cancel(ctx context.Context, commit, why string, unwanted func(name string) bool) error {
-	shown, err := r.store.CheckRuns(ctx, r.record.Repository, commit)
+	shown, err := r.shown(ctx, commit)
 	if err != nil {
 		return err
 	}
 	for name, run := range shown {
-		if run.Conclusion == "" && unwanted(name) {
+		if run.ID != 0 && run.Conclusion == "" && unwanted(name) {
 			if err := r.write(ctx, commit, github.CheckRun{Name: name, Conclusion: github.Cancelled, Title: "Cancelled", Summary: why}, store.Covers{}); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
-}
-
-// write makes the newest check run of that name show run, unless it already does.
-// A completed run cannot be reopened, so it is succeeded by a new one.
-func (r *reconciliation) write(ctx context.Context, commit string, run github.CheckRun, covers store.Covers) error {
-	shown, err := r.store.CheckRuns(ctx, r.record.Repository, commit)
-	if err != nil {
-		return err
-	}
-	run.DetailsURL = cmp.Or(run.DetailsURL, r.pageURL())
-	// A stop must not come between GitHub making the run and our recording it.
-	ctx = context.WithoutCancel(ctx)
-	last, exists := shown[run.Name]
-	next := store.CheckRun{Name: run.Name, ID: last.ID, Conclusion: run.Conclusion, Digest: digest(run, covers)}
-	switch {
-	case last.Digest == next.Digest:
-		return nil
-	case exists && last.Conclusion == "":
-		err = r.client.UpdateCheckRun(ctx, last.ID, run)
-	default:
-		next.ID, err = r.client.CreateCheckRun(ctx, commit, run)
-	}
-	if err != nil {
-		return err
-	}
-	return r.store.SaveCheckRun(ctx, r.record.Repository, commit, next, covers)
 }

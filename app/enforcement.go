@@ -35,7 +35,7 @@ func (r *reconciliation) unenforced(ctx context.Context) bool {
 	apps, err := r.client.PinnedApps(ctx, key.name, gateName)
 	if err != nil {
 		// It is only advice, so it must not hold back a verdict.
-		r.log.Warn("the base branch's rules were not read", "repository", r.record.Repo, "error", err)
+		r.log.Warn("the base branch's rules were not read", "error", err)
 		return ok && !known.required
 	}
 	known = enforcement{required: slices.Contains(apps, r.github.ID), until: time.Now().Add(enforcementLife)}

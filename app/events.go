@@ -17,6 +17,9 @@ import (
 // watchAfterMerge is how long deployments and releases still wake a merged pull request.
 const watchAfterMerge = 7 * 24 * time.Hour
 
+// ciPatience is how long the gate waits for CI. It is the longest that GitHub Actions lets a job run.
+const ciPatience = 6 * time.Hour
+
 // readEvents gathers the actions that a diff does not show. It asks GitHub only about those that a rule names.
 func (r *reconciliation) readEvents(ctx context.Context, repo *git.Repo) error {
 	watches := func(action string) bool { return checks.Watches(r.policy, r.facts, action) }
@@ -52,6 +55,7 @@ func (r *reconciliation) readEvents(ctx context.Context, repo *git.Repo) error {
 
 func (r *reconciliation) readCI(ctx context.Context, _ *git.Repo) error {
 	runs, err := r.client.ForeignRuns(ctx, r.live.Head)
+	r.facts.CIOverdue = time.Since(time.Unix(r.record.HeadSeenAt, 0)) > ciPatience
 	r.facts.CI = make([]checks.CIRun, len(runs))
 	for i, run := range runs {
 		r.facts.CI[i] = checks.CIRun(run)

@@ -1,11 +1,10 @@
 package app
 
 import (
-	"cmp"
 	"context"
-	"crypto/sha256"
 	"fmt"
 
+	"github.com/handoff-gate/handoff/app/internal/store"
 	"github.com/handoff-gate/handoff/checks"
 	"github.com/handoff-gate/handoff/config"
 	"github.com/handoff-gate/handoff/internal/github"
@@ -19,6 +18,7 @@ func (r *reconciliation) readGitHub(ctx context.Context) error {
 		RepositoryID: live.Repo.ID, Repositories: []string{live.Repo.String()}, Number: live.Number,
 		Author: accountOf(live.Description.Author), Branch: live.Branch, BaseBranch: live.BaseBranch, Head: live.Head,
 	}}
+	r.record.SawPull = digest(live.Mark())
 	if err := r.readPolicy(ctx); err != nil {
 		return err
 	}
@@ -44,15 +44,19 @@ func (r *reconciliation) readPolicy(ctx context.Context) error {
 		return nil
 	}
 	file, err := r.client.DefaultBranchFile(ctx, r.live.Repo.Name, config.PolicyPath)
-	if err == nil && file == nil && r.live.Repo.Name != config.OwnerRepository {
+	// Most owners have none, and asking is never free. News of any kind, the sweep's too, asks again.
+	from, ownerHasNone := store.OwnPolicy, r.record.PolicyFrom == store.DefaultPolicy && len(r.notes) == 0
+	if err == nil && file == nil && r.live.Repo.Name != config.OwnerRepository && !ownerHasNone {
+		from = store.OwnersPolicy
 		file, err = r.client.DefaultBranchFile(ctx, config.OwnerRepository, config.PolicyPath)
 	}
 	if err != nil {
 		return err
 	}
-	r.policy, r.policySHA256 = config.DefaultPolicy(), fmt.Sprintf("%x", sha256.Sum256([]byte(cmp.Or(file, &github.File{}).Content)))
+	r.policy, r.record.SawPolicy = config.DefaultPolicy(), file.SHA256()
 	switch {
 	case file == nil:
+		from = store.DefaultPolicy
 	case !file.Regular:
 		r.facts.BrokenPolicy = &checks.BrokenPolicy{Problem: checks.Problem{Cause: "it is not a file"}}
 	case file.Content == "" && file.Size > 0:
@@ -61,7 +65,7 @@ func (r *reconciliation) readPolicy(ctx context.Context) error {
 		r.policy, r.facts.BrokenPolicy = verify.ReadPolicy([]byte(file.Content))
 	}
 	r.policy.Sandbox.Timeout = min(r.policy.Sandbox.Timeout, r.settings.MaxTimeout)
-	r.record.Policy = &r.policy
+	r.record.Policy, r.record.PolicyFrom = &r.policy, from
 	return nil
 }
 

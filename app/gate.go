@@ -85,7 +85,11 @@ func (r *reconciliation) hold(ctx context.Context) error {
 // commit, so the head shows the worst gate of the pull requests that share it.
 func (r *reconciliation) setGate(ctx context.Context, gate store.Gate) error {
 	record := r.record
-	defer r.store.LockCommit(record.Head)()
+	unlock, err := r.store.LockCommit(ctx, record.Head)
+	if err != nil {
+		return err
+	}
+	defer unlock()
 	sharing, err := r.store.PullsAt(ctx, record.Repository, record.Head)
 	if err != nil {
 		return err

@@ -31,7 +31,10 @@ func (s *Server) receive(w http.ResponseWriter, r *http.Request) {
 	case event.Name == "installation" || event.Name == "installation_repositories":
 		err = s.followInstallation(r.Context(), event)
 	case s.matters(event):
-		err = s.store.Receive(r.Context(), event, s.noteOf(event))
+		// Some bots edit their comment all day. An edit that touches no handoff or command is not worth a look.
+		if note := s.noteOf(event); note != nil || !event.Edited {
+			err = s.store.Receive(event, note)
+		}
 	}
 	if err != nil {
 		s.log.Error("webhook not stored", "delivery", event.Delivery, "error", err)

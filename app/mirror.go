@@ -57,6 +57,9 @@ func (r *reconciliation) readGit(ctx context.Context) error {
 			return err
 		}
 	}
+	if err := r.fetchEarlierHeads(ctx, repo); err != nil {
+		return err
+	}
 	record.BaseTip, record.BaseTipFor = base, position
 	scan := verify.Scan{Range: record.Scanned, Secrets: record.Secrets}
 	err = verify.History{Repo: repo, Base: base, Heads: record.Heads, Scan: &scan}.Gather(ctx, &r.facts)
@@ -65,4 +68,22 @@ func (r *reconciliation) readGit(ctx context.Context) error {
 		return err
 	}
 	return r.readEvents(ctx, repo)
+}
+
+// fetchEarlierHeads gives this machine's mirror the heads that a force-push has left
+// behind, so that the verdict does not depend on which mirror saw them.
+func (r *reconciliation) fetchEarlierHeads(ctx context.Context, repo *git.Repo) error {
+	record := r.record
+	for _, head := range record.Heads {
+		if _, err := repo.Resolve(ctx, head); err == nil || slices.Contains(record.LostHeads, head) {
+			continue
+		}
+		switch _, err := r.mirror(ctx, record, head); {
+		case errors.Is(err, git.ErrNotFound) || errors.Is(err, git.ErrLimit):
+			record.LostHeads = append(record.LostHeads, head)
+		case err != nil:
+			return err
+		}
+	}
+	return nil
 }

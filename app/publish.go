@@ -17,6 +17,10 @@ func (r *reconciliation) publish(ctx context.Context, verdict checks.Verdict) (e
 	gate := r.gateOf(verdict)
 	r.record.Exempt, r.record.Suites = verdict.Exempt, verdict.Suites
 	unenforced := !verdict.Group && r.unenforced(ctx)
+	// The reruns have check runs of their own, so a gate that is already on hold is not worth a write.
+	if held := r.record.Gate; len(verdict.Pending) > 0 && held != nil && held.Title == holding().Title {
+		gate = *held
+	}
 	if unenforced && verdict.Outcome != checks.Running {
 		gate.Summary = r.warnUnenforced(gate.Summary)
 	}
@@ -78,7 +82,7 @@ func checkConclusion(check checks.Check, verdict checks.Verdict) string {
 func (r *reconciliation) publishComment(ctx context.Context, verdict checks.Verdict) (err error) {
 	body := report.Comment(verdict)
 	switch {
-	case r.report == nil && !verdict.Exempt && r.record.Group == nil:
+	case r.report == nil && len(verdict.Pending) == 0 && !verdict.Exempt && r.record.Group == nil:
 		err = r.client.PostComment(ctx, r.live.Number, body)
 	case r.report != nil && strings.TrimSpace(r.report.Body) != strings.TrimSpace(body):
 		err = r.client.EditComment(ctx, r.report.ID, body)
@@ -89,7 +93,7 @@ func (r *reconciliation) publishComment(ctx context.Context, verdict checks.Verd
 // tolerate stops trying to write to a conversation that GitHub keeps refusing.
 func (r *reconciliation) tolerate(err error) error {
 	if status := github.Status(err); (status == http.StatusForbidden || status == http.StatusUnprocessableEntity) && r.record.Failures >= refusalsToGiveUp {
-		r.log.Warn("GitHub refuses our comment; the conversation may be locked", "repository", r.record.Repo, "pull", r.record.Number, "error", err)
+		r.log.Warn("GitHub refuses our comment; the conversation may be locked", "error", err)
 		return nil
 	}
 	return err

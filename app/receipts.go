@@ -18,7 +18,7 @@ const (
 )
 
 func (r *reconciliation) receiptOf(verdict checks.Verdict) receipt.Receipt {
-	described := receipt.New(verdict, r.facts, r.policy, r.policySHA256)
+	described := receipt.New(verdict, r.facts, r.policy, r.record.SawPolicy)
 	described.Repository = r.live.Repo.String()
 	return described
 }
@@ -37,6 +37,7 @@ func (r *reconciliation) attest(ctx context.Context, verdict checks.Verdict) (te
 		if record.Receipt, err = r.store.AddReceipt(ctx, record.Key, verdict.Exempt, described.DecidedAt, envelope); err != nil {
 			return "", err
 		}
+		r.log.Info("verdict", "outcome", verdict.Outcome, "commit", verdict.Commit, "findings", len(verdict.Findings))
 		record.Attested = says
 		err = r.store.Save(ctx, record)
 	}

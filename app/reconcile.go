@@ -7,7 +7,9 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"errors"
+	"log/slog"
 	"net/http"
+	"time"
 
 	"github.com/handoff-gate/handoff/app/internal/store"
 	"github.com/handoff-gate/handoff/checks"
@@ -22,16 +24,16 @@ const refusalsToGiveUp = 8
 type reconciliation struct {
 	*Server
 	client *github.Client
+	log    *slog.Logger
 	// record is what we remember, live what GitHub says now, and notes what webhooks said since the last look.
 	record *store.Pull
 	live   github.Pull
 	notes  []store.Note
 
-	policy       config.Policy
-	policySHA256 string
-	facts        checks.Facts
-	roles        map[string]github.Role
-	requests     []request
+	policy   config.Policy
+	facts    checks.Facts
+	roles    map[string]github.Role
+	requests []request
 	// report is our report, if there is one, and own our other comments.
 	report *github.Comment
 	own    []github.Comment
@@ -43,15 +45,16 @@ func (s *Server) reconcile(ctx context.Context, record *store.Pull, notes []stor
 	}
 	r := &reconciliation{
 		Server: s, client: s.github.Repository(record.Installation, record.Repo),
-		record: record, notes: notes, roles: map[string]github.Role{},
+		log: record.Log(s.log), record: record, notes: notes, roles: map[string]github.Role{},
 	}
 	err := r.look(ctx)
 	switch status := github.Status(err); {
 	case status == http.StatusUnauthorized:
 		r.client.ForgetTokens()
 	case (status == http.StatusNotFound || status == http.StatusGone) && record.Failures >= refusalsToGiveUp:
-		s.log.Warn("giving up on a pull request that GitHub no longer shows", "repository", record.Repo, "pull", record.Number, "error", err)
-		return nil
+		r.log.Warn("giving up on a pull request that GitHub no longer shows", "error", err)
+		record.Head = ""
+		return errors.Join(s.store.WantRuns(ctx, record.Key, "", nil), s.store.Save(ctx, record))
 	}
 	return err
 }
@@ -87,7 +90,7 @@ func (r *reconciliation) look(ctx context.Context) (err error) {
 // judgeAfter judges once git has been read, or has failed too often.
 func (r *reconciliation) judgeAfter(ctx context.Context, gitErr error) error {
 	if gitErr != nil {
-		if r.record.Failures+1 < fetchTries || ctx.Err() != nil {
+		if r.record.Failures+1 < fetchTries || ctx.Err() != nil || r.paused() {
 			return r.holdAfter(ctx, gitErr)
 		}
 		// Say so, rather than stay in progress for ever; returning the error keeps us trying.
@@ -111,7 +114,7 @@ func (r *reconciliation) follow(ctx context.Context) error {
 		}
 	}
 	if n := len(record.Heads); r.live.Head != "" && (n == 0 || record.Heads[n-1] != r.live.Head) {
-		record.Heads = append(record.Heads, r.live.Head)
+		record.Heads, record.HeadSeenAt = append(record.Heads, r.live.Head), time.Now().Unix()
 	}
 	if record.BaseBranch != "" && record.BaseBranch != r.live.BaseBranch {
 		record.Retargeted = r.live.Description.UpdatedAt.Unix()
@@ -131,7 +134,7 @@ func (r *reconciliation) prepare(ctx context.Context) error {
 	record := r.record
 	inputs := digest(r.live.Head, r.live.BaseBranch, r.policy, r.facts.BrokenPolicy, r.facts.Pull.Untrusted, r.threadDigest(), r.facts.Edits)
 	recheck := r.recheck()
-	if record.Gate == nil || inputs != record.Inputs && passes(record.Gate.CheckRun) {
+	if record.Gate == nil || inputs != record.Inputs && r.mayShowPass(ctx) {
 		if err := r.hold(ctx); err != nil {
 			return err
 		}
@@ -157,7 +160,7 @@ func (r *reconciliation) startOver(ctx context.Context) error {
 	if err := r.hold(ctx); err != nil {
 		return err
 	}
-	r.record.Rechecked = r.record.Head
+	r.record.Rechecked, r.record.HeadSeenAt = r.record.Head, time.Now().Unix()
 	return r.store.ForgetRuns(ctx, r.record.Key)
 }
 
@@ -173,13 +176,17 @@ func (r *reconciliation) recheck() (wake int64) {
 
 // holdAfter keeps an old pass from standing while we cannot read what a webhook told us has changed.
 func (r *reconciliation) holdAfter(ctx context.Context, cause error) error {
-	gate := r.record.Gate
-	if r.record.Head != "" && ctx.Err() == nil && (gate == nil || passes(gate.CheckRun) && len(r.notes) > 0) {
+	if r.record.Head != "" && ctx.Err() == nil && !r.paused() && (r.record.Gate == nil || len(r.notes) > 0 && r.mayShowPass(ctx)) {
 		if err := r.hold(ctx); err != nil {
-			r.log.Warn("gate not put on hold", "repository", r.record.Repo, "pull", r.record.Number, "error", err)
+			r.log.Warn("gate not put on hold", "error", err)
 		}
 	}
 	return cause
+}
+
+// paused reports whether a rate limit keeps us from GitHub. That is no fault of the pull request, and says nothing about it.
+func (r *reconciliation) paused() bool {
+	return time.Now().Before(r.github.PausedUntil(r.record.Installation))
 }
 
 func (r *reconciliation) decide(ctx context.Context) (_ checks.Verdict, err error) {

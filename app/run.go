@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/handoff-gate/handoff/app/internal/store"
@@ -12,7 +13,11 @@ import (
 
 // run carries out one run. It writes nothing to GitHub: the store asks for a reconcile when it ends.
 func (s *Server) run(ctx context.Context, pull *store.Pull, run checks.Run, log func(store.LogPiece)) (store.Finished, error) {
-	repo, err := s.mirror(ctx, pull, run.Commit)
+	// This machine may not be the one that read the pull request. The head brings the merge base with it.
+	repo, err := s.mirror(ctx, pull, cmp.Or(pull.Head, run.Commit))
+	if err == nil {
+		repo, err = s.mirror(ctx, pull, run.Commit, cmp.Or(run.Graft.From, run.Commit))
+	}
 	if err != nil {
 		return store.Finished{}, err
 	}
@@ -20,7 +25,7 @@ func (s *Server) run(ctx context.Context, pull *store.Pull, run checks.Run, log 
 	run.Sandbox.Timeout = min(run.Sandbox.Timeout, s.settings.MaxTimeout)
 	toolchains := s.runner.Toolchains()
 	modules := &submodules{Server: s, pull: pull, repo: repo, remotes: map[string]github.Remote{}}
-	s.log.Debug("run taken up", "repository", pull.Repo.String(), "pull", pull.Number, "commit", run.Commit, "attempt", run.Attempt)
+	pull.Log(s.log).Debug("run taken up", "commit", run.Commit, "attempt", run.Attempt)
 	results, err := s.runner.Run(ctx, verify.Source{
 		Submodules: modules.opener(pull.CloneURL),
 		Repo:       repo, Cache: cacheName(pull.Repository),
@@ -54,7 +59,7 @@ func (s *Server) defaultCommit(ctx context.Context, pull *store.Pull, repo *git.
 		return commit, nil
 	}
 	if _, err := s.mirror(ctx, pull, "HEAD"); err != nil {
-		s.log.Warn("running without a cache", "repository", pull.Repo.String(), "error", err)
+		pull.Log(s.log).Warn("running without a cache", "error", err)
 		return "", err
 	}
 	return repo.Resolve(ctx, remoteHead)

@@ -198,8 +198,12 @@ func (s *scenario) comment(args []string) {
 }
 
 func (s *scenario) editComment(args []string) {
-	by, args := s.actor(new(flag.FlagSet), args, 1)
-	s.ts.Check(s.pull.EditComment(by, s.commentID, s.text(args[0])))
+	var flags flag.FlagSet
+	times := flags.Int("times", 1, "")
+	by, args := s.actor(&flags, args, 1)
+	for i := range *times {
+		s.ts.Check(s.pull.EditComment(by, s.commentID, s.text(args[0])+strings.Repeat(".", i%2)))
+	}
 }
 
 func (s *scenario) deleteComment(args []string) {

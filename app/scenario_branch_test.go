@@ -2,6 +2,7 @@ package app
 
 import (
 	"flag"
+	"fmt"
 
 	"github.com/handoff-gate/handoff/internal/fakehub"
 )
@@ -50,4 +51,18 @@ func (s *scenario) dequeue([]string) { s.ts.Check(s.groups[s.pull.Pull].Dequeue(
 func (s *scenario) group(args []string) {
 	gate, _ := s.groups[s.pull.Pull].Gate()
 	s.showRun("the group's "+fakehub.GateName, gate, s.arguments(args, 1, 1)[0])
+}
+
+// stack opens pull requests that each build on the one before. Called again, it rebases them all on main.
+func (s *scenario) stack(args []string) {
+	agent, below, isNew := s.hub.User(scenarioAgent), fakehub.DefaultBranch, len(s.pulls) == 0
+	for i := range s.number(s.arguments(args, 1, 1)[0]) {
+		branch := fmt.Sprint("layer-", i)
+		s.commit(fakehub.Commit{Branch: branch, From: below, Force: true, Author: agent, Write: map[string]string{branch: "work\n"}})
+		if isNew {
+			s.openPull([]string{"-body", "passed.md", branch})
+			s.ts.Check(s.pull.Retarget(agent, below))
+		}
+		below = branch
+	}
 }

@@ -61,6 +61,9 @@ func (spec *gitHubSpec) validate(r fakehub.Request) error {
 		Header: http.Header{"Content-Type": {"application/json"}}, Body: io.NopCloser(bytes.NewReader(r.Reply)),
 	}
 	ctx := context.Background()
+	if r.Status == http.StatusNotModified {
+		return openapi3filter.ValidateRequest(ctx, request) // GitHub gives it on every list, described or not
+	}
 	return errors.Join(openapi3filter.ValidateRequest(ctx, request), openapi3filter.ValidateResponse(ctx, reply))
 }
 
@@ -95,7 +98,7 @@ func TestIntakeAcceptsRealPayloads(t *testing.T) {
 		t.Fatalf("no payloads in %s (%v)", dir, err)
 	}
 	hub := startScenarioHub(t)
-	server := startScenarioServer(t, hub)
+	server := startScenarioServer(t, hub, "")
 	for _, file := range files {
 		payload, err := os.ReadFile(file)
 		if err != nil {

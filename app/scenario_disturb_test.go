@@ -2,9 +2,11 @@ package app
 
 import (
 	"bytes"
+	"context"
 	"flag"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/handoff-gate/handoff/internal/fakehub"
 )
@@ -14,8 +16,32 @@ import (
 func (s *scenario) fail(args []string) {
 	var flags flag.FlagSet
 	times := flags.Int("times", 0, "")
+	lands := flags.Bool("lands", false, "")
 	args = s.parse(&flags, args, 3, 3)
-	s.hub.Fail(fakehub.Fault{Method: args[0], Path: args[1], Status: s.number(args[2]), Times: *times})
+	s.hub.Fail(fakehub.Fault{Lands: *lands, Method: args[0], Path: args[1], Status: s.number(args[2]), Times: *times})
+}
+
+func (s *scenario) rateLimit(args []string) {
+	args = s.arguments(args, 2, 2)
+	lasts, err := time.ParseDuration(args[1])
+	s.ts.Check(err)
+	s.repo.Installation.Limit(fakehub.RateLimit{Secondary: args[0] == "secondary", For: lasts})
+}
+
+// spent requires that the installation has spent at most so much quota since the last call.
+func (s *scenario) spent(args []string) {
+	most, now := s.number(s.arguments(args, 1, 1)[0]), s.repo.Installation.Spent()
+	if now-s.spentBefore > most {
+		s.requests(nil)
+		s.ts.Fatalf("%d requests cost quota, over %d", now-s.spentBefore, most)
+	}
+	s.spentBefore = now
+}
+
+func (s *scenario) sweep([]string) {
+	sweeper := s.server.newSweeper()
+	s.ts.Check(sweeper.sweep(context.Background()))
+	sweeper.underWay.Wait()
 }
 
 func (s *scenario) heal([]string)         { s.hub.Heal() }
@@ -32,6 +58,16 @@ func (s *scenario) webhooks(args []string) {
 		s.hub.ReverseWebhooks()
 	case "drop":
 		s.hub.DropWebhooks()
+	case "fail":
+		s.wait("deliver webhooks", s.hub.Flush)
+		s.misdirected = true
+		s.hub.SendWebhooksTo(s.server.webhookURL + "/elsewhere")
+	case "mend":
+		s.wait("deliver webhooks", s.hub.Flush)
+		s.hub.SendWebhooksTo(s.server.webhookURL)
+	case "off":
+		s.wait("deliver webhooks", s.hub.Flush)
+		s.hub.SendWebhooksTo("")
 	case "repeat":
 		s.hub.Redeliver(s.hub.Deliveries()...)
 	default:

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"io/fs"
 	"os"
+	"os/exec"
 )
 
 func (s *scenario) installation(args []string) {
@@ -26,6 +27,12 @@ func (s *scenario) installation(args []string) {
 func (s *scenario) holders(args []string) {
 	text, data := []byte(s.arguments(args, 1, 1)[0]), os.DirFS(s.server.settings.DataDir)
 	s.printf("")
+	if url := s.server.settings.DatabaseURL; url != "" {
+		dump, err := exec.Command("pg_dump", "--data-only", url).Output()
+		if s.ts.Check(err); bytes.Contains(dump, text) {
+			s.printf("handoff.db on PostgreSQL\n")
+		}
+	}
 	s.ts.Check(fs.WalkDir(data, ".", func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || !entry.Type().IsRegular() {
 			return err

@@ -48,7 +48,7 @@ func TestDeliveryOrderDoesNotChangeTheVerdict(t *testing.T) {
 }
 
 func compareOrders(t *testing.T, seed int) {
-	server := startScenarioServer(t, startScenarioHub(t))
+	server := startScenarioServer(t, startScenarioHub(t), "")
 	history := arbitraryHistory().Example(seed)
 	inOrder := server.judgeHistory(history, func([]fakehub.Delivery) {})
 	disordered := server.judgeHistory(history, func(held []fakehub.Delivery) {

@@ -35,7 +35,7 @@ func startScenarioHub(t testing.TB) *fakehub.Hub {
 	return hub
 }
 
-func startScenarioServer(t testing.TB, hub *fakehub.Hub) *scenarioServer {
+func startScenarioServer(t testing.TB, hub *fakehub.Hub, databaseURL string) *scenarioServer {
 	// Not t.TempDir: its parent is closed to the sandbox's user.
 	dataDir, err := os.MkdirTemp("", "handoff-scenario-")
 	if err != nil {
@@ -46,6 +46,8 @@ func startScenarioServer(t testing.TB, hub *fakehub.Hub) *scenarioServer {
 	settings.GitHubURL, settings.GitHubAPIURL = hub.URL, hub.APIURL
 	settings.AppID, settings.WebhookSecret = fakehub.AppID, hub.WebhookSecret
 	settings.Runners, settings.PublicURL = 2, "https://handoff.example.com"
+	// A script sweeps when it says so.
+	settings.DatabaseURL, settings.SweepInterval = databaseURL, 0
 	s := &scenarioServer{t: t, hub: hub, settings: settings, stop: func() {}}
 	t.Cleanup(func() {
 		s.stop()

@@ -13,6 +13,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/handoff-gate/handoff/internal/fakehub"
+	"github.com/handoff-gate/handoff/internal/testbed"
 )
 
 // scenarioPatience only turns a hang into a failure; no scenario depends on it.
@@ -20,7 +21,23 @@ const scenarioPatience = 4 * time.Minute
 
 // TestScenarios runs each script in testdata against its own stand-in and server.
 // testdata/README.md lists the commands.
-func TestScenarios(t *testing.T) {
+func TestScenarios(t *testing.T) { runScenarios(t, nil) }
+
+// TestScenariosOnPostgres runs them again, each with a database of its own.
+func TestScenariosOnPostgres(t *testing.T) {
+	postgres, err := testbed.StartPostgres(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		if err := postgres.Stop(); err != nil {
+			t.Error(err)
+		}
+	})
+	runScenarios(t, postgres)
+}
+
+func runScenarios(t *testing.T, postgres *testbed.Postgres) {
 	t.Setenv("SERVER_ONLY", "the server's own setting")
 	spec := loadGitHubSpec(t)
 	commands := map[string]func(*testscript.TestScript, bool, []string){}
@@ -36,6 +53,7 @@ func TestScenarios(t *testing.T) {
 		"settle": (*scenario).settle, "await": (*scenario).await, "restart": (*scenario).restart,
 		"gate": (*scenario).gate, "check": (*scenario).check, "check-runs": (*scenario).checkRuns,
 		"comments": (*scenario).comments, "requests": (*scenario).requests, "log": (*scenario).printLog,
+		"stack": (*scenario).stack, "sweep": (*scenario).sweep, "rate-limit": (*scenario).rateLimit, "spent": (*scenario).spent,
 		"installation": (*scenario).installation, "holders": (*scenario).holders, "receipt": (*scenario).receipt, "never-passed": (*scenario).neverPassed, "annotations": (*scenario).annotations, "no-trace": (*scenario).noTrace,
 		"say": (*scenario).say, "press": (*scenario).press, "keep-gate": (*scenario).keepGate, "team": (*scenario).team,
 		"finding": (*scenario).finding, "buttons": (*scenario).buttons, "reactions": (*scenario).reactions,
@@ -65,7 +83,7 @@ func TestScenarios(t *testing.T) {
 	}
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata", Cmds: commands, Condition: scenarioCondition,
-		Setup: func(env *testscript.Env) error { return setUpScenario(env, spec) },
+		Setup: func(env *testscript.Env) error { return setUpScenario(env, spec, postgres) },
 	})
 }
 
@@ -83,8 +101,11 @@ type scenario struct {
 	pull      scenarioPull
 	commentID int64
 	keptGate  int64
-	groups    map[*fakehub.Pull]*fakehub.MergeGroup
-	seen      int // requests that the requests command has printed
+	// misdirected is set once webhooks have been sent where they fail, and spentBefore by the spent command.
+	misdirected bool
+	spentBefore int
+	groups      map[*fakehub.Pull]*fakehub.MergeGroup
+	seen        int // requests that the requests command has printed
 }
 
 type scenarioPull struct {
@@ -102,13 +123,19 @@ func scenarioOf(ts *testscript.TestScript) *scenario {
 	return s
 }
 
-func setUpScenario(env *testscript.Env, spec *gitHubSpec) error {
+func setUpScenario(env *testscript.Env, spec *gitHubSpec, postgres *testbed.Postgres) (err error) {
 	t := env.T().(testing.TB)
 	if err := os.CopyFS(env.WorkDir, os.DirFS(filepath.Join("testdata", "fixtures"))); err != nil {
 		return err
 	}
+	databaseURL := ""
+	if postgres != nil {
+		if databaseURL, err = postgres.NewDatabase(t.Context()); err != nil {
+			return err
+		}
+	}
 	hub := startScenarioHub(t)
-	s := &scenario{groups: map[*fakehub.Pull]*fakehub.MergeGroup{}, hub: hub, server: startScenarioServer(t, hub)}
+	s := &scenario{groups: map[*fakehub.Pull]*fakehub.MergeGroup{}, hub: hub, server: startScenarioServer(t, hub, databaseURL)}
 	env.Values["scenario"] = s
 	env.Setenv("KEY_FILE", s.server.settings.PrivateKeyFile)
 	env.Setenv("HUB", hub.URL)
@@ -142,7 +169,7 @@ func (s *scenario) checkInvariants(t testing.TB) {
 		}
 	}
 	for _, d := range s.hub.Deliveries() {
-		if d.Status >= 300 {
+		if d.Status >= 300 && !s.misdirected {
 			t.Errorf("a %s webhook was answered with %d", d.Event, d.Status)
 		}
 	}

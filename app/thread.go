@@ -62,7 +62,11 @@ func (r *reconciliation) readConversation(ctx context.Context) ([]github.Comment
 		return nil, err
 	}
 	texts := []github.Comment{r.live.Description}
+	var marks []github.Mark
 	for _, comment := range listed {
+		if comment.Author.Login != self {
+			marks = append(marks, comment.Mark())
+		}
 		switch {
 		case comment.Author.Login != self:
 			// A long text is slow to read, so first ask whether it would count.
@@ -80,6 +84,7 @@ func (r *reconciliation) readConversation(ctx context.Context) ([]github.Comment
 			r.own = append(r.own, comment)
 		}
 	}
+	r.record.SawComments = digest(marks)
 	return texts, nil
 }
 

@@ -48,8 +48,9 @@ func (j *judge) takeFromCI(t *trial) {
 	case j.facts.CI == nil:
 		t.skipped = "the policy leaves it to " + code(t.ci) + " in CI, which only the App can see"
 	case i < 0 || j.facts.CI[i].Conclusion == "":
-		j.waiting = j.waiting || !j.facts.Pull.Merged && t.earlier == t.dropped && t.Result != comments.NotRun
-		if j.facts.Pull.Merged || t.Result == comments.NotRun {
+		over := j.facts.Pull.Merged || j.facts.CIOverdue
+		j.waiting = j.waiting || !over && t.earlier == t.dropped && t.Result != comments.NotRun
+		if over || t.Result == comments.NotRun {
 			t.skipped = code(t.ci) + " has not finished in CI"
 		}
 	case j.facts.CI[i].Conclusion == "success":

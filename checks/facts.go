@@ -39,6 +39,8 @@ type Facts struct {
 	Permits   []Permit
 	// CI holds other Apps' check runs, if the policy has `ci`. It is nil where they cannot be seen.
 	CI []CIRun
+	// CIOverdue is set once they have been waited for long enough.
+	CIOverdue bool
 	// Group is set for a merge group, whose commit is Pull.Head. It has no thread or patch of its own.
 	Group []Member
 	// Results holds the finished runs by Run.Key, with one result for each step.

@@ -71,16 +71,18 @@ func (s Settings) Validate() error {
 		return fmt.Errorf("missing settings: set %s from the GitHub App's settings page (each is also a flag; see handoff serve --help)", strings.Join(missing, ", "))
 	case s.DataDir == "":
 		return errors.New("HANDOFF_DATA_DIR is empty: name a folder for the database and the mirrors")
-	case s.DatabaseURL != "":
-		return errors.New("HANDOFF_DATABASE_URL is set, but this version stores only to SQLite in the data folder: unset it")
+	case s.DatabaseURL != "" && !strings.HasPrefix(s.DatabaseURL, "postgres://") && !strings.HasPrefix(s.DatabaseURL, "postgresql://"):
+		return errors.New("HANDOFF_DATABASE_URL must start with postgres://; unset it for SQLite in the data folder")
+	case s.SweepInterval < 0:
+		return errors.New("HANDOFF_SWEEP_INTERVAL must be a duration such as 5m, or 0 for no sweep")
 	case !isWebURL(s.GitHubURL):
 		return errors.New("HANDOFF_GITHUB_URL must be a URL such as https://github.example.com")
 	case s.GitHubAPIURL != "" && !isWebURL(s.GitHubAPIURL):
 		return errors.New("HANDOFF_GITHUB_API_URL must be a URL such as https://github.example.com/api/v3")
 	case s.PublicURL != "" && !isWebURL(s.PublicURL):
 		return errors.New("HANDOFF_PUBLIC_URL must be a URL such as https://handoff.example.com")
-	case s.Runners < 1:
-		return errors.New("HANDOFF_RUNNERS must be at least 1")
+	case s.Runners < 0 || s.Runners == 0 && s.DatabaseURL == "":
+		return errors.New("HANDOFF_RUNNERS must be at least 1, unless workers share a PostgreSQL database")
 	case s.MaxTimeout <= 0:
 		return errors.New("HANDOFF_MAX_TIMEOUT must be a duration such as 60m")
 	}

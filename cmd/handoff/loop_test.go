@@ -74,7 +74,10 @@ func (d desk) sh(script string, pieces ...string) {
 }
 
 func (d desk) download(url, name string) {
-	response := must(http.Get(url))
+	response, err := http.Get(url)
+	if err != nil {
+		d.t.Fatal(err)
+	}
 	defer response.Body.Close()
 	if err := os.WriteFile(filepath.Join(d.dir, name), must(io.ReadAll(response.Body)), 0o600); err != nil {
 		d.t.Fatal(err)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"log/slog"
 
 	"github.com/handoff-gate/handoff/checks"
 	"github.com/handoff-gate/handoff/internal/github"
@@ -20,6 +21,8 @@ type Pull struct {
 	WatchUntil int64
 	// Failures counts the reconciles in a row that have failed.
 	Failures int
+	// Delivery is the latest webhook that woke it.
+	Delivery string
 	State
 
 	wakes, job int64
@@ -32,10 +35,13 @@ type Revision struct {
 	checks.Revision
 }
 
-const selectPulls = `SELECT installation, repository, number, repository, owner, name, head, base_branch, watch_until, failures, state, wakes, job FROM pulls WHERE `
+const (
+	pullColumns = `installation, repository, number, repository, owner, name, head, base_branch, watch_until, failures, delivery, state, wakes, job`
+	selectPulls = `SELECT ` + pullColumns + ` FROM pulls WHERE `
+)
 
 func pullFields(p *Pull) []any {
-	return []any{&p.Installation, &p.ID, &p.Number, &p.Repo.ID, &p.Repo.Owner, &p.Repo.Name, &p.Head, &p.BaseBranch, &p.WatchUntil, &p.Failures, asJSON{&p.State}, &p.wakes, &p.job}
+	return []any{&p.Installation, &p.ID, &p.Number, &p.Repo.ID, &p.Repo.Owner, &p.Repo.Name, &p.Head, &p.BaseBranch, &p.WatchUntil, &p.Failures, &p.Delivery, asJSON{&p.State}, &p.wakes, &p.job}
 }
 
 func (s *Store) pull(ctx context.Context, key Key) (*Pull, error) {
@@ -49,19 +55,12 @@ func (s *Store) Know(ctx context.Context, key Key, repo github.Repo) (*Pull, err
 	if !errors.Is(err, sql.ErrNoRows) {
 		return pull, err
 	}
-	return &Pull{Key: key}, s.transact(ctx, func(tx *sql.Tx) error {
-		if err := introduce(ctx, tx, key, repo); err != nil {
-			return err
-		}
-		return s.wake(ctx, tx, key, nil)
-	})
+	return &Pull{Key: key}, s.Announce(ctx, key, repo, nil)
 }
 
-// introduce makes a pull request's row, or brings its repository's name up to date.
-func introduce(ctx context.Context, tx *sql.Tx, key Key, repo github.Repo) error {
-	_, err := tx.ExecContext(ctx, `INSERT INTO pulls (installation, repository, number, owner, name) VALUES ($1, $2, $3, $4, $5)
-		ON CONFLICT (installation, repository, number) DO UPDATE SET owner = $4, name = $5`, key.args(repo.Owner, repo.Name)...)
-	return err
+// Log returns a logger whose lines name the pull request, and the webhook that last woke it.
+func (p *Pull) Log(log *slog.Logger) *slog.Logger {
+	return log.With("installation", p.Installation, "repository", p.Repo.String(), "pull", p.Number, "delivery", p.Delivery)
 }
 
 // Save stores what a reconcile has learned.

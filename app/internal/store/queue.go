@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/riverqueue/river"
@@ -22,19 +23,22 @@ const (
 	maxAttempts = 1000
 	firstRetry  = 250 * time.Millisecond
 	lastRetry   = time.Minute
-	// slowRetry is the number of failures after which the wait is four seconds.
-	slowRetry = 4
+	// keepFinished is short, since a finished job tells nothing that the records do not.
+	keepFinished = 10 * time.Minute
 )
 
 // Jobs are the kinds of work.
 type Jobs struct {
 	// Reconcile runs one at a time for each pull request. After an error it is tried again, with the same notes.
+	// It is nil in a process that only runs checks.
 	Reconcile func(context.Context, *Pull, []Note) error
 	// Run carries out one run. Its context ends when the run is no longer wanted.
 	// It passes the output to log as it comes.
 	Run func(ctx context.Context, pull *Pull, run checks.Run, log func(LogPiece)) (Finished, error)
 	// Remove deletes the files of a repository, or of a whole installation if its ID is 0.
 	Remove func(Repository) error
+	// PausedUntil says when a rate limit that this process has hit ends.
+	PausedUntil func(installation int64) time.Time
 	// Runners is how many runs go on at once, and RunTimeout the longest that one can take.
 	Runners    int
 	RunTimeout time.Duration
@@ -46,16 +50,24 @@ func (s *Store) Start(ctx context.Context, jobs Jobs) error {
 	river.AddWorker(workers, &reconcileWorker{store: s, jobs: jobs})
 	river.AddWorker(workers, &runWorker{store: s, jobs: jobs})
 	river.AddWorker(workers, &removeWorker{store: s, jobs: jobs})
-	queue, err := river.NewClient(s.driver, &river.Config{
-		Workers: workers,
-		Queues: map[string]river.QueueConfig{
-			reconcileQueue: {MaxWorkers: reconcilers, FetchPollInterval: firstRetry},
-			runQueue:       {MaxWorkers: jobs.Runners},
-		},
-		FetchCooldown: time.Millisecond,
-		MaxAttempts:   maxAttempts,
-		Logger:        slog.New(warnings{s.log.Handler()}),
-	})
+	config := &river.Config{
+		Workers: workers, Queues: map[string]river.QueueConfig{},
+		FetchCooldown: time.Millisecond, FetchPollInterval: firstRetry, MaxAttempts: maxAttempts,
+		CompletedJobRetentionPeriod: keepFinished, CancelledJobRetentionPeriod: keepFinished,
+		// River would take a long run for a stuck one. Watch finds those whose process has died.
+		RescueStuckJobsAfter: jobs.RunTimeout + reconcileTimeout,
+		Logger:               slog.New(warnings{s.log.Handler()}),
+	}
+	if jobs.Reconcile != nil {
+		config.Queues[reconcileQueue] = river.QueueConfig{MaxWorkers: reconcilers}
+	}
+	if jobs.Runners > 0 {
+		config.Queues[runQueue] = river.QueueConfig{MaxWorkers: jobs.Runners}
+	}
+	if !s.onSQLite() {
+		config.ID = s.session.name
+	}
+	queue, err := river.NewClient(s.driver, config)
 	if err != nil {
 		return err
 	}
@@ -93,12 +105,25 @@ func (s *Store) cancelJob(ctx context.Context, tx *sql.Tx, job int64) error {
 	return nil
 }
 
-// retryLater puts a job back without spending an attempt, so that it is never discarded.
-func retryLater(ctx context.Context, failures int) error {
-	if errors.Is(ctx.Err(), context.Canceled) {
-		return river.JobSnooze(0)
+// enqueue adds a job, and ranks it by how many its installation has waiting already: those of a quiet
+// installation go first. backlog is the table and the condition that find them.
+func (s *Store) enqueue(ctx context.Context, tx *sql.Tx, args river.JobArgs, queue, backlog string, installation int64) (job int64, err error) {
+	var waiting int
+	if err := tx.QueryRowContext(ctx, `SELECT count(*) FROM (SELECT 1 FROM `+backlog+` LIMIT 64) AS waiting`, installation).Scan(&waiting); err != nil {
+		return 0, err
 	}
-	return river.JobSnooze(min(firstRetry<<min(failures, 10), lastRetry))
+	rank, _ := slices.BinarySearch([]int{2, 8, 64}, waiting+1)
+	inserted, err := s.queue.InsertTx(ctx, tx, args, &river.InsertOpts{Queue: queue, Priority: 1 + rank})
+	if err != nil {
+		return 0, err
+	}
+	s.announce(queue)
+	return inserted.Job.ID, nil
+}
+
+// backOff is the wait after a failure. A job snoozes through it, which spends no attempt.
+func backOff(earlierFailures int) time.Duration {
+	return min(firstRetry<<min(earlierFailures, 10), lastRetry)
 }
 
 // warnings keeps the queue's routine messages out of the log.

@@ -3,10 +3,6 @@ package store
 import (
 	"context"
 	"database/sql"
-	"slices"
-	"time"
-
-	"github.com/riverqueue/river"
 
 	"github.com/handoff-gate/handoff/checks"
 )
@@ -17,14 +13,6 @@ type Finished struct {
 	// Toolchains identifies the environment, since a pass is reused only in the same one.
 	Toolchains string
 }
-
-type runArgs struct {
-	Key
-	Run checks.Run `json:"run"`
-}
-
-func (runArgs) Kind() string                 { return "run" }
-func (runArgs) InsertOpts() river.InsertOpts { return river.InsertOpts{Queue: runQueue} }
 
 // Results returns the pull request's finished runs at a head and, unless it was
 // rechecked there, the passes of other pull requests at that commit.
@@ -85,13 +73,12 @@ func (s *Store) WantRuns(ctx context.Context, key Key, head string, wanted []che
 			}
 		}
 		for runKey, run := range missing {
-			inserted, err := s.queue.InsertTx(ctx, tx, runArgs{key, run}, nil)
+			job, err := s.enqueue(ctx, tx, runArgs{key}, runQueue, `runs WHERE installation = $1 AND results IS NULL`, key.Installation)
 			if err != nil {
 				return err
 			}
-			s.announce(runQueue)
-			if _, err := tx.ExecContext(ctx, `INSERT INTO runs (installation, repository, number, run_key, head, job) VALUES ($1, $2, $3, $4, $5, $6)`,
-				key.args(runKey, head, inserted.Job.ID)...); err != nil {
+			if _, err := tx.ExecContext(ctx, `INSERT INTO runs (installation, repository, number, run_key, head, job, run) VALUES ($1, $2, $3, $4, $5, $6, $7)`,
+				key.args(runKey, head, job, asJSON{run})...); err != nil {
 				return err
 			}
 		}
@@ -107,55 +94,4 @@ func (s *Store) dropRun(ctx context.Context, tx *sql.Tx, key Key, runKey string,
 	}
 	_, err := tx.ExecContext(ctx, `DELETE FROM runs WHERE `+thisPull+` AND run_key = $4`, key.args(runKey)...)
 	return err
-}
-
-type runWorker struct {
-	river.WorkerDefaults[runArgs]
-	store *Store
-	jobs  Jobs
-}
-
-func (w *runWorker) Timeout(*river.Job[runArgs]) time.Duration { return w.jobs.RunTimeout }
-
-func (w *runWorker) Work(ctx context.Context, job *river.Job[runArgs]) error {
-	err := w.run(ctx, job)
-	if err == nil {
-		return nil
-	}
-	if ctx.Err() == nil {
-		w.store.log.Warn("run will be tried again", "repository", job.Args.ID, "pull", job.Args.Number, "error", err)
-	}
-	return retryLater(ctx, slowRetry)
-}
-
-func (w *runWorker) run(ctx context.Context, job *river.Job[runArgs]) error {
-	// A run that was cancelled has no row, so it does not start and its late result changes nothing.
-	const awaited = thisPull + ` AND job = $4 AND results IS NULL`
-	s, key := w.store, job.Args.Key
-	var wanted bool
-	if err := s.db.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM runs WHERE `+awaited+`)`, key.args(job.ID)...).Scan(&wanted); err != nil || !wanted {
-		return err
-	}
-	pull, err := s.pull(ctx, key)
-	if err != nil {
-		return err
-	}
-	if gone, err := withdrawn(ctx, s.db, key.Repository); err != nil {
-		return err
-	} else if gone {
-		_, err := s.db.ExecContext(ctx, `DELETE FROM runs WHERE `+awaited, key.args(job.ID)...)
-		return err
-	}
-	finished, err := w.jobs.Run(ctx, pull, job.Args.Run, s.startLog(ctx, key, job.ID))
-	if err != nil {
-		return err
-	}
-	passed := !slices.ContainsFunc(finished.Results, func(r checks.Result) bool { return !r.Passed() })
-	return s.transact(ctx, func(tx *sql.Tx) error {
-		if _, err := tx.ExecContext(ctx, `UPDATE runs SET results = $5, passed = $6, toolchains = $7 WHERE `+awaited,
-			key.args(job.ID, asJSON{finished.Results}, passed, finished.Toolchains)...); err != nil {
-			return err
-		}
-		return s.wake(ctx, tx, key, nil)
-	})
 }

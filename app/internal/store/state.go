@@ -13,6 +13,10 @@ type State struct {
 	Agent    bool   `json:"agent,omitempty"`
 	// Heads are all the heads seen, oldest first.
 	Heads []string `json:"heads,omitempty"`
+	// LostHeads are those that GitHub no longer has.
+	LostHeads []string `json:"lost_heads,omitempty"`
+	// HeadSeenAt is when Head was first seen or last rechecked, in Unix seconds.
+	HeadSeenAt int64 `json:"head_seen_at,omitempty"`
 	// ThreadReadAt is the head when the comments were last read.
 	ThreadReadAt string `json:"thread_read_at,omitempty"`
 	// BaseTip is the base branch's commit, as fetched when the pull request stood at BaseTipFor.
@@ -21,6 +25,10 @@ type State struct {
 	// Scanned is the range of commits in which Secrets were found.
 	Scanned string          `json:"scanned,omitempty"`
 	Secrets []checks.Secret `json:"secrets,omitempty"`
+	// SawPull, SawComments and SawPolicy stand for what was last read from GitHub, for the sweep to compare.
+	SawPull     string `json:"saw_pull,omitempty"`
+	SawComments string `json:"saw_comments,omitempty"`
+	SawPolicy   string `json:"saw_policy,omitempty"`
 	// Inputs is a digest of what Gate was decided from.
 	Inputs string `json:"inputs,omitempty"`
 	// Latest identifies the latest handoff, so that a new one gets fresh runs of what failed.
@@ -43,9 +51,11 @@ type State struct {
 	Exempt bool               `json:"exempt,omitempty"`
 	Suites [][]comments.Check `json:"suites,omitempty"`
 	// Policy is the one that it was last judged under; merging it may change the repository's.
-	Policy *config.Policy     `json:"policy,omitempty"`
-	Merged bool               `json:"merged,omitempty"`
-	Group  *github.MergeGroup `json:"group,omitempty"`
+	Policy *config.Policy `json:"policy,omitempty"`
+	// PolicyFrom says whose it was.
+	PolicyFrom PolicySource       `json:"policy_from,omitempty"`
+	Merged     bool               `json:"merged,omitempty"`
+	Group      *github.MergeGroup `json:"group,omitempty"`
 
 	Events []checks.Event `json:"events,omitempty"`
 	// Retargeted is when the base branch was last seen to change, in Unix seconds.
@@ -60,6 +70,16 @@ type State struct {
 	// Notified identifies the handoffs whose receivers have been woken.
 	Notified []string `json:"notified,omitempty"`
 }
+
+// A PolicySource is where a policy was found.
+type PolicySource string
+
+// The places, in the order in which they are tried.
+const (
+	OwnPolicy     PolicySource = "repository"
+	OwnersPolicy  PolicySource = "owner"
+	DefaultPolicy PolicySource = "defaults"
+)
 
 // A Gate is the check run for a verdict.
 type Gate struct {

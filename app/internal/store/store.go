@@ -1,6 +1,6 @@
 // Package store keeps the App's records and its queue in one database, so that
-// an event and the job that serves it commit together. Apart from sqlite.go it
-// uses only the SQL that SQLite and PostgreSQL share.
+// an event and the job that serves it commit together. Apart from the files named
+// after them, it uses only the SQL that SQLite and PostgreSQL share.
 package store
 
 import (
@@ -18,11 +18,12 @@ type Store struct {
 	db     *sql.DB
 	driver riverdriver.Driver[*sql.Tx]
 	queue  *river.Client[*sql.Tx]
-	queued chan string
-	sqlite bool
 	log    *slog.Logger
-	unlock func() error
 	locks  commitLocks
+	intake intake
+	// queued is set on SQLite, and session on PostgreSQL.
+	queued  chan string
+	session *session
 }
 
 // A Repository is one installation's view of a repository.
@@ -45,15 +46,25 @@ func keyFields(k *Key) []any { return []any{&k.Installation, &k.ID, &k.Number} }
 func (k Key) args(more ...any) []any { return append([]any{k.Installation, k.ID, k.Number}, more...) }
 
 // Close releases the database. Stop the queue first.
-func (s *Store) Close() error { return errors.Join(s.db.Close(), s.unlock()) }
+func (s *Store) Close() error {
+	if s.onSQLite() {
+		return s.db.Close()
+	}
+	return errors.Join(s.db.Close(), s.session.close())
+}
 
+// transact may call work more than once.
 func (s *Store) transact(ctx context.Context, work func(*sql.Tx) error) error {
-	return transactOn(ctx, s.db, work)
+	for {
+		if err := transactOn(ctx, s.db, work); !isDeadlock(err) {
+			return err
+		}
+	}
 }
 
 // transactDurably returns only once the work, and all before it, would survive a power cut.
 func (s *Store) transactDurably(ctx context.Context, work func(*sql.Tx) error) error {
-	if !s.sqlite {
+	if !s.onSQLite() {
 		return s.transact(ctx, work)
 	}
 	conn, err := s.db.Conn(ctx)

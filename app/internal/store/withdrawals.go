@@ -75,11 +75,6 @@ func withdrawn(ctx context.Context, q querier, repo Repository) (bool, error) {
 	return len(found) > 0, err
 }
 
-// Removed lists what was removed. A Repository with ID 0 is a whole installation.
-func (s *Store) Removed(ctx context.Context) ([]Repository, error) {
-	return collect(ctx, s.db, func(r *Repository) []any { return []any{&r.Installation, &r.ID} }, `SELECT installation, repository FROM withdrawals WHERE removed`)
-}
-
 type removeArgs struct{ Repository }
 
 func (removeArgs) Kind() string                 { return "remove" }
@@ -98,14 +93,14 @@ func (w *removeWorker) Work(ctx context.Context, job *river.Job[removeArgs]) err
 	// A job under way would write again what has just been deleted.
 	busy, err := s.working(ctx, scope)
 	if err == nil && busy {
-		return retryLater(ctx, 0)
+		return river.JobSnooze(firstRetry)
 	}
 	if err == nil {
 		err = w.remove(ctx, scope)
 	}
 	if err != nil {
 		s.log.Warn("removal will be tried again", "installation", scope.Installation, "repository", scope.ID, "error", err)
-		return retryLater(ctx, slowRetry)
+		return river.JobSnooze(lastRetry)
 	}
 	return nil
 }
@@ -124,11 +119,9 @@ func (w *removeWorker) remove(ctx context.Context, scope Repository) error {
 				return err
 			}
 		}
-		// Finished jobs still hold their commands.
-		_, err := tx.ExecContext(ctx, `DELETE FROM river_job WHERE finalized_at IS NOT NULL`)
-		return err
+		return nil
 	})
-	if err == nil && s.sqlite {
+	if err == nil && s.onSQLite() {
 		_, err = s.db.ExecContext(ctx, `PRAGMA wal_checkpoint(TRUNCATE)`)
 	}
 	return err

@@ -4,7 +4,6 @@
 -- +goose Up
 CREATE TABLE deliveries (
     guid        TEXT PRIMARY KEY,
-    event       TEXT NOT NULL,
     received_at BIGINT NOT NULL
 );
 
@@ -24,19 +23,26 @@ CREATE TABLE pulls (
     wakes        BIGINT NOT NULL DEFAULT 0,
     job          BIGINT NOT NULL DEFAULT 0,
     failures     BIGINT NOT NULL DEFAULT 0,
+    -- rests_until is when a reconcile that failed is tried again, in Unix seconds.
+    rests_until  BIGINT NOT NULL DEFAULT 0,
+    -- delivery is the latest webhook that woke it, for the log.
+    delivery     TEXT NOT NULL DEFAULT '',
     state        TEXT NOT NULL DEFAULT '{}',
     PRIMARY KEY (installation, repository, number)
 );
 CREATE INDEX pulls_by_head ON pulls (installation, repository, head);
+CREATE INDEX pulls_by_repository ON pulls (repository);
+CREATE INDEX pulls_queued ON pulls (installation) WHERE job <> 0;
 
 -- What a webhook knew that GitHub may no longer show, kept until a reconcile has used it.
 CREATE TABLE notes (
     installation BIGINT NOT NULL,
     repository   BIGINT NOT NULL,
     number       BIGINT NOT NULL,
+    digest       TEXT NOT NULL,
     wake         BIGINT NOT NULL,
     note         TEXT NOT NULL,
-    PRIMARY KEY (installation, repository, number, wake)
+    PRIMARY KEY (installation, repository, number, digest)
 );
 
 CREATE TABLE revisions (
@@ -55,6 +61,8 @@ CREATE TABLE runs (
     run_key      TEXT NOT NULL,
     head         TEXT NOT NULL,
     job          BIGINT NOT NULL,
+    run          TEXT NOT NULL,
+    failures     BIGINT NOT NULL DEFAULT 0,
     -- results is NULL until the run has finished.
     results      TEXT,
     passed       BOOLEAN NOT NULL DEFAULT FALSE,
@@ -62,6 +70,7 @@ CREATE TABLE runs (
     PRIMARY KEY (installation, repository, number, run_key)
 );
 CREATE INDEX runs_by_head ON runs (installation, repository, head);
+CREATE INDEX runs_queued ON runs (installation) WHERE results IS NULL;
 
 -- The newest check run of each name on a commit.
 CREATE TABLE check_runs (
@@ -72,6 +81,8 @@ CREATE TABLE check_runs (
     id           BIGINT NOT NULL,
     conclusion   TEXT NOT NULL,
     digest       TEXT NOT NULL,
+    -- A write that GitHub may or may not have made, or null.
+    attempt      TEXT NOT NULL DEFAULT 'null',
     PRIMARY KEY (installation, repository, head, name)
 );
 
@@ -111,7 +122,6 @@ CREATE TABLE reports (
     report       TEXT NOT NULL,
     PRIMARY KEY (installation, repository, number)
 );
-CREATE INDEX pulls_by_repository ON pulls (repository);
 
 -- The output of runs, in pieces as it comes, until their verdict holds it.
 CREATE TABLE live_logs (
@@ -131,4 +141,23 @@ CREATE TABLE withdrawals (
     -- A suspension keeps the records; a removal does not.
     removed      BOOLEAN NOT NULL,
     PRIMARY KEY (installation, repository)
+);
+
+-- Until when GitHub wants no request from an installation.
+CREATE TABLE pauses (
+    installation BIGINT PRIMARY KEY,
+    until_ms     BIGINT NOT NULL
+);
+
+-- When each recurring chore was last claimed, or how far it has come.
+CREATE TABLE chores (
+    name  TEXT PRIMARY KEY,
+    at_ms BIGINT NOT NULL
+);
+
+-- How often we have asked GitHub to send a failed delivery again.
+CREATE TABLE redeliveries (
+    guid     TEXT PRIMARY KEY,
+    asked    BIGINT NOT NULL,
+    first_at BIGINT NOT NULL
 );
