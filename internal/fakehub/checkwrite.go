@@ -112,7 +112,7 @@ func (w checkRunWrite) apply(run *CheckRun) {
 	run.Status = cmp.Or(w.Status, run.Status)
 	run.Conclusion = cmp.Or(w.Conclusion, run.Conclusion)
 	run.externalID = cmp.Or(w.ExternalID, run.externalID)
-	run.DetailsURL = cmp.Or(w.DetailsURL, run.detailsURL)
+	run.DetailsURL = cmp.Or(w.DetailsURL, run.DetailsURL)
 	run.started = cmp.Or(w.StartedAt, run.started)
 	if w.Status == "completed" {
 		run.completed = cmp.Or(w.CompletedAt, time.Now())
