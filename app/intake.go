@@ -14,7 +14,7 @@ import (
 
 // receive answers 202 only once the event is stored, since GitHub does not send it again.
 func (s *Server) receive(w http.ResponseWriter, r *http.Request) {
-	event, err := github.ReadWebhook(w, r, []byte(s.settings.WebhookSecret))
+	event, err := s.inlet.Read(w, r)
 	if err != nil {
 		status := http.StatusBadRequest
 		switch {
@@ -33,7 +33,7 @@ func (s *Server) receive(w http.ResponseWriter, r *http.Request) {
 	case s.matters(event):
 		// Some bots edit their comment all day. An edit that touches no handoff or command is not worth a look.
 		if note := s.noteOf(event); note != nil || !event.Edited {
-			err = s.store.Receive(event, note)
+			err = s.store.Receive(r.Context(), event, note)
 		}
 	}
 	if err != nil {

@@ -36,6 +36,7 @@ type Server struct {
 	worker     bool
 	seat       seat
 	github     *github.App
+	inlet      *github.Inlet
 	store      *store.Store
 	runner     *verify.Runner
 	answers    git.Answers
@@ -67,6 +68,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	if s.worker {
 		s.log.Info("working", "runners", s.settings.Runners, "data", s.settings.DataDir)
 	} else {
+		duties.Go(func() error { s.store.Dispatch(serving); return nil })
 		duties.Go(func() error { s.keepSweeping(serving); return nil })
 	}
 	return errors.Join(duties.Wait(), s.store.Close(), s.seat.leave())

@@ -56,6 +56,7 @@ func start(ctx context.Context, s *Server) (_ *Server, err error) {
 	}
 	s.answers, s.enforced = git.NewAnswers(), memo.New[branch, enforcement](enforcedBytes)
 	s.handoffs = memo.New[[sha256.Size]byte, *store.Revision](handoffBytes)
+	s.inlet = github.NewInlet(s.settings.WebhookSecret)
 	if err := s.signIn(ctx); err != nil {
 		return nil, err
 	}

@@ -7,15 +7,16 @@ import (
 	"mime"
 	"net/http"
 	"strings"
+	"sync"
 
 	gh "github.com/google/go-github/v66/github"
 	"github.com/segmentio/encoding/json" // it skips the fields that we do not read several times faster
 )
 
 // maxWebhookBytes is the most that GitHub sends.
-const maxWebhookBytes, usualWebhookBytes = 25 << 20, 64 << 10
+const maxWebhookBytes, usualWebhookBytes = 25 << 20, 128 << 10
 
-// The ways in which ReadWebhook refuses a request, apart from a malformed payload.
+// The ways in which an Inlet refuses a request, apart from a malformed payload.
 var (
 	ErrSignature = errors.New("X-Hub-Signature-256 is missing or does not match the webhook secret")
 	ErrTooLarge  = errors.New("the body is over 25 MB")
@@ -64,13 +65,30 @@ type MergeGroup struct {
 	Destroyed bool `json:"destroyed,omitempty"`
 }
 
-// ReadWebhook checks a delivery's signature and reads its event.
-func ReadWebhook(w http.ResponseWriter, r *http.Request, secret []byte) (Event, error) {
+// An Inlet reads webhooks that are signed with one secret.
+type Inlet struct {
+	secret  []byte
+	buffers sync.Pool
+}
+
+// NewInlet returns an Inlet, which is safe for concurrent use.
+func NewInlet(secret string) *Inlet {
+	return &Inlet{secret: []byte(secret), buffers: sync.Pool{New: func() any { return new(bytes.Buffer) }}}
+}
+
+func (i *Inlet) release(buffer *bytes.Buffer) {
+	if buffer.Reset(); buffer.Cap() <= usualWebhookBytes {
+		i.buffers.Put(buffer)
+	}
+}
+
+// Read checks a delivery's signature and reads its event.
+func (i *Inlet) Read(w http.ResponseWriter, r *http.Request) (Event, error) {
 	if r.ContentLength > maxWebhookBytes {
 		return Event{}, ErrTooLarge
 	}
-	// Room is made in advance only for a usual size, since nobody has yet vouched for the length.
-	buffer := bytes.NewBuffer(make([]byte, 0, min(max(r.ContentLength, 0), usualWebhookBytes)+bytes.MinRead))
+	buffer := i.buffers.Get().(*bytes.Buffer)
+	defer i.release(buffer)
 	_, err := buffer.ReadFrom(http.MaxBytesReader(w, r.Body, maxWebhookBytes))
 	body := buffer.Bytes()
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
@@ -81,11 +99,11 @@ func ReadWebhook(w http.ResponseWriter, r *http.Request, secret []byte) (Event, 
 	}
 	// go-github would also accept SHA-1.
 	signature := r.Header.Get(gh.SHA256SignatureHeader)
-	if !strings.HasPrefix(signature, "sha256=") || gh.ValidateSignature(signature, body, secret) != nil {
+	if !strings.HasPrefix(signature, "sha256=") || gh.ValidateSignature(signature, body, i.secret) != nil {
 		return Event{}, ErrSignature
 	}
 	if mediaType, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); mediaType == "application/x-www-form-urlencoded" {
-		if body, err = gh.ValidatePayloadFromBody(mediaType, bytes.NewReader(body), signature, secret); err != nil {
+		if body, err = gh.ValidatePayloadFromBody(mediaType, bytes.NewReader(body), signature, i.secret); err != nil {
 			return Event{}, fmt.Errorf("read the form: %w", err)
 		}
 	}

@@ -25,7 +25,7 @@ type Pull struct {
 	Delivery string
 	State
 
-	wakes, job int64
+	wakes, job, restsUntil int64
 }
 
 // A Revision is a stored state of a handoff.
@@ -36,12 +36,12 @@ type Revision struct {
 }
 
 const (
-	pullColumns = `installation, repository, number, repository, owner, name, head, base_branch, watch_until, failures, delivery, state, wakes, job`
+	pullColumns = `installation, repository, number, repository, owner, name, head, base_branch, watch_until, failures, delivery, state, wakes, job, rests_until`
 	selectPulls = `SELECT ` + pullColumns + ` FROM pulls WHERE `
 )
 
 func pullFields(p *Pull) []any {
-	return []any{&p.Installation, &p.ID, &p.Number, &p.Repo.ID, &p.Repo.Owner, &p.Repo.Name, &p.Head, &p.BaseBranch, &p.WatchUntil, &p.Failures, &p.Delivery, asJSON{&p.State}, &p.wakes, &p.job}
+	return []any{&p.Installation, &p.ID, &p.Number, &p.Repo.ID, &p.Repo.Owner, &p.Repo.Name, &p.Head, &p.BaseBranch, &p.WatchUntil, &p.Failures, &p.Delivery, asJSON{&p.State}, &p.wakes, &p.job, &p.restsUntil}
 }
 
 func (s *Store) pull(ctx context.Context, key Key) (*Pull, error) {

@@ -84,7 +84,7 @@ func (s *Store) WaitIdle(ctx context.Context) error {
 	defer unsubscribe()
 	for {
 		var live int
-		err := s.db.QueryRowContext(ctx, `SELECT count(*) FROM river_job WHERE finalized_at IS NULL`).Scan(&live)
+		err := s.db.QueryRowContext(ctx, `SELECT count(*) + (SELECT count(*) FROM parked) FROM river_job WHERE finalized_at IS NULL`).Scan(&live)
 		if err != nil || live == 0 {
 			return err
 		}

@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	// After burstSize requests during one reconcile, the next waits for burstPause, so that a flood costs a look a second.
+	// A reconcile for burstSize requests at once waits for burstPause, so that a flood costs a look a second.
 	burstSize  = 10
 	burstPause = time.Second
 )
@@ -57,17 +57,20 @@ func (w *reconcileWorker) Work(ctx context.Context, job *river.Job[reconcileArgs
 	pause = backOff(pull.Failures)
 	pull.Log(s.log).Warn("reconcile will be tried again", "in", pause, "error", err)
 	// The count only paces the retries, so losing it does no harm.
-	_, _ = s.db.ExecContext(context.WithoutCancel(ctx), `UPDATE pulls SET failures = failures + 1, rests_until = $4 WHERE `+thisPull, key.args(time.Now().Add(pause).Unix())...)
+	_, _ = s.db.ExecContext(context.WithoutCancel(ctx), `UPDATE pulls SET failures = failures + 1, rests_until = $4 WHERE `+thisPull, key.args(time.Now().Add(pause).UnixMilli())...)
 	return river.JobSnooze(pause)
 }
 
 // reconcile returns how long the job must wait before it goes on, or 0 if it is done.
 func (w *reconcileWorker) reconcile(ctx context.Context, pull *Pull) (time.Duration, error) {
 	s := w.store
+	if rest := time.Until(time.UnixMilli(pull.restsUntil)); rest > 0 && rest <= burstPause {
+		return rest, nil
+	}
 	if gone, err := withdrawn(ctx, s.db, pull.Repository); err != nil {
 		return 0, err
 	} else if gone {
-		return s.endReconcile(ctx, pull, 0) // the notes wait for its return
+		return 0, s.endReconcile(ctx, pull, 0) // the notes wait for its return
 	}
 	if pause, err := s.Pause(ctx, pull.Installation); err != nil || pause > 0 {
 		return pause, err
@@ -80,26 +83,19 @@ func (w *reconcileWorker) reconcile(ctx context.Context, pull *Pull) (time.Durat
 	if err := w.jobs.Reconcile(ctx, pull, notes); err != nil {
 		return 0, err
 	}
-	return s.endReconcile(ctx, pull, pull.wakes)
+	return 0, s.endReconcile(ctx, pull, pull.wakes)
 }
 
 // endReconcile drops the notes up to a wake, and sees to another reconcile if more was asked meanwhile.
-func (s *Store) endReconcile(ctx context.Context, pull *Pull, served int64) (pause time.Duration, err error) {
-	err = s.transact(ctx, func(tx *sql.Tx) error {
-		var asked int64
-		if err := tx.QueryRowContext(ctx, `UPDATE pulls SET failures = 0, rests_until = 0, job = CASE WHEN wakes - $4 < $5 THEN 0 ELSE job END
-			WHERE `+thisPull+` RETURNING wakes - $4`, pull.args(pull.wakes, burstSize)...).Scan(&asked); err != nil {
+func (s *Store) endReconcile(ctx context.Context, pull *Pull, served int64) error {
+	return s.transact(ctx, func(tx *sql.Tx) error {
+		var asked int
+		if err := tx.QueryRowContext(ctx, `UPDATE pulls SET job = 0, failures = 0, rests_until = 0 WHERE `+thisPull+` RETURNING wakes - $4`, pull.args(pull.wakes)...).Scan(&asked); err != nil {
 			return err
 		}
-		_, err := tx.ExecContext(ctx, `DELETE FROM notes WHERE `+thisPull+` AND wake <= $4`, pull.args(served)...)
-		switch pause = 0; {
-		case err != nil || asked == 0:
+		if _, err := tx.ExecContext(ctx, `DELETE FROM notes WHERE `+thisPull+` AND wake <= $4`, pull.args(served)...); err != nil || asked == 0 {
 			return err
-		case asked >= burstSize:
-			pause = burstPause
-			return nil
 		}
-		return s.queueReconcile(ctx, tx, pull.Key)
+		return s.queueReconcile(ctx, tx, pull.Key, asked)
 	})
-	return pause, err
 }

@@ -2,9 +2,11 @@ package store
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -57,7 +59,7 @@ func TestBothDatabases(t *testing.T) {
 	postgres := must(testbed.StartPostgres(t.Context()))
 	t.Cleanup(func() { check(postgres.Stop()) })
 	for name, test := range map[string]func(*testing.T, database){
-		"a burst collapses": testBurst, "records come back": testRecords, "one claims a chore": testClaim,
+		"a burst collapses": testBurst, "a flood outlives its server": testParked, "records come back": testRecords, "one claims a chore": testClaim,
 		"a full disk": testFullDisk, "a dead process": testTakeOver, "a commit's lock": testCommitLock,
 	} {
 		t.Run(name+" on SQLite", func(t *testing.T) { test(t, database{t, false, OpenSQLite, filepath.Join(t.TempDir(), "db")}) })
@@ -76,19 +78,39 @@ func testBurst(t *testing.T, d database) {
 		<-proceed
 		return nil
 	}})
-	check(s.Receive(eventOf("first"), &Note{Pushed: true}))
+	check(s.Receive(t.Context(), eventOf("first"), &Note{Pushed: true}))
 	<-looks
 	var senders sync.WaitGroup
 	for i := range 300 {
 		// Each delivery comes twice, and there are three distinct notes.
-		senders.Go(func() { check(s.Receive(eventOf(fmt.Sprint(i/2)), &Note{Recheck: fmt.Sprint(i / 2 % 3)})) })
+		senders.Go(func() { check(s.Receive(t.Context(), eventOf(fmt.Sprint(i/2)), &Note{Recheck: fmt.Sprint(i / 2 % 3)})) })
 	}
 	senders.Wait()
-	check(s.Receive(eventOf("first"), &Note{Recheck: "a repeat has no effect"}))
+	for must(s.dispatch(t.Context())) {
+	}
+	check(s.Receive(t.Context(), eventOf("first"), &Note{Recheck: "a repeat has no effect"}))
 	close(proceed)
 	check(s.WaitIdle(t.Context()))
 	if notes := <-looks; len(looks) != 0 || len(notes) != 3 || must(s.pull(t.Context(), shopKey)).wakes != 151 {
 		t.Errorf("%d more looks, after one with %+v", len(looks), notes)
+	}
+}
+
+func testParked(t *testing.T, d database) {
+	s, stop := d.start(Jobs{})
+	batch := []delivery{{"1", must(s.targetOf(t.Context(), eventOf("1"), nil)), (&Note{Recheck: "c"}).encode()}}
+	check(errors.Join(s.storeBatch(batch, true), s.storeBatch(batch, true)))
+	stop()
+
+	looks := make(chan []Note, 2)
+	s, _ = d.start(Jobs{Reconcile: func(_ context.Context, _ *Pull, notes []Note) error {
+		looks <- notes
+		return nil
+	}})
+	go s.Dispatch(t.Context())
+	check(s.WaitIdle(t.Context()))
+	if len(looks) != 1 || !reflect.DeepEqual(<-looks, []Note{{Wake: 1, Recheck: "c"}}) {
+		t.Error("the parked delivery was not applied exactly once")
 	}
 }
 
@@ -103,7 +125,7 @@ func testRecords(t *testing.T, d database) {
 		},
 	}
 	s, stop := d.start(jobs)
-	check(s.Receive(eventOf("1"), nil))
+	check(s.Receive(t.Context(), eventOf("1"), nil))
 	check(s.WantRuns(ctx, shopKey, "c", []checks.Run{run}))
 	check(s.WaitIdle(ctx))
 	seed, id := must(s.Seed(ctx, "test")), must(s.AddReceipt(ctx, shopKey, false, time.Now(), []byte("{}")))
@@ -146,11 +168,11 @@ func testFullDisk(t *testing.T, d database) {
 	s, _ := d.start(Jobs{})
 	large := &Note{Recheck: strings.Repeat("x", 1<<20)}
 	must(s.db.Exec(fill))
-	if s.Receive(eventOf("1"), large) == nil {
+	if s.Receive(t.Context(), eventOf("1"), large) == nil {
 		t.Fatal("a delivery that was not stored was accepted")
 	}
 	must(s.db.Exec(free))
-	check(s.Receive(eventOf("1"), large))
+	check(s.Receive(t.Context(), eventOf("1"), large))
 	if notes := must(collect(t.Context(), s.db, plain[int], `SELECT wake FROM notes`)); len(notes) != 1 {
 		t.Errorf("the redelivery left %d notes", len(notes))
 	}
@@ -166,7 +188,7 @@ func testTakeOver(t *testing.T, d database) {
 		}}
 	}
 	first, _ := d.start(runner("first"))
-	check(first.Receive(eventOf("1"), nil))
+	check(first.Receive(t.Context(), eventOf("1"), nil))
 	check(first.WantRuns(ctx, shopKey, "c", []checks.Run{{Commit: "c"}}))
 	<-runs
 	// On SQLite, a second opening is the restart: the first has left its job marked as running.
@@ -193,7 +215,7 @@ func testCommitLock(t *testing.T, d database) {
 	if d.shared {
 		second, _ = d.start(Jobs{})
 	}
-	check(first.Receive(eventOf("1"), nil))
+	check(first.Receive(t.Context(), eventOf("1"), nil))
 	var writers sync.WaitGroup
 	for _, s := range slices.Repeat([]*Store{first, second}, 10) {
 		writers.Go(func() {

@@ -84,8 +84,8 @@ func (s *Store) answer(ctx context.Context, tx *sql.Tx, key Key, c call) error {
 	}
 	switch {
 	case job == 0:
-		return s.queueReconcile(ctx, tx, key)
-	case time.Until(time.Unix(restsUntil, 0)) > burstPause:
+		return s.queueReconcile(ctx, tx, key, c.count)
+	case time.Until(time.UnixMilli(restsUntil)) > burstPause:
 		return s.hurry(ctx, tx, key, job)
 	}
 	return nil
@@ -100,10 +100,14 @@ func (s *Store) hurry(ctx context.Context, tx *sql.Tx, key Key, job int64) error
 	return err
 }
 
-func (s *Store) queueReconcile(ctx context.Context, tx *sql.Tx, key Key) error {
+func (s *Store) queueReconcile(ctx context.Context, tx *sql.Tx, key Key, requests int) error {
+	var restsUntil int64
+	if requests >= burstSize {
+		restsUntil = time.Now().Add(burstPause).UnixMilli()
+	}
 	job, err := s.enqueue(ctx, tx, reconcileArgs{key}, reconcileQueue, `pulls WHERE installation = $1 AND job <> 0`, key.Installation)
 	if err == nil {
-		_, err = tx.ExecContext(ctx, `UPDATE pulls SET job = $4 WHERE `+thisPull, key.args(job)...)
+		_, err = tx.ExecContext(ctx, `UPDATE pulls SET job = $4, rests_until = $5 WHERE `+thisPull, key.args(job, restsUntil)...)
 	}
 	return err
 }

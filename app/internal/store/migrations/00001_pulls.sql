@@ -7,6 +7,12 @@ CREATE TABLE deliveries (
     received_at BIGINT NOT NULL
 );
 
+-- Deliveries that came in a flood, stored but not yet applied.
+CREATE TABLE parked (
+    at_ns BIGINT NOT NULL,
+    batch TEXT NOT NULL
+);
+
 -- A merge group is a row here too, with a negative number taken from its commit.
 CREATE TABLE pulls (
     installation BIGINT NOT NULL,
@@ -23,7 +29,7 @@ CREATE TABLE pulls (
     wakes        BIGINT NOT NULL DEFAULT 0,
     job          BIGINT NOT NULL DEFAULT 0,
     failures     BIGINT NOT NULL DEFAULT 0,
-    -- rests_until is when a reconcile that failed is tried again, in Unix seconds.
+    -- After a failure or a burst, the job waits until then, in Unix milliseconds.
     rests_until  BIGINT NOT NULL DEFAULT 0,
     -- delivery is the latest webhook that woke it, for the log.
     delivery     TEXT NOT NULL DEFAULT '',
