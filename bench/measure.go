@@ -1,10 +1,14 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"math"
+	"os"
 	"os/exec"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -27,10 +31,22 @@ func medians(rounds int, contenders ...contender) ([]time.Duration, error) {
 	}
 	middle := make([]time.Duration, len(times))
 	for i, all := range times {
-		slices.Sort(all)
-		middle[i] = all[len(all)/2]
+		middle[i] = median(all)
 	}
 	return middle, nil
+}
+
+func median[T cmp.Ordered](all []T) T { return slices.Sorted(slices.Values(all))[len(all)/2] }
+
+// peakMB is the most memory that a running process has had resident, or NaN, which meets no bar.
+func peakMB(pid int) float64 {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	_, rest, _ := strings.Cut(string(status), "VmHWM:")
+	var kB float64
+	if _, err := fmt.Sscan(rest, &kB); err != nil {
+		return math.NaN()
+	}
+	return kB * 1024 / 1e6
 }
 
 // program is the contender that runs a command in dir.

@@ -14,4 +14,6 @@ if ! have act; then
 	}
 	micromamba create -y -q -p "$peers/act" -c conda-forge act
 fi
+export PROBOT_DIR="$peers/probot"
+[ -d "$PROBOT_DIR/node_modules/probot" ] || npm install --silent --no-audit --no-fund --ignore-scripts --prefix "$PROBOT_DIR" probot@14.3.2
 exec go run ./bench bin/handoff "$@"

@@ -2,9 +2,10 @@
 # Installs what the demo needs on Debian or Ubuntu. With --race, also what the
 # tests need: a C compiler for Go's race detector, Node, Python, pytest,
 # PostgreSQL, Redis and Chromium.
+# With --bench, what the benchmarks need: wrk and Node.
 set -eu
 cd "$(dirname "$0")/.."
-race=${1:-}
+purpose=${1:-}
 tools=$PWD/bin/tools
 unpacked=$PWD/bin/debs
 PATH=$tools:$PATH
@@ -22,7 +23,12 @@ missing() {
 	if have apt-get && [ ! -s "${SSL_CERT_FILE:-/etc/ssl/certs/ca-certificates.crt}" ]; then
 		printf ' ca-certificates'
 	fi
-	[ "$race" = --race ] || return 0
+	if [ "$purpose" = --bench ]; then
+		have wrk || printf ' wrk'
+		have node || printf ' nodejs'
+		have npm || printf ' npm'
+	fi
+	[ "$purpose" = --race ] || return 0
 	echo '#include <stdlib.h>' | "${CC:-gcc}" -E - >/dev/null 2>&1 || printf ' gcc libc6-dev'
 	have node || printf ' nodejs'
 	have npm || printf ' npm'

@@ -1,0 +1,92 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/handoff-gate/handoff/internal/fakehub"
+	"github.com/handoff-gate/handoff/internal/testbed"
+)
+
+// A workload opens pull requests that should all pass, at a size.
+type workload struct {
+	name  string
+	small int
+	open  func(p project, size int) ([]*fakehub.Pull, error)
+}
+
+// scale gives a new server each workload at two sizes, the second ten times the first.
+func scale(ctx context.Context, bed *testbed.Bed) error {
+	for _, w := range []workload{{"pull requests", 20, manyPulls}, {"comments", 300, manyComments}, {"changed files", 1_000, manyFiles}} {
+		smallTime, smallPeak, err := w.measure(ctx, bed, w.small)
+		if err != nil {
+			return err
+		}
+		largeTime, largePeak, err := w.measure(ctx, bed, 10*w.small)
+		if err != nil {
+			return err
+		}
+		fmt.Printf("  %d and %d %s: %.2f s and %.2f s, %.0f MB and %.0f MB\n", w.small, 10*w.small, w.name, smallTime.Seconds(), largeTime.Seconds(), smallPeak, largePeak)
+		showAtMost("  time", largeTime.Seconds()/smallTime.Seconds(), 10)
+		showAtMost("  memory", largePeak/smallPeak, 10)
+	}
+	return nil
+}
+
+// measure holds the webhooks until all is in place, and times from their release to the last gate.
+func (w workload) measure(ctx context.Context, bed *testbed.Bed, size int) (took time.Duration, peak float64, err error) {
+	name := fmt.Sprintf("%.4s-%d", w.name, size)
+	server, err := bed.Serve(ctx, name, "HANDOFF_SWEEP_INTERVAL=0")
+	if err != nil {
+		return 0, 0, err
+	}
+	defer func() { err = errors.Join(err, bed.Hub.Flush(ctx), server.Stop()) }()
+	bed.Hub.HoldWebhooks()
+	p, err := newProject(bed, name, sourceFiles(10))
+	if err != nil {
+		return 0, 0, err
+	}
+	pulls, err := w.open(p, size)
+	if err != nil {
+		return 0, 0, err
+	}
+	start := time.Now()
+	bed.Hub.ReleaseWebhooks()
+	for _, pull := range pulls {
+		if gate, err := p.awaitGate(ctx, pull, 0); err != nil || !gate.Passes() {
+			return 0, 0, errors.Join(fmt.Errorf("the gate did not pass: %s", gate.Summary), err)
+		}
+	}
+	return time.Since(start), peakMB(server.Pid), nil
+}
+
+func manyPulls(p project, size int) (pulls []*fakehub.Pull, err error) {
+	for i := range size {
+		pull, err := p.open(fmt.Sprint("claude/", i), handoffOf("test -f NOTES"), map[string]string{"NOTES": fmt.Sprintln(i)})
+		if err != nil {
+			return nil, err
+		}
+		pulls = append(pulls, pull)
+	}
+	return pulls, nil
+}
+
+// manyComments makes every tenth a handoff.
+func manyComments(p project, size int) ([]*fakehub.Pull, error) {
+	pull, err := p.open("claude/talk", "", map[string]string{"NOTES": "work\n"})
+	for i := 0; i < size && err == nil; i++ {
+		text := fmt.Sprintf("Remark %d, of about the usual length for a line in a review.", i)
+		if i%10 == 0 {
+			text += "\n\n" + handoffOf("test -f NOTES")
+		}
+		pull.AddComment(p.agent, text)
+	}
+	return []*fakehub.Pull{pull}, err
+}
+
+func manyFiles(p project, size int) ([]*fakehub.Pull, error) {
+	pull, err := p.open("claude/wide", handoffOf("test -f src/0/0.txt"), sourceFiles(size))
+	return []*fakehub.Pull{pull}, err
+}
