@@ -27,7 +27,7 @@ lint:
 
 # `make bench ONLY=verdict` runs one of them.
 bench: build
-	@scripts/setup.sh
+	@scripts/setup.sh --bench
 	@scripts/bench.sh $(ONLY)
 
 # Builds this machine's .deb into bin/dist. It needs GoReleaser 2.
