@@ -36,6 +36,12 @@ func (r *Repo) Push(c Commit) (string, error) {
 	return after, r.branchMoved(c.Branch, before, after, c.Author, c.Force)
 }
 
+// Branch starts a branch at a commit that the repository has.
+func (r *Repo) Branch(by *User, name, sha string) error {
+	defer r.hub.change()()
+	return r.moveBranch(name, "", sha, by, false)
+}
+
 // Rebase replays the pull request's commits on the tip of its base, force-pushes them and returns the new head.
 // A file that both sides changed counts as a conflict.
 func (p *Pull) Rebase(by *User) (string, error) {

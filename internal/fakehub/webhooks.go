@@ -28,6 +28,9 @@ type outbox struct {
 	sending bool
 	queue   []Delivery
 	sent    []Delivery
+	route   func() (url string, fate Fate)
+	// overtaken waits for the next webhook to go first.
+	overtaken []Delivery
 }
 
 func (o *outbox) ready() bool { return o.url != "" && !o.held && len(o.queue) > 0 }
@@ -127,13 +130,13 @@ func (h *Hub) sendWebhooks(ctx context.Context) {
 	takeNext := func() bool {
 		defer h.read()()
 		o := &h.outbox
-		if o.sending = o.ready(); o.sending {
-			d, url, o.queue = o.queue[0], o.url, o.queue[1:]
-		}
+		d, url, o.sending = o.next()
 		return o.sending
 	}
 	for ctx.Err() == nil && h.Wait(ctx, takeNext) == nil {
-		d.sentAt, d.Status = time.Now(), h.post(ctx, client, url, d)
+		if d.sentAt, d.Status = time.Now(), 0; url != "" {
+			d.Status = h.post(ctx, client, url, d)
+		}
 		done := h.change()
 		h.outbox.sent, h.outbox.sending = append(h.outbox.sent, d), false
 		done()

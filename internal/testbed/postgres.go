@@ -23,6 +23,8 @@ const nobody = 65534
 // Postgres is a throwaway PostgreSQL server on loopback. It ends with this process at the latest.
 type Postgres struct {
 	dir, address string
+	program      string
+	as           *syscall.SysProcAttr
 	server       *exec.Cmd
 	lifeline     io.Closer
 }
@@ -60,10 +62,24 @@ func (p *Postgres) start(ctx context.Context, initdb string) (err error) {
 	if p.address, err = FreeAddress(); err != nil {
 		return err
 	}
+	p.program, p.as = filepath.Join(filepath.Dir(initdb), "postgres"), as
+	return p.launch(ctx)
+}
+
+// Restart ends the server as a crash would, and starts it on the same data and address.
+func (p *Postgres) Restart(ctx context.Context) error {
+	if err := errors.Join(p.lifeline.Close(), p.server.Wait()); err != nil {
+		return err
+	}
+	p.server = nil
+	return p.launch(ctx)
+}
+
+func (p *Postgres) launch(ctx context.Context) (err error) {
 	_, port, _ := net.SplitHostPort(p.address)
 	const untilInputEnds = `"$0" -D data -h 127.0.0.1 -p "$1" -k '' -F -N 200 >log 2>&1 & read -r _; kill -QUIT $!; wait`
-	server := exec.Command("sh", "-c", untilInputEnds, filepath.Join(filepath.Dir(initdb), "postgres"), port)
-	server.Dir, server.SysProcAttr = p.dir, as
+	server := exec.Command("sh", "-c", untilInputEnds, p.program, port)
+	server.Dir, server.SysProcAttr = p.dir, p.as
 	if p.lifeline, err = server.StdinPipe(); err != nil {
 		return err
 	}

@@ -73,7 +73,8 @@ func (b *Bed) Start(ctx context.Context, command, name string, env ...string) (*
 	cmd := exec.CommandContext(ctx, b.Binary, command)
 	cmd.Stdout, cmd.Stderr = log, log
 	cmd.Env = append(os.Environ(),
-		"HANDOFF_ADDR="+address, "HANDOFF_PUBLIC_URL="+p.URL, "HANDOFF_DATA_DIR="+filepath.Join(b.Dir, name), "HANDOFF_DATABASE_URL=",
+		"HANDOFF_ADDR="+address, "HANDOFF_WORKER_ADDR="+address,
+		"HANDOFF_PUBLIC_URL="+p.URL, "HANDOFF_DATA_DIR="+filepath.Join(b.Dir, name), "HANDOFF_DATABASE_URL=",
 		"HANDOFF_GITHUB_URL="+b.Hub.URL, "HANDOFF_GITHUB_API_URL="+b.Hub.APIURL, fmt.Sprint("HANDOFF_APP_ID=", fakehub.AppID),
 		"HANDOFF_PRIVATE_KEY_FILE="+b.keyFile(), "HANDOFF_WEBHOOK_SECRET="+b.Hub.WebhookSecret,
 		"HANDOFF_CLIENT_ID="+b.Hub.ClientID, "HANDOFF_CLIENT_SECRET="+b.Hub.ClientSecret)
@@ -82,7 +83,7 @@ func (b *Bed) Start(ctx context.Context, command, name string, env ...string) (*
 		return nil, err
 	}
 	p.process, p.Pid = cmd.Process, cmd.Process.Pid
-	go func() { p.exited <- cmd.Wait() }()
+	go func() { p.exited <- cmd.Wait(); close(p.exited) }()
 	if err := AwaitAnswer(ctx, p.URL+"/healthz", p.exited); err != nil {
 		_ = p.process.Kill() // it may have ended
 		said, _ := os.ReadFile(p.Log)
@@ -102,6 +103,9 @@ func (b *Bed) Serve(ctx context.Context, name string, env ...string) (*Process, 
 
 // Stop ends the process in order, and fails if it exits with an error.
 func (p *Process) Stop() error { return errors.Join(p.process.Signal(syscall.SIGTERM), <-p.exited) }
+
+// Exited gives the result of a process that ends by itself.
+func (p *Process) Exited() <-chan error { return p.exited }
 
 // Kill ends the process as `kill -9` does.
 func (p *Process) Kill() {
