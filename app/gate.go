@@ -111,6 +111,7 @@ func (r *reconciliation) setGate(ctx context.Context, gate store.Gate) error {
 		return err
 	}
 	changed := record.Gate == nil || record.Gate.Conclusion != gate.Conclusion
+	r.metrics.timeGate(record, gate)
 	record.Gate = &gate
 	if err := r.store.Save(ctx, record); err != nil || !changed || record.Group != nil {
 		return err

@@ -23,6 +23,7 @@ func (s *Server) receive(w http.ResponseWriter, r *http.Request) {
 		case errors.Is(err, github.ErrTooLarge):
 			status = http.StatusRequestEntityTooLarge
 		}
+		s.metrics.webhooks[status].Inc()
 		s.log.Warn("webhook refused", "status", status, "error", err)
 		http.Error(w, err.Error(), status)
 		return
@@ -37,10 +38,12 @@ func (s *Server) receive(w http.ResponseWriter, r *http.Request) {
 		}
 	}
 	if err != nil {
-		s.log.Error("webhook not stored", "delivery", event.Delivery, "error", err)
+		s.metrics.webhooks[http.StatusServiceUnavailable].Inc()
+		s.log.Error("webhook not stored", "repository", event.Repo.String(), "pull", event.Number, "delivery", event.Delivery, "error", err)
 		http.Error(w, "the event could not be stored", http.StatusServiceUnavailable)
 		return
 	}
+	s.metrics.webhooks[http.StatusAccepted].Inc()
 	w.WriteHeader(http.StatusAccepted)
 }
 

@@ -22,6 +22,9 @@ func (r *reconciliation) lookAfterMerge(ctx context.Context) (err error) {
 	}
 	r.applyRequests()
 	verdict := checks.Decide(r.policy, r.facts)
+	if r.record.Expired && len(verdict.Pending) > 0 {
+		return nil // the report that stands was made with the results
+	}
 	if err := errors.Join(r.publishComment(ctx, verdict), r.saveReport(ctx, verdict, false)); err != nil {
 		return err
 	}

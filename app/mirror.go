@@ -8,15 +8,24 @@ import (
 
 	"github.com/handoff-gate/handoff/app/internal/store"
 	"github.com/handoff-gate/handoff/internal/git"
+	"github.com/handoff-gate/handoff/internal/lease"
 	"github.com/handoff-gate/handoff/internal/verify"
 )
 
 // fetchTries is how often git may fail before the gate says so.
 const fetchTries = 3
 
+// openMirror keeps the janitors away from a mirror until ctx ends.
+func (s *Server) openMirror(ctx context.Context, scope store.Repository) (*git.Repo, error) {
+	if err := lease.Hold(ctx, s.mirrorDir(scope)); err != nil {
+		return nil, err
+	}
+	return git.Mirror(ctx, s.mirrorDir(scope))
+}
+
 // mirror opens the repository's bare mirror and fetches the revisions that it lacks.
 func (s *Server) mirror(ctx context.Context, pull *store.Pull, revisions ...string) (*git.Repo, error) {
-	repo, err := git.Mirror(ctx, s.mirrorDir(pull.Repository))
+	repo, err := s.openMirror(ctx, pull.Repository)
 	if err != nil {
 		return nil, err
 	}

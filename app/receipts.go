@@ -38,6 +38,7 @@ func (r *reconciliation) attest(ctx context.Context, verdict checks.Verdict) (te
 			return "", err
 		}
 		r.log.Info("verdict", "outcome", verdict.Outcome, "commit", verdict.Commit, "findings", len(verdict.Findings))
+		r.metrics.countVerdict(verdict)
 		record.Attested = says
 		err = r.store.Save(ctx, record)
 	}

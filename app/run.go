@@ -3,6 +3,8 @@ package app
 import (
 	"cmp"
 	"context"
+	"slices"
+	"time"
 
 	"github.com/handoff-gate/handoff/app/internal/store"
 	"github.com/handoff-gate/handoff/checks"
@@ -13,6 +15,9 @@ import (
 
 // run carries out one run. It writes nothing to GitHub: the store asks for a reconcile when it ends.
 func (s *Server) run(ctx context.Context, pull *store.Pull, run checks.Run, log func(store.LogPiece)) (store.Finished, error) {
+	if s.diskFull() {
+		return store.Finished{}, errDiskFull
+	}
 	// This machine may not be the one that read the pull request. The head brings the merge base with it.
 	repo, err := s.mirror(ctx, pull, cmp.Or(pull.Head, run.Commit))
 	if err == nil {
@@ -26,6 +31,7 @@ func (s *Server) run(ctx context.Context, pull *store.Pull, run checks.Run, log 
 	toolchains := s.runner.Toolchains()
 	modules := &submodules{Server: s, pull: pull, repo: repo, remotes: map[string]github.Remote{}}
 	pull.Log(s.log).Debug("run taken up", "commit", run.Commit, "attempt", run.Attempt)
+	started := time.Now()
 	results, err := s.runner.Run(ctx, verify.Source{
 		Submodules: modules.opener(pull.CloneURL),
 		Repo:       repo, Cache: cacheName(pull.Repository),
@@ -34,7 +40,15 @@ func (s *Server) run(ctx context.Context, pull *store.Pull, run checks.Run, log 
 		},
 		Trusted: func(ctx context.Context) (string, error) { return s.defaultCommit(ctx, pull, repo) },
 	}, run)
+	if err == nil && anyFailed(results) && s.diskFull() {
+		err = errDiskFull // the failure may be ours, so the run is made again
+	}
+	s.metrics.countRun(started, results, err)
 	return store.Finished{Results: results, Toolchains: toolchains}, err
+}
+
+func anyFailed(results []checks.Result) bool {
+	return slices.ContainsFunc(results, func(r checks.Result) bool { return !r.Passed() })
 }
 
 // purposeOf says why a run is made, unless it is a first try at the head.

@@ -42,6 +42,7 @@ type Server struct {
 	answers    git.Answers
 	receiptKey receipt.Key
 	door       *signin.Door
+	metrics    *metrics
 	// enforced remembers for a while whether a branch requires the gate.
 	enforced *memo.Memo[branch, enforcement]
 	// handoffs remembers what each text was read as, by its hash.
@@ -62,6 +63,8 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 		defer cancel()
 		return s.store.Stop(stopping)
 	})
+	duties.Go(func() error { s.store.RequeueStranded(serving); return nil })
+	duties.Go(func() error { s.keepTidy(serving); return nil })
 	if listener != nil {
 		duties.Go(func() error { return s.answerOn(serving, listener) })
 	}
@@ -96,6 +99,8 @@ func (s *Server) answerOn(ctx context.Context, listener net.Listener) error {
 func (s *Server) routes(stopping <-chan struct{}) http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
+	mux.Handle("GET /readyz", &readiness{Server: s, stopping: stopping})
+	mux.Handle("GET /metrics", s.metrics.handler())
 	if s.worker {
 		return mux
 	}

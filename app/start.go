@@ -54,6 +54,7 @@ func start(ctx context.Context, s *Server) (_ *Server, err error) {
 	if s.settings.DataDir, err = filepath.Abs(s.settings.DataDir); err != nil {
 		return nil, err
 	}
+	s.metrics = newMetrics(s)
 	s.answers, s.enforced = git.NewAnswers(), memo.New[branch, enforcement](enforcedBytes)
 	s.handoffs = memo.New[[sha256.Size]byte, *store.Revision](handoffBytes)
 	s.inlet = github.NewInlet(s.settings.WebhookSecret)
@@ -76,7 +77,11 @@ func openStore(ctx context.Context, settings config.Settings, log *slog.Logger) 
 	if settings.DatabaseURL != "" {
 		return store.OpenPostgres(ctx, settings.DatabaseURL, log)
 	}
-	return store.OpenSQLite(ctx, filepath.Join(settings.DataDir, "handoff.db"), log)
+	return store.OpenSQLite(ctx, sqlitePath(settings), log)
+}
+
+func sqlitePath(settings config.Settings) string {
+	return filepath.Join(settings.DataDir, "handoff.db")
 }
 
 func (s *Server) startWork(ctx context.Context) error {

@@ -96,7 +96,7 @@ func (m *submodules) fetch(ctx context.Context, remote github.Remote, commit str
 	if !remote.Public {
 		return m.mirror(ctx, source, commit)
 	}
-	repo, err := git.Mirror(ctx, m.mirrorDir(source.Repository))
+	repo, err := m.openMirror(ctx, source.Repository)
 	if err != nil {
 		return nil, err
 	}

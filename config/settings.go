@@ -38,6 +38,10 @@ type Settings struct {
 	// MaxProcesses and MaxDisk, in bytes, limit each check.
 	MaxProcesses int
 	MaxDisk      int64
+	// Retention is how long the logs and results of a closed pull request are kept.
+	Retention time.Duration
+	// DiskBudget, in bytes, is for the mirrors, caches and images and, on SQLite, the logs.
+	DiskBudget int64
 }
 
 // DefaultSettings lacks only the App's credentials.
@@ -51,6 +55,8 @@ func DefaultSettings() Settings {
 		Runners:       runtime.GOMAXPROCS(0),
 		MaxProcesses:  4096,
 		MaxDisk:       20 << 30,
+		Retention:     30 * 24 * time.Hour,
+		DiskBudget:    50 << 30,
 	}
 }
 
@@ -83,6 +89,10 @@ func (s Settings) Validate() error {
 		return errors.New("HANDOFF_PUBLIC_URL must be a URL such as https://handoff.example.com")
 	case s.Runners < 0 || s.Runners == 0 && s.DatabaseURL == "":
 		return errors.New("HANDOFF_RUNNERS must be at least 1, unless workers share a PostgreSQL database")
+	case s.Retention <= 0:
+		return errors.New("HANDOFF_RETENTION must be a duration such as 30d")
+	case s.DiskBudget < 1e6: // a forgotten unit
+		return errors.New("HANDOFF_DISK_BUDGET must be a size of 1MB or more, such as 50GiB")
 	case s.MaxTimeout <= 0:
 		return errors.New("HANDOFF_MAX_TIMEOUT must be a duration such as 60m")
 	}

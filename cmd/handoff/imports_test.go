@@ -13,12 +13,12 @@ import (
 // may also import what its imports may. One that is not listed imports nothing.
 func mayImport(from, to string) bool {
 	table := map[string][]string{
-		"app":                    {"app/internal/web", "app/internal/store", "internal/verify", "internal/report", "internal/receipt", "internal/github"},
+		"app":                    {"app/internal/web", "app/internal/store", "internal/verify", "internal/report", "internal/receipt", "internal/github", "internal/enroll"},
 		"app/internal/store":     {"checks", "internal/github"},
 		"checks":                 {"comments", "config", "internal/action", "internal/shell", "internal/testrun"},
 		"comments":               {"internal/action", "internal/yamldoc", "internal/shell", "internal/testrun"},
 		"config":                 {"internal/action", "internal/yamldoc"},
-		"internal/verify":        {"checks", "internal/git", "internal/sandbox", "internal/secret", "internal/egress", "internal/image", "internal/setup"},
+		"internal/verify":        {"checks", "internal/git", "internal/sandbox", "internal/secret", "internal/egress", "internal/image", "internal/setup", "internal/lease"},
 		"internal/sandbox":       {"internal/sandbox/limit"},
 		"internal/doctor":        {"config", "internal/github", "internal/sandbox"},
 		"internal/report":        {"checks"},

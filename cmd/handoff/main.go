@@ -41,7 +41,7 @@ func rootCommand() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(serveCommand(), workerCommand(), doctorCommand(), parseCommand(), verifyCommand(), resumeCommand(), draftCommand(), initCommand(), receiptCommand(), mcpCommand(),
+	root.AddCommand(serveCommand(), workerCommand(), backupCommand(), restoreCommand(), doctorCommand(), parseCommand(), verifyCommand(), resumeCommand(), draftCommand(), initCommand(), receiptCommand(), mcpCommand(),
 		&cobra.Command{
 			Use: "schema", Short: "Print the JSON Schema of a handoff block", Args: cobra.NoArgs,
 			RunE: func(cmd *cobra.Command, _ []string) error {

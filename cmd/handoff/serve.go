@@ -10,7 +10,9 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
@@ -58,6 +60,8 @@ func serverFlags(settings *config.Settings) *pflag.FlagSet {
 	flags.DurationVar(&settings.SweepInterval, "sweep-interval", settings.SweepInterval, "how often to look for what lost webhooks have left undone; 0 for never")
 	flags.DurationVar(&settings.MaxTimeout, "max-timeout", settings.MaxTimeout, "the longest that a policy may let one check run")
 	flags.IntVar(&settings.Runners, "runners", settings.Runners, "how many runs go on at once")
+	flags.Var((*days)(&settings.Retention), "retention", "how long the logs and results of closed pull requests are kept, such as 30d or 12h")
+	flags.Var((*byteSize)(&settings.DiskBudget), "disk-budget", "the space for mirrors, caches, images and, on SQLite, logs")
 	flags.AddFlagSet(sandboxFlags(settings))
 	return flags
 }
@@ -138,6 +142,21 @@ func (b *byteSize) Type() string   { return "size" }
 func (b *byteSize) Set(text string) error {
 	size, err := humanize.ParseBytes(text)
 	*b = byteSize(min(size, math.MaxInt64))
+	return err
+}
+
+// days is a duration that may also be given in days.
+type days time.Duration
+
+func (d *days) String() string { return fmt.Sprint(time.Duration(*d).Hours()/24, "d") }
+func (d *days) Type() string   { return "duration" }
+
+func (d *days) Set(text string) error {
+	if count, err := strconv.ParseUint(strings.TrimSuffix(text, "d"), 10, 16); err == nil && strings.HasSuffix(text, "d") {
+		text = fmt.Sprint(count*24, "h")
+	}
+	duration, err := time.ParseDuration(text)
+	*d = days(duration)
 	return err
 }
 

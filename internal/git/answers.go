@@ -2,6 +2,8 @@ package git
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/handoff-gate/handoff/internal/memo"
@@ -10,20 +12,29 @@ import (
 const answerBytes = 16 << 20
 
 // Answers keeps what git has said about commits named in full, which never changes.
-type Answers struct{ memo *memo.Memo[string, any] }
+type Answers struct {
+	memo *memo.Memo[string, any]
+	// born tells a mirror from an evicted one at the same path, which had commits that it lacks.
+	born int64
+}
 
 // NewAnswers returns an empty store, which repositories may share.
-func NewAnswers() Answers { return Answers{memo.New[string, any](answerBytes)} }
+func NewAnswers() Answers { return Answers{memo: memo.New[string, any](answerBytes)} }
 
 // Remember makes r look in answers before it runs git. Call it before r is shared.
-func (r *Repo) Remember(answers Answers) { r.answers = answers }
+func (r *Repo) Remember(answers Answers) {
+	r.answers = answers
+	if ready, err := os.Stat(filepath.Join(r.gitDir, readyFile)); err == nil {
+		r.answers.born = ready.ModTime().UnixNano()
+	}
+}
 
 // remembered asks git only once, if all revs are full SHAs. Errors are not kept, and callers must not change the answer.
 func remembered[T any](r *Repo, question string, revs []string, size func(T) int, ask func() (T, error)) (T, error) {
 	if slices.ContainsFunc(revs, func(rev string) bool { return !isSHA(rev) }) {
 		return ask()
 	}
-	key := fmt.Sprintf("%q%q%q", r.gitDir, revs, question)
+	key := fmt.Sprintf("%q%d%q%q", r.gitDir, r.answers.born, revs, question)
 	if known, ok := r.answers.memo.Get(key); ok {
 		return known.(T), nil
 	}

@@ -102,6 +102,9 @@ func New(ctx context.Context, opts Options) (*Sandbox, error) {
 	return s, nil
 }
 
+// Remove deletes a scratch folder, whatever modes the commands left in it.
+func Remove(dir string) error { return removePath(dir) }
+
 // Warning says how the isolation falls short on this host. It is usually empty.
 func (s *Sandbox) Warning() string {
 	if s.unconfined || s.guest != nil || os.Geteuid() != 0 {

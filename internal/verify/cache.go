@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/handoff-gate/handoff/checks"
+	"github.com/handoff-gate/handoff/internal/lease"
 	"github.com/handoff-gate/handoff/internal/sandbox"
 	"github.com/handoff-gate/handoff/internal/setup"
 )
@@ -56,7 +57,7 @@ func (j *job) cache(ctx context.Context) *cache {
 	// No step is passed on: a handoff has no say in what is cached.
 	plan := j.setupPlan(ctx, tree, nil)
 	dir := j.cacheDir(j.source.Cache)
-	if len(plan.Commands)+len(plan.Builds) == 0 || os.MkdirAll(dir, 0o700) != nil {
+	if len(plan.Commands)+len(plan.Builds) == 0 || lease.Hold(ctx, dir) != nil || os.MkdirAll(dir, 0o700) != nil {
 		return nil
 	}
 	warming, err := lock(ctx, dir, syscall.LOCK_EX)

@@ -1,12 +1,14 @@
 package verify
 
 import (
-	"cmp"
 	"context"
 	"errors"
+	"io/fs"
+	"os"
 	"path/filepath"
 
 	"github.com/handoff-gate/handoff/internal/image"
+	"github.com/handoff-gate/handoff/internal/lease"
 )
 
 // An imageError is the policy's to correct, where other errors are our own trouble.
@@ -21,12 +23,20 @@ func (j *job) useImage(ctx context.Context) error {
 	if j.options.NoSandbox {
 		return imageError{errors.New("an image needs the sandbox")}
 	}
-	ctx, cancel := context.WithTimeout(ctx, max(j.run.Sandbox.Timeout, leastSetupTime))
+	pulling, cancel := context.WithTimeout(ctx, max(j.run.Sandbox.Timeout, leastSetupTime))
 	defer cancel()
-	unpacked, err := image.Unpack(ctx, ref, filepath.Join(cmp.Or(j.options.Caches, j.setups.dir), "images"), image.PublicOnly(j.options.SetupHosts))
-	if err != nil {
-		return imageError{err}
+	for {
+		unpacked, err := image.Unpack(pulling, ref, j.imagesDir(), image.PublicOnly(j.options.SetupHosts))
+		if err != nil {
+			return imageError{err}
+		}
+		if err := lease.Hold(ctx, filepath.Dir(unpacked.Root)); err != nil {
+			return err
+		}
+		// It may have been evicted just before the lease.
+		if _, err := os.Stat(filepath.Dir(unpacked.Root)); !errors.Is(err, fs.ErrNotExist) {
+			j.base.Root, j.base.RootEnv = unpacked.Root, unpacked.Env
+			return err
+		}
 	}
-	j.base.Root, j.base.RootEnv = unpacked.Root, unpacked.Env
-	return nil
 }

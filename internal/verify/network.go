@@ -12,6 +12,7 @@ import (
 
 	"github.com/handoff-gate/handoff/internal/egress"
 	"github.com/handoff-gate/handoff/internal/sandbox"
+	"github.com/handoff-gate/handoff/internal/sandbox/limit"
 	"github.com/handoff-gate/handoff/internal/secret"
 )
 
@@ -26,7 +27,7 @@ func (j *job) runOnline(ctx context.Context, workspace *sandbox.Workspace, comma
 		ran, err := workspace.Run(ctx, command)
 		return ran, nil, err
 	}
-	dir, err := os.MkdirTemp("", "handoff-") // a socket's path must be short
+	dir, err := os.MkdirTemp("", limit.OwnPrefix()) // a socket's path must be short
 	if err != nil {
 		return sandbox.Result{}, nil, err
 	}

@@ -122,6 +122,8 @@ func (r *Runner) Run(ctx context.Context, source Source, run checks.Run) ([]chec
 		return nil, err
 	}
 	defer r.machine.Release(share)
+	ctx, endLeases := context.WithCancel(ctx)
+	defer endLeases()
 	j := &job{Runner: r, source: source, run: run}
 	results, err := j.carryOut(ctx)
 	for i := len(j.cleanups) - 1; i >= 0; i-- {

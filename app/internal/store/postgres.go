@@ -33,13 +33,9 @@ const (
 
 // OpenPostgres opens a database that several processes may share, and creates its tables if need be.
 func OpenPostgres(ctx context.Context, url string, log *slog.Logger) (*Store, error) {
-	config, err := pgxpool.ParseConfig(url)
+	config, err := postgresConfig(url)
 	if err != nil {
-		// The error would repeat the URL, and with it the password.
-		return nil, errors.New("HANDOFF_DATABASE_URL must be a URL such as postgres://handoff:PASSWORD@db.example.com/handoff")
-	}
-	if config.ConnConfig.ConnectTimeout == 0 {
-		config.ConnConfig.ConnectTimeout = connectTimeout
+		return nil, err
 	}
 	conn, err := pgx.ConnectConfig(ctx, config.ConnConfig)
 	if err != nil {
@@ -58,6 +54,18 @@ func OpenPostgres(ctx context.Context, url string, log *slog.Logger) (*Store, er
 		return nil, errors.Join(fmt.Errorf("prepare the database: %w", err), s.Close())
 	}
 	return s, nil
+}
+
+func postgresConfig(url string) (*pgxpool.Config, error) {
+	config, err := pgxpool.ParseConfig(url)
+	if err != nil {
+		// The error would repeat the URL, and with it the password.
+		return nil, errors.New("HANDOFF_DATABASE_URL must be a URL such as postgres://handoff:PASSWORD@db.example.com/handoff")
+	}
+	if config.ConnConfig.ConnectTimeout == 0 {
+		config.ConnConfig.ConnectTimeout = connectTimeout
+	}
+	return config, nil
 }
 
 func (s *Store) joinPostgres(ctx context.Context) error {

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"log/slog"
+	"time"
 
 	"github.com/handoff-gate/handoff/checks"
 	"github.com/handoff-gate/handoff/internal/github"
@@ -23,6 +24,8 @@ type Pull struct {
 	Failures int
 	// Delivery is the latest webhook that woke it.
 	Delivery string
+	// AskedAt is when the reconcile under way was asked for.
+	AskedAt time.Time
 	State
 
 	wakes, job, restsUntil int64
@@ -65,8 +68,12 @@ func (p *Pull) Log(log *slog.Logger) *slog.Logger {
 
 // Save stores what a reconcile has learned.
 func (s *Store) Save(ctx context.Context, pull *Pull) error {
-	_, err := s.db.ExecContext(ctx, `UPDATE pulls SET head = $4, base_branch = $5, state = $6, watch_until = $7
-		WHERE `+thisPull+` AND (head <> $4 OR base_branch <> $5 OR state <> $6 OR watch_until <> $7)`, pull.args(pull.Head, pull.BaseBranch, asJSON{pull.State}, pull.WatchUntil)...)
+	var closedAt int64
+	if pull.Head == "" {
+		closedAt = time.Now().Unix()
+	}
+	_, err := s.db.ExecContext(ctx, `UPDATE pulls SET head = $4, base_branch = $5, state = $6, watch_until = $7, closed_at = $8
+		WHERE `+thisPull+` AND (head <> $4 OR base_branch <> $5 OR state <> $6 OR watch_until <> $7)`, pull.args(pull.Head, pull.BaseBranch, asJSON{pull.State}, pull.WatchUntil, closedAt)...)
 	return err
 }
 

@@ -41,6 +41,7 @@ func (w *reconcileWorker) Work(ctx context.Context, job *river.Job[reconcileArgs
 	}
 	var pause time.Duration
 	if err == nil {
+		pull.AskedAt = job.CreatedAt
 		pause, err = w.reconcile(ctx, pull)
 	}
 	switch {

@@ -84,8 +84,8 @@ func (w *runWorker) run(ctx context.Context, pull *Pull, job int64, run checks.R
 func (s *Store) finishRun(ctx context.Context, key Key, job int64, finished Finished) error {
 	passed := !slices.ContainsFunc(finished.Results, func(r checks.Result) bool { return !r.Passed() })
 	return s.transact(ctx, func(tx *sql.Tx) error {
-		_, err := tx.ExecContext(ctx, `UPDATE runs SET results = $5, passed = $6, toolchains = $7 WHERE `+awaitedRun,
-			key.args(job, asJSON{finished.Results}, passed, finished.Toolchains)...)
+		_, err := tx.ExecContext(ctx, `UPDATE runs SET results = $5, passed = $6, toolchains = $7, finished_at = $8 WHERE `+awaitedRun,
+			key.args(job, asJSON{finished.Results}, passed, finished.Toolchains, time.Now().Unix())...)
 		if err != nil || len(finished.Results) == 0 {
 			return err // a run of no steps only warms up
 		}

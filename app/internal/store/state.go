@@ -40,6 +40,10 @@ type State struct {
 	Warmed string `json:"warmed,omitempty"`
 	// Gate is this pull request's own verdict on Head. Others may share that commit.
 	Gate *Gate `json:"gate,omitempty"`
+	// HeldAt is the time of the event that last put Gate in progress, in Unix milliseconds.
+	HeldAt int64 `json:"held_at,omitempty"`
+	// Expired is set once the results of a merged pull request have been dropped.
+	Expired bool `json:"expired,omitempty"`
 	// Receipt is the id of the latest one, and Attested a digest of what it says, apart from the time.
 	Receipt  string `json:"receipt,omitempty"`
 	Attested string `json:"attested,omitempty"`

@@ -21,6 +21,7 @@ type Store struct {
 	log    *slog.Logger
 	locks  commitLocks
 	intake intake
+	atWork atWork
 	// queued is set on SQLite, and session on PostgreSQL.
 	queued  chan string
 	session *session

@@ -24,16 +24,22 @@ const (
 // cgroup is the folder of a control group.
 type cgroup string
 
-func newName() string { return "handoff-" + rand.Text() }
+func newName() string { return OwnPrefix() + rand.Text() }
 
-// create makes a child of our own cgroup under a controller, or returns "".
-func create(controller, name string) cgroup {
+// parentOfGroups is the cgroup in which we make ours, or "".
+func parentOfGroups(controller string) (parent cgroup, v2 bool) {
 	membership, _ := os.ReadFile("/proc/self/cgroup")
 	mounts, _ := os.ReadFile("/proc/self/mountinfo")
-	parent, v2 := locate(controller, string(membership), string(mounts))
+	parent, v2 = locate(controller, string(membership), string(mounts))
 	if v2 && filepath.Base(string(parent)) == selfLeaf {
 		parent = cgroup(filepath.Dir(string(parent)))
 	}
+	return parent, v2
+}
+
+// create makes a child of our own cgroup under a controller, or returns "".
+func create(controller, name string) cgroup {
+	parent, v2 := parentOfGroups(controller)
 	if parent == "" || v2 && !parent.delegate(controller) {
 		return ""
 	}

@@ -44,6 +44,14 @@ func OverDisk(ctx context.Context, limit int64, dirs ...string) bool {
 	return m.left < 0
 }
 
+// Size is the bytes that a folder holds, counted as OverDisk does, up to a tebibyte.
+func Size(ctx context.Context, dir string) int64 {
+	const most = 1 << 40
+	m := meter{left: most, linked: map[uint64]bool{}}
+	m.walk(ctx, unix.AT_FDCWD, dir+"/", 0)
+	return most - m.left
+}
+
 type meter struct {
 	left   int64
 	linked map[uint64]bool // inodes with several names count once

@@ -33,11 +33,14 @@ CREATE TABLE pulls (
     rests_until  BIGINT NOT NULL DEFAULT 0,
     -- delivery is the latest webhook that woke it, for the log.
     delivery     TEXT NOT NULL DEFAULT '',
+    -- closed_at is its last change while closed, in Unix seconds. It is 0 while open, and once its logs are dropped.
+    closed_at    BIGINT NOT NULL DEFAULT 0,
     state        TEXT NOT NULL DEFAULT '{}',
     PRIMARY KEY (installation, repository, number)
 );
 CREATE INDEX pulls_by_head ON pulls (installation, repository, head);
 CREATE INDEX pulls_by_repository ON pulls (repository);
+CREATE INDEX pulls_closed ON pulls (closed_at) WHERE closed_at > 0;
 CREATE INDEX pulls_queued ON pulls (installation) WHERE job <> 0;
 
 -- What a webhook knew that GitHub may no longer show, kept until a reconcile has used it.
@@ -69,6 +72,7 @@ CREATE TABLE runs (
     job          BIGINT NOT NULL,
     run          TEXT NOT NULL,
     failures     BIGINT NOT NULL DEFAULT 0,
+    finished_at  BIGINT NOT NULL DEFAULT 0,
     -- results is NULL until the run has finished.
     results      TEXT,
     passed       BOOLEAN NOT NULL DEFAULT FALSE,
@@ -159,6 +163,12 @@ CREATE TABLE pauses (
 CREATE TABLE chores (
     name  TEXT PRIMARY KEY,
     at_ms BIGINT NOT NULL
+);
+
+-- One row, written to learn whether the database can store.
+CREATE TABLE probes (
+    id    BIGINT PRIMARY KEY,
+    noise TEXT NOT NULL
 );
 
 -- How often we have asked GitHub to send a failed delivery again.
