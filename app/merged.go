@@ -10,6 +10,9 @@ import (
 // lookAfterMerge reports on the pull request what came too late for the gate:
 // who merged it, a deployment, a restriction whose webhook the merge beat.
 func (r *reconciliation) lookAfterMerge(ctx context.Context) (err error) {
+	if r.record.Expired {
+		return nil // the report that stands was made with the results
+	}
 	if err := r.readGitHub(ctx); err != nil {
 		return err
 	}
@@ -22,9 +25,6 @@ func (r *reconciliation) lookAfterMerge(ctx context.Context) (err error) {
 	}
 	r.applyRequests()
 	verdict := checks.Decide(r.policy, r.facts)
-	if r.record.Expired && len(verdict.Pending) > 0 {
-		return nil // the report that stands was made with the results
-	}
 	if err := errors.Join(r.publishComment(ctx, verdict), r.saveReport(ctx, verdict, false)); err != nil {
 		return err
 	}

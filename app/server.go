@@ -63,7 +63,6 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 		defer cancel()
 		return s.store.Stop(stopping)
 	})
-	duties.Go(func() error { s.store.RequeueStranded(serving); return nil })
 	duties.Go(func() error { s.keepTidy(serving); return nil })
 	if listener != nil {
 		duties.Go(func() error { return s.answerOn(serving, listener) })

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/riverqueue/river"
-	"github.com/riverqueue/river/rivertype"
 
 	"github.com/handoff-gate/handoff/checks"
 )
@@ -52,8 +51,7 @@ func (s *Store) Start(ctx context.Context, jobs Jobs) error {
 	river.AddWorker(workers, &runWorker{store: s, jobs: jobs})
 	river.AddWorker(workers, &removeWorker{store: s, jobs: jobs})
 	config := &river.Config{
-		Middleware: []rivertype.Middleware{&s.atWork},
-		Workers:    workers, Queues: map[string]river.QueueConfig{},
+		Workers: workers, Queues: map[string]river.QueueConfig{},
 		FetchCooldown: time.Millisecond, FetchPollInterval: firstRetry, MaxAttempts: maxAttempts,
 		CompletedJobRetentionPeriod: keepFinished, CancelledJobRetentionPeriod: keepFinished,
 		// River would take a long run for a stuck one. Watch finds those whose process has died.

@@ -21,7 +21,6 @@ type Store struct {
 	log    *slog.Logger
 	locks  commitLocks
 	intake intake
-	atWork atWork
 	// queued is set on SQLite, and session on PostgreSQL.
 	queued  chan string
 	session *session
