@@ -9,7 +9,6 @@ import (
 
 	"github.com/handoff-gate/handoff/comments"
 	"github.com/handoff-gate/handoff/internal/agent/draft"
-	"github.com/handoff-gate/handoff/internal/secret"
 )
 
 func draftCommand() *cobra.Command {
@@ -31,7 +30,7 @@ func draftCommand() *cobra.Command {
 			options.Progress = cmd.ErrOrStderr()
 			handoff, err := draft.Make(cmd.Context(), options)
 			if err != nil {
-				return errors.New(secret.Redact(err.Error()))
+				return err
 			}
 			if _, err := fmt.Fprint(cmd.OutOrStdout(), handoff.Block()); err != nil {
 				return err
@@ -39,7 +38,7 @@ func draftCommand() *cobra.Command {
 			if post {
 				url, err := draft.Post(cmd.Context(), options.Dir, pull, handoff)
 				if err != nil {
-					return errors.New("not posted: " + secret.Redact(err.Error()))
+					return fmt.Errorf("not posted: %w", err)
 				}
 				fmt.Fprintln(cmd.ErrOrStderr(), "posted", url)
 			}

@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/handoff-gate/handoff/comments"
+	"github.com/handoff-gate/handoff/internal/secret"
 )
 
 // errNo ends a command with status 1 after it has printed its answer. Any other error is status 2.
@@ -28,7 +29,7 @@ func main() {
 	case errors.Is(err, errNo):
 		os.Exit(1)
 	case err != nil:
-		fmt.Fprintln(os.Stderr, "handoff:", err)
+		fmt.Fprintln(os.Stderr, "handoff:", secret.Conceal(err.Error()))
 		os.Exit(2)
 	}
 }

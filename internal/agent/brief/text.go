@@ -36,7 +36,7 @@ func plain(text string) string {
 		return r
 	}, text)
 	// Secrets go once hidden characters can no longer split them, and before a cut could.
-	text = fences.ReplaceAllString(strings.ReplaceAll(secret.Redact(text), "\n", " ⏎ "), "'''")
+	text = fences.ReplaceAllString(strings.ReplaceAll(secret.Conceal(text), "\n", " ⏎ "), "'''")
 	if runes := []rune(text); len(runes) > maxText {
 		return string(runes[:maxText]) + "… [cut]"
 	}

@@ -169,7 +169,7 @@ func (d *drafter) warnOfDoubts(ctx context.Context, h *comments.Handoff) error {
 		d.warn("HEAD has no commit that %s lacks", d.Base)
 	}
 	for _, check := range h.Verification {
-		if secret.Redact(check.Run) != check.Run {
+		if secret.ConcealCommand(check.Run) != check.Run {
 			d.warn("a credential was removed from `%s`, so its rerun may differ", check.Run)
 		}
 	}
@@ -196,7 +196,7 @@ func (d *drafter) count(report *testrun.Report, output string) *int {
 }
 
 func (d *drafter) say(format string, args ...any) {
-	fmt.Fprintln(d.Progress, secret.Redact(fmt.Sprintf(format, args...)))
+	fmt.Fprintln(d.Progress, secret.Conceal(fmt.Sprintf(format, args...)))
 }
 
 func (d *drafter) warn(format string, args ...any) { d.say("warning: "+format, args...) }
@@ -204,11 +204,11 @@ func (d *drafter) warn(format string, args ...any) { d.say("warning: "+format, a
 // readBack gives the handoff as the App will read it, without secrets.
 func readBack(h comments.Handoff) (*comments.Handoff, error) {
 	// Quoting would hide a secret of several lines from the scan of the block.
-	h.Brief, h.Objective, h.Verification = secret.Redact(h.Brief), secret.Redact(h.Objective), slices.Clone(h.Verification)
+	h.Brief, h.Objective, h.Verification = secret.Conceal(h.Brief), secret.Conceal(h.Objective), slices.Clone(h.Verification)
 	for i, check := range h.Verification {
-		h.Verification[i].Run = secret.Redact(check.Run)
+		h.Verification[i].Run = secret.ConcealCommand(check.Run)
 	}
-	read, err := comments.Read(secret.Redact(h.Block()))
+	read, err := comments.Read(secret.ConcealCommand(h.Block()))
 	if invalid, ok := errors.AsType[*comments.Error](err); ok {
 		return nil, fmt.Errorf("the block would be invalid: %s", invalid.Cause)
 	}

@@ -65,7 +65,7 @@ func keepingSpaces(name string) string {
 }
 
 func unwritable(name string) bool {
-	return !utf8.ValidString(name) || misread.MatchString(name) || secret.Redact(name) != name
+	return !utf8.ValidString(name) || misread.MatchString(name) || secret.ConcealCommand(name) != name
 }
 
 // size is at least the bytes that the names take in a block.

@@ -24,11 +24,8 @@ const (
 	linesOfPass, linesOfFailure, shownFailures = 10, 100, 10
 )
 
-var (
-	// gitLocation is set under a git hook, and would point a check's own git at this repository.
-	gitLocation = regexp.MustCompile(`^GIT_(DIR|WORK_TREE|INDEX_FILE|OBJECT_DIRECTORY|COMMON_DIR)=`)
-	credential  = regexp.MustCompile(`(?is)^\w*(?:TOKEN|SECRET|PASSWORD|API_?KEY|ACCESS_KEY|PRIVATE_KEY)=(.{8,})`)
-)
+// gitLocation is set under a git hook, and would point a check's own git at this repository.
+var gitLocation = regexp.MustCompile(`^GIT_(DIR|WORK_TREE|INDEX_FILE|OBJECT_DIRECTORY|COMMON_DIR)=`)
 
 // run runs a check, and records its result.
 func (d *drafter) run(ctx context.Context, check *comments.Check) error {
@@ -120,16 +117,11 @@ func (d *drafter) environment(own []string, check comments.Check) []string {
 	return env
 }
 
-// show prints the last lines of a log. A check sees the user's credentials, whose shapes no rule may know.
+// show prints the last lines of a log.
 func (d *drafter) show(log string, lines int) {
-	for _, entry := range os.Environ() {
-		if m := credential.FindStringSubmatch(entry); m != nil {
-			log = strings.ReplaceAll(log, m[1], "REDACTED")
-		}
-	}
 	// The scan starts early enough to see the head of a key that ends among the lines shown.
 	const longestKey, longestLine = 200, 2000
-	for line := range strings.Lines(lastLines(secret.Redact(lastLines(log, lines+longestKey)), lines)) {
+	for line := range strings.Lines(lastLines(secret.Conceal(lastLines(log, lines+longestKey)), lines)) {
 		fmt.Fprintf(d.Progress, "  %.*s\n", longestLine, strings.TrimRight(line, "\r\n"))
 	}
 }

@@ -38,7 +38,7 @@ func writePolicy(ctx context.Context, repo *git.Repo, base branch, options Optio
 			_, err = config.ParsePolicy(text)
 		}
 		if err != nil {
-			fmt.Fprintln(options.Out, "  It is invalid:", secret.Redact(err.Error()))
+			fmt.Fprintln(options.Out, "  It is invalid:", secret.Conceal(err.Error()))
 		}
 		return nil
 	}
@@ -93,7 +93,7 @@ func tryChecks(ctx context.Context, repo *git.Repo, base branch, options Options
 	results, err := runner.Run(ctx, verify.LocalSource(repo, base.commit), run)
 	candidates := make([]candidate, len(results))
 	for i, result := range results {
-		candidates[i] = candidate{found[i], fmt.Sprintf("%.200s", strings.Join(strings.Fields(secret.Redact(problem(result))), " "))}
+		candidates[i] = candidate{found[i], fmt.Sprintf("%.200s", strings.Join(strings.Fields(secret.Conceal(problem(result))), " "))}
 	}
 	return candidates, err
 }

@@ -19,9 +19,9 @@ var (
 
 // safe removes secrets, and whatever could move the cursor or hide text.
 func safe(text string) string {
-	text = secret.Redact(text)
+	text = secret.Conceal(text)
 	if plain := harmless(text); plain != text { // a colour may have split a secret
-		text = secret.Redact(plain)
+		text = secret.Conceal(plain)
 	}
 	return keyLine.ReplaceAllStringFunc(text, func(line string) string {
 		if line == strings.ToLower(line) || line == strings.ToUpper(line) { // a hash

@@ -1,0 +1,54 @@
+package secret
+
+import (
+	"os"
+	"regexp"
+	"strings"
+)
+
+const credentialWord = `(?:token|secret|passw(?:or)?d|(?:api|access|secret|private)[_-]?key)`
+
+var (
+	ownCredential = regexp.MustCompile(`(?is)^\w*` + credentialWord + `=(.{8,})`)
+	// Gitleaks knows these only at one length, and only if they look random.
+	vendorToken = regexp.MustCompile(`\b(?:(?:gh[pousr]|github_pat|[sr]k_live)_\w{20,}|(?:sk-(?:ant|proj)|glpat|xox[abprs])-[\w-]{20,}|sk-[A-Za-z0-9]{32,})`)
+	urlPassword = regexp.MustCompile(`(://[^\s:/@]*:)[^\s/$<{][^\s/"']*(@[\w.\[-]+)`)
+	assignment  = regexp.MustCompile(`(?im)(\w*` + credentialWord + `)(["']?[ \t]*[:=][ \t]*["']?)([^\s"'$<{(\[=][^\s"'(\[;,]{5,})([\s"';,]|$)`)
+)
+
+// Conceal is Redact for what a command prints on a user's machine, where hiding too much costs
+// little. It also removes the credentials in the environment, and passwords of no known shape.
+func Conceal(text string) string {
+	text = urlPassword.ReplaceAllString(ConcealCommand(text), "${1}REDACTED${2}")
+	return assignment.ReplaceAllStringFunc(text, func(found string) string {
+		m := assignment.FindStringSubmatch(found)
+		name, value := m[1], m[3]
+		if isVariable := name == strings.ToUpper(name) && m[2] == "="; !isVariable && !mixed(value) {
+			return found // code, such as `token = previous`
+		}
+		return name + m[2] + "REDACTED" + m[4]
+	})
+}
+
+// ConcealCommand is for a command that will be run again, so it keeps what may be a test service's password.
+func ConcealCommand(text string) string {
+	text = Redact(text)
+	for _, entry := range os.Environ() {
+		// A plain word, such as "postgres", means other things too.
+		if m := ownCredential.FindStringSubmatch(entry); m != nil && (mixed(m[1]) || len(m[1]) >= 12) {
+			text = strings.ReplaceAll(text, m[1], "REDACTED")
+		}
+	}
+	return urlPassword.ReplaceAllStringFunc(vendorToken.ReplaceAllString(text, "REDACTED"), func(found string) string {
+		m := urlPassword.FindStringSubmatch(found)
+		if host := m[2][1:]; host == "localhost" || host == "127.0.0.1" || host == "[" {
+			return found
+		}
+		return m[1] + "REDACTED" + m[2]
+	})
+}
+
+// mixed reports whether text has both digits and letters.
+func mixed(text string) bool {
+	return strings.ContainsAny(text, "0123456789") && strings.ToLower(text) != strings.ToUpper(text)
+}
