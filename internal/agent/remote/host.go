@@ -20,6 +20,8 @@ const ghTimeout = 10 * time.Second
 type host struct {
 	web *url.URL
 	api string
+	// apiOnly is set when web is only a guess from the API's address.
+	apiOnly bool
 }
 
 func configuredHost() (host, error) {
@@ -31,7 +33,8 @@ func configuredHost() (host, error) {
 	if err != nil {
 		return host{}, err
 	}
-	if web == nil && api != nil {
+	apiOnly := web == nil && api != nil
+	if apiOnly {
 		web = &url.URL{Scheme: api.Scheme, Host: strings.TrimPrefix(api.Host, "api.")}
 	}
 	if web == nil {
@@ -44,7 +47,7 @@ func configuredHost() (host, error) {
 	if api != nil {
 		settings.GitHubAPIURL = api.String()
 	}
-	return host{web, settings.APIURL()}, nil
+	return host{web, settings.APIURL(), apiOnly}, nil
 }
 
 // urlSetting returns nil for a variable that is not set. A bare host means HTTPS.

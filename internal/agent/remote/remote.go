@@ -46,6 +46,11 @@ func Open(ctx context.Context, dir, pull string) (*Pull, error) {
 		return nil, err
 	}
 	live, err := client.Pull(ctx, t.number)
+	if t.confirm != nil && (err == nil || github.Status(err) == http.StatusNotFound && s.secret != "") {
+		if err := t.confirm(live); err != nil {
+			return nil, err
+		}
+	}
 	if err != nil {
 		return nil, s.explain(fmt.Sprintf("%s#%d", t.repo, t.number), err)
 	}

@@ -43,7 +43,7 @@ func newFixture(t *testing.T) *fixture {
 	f.git("remote", "add", "upstream", hub.URL+"/acme/shop.git")
 	f.gh("exit 1")
 	for name, value := range map[string]string{
-		"HANDOFF_GITHUB_URL": hub.URL, "HANDOFF_GITHUB_API_URL": "", "GH_TOKEN": f.token, "GITHUB_TOKEN": "", "PATH": f.bin + ":" + os.Getenv("PATH"),
+		"HANDOFF_GITHUB_URL": hub.URL, "HANDOFF_GITHUB_API_URL": "", "GH_TOKEN": f.token, "GITHUB_TOKEN": "", "GH_REPO": "", "PATH": f.bin + ":" + os.Getenv("PATH"),
 	} {
 		t.Setenv(name, value)
 	}
@@ -154,4 +154,34 @@ func TestConfiguredHost(t *testing.T) {
 			t.Errorf("%q: got %s %s", settings, h.web.Host, h.api)
 		}
 	}
+}
+
+func TestNoRemoteIsOnTheHost(t *testing.T) {
+	f := newFixture(t)
+	f.git("remote", "remove", "origin")
+	f.git("remote", "set-url", "upstream", "work:acme/shop.git")
+	f.refuses("1", "set GH_REPO") // nothing shows yet that it is the same repository
+	f.git("fetch", strings.Replace(f.hub.URL, "://", "://x-access-token:"+f.token+"@", 1)+"/acme/shop.git", "main")
+	for _, address := range []string{"work:acme/shop.git", "/srv/git/acme/shop.git", "file:///srv/acme/shop/", f.hub.URL + "/git/acme/shop"} {
+		f.git("remote", "set-url", "upstream", address)
+		f.opens("1")
+	}
+	f.git("remote", "set-url", "upstream", "/srv/other.git")
+	f.refuses("1", "set GH_REPO")
+
+	t.Setenv("GH_REPO", "shop")
+	f.refuses("1", "GH_REPO must be")
+	t.Setenv("GH_REPO", "acme/shop")
+	f.git("remote", "set-url", "upstream", "git@127.0.0.1:builder/shop.git")
+	f.opens("")
+	f.dir = t.TempDir()
+	f.opens("1")
+}
+
+func TestOnlyTheAPIIsNamed(t *testing.T) {
+	f := newFixture(t)
+	t.Setenv("HANDOFF_GITHUB_URL", "")
+	t.Setenv("HANDOFF_GITHUB_API_URL", strings.Replace(f.hub.APIURL, "127.0.0.1", "localhost", 1))
+	f.opens(f.hub.URL + "/acme/shop/pull/1")
+	f.refuses("https://github.example.com/acme/shop/pull/1", "HANDOFF_GITHUB_URL=https://github.example.com")
 }
