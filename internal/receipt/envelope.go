@@ -1,15 +1,18 @@
 package receipt
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 
 	intoto "github.com/in-toto/attestation/go/v1"
 	"github.com/secure-systems-lab/go-securesystemslib/dsse"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 const (
@@ -55,7 +58,12 @@ func (k Key) Sign(ctx context.Context, r Receipt) ([]byte, error) {
 }
 
 // Verify returns the receipt in an envelope that this key has signed. Any other gives ErrUnproven.
-func (k PublicKey) Verify(ctx context.Context, text []byte) (Receipt, error) {
+// The text may also be the gate's, with the envelope inside.
+func (k PublicKey) Verify(ctx context.Context, saved []byte) (Receipt, error) {
+	text := decoded(saved)
+	if inside, _ := InGate(string(text)); inside != nil {
+		text = inside
+	}
 	envelope, err := readEnvelope(text)
 	if err != nil {
 		return Receipt{}, fmt.Errorf("%w: %w", ErrUnproven, err)
@@ -83,10 +91,23 @@ func Read(text []byte) (Receipt, error) {
 	return receiptIn(envelope)
 }
 
+// decoded reads a file as an editor or PowerShell saved it.
+func decoded(saved []byte) []byte {
+	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), saved) // what is damaged does not parse
+	return text
+}
+
 func readEnvelope(text []byte) (*dsse.Envelope, error) {
 	var envelope dsse.Envelope
-	if err := json.Unmarshal(bytes.TrimPrefix(text, []byte("\uFEFF")), &envelope); err != nil {
+	var fields map[string]json.RawMessage
+	if err := cmp.Or(json.Unmarshal(text, &envelope), json.Unmarshal(text, &fields)); err != nil {
 		return nil, fmt.Errorf("it is not a DSSE envelope: %w", err)
+	}
+	// Go would read "Payload" in place of the payload that other tools show.
+	for name := range fields {
+		if name != "payload" && strings.EqualFold(name, "payload") {
+			return nil, fmt.Errorf("it has a field %q, which a DSSE envelope lacks", name)
+		}
 	}
 	if envelope.PayloadType != payloadType {
 		return nil, errors.New("it is not a DSSE envelope with an in-toto statement")

@@ -1,6 +1,7 @@
 package receipt
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"reflect"
@@ -9,6 +10,7 @@ import (
 
 	intoto "github.com/in-toto/attestation/go/v1"
 	"github.com/secure-systems-lab/go-securesystemslib/dsse"
+	"golang.org/x/text/encoding/unicode"
 	"google.golang.org/protobuf/encoding/protojson"
 
 	"github.com/handoff-gate/handoff/checks"
@@ -77,5 +79,23 @@ func TestTheGateCarriesOrLinks(t *testing.T) {
 		if found, at := InGate(text); at != link || (string(found) == string(envelope)) != fits || len(text) > 60_000 {
 			t.Errorf("fits %v: found %d of %d bytes, at %q", fits, len(found), len(envelope), at)
 		}
+	}
+}
+
+func TestAReceiptAsPeopleSaveIt(t *testing.T) {
+	key, _, text := signed(t, "done")
+	var pretty bytes.Buffer
+	if err := json.Indent(&pretty, text, "", "  "); err != nil {
+		t.Fatal(err)
+	}
+	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(string(text))
+	for name, saved := range map[string]string{"pretty": pretty.String() + "\r\n", "UTF-16": wide, "the gate's text": GateText(text, "", "")} {
+		if _, err := key.Public().Verify(t.Context(), []byte(saved)); err != nil {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+	decoy := strings.Replace(string(text), `"payload":`, `"payload":"e30=","Payload":`, 1)
+	if _, err := key.Public().Verify(t.Context(), []byte(decoy)); !errors.Is(err, ErrUnproven) {
+		t.Errorf("two payloads: %v", err)
 	}
 }
