@@ -39,8 +39,8 @@ func Run(ctx context.Context, out io.Writer, options Options) bool {
 	e.checkSandbox(ctx)
 	if e.checkKey(ctx) {
 		e.checkGrants()
-		e.checkHook(ctx)
-		e.checkDeliveries(ctx)
+		e.checkWebhook(ctx)
+		e.checkPages()
 		if e.Repo.Name == "" {
 			e.checkInstallations(ctx)
 		} else {

@@ -82,6 +82,10 @@ func (in *install) redeliverNewest() {
 
 func protect(p fakehub.Protection) func(*install) { return func(in *install) { in.repo.Protect(p) } }
 
+func absent(path string) func(*install) {
+	return func(in *install) { in.hub.Fail(fakehub.Fault{Path: path, Status: http.StatusNotFound}) }
+}
+
 func TestFindings(t *testing.T) {
 	ours, other, unpinned := []int64{fakehub.AppID}, []int64{7}, []int64{fakehub.AnyApp}
 	less := fakehub.DefaultGrants()
@@ -105,6 +109,10 @@ func TestFindings(t *testing.T) {
 		"suspended":      {func(in *install) { in.repo.Installation.Suspend(in.hub.User("maintainer"), true) }, 1, "suspended on acme"},
 		"not served":     {func(in *install) { in.Settings.Owners = []string{"other"} }, 1, "acme is not in HANDOFF_OWNERS|ok    gate"},
 		"no webhook":     {func(in *install) { in.hub.SendWebhooksTo("") }, 1, "no active webhook"},
+		"hidden webhook": {absent("/hook/config"), 0, "warn  webhook|ok    deliveries"},
+		"no deliveries":  {absent("/hook/deliveries"), 0, "ok    webhook|warn  deliveries"},
+		"neither":        {absent("/app/hook"), 1, "no active webhook"},
+		"no pages":       {func(in *install) { in.Settings.PublicURL, in.Settings.ClientID = "", "" }, 0, "warn  pages|HANDOFF_PUBLIC_URL|HANDOFF_CLIENT_ID"},
 		"wrong secret":   {func(in *install) { in.push(401, "a", "1") }, 1, "1 of 2 recent events|401|HANDOFF_WEBHOOK_SECRET"},
 		"recovered":      {func(in *install) { in.push(503, "a", "1"); in.push(202, "a", "2") }, 0, "warn  deliveries|503|later ones did"},
 		"redelivered":    {func(in *install) { in.push(401, "a", "1"); in.redeliverNewest() }, 0, "2 recent events, none lost"},

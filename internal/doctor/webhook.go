@@ -21,13 +21,36 @@ const (
 	maxDeliveries  = 300
 )
 
-func (e *exam) checkHook(ctx context.Context) {
-	hook, err := e.app.Hook(ctx)
-	if err != nil && github.Status(err) != http.StatusNotFound {
-		e.unread("webhook", err)
-		return
+// checkWebhook takes the settings and the deliveries together, since either can show that a webhook exists.
+func (e *exam) checkWebhook(ctx context.Context) {
+	hook, hookErr := e.app.Hook(ctx)
+	attempts, err := e.app.Deliveries(ctx, time.Now().Add(-deliveryWindow), maxDeliveries)
+	switch hidden := github.Status(hookErr) == http.StatusNotFound; {
+	case hidden && len(attempts) > 0:
+		e.warn("webhook", "GitHub has sent events, but does not show the webhook's settings", "See that it is active, with a secret, at "+e.appPage(""))
+	case hookErr != nil && !hidden:
+		e.unread("webhook", hookErr)
+	default:
+		e.judgeHook(hook)
 	}
-	e.judgeHook(hook)
+	switch {
+	case github.Status(err) == http.StatusNotFound:
+		e.warn("deliveries", "GitHub does not list them", "Look at "+e.appPage("/advanced"))
+	case err != nil:
+		e.unread("deliveries", err)
+	default:
+		e.judgeDeliveries(attempts)
+	}
+}
+
+// checkPages only warns: the gate works without them.
+func (e *exam) checkPages() {
+	if e.Settings.PublicURL == "" {
+		e.warn("pages", "the checks link to no page or receipt", "Set HANDOFF_PUBLIC_URL to the address at which people reach this server.")
+	}
+	if e.Settings.ClientID == "" || e.Settings.ClientSecret == "" {
+		e.warn("pages", "nobody can sign in", "Set HANDOFF_CLIENT_ID and HANDOFF_CLIENT_SECRET from "+e.appPage(""))
+	}
 }
 
 func (e *exam) judgeHook(hook github.Hook) {
@@ -64,15 +87,6 @@ func (e *exam) judgeHook(hook github.Hook) {
 func isLocal(u *url.URL) bool {
 	address, _ := netip.ParseAddr(u.Hostname())
 	return u.Hostname() == "localhost" || address.IsLoopback() || address.IsUnspecified()
-}
-
-func (e *exam) checkDeliveries(ctx context.Context) {
-	attempts, err := e.app.Deliveries(ctx, time.Now().Add(-deliveryWindow), maxDeliveries)
-	if err != nil {
-		e.unread("deliveries", err)
-		return
-	}
-	e.judgeDeliveries(attempts)
 }
 
 // judgeDeliveries takes attempts newest first. An event is lost only if none of its attempts arrived.

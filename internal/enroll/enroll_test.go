@@ -222,3 +222,18 @@ func TestIsPrivate(t *testing.T) {
 		}
 	}
 }
+
+func TestGitHubsAddressFollowsFromItsAPI(t *testing.T) {
+	for api, want := range map[string]string{
+		"":                                "https://github.com",
+		"https://proxy.example.com":       "https://github.com",
+		"https://git.example.com/api/v3/": "https://git.example.com",
+		"https://api.acme.ghe.com":        "https://acme.ghe.com",
+	} {
+		settings := config.DefaultSettings()
+		settings.DataDir, settings.GitHubAPIURL = t.TempDir(), api
+		if got, err := Load(settings); err != nil || got.GitHubURL != want {
+			t.Errorf("%q gives %q, %v", api, got.GitHubURL, err)
+		}
+	}
+}

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/handoff-gate/handoff/config"
 )
@@ -32,6 +33,19 @@ type saved struct {
 // Load fills the settings that are unset from what setup saved in the data folder, if anything.
 // Settings that name another App get nothing.
 func Load(settings config.Settings) (config.Settings, error) {
+	settings, err := withSaved(settings)
+	// With only Enterprise's API named, setup and sign-in must not lead to github.com.
+	if api := settings.APIURL(); settings.GitHubURL == config.DefaultSettings().GitHubURL {
+		for _, web := range []string{strings.TrimSuffix(api, "/api/v3"), strings.Replace(api, "://api.", "://", 1)} {
+			if (config.Settings{GitHubURL: web}).APIURL() == api {
+				settings.GitHubURL = web
+			}
+		}
+	}
+	return settings, err
+}
+
+func withSaved(settings config.Settings) (config.Settings, error) {
 	if settings.DataDir == "" {
 		return settings, nil
 	}
