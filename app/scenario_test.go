@@ -53,6 +53,7 @@ func runScenarios(t *testing.T, postgres *testbed.Postgres) {
 		"settle": (*scenario).settle, "await": (*scenario).await, "restart": (*scenario).restart,
 		"gate": (*scenario).gate, "check": (*scenario).check, "check-runs": (*scenario).checkRuns,
 		"comments": (*scenario).comments, "requests": (*scenario).requests, "log": (*scenario).printLog,
+		"tidy": (*scenario).tidy, "kept": (*scenario).kept, "metrics": (*scenario).metrics, "backup": (*scenario).backup, "restore": (*scenario).restore,
 		"stack": (*scenario).stack, "sweep": (*scenario).sweep, "rate-limit": (*scenario).rateLimit, "spent": (*scenario).spent,
 		"installation": (*scenario).installation, "holders": (*scenario).holders, "receipt": (*scenario).receipt, "never-passed": (*scenario).neverPassed, "annotations": (*scenario).annotations, "no-trace": (*scenario).noTrace,
 		"say": (*scenario).say, "press": (*scenario).press, "keep-gate": (*scenario).keepGate, "team": (*scenario).team,
@@ -136,7 +137,7 @@ func setUpScenario(env *testscript.Env, spec *gitHubSpec, postgres *testbed.Post
 	}
 	hub := startScenarioHub(t)
 	s := &scenario{groups: map[*fakehub.Pull]*fakehub.MergeGroup{}, hub: hub, server: startScenarioServer(t, hub, databaseURL)}
-	env.Values["scenario"] = s
+	env.Values["scenario"], env.Values["postgres"] = s, postgres
 	env.Setenv("KEY_FILE", s.server.settings.PrivateKeyFile)
 	env.Setenv("HUB", hub.URL)
 	env.Setenv("DATA_DIR", s.server.settings.DataDir)

@@ -14,7 +14,7 @@ import (
 
 // dumped lists the tables of a dump, in order. The queue, the live logs and the probes are left out.
 func dumped() []string {
-	return []string{"seeds", "pulls", "notes", "revisions", "runs", "check_runs", "buttons", "receipts", "reports", "withdrawals", "pauses", "chores", "deliveries", "redeliveries"}
+	return []string{"seeds", "pulls", "notes", "revisions", "runs", "check_runs", "buttons", "receipts", "reports", "withdrawals", "pauses", "chores", "deliveries", "parked", "redeliveries"}
 }
 
 // A dump is JSON values, the same from either database: the number of its last migration, and

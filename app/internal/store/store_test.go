@@ -60,6 +60,7 @@ func TestBothDatabases(t *testing.T) {
 	t.Cleanup(func() { check(postgres.Stop()) })
 	for name, test := range map[string]func(*testing.T, database){
 		"a burst collapses": testBurst, "a flood outlives its server": testParked, "records come back": testRecords, "one claims a chore": testClaim,
+		"old records expire": testExpire, "health": testHealth,
 		"a full disk": testFullDisk, "a dead process": testTakeOver, "a commit's lock": testCommitLock,
 	} {
 		t.Run(name+" on SQLite", func(t *testing.T) { test(t, database{t, false, OpenSQLite, filepath.Join(t.TempDir(), "db")}) })
