@@ -113,10 +113,15 @@ func (r *reconciliation) setGate(ctx context.Context, gate store.Gate) error {
 	changed := record.Gate == nil || record.Gate.Conclusion != gate.Conclusion
 	r.metrics.timeGate(record, gate)
 	record.Gate = &gate
-	if err := r.store.Save(ctx, record); err != nil || !changed || record.Group != nil {
+	record.GroupsBehind = record.GroupsBehind || changed && record.Group == nil
+	if err := r.store.Save(ctx, record); err != nil || !record.GroupsBehind {
 		return err
 	}
-	return r.store.WakeGroups(ctx, record.Key)
+	if err := r.store.WakeGroups(ctx, record.Key); err != nil {
+		return err
+	}
+	record.GroupsBehind = false
+	return r.store.Save(ctx, record)
 }
 
 func severity(gate *store.Gate) int {

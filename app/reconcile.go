@@ -89,10 +89,15 @@ func (r *reconciliation) look(ctx context.Context) (err error) {
 
 // judgeAfter judges once git has been read, or has failed too often.
 func (r *reconciliation) judgeAfter(ctx context.Context, gitErr error) error {
-	if gitErr != nil {
-		if r.record.Failures+1 < fetchTries || ctx.Err() != nil || r.paused() {
-			return r.holdAfter(ctx, gitErr)
-		}
+	switch {
+	case gitErr == nil:
+		r.record.GitFailures = 0
+	case ctx.Err() != nil || r.paused():
+		return gitErr
+	case r.record.GitFailures+1 < fetchTries:
+		r.record.GitFailures++
+		return r.holdAfter(ctx, errors.Join(gitErr, r.store.Save(ctx, r.record)))
+	default:
 		// Say so, rather than stay in progress for ever; returning the error keeps us trying.
 		r.facts.Unreadable, r.facts.Outage = gitErr.Error(), true
 	}
@@ -157,11 +162,12 @@ func (r *reconciliation) prepare(ctx context.Context) error {
 
 // startOver serves a recheck, which reuses nothing.
 func (r *reconciliation) startOver(ctx context.Context) error {
-	if err := r.hold(ctx); err != nil {
+	// First, since hold saves the record, in which the recheck counts as served.
+	if err := r.store.ForgetRuns(ctx, r.record.Key); err != nil {
 		return err
 	}
 	r.record.Rechecked, r.record.HeadSeenAt = r.record.Head, time.Now().Unix()
-	return r.store.ForgetRuns(ctx, r.record.Key)
+	return r.hold(ctx)
 }
 
 // recheck returns the newest request to run everything again that has not been served, or 0.

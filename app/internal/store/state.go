@@ -15,6 +15,8 @@ type State struct {
 	Heads []string `json:"heads,omitempty"`
 	// LostHeads are those that GitHub no longer has.
 	LostHeads []string `json:"lost_heads,omitempty"`
+	// GitFailures counts the reads of git in a row that have failed.
+	GitFailures int `json:"git_failures,omitempty"`
 	// HeadSeenAt is when Head was first seen or last rechecked, in Unix seconds.
 	HeadSeenAt int64 `json:"head_seen_at,omitempty"`
 	// ThreadReadAt is the head when the comments were last read.
@@ -44,6 +46,8 @@ type State struct {
 	HeldAt int64 `json:"held_at,omitempty"`
 	// Expired is set once the results of a merged pull request have been dropped.
 	Expired bool `json:"expired,omitempty"`
+	// GroupsBehind is set from a change of Gate until the merge groups have been woken for it.
+	GroupsBehind bool `json:"groups_behind,omitempty"`
 	// Receipt is the id of the latest one, and Attested a digest of what it says, apart from the time.
 	Receipt  string `json:"receipt,omitempty"`
 	Attested string `json:"attested,omitempty"`
