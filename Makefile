@@ -1,7 +1,7 @@
 # scripts/setup.sh unpacks programs here when it cannot install them.
 export PATH := $(CURDIR)/bin/tools:$(PATH)
 
-.PHONY: bench build deb demo test lint
+.PHONY: bench build chaos deb demo test lint
 
 build:
 	CGO_ENABLED=0 go build -o bin/handoff ./cmd/handoff
@@ -29,6 +29,11 @@ lint:
 bench: build
 	@scripts/setup.sh --bench
 	@scripts/bench.sh $(ONLY)
+
+# `make chaos SEED=7` deals other faults.
+chaos:
+	@scripts/setup.sh --race
+	go test ./chaos -v -count=1 -parallel=1 -timeout=60m -run TestChaos -pulls=200 -kills=20 -seed=$(or $(SEED),1)
 
 # Builds this machine's .deb into bin/dist. It needs GoReleaser 2.
 deb:

@@ -22,9 +22,9 @@ var (
 	pulls    = flag.Int("pulls", 20, "how many pull requests")
 	kills    = flag.Int("kills", 4, "how often a process is killed")
 	noSweep  = flag.Bool("no-sweep", false, "turns the sweep off, which must make TestChaos fail")
+	binary   = flag.String("binary", "", "the program to test, by its absolute path; by default it is built")
 	patience = flag.Duration("patience", 3*time.Minute, "the longest wait for any one thing")
 
-	binary   string
 	postgres *testbed.Postgres
 )
 
@@ -48,11 +48,13 @@ func runTests(m *testing.M) error {
 	if err := os.Chmod(dir, 0o711); err != nil {
 		return err
 	}
-	binary = filepath.Join(dir, "handoff")
-	build := exec.Command("go", "build", "-o", binary, "../cmd/handoff")
-	build.Env = append(os.Environ(), "CGO_ENABLED=0")
-	if out, err := build.CombinedOutput(); err != nil {
-		return fmt.Errorf("build the binary: %w: %s", err, out)
+	if flag.Parse(); *binary == "" {
+		*binary = filepath.Join(dir, "handoff")
+		build := exec.Command("go", "build", "-o", *binary, "../cmd/handoff")
+		build.Env = append(os.Environ(), "CGO_ENABLED=0")
+		if out, err := build.CombinedOutput(); err != nil {
+			return fmt.Errorf("build the binary: %w: %s", err, out)
+		}
 	}
 	if postgres, err = testbed.StartPostgres(context.Background()); err != nil {
 		return err
@@ -88,7 +90,7 @@ type node struct {
 func newCluster(t *testing.T, database *testbed.Postgres, sweep time.Duration) *cluster {
 	dir, err := os.MkdirTemp("", "handoff-chaos-")
 	must(t, err)
-	bed, err := testbed.New(binary, dir)
+	bed, err := testbed.New(*binary, dir)
 	must(t, err)
 	c := &cluster{Bed: bed, t: t, env: []string{"HANDOFF_PUBLIC_URL=" + publicURL, "HANDOFF_RUNNERS=3", fmt.Sprint("HANDOFF_SWEEP_INTERVAL=", sweep)}}
 	t.Cleanup(func() {
