@@ -20,6 +20,9 @@ var (
 // little. It also removes the credentials in the environment, and passwords of no known shape.
 func Conceal(text string) string {
 	text = urlPassword.ReplaceAllString(ConcealCommand(text), "${1}REDACTED${2}")
+	for _, value := range ownCredentials() {
+		text = strings.ReplaceAll(text, value, "REDACTED")
+	}
 	return assignment.ReplaceAllStringFunc(text, func(found string) string {
 		m := assignment.FindStringSubmatch(found)
 		name, value := m[1], m[3]
@@ -33,10 +36,9 @@ func Conceal(text string) string {
 // ConcealCommand is for a command that will be run again, so it keeps what may be a test service's password.
 func ConcealCommand(text string) string {
 	text = Redact(text)
-	for _, entry := range os.Environ() {
-		// A plain word, such as "postgres", means other things too.
-		if m := ownCredential.FindStringSubmatch(entry); m != nil && (mixed(m[1]) || len(m[1]) >= 12) {
-			text = strings.ReplaceAll(text, m[1], "REDACTED")
+	for _, value := range ownCredentials() {
+		if mixed(value) || len(value) >= 12 { // a plain word, such as "postgres", means other things too
+			text = strings.ReplaceAll(text, value, "REDACTED")
 		}
 	}
 	return urlPassword.ReplaceAllStringFunc(vendorToken.ReplaceAllString(text, "REDACTED"), func(found string) string {
@@ -46,6 +48,15 @@ func ConcealCommand(text string) string {
 		}
 		return m[1] + "REDACTED" + m[2]
 	})
+}
+
+func ownCredentials() (values []string) {
+	for _, entry := range os.Environ() {
+		if m := ownCredential.FindStringSubmatch(entry); m != nil {
+			values = append(values, m[1])
+		}
+	}
+	return values
 }
 
 // mixed reports whether text has both digits and letters.

@@ -12,8 +12,9 @@ func TestConceal(t *testing.T) {
 		"got of-no-known-shape.":              "got REDACTED.",
 		"ghp_" + strings.Repeat("a", 36):      "REDACTED",
 		"sk-proj-" + strings.Repeat("b1", 20): "REDACTED",
-		"postgres://app:p@ss@db/x":            "postgres://app:REDACTED@db/x",
+		"mysql://app:p@ss@db/x":               "mysql://app:REDACTED@db/x",
 		"redis://:swordfish@localhost:6379":   "redis://:REDACTED@localhost:6379",
+		"it is postgres":                      "it is REDACTED",
 		"DB_PASSWORD=swordfish make":          "DB_PASSWORD=REDACTED make",
 		`+  "password": "hunter2",`:           `+  "password": "REDACTED",`,
 	} {
