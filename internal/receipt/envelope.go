@@ -1,7 +1,6 @@
 package receipt
 
 import (
-	"cmp"
 	"context"
 	"encoding/base64"
 	"encoding/json"
@@ -68,6 +67,14 @@ func (k PublicKey) Verify(ctx context.Context, saved []byte) (Receipt, error) {
 	if err != nil {
 		return Receipt{}, fmt.Errorf("%w: %w", ErrUnproven, err)
 	}
+	// Go would read "Payload" in place of the payload that other tools show.
+	var fields map[string]json.RawMessage
+	_ = json.Unmarshal(text, &fields) // it has just been read as an object
+	for name := range fields {
+		if name != "payload" && strings.EqualFold(name, "payload") {
+			return Receipt{}, fmt.Errorf("%w: it has a field %q, which a DSSE envelope lacks", ErrUnproven, name)
+		}
+	}
 	verifier, err := dsse.NewEnvelopeVerifier(verifier{k})
 	if err != nil {
 		return Receipt{}, err
@@ -99,15 +106,8 @@ func decoded(saved []byte) []byte {
 
 func readEnvelope(text []byte) (*dsse.Envelope, error) {
 	var envelope dsse.Envelope
-	var fields map[string]json.RawMessage
-	if err := cmp.Or(json.Unmarshal(text, &envelope), json.Unmarshal(text, &fields)); err != nil {
+	if err := json.Unmarshal(text, &envelope); err != nil {
 		return nil, fmt.Errorf("it is not a DSSE envelope: %w", err)
-	}
-	// Go would read "Payload" in place of the payload that other tools show.
-	for name := range fields {
-		if name != "payload" && strings.EqualFold(name, "payload") {
-			return nil, fmt.Errorf("it has a field %q, which a DSSE envelope lacks", name)
-		}
 	}
 	if envelope.PayloadType != payloadType {
 		return nil, errors.New("it is not a DSSE envelope with an in-toto statement")
