@@ -67,6 +67,10 @@ func addSection(dir, name, text, base string, out io.Writer) error {
 		fmt.Fprintf(out, "Kept the handoff section in %s.\n", name)
 		return nil
 	}
+	if strings.Contains(text, "\x00") {
+		fmt.Fprintf(out, "Left %s alone: it is not UTF-8. Save it as that, and run this again.\n", name)
+		return nil
+	}
 	added := fmt.Sprintf(strings.ReplaceAll(section, "´", "`"), base)
 	if text != "" {
 		added = "\n" + added

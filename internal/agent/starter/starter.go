@@ -2,6 +2,7 @@
 package starter
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -36,7 +37,8 @@ func Init(ctx context.Context, options Options) error {
 	if err := writePolicy(ctx, repo, base, options); err != nil {
 		return err
 	}
-	if err := writeInstructions(repo.Root(), base.name, options.Out); err != nil {
+	// A local branch falls behind, and a draft against it would list others' changes.
+	if err := writeInstructions(repo.Root(), cmp.Or(repo.RemoteDefault(ctx), base.name), options.Out); err != nil {
 		return err
 	}
 	_, err = fmt.Fprint(options.Out, registration)

@@ -76,6 +76,7 @@ func TestInstructions(t *testing.T) {
 		"import":        {files: tree{"AGENTS.md": "a\n", "CLAUDE.md": "@AGENTS.md\n"}, written: []string{"AGENTS.md"}},
 		"link":          {files: tree{"AGENTS.md": "a\n"}, links: tree{"CLAUDE.md": "AGENTS.md"}, written: []string{"AGENTS.md"}},
 		"dangling link": {links: tree{"CLAUDE.md": "AGENTS.md"}, written: []string{"AGENTS.md"}},
+		"UTF-16":        {files: tree{"AGENTS.md": "\xff\xfea\x00\n\x00"}},
 		"link outside":  {files: tree{"../own.md": "a\n"}, links: tree{"CLAUDE.md": "../own.md"}},
 	} {
 		t.Run(name, func(t *testing.T) {
