@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 
 	intoto "github.com/in-toto/attestation/go/v1"
@@ -23,6 +24,8 @@ const (
 
 // ErrUnproven means that an envelope is not one that the key has signed.
 var ErrUnproven = errors.New("the receipt does not verify")
+
+var fenced = regexp.MustCompile("(?ms)^```[^\n]*\n(\\{.*?\\})\\s*^```")
 
 type statement struct {
 	Type          string    `json:"_type"`
@@ -57,11 +60,11 @@ func (k Key) Sign(ctx context.Context, r Receipt) ([]byte, error) {
 }
 
 // Verify returns the receipt in an envelope that this key has signed. Any other gives ErrUnproven.
-// The text may also be the gate's, with the envelope inside.
+// The text may also be Markdown, such as the gate's, with the envelope in a fence.
 func (k PublicKey) Verify(ctx context.Context, saved []byte) (Receipt, error) {
 	text := decoded(saved)
-	if inside, _ := InGate(string(text)); inside != nil {
-		text = inside
+	if m := fenced.FindSubmatch(text); m != nil {
+		text = m[1]
 	}
 	envelope, err := readEnvelope(text)
 	if err != nil {

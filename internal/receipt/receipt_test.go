@@ -89,7 +89,7 @@ func TestAReceiptAsPeopleSaveIt(t *testing.T) {
 		t.Fatal(err)
 	}
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(string(text))
-	for name, saved := range map[string]string{"pretty": pretty.String() + "\r\n", "UTF-16": wide, "the gate's text": GateText(text, "", "")} {
+	for name, saved := range map[string]string{"pretty": pretty.String() + "\r\n", "fenced": "```json\n" + pretty.String() + "\n```", "UTF-16": wide, "the gate's text": GateText(text, "", "")} {
 		if _, err := key.Public().Verify(t.Context(), []byte(saved)); err != nil {
 			t.Errorf("%s: %v", name, err)
 		}
