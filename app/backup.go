@@ -39,7 +39,7 @@ func writeBackup(ctx context.Context, settings config.Settings, path string) (er
 	if settings.DataDir, err = filepath.Abs(settings.DataDir); err != nil {
 		return err
 	}
-	if info, err := os.Stat(path); err == nil && !(info.Mode().IsRegular() && (info.Size() == 0 || isBackup(path))) {
+	if info, err := os.Stat(path); err == nil && (!info.Mode().IsRegular() || info.Size() > 0 && !isBackup(path)) {
 		return errors.New("it exists, and is not an earlier backup: name a new file")
 	}
 	credentials, err := enroll.Saved(settings.DataDir)

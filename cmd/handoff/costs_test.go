@@ -21,7 +21,7 @@ func TestCosts(t *testing.T) {
 	hub, server := s.bed.Hub, must(s.bed.Serve(s.ctx, "data", "HANDOFF_SWEEP_INTERVAL=0"))
 	defer func() { server.Kill() }()
 	metric := func(name string) float64 {
-		return must(strconv.ParseFloat(regexp.MustCompile(`(?m)^`+name+` (.*)$`).FindStringSubmatch(fetchPage(server.URL + "/metrics"))[1], 64))
+		return must(strconv.ParseFloat(regexp.MustCompile(`(?m)^` + name + ` (.*)$`).FindStringSubmatch(fetchPage(server.URL + "/metrics"))[1], 64))
 	}
 	s.await(s.open("first", "true"), "success")
 	cpu, stored, asked := cpuSeconds(server), metric("handoff_database_bytes"), len(hub.Requests())
