@@ -32,7 +32,8 @@ func (c *cluster) wreakHavoc() *havoc {
 		if h.dice.Float64() < disturbedWebhooks {
 			fate = []fakehub.Fate{fakehub.Lost, fakehub.Failed, fakehub.Doubled, fakehub.Overtaken}[h.dice.IntN(4)]
 		} else if url == "" {
-			fate = fakehub.Failed
+			h.counts["webhooks to a dead server"]++
+			return "", fakehub.Failed
 		}
 		h.counts["webhooks "+string(fate)]++
 		return url, fate
