@@ -233,7 +233,7 @@ func (s *story) wrong() error {
 	}
 	envelope, _ := receipt.InGate(gate.Text)
 	said, err := receipt.Read(envelope)
-	i := slices.IndexFunc(said.Findings, func(f receipt.Finding) bool { return string(f.Code) == s.want.finding })
+	i := slices.IndexFunc(said.Findings, func(f receipt.Finding) bool { return f.Code == s.want.finding })
 	if i < 0 {
 		return cmp.Or(err, fmt.Errorf("pull request %d has the findings %v, want %s", s.pull.Number, said.Findings, s.want.finding))
 	}

@@ -110,7 +110,7 @@ func (p *Process) Exited() <-chan error { return p.exited }
 // Kill ends the process as `kill -9` does.
 func (p *Process) Kill() {
 	_ = p.process.Kill() // it may have ended
-	_ = <-p.exited       // it reports the kill
+	<-p.exited           // it reports the kill
 }
 
 // FreeAddress returns a loopback address that nothing listens on.
