@@ -5,7 +5,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"syscall"
+
+	"github.com/handoff-gate/handoff/internal/flock"
 )
 
 // A seat is one process's own part of the data folder. Processes on PostgreSQL may share the rest.
@@ -23,7 +24,7 @@ func takeSeat(dir string, alone bool) (seat, error) {
 	for number := 0; ; number++ {
 		s, err := trySeat(dir, number)
 		switch {
-		case !errors.Is(err, syscall.EWOULDBLOCK):
+		case !errors.Is(err, flock.ErrHeld):
 			return s, err
 		case alone:
 			return s, fmt.Errorf("another server is using %s: stop it, or set HANDOFF_DATA_DIR to another folder", dir)
@@ -40,13 +41,10 @@ func trySeat(dir string, number int) (seat, error) {
 	if err != nil {
 		return seat{}, err
 	}
-	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
+	if err := flock.Try(lock, flock.Exclusive); err != nil {
 		return seat{}, errors.Join(err, lock.Close())
 	}
 	return seat{work: filepath.Join(dir, "work"+suffix), lock: lock}, nil
 }
 
-// leave unlocks outright, since a child between fork and exec shares the lock.
-func (s seat) leave() error {
-	return errors.Join(syscall.Flock(int(s.lock.Fd()), syscall.LOCK_UN), s.lock.Close())
-}
+func (s seat) leave() error { return flock.Release(s.lock) }

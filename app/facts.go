@@ -7,6 +7,7 @@ import (
 	"github.com/handoff-gate/handoff/app/internal/store"
 	"github.com/handoff-gate/handoff/checks"
 	"github.com/handoff-gate/handoff/config"
+	"github.com/handoff-gate/handoff/internal/digest"
 	"github.com/handoff-gate/handoff/internal/github"
 	"github.com/handoff-gate/handoff/internal/verify"
 )
@@ -18,7 +19,7 @@ func (r *reconciliation) readGitHub(ctx context.Context) error {
 		RepositoryID: live.Repo.ID, Repositories: []string{live.Repo.String()}, Number: live.Number,
 		Author: accountOf(live.Description.Author), Branch: live.Branch, BaseBranch: live.BaseBranch, Head: live.Head,
 	}}
-	r.record.SawPull = digest(live.Mark())
+	r.record.SawPull = digest.Of(live.Mark())
 	if err := r.readPolicy(ctx); err != nil {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/handoff-gate/handoff/app/internal/store"
 	"github.com/handoff-gate/handoff/checks"
 	"github.com/handoff-gate/handoff/comments"
+	"github.com/handoff-gate/handoff/internal/digest"
 	"github.com/handoff-gate/handoff/internal/github"
 )
 
@@ -110,11 +111,11 @@ func substance(revisions []store.Revision) string {
 		return ""
 	}
 	if h := revisions[0].Handoff; h != nil && revisions[0].Form == comments.FormReport {
-		return digest(h.Verification, h.Claims, h.Authority, h.Blockers)
+		return digest.Of(h.Verification, h.Claims, h.Authority, h.Blockers)
 	}
 	// Text added above an invalid block moves its line, and nothing else.
 	if problem := revisions[0].Problem; problem != nil {
 		return problem.Cause
 	}
-	return digest(revisions[0].Handoff)
+	return digest.Of(revisions[0].Handoff)
 }

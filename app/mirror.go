@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/handoff-gate/handoff/app/internal/store"
+	"github.com/handoff-gate/handoff/internal/digest"
 	"github.com/handoff-gate/handoff/internal/git"
 	"github.com/handoff-gate/handoff/internal/lease"
 	"github.com/handoff-gate/handoff/internal/verify"
@@ -45,7 +46,7 @@ func (s *Server) mirror(ctx context.Context, pull *store.Pull, revisions ...stri
 // readGit adds git's facts. The base branch is fetched by name, since the commit that GitHub reports for it can lag.
 func (r *reconciliation) readGit(ctx context.Context) error {
 	record, baseRef := r.record, "refs/heads/"+r.live.BaseBranch
-	position := digest(r.live.Head, r.live.Base, baseRef)
+	position := digest.Of(r.live.Head, r.live.Base, baseRef)
 	base := record.BaseTip
 	if r.live.Merged {
 		// The base now holds the pull request, so only its earlier tip gives the own patch.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/handoff-gate/handoff/app/internal/store"
 	"github.com/handoff-gate/handoff/checks"
+	"github.com/handoff-gate/handoff/internal/digest"
 	"github.com/handoff-gate/handoff/internal/receipt"
 )
 
@@ -27,7 +28,7 @@ func (r *reconciliation) receiptOf(verdict checks.Verdict) receipt.Receipt {
 func (r *reconciliation) attest(ctx context.Context, verdict checks.Verdict) (text string, err error) {
 	record, described := r.record, r.receiptOf(verdict)
 	var envelope []byte
-	if says := digest(described); says == record.Attested {
+	if says := digest.Of(described); says == record.Attested {
 		envelope, err = r.store.Receipt(ctx, record.Receipt)
 	} else {
 		described.DecidedAt = time.Now().UTC()

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/handoff-gate/handoff/checks"
+	"github.com/handoff-gate/handoff/internal/digest"
 	"github.com/handoff-gate/handoff/internal/github"
 	"github.com/handoff-gate/handoff/internal/report"
 )
@@ -52,7 +53,7 @@ func (r *reconciliation) notify(ctx context.Context, verdict checks.Verdict) (er
 			signal = max(signal, text)
 		}
 	}
-	key := digest(current.Place, strings.ToLower(current.Handoff.To), current.Handoff.Commit)[:16]
+	key := digest.Of(current.Place, strings.ToLower(current.Handoff.To), current.Handoff.Commit)[:16]
 	if signal == "" || slices.Contains(r.record.Notified, key) {
 		return nil
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/handoff-gate/handoff/app/internal/store"
 	"github.com/handoff-gate/handoff/checks"
+	"github.com/handoff-gate/handoff/internal/digest"
 	"github.com/handoff-gate/handoff/internal/verify"
 )
 
@@ -40,7 +41,7 @@ func (r *reconciliation) saveReport(ctx context.Context, verdict checks.Verdict,
 		}
 	}
 	report.Verdict = verdict
-	version := digest(report)
+	version := digest.Of(report)
 	if version == r.record.Reported {
 		return nil
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/handoff-gate/handoff/app/internal/store"
+	"github.com/handoff-gate/handoff/internal/digest"
 	"github.com/handoff-gate/handoff/internal/github"
 )
 
@@ -17,7 +18,7 @@ func (r *reconciliation) write(ctx context.Context, commit string, run github.Ch
 		return err
 	}
 	run.DetailsURL = cmp.Or(run.DetailsURL, r.pageURL())
-	last, next := shown[run.Name], store.CheckRun{Name: run.Name, Conclusion: run.Conclusion, Digest: digest(run, covers)}
+	last, next := shown[run.Name], store.CheckRun{Name: run.Name, Conclusion: run.Conclusion, Digest: digest.Of(run, covers)}
 	if last.Digest == next.Digest {
 		return nil
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/handoff-gate/handoff/app/internal/store"
 	"github.com/handoff-gate/handoff/config"
+	"github.com/handoff-gate/handoff/internal/digest"
 	"github.com/handoff-gate/handoff/internal/github"
 )
 
@@ -57,7 +58,7 @@ func (s survey) compare(ctx context.Context, scope store.Repository, repo github
 		pull, isListed := live[record.Number]
 		switch isGroup := record.Group != nil; {
 		case record.Queued:
-		case !isGroup && (!isListed || digest(pull.Mark) != record.SawPull), policyChanged(record.State):
+		case !isGroup && (!isListed || digest.Of(pull.Mark) != record.SawPull), policyChanged(record.State):
 			announce(record.Number, &store.Note{Pushed: true})
 		case !record.Running && (record.Gate == nil || record.Gate.Conclusion == ""):
 			announce(record.Number, nil)
@@ -95,5 +96,5 @@ func (s survey) conversation(comments []github.WatchedComment) string {
 			marks = append(marks, comment.Mark)
 		}
 	}
-	return digest(marks)
+	return digest.Of(marks)
 }

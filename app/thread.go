@@ -11,6 +11,7 @@ import (
 	"github.com/handoff-gate/handoff/app/internal/store"
 	"github.com/handoff-gate/handoff/checks"
 	"github.com/handoff-gate/handoff/comments"
+	"github.com/handoff-gate/handoff/internal/digest"
 	"github.com/handoff-gate/handoff/internal/github"
 	"github.com/handoff-gate/handoff/internal/report"
 	"github.com/handoff-gate/handoff/internal/verify"
@@ -84,7 +85,7 @@ func (r *reconciliation) readConversation(ctx context.Context) ([]github.Comment
 			r.own = append(r.own, comment)
 		}
 	}
-	r.record.SawComments = digest(marks)
+	r.record.SawComments = digest.Of(marks)
 	return texts, nil
 }
 
@@ -126,7 +127,7 @@ func (r *reconciliation) threadDigest() string {
 	for i, revision := range r.facts.Thread {
 		withdrawn[i] = revision.Withdrawn
 	}
-	return digest(withdrawn)
+	return digest.Of(withdrawn)
 }
 
 // revisionsIn reads the handoffs in a description and comments, whoever wrote them.
@@ -156,7 +157,7 @@ func (s *Server) readText(text string) *store.Revision {
 	if !known {
 		size := 0
 		if revision, found := verify.ReadRevision(text); found {
-			read, size = &store.Revision{Digest: digest(revision), Revision: revision}, 2*len(text)+1024
+			read, size = &store.Revision{Digest: digest.Of(revision), Revision: revision}, 2*len(text)+1024
 		}
 		s.handoffs.Put(key, read, size)
 	}

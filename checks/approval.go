@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/handoff-gate/handoff/internal/digest"
+	"github.com/handoff-gate/handoff/internal/words"
 )
 
 // An Approval is a person's leave for some findings. The caller has checked that person's role.
@@ -30,10 +33,10 @@ func NewPermit(by, commit string, thread []Revision) Permit {
 			continue
 		}
 		for _, t := range recordedSuite(&revision) {
-			permit.Commands = append(permit.Commands, digest(t.Run, t.Dir))
+			permit.Commands = append(permit.Commands, digest.Of(t.Run, t.Dir))
 		}
 		for _, gate := range revision.Handoff.Next.Gates {
-			permit.Commands = append(permit.Commands, digest(gate, ""))
+			permit.Commands = append(permit.Commands, digest.Of(gate, ""))
 		}
 	}
 	return permit
@@ -60,12 +63,12 @@ func (j *judge) admitFork(fromHandoffs, fromPolicy suite) {
 	if !pull.Untrusted {
 		return
 	}
-	message := fmt.Sprintf("Commit %s comes from a fork, from someone without write access, so none of its checks were run.", code(short(pull.Head)))
+	message := fmt.Sprintf("Commit %s comes from a fork, from someone without write access, so none of its checks were run.", code(words.Short(pull.Head)))
 	for _, permit := range j.facts.Permits {
 		if permit.Commit != pull.Head {
 			continue
 		}
-		i := slices.IndexFunc(fromHandoffs, func(t *trial) bool { return !slices.Contains(permit.Commands, digest(t.Run, t.Dir)) })
+		i := slices.IndexFunc(fromHandoffs, func(t *trial) bool { return !slices.Contains(permit.Commands, digest.Of(t.Run, t.Dir)) })
 		if i < 0 {
 			j.verdict.PermittedBy = permit.By
 			return

@@ -5,7 +5,9 @@ import (
 	"slices"
 
 	"github.com/handoff-gate/handoff/comments"
+	"github.com/handoff-gate/handoff/internal/digest"
 	"github.com/handoff-gate/handoff/internal/shell"
+	"github.com/handoff-gate/handoff/internal/words"
 )
 
 // judgeChecks reruns the handoff's checks and the policy's, and compares the results with the claims.
@@ -80,7 +82,7 @@ func (j *judge) judgeTrial(t *trial, recorded suite) {
 		}
 		j.find(t.finding(claimRefuted,
 			"Claimed "+brief(t.Run)+" passed; it fails",
-			fmt.Sprintf("The handoff says that %s passed%s. At %s it %s.", code(t.Run), count, code(short(j.facts.Pull.Head)), t.failure()),
+			fmt.Sprintf("The handoff says that %s passed%s. At %s it %s.", code(t.Run), count, code(words.Short(j.facts.Pull.Head)), t.failure()),
 			"Fix the failure and push, then post a new handoff. Make sure that every file it needs is committed."))
 	case !slices.ContainsFunc(recorded, func(r *trial) bool { return r.Run == t.Run && r.Dir == t.Dir && j.refuted(r) }):
 		j.checkFailed(t)
@@ -189,7 +191,7 @@ func (j *judge) barredAny() bool {
 
 // finding describes this trial, with the end of its log.
 func (t *trial) finding(c findingCode, title, message, fix string) finding {
-	f := finding{code: c, subject: digest(t.Run, t.Dir), title: title, message: message, fix: fix}
+	f := finding{code: c, subject: digest.Of(t.Run, t.Dir), title: title, message: message, fix: fix}
 	if t.failed() {
 		f.excerpt = t.head.excerpt()
 	}

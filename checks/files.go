@@ -9,6 +9,8 @@ import (
 
 	"github.com/handoff-gate/handoff/comments"
 	"github.com/handoff-gate/handoff/internal/action"
+	"github.com/handoff-gate/handoff/internal/digest"
+	"github.com/handoff-gate/handoff/internal/words"
 )
 
 // exactness makes a disagreement a notice where it may be our misreading of Markdown.
@@ -51,7 +53,7 @@ func (j *judge) judgeChangedFiles(current *Revision) {
 	}
 	if len(parts) > 0 {
 		j.find(finding{
-			code: fileMismatch, level: exactness(current), subject: digest(paths(unlisted), untouched),
+			code: fileMismatch, level: exactness(current), subject: digest.Of(paths(unlisted), untouched),
 			title:   "The handoff's list of changed files is wrong about " + firstOf(append(paths(unlisted), untouched...)),
 			message: "The handoff's `changed_files` " + strings.Join(parts, "; and ") + ".",
 			fix:     "List what `git diff --name-only BASE...HEAD` prints, or revert the changes that were not meant.",
@@ -86,14 +88,14 @@ func (j *judge) judgeArtifacts(current *Revision) {
 		case !found.Exists && artifact.Path == "":
 			problem = "is no commit of this pull request or its base"
 		case !found.Exists:
-			problem = "is not in git at " + code(short(found.Commit))
+			problem = "is not in git at " + code(words.Short(found.Commit))
 		case artifact.SHA256 != "" && !strings.EqualFold(artifact.SHA256, found.SHA256):
 			problem = "has another sha256: " + code(cmp.Or(found.SHA256, "none, being a folder"))
 		default:
 			continue
 		}
 		j.find(finding{
-			code: artifactMissing, level: exactness(current), subject: digest(artifact),
+			code: artifactMissing, level: exactness(current), subject: digest.Of(artifact),
 			title:   "The artifact " + brief(name) + " is not as the handoff says",
 			message: fmt.Sprintf("The artifact %s %s.", code(name), problem),
 			fix:     "Commit and push it, correct the entry, or give a `url` for something that lives outside git.",

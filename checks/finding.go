@@ -1,6 +1,10 @@
 package checks
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/handoff-gate/handoff/internal/digest"
+)
 
 // findingCode is one kind of finding, with the level that it usually has.
 type findingCode struct {
@@ -79,7 +83,7 @@ func (j *judge) resolve(f finding) Finding {
 	}
 	pull := j.facts.Pull
 	found := Finding{
-		ID:   digest(pull.RepositoryID, pull.Number, f.code.name, f.subject, patchDigest(f.changes))[:idLength],
+		ID:   digest.Of(pull.RepositoryID, pull.Number, f.code.name, f.subject, patchDigest(f.changes))[:idLength],
 		Code: f.code.name, Level: j.level(f),
 		Title: f.title, Message: f.message, Fix: f.fix, Excerpt: f.excerpt, Diff: f.diff,
 		unseen: f.code == untrustedCode || j.facts.Outage,
@@ -93,7 +97,7 @@ func patchDigest(patch []Change) string {
 	for i, change := range patch {
 		digests[i] = change.Digest
 	}
-	return digest(digests)
+	return digest.Of(digests)
 }
 
 // rank puts what blocks first.

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/handoff-gate/handoff/comments"
+	"github.com/handoff-gate/handoff/internal/digest"
 )
 
 // A Member is one of a merge group's pull requests, as its own gate stands.
@@ -51,7 +52,7 @@ func (j *judge) judgeGroup() {
 			})
 		}
 		for _, list := range member.Suites {
-			if key := digest(list); !seen[key] {
+			if key := digest.Of(list); !seen[key] {
 				seen[key] = true
 				var s suite
 				for _, check := range list {

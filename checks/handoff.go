@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/handoff-gate/handoff/comments"
+	"github.com/handoff-gate/handoff/internal/words"
 )
 
 const blockHint = "a fenced `yaml handoff` block that lists under `verification` each command that was run, and its result"
@@ -69,7 +70,7 @@ func (j *judge) judgeTarget(revision *Revision) {
 		wrong("branch", handoff.Branch, "from "+code(pull.Branch), "Post the handoff where it belongs, or correct its `branch`.")
 	}
 	if handoff.Commit != "" && !j.facts.Earlier[handoff.Commit].Ours && !j.describesHead(revision) {
-		wrong("commit", handoff.Commit, "at "+code(short(pull.Head))+" and has never held that commit",
+		wrong("commit", handoff.Commit, "at "+code(words.Short(pull.Head))+" and has never held that commit",
 			"Push that commit, or run the checks at the head and post a handoff that names it.")
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/handoff-gate/handoff/internal/action"
+	"github.com/handoff-gate/handoff/internal/digest"
 )
 
 // judgeOwners binds each named writer's turns to its globs.
@@ -29,7 +30,7 @@ func (j *judge) judgeOwners() {
 			for _, other := range writers[w+1:] {
 				if shared := j.overlap(globs, authority.Owners[other]); len(shared) > 0 && !revision.Withdrawn {
 					j.find(finding{
-						code: ownersOverlap, subject: digest(writer, other),
+						code: ownersOverlap, subject: digest.Of(writer, other),
 						title:   fmt.Sprintf("%s and %s both own %s", brief(writer), brief(other), firstOf(shared)),
 						message: fmt.Sprintf("The globs of %s and %s overlap in %s, so either may overwrite the other's work there.", code(writer), code(other), listed(shared)),
 						fix:     "Give each path one owner.",

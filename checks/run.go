@@ -1,12 +1,10 @@
 package checks
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
-	"encoding/json"
 	"slices"
 
 	"github.com/handoff-gate/handoff/config"
+	"github.com/handoff-gate/handoff/internal/digest"
 )
 
 // A Run is a list of commands to run in order in one throwaway copy of a commit.
@@ -68,14 +66,7 @@ type Result struct {
 func (r Result) Passed() bool { return r.ExitCode == 0 && !r.TimedOut && r.Trouble == "" }
 
 // Key identifies the run by its commit, commands and environment.
-func (r Run) Key() string { return digest(r) }
-
-// digest hashes plain data, whose JSON is unambiguous and cannot fail.
-func digest(parts ...any) string {
-	hash := sha256.New()
-	_ = json.NewEncoder(hash).Encode(parts)
-	return hex.EncodeToString(hash.Sum(nil))
-}
+func (r Run) Key() string { return digest.Of(r) }
 
 // await returns the run's results, or nil after asking for it.
 func (j *judge) await(run Run) []Result {

@@ -1,6 +1,11 @@
 package checks
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/handoff-gate/handoff/internal/digest"
+	"github.com/handoff-gate/handoff/internal/words"
+)
 
 // A Secret is where a credential was found. It never holds the credential.
 type Secret struct {
@@ -28,7 +33,7 @@ func (j *judge) judgeSecrets() {
 				break
 			}
 			f := secret.finding()
-			f.subject, f.title = digest(revision.URL, revision.Source, secret), "A credential is exposed in a handoff"
+			f.subject, f.title = digest.Of(revision.URL, revision.Source, secret), "A credential is exposed in a handoff"
 			f.message = fmt.Sprintf("Line %d of %s holds what looks like a credential (rule %s).", secret.Line, revision.Source, code(secret.Rule))
 			f.fix = "Revoke the credential. Then remove it from the text, and delete that revision from GitHub's edit history."
 			j.find(f)
@@ -40,9 +45,9 @@ func (j *judge) judgeSecrets() {
 		where := [2]string{secret.Rule, secret.Path}
 		seen[where]++
 		f := secret.finding()
-		f.subject, f.title = digest(where, seen[where]), "A credential is exposed in "+brief(secret.Path)
+		f.subject, f.title = digest.Of(where, seen[where]), "A credential is exposed in "+brief(secret.Path)
 		f.changes = filter(j.facts.Patch, func(c Change) bool { return c.Path == secret.Path })
-		f.message = fmt.Sprintf("Commit %s adds what looks like a credential (rule %s) at line %d of %s.", code(short(secret.Commit)), code(secret.Rule), secret.Line, code(secret.Path))
+		f.message = fmt.Sprintf("Commit %s adds what looks like a credential (rule %s) at line %d of %s.", code(words.Short(secret.Commit)), code(secret.Rule), secret.Line, code(secret.Path))
 		f.fix = "Revoke the credential, and rewrite the branch without it: a later commit that removes it leaves it in the history."
 		j.find(f)
 	}

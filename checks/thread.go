@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/handoff-gate/handoff/comments"
+	"github.com/handoff-gate/handoff/internal/digest"
+	"github.com/handoff-gate/handoff/internal/words"
 )
 
 // A Link is one handoff in the chain, as it last stood.
@@ -59,7 +61,7 @@ func (j *judge) judgeState(current *Revision) {
 		j.find(finding{
 			code: staleHandoff, subject: patchDigest(then.Patch),
 			title:   fmt.Sprintf("The handoff is stale: %s changed since", firstOf(since)),
-			message: fmt.Sprintf("The handoff describes %s. Since then the pull request has changed %s.", code(short(then.Commit)), listed(since)),
+			message: fmt.Sprintf("The handoff describes %s. Since then the pull request has changed %s.", code(words.Short(then.Commit)), listed(since)),
 			fix:     "Run the checks at the head, and post a new handoff that names it.",
 		})
 	}
@@ -88,7 +90,7 @@ func (j *judge) judgeBlockers() {
 			if containsFold([]string{"none", "n/a", "nothing", "no"}, strings.TrimSuffix(raised.Blocker, ".")) {
 				continue
 			}
-			raised.ID = cmp.Or(raised.ID, "b-"+digest(raised.Blocker)[:6])
+			raised.ID = cmp.Or(raised.ID, "b-"+digest.Of(raised.Blocker)[:6])
 			if i := slices.IndexFunc(open, func(b comments.Blocker) bool { return strings.EqualFold(b.ID, raised.ID) }); i < 0 {
 				open = append(open, raised)
 			} else if !open[i].NeedsHuman {
@@ -98,7 +100,7 @@ func (j *judge) judgeBlockers() {
 	}
 	for _, b := range open {
 		f := finding{
-			code: openBlocker, subject: digest(b),
+			code: openBlocker, subject: digest.Of(b),
 			title:   "A blocker is open: " + brief(b.Blocker),
 			message: fmt.Sprintf("The blocker %s is open: %s.", code(b.ID), code(b.Blocker)),
 			fix:     "Deal with it, then post a handoff that lists " + code(b.ID) + " under `resolved`.",
@@ -124,7 +126,7 @@ func (j *judge) judgeEdits() {
 			continue
 		}
 		j.find(finding{
-			code: handoffEdited, subject: digest(edit),
+			code: handoffEdited, subject: digest.Of(edit),
 			title:   fmt.Sprintf("%s changed a handoff by %s", brief(edit.Editor), brief(edited.Sender.Login)),
 			message: fmt.Sprintf("%s edited or deleted the handoff in %s, so it is no longer its sender's word.", code(edit.Editor), edited.Source),
 			fix:     "Have the sender post a new handoff, or ask a maintainer to approve the change.",

@@ -55,8 +55,6 @@ func paths(changes []Change) []string {
 	return names
 }
 
-func short(sha string) string { return sha[:min(len(sha), 7)] }
-
 // String gives the line, where there is one, and the cause.
 func (p Problem) String() string {
 	if p.Line == 0 {

@@ -27,12 +27,10 @@ func mayImport(from, to string) bool {
 		"internal/agent/draft":   {"internal/verify", "internal/agent/transcript", "internal/agent/remote", "internal/github"},
 		"internal/agent/starter": {"internal/verify"},
 		"internal/action":        {"internal/shell"},
-		"internal/github":        {"internal/memo"},
-		"internal/git":           {"internal/memo"},
 		"internal/testbed":       {"internal/fakehub"},
 
 		"app/internal/web":    {"app/internal/signin", "app/internal/store", "internal/receipt", "internal/report"},
-		"app/internal/signin": {"config", "internal/github", "internal/memo", "internal/page"},
+		"app/internal/signin": {"config", "internal/github", "internal/page"},
 		"internal/enroll":     {"config", "internal/github", "internal/page"},
 
 		"internal/agent/transcript": {"internal/shell"},
@@ -41,7 +39,8 @@ func mayImport(from, to string) bool {
 		"internal/agent/remote": {"config", "internal/git", "internal/github"},
 		"internal/agent/brief":  {"internal/agent/remote", "internal/verify", "internal/report", "internal/receipt"},
 	}
-	return from == "cmd/handoff" || from == "internal/demo" || from == "bench" ||
+	forAnyone := []string{"internal/digest", "internal/flock", "internal/memo", "internal/words"}
+	return slices.Contains(forAnyone, to) || from == "cmd/handoff" || from == "internal/demo" || from == "bench" ||
 		slices.ContainsFunc(table[from], func(next string) bool { return next == to || mayImport(next, to) })
 }
 

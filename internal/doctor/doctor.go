@@ -11,6 +11,7 @@ import (
 
 	"github.com/handoff-gate/handoff/config"
 	"github.com/handoff-gate/handoff/internal/github"
+	"github.com/handoff-gate/handoff/internal/words"
 )
 
 // Options say what to examine.
@@ -49,7 +50,7 @@ func Run(ctx context.Context, out io.Writer, options Options) bool {
 	} else {
 		e.skip("github", "permissions, events, webhook, deliveries, installation, policy and gate need a key that GitHub accepts")
 	}
-	fmt.Fprintf(out, "\n%s, %s.\n", count(e.failures, "failure"), count(e.warnings, "warning"))
+	fmt.Fprintf(out, "\n%s, %s.\n", words.Count(e.failures, "failure"), words.Count(e.warnings, "warning"))
 	if e.ruleset {
 		fmt.Fprintf(out, "\nSave this as handoff-ruleset.json:\n\n%s", ruleset(e.app.ID))
 	}
@@ -91,11 +92,4 @@ func plain(text string) string {
 		}
 		return r
 	}, text)
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/handoff-gate/handoff/config"
 	"github.com/handoff-gate/handoff/internal/fakehub"
 	"github.com/handoff-gate/handoff/internal/github"
+	"github.com/handoff-gate/handoff/internal/words"
 )
 
 func must[T any](value T, err error) T {
@@ -140,7 +141,7 @@ func TestFindings(t *testing.T) {
 			if well := Run(t.Context(), &out, in.Options); well != (c.failures == 0) {
 				t.Errorf("all is well: %v", well)
 			}
-			requirePieces(t, out.String(), c.want+"|\n"+count(c.failures, "failure"))
+			requirePieces(t, out.String(), c.want+"|\n"+words.Count(c.failures, "failure"))
 			for _, secret := range append(in.hub.Tokens(), in.hub.WebhookSecret, string(in.hub.PrivateKey[40:80])) {
 				if strings.Contains(out.String(), secret) {
 					t.Error("a secret is printed")

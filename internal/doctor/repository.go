@@ -9,6 +9,7 @@ import (
 
 	"github.com/handoff-gate/handoff/config"
 	"github.com/handoff-gate/handoff/internal/github"
+	"github.com/handoff-gate/handoff/internal/words"
 )
 
 const gateName = "handoff"
@@ -54,7 +55,7 @@ func (e *exam) checkPolicy(ctx context.Context, client *github.Client) {
 			e.fail("policy", where+", "+err.Error(), repair)
 			return
 		}
-		e.pass("policy", fmt.Sprintf("%s is valid, with %s", where, count(len(policy.Checks), "check")))
+		e.pass("policy", fmt.Sprintf("%s is valid, with %s", where, words.Count(len(policy.Checks), "check")))
 		if policy.Mode == "report" {
 			e.warn("policy", "it sets `mode: report`, so the gate blocks nothing", "Set `mode: enforce` once you agree with its verdicts.")
 		}

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/handoff-gate/handoff/internal/github"
+	"github.com/handoff-gate/handoff/internal/words"
 )
 
 const (
@@ -116,7 +117,7 @@ func (e *exam) judgeDeliveries(attempts []github.Delivery) {
 		lost[why]++
 	}
 	for _, why := range causes {
-		finding := fmt.Sprintf("%d of %s did not arrive: %s", lost[why], count(events, "recent event"), why.meaning)
+		finding := fmt.Sprintf("%d of %s did not arrive: %s", lost[why], words.Count(events, "recent event"), why.meaning)
 		if ongoing[why] {
 			e.fail("deliveries", finding, why.fix, "Then redeliver them at "+page)
 		} else {
@@ -124,7 +125,7 @@ func (e *exam) judgeDeliveries(attempts []github.Delivery) {
 		}
 	}
 	if causes == nil {
-		e.pass("deliveries", count(events, "recent event")+", none lost")
+		e.pass("deliveries", words.Count(events, "recent event")+", none lost")
 	}
 }
 

@@ -2,14 +2,13 @@ package git
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
-	"time"
+
+	"github.com/handoff-gate/handoff/internal/flock"
 )
 
 const (
@@ -57,7 +56,7 @@ func (r *Repo) write(ctx context.Context, change func(lock *os.File) error) erro
 		return err
 	}
 	defer lock.Close()
-	if err := acquire(ctx, lock); err != nil {
+	if err := flock.Retry(ctx, func() error { return flock.Try(lock, flock.Exclusive) }); err != nil {
 		return fmt.Errorf("lock the mirror: %w", err)
 	}
 	dirty := filepath.Join(r.gitDir, dirtyFile)
@@ -74,20 +73,6 @@ func (r *Repo) write(ctx context.Context, change func(lock *os.File) error) erro
 		return err
 	}
 	return os.Remove(dirty)
-}
-
-// acquire polls, since a blocked flock cannot be cancelled.
-func acquire(ctx context.Context, lock *os.File) error {
-	for {
-		if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); !errors.Is(err, syscall.EWOULDBLOCK) {
-			return err
-		}
-		select {
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		case <-time.After(10 * time.Millisecond):
-		}
-	}
 }
 
 // removeLeftovers deletes the lock files and partial packs of a killed git.

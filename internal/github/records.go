@@ -1,10 +1,8 @@
 package github
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	gh "github.com/google/go-github/v66/github"
@@ -75,31 +73,4 @@ func shipments[T any](since time.Time, what string, list func(gh.ListOptions) ([
 		return nil, fmt.Errorf("list the %s: %w", what, err)
 	}
 	return all, nil
-}
-
-// A ForeignRun is a check run by the App with this slug.
-type ForeignRun struct {
-	App, Name, Conclusion string
-}
-
-// ForeignRuns lists other Apps' check runs on a commit, newest first.
-func (c *Client) ForeignRuns(ctx context.Context, commit string) ([]ForeignRun, error) {
-	listed, err := allPages(func(page gh.ListOptions) ([]*gh.CheckRun, *gh.Response, error) {
-		list, response, err := c.api.Checks.ListCheckRunsForRef(ctx, c.repo.Owner, c.repo.Name, commit, &gh.ListCheckRunsOptions{ListOptions: page})
-		if err != nil {
-			return nil, nil, err
-		}
-		return list.CheckRuns, response, nil
-	})
-	if err != nil {
-		return nil, fmt.Errorf("list the check runs: %w", err)
-	}
-	slices.SortFunc(listed, func(a, b *gh.CheckRun) int { return cmp.Compare(b.GetID(), a.GetID()) })
-	var runs []ForeignRun
-	for _, run := range listed {
-		if run.GetApp().GetID() != c.app.ID {
-			runs = append(runs, ForeignRun{run.GetApp().GetSlug(), run.GetName(), run.GetConclusion()})
-		}
-	}
-	return runs, nil
 }

@@ -1,7 +1,6 @@
 package github
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -61,39 +60,4 @@ func (c *Client) OpenPullsFrom(ctx context.Context, owner, branch string) ([]int
 		}
 	}
 	return numbers, nil
-}
-
-// A PostedRun is a check run as anyone may read it.
-type PostedRun struct {
-	CheckRun
-	ID      int64
-	AppID   int64
-	AppSlug string
-}
-
-// RunsNamed lists every App's check runs of one name on a commit, newest first.
-func (c *Client) RunsNamed(ctx context.Context, commit, name string) ([]PostedRun, error) {
-	listed, err := allPages(func(page gh.ListOptions) ([]*gh.CheckRun, *gh.Response, error) {
-		// The default filter goes by completion, so it can hide a newer run that is in progress.
-		list, response, err := c.api.Checks.ListCheckRunsForRef(ctx, c.repo.Owner, c.repo.Name, commit,
-			&gh.ListCheckRunsOptions{CheckName: &name, Filter: gh.String("all"), ListOptions: page})
-		if err != nil {
-			return nil, nil, err
-		}
-		return list.CheckRuns, response, nil
-	})
-	if err != nil {
-		return nil, fmt.Errorf("list the check runs: %w", err)
-	}
-	slices.SortFunc(listed, func(a, b *gh.CheckRun) int { return cmp.Compare(b.GetID(), a.GetID()) })
-	var runs []PostedRun
-	for _, run := range listed {
-		if output := run.GetOutput(); run.GetName() == name {
-			runs = append(runs, PostedRun{
-				CheckRun{Name: name, Conclusion: run.GetConclusion(), Title: output.GetTitle(), Summary: output.GetSummary(), Text: output.GetText()},
-				run.GetID(), run.GetApp().GetID(), run.GetApp().GetSlug(),
-			})
-		}
-	}
-	return runs, nil
 }

@@ -10,8 +10,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
+
+	"github.com/handoff-gate/handoff/internal/flock"
 )
 
 const (
@@ -20,12 +21,12 @@ const (
 )
 
 // ErrHeld means that a folder is in use.
-var ErrHeld = errors.New("it is in use")
+var ErrHeld = flock.ErrHeld
 
 // Hold protects dir, which need not exist yet, until ctx ends.
 func Hold(ctx context.Context, dir string) error {
-	for {
-		stamp, err := lock(dir, syscall.LOCK_SH)
+	return flock.Retry(ctx, func() error {
+		stamp, err := lock(dir, flock.Shared)
 		if err == nil {
 			touch(stamp)
 			context.AfterFunc(ctx, func() {
@@ -33,20 +34,13 @@ func Hold(ctx context.Context, dir string) error {
 				unlock(stamp)
 			})
 		}
-		if !errors.Is(err, ErrHeld) {
-			return err
-		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(20 * time.Millisecond):
-		}
-	}
+		return err
+	})
 }
 
 // Evict removes dir, or gives ErrHeld. Nobody ever sees half of it, even after a crash.
 func Evict(dir string) error {
-	stamp, err := lock(dir, syscall.LOCK_EX)
+	stamp, err := lock(dir, flock.Exclusive)
 	if err != nil {
 		return err
 	}
@@ -92,7 +86,7 @@ func List(parent string) (folders []Folder) {
 	return folders
 }
 
-func lock(dir string, how int) (*os.File, error) {
+func lock(dir string, mode flock.Mode) (*os.File, error) {
 	if err := os.MkdirAll(filepath.Dir(dir), 0o755); err != nil {
 		return nil, err
 	}
@@ -100,8 +94,7 @@ func lock(dir string, how int) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	err = syscall.Flock(int(stamp.Fd()), how|syscall.LOCK_NB)
-	if errors.Is(err, syscall.EWOULDBLOCK) || err == nil && !inPlace(stamp) {
+	if err = flock.Try(stamp, mode); err == nil && !inPlace(stamp) {
 		err = ErrHeld
 	}
 	if err != nil {
@@ -118,10 +111,7 @@ func inPlace(stamp *os.File) bool {
 	return err == nil && os.SameFile(opened, named)
 }
 
-// unlock does so outright, since a child between fork and exec shares the lock.
-func unlock(stamp *os.File) {
-	_ = errors.Join(syscall.Flock(int(stamp.Fd()), syscall.LOCK_UN), stamp.Close())
-}
+func unlock(stamp *os.File) { _ = flock.Release(stamp) } // it ends with the process at the latest
 
 func touch(stamp *os.File) {
 	_ = os.Chtimes(stamp.Name(), time.Time{}, time.Now()) // an old stamp only brings the eviction forward

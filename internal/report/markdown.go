@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/handoff-gate/handoff/checks"
+	"github.com/handoff-gate/handoff/internal/words"
 )
 
 // Marker tells our comment from the App's other ones. It proves nothing: anyone can write it.
@@ -44,7 +45,7 @@ func body(v checks.Verdict, excerpts bool) string {
 	writeChain(&b, v.Chain)
 	writeRules(&b, v.Rules)
 	writeHandoff(&b, v)
-	fmt.Fprintf(&b, "<sub>Commit %s</sub>\n", code(short(v.Commit)))
+	fmt.Fprintf(&b, "<sub>Commit %s</sub>\n", code(words.Short(v.Commit)))
 	return b.String()
 }
 
@@ -52,7 +53,7 @@ func writeFindings(b *strings.Builder, findings []checks.Finding, excerpts bool)
 	shownDiff := false
 	for i, f := range findings {
 		if b.Len() > findingsBytes {
-			fmt.Fprintf(b, "…and %s, which will show as these are dealt with.\n\n", count(len(findings)-i, "more finding"))
+			fmt.Fprintf(b, "…and %s, which will show as these are dealt with.\n\n", words.Count(len(findings)-i, "more finding"))
 			return
 		}
 		if f.Lifted != nil {

@@ -7,6 +7,7 @@ import (
 	"text/tabwriter"
 
 	"github.com/handoff-gate/handoff/checks"
+	"github.com/handoff-gate/handoff/internal/words"
 )
 
 // A Terminal shows a verdict, and the progress towards it, to a person.
@@ -35,11 +36,11 @@ func (t Terminal) paint(colour, text string) string {
 func (t Terminal) Progress(run checks.Run, step checks.Step, result *checks.Result) {
 	switch {
 	case result == nil && run.Graft.From != "":
-		fmt.Fprintf(t.Out, "running %s at %s with the tests of %s … ", clip(oneLine(step.Script), 100), short(run.Commit), short(run.Graft.From))
+		fmt.Fprintf(t.Out, "running %s at %s with the tests of %s … ", clip(oneLine(step.Script), 100), words.Short(run.Commit), words.Short(run.Graft.From))
 	case result == nil && run.Attempt > 0:
-		fmt.Fprintf(t.Out, "retrying %s at %s … ", clip(oneLine(step.Script), 100), short(run.Commit))
+		fmt.Fprintf(t.Out, "retrying %s at %s … ", clip(oneLine(step.Script), 100), words.Short(run.Commit))
 	case result == nil:
-		fmt.Fprintf(t.Out, "running %s at %s … ", clip(oneLine(step.Script), 100), short(run.Commit))
+		fmt.Fprintf(t.Out, "running %s at %s … ", clip(oneLine(step.Script), 100), words.Short(run.Commit))
 	case result.Passed():
 		fmt.Fprintln(t.Out, t.paint(green, "ok"), duration(result.Seconds))
 	case result.TimedOut:
@@ -81,5 +82,5 @@ func (t Terminal) Verdict(v checks.Verdict) {
 	if v.Outcome == checks.Pass {
 		word = t.paint(green, "PASS")
 	}
-	fmt.Fprintf(t.Out, "%s at %s. %s\n", word, short(v.Commit), Title(v))
+	fmt.Fprintf(t.Out, "%s at %s. %s\n", word, words.Short(v.Commit), Title(v))
 }

@@ -6,7 +6,8 @@ import (
 	"regexp"
 	"strings"
 	"time"
-	"unicode"
+
+	"github.com/handoff-gate/handoff/internal/words"
 )
 
 // maxBytes is the most that is sent to GitHub in one field.
@@ -23,12 +24,7 @@ var (
 
 // printable drops colours and control characters, which could redraw a terminal.
 func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
-			return -1
-		}
-		return r
-	}, escapeCodes.ReplaceAllString(text, ""))
+	return words.Printable(escapeCodes.ReplaceAllString(text, ""))
 }
 
 func oneLine(text string) string { return strings.Join(strings.Fields(printable(text)), " ") }
@@ -126,12 +122,3 @@ func duration(seconds float64) string {
 	}
 	return (time.Duration(seconds) * time.Second).String()
 }
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
-func short(sha string) string { return sha[:min(len(sha), 7)] }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/handoff-gate/handoff/checks"
+	"github.com/handoff-gate/handoff/internal/words"
 )
 
 const (
@@ -22,7 +23,7 @@ func Summons(v checks.Verdict) string {
 	if v.Outcome == checks.Pass {
 		state = "the gate passes"
 	}
-	return fmt.Sprintf("A handoff for you has been judged at %s, and %s. The Handoff report on this pull request says what was verified and what is open.", code(short(v.Commit)), state)
+	return fmt.Sprintf("A handoff for you has been judged at %s, and %s. The Handoff report on this pull request says what was verified and what is open.", code(words.Short(v.Commit)), state)
 }
 
 // Clip shortens a page to leave room for that many bytes of a caller's own.
@@ -76,7 +77,7 @@ func writeChain(b *strings.Builder, chain []checks.Link) {
 		case link.Edited:
 			status += "; edited"
 		}
-		fmt.Fprintf(b, "| %s | %s | %s | %s | %s |\n", number, from, prose(clip(link.To, 60)), cell(short(link.Commit)), status)
+		fmt.Fprintf(b, "| %s | %s | %s | %s | %s |\n", number, from, prose(clip(link.To, 60)), cell(words.Short(link.Commit)), status)
 	}
 	b.WriteString("\n")
 }

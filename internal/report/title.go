@@ -7,6 +7,7 @@ import (
 
 	"github.com/handoff-gate/handoff/checks"
 	"github.com/handoff-gate/handoff/comments"
+	"github.com/handoff-gate/handoff/internal/words"
 )
 
 const maxTitleBytes = 230
@@ -40,7 +41,7 @@ func title(v checks.Verdict) string {
 	case v.Outcome == checks.Running && len(v.Pending) == 0 && v.Group:
 		return "Waiting for the gates of the pull requests in this group"
 	case v.Outcome == checks.Running:
-		return "Rerunning " + count(len(v.Checks), "check")
+		return "Rerunning " + words.Count(len(v.Checks), "check")
 	case blocking == 1:
 		return clip(oneLine(v.Findings[0].Title), maxTitleBytes)
 	case blocking > 1:
@@ -58,12 +59,12 @@ func passTitle(v checks.Verdict) string {
 			passed++
 		}
 	}
-	title := "Verified: " + count(passed, "check") + " passed"
+	title := "Verified: " + words.Count(passed, "check") + " passed"
 	switch {
 	case len(v.Checks) == 0:
 		title = "Nothing blocks; no checks were run"
 	case passed < len(v.Checks):
-		title = fmt.Sprintf("Nothing blocks: %d of %s passed", passed, count(len(v.Checks), "check"))
+		title = fmt.Sprintf("Nothing blocks: %d of %s passed", passed, words.Count(len(v.Checks), "check"))
 	}
 	notices, approved := 0, ""
 	for _, f := range v.Findings {
@@ -77,7 +78,7 @@ func passTitle(v checks.Verdict) string {
 		}
 	}
 	if notices > 0 {
-		title += ", with " + count(notices, "notice")
+		title += ", with " + words.Count(notices, "notice")
 	}
 	title += approved
 	return title

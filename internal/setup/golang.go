@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/handoff-gate/handoff/internal/digest"
 )
 
 var (
@@ -37,7 +39,7 @@ func (t *tree) golang() {
 		}
 		if manifest != nil {
 			// With -exec, the tests are built and vetted as usual, and `true` runs in their place.
-			t.plan.Builds = append(t.plan.Builds, Command{Script: "go test -exec=true -count=1 ./... || true; go vet ./...", Dir: dir, Key: hash(manifest), language: golang})
+			t.plan.Builds = append(t.plan.Builds, Command{Script: "go test -exec=true -count=1 ./... || true; go vet ./...", Dir: dir, Key: digest.Of(manifest), language: golang})
 		}
 	}
 	// Go has fetched toolchains since 1.21.

@@ -10,6 +10,9 @@ import (
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
+
+	"github.com/handoff-gate/handoff/internal/digest"
+	"github.com/handoff-gate/handoff/internal/shell"
 )
 
 // ltsNames are the code names of Node 4, 6, 8 and so on.
@@ -42,12 +45,12 @@ func (p Plan) OnNode(installedVersion func() string) Plan {
 	version := cmp.Or(nearestLine(allowed, installed.Major()), p.nodeVersion)
 	// The registry lacks some releases; another of the same line is the next best.
 	line, _, _ := strings.Cut(version, ".")
-	prefix := toolsDir + "/node-" + hash(version)[:12]
-	script := `dir="` + prefix + `"; set -- ` + quote(version) + " " + quote(line) + "; " + fetchNode
-	fetch := Command{Name: "fetching Node " + version, Script: script, Dir: p.nodeDir, HomeOnly: true, Key: hash(script), language: node}
+	prefix := toolsDir + "/node-" + digest.Of(version)[:12]
+	script := `dir="` + prefix + `"; set -- ` + shell.Quote(version) + " " + shell.Quote(line) + "; " + fetchNode
+	fetch := Command{Name: "fetching Node " + version, Script: script, Dir: p.nodeDir, HomeOnly: true, Key: digest.Of(script), language: node}
 	p.Commands = slices.Concat([]Command{fetch}, p.Commands)
 	p.path = slices.Concat(p.path, []string{prefix + "/node_modules/.bin"})
-	p.Key = hash(p.Key, script)
+	p.Key = digest.Of(p.Key, script)
 	return p
 }
 

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/handoff-gate/handoff/internal/shell"
 )
 
 //go:embed python_venv.py
@@ -59,9 +61,9 @@ func (t *tree) venv(action string, versions []string) string {
 	if slices.Contains(t.plan.offline, pyenvDefault) {
 		script += "export " + pyenvDefault + "; "
 	}
-	script += `venv() (folder=$PWD/.venv action=$1; shift; cd /; PATH=${PATH//"$folder/bin:"} python3 -E -c ` + quote(venvProgram) + ` "$action" "$folder" "$@")` + "\nvenv " + action
+	script += `venv() (folder=$PWD/.venv action=$1; shift; cd /; PATH=${PATH//"$folder/bin:"} python3 -E -c ` + shell.Quote(venvProgram) + ` "$action" "$folder" "$@")` + "\nvenv " + action
 	for _, version := range versions {
-		script += " " + quote(version)
+		script += " " + shell.Quote(version)
 	}
 	return script + "\n"
 }
@@ -99,7 +101,7 @@ func (t *tree) recordedInstalls(dir string) (installs []string) {
 				if oneOf(word, "-r --requirement -c --constraint --group --no-deps --pre") {
 					args = append(args, word)
 				} else if pipArgument.MatchString(word) {
-					args = append(args, quote(word))
+					args = append(args, shell.Quote(word))
 				}
 			}
 			installs = appendNew(installs, strings.Join(args, " "))
@@ -147,7 +149,7 @@ func (t *tree) wheels(dir string, p pyproject, versions []string) []Command {
 func quoteAll(words []string) string {
 	quoted := make([]string, len(words))
 	for i, word := range words {
-		quoted[i] = quote(word)
+		quoted[i] = shell.Quote(word)
 	}
 	return strings.Join(quoted, " ")
 }

@@ -2,12 +2,12 @@
 package setup
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
-	"encoding/json"
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/handoff-gate/handoff/internal/digest"
+	"github.com/handoff-gate/handoff/internal/shell"
 )
 
 // toolsDir holds the programs that setup has to fetch.
@@ -62,15 +62,15 @@ func Detect(in Input) Plan {
 		t.python()
 		t.cargo()
 	}
-	t.plan.Key = hash(t.plan.Commands, t.plan.Builds)
+	t.plan.Key = digest.Of(t.plan.Commands, t.plan.Builds)
 	return t.plan
 }
 
 // Given replaces the detected commands with a policy's. They run in order, and stop at a failure.
 func (p Plan) Given(scripts []string) Plan {
-	given := Plan{Builds: p.Builds, Key: hash(p.Key, scripts)}
+	given := Plan{Builds: p.Builds, Key: digest.Of(p.Key, scripts)}
 	for _, script := range scripts {
-		given.Commands = append(given.Commands, Command{Script: script, Name: script, Dir: ".", Key: hash(given.Key, script), language: anyLanguage})
+		given.Commands = append(given.Commands, Command{Script: script, Name: script, Dir: ".", Key: digest.Of(given.Key, script), language: anyLanguage})
 	}
 	return given
 }
@@ -90,7 +90,7 @@ func (p Plan) Prelude(dir string, offline bool) string {
 		up = strings.Repeat("../", strings.Count(dir, "/")+1)
 	}
 	for _, source := range p.sources {
-		prelude += `export PYTHONPATH="${PYTHONPATH:+$PYTHONPATH:}$PWD"/` + quote(up+source) + "; "
+		prelude += `export PYTHONPATH="${PYTHONPATH:+$PYTHONPATH:}$PWD"/` + shell.Quote(up+source) + "; "
 	}
 	if offline && len(p.offline) > 0 {
 		prelude += "export " + strings.Join(p.offline, " ") + "; "
@@ -111,14 +111,6 @@ func (p Plan) Concerns(c Command, check Check) bool {
 		return own.language == c.language && (within(check.Dir, own.Dir) || own.Dir != "." && check.enters(own.Dir))
 	})
 }
-
-func hash(parts ...any) string {
-	sum := sha256.New()
-	_ = json.NewEncoder(sum).Encode(parts) // plain data cannot fail
-	return hex.EncodeToString(sum.Sum(nil))
-}
-
-func quote(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }
 
 func within(name, dir string) bool {
 	name = path.Clean(name)

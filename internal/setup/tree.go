@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/handoff-gate/handoff/internal/digest"
 )
 
 // maxProjects bounds the folders that are set up for one language. The shallowest win.
@@ -56,7 +58,7 @@ func (t *tree) file(dir, name string) []byte {
 	if !known {
 		content = bytes.TrimPrefix(t.Read(name), []byte("\ufeff"))
 		t.contents[name] = content
-		t.read = append(t.read, hash(name, content))
+		t.read = append(t.read, digest.Of(name, content))
 	}
 	return content
 }
@@ -97,7 +99,7 @@ func aside(dir string) bool {
 func (t *tree) add(l language, commands []Command) {
 	slices.Sort(t.read)
 	for _, c := range commands {
-		c.language, c.Key = l, hash(c.Script, c.Dir, t.read)
+		c.language, c.Key = l, digest.Of(c.Script, c.Dir, t.read)
 		if !slices.Contains(t.plan.Commands, c) {
 			t.plan.Commands = append(t.plan.Commands, c)
 		}

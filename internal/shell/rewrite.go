@@ -114,12 +114,13 @@ func (r *rewriter) nested(node *syntax.CallExpr, call Call) {
 			continue
 		}
 		if changed := runnable(inner, r.depth+1, r.logged[node]); changed != inner {
-			r.replace(word, quoted(changed))
+			r.replace(word, Quote(changed))
 		}
 	}
 }
 
-func quoted(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
+// Quote makes a text into one word for the shell.
+func Quote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
 
 // enterTree turns a leading `cd` to the author's checkout into one to the same place in ours.
 func (r *rewriter) enterTree(file *syntax.File) {
@@ -133,7 +134,7 @@ func (r *rewriter) enterTree(file *syntax.File) {
 		if len(call) == 2 && call[0] == "cd" && checkout.MatchString(call[1]) && !strings.Contains(call[1], "..") {
 			var tries []string
 			for folders := strings.Split(path.Clean(call[1]), "/")[1:]; len(folders) > 0; folders = folders[1:] {
-				tries = append(tries, "cd "+quoted("./"+path.Join(folders...))+" 2>/dev/null")
+				tries = append(tries, "cd "+Quote("./"+path.Join(folders...))+" 2>/dev/null")
 			}
 			r.replace(node, "{ "+strings.Join(append(tries, ":"), " || ")+"; }")
 		}

@@ -9,10 +9,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/handoff-gate/handoff/checks"
+	"github.com/handoff-gate/handoff/internal/digest"
+	"github.com/handoff-gate/handoff/internal/flock"
 	"github.com/handoff-gate/handoff/internal/lease"
 	"github.com/handoff-gate/handoff/internal/sandbox"
 	"github.com/handoff-gate/handoff/internal/setup"
@@ -60,12 +61,12 @@ func (j *job) cache(ctx context.Context) *cache {
 	if len(plan.Commands)+len(plan.Builds) == 0 || lease.Hold(ctx, dir) != nil || os.MkdirAll(dir, 0o700) != nil {
 		return nil
 	}
-	warming, err := lock(ctx, dir, syscall.LOCK_EX)
+	warming, err := lock(ctx, dir, flock.Exclusive)
 	if err != nil {
 		return nil
 	}
 	defer warming.Close()
-	key := hash(plan.Key, j.environment())
+	key := digest.Of(plan.Key, j.environment())
 	found := newestCache(dir, key)
 	if found == nil || time.Now().After(found.Expires) {
 		if j.warm(ctx, dir, key, tree, plan, found) == nil {
@@ -75,7 +76,7 @@ func (j *job) cache(ctx context.Context) *cache {
 			return nil
 		}
 	}
-	inUse, err := lock(ctx, filepath.Dir(found.home), syscall.LOCK_SH)
+	inUse, err := lock(ctx, filepath.Dir(found.home), flock.Shared)
 	if err != nil {
 		return nil
 	}
@@ -161,34 +162,28 @@ func newestCache(dir, key string) *cache {
 func pruneCaches(dir string) {
 	folders := cacheFolders(dir)
 	for _, folder := range folders[min(len(folders), cachesKept):] {
-		if unused, err := tryLock(folder, syscall.LOCK_EX); err == nil {
+		if unused, err := tryLock(folder, flock.Exclusive); err == nil {
 			// The record goes first, so that half a cache is never taken for one.
 			_ = errors.Join(os.Remove(filepath.Join(folder, cacheRecord)), os.RemoveAll(folder), unused.Close())
 		}
 	}
 }
 
-// lock waits for a folder's lock, which holds among processes too. Closing the file releases it.
-func lock(ctx context.Context, dir string, how int) (*os.File, error) {
-	for {
-		file, err := tryLock(dir, how)
-		if !errors.Is(err, syscall.EWOULDBLOCK) {
-			return file, err
-		}
-		select {
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		case <-time.After(20 * time.Millisecond):
-		}
-	}
+// lock waits for a folder's lock. Closing the file releases it.
+func lock(ctx context.Context, dir string, mode flock.Mode) (file *os.File, err error) {
+	err = flock.Retry(ctx, func() (err error) {
+		file, err = tryLock(dir, mode)
+		return err
+	})
+	return file, err
 }
 
-func tryLock(dir string, how int) (*os.File, error) {
+func tryLock(dir string, mode flock.Mode) (*os.File, error) {
 	file, err := os.Open(dir)
 	if err != nil {
 		return nil, err
 	}
-	if err := syscall.Flock(int(file.Fd()), how|syscall.LOCK_NB); err != nil {
+	if err := flock.Try(file, mode); err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
 	return file, nil

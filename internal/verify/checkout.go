@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/handoff-gate/handoff/checks"
+	"github.com/handoff-gate/handoff/internal/digest"
 	"github.com/handoff-gate/handoff/internal/git"
 	"github.com/handoff-gate/handoff/internal/sandbox"
 	"github.com/handoff-gate/handoff/internal/setup"
@@ -31,7 +32,7 @@ type checkout struct {
 // checkout holds a commit's tree until the job ends.
 func (j *job) checkout(ctx context.Context, commit string, graft checks.Graft) (*checkout, error) {
 	repo := j.source.Repo
-	key := hash(repo.ObjectsDir(), commit, graft)
+	key := digest.Of(repo.ObjectsDir(), commit, graft)
 	tree, release, err := j.checkouts.get(ctx, key, func(dir string) (*checkout, bool, error) {
 		tree := &checkout{key: key, dir: filepath.Join(dir, "tree")}
 		if len(graft.Paths) > 0 || !j.moveSpare(ctx, commit, tree.dir) {
@@ -42,7 +43,7 @@ func (j *job) checkout(ctx context.Context, commit string, graft checks.Graft) (
 		submodules := submoduleFiller{root: tree.dir}
 		submodules.fill(ctx, repo, j.source.Submodules, commit, git.Graft(graft), "")
 		if tree.missing = submodules.missing; tree.missing != nil {
-			tree.key = hash(key, tree.missing)
+			tree.key = digest.Of(key, tree.missing)
 		}
 		names, err := repo.Files(ctx, commit)
 		tree.files = slices.Compact(slices.Sorted(slices.Values(append(names, graft.Paths...))))

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/handoff-gate/handoff/checks"
+	"github.com/handoff-gate/handoff/internal/digest"
 	"github.com/handoff-gate/handoff/internal/sandbox"
 	"github.com/handoff-gate/handoff/internal/secret"
 	"github.com/handoff-gate/handoff/internal/setup"
@@ -72,7 +73,7 @@ func (j *job) prepare(ctx context.Context, tree *checkout) (ready *prepared, err
 		}
 	}
 	if ready.fetched = len(commands) > 0; ready.fetched && !j.options.NoSandbox {
-		key := hash(tree.key, j.environment(), ready.plan.Commands)
+		key := digest.Of(tree.key, j.environment(), ready.plan.Commands)
 		done, release, err := j.setups.get(ctx, key, func(dir string) (installed, bool, error) {
 			done, err := j.installInto(ctx, dir, spec, ready.plan, commands)
 			return done, len(done.failures) == 0, err // a failure may be the network's, so the next run tries again

@@ -12,6 +12,7 @@ import (
 
 	"github.com/handoff-gate/handoff/checks"
 	"github.com/handoff-gate/handoff/config"
+	"github.com/handoff-gate/handoff/internal/digest"
 	"github.com/handoff-gate/handoff/internal/git"
 )
 
@@ -57,7 +58,7 @@ func (l Local) Verify(ctx context.Context, runner *Runner) (checks.Verdict, erro
 
 // LocalSource is a local repository, whose code at base may fill its cache.
 func LocalSource(repo *git.Repo, base string) Source {
-	return Source{Repo: repo, Cache: filepath.Join("local", hash(repo.ObjectsDir())), Trusted: func(ctx context.Context) (string, error) {
+	return Source{Repo: repo, Cache: filepath.Join("local", digest.Of(repo.ObjectsDir())), Trusted: func(ctx context.Context) (string, error) {
 		return repo.Resolve(ctx, base)
 	}, Submodules: localSubmodules(repo)}
 }

@@ -3,9 +3,6 @@ package verify
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
-	"encoding/json"
 	"errors"
 	"os"
 	"path/filepath"
@@ -15,6 +12,7 @@ import (
 
 	"github.com/handoff-gate/handoff/checks"
 	"github.com/handoff-gate/handoff/config"
+	"github.com/handoff-gate/handoff/internal/digest"
 	"github.com/handoff-gate/handoff/internal/egress"
 	"github.com/handoff-gate/handoff/internal/git"
 	"github.com/handoff-gate/handoff/internal/sandbox"
@@ -193,7 +191,7 @@ func (j *job) report(step checks.Step, result *checks.Result) {
 }
 
 // environment identifies what a setup's outcome depends on, apart from the tree and the commands.
-func (j *job) environment() string { return hash(j.Toolchains(), j.base.Root, j.base.Env) }
+func (j *job) environment() string { return digest.Of(j.Toolchains(), j.base.Root, j.base.Env) }
 
 func services(listed []config.Service) (all []sandbox.Service) {
 	for _, service := range listed {
@@ -201,10 +199,4 @@ func services(listed []config.Service) (all []sandbox.Service) {
 		all = append(all, sandbox.Service(service))
 	}
 	return all
-}
-
-func hash(parts ...any) string {
-	sum := sha256.New()
-	_ = json.NewEncoder(sum).Encode(parts) // plain data cannot fail
-	return hex.EncodeToString(sum.Sum(nil)[:16])
 }

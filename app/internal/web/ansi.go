@@ -4,7 +4,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"unicode"
+
+	"github.com/handoff-gate/handoff/internal/words"
 )
 
 // A span is some text in one style. The classes are ours; nothing from the log gets into them.
@@ -37,7 +38,7 @@ func (p *pen) paint(text string) []span {
 			class = next
 			run.Reset()
 		}
-		run.WriteString(printable(text))
+		run.WriteString(words.Printable(text))
 	}
 	for line := range strings.Lines(text) {
 		at, redrawn := 0, strings.LastIndexByte(strings.TrimRight(line, "\r\n"), '\r')+1
@@ -53,16 +54,6 @@ func (p *pen) paint(text string) []span {
 		spans = append(spans, span{class, run.String()})
 	}
 	return spans
-}
-
-// printable drops the characters that could hide or reorder text.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
-			return -1
-		}
-		return r
-	}, text)
 }
 
 func (p *pen) set(codes []string) {
@@ -153,7 +144,7 @@ func (p *pen) class() string {
 // paintDiff colours the lines that a diff removes and adds.
 func paintDiff(diff string) (spans []span) {
 	for line := range strings.Lines(diff) {
-		spans = append(spans, span{map[byte]string{'-': "ink1", '+': "ink2", '@': "ink6"}[line[0]], printable(line)})
+		spans = append(spans, span{map[byte]string{'-': "ink1", '+': "ink2", '@': "ink6"}[line[0]], words.Printable(line)})
 	}
 	return spans
 }

@@ -164,7 +164,7 @@ func claimed(c checks.Check) status {
 	case c.Claimed == "" && c.Required:
 		return status{"notice", "required"}
 	}
-	return status{"notice", words(cmp.Or(string(c.Claimed), "earlier"))}
+	return status{"notice", spaced(cmp.Or(string(c.Claimed), "earlier"))}
 }
 
 func observed(c checks.Check) status {

@@ -9,13 +9,14 @@ import (
 	"time"
 
 	"github.com/handoff-gate/handoff/internal/action"
+	"github.com/handoff-gate/handoff/internal/words"
 )
 
 // functions all return plain data, never template.HTML, so the templates escape every word.
 func functions() template.FuncMap {
 	return template.FuncMap{
-		"paint": paint, "paintDiff": paintDiff, "phrases": phrases, "text": printable, "link": link,
-		"short": short, "count": count, "ago": ago, "duration": duration, "observable": observable,
+		"paint": paint, "paintDiff": paintDiff, "phrases": phrases, "text": words.Printable, "link": link,
+		"short": words.Short, "count": words.Count, "ago": ago, "duration": duration, "observable": observable,
 		"findingStatus": findingStatus, "claimed": claimed, "observed": observed, "ruleTone": ruleTone,
 		"list": func(label string, items any) any { return struct{ Label, Items any }{label, items} },
 	}
@@ -28,7 +29,7 @@ type phrase struct {
 }
 
 func phrases(sentence string) (all []phrase) {
-	parts := strings.Split(printable(sentence), "`")
+	parts := strings.Split(words.Printable(sentence), "`")
 	for i, part := range parts {
 		all = append(all, phrase{part, i%2 == 1 && i < len(parts)-1})
 	}
@@ -47,16 +48,7 @@ func observable(rule string) bool {
 	return !slices.ContainsFunc(action.Parse(rule), func(a action.Action) bool { return !a.Observable() })
 }
 
-func words(name any) string { return strings.ReplaceAll(fmt.Sprint(name), "_", " ") }
-
-func short(sha string) string { return sha[:min(len(sha), 7)] }
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
+func spaced(name any) string { return strings.ReplaceAll(fmt.Sprint(name), "_", " ") }
 
 func ago(then time.Time) string {
 	const day = 24 * time.Hour
@@ -64,11 +56,11 @@ func ago(then time.Time) string {
 	case since < time.Minute:
 		return "just now"
 	case since < time.Hour:
-		return count(int(since/time.Minute), "minute") + " ago"
+		return words.Count(int(since/time.Minute), "minute") + " ago"
 	case since < day:
-		return count(int(since/time.Hour), "hour") + " ago"
+		return words.Count(int(since/time.Hour), "hour") + " ago"
 	case since < 30*day:
-		return count(int(since/day), "day") + " ago"
+		return words.Count(int(since/day), "day") + " ago"
 	}
 	return then.UTC().Format("2 Jan 2006")
 }

@@ -30,7 +30,7 @@ func (t turn) State() status {
 	case comments.StatusDone:
 		return status{"notice", "done"}
 	}
-	return status{"review", words(string(t.Status))}
+	return status{"review", spaced(string(t.Status))}
 }
 
 func (p pullView) Timeline() (turns []turn) {
@@ -61,9 +61,9 @@ func checkChanges(before, after []comments.Check) (changes []change) {
 	for _, c := range after {
 		switch i := find(before, c); {
 		case i < 0:
-			changes = append(changes, change{status{"notice", "claimed " + words(c.Result)}, c.Run})
+			changes = append(changes, change{status{"notice", "claimed " + spaced(c.Result)}, c.Run})
 		case before[i].Result != c.Result:
-			changes = append(changes, change{status{"notice", "claimed " + words(before[i].Result) + ", now " + words(c.Result)}, c.Run})
+			changes = append(changes, change{status{"notice", "claimed " + spaced(before[i].Result) + ", now " + spaced(c.Result)}, c.Run})
 		}
 	}
 	for _, c := range before {

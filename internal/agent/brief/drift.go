@@ -9,6 +9,7 @@ import (
 
 	"github.com/handoff-gate/handoff/internal/git"
 	"github.com/handoff-gate/handoff/internal/github"
+	"github.com/handoff-gate/handoff/internal/words"
 )
 
 // drift lists where the handoff, the pull request and the checkout in dir disagree.
@@ -91,11 +92,11 @@ func (s *state) position(ctx context.Context, checkout *git.Repo, here string) (
 	if err != nil {
 		return "", err
 	}
-	distance := fmt.Sprintf("%s ahead of and %d behind", count(len(ahead), "commit"), len(behind))
+	distance := fmt.Sprintf("%s ahead of and %d behind", words.Count(len(ahead), "commit"), len(behind))
 	if len(behind) == 0 {
-		distance = count(len(ahead), "commit") + " ahead of"
+		distance = words.Count(len(ahead), "commit") + " ahead of"
 	} else if len(ahead) == 0 {
-		distance = count(len(behind), "commit") + " behind"
+		distance = words.Count(len(behind), "commit") + " behind"
 	}
 	return fmt.Sprintf("This checkout is at %s, %s the pull request's head, %s.", short(here), distance, short(head)), nil
 }

@@ -85,13 +85,6 @@ func each(label string, items []string) (lines []string) {
 	return lines
 }
 
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
 // short abbreviates a commit. A handoff may put anything in its place.
 func short(sha string) string {
 	if strings.Trim(strings.ToLower(sha), "0123456789abcdef") != "" {

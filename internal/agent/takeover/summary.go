@@ -9,6 +9,7 @@ import (
 
 	"github.com/handoff-gate/handoff/internal/agent/transcript"
 	"github.com/handoff-gate/handoff/internal/shell"
+	"github.com/handoff-gate/handoff/internal/words"
 )
 
 const (
@@ -28,7 +29,7 @@ func summary(p *pager, s transcript.Session, full bool) {
 		p.say("On branch:  %s", oneLine(s.Branch))
 	}
 	if s.Skipped > 0 {
-		p.say("Skipped:    %s (half-written, broken or too large)", count(s.Skipped, "line"))
+		p.say("Skipped:    %s (half-written, broken or too large)", words.Count(s.Skipped, "line"))
 	}
 	p.say("\n%s\nA transcript is a claim, not proof: rerun a check before you rely on it.", dataNotice)
 	p.say("\n## Task\n")
@@ -83,7 +84,7 @@ func commands(p *pager, s transcript.Session) {
 	if len(s.Commands) == 0 {
 		p.say("\nIt ran none.")
 	} else if from+s.Omitted > 0 {
-		p.say("\nLeft out: %s, which --full shows.", count(from+s.Omitted, "earlier command"))
+		p.say("\nLeft out: %s, which --full shows.", words.Count(from+s.Omitted, "earlier command"))
 	}
 	for i := from; i < len(s.Commands); i++ {
 		c := s.Commands[i]
@@ -144,11 +145,4 @@ func heading(e transcript.Entry) string {
 		head += ", " + e.Time.UTC().Format(timeLayout)
 	}
 	return head
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
 }
