@@ -24,7 +24,7 @@ const (
 
 type detectors struct {
 	blocks     *detect.Detector
-	byKeyword  map[string][]*detect.Detector // one for each rule that reads a line
+	byKeyword  map[string][]func() *detect.Detector // one for each rule that reads a line, made when first needed
 	keywords   *ahocorasick.Trie
 	byName     map[string]bool // rules that know a value by the name before it
 	noisyPaths *config.Allowlist
@@ -35,8 +35,8 @@ type detectors struct {
 func (s detectors) forLine(line string) []*detect.Detector {
 	var picked []*detect.Detector
 	for _, keyword := range s.keywords.MatchString(strings.ToLower(line)) {
-		for _, d := range s.byKeyword[keyword.MatchString()] {
-			if !slices.Contains(picked, d) {
+		for _, detector := range s.byKeyword[keyword.MatchString()] {
+			if d := detector(); !slices.Contains(picked, d) {
 				picked = append(picked, d)
 			}
 		}
@@ -50,7 +50,7 @@ var scanners = sync.OnceValue(func() detectors {
 	if err != nil {
 		panic(err) // the rules are compiled in
 	}
-	s := detectors{byKeyword: map[string][]*detect.Detector{}, byName: map[string]bool{}}
+	s := detectors{byKeyword: map[string][]func() *detect.Detector{}, byName: map[string]bool{}}
 	var lines, blocks []config.Rule
 	for id, rule := range builtIn.Config.Rules {
 		if rule.Regex == nil { // it judges a file by its name alone
@@ -78,7 +78,13 @@ var scanners = sync.OnceValue(func() detectors {
 	})
 	global := builtIn.Config.Allowlists[0]
 	for _, rule := range lines {
-		d := newDetector([]config.Rule{rule}, global)
+		// All of them together would take 15 MB, and most are never used.
+		pattern := rule.Regex.String()
+		rule.Regex = nil
+		d := sync.OnceValue(func() *detect.Detector {
+			rule.Regex = regexp.MustCompile(pattern)
+			return newDetector([]config.Rule{rule}, global)
+		})
 		for _, keyword := range rule.Keywords {
 			s.byKeyword[keyword] = append(s.byKeyword[keyword], d)
 		}

@@ -18,10 +18,11 @@ import (
 const (
 	maxBatch = 256
 	// floodBatch is the size from which a batch is only parked. Dispatch then applies many at once, which is far cheaper.
-	floodBatch    = 4
-	dispatchPause = 250 * time.Millisecond
+	floodBatch = 4
+	// Dispatch looks again after dispatchPause. While it keeps finding batches, it lets more gather.
+	dispatchPause, floodedPause = 250 * time.Millisecond, time.Second
 	// dispatchedAtOnce is in parked batches.
-	dispatchedAtOnce = 100
+	dispatchedAtOnce = 1000
 	// intakeTimeout is how long GitHub waits for an answer.
 	intakeTimeout = 10 * time.Second
 )
@@ -105,40 +106,42 @@ func (s *Store) Dispatch(ctx context.Context) {
 			return
 		case <-time.After(pause):
 		}
-		switch more, err := s.dispatch(ctx); {
+		switch found, err := s.dispatch(ctx); {
 		case err != nil && ctx.Err() == nil:
 			s.log.Warn("stored webhooks are waiting to be applied", "error", err)
 			pause = intakeTimeout / 2
-		case more:
+		case found == dispatchedAtOnce:
 			pause = 0
+		case found > floodBatch:
+			pause = floodedPause
 		default:
 			pause = dispatchPause
 		}
 	}
 }
 
-func (s *Store) dispatch(ctx context.Context) (more bool, err error) {
+func (s *Store) dispatch(ctx context.Context) (batches int, err error) {
 	oldest, err := collect(ctx, s.db, plain[int64], `SELECT at_ns FROM parked ORDER BY at_ns LIMIT $1`, dispatchedAtOnce)
 	if err != nil || len(oldest) == 0 {
-		return false, err
+		return 0, err
 	}
 	type parked struct {
 		at   int64
 		text []byte
 	}
-	return len(oldest) == dispatchedAtOnce, s.transact(ctx, func(tx *sql.Tx) error {
+	return len(oldest), s.transact(ctx, func(tx *sql.Tx) error {
 		rows, err := collect(ctx, tx, func(p *parked) []any { return []any{&p.at, &p.text} }, `DELETE FROM parked WHERE at_ns <= $1 RETURNING at_ns, batch`, slices.Max(oldest))
 		if err != nil {
 			return err
 		}
 		slices.SortFunc(rows, func(a, b parked) int { return cmp.Compare(a.at, b.at) })
 		var all []delivery
-		for _, row := range rows {
+		for i := range rows {
 			var batch []delivery
-			if err := json.Unmarshal(row.text, &batch); err != nil {
+			if err := json.Unmarshal(rows[i].text, &batch); err != nil {
 				return err
 			}
-			all = append(all, batch...)
+			all, rows[i].text = append(all, batch...), nil
 		}
 		return s.apply(ctx, tx, all)
 	})

@@ -10,9 +10,9 @@ import (
 )
 
 const (
-	// A reconcile for burstSize requests at once waits for burstPause, so that a flood costs a look a second.
-	burstSize  = 10
-	burstPause = time.Second
+	// A reconcile for burstSize requests or more first waits, longer for more, so that a flood costs few looks.
+	burstSize                   = 10
+	restPerRequest, longestRest = 50 * time.Millisecond, 3 * time.Second
 )
 
 type reconcileArgs struct{ Key }
@@ -65,7 +65,7 @@ func (w *reconcileWorker) Work(ctx context.Context, job *river.Job[reconcileArgs
 // reconcile returns how long the job must wait before it goes on, or 0 if it is done.
 func (w *reconcileWorker) reconcile(ctx context.Context, pull *Pull) (time.Duration, error) {
 	s := w.store
-	if rest := time.Until(time.UnixMilli(pull.restsUntil)); rest > 0 && rest <= burstPause {
+	if rest := time.Until(time.UnixMilli(pull.restsUntil)); rest > 0 && rest <= longestRest {
 		return rest, nil
 	}
 	if gone, err := withdrawn(ctx, s.db, pull.Repository); err != nil {

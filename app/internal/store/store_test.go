@@ -87,8 +87,7 @@ func testBurst(t *testing.T, d database) {
 		senders.Go(func() { check(s.Receive(t.Context(), eventOf(fmt.Sprint(i/2)), &Note{Recheck: fmt.Sprint(i / 2 % 3)})) })
 	}
 	senders.Wait()
-	for must(s.dispatch(t.Context())) {
-	}
+	must(s.dispatch(t.Context()))
 	check(s.Receive(t.Context(), eventOf("first"), &Note{Recheck: "a repeat has no effect"}))
 	close(proceed)
 	check(s.WaitIdle(t.Context()))

@@ -85,7 +85,7 @@ func (s *Store) answer(ctx context.Context, tx *sql.Tx, key Key, c call) error {
 	switch {
 	case job == 0:
 		return s.queueReconcile(ctx, tx, key, c.count)
-	case time.Until(time.UnixMilli(restsUntil)) > burstPause:
+	case time.Until(time.UnixMilli(restsUntil)) > longestRest:
 		return s.hurry(ctx, tx, key, job)
 	}
 	return nil
@@ -103,7 +103,7 @@ func (s *Store) hurry(ctx context.Context, tx *sql.Tx, key Key, job int64) error
 func (s *Store) queueReconcile(ctx context.Context, tx *sql.Tx, key Key, requests int) error {
 	var restsUntil int64
 	if requests >= burstSize {
-		restsUntil = time.Now().Add(burstPause).UnixMilli()
+		restsUntil = time.Now().Add(min(time.Duration(requests)*restPerRequest, longestRest)).UnixMilli()
 	}
 	job, err := s.enqueue(ctx, tx, reconcileArgs{key}, reconcileQueue, `pulls WHERE installation = $1 AND job <> 0`, key.Installation)
 	if err == nil {
