@@ -11,16 +11,16 @@ demo:
 	@$(MAKE) --no-print-directory build
 	@bin/handoff demo
 
-# SQLite's translated C is ten times slower under the race detector. So the long tables
-# run whole without it, and the scenarios in which jobs overlap run again with it.
-TABLES := TestScenarios|TestCheats|TestDeliveryOrder
-OVERLAPPING := honest|second_push|restart|rerun|shared_|queue_merge|chain|cache
+# SQLite's translated C is ten times slower under the race detector. So everything runs without
+# it, and then the packages and scenarios in which goroutines share state run again with it.
+CONCURRENT := ./app/internal/... $(addprefix ./internal/,egress fakehub git github image lease memo sandbox/... secret)
+OVERLAPPING := TestScenarios$$/^(honest|second_push|restart|shared_|queue_merge|cache|lost_webhook|uninstall)
 
 test:
 	@scripts/setup.sh --race
-	CGO_ENABLED=1 go test -race -skip '$(TABLES)' ./...
-	CGO_ENABLED=1 go test -race -run 'TestScenarios/^($(OVERLAPPING))' ./app
-	go test -run '$(TABLES)' ./app ./internal/verify
+	go test -parallel 4 -timeout 20m ./...
+	CGO_ENABLED=1 go test -race -parallel 4 $(CONCURRENT)
+	CGO_ENABLED=1 go test -race -parallel 4 -run '$(OVERLAPPING)' ./app
 
 lint:
 	@scripts/lint.sh

@@ -139,6 +139,7 @@ func setUpScenario(env *testscript.Env, spec *gitHubSpec, postgres *testbed.Post
 	s := &scenario{groups: map[*fakehub.Pull]*fakehub.MergeGroup{}, hub: hub, server: startScenarioServer(t, hub, databaseURL)}
 	env.Values["scenario"], env.Values["postgres"] = s, postgres
 	env.Setenv("KEY_FILE", s.server.settings.PrivateKeyFile)
+	env.Setenv("DATABASE_URL", databaseURL)
 	env.Setenv("HUB", hub.URL)
 	env.Setenv("DATA_DIR", s.server.settings.DataDir)
 	env.Setenv("SECRET", rand.Text()[:18]+strings.ToLower(rand.Text()[:18]))

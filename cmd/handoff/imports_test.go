@@ -19,6 +19,7 @@ func mayImport(from, to string) bool {
 		"comments":               {"internal/action", "internal/yamldoc", "internal/shell", "internal/testrun"},
 		"config":                 {"internal/action", "internal/yamldoc"},
 		"internal/verify":        {"checks", "internal/git", "internal/sandbox", "internal/secret", "internal/egress", "internal/image", "internal/setup", "internal/lease"},
+		"internal/setup":         {"internal/shell"},
 		"internal/sandbox":       {"internal/sandbox/limit"},
 		"internal/doctor":        {"config", "internal/github", "internal/sandbox"},
 		"internal/report":        {"checks"},

@@ -145,7 +145,7 @@ func TestBrowserPages(t *testing.T) {
 	}
 
 	step("a log grows while its check runs, and the verdict replaces it", func(r reader) {
-		awaitGate(slow, func(gate fakehub.CheckRun) bool { return strings.HasPrefix(gate.Title, "Rerunning") })
+		awaitGate(slow, func(fakehub.CheckRun) bool { _, started := slow.CheckRun("handoff / sh test.sh"); return started })
 		r.opens(live, http.StatusOK)
 		r.do(chromedp.WaitReady(chromedp.CSS(`#live span[class=""]`))) // only the script makes these
 		shown := must(chromedp.Run(tab, chromedp.Evaluate[int](`window.shown = document.querySelector("#live pre").children.length`)))
