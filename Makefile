@@ -14,11 +14,11 @@ demo:
 # SQLite's translated C is ten times slower under the race detector. So everything runs without
 # it, and then the packages and scenarios in which goroutines share state run again with it.
 CONCURRENT := ./app/internal/... $(addprefix ./internal/,egress fakehub git github image lease memo sandbox/... secret)
-OVERLAPPING := TestScenarios$$/^(honest|second_push|restart|shared_|queue_merge|cache|lost_webhook|uninstall)
+OVERLAPPING := TestScenarios$$/^(honest|second_push|shared_head|queue_merge|lost_webhook|uninstall)
 
 test:
 	@scripts/setup.sh --race
-	go test -parallel 4 -timeout 20m ./...
+	go test -p 3 -parallel 3 -timeout 20m ./internal/verify ./app ./...
 	CGO_ENABLED=1 go test -race -parallel 4 $(CONCURRENT)
 	CGO_ENABLED=1 go test -race -parallel 4 -run '$(OVERLAPPING)' ./app
 
@@ -33,7 +33,7 @@ bench: build
 # `make chaos SEED=7` deals other faults.
 chaos:
 	@scripts/setup.sh --race
-	go test ./chaos -v -count=1 -parallel=1 -timeout=60m -run TestChaos -pulls=200 -kills=20 -seed=$(or $(SEED),1)
+	go test ./chaos -v -count=1 -parallel=1 -timeout=60m -run 'TestChaos|TestKilledAtEachWrite' -long -pulls=200 -kills=20 -seed=$(or $(SEED),1)
 
 # Builds this machine's .deb into bin/dist. It needs GoReleaser 2.
 deb:

@@ -87,6 +87,12 @@ func (r *reconciliation) publishComment(ctx context.Context, verdict checks.Verd
 	case r.report != nil && strings.TrimSpace(r.report.Body) != strings.TrimSpace(body):
 		err = r.client.EditComment(ctx, r.report.ID, body)
 	}
+	// GitHub may store a post only after we have looked for it and posted again.
+	for _, comment := range r.own {
+		if strings.HasPrefix(comment.Body, report.Marker) {
+			err = errors.Join(err, r.client.DeleteComment(ctx, comment.ID))
+		}
+	}
 	return err
 }
 

@@ -57,8 +57,10 @@ func (s survey) compare(ctx context.Context, scope store.Repository, repo github
 	for _, record := range open {
 		pull, isListed := live[record.Number]
 		switch isGroup := record.Group != nil; {
+		case !isGroup && !isListed && record.Head != "":
+			announce(record.Number, nil)
 		case record.Queued:
-		case !isGroup && (!isListed || digest.Of(pull.Mark) != record.SawPull), policyChanged(record.State):
+		case !isGroup && digest.Of(pull.Mark) != record.SawPull, policyChanged(record.State):
 			announce(record.Number, &store.Note{Pushed: true})
 		case !record.Running && (record.Gate == nil || record.Gate.Conclusion == ""):
 			announce(record.Number, nil)

@@ -41,7 +41,7 @@ func run(args []string) error {
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
-	all := []benchmark{{"verdict", verdict}, {"suite", suite}, {"intake", intake}, {"scale", scale}}
+	all := []benchmark{{"verdict", verdict}, {"suite", suite}, {"intake", intake}, {"scale", scale}, {"costs", costs}}
 	for _, name := range args[1:] {
 		if !slices.ContainsFunc(all, func(b benchmark) bool { return b.name == name }) {
 			return fmt.Errorf("there is no benchmark %q", name)

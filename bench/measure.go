@@ -38,15 +38,31 @@ func medians(rounds int, contenders ...contender) ([]time.Duration, error) {
 
 func median[T cmp.Ordered](all []T) T { return slices.Sorted(slices.Values(all))[len(all)/2] }
 
-// peakMB is the most memory that a running process has had resident, or NaN, which meets no bar.
-func peakMB(pid int) float64 {
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-	_, rest, _ := strings.Cut(string(status), "VmHWM:")
-	var kB float64
-	if _, err := fmt.Sscan(rest, &kB); err != nil {
+// figureAfter reads the number behind a label. Without one it is NaN, which meets no bar.
+func figureAfter(text, label string) (figure float64) {
+	_, rest, _ := strings.Cut(text, label)
+	if _, err := fmt.Sscan(rest, &figure); err != nil {
 		return math.NaN()
 	}
-	return kB * 1024 / 1e6
+	return figure
+}
+
+// peakMB is the most memory that a running process has had resident.
+func peakMB(pid int) float64 {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	return figureAfter(string(status), "VmHWM:") * 1024 / 1e6
+}
+
+// cpuSeconds counts a running process with the children that it has waited for. See proc_pid_stat(5).
+func cpuSeconds(pid int) (seconds float64) {
+	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	if err != nil {
+		return math.NaN()
+	}
+	for _, ticks := range strings.Fields(string(stat))[13:17] {
+		seconds += figureAfter(ticks, "") / 100
+	}
+	return seconds
 }
 
 // program is the contender that runs a command in dir.

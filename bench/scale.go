@@ -17,49 +17,56 @@ type workload struct {
 	open  func(p project, size int) ([]*fakehub.Pull, error)
 }
 
+type usage struct{ seconds, cpu, peak float64 }
+
+func (u usage) String() string {
+	return fmt.Sprintf("%.2f s, %.2f s of CPU, %.0f MB", u.seconds, u.cpu, u.peak)
+}
+
 // scale gives a new server each workload at two sizes, the second ten times the first.
 func scale(ctx context.Context, bed *testbed.Bed) error {
 	for _, w := range []workload{{"pull requests", 20, manyPulls}, {"comments", 300, manyComments}, {"changed files", 1_000, manyFiles}} {
-		smallTime, smallPeak, err := w.measure(ctx, bed, w.small)
+		small, err := w.measure(ctx, bed, w.small)
 		if err != nil {
 			return err
 		}
-		largeTime, largePeak, err := w.measure(ctx, bed, 10*w.small)
+		large, err := w.measure(ctx, bed, 10*w.small)
 		if err != nil {
 			return err
 		}
-		fmt.Printf("  %d and %d %s: %.2f s and %.2f s, %.0f MB and %.0f MB\n", w.small, 10*w.small, w.name, smallTime.Seconds(), largeTime.Seconds(), smallPeak, largePeak)
-		showAtMost("  time", largeTime.Seconds()/smallTime.Seconds(), 10)
-		showAtMost("  memory", largePeak/smallPeak, 10)
+		fmt.Printf("  %d %s: %s\n  %d %[2]s: %[5]s\n", w.small, w.name, small, 10*w.small, large)
+		showAtMost("  time", large.seconds/small.seconds, 10)
+		showAtMost("  the server's CPU", large.cpu/small.cpu, 10)
+		showAtMost("  memory", large.peak/small.peak, 10)
 	}
 	return nil
 }
 
 // measure holds the webhooks until all is in place, and times from their release to the last gate.
-func (w workload) measure(ctx context.Context, bed *testbed.Bed, size int) (took time.Duration, peak float64, err error) {
+func (w workload) measure(ctx context.Context, bed *testbed.Bed, size int) (_ usage, err error) {
 	name := fmt.Sprintf("%.4s-%d", w.name, size)
 	server, err := bed.Serve(ctx, name, "HANDOFF_SWEEP_INTERVAL=0")
 	if err != nil {
-		return 0, 0, err
+		return usage{}, err
 	}
 	defer func() { err = errors.Join(err, bed.Hub.Flush(ctx), server.Stop()) }()
 	bed.Hub.HoldWebhooks()
 	p, err := newProject(bed, name, sourceFiles(10))
 	if err != nil {
-		return 0, 0, err
+		return usage{}, err
 	}
 	pulls, err := w.open(p, size)
 	if err != nil {
-		return 0, 0, err
+		return usage{}, err
 	}
-	start := time.Now()
+	start, cpu := time.Now(), cpuSeconds(server.Pid)
 	bed.Hub.ReleaseWebhooks()
 	for _, pull := range pulls {
 		if gate, err := p.awaitGate(ctx, pull, 0); err != nil || !gate.Passes() {
-			return 0, 0, errors.Join(fmt.Errorf("the gate did not pass: %s", gate.Summary), err)
+			return usage{}, errors.Join(fmt.Errorf("the gate did not pass: %s", gate.Summary), err)
 		}
 	}
-	return time.Since(start), peakMB(server.Pid), nil
+	return usage{time.Since(start).Seconds(), cpuSeconds(server.Pid) - cpu, peakMB(server.Pid)}, nil
 }
 
 func manyPulls(p project, size int) (pulls []*fakehub.Pull, err error) {

@@ -20,6 +20,7 @@ import (
 var (
 	seed     = flag.Uint64("seed", 1, "decides the order of the pull requests, and the faults")
 	pulls    = flag.Int("pulls", 20, "how many pull requests")
+	long     = flag.Bool("long", false, "also run the tests that take minutes")
 	kills    = flag.Int("kills", 4, "how often a process is killed")
 	noSweep  = flag.Bool("no-sweep", false, "turns the sweep off, which must make TestChaos fail")
 	binary   = flag.String("binary", "", "the program to test, by its absolute path; by default it is built")

@@ -151,6 +151,9 @@ func TestPostgresRestarts(t *testing.T) {
 
 // TestKilledAtEachWrite plays one plot again and again, and kills the server at its first write, then at its second, and so on.
 func TestKilledAtEachWrite(t *testing.T) {
+	if !*long {
+		t.Skip("make chaos runs it")
+	}
 	for name, refused := range map[string]bool{"after it lands": false, "before it lands": true} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -45,6 +45,7 @@ func (h *Hub) routes() http.Handler {
 	add("GET", repo+"/issues/{issue_number}/comments", h.inRepo("pull_requests=read", inPull("issue_number", (*Pull).listComments)))
 	add("POST", repo+"/issues/{issue_number}/comments", h.inRepo("pull_requests=write", inPull("issue_number", (*Pull).createComment)))
 	add("PATCH", repo+"/issues/comments/{comment_id}", h.inRepo("pull_requests=write", (*Repo).updateComment))
+	add("DELETE", repo+"/issues/comments/{comment_id}", h.inRepo("pull_requests=write", (*Repo).deleteComment))
 	add("POST", repo+"/issues/comments/{comment_id}/reactions", h.inRepo("pull_requests=write", (*Repo).createReaction))
 	add("POST", repo+"/issues/{issue_number}/labels", h.inRepo("pull_requests=write", inPull("issue_number", (*Pull).addLabels)))
 	add("GET", repo+"/issues/{issue_number}/timeline", h.inRepo("pull_requests=read", inPull("issue_number", (*Pull).listTimeline)))

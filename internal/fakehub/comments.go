@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -56,9 +57,23 @@ func (p *Pull) DeleteComment(by *User, id int64) error {
 	if c == nil {
 		return fmt.Errorf("delete comment %d: not found", id)
 	}
+	p.removeComment(by, c)
+	return nil
+}
+
+func (p *Pull) removeComment(by *User, c *Comment) {
 	p.comments = slices.DeleteFunc(p.comments, func(other *Comment) bool { return other == c })
 	p.emitComment(by, c, object{"action": "deleted"})
-	return nil
+}
+
+func (r *Repo) deleteComment(c *call) reply {
+	for _, p := range r.pulls {
+		if comment := p.findComment(c.number("comment_id")); comment != nil {
+			p.removeComment(cmp.Or(c.user, r.hub.bot), comment)
+			return reply{status: http.StatusNoContent}
+		}
+	}
+	return notFound()
 }
 
 func (p *Pull) findComment(id int64) *Comment {

@@ -55,13 +55,16 @@ type Hub struct {
 	grants        Grants
 }
 
+// appKey is shared by the hubs of one process, since making one is slow.
+var appKey = sync.OnceValues(func() (*rsa.PrivateKey, error) { return rsa.GenerateKey(rand.Reader, 2048) })
+
 // Start runs a hub that keeps its git repositories under dir.
 func Start(dir string) (*Hub, error) {
 	gitPath, err := exec.LookPath("git")
 	if err != nil {
 		return nil, fmt.Errorf("start the GitHub stand-in: %w", err)
 	}
-	key, err := rsa.GenerateKey(rand.Reader, 2048)
+	key, err := appKey()
 	if err != nil {
 		return nil, fmt.Errorf("generate the App's key: %w", err)
 	}

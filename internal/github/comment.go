@@ -61,6 +61,14 @@ func (c *Client) EditComment(ctx context.Context, id int64, body string) error {
 	return nil
 }
 
+// DeleteComment removes a comment, if it is still there.
+func (c *Client) DeleteComment(ctx context.Context, id int64) error {
+	if _, err := c.api.Issues.DeleteComment(ctx, c.repo.Owner, c.repo.Name, id); err != nil && Status(err) != http.StatusNotFound {
+		return fmt.Errorf("delete comment %d: %w", id, err)
+	}
+	return nil
+}
+
 // Acknowledge puts a thumbs-up on a comment. Doing so twice leaves one.
 func (c *Client) Acknowledge(ctx context.Context, id int64) error {
 	if _, _, err := c.api.Reactions.CreateIssueCommentReaction(ctx, c.repo.Owner, c.repo.Name, id, "+1"); err != nil {
