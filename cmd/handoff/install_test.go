@@ -32,8 +32,18 @@ func TestInstallGuide(t *testing.T) {
 	find := func(pattern, text string) string {
 		return html.UnescapeString(regexp.MustCompile(pattern).FindStringSubmatch(text)[1])
 	}
-	read := func(response *http.Response, status int) string {
+	// read gets a page, or posts a form to it.
+	read := func(client *http.Client, address string, form url.Values, status int) string {
 		t.Helper()
+		request := must(http.NewRequest(http.MethodGet, address, nil))
+		if form != nil {
+			request = must(http.NewRequest(http.MethodPost, address, strings.NewReader(form.Encode())))
+			request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+		}
+		response, err := client.Do(request)
+		if err != nil {
+			t.Fatal(err)
+		}
 		defer response.Body.Close()
 		body := string(must(io.ReadAll(response.Body)))
 		if response.StatusCode != status {
@@ -41,12 +51,12 @@ func TestInstallGuide(t *testing.T) {
 		}
 		return body
 	}
-	form := read(must(http.Get(find(`(http://\S+/setup\S+)`, string(must(os.ReadFile(server.Log)))))), http.StatusOK)
+	form := read(http.DefaultClient, find(`(http://\S+/setup\S+)`, string(must(os.ReadFile(server.Log)))), nil, http.StatusOK)
 	action := find(`method="post" action="([^"]+)"`, form)
 	if !strings.HasPrefix(action, hub.URL+"/") {
 		t.Fatalf("the form leads to %s", action)
 	}
-	read(must(http.PostForm(action, url.Values{"manifest": {find(`name="manifest" value="([^"]+)"`, form)}})), http.StatusOK)
+	read(http.DefaultClient, action, url.Values{"manifest": {find(`name="manifest" value="([^"]+)"`, form)}}, http.StatusOK)
 
 	repo, maintainer := must(hub.Install("acme").AddRepo("shop")), hub.User("maintainer")
 	repo.SetRole(maintainer, "admin")
@@ -78,15 +88,15 @@ func TestInstallGuide(t *testing.T) {
 	d.sh(`handoff doctor acme/shop`, "ok    gate")
 
 	hub.SignInAs(maintainer)
-	read(must((&http.Client{Jar: must(cookiejar.New(nil))}).Get(gate.DetailsURL)), http.StatusOK)
-	read(must(http.Get(gate.DetailsURL)), http.StatusBadRequest) // with no cookie, the state belongs to nobody
+	read(&http.Client{Jar: must(cookiejar.New(nil))}, gate.DetailsURL, nil, http.StatusOK)
+	read(http.DefaultClient, gate.DetailsURL, nil, http.StatusBadRequest) // with no cookie, the state belongs to nobody
 	hub.SignInAs(hub.User("stranger"))
 	stranger := &http.Client{Jar: must(cookiejar.New(nil))}
 	for _, address := range []string{gate.DetailsURL, gate.DetailsURL + "/events", server.URL + "/r/acme/shop"} {
-		read(must(stranger.Get(address)), http.StatusNotFound)
+		read(stranger, address, nil, http.StatusNotFound)
 	}
 	for _, path := range []string{"/", "/metrics"} {
-		if body := read(must(stranger.Get(server.URL+path)), http.StatusOK); strings.Contains(body, "shop") {
+		if body := read(stranger, server.URL+path, nil, http.StatusOK); strings.Contains(body, "shop") {
 			t.Errorf("%s names the repository to a stranger", path)
 		}
 	}

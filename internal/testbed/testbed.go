@@ -109,8 +109,7 @@ func (p *Process) Exited() <-chan error { return p.exited }
 
 // Kill ends the process as `kill -9` does.
 func (p *Process) Kill() {
-	_ = p.process.Kill() // it may have ended
-	<-p.exited           // it reports the kill
+	_ = errors.Join(p.process.Kill(), <-p.exited) // it may have ended, and reports the kill
 }
 
 // FreeAddress returns a loopback address that nothing listens on.

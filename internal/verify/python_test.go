@@ -73,10 +73,8 @@ func TestPythonInstallsRecordedInChecksWorkOffline(t *testing.T) {
 		}
 	}
 	// A lock names the hosts of its files, which the operator's mirror may have to stand in for.
-	moved := edit(func(t *testing.T, dir string) {
-		host := strings.TrimSuffix(index, "/simple")
-		replace("uv.lock", host+"/dep-", host+"/gone/dep-")(t, dir)
-	})
+	host := strings.TrimSuffix(index, "/simple")
+	moved := replace("uv.lock", host+"/dep-", host+"/gone/dep-")
 	runner := newRunner(t, verify.RunnerOptions{})
 	for name, c := range map[string]struct {
 		tool    string
