@@ -2,6 +2,7 @@ package app
 
 import (
 	"bytes"
+	"errors"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -34,12 +35,14 @@ func (s *scenario) holders(args []string) {
 		}
 	}
 	s.ts.Check(fs.WalkDir(data, ".", func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || !entry.Type().IsRegular() {
-			return err
+		var content []byte
+		if err == nil && entry.Type().IsRegular() {
+			if content, err = fs.ReadFile(data, path); bytes.Contains(append(content, path...), text) {
+				s.printf("%s\n", path)
+			}
 		}
-		content, err := fs.ReadFile(data, path)
-		if bytes.Contains(append(content, path...), text) {
-			s.printf("%s\n", path)
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil // a run under way removed it
 		}
 		return err
 	}))
