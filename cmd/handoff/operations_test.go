@@ -65,7 +65,10 @@ func (s shop) until(what string, done func() bool) {
 }
 
 func fetchPage(url string) string {
-	response := must(http.Get(url))
+	response, err := http.Get(url)
+	if err != nil {
+		return err.Error()
+	}
 	defer response.Body.Close()
 	return fmt.Sprintf("%d %s", response.StatusCode, must(io.ReadAll(response.Body)))
 }
