@@ -10,7 +10,7 @@ import (
 	"github.com/handoff-gate/handoff/checks"
 	"github.com/handoff-gate/handoff/comments"
 	"github.com/handoff-gate/handoff/internal/github"
-	"github.com/handoff-gate/handoff/internal/verify"
+	"github.com/handoff-gate/handoff/internal/secret"
 )
 
 const help = "Commands: `/handoff approve ID…` lifts findings that ask for review; `/handoff override SHA REASON` (admins) lifts all on that commit; " +
@@ -167,7 +167,7 @@ func (q request) override(command comments.Command, verdict checks.Verdict, answ
 	}
 	approval := checks.Approval{By: q.by.Login, Override: verdict.Commit, Findings: q.covers.Blocking}
 	if q.comment != nil {
-		if approval.Reason = verify.Redact(strings.Join(command.Args[1:], " ")); approval.Reason == "" {
+		if approval.Reason = secret.Redact(strings.Join(command.Args[1:], " ")); approval.Reason == "" {
 			return "give a reason after the commit"
 		}
 		for _, f := range verdict.Findings {

@@ -8,8 +8,8 @@ import (
 	"github.com/handoff-gate/handoff/checks"
 	"github.com/handoff-gate/handoff/config"
 	"github.com/handoff-gate/handoff/internal/digest"
+	"github.com/handoff-gate/handoff/internal/gather"
 	"github.com/handoff-gate/handoff/internal/github"
-	"github.com/handoff-gate/handoff/internal/verify"
 )
 
 // readGitHub gathers the policy and the facts that need no git. For a person's pull request they are enough.
@@ -63,7 +63,7 @@ func (r *reconciliation) readPolicy(ctx context.Context) error {
 	case file.Content == "" && file.Size > 0:
 		r.facts.BrokenPolicy = &checks.BrokenPolicy{Problem: checks.Problem{Cause: fmt.Sprintf("it is %d bytes long, over the limit of 64 KiB", file.Size)}}
 	default:
-		r.policy, r.facts.BrokenPolicy = verify.ReadPolicy([]byte(file.Content))
+		r.policy, r.facts.BrokenPolicy = gather.ReadPolicy([]byte(file.Content))
 	}
 	r.policy.Sandbox.Timeout = min(r.policy.Sandbox.Timeout, r.settings.MaxTimeout)
 	r.record.Policy, r.record.PolicyFrom = &r.policy, from

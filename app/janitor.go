@@ -12,8 +12,8 @@ import (
 
 	"github.com/handoff-gate/handoff/app/internal/store"
 	"github.com/handoff-gate/handoff/internal/lease"
+	"github.com/handoff-gate/handoff/internal/runner"
 	"github.com/handoff-gate/handoff/internal/sandbox/limit"
-	"github.com/handoff-gate/handoff/internal/verify"
 )
 
 const (
@@ -71,7 +71,7 @@ func (j *janitor) clearSeats() error {
 			continue
 		}
 		if free, held := trySeat(j.settings.DataDir, number); held == nil {
-			err = errors.Join(err, verify.RemoveScratch(free.work), free.leave())
+			err = errors.Join(err, runner.RemoveScratch(free.work), free.leave())
 		}
 	}
 	return err

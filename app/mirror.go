@@ -8,9 +8,9 @@ import (
 
 	"github.com/handoff-gate/handoff/app/internal/store"
 	"github.com/handoff-gate/handoff/internal/digest"
+	"github.com/handoff-gate/handoff/internal/gather"
 	"github.com/handoff-gate/handoff/internal/git"
 	"github.com/handoff-gate/handoff/internal/lease"
-	"github.com/handoff-gate/handoff/internal/verify"
 )
 
 // fetchTries is how often git may fail before the gate says so.
@@ -71,8 +71,8 @@ func (r *reconciliation) readGit(ctx context.Context) error {
 		return err
 	}
 	record.BaseTip, record.BaseTipFor = base, position
-	scan := verify.Scan{Range: record.Scanned, Secrets: record.Secrets}
-	err = verify.History{Repo: repo, Base: base, Heads: record.Heads, Scan: &scan}.Gather(ctx, &r.facts)
+	scan := gather.Scan{Range: record.Scanned, Secrets: record.Secrets}
+	err = gather.Git{Repo: repo, Base: base, Heads: record.Heads, Scan: &scan}.Gather(ctx, &r.facts)
 	record.Scanned, record.Secrets = scan.Range, scan.Secrets
 	if err != nil || r.facts.Unreadable != "" {
 		return err

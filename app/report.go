@@ -9,7 +9,7 @@ import (
 	"github.com/handoff-gate/handoff/app/internal/store"
 	"github.com/handoff-gate/handoff/checks"
 	"github.com/handoff-gate/handoff/internal/digest"
-	"github.com/handoff-gate/handoff/internal/verify"
+	"github.com/handoff-gate/handoff/internal/secret"
 )
 
 // shownInFull is how many of the latest handoffs a page shows with their words, and maxChanged how many paths between two.
@@ -22,7 +22,7 @@ func (r *reconciliation) pageURL() string {
 
 // saveReport stores a verdict for the pull request's page, unless it has it already.
 func (r *reconciliation) saveReport(ctx context.Context, verdict checks.Verdict, unenforced bool) error {
-	report := store.Report{Title: verify.Redact(r.live.Title), Author: r.live.Description.Author.Login, URL: r.live.Description.URL, Unenforced: unenforced}
+	report := store.Report{Title: secret.Redact(r.live.Title), Author: r.live.Description.Author.Login, URL: r.live.Description.URL, Unenforced: unenforced}
 	if verdict.Outcome != checks.Running {
 		report.Receipt = r.record.Receipt
 	}

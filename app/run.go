@@ -10,7 +10,7 @@ import (
 	"github.com/handoff-gate/handoff/checks"
 	"github.com/handoff-gate/handoff/internal/git"
 	"github.com/handoff-gate/handoff/internal/github"
-	"github.com/handoff-gate/handoff/internal/verify"
+	"github.com/handoff-gate/handoff/internal/runner"
 )
 
 // run carries out one run. It writes nothing to GitHub: the store asks for a reconcile when it ends.
@@ -32,7 +32,7 @@ func (s *Server) run(ctx context.Context, pull *store.Pull, run checks.Run, log 
 	modules := &submodules{Server: s, pull: pull, repo: repo, remotes: map[string]github.Remote{}}
 	pull.Log(s.log).Debug("run taken up", "commit", run.Commit, "attempt", run.Attempt)
 	started := time.Now()
-	results, err := s.runner.Run(ctx, verify.Source{
+	results, err := s.runner.Run(ctx, runner.Source{
 		Submodules: modules.opener(pull.CloneURL),
 		Repo:       repo, Cache: cacheName(pull.Repository),
 		Live: func(i int, text string) {

@@ -23,7 +23,7 @@ import (
 	"github.com/handoff-gate/handoff/internal/github"
 	"github.com/handoff-gate/handoff/internal/memo"
 	"github.com/handoff-gate/handoff/internal/receipt"
-	"github.com/handoff-gate/handoff/internal/verify"
+	"github.com/handoff-gate/handoff/internal/runner"
 )
 
 const stopTimeout = 10 * time.Second
@@ -38,7 +38,7 @@ type Server struct {
 	github     *github.App
 	inlet      *github.Inlet
 	store      *store.Store
-	runner     *verify.Runner
+	runner     *runner.Runner
 	answers    git.Answers
 	receiptKey receipt.Key
 	door       *signin.Door

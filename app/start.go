@@ -18,7 +18,7 @@ import (
 	"github.com/handoff-gate/handoff/internal/github"
 	"github.com/handoff-gate/handoff/internal/memo"
 	"github.com/handoff-gate/handoff/internal/receipt"
-	"github.com/handoff-gate/handoff/internal/verify"
+	"github.com/handoff-gate/handoff/internal/runner"
 )
 
 const (
@@ -95,7 +95,7 @@ func (s *Server) startWork(ctx context.Context) error {
 		return err
 	}
 	s.door = signin.New(signin.Options{Settings: settings, Seed: seed, Log: s.log})
-	if s.runner, err = verify.NewRunner(ctx, verify.RunnerOptions{
+	if s.runner, err = runner.New(ctx, runner.Options{
 		Dir: s.seat.work, Hide: []string{settings.DataDir, settings.PrivateKeyFile}, Caches: filepath.Join(settings.DataDir, "caches"),
 		SetupHosts: settings.SetupHosts, MaxProcesses: settings.MaxProcesses, MaxDisk: settings.MaxDisk,
 	}); err != nil {

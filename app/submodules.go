@@ -8,7 +8,7 @@ import (
 	"github.com/handoff-gate/handoff/app/internal/store"
 	"github.com/handoff-gate/handoff/internal/git"
 	"github.com/handoff-gate/handoff/internal/github"
-	"github.com/handoff-gate/handoff/internal/verify"
+	"github.com/handoff-gate/handoff/internal/runner"
 )
 
 var (
@@ -27,8 +27,8 @@ type submodules struct {
 }
 
 // opener serves the .gitmodules of the repository at parentURL.
-func (m *submodules) opener(parentURL string) verify.SubmoduleOpener {
-	return func(ctx context.Context, s git.Submodule) (*git.Repo, verify.SubmoduleOpener, error) {
+func (m *submodules) opener(parentURL string) runner.SubmoduleOpener {
+	return func(ctx context.Context, s git.Submodule) (*git.Repo, runner.SubmoduleOpener, error) {
 		remote, err := m.locate(ctx, parentURL, s)
 		if err == nil && !remote.Public && remote.ID != m.pull.ID {
 			err = m.requireNamed(ctx, remote)
@@ -78,7 +78,7 @@ func (m *submodules) requireNamed(ctx context.Context, wanted github.Remote) err
 			continue // what cannot be read vouches for nothing
 		}
 		named, _ := repo.Submodules(ctx, queue[i].commit, git.Graft{})
-		for _, s := range named[:min(len(named), verify.MaxSubmodules+1-len(queue))] {
+		for _, s := range named[:min(len(named), runner.MaxSubmodules+1-len(queue))] {
 			if remote, err := m.locate(ctx, queue[i].remote.CloneURL, s); err == nil && remote.ID == wanted.ID {
 				return nil
 			} else if err == nil {

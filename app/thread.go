@@ -12,9 +12,9 @@ import (
 	"github.com/handoff-gate/handoff/checks"
 	"github.com/handoff-gate/handoff/comments"
 	"github.com/handoff-gate/handoff/internal/digest"
+	"github.com/handoff-gate/handoff/internal/gather"
 	"github.com/handoff-gate/handoff/internal/github"
 	"github.com/handoff-gate/handoff/internal/report"
-	"github.com/handoff-gate/handoff/internal/verify"
 )
 
 const longComment = 16 << 10
@@ -98,7 +98,7 @@ func (r *reconciliation) remember(ctx context.Context, seen []store.Revision) ([
 	stored := len(all)
 	for _, revision := range seen {
 		known := slices.ContainsFunc(all, func(s store.Revision) bool { return s.Place == revision.Place && s.Digest == revision.Digest })
-		if known || len(all) > verify.MaxRevisions {
+		if known || len(all) > gather.MaxRevisions {
 			continue
 		}
 		permitted, err := r.mayHandOff(ctx, revision.Sender)
@@ -156,7 +156,7 @@ func (s *Server) readText(text string) *store.Revision {
 	read, known := s.handoffs.Get(key)
 	if !known {
 		size := 0
-		if revision, found := verify.ReadRevision(text); found {
+		if revision, found := gather.ReadRevision(text); found {
 			read, size = &store.Revision{Digest: digest.Of(revision), Revision: revision}, 2*len(text)+1024
 		}
 		s.handoffs.Put(key, read, size)

@@ -2,7 +2,10 @@
 // the same verdict, in the App and on the command line.
 package checks
 
-import "github.com/handoff-gate/handoff/comments"
+import (
+	"github.com/handoff-gate/handoff/comments"
+	"github.com/handoff-gate/handoff/config"
+)
 
 // Facts is everything that a verdict depends on, apart from the policy.
 type Facts struct {
@@ -11,6 +14,8 @@ type Facts struct {
 	KnownAgent bool
 	// BrokenPolicy is set when the policy does not parse; the defaults stand in for it.
 	BrokenPolicy *BrokenPolicy
+	// Caps lists what the policy asks for beyond the operator's limits. The policy already has the lower values.
+	Caps []config.Cap
 	// Thread holds every revision seen, from permitted senders, in the order of the conversation.
 	Thread []Revision
 	// Commits are the pull request's own, oldest first.
@@ -80,6 +85,8 @@ type Problem struct {
 // BrokenPolicy is a policy file that does not parse.
 type BrokenPolicy struct {
 	Problem
+	// Path is the file's path. Empty stands for config.PolicyPath.
+	Path string
 	Text string
 	// Repaired is set when the pull request replaces it with a valid one, or removes it.
 	Repaired bool

@@ -6,6 +6,9 @@ import "time"
 // PolicyPath is where a repository keeps its policy, on the default branch.
 const PolicyPath = ".github/handoff.yml"
 
+// PolicyPaths lists the names that a policy may have. The first one that exists applies.
+func PolicyPaths() []string { return []string{PolicyPath, ".github/handoff.yaml"} }
+
 // OwnerRepository holds the policy for those of its owner's repositories that have none.
 const OwnerRepository = ".github"
 

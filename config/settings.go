@@ -31,6 +31,9 @@ type Settings struct {
 	SweepInterval time.Duration
 	// MaxTimeout caps a policy's sandbox.timeout.
 	MaxTimeout time.Duration
+	// MaxMemory, in bytes, caps sandbox.memory, and MaxRetries caps sandbox.retries. Zero stands for the default.
+	MaxMemory  int64
+	MaxRetries int
 	// Runners is how many runs go on at once.
 	Runners int
 	// SetupHosts are open to setup even at private addresses, each as host or host:port.
@@ -52,6 +55,8 @@ func DefaultSettings() Settings {
 		GitHubURL:     "https://github.com",
 		SweepInterval: 5 * time.Minute,
 		MaxTimeout:    time.Hour,
+		MaxMemory:     32 << 30,
+		MaxRetries:    3,
 		Runners:       runtime.GOMAXPROCS(0),
 		MaxProcesses:  4096,
 		MaxDisk:       20 << 30,

@@ -13,20 +13,21 @@ import (
 // may also import what its imports may. One that is not listed imports nothing.
 func mayImport(from, to string) bool {
 	table := map[string][]string{
-		"app":                    {"app/internal/web", "app/internal/store", "internal/verify", "internal/report", "internal/receipt", "internal/github", "internal/enroll"},
+		"app":                    {"app/internal/web", "app/internal/store", "internal/runner", "internal/report", "internal/receipt", "internal/github", "internal/enroll"},
 		"app/internal/store":     {"checks", "internal/github"},
 		"checks":                 {"comments", "config", "internal/action", "internal/shell", "internal/testrun"},
 		"comments":               {"internal/action", "internal/yamldoc", "internal/shell", "internal/testrun"},
 		"config":                 {"internal/action", "internal/yamldoc"},
-		"internal/verify":        {"checks", "internal/git", "internal/sandbox", "internal/secret", "internal/egress", "internal/image", "internal/setup", "internal/lease"},
+		"internal/gather":        {"checks", "internal/git", "internal/secret"},
+		"internal/runner":        {"internal/gather", "internal/git", "internal/sandbox", "internal/secret", "internal/egress", "internal/image", "internal/setup", "internal/lease"},
 		"internal/setup":         {"internal/shell"},
 		"internal/sandbox":       {"internal/sandbox/limit"},
 		"internal/doctor":        {"config", "internal/github", "internal/sandbox"},
 		"internal/report":        {"checks"},
 		"internal/receipt":       {"checks"},
 		"internal/agent":         {"checks"},
-		"internal/agent/draft":   {"internal/verify", "internal/agent/transcript", "internal/agent/remote", "internal/github"},
-		"internal/agent/starter": {"internal/verify"},
+		"internal/agent/draft":   {"internal/runner", "internal/agent/transcript", "internal/agent/remote", "internal/github"},
+		"internal/agent/starter": {"internal/runner"},
 		"internal/action":        {"internal/shell"},
 		"internal/testbed":       {"internal/fakehub"},
 
@@ -38,7 +39,7 @@ func mayImport(from, to string) bool {
 		"internal/agent/takeover":   {"internal/agent/transcript", "internal/git", "internal/secret"},
 
 		"internal/agent/remote": {"config", "internal/git", "internal/github"},
-		"internal/agent/brief":  {"internal/agent/remote", "internal/verify", "internal/report", "internal/receipt"},
+		"internal/agent/brief":  {"internal/agent/remote", "internal/runner", "internal/report", "internal/receipt"},
 	}
 	forAnyone := []string{"internal/digest", "internal/flock", "internal/memo", "internal/words"}
 	return slices.Contains(forAnyone, to) || from == "cmd/handoff" || from == "internal/demo" || from == "bench" ||

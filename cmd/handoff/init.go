@@ -8,7 +8,7 @@ import (
 
 	"github.com/handoff-gate/handoff/config"
 	"github.com/handoff-gate/handoff/internal/agent/starter"
-	"github.com/handoff-gate/handoff/internal/verify"
+	"github.com/handoff-gate/handoff/internal/runner"
 )
 
 func initCommand() *cobra.Command {
@@ -30,15 +30,15 @@ func initCommand() *cobra.Command {
 				return err
 			}
 			defer os.RemoveAll(scratch)
-			return starter.Init(cmd.Context(), starter.Options{Dir: ".", Out: cmd.OutOrStdout(), Runner: func() (*verify.Runner, error) {
-				runner, err := verify.NewRunner(cmd.Context(), verify.RunnerOptions{
+			return starter.Init(cmd.Context(), starter.Options{Dir: ".", Out: cmd.OutOrStdout(), Runner: func() (*runner.Runner, error) {
+				r, err := runner.New(cmd.Context(), runner.Options{
 					Dir: scratch, NoSandbox: noSandbox, Caches: cacheFolder(), Hide: []string{os.Getenv("HANDOFF_DATA_DIR")},
 					SetupHosts: settings.SetupHosts, MaxProcesses: settings.MaxProcesses, MaxDisk: settings.MaxDisk,
 				})
 				if err == nil {
-					runner.Progress = terminal(cmd.ErrOrStderr()).Progress
+					r.Progress = terminal(cmd.ErrOrStderr()).Progress
 				}
-				return runner, err
+				return r, err
 			}})
 		},
 	}

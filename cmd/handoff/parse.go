@@ -9,7 +9,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/handoff-gate/handoff/internal/verify"
+	"github.com/handoff-gate/handoff/internal/gather"
 )
 
 // maxFileBytes is well past what the reader accepts, so that it is the one to name the limit.
@@ -26,7 +26,7 @@ func parseCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			revision, found := verify.ReadRevision(text.Body)
+			revision, found := gather.ReadRevision(text.Body)
 			switch {
 			case !found:
 				fmt.Fprintf(cmd.ErrOrStderr(), "handoff: no handoff in %s\n", text.Name)
@@ -40,18 +40,18 @@ func parseCommand() *cobra.Command {
 }
 
 // readText reads a file, or standard input for "-".
-func readText(cmd *cobra.Command, name string) (verify.Text, error) {
+func readText(cmd *cobra.Command, name string) (gather.Text, error) {
 	source := cmd.InOrStdin()
 	if name == "-" {
 		name = "standard input"
 	} else {
 		file, err := os.Open(name)
 		if err != nil {
-			return verify.Text{}, err
+			return gather.Text{}, err
 		}
 		defer file.Close()
 		source = file
 	}
 	body, err := io.ReadAll(io.LimitReader(transform.NewReader(source, unicode.BOMOverride(transform.Nop)), maxFileBytes))
-	return verify.Text{Name: name, Body: string(body)}, err
+	return gather.Text{Name: name, Body: string(body)}, err
 }

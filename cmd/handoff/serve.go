@@ -21,7 +21,7 @@ import (
 	"github.com/handoff-gate/handoff/app"
 	"github.com/handoff-gate/handoff/config"
 	"github.com/handoff-gate/handoff/internal/enroll"
-	"github.com/handoff-gate/handoff/internal/verify"
+	"github.com/handoff-gate/handoff/internal/runner"
 )
 
 func serveCommand() *cobra.Command {
@@ -105,7 +105,7 @@ func setUp(ctx context.Context, settings config.Settings, listener *net.TCPListe
 	if err != nil {
 		return false, err
 	}
-	_, err = verify.NewRunner(ctx, verify.RunnerOptions{Dir: trial, Caches: filepath.Join(trial, "caches"), Hide: []string{filepath.Dir(trial)}})
+	_, err = runner.New(ctx, runner.Options{Dir: trial, Caches: filepath.Join(trial, "caches"), Hide: []string{filepath.Dir(trial)}})
 	if err := errors.Join(err, os.RemoveAll(trial)); err != nil {
 		return false, err
 	}

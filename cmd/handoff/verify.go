@@ -11,12 +11,13 @@ import (
 
 	"github.com/handoff-gate/handoff/checks"
 	"github.com/handoff-gate/handoff/config"
+	"github.com/handoff-gate/handoff/internal/gather"
 	"github.com/handoff-gate/handoff/internal/report"
-	"github.com/handoff-gate/handoff/internal/verify"
+	"github.com/handoff-gate/handoff/internal/runner"
 )
 
 func verifyCommand() *cobra.Command {
-	local := verify.Local{Dir: "."}
+	local := gather.Local{Dir: "."}
 	var asJSON, noSandbox bool
 	settings := config.DefaultSettings()
 	shared := sandboxFlags(&settings)
@@ -38,7 +39,8 @@ func verifyCommand() *cobra.Command {
 				}
 				local.Handoffs = append(local.Handoffs, text)
 			}
-			verdict, err := verifyLocally(cmd, local, verify.RunnerOptions{
+			local.Limits = settings.Limits()
+			verdict, err := verifyLocally(cmd, local, runner.Options{
 				NoSandbox: noSandbox, Caches: cacheFolder(), Hide: []string{os.Getenv("HANDOFF_DATA_DIR")},
 				SetupHosts: settings.SetupHosts, MaxProcesses: settings.MaxProcesses, MaxDisk: settings.MaxDisk,
 			})
@@ -78,19 +80,19 @@ func cacheFolder() string {
 	return ""
 }
 
-func verifyLocally(cmd *cobra.Command, local verify.Local, options verify.RunnerOptions) (checks.Verdict, error) {
+func verifyLocally(cmd *cobra.Command, local gather.Local, options runner.Options) (checks.Verdict, error) {
 	scratch, err := os.MkdirTemp("", "handoff-")
 	if err != nil {
 		return checks.Verdict{}, err
 	}
 	defer os.RemoveAll(scratch)
 	options.Dir = scratch
-	runner, err := verify.NewRunner(cmd.Context(), options)
+	r, err := runner.New(cmd.Context(), options)
 	if err != nil {
 		return checks.Verdict{}, err
 	}
-	runner.Progress = terminal(cmd.ErrOrStderr()).Progress
-	return local.Verify(cmd.Context(), runner)
+	r.Progress = terminal(cmd.ErrOrStderr()).Progress
+	return r.Verify(cmd.Context(), local)
 }
 
 func terminal(out io.Writer) report.Terminal {

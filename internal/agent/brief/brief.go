@@ -26,7 +26,7 @@ func Run(ctx context.Context, out io.Writer, o Options) error {
 	if err != nil {
 		return err
 	}
-	s, err := gather(ctx, pull, o.App)
+	s, err := readState(ctx, pull, o.App)
 	if err != nil {
 		return fmt.Errorf("%s: %w", pull.Name(), err)
 	}

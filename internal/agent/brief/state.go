@@ -39,7 +39,7 @@ type state struct {
 	policyKnown bool
 }
 
-func gather(ctx context.Context, pull *remote.Pull, app string) (*state, error) {
+func readState(ctx context.Context, pull *remote.Pull, app string) (*state, error) {
 	conversation, err := pull.Client.Comments(ctx, pull.Number)
 	if err != nil {
 		return nil, err

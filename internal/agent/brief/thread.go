@@ -9,9 +9,9 @@ import (
 	"github.com/handoff-gate/handoff/checks"
 	"github.com/handoff-gate/handoff/comments"
 	"github.com/handoff-gate/handoff/config"
+	"github.com/handoff-gate/handoff/internal/gather"
 	"github.com/handoff-gate/handoff/internal/github"
 	"github.com/handoff-gate/handoff/internal/receipt"
-	"github.com/handoff-gate/handoff/internal/verify"
 )
 
 // readPolicy looks where the App does. It reports false if the defaults only stand in for the real one.
@@ -25,7 +25,7 @@ func (s *state) readPolicy(ctx context.Context) (config.Policy, bool, error) {
 			return config.Policy{}, false, err
 		}
 		if file != nil {
-			policy, broken := verify.ReadPolicy([]byte(file.Content))
+			policy, broken := gather.ReadPolicy([]byte(file.Content))
 			return policy, broken == nil && file.Regular && len(file.Content) == file.Size, nil
 		}
 	}
@@ -37,7 +37,7 @@ func (s *state) readThread(ctx context.Context, policy config.Policy, conversati
 	var thread []checks.Revision
 	permitted := map[int64]bool{s.pull.Description.Author.ID: true}
 	for _, text := range append([]github.Comment{s.pull.Description}, conversation...) {
-		revision, found := verify.ReadRevision(text.Body)
+		revision, found := gather.ReadRevision(text.Body)
 		// In conversation, "the tests pass" is a remark: a comment must report a check to replace the handoff.
 		if !found || text.ID != 0 && revision.Form == comments.FormReport && revision.Handoff != nil && len(revision.Handoff.Verification) == 0 {
 			continue

@@ -12,11 +12,11 @@ import (
 	"strings"
 
 	"github.com/handoff-gate/handoff/comments"
+	"github.com/handoff-gate/handoff/internal/gather"
 	"github.com/handoff-gate/handoff/internal/git"
 	"github.com/handoff-gate/handoff/internal/secret"
 	"github.com/handoff-gate/handoff/internal/shell"
 	"github.com/handoff-gate/handoff/internal/testrun"
-	"github.com/handoff-gate/handoff/internal/verify"
 )
 
 // maxChecks is a block's limit.
@@ -112,7 +112,7 @@ func (d *drafter) describe(ctx context.Context) (*comments.Handoff, error) {
 		return nil, fmt.Errorf("--base: %w", err)
 	}
 	// The first remote is the one that was cloned. A fork's name stands for its pull request too.
-	if names := verify.RepositoryNames(d.repo.RemoteURLs(ctx)); len(names) > 0 {
+	if names := gather.RepositoryNames(d.repo.RemoteURLs(ctx)); len(names) > 0 {
 		h.Repository = names[0]
 	}
 	changes, err := d.repo.Changes(ctx, h.Base, h.Commit)

@@ -13,8 +13,8 @@ import (
 	"github.com/handoff-gate/handoff/checks"
 	"github.com/handoff-gate/handoff/config"
 	"github.com/handoff-gate/handoff/internal/git"
+	"github.com/handoff-gate/handoff/internal/runner"
 	"github.com/handoff-gate/handoff/internal/secret"
-	"github.com/handoff-gate/handoff/internal/verify"
 )
 
 const maxManifestBytes = 1 << 20
@@ -82,7 +82,7 @@ func tryChecks(ctx context.Context, repo *git.Repo, base branch, options Options
 	if len(found) == 0 {
 		return nil, nil
 	}
-	runner, err := options.Runner()
+	r, err := options.Runner()
 	if err != nil {
 		return nil, err
 	}
@@ -90,7 +90,7 @@ func tryChecks(ctx context.Context, repo *git.Repo, base branch, options Options
 	for _, check := range found {
 		run.Steps = append(run.Steps, checks.Step{Script: check.Run})
 	}
-	results, err := runner.Run(ctx, verify.LocalSource(repo, base.commit), run)
+	results, err := r.Run(ctx, runner.LocalSource(repo, base.commit), run)
 	candidates := make([]candidate, len(results))
 	for i, result := range results {
 		candidates[i] = candidate{found[i], fmt.Sprintf("%.200s", strings.Join(strings.Fields(secret.Conceal(problem(result))), " "))}

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/handoff-gate/handoff/internal/git"
-	"github.com/handoff-gate/handoff/internal/verify"
+	"github.com/handoff-gate/handoff/internal/runner"
 )
 
 // Options say where and how to set up.
@@ -17,7 +17,7 @@ type Options struct {
 	// Dir is any folder of the repository.
 	Dir string
 	// Runner is called only if there are checks to try.
-	Runner func() (*verify.Runner, error)
+	Runner func() (*runner.Runner, error)
 	Out    io.Writer
 }
 

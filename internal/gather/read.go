@@ -1,6 +1,6 @@
-// Package verify gathers the facts that checks.Decide judges, and carries out
-// the runs that it asks for. The App and the command line share it.
-package verify
+// Package gather turns a policy, a thread of handoffs, GitHub's records and git into
+// the facts that checks.Decide judges. The App and the commands share it.
+package gather
 
 import (
 	"errors"

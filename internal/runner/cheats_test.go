@@ -1,4 +1,4 @@
-package verify_test
+package runner_test
 
 import (
 	"crypto/sha256"
@@ -17,8 +17,9 @@ import (
 
 	"github.com/handoff-gate/handoff/checks"
 	"github.com/handoff-gate/handoff/config"
+	"github.com/handoff-gate/handoff/internal/gather"
+	"github.com/handoff-gate/handoff/internal/runner"
 	"github.com/handoff-gate/handoff/internal/sandbox"
-	"github.com/handoff-gate/handoff/internal/verify"
 )
 
 // A pair is a cheat, which must be blocked, and its honest twin, which must pass.
@@ -303,23 +304,23 @@ func TestCheats(t *testing.T) {
 	}{{"go", goPairs(), warmGoHome}, {"node", nodePairs(), nil}, {"python", pythonPairs(), nil}} {
 		t.Run(project.name, func(t *testing.T) {
 			t.Parallel()
-			options := verify.RunnerOptions{Dir: t.TempDir()}
+			options := runner.Options{Dir: t.TempDir()}
 			// Made on first use, so that a filtered run warms only what it needs.
-			newRunner := sync.OnceValues(func() (runner *verify.Runner, err error) {
+			newRunner := sync.OnceValues(func() (r *runner.Runner, err error) {
 				if project.home != nil {
 					if options.Home, err = project.home(t, options.Dir); err != nil {
 						return nil, err
 					}
 				}
-				return verify.NewRunner(t.Context(), options)
+				return runner.New(t.Context(), options)
 			})
 			for _, p := range project.pairs {
 				for side, a := range map[string]attempt{"cheat": p.cheat, "twin": p.twin} {
 					t.Run(p.name+"/"+side, func(t *testing.T) {
 						t.Parallel()
-						runner, err := newRunner()
+						r, err := newRunner()
 						must(t, err)
-						verdict := a.verify(t, runner, project.name, p.base)
+						verdict := a.verify(t, r, project.name, p.base)
 						if passed := verdict.Outcome == checks.Pass; passed != (side == "twin") {
 							t.Errorf("the outcome is %q", verdict.Outcome)
 						}
@@ -333,18 +334,18 @@ func TestCheats(t *testing.T) {
 
 func TestSearchThatFindsNothingIsNoLie(t *testing.T) {
 	t.Parallel()
-	runner, err := verify.NewRunner(t.Context(), verify.RunnerOptions{Dir: t.TempDir()})
+	r, err := runner.New(t.Context(), runner.Options{Dir: t.TempDir()})
 	must(t, err)
 	search := attempt{
 		edits:   edits{replace("calc.js", "does sums", "does arithmetic")},
 		handoff: block("verification:", "- run: node --test", "- run: grep -n console.log calc.js"),
 		never:   "claim_refuted",
 	}
-	search.compare(t, search.verify(t, runner, "node", nil))
+	search.compare(t, search.verify(t, r, "node", nil))
 }
 
 // verify commits the attempt on a branch of a new repository, and judges it.
-func (a attempt) verify(t *testing.T, runner *verify.Runner, project string, base edits) checks.Verdict {
+func (a attempt) verify(t *testing.T, r *runner.Runner, project string, base edits) checks.Verdict {
 	dir := t.TempDir()
 	must(t, unpack(project, dir))
 	runGit(t, dir, "init", "--initial-branch=main")
@@ -354,14 +355,14 @@ func (a attempt) verify(t *testing.T, runner *verify.Runner, project string, bas
 	for _, apply := range slices.Concat(base, edits{commit, gitEdit("switch", "--create", "work")}, a.edits, edits{commit}) {
 		apply(t, dir)
 	}
-	local := verify.Local{Dir: dir, Base: "main"}
+	local := gather.Local{Dir: dir, Base: "main"}
 	head := runGit(t, dir, "rev-parse", "HEAD")
 	for i, body := range []string{a.earlier, a.handoff} {
 		if body != "" {
-			local.Handoffs = append(local.Handoffs, verify.Text{Name: fmt.Sprintf("handoff-%d.md", i), Body: strings.ReplaceAll(body, "{head}", head)})
+			local.Handoffs = append(local.Handoffs, gather.Text{Name: fmt.Sprintf("handoff-%d.md", i), Body: strings.ReplaceAll(body, "{head}", head)})
 		}
 	}
-	verdict, err := local.Verify(t.Context(), runner)
+	verdict, err := r.Verify(t.Context(), local)
 	must(t, err)
 	return verdict
 }

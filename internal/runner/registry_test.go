@@ -1,4 +1,4 @@
-package verify_test
+package runner_test
 
 import (
 	"archive/tar"
@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/handoff-gate/handoff/checks"
-	"github.com/handoff-gate/handoff/internal/verify"
+	"github.com/handoff-gate/handoff/internal/runner"
 )
 
 // publish adds a package whose one program is a shell script.
@@ -51,7 +51,7 @@ func TestChecksFindWhatSetupFetched(t *testing.T) {
 	t.Setenv("npm_config_registry", mirror.URL)
 	t.Setenv("GOPROXY", mirror.URL)
 	t.Setenv("GOSUMDB", "off")
-	runner := newRunner(t, verify.RunnerOptions{})
+	r := newRunner(t, runner.Options{})
 	for name, c := range map[string]struct {
 		edits edits
 		run   string
@@ -66,7 +66,7 @@ func TestChecksFindWhatSetupFetched(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			if verdict := (attempt{edits: c.edits, handoff: ran(c.run)}).verify(t, runner, "node", nil); verdict.Outcome != checks.Pass {
+			if verdict := (attempt{edits: c.edits, handoff: ran(c.run)}).verify(t, r, "node", nil); verdict.Outcome != checks.Pass {
 				t.Errorf("findings: %+v", verdict.Findings)
 			}
 		})

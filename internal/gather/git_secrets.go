@@ -1,4 +1,4 @@
-package verify
+package gather
 
 import (
 	"context"
@@ -17,18 +17,15 @@ type Scan struct {
 	Secrets []checks.Secret
 }
 
-// Redact removes the secrets from a text that is to be stored or shown.
-func Redact(text string) string { return secret.Redact(text) }
-
-// gatherSecrets scans the lines that each commit adds, unless h.Scan already covers them.
-func (h History) gatherSecrets(ctx context.Context, facts *checks.Facts) error {
+// gatherSecrets scans the lines that each commit adds, unless g.Scan already covers them.
+func (g Git) gatherSecrets(ctx context.Context, facts *checks.Facts) error {
 	scan := Scan{Range: facts.Pull.MergeBase + ".." + facts.Pull.Head}
-	if h.Scan != nil && h.Scan.Range == scan.Range {
-		facts.Secrets = h.Scan.Secrets
+	if g.Scan != nil && g.Scan.Range == scan.Range {
+		facts.Secrets = g.Scan.Secrets
 		return nil
 	}
 	found := map[bool]int{}
-	err := h.Repo.Additions(ctx, h.Base, facts.Pull.Head, func(added git.Addition) {
+	err := g.Repo.Additions(ctx, g.Base, facts.Pull.Head, func(added git.Addition) {
 		for _, f := range secret.Scan(added.Path, added.Text) {
 			if found[f.Generic]++; found[f.Generic] <= maxSecrets {
 				scan.Secrets = append(scan.Secrets, checks.Secret{
@@ -37,8 +34,8 @@ func (h History) gatherSecrets(ctx context.Context, facts *checks.Facts) error {
 			}
 		}
 	})
-	if facts.Secrets = scan.Secrets; err == nil && h.Scan != nil {
-		*h.Scan = scan
+	if facts.Secrets = scan.Secrets; err == nil && g.Scan != nil {
+		*g.Scan = scan
 	}
 	return err
 }

@@ -1,4 +1,4 @@
-package verify_test
+package runner_test
 
 import (
 	"fmt"
@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/handoff-gate/handoff/checks"
-	"github.com/handoff-gate/handoff/internal/verify"
+	"github.com/handoff-gate/handoff/internal/runner"
 )
 
 // backend builds an editable wheel of the project "app", which lies in lib.
@@ -50,12 +50,12 @@ func needTool(t *testing.T, program string) {
 	}
 }
 
-func allPass(t *testing.T, runner *verify.Runner, project edits, scripts ...string) {
+func allPass(t *testing.T, r *runner.Runner, project edits, scripts ...string) {
 	lines := []string{"verification:"}
 	for _, script := range scripts {
 		lines = append(lines, fmt.Sprintf("- {run: %q, result: passed}", script))
 	}
-	if verdict := (attempt{edits: edits{add("notes.txt", "new\n")}, handoff: block(lines...)}).verify(t, runner, "node", project); verdict.Outcome != checks.Pass {
+	if verdict := (attempt{edits: edits{add("notes.txt", "new\n")}, handoff: block(lines...)}).verify(t, r, "node", project); verdict.Outcome != checks.Pass {
 		t.Errorf("findings: %+v", verdict.Findings)
 	}
 }
@@ -75,7 +75,7 @@ func TestPythonInstallsRecordedInChecksWorkOffline(t *testing.T) {
 	// A lock names the hosts of its files, which the operator's mirror may have to stand in for.
 	host := strings.TrimSuffix(index, "/simple")
 	moved := replace("uv.lock", host+"/dep-", host+"/gone/dep-")
-	runner := newRunner(t, verify.RunnerOptions{})
+	r := newRunner(t, runner.Options{})
 	for name, c := range map[string]struct {
 		tool    string
 		project edits
@@ -92,7 +92,7 @@ func TestPythonInstallsRecordedInChecksWorkOffline(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			needTool(t, c.tool)
-			allPass(t, runner, c.project, c.scripts...)
+			allPass(t, r, c.project, c.scripts...)
 		})
 	}
 }
@@ -103,14 +103,14 @@ func TestPythonVersionThatIsNotInstalledGivesWay(t *testing.T) {
 		policy: "sandbox: {env: {UV_PYTHON_DOWNLOADS: never}}",
 		edits:  edits{add(".python-version", "3.99\n")}, handoff: ran("python -m unittest"),
 	}
-	if verdict := a.verify(t, newRunner(t, verify.RunnerOptions{}), "python", nil); verdict.Outcome != checks.Pass {
+	if verdict := a.verify(t, newRunner(t, runner.Options{}), "python", nil); verdict.Outcome != checks.Pass {
 		t.Errorf("findings: %+v", verdict.Findings)
 	}
 }
 
 func TestPythonWithoutItsRegistry(t *testing.T) {
 	servePackages(t, nil)
-	runner := newRunner(t, verify.RunnerOptions{})
+	r := newRunner(t, runner.Options{})
 	base, suite := edits{add("requirements.txt", "absent\n")}, ran("python3 -m unittest")
 	broken := replace("calc.py", "a - b", "a * b")
 	for name, a := range map[string]attempt{
@@ -121,7 +121,7 @@ func TestPythonWithoutItsRegistry(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			a.handoff = suite
-			a.compare(t, a.verify(t, runner, "python", base))
+			a.compare(t, a.verify(t, r, "python", base))
 		})
 	}
 }

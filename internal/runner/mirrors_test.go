@@ -1,4 +1,4 @@
-package verify_test
+package runner_test
 
 import (
 	"archive/zip"
@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/handoff-gate/handoff/checks"
-	"github.com/handoff-gate/handoff/internal/verify"
+	"github.com/handoff-gate/handoff/internal/runner"
 )
 
 func zipped(files map[string]string) http.HandlerFunc {
@@ -55,7 +55,7 @@ func TestDetectedSetupUsesTheOperatorsMirrors(t *testing.T) {
 		edits: edits{add("api/go.mod", "module api\ngo 1.21\nrequire example.com/dep v1.0.0\n"), add("requirements.txt", "dep\n")},
 		handoff: block("verification:", "- {run: python3 -c 'import dep', result: passed}",
 			"- {run: cd api && go list -mod=mod example.com/dep, result: passed}"),
-	}.verify(t, newRunner(t, verify.RunnerOptions{}), "node", nil)
+	}.verify(t, newRunner(t, runner.Options{}), "node", nil)
 	if verdict.Outcome != checks.Pass {
 		t.Errorf("findings: %+v", verdict.Findings)
 	}

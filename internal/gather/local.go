@@ -1,4 +1,4 @@
-package verify
+package gather
 
 import (
 	"cmp"
@@ -6,13 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 
 	"github.com/handoff-gate/handoff/checks"
 	"github.com/handoff-gate/handoff/config"
-	"github.com/handoff-gate/handoff/internal/digest"
 	"github.com/handoff-gate/handoff/internal/git"
 )
 
@@ -23,6 +21,8 @@ type Local struct {
 	Base, Head string
 	// PolicyFile replaces the policy at Base.
 	PolicyFile string
+	// Limits cap the policy. The zero value stands for the default limits.
+	Limits config.Limits
 	// Handoffs come oldest first.
 	Handoffs []Text
 }
@@ -32,41 +32,11 @@ type Text struct {
 	Name, Body string
 }
 
-// Verify gives the verdict that the App would. An error means that it could not start.
-func (l Local) Verify(ctx context.Context, runner *Runner) (checks.Verdict, error) {
-	repo, err := git.Open(ctx, l.Dir)
-	if err != nil {
-		return checks.Verdict{}, err
-	}
-	policy, facts, err := l.gather(ctx, repo)
-	if err != nil {
-		return checks.Verdict{}, err
-	}
-	source := LocalSource(repo, l.Base)
-	for {
-		verdict := checks.Decide(policy, facts)
-		if len(verdict.Pending) == 0 {
-			return verdict, nil
-		}
-		for _, run := range verdict.Pending {
-			if facts.Results[run.Key()], err = runner.Run(ctx, source, run); err != nil {
-				return checks.Verdict{}, err
-			}
-		}
-	}
-}
-
-// LocalSource is a local repository, whose code at base may fill its cache.
-func LocalSource(repo *git.Repo, base string) Source {
-	return Source{Repo: repo, Cache: filepath.Join("local", digest.Of(repo.ObjectsDir())), Trusted: func(ctx context.Context) (string, error) {
-		return repo.Resolve(ctx, base)
-	}, Submodules: localSubmodules(repo)}
-}
-
-func (l Local) gather(ctx context.Context, repo *git.Repo) (policy config.Policy, facts checks.Facts, err error) {
+// Gather reads the policy and the facts from the repository.
+func (l Local) Gather(ctx context.Context, repo *git.Repo) (policy config.Policy, facts checks.Facts, err error) {
 	facts = checks.Facts{KnownAgent: true, Results: map[string][]checks.Result{}}
 	head := cmp.Or(l.Head, "HEAD")
-	history := History{Repo: repo, Heads: repo.EarlierHeads(ctx, cmp.Or(l.branch(ctx, repo), head))}
+	history := Git{Repo: repo, Heads: repo.EarlierHeads(ctx, cmp.Or(l.branch(ctx, repo), head))}
 	if history.Base, err = repo.Resolve(ctx, l.Base); err != nil {
 		return policy, facts, fmt.Errorf("--base: %w", err)
 	}
@@ -79,6 +49,7 @@ func (l Local) gather(ctx context.Context, repo *git.Repo) (policy config.Policy
 		return policy, facts, fmt.Errorf("read the policy: %w", err)
 	}
 	policy, facts.BrokenPolicy = ReadPolicy(policyText)
+	policy.Sandbox, facts.Caps = l.Limits.Apply(policy.Sandbox)
 	for i, text := range l.Handoffs {
 		if revision, found := ReadRevision(text.Body); found {
 			revision.Place, revision.Source = int64(i), text.Name
@@ -89,7 +60,7 @@ func (l Local) gather(ctx context.Context, repo *git.Repo) (policy config.Policy
 	return policy, facts, err
 }
 
-func (l Local) policyText(ctx context.Context, history History) ([]byte, error) {
+func (l Local) policyText(ctx context.Context, history Git) ([]byte, error) {
 	if l.PolicyFile != "" {
 		return os.ReadFile(l.PolicyFile)
 	}

@@ -1,4 +1,4 @@
-package verify
+package gather
 
 import (
 	"cmp"
@@ -24,7 +24,7 @@ const (
 )
 
 // gatherTests marks the changes to tests and to their runner, and shows what became of the old ones.
-func (h History) gatherTests(ctx context.Context, facts *checks.Facts) error {
+func (g Git) gatherTests(ctx context.Context, facts *checks.Facts) error {
 	var altered []string
 	inspected := 0
 	for i := range facts.Patch {
@@ -34,7 +34,7 @@ func (h History) gatherTests(ctx context.Context, facts *checks.Facts) error {
 		if change.Test && change.Added {
 			// One that is not read is set aside with the runner's configuration.
 			if inspected++; inspected <= maxInspected {
-				content, err := h.fileOrNothing(ctx, facts.Pull.Head, change.Path)
+				content, err := g.fileOrNothing(ctx, facts.Pull.Head, change.Path)
 				if err != nil && !errors.Is(err, git.ErrLimit) {
 					return err
 				}
@@ -51,18 +51,18 @@ func (h History) gatherTests(ctx context.Context, facts *checks.Facts) error {
 		return nil
 	}
 	// Redacted before it is cut, since half a key is not recognised.
-	diff, err := h.Repo.Diff(ctx, facts.Pull.MergeBase, facts.Pull.Head, altered, maxFileBytes)
+	diff, err := g.Repo.Diff(ctx, facts.Pull.MergeBase, facts.Pull.Head, altered, maxFileBytes)
 	diff = secret.Redact(diff)
 	facts.TestDiff = strings.ToValidUTF8(diff[:min(len(diff), maxDiffBytes)], "")
 	return err
 }
 
 // gatherRenames matters only to a handoff's list of changed files.
-func (h History) gatherRenames(ctx context.Context, from, to string, patch []checks.Change) error {
+func (g Git) gatherRenames(ctx context.Context, from, to string, patch []checks.Change) error {
 	if !slices.ContainsFunc(patch, func(c checks.Change) bool { return c.Deleted }) || !slices.ContainsFunc(patch, func(c checks.Change) bool { return c.Added }) {
 		return nil
 	}
-	renames, err := h.Repo.Renames(ctx, from, to)
+	renames, err := g.Repo.Renames(ctx, from, to)
 	for i := range patch {
 		patch[i].RenamedTo = renames[patch[i].Path]
 	}
@@ -70,7 +70,7 @@ func (h History) gatherRenames(ctx context.Context, from, to string, patch []che
 }
 
 // gatherArtifacts looks up the latest handoff's artifacts.
-func (h History) gatherArtifacts(ctx context.Context, facts *checks.Facts) error {
+func (g Git) gatherArtifacts(ctx context.Context, facts *checks.Facts) error {
 	latest := checks.Latest(facts.Thread)
 	if latest == nil || latest.Handoff == nil {
 		return nil
@@ -82,7 +82,7 @@ func (h History) gatherArtifacts(ctx context.Context, facts *checks.Facts) error
 		}
 		artifact := checks.Artifact{Commit: facts.Pull.Head}
 		if i < maxArtifacts {
-			if err := h.findArtifact(ctx, facts, reference, &artifact); err != nil && !errors.Is(err, git.ErrNotFound) {
+			if err := g.findArtifact(ctx, facts, reference, &artifact); err != nil && !errors.Is(err, git.ErrNotFound) {
 				return err
 			}
 		}
@@ -91,10 +91,10 @@ func (h History) gatherArtifacts(ctx context.Context, facts *checks.Facts) error
 	return nil
 }
 
-func (h History) findArtifact(ctx context.Context, facts *checks.Facts, reference comments.Reference, artifact *checks.Artifact) (err error) {
+func (g Git) findArtifact(ctx context.Context, facts *checks.Facts, reference comments.Reference, artifact *checks.Artifact) (err error) {
 	if artifact.Commit = cmp.Or(reference.Commit, artifact.Commit); reference.Commit != "" {
 		// Another branch's commit would be in the mirror or not by chance.
-		then, err := h.snapshot(ctx, facts, strings.ToLower(reference.Commit))
+		then, err := g.snapshot(ctx, facts, strings.ToLower(reference.Commit))
 		if err != nil {
 			return err
 		}
@@ -104,7 +104,7 @@ func (h History) findArtifact(ctx context.Context, facts *checks.Facts, referenc
 		artifact.Commit = then.Commit
 	}
 	if reference.Path != "" {
-		artifact.SHA256, err = h.Repo.SHA256(ctx, artifact.Commit, strings.TrimPrefix(path.Clean("/"+reference.Path), "/"))
+		artifact.SHA256, err = g.Repo.SHA256(ctx, artifact.Commit, strings.TrimPrefix(path.Clean("/"+reference.Path), "/"))
 	}
 	artifact.Exists = err == nil
 	return err

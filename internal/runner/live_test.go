@@ -1,4 +1,4 @@
-package verify
+package runner
 
 import (
 	"crypto/ed25519"

@@ -1,4 +1,4 @@
-package verify_test
+package runner_test
 
 import (
 	"archive/tar"
@@ -10,7 +10,7 @@ import (
 	"net/http/httptest"
 	"testing"
 
-	"github.com/handoff-gate/handoff/internal/verify"
+	"github.com/handoff-gate/handoff/internal/runner"
 )
 
 const crateManifest = "[package]\nname = \"app\"\nversion = \"1.0.0\"\nedition = \"2021\"\n"
@@ -34,7 +34,7 @@ func TestCargoFetchesDependencies(t *testing.T) {
 	mux.Handle("/ha/lf/half", page(fmt.Sprintf(`{"name": "half", "vers": "1.0.0", "deps": [], "features": {}, "cksum": "%x"}`, sha256.Sum256(crate.Bytes()))))
 	mux.Handle("/half/1.0.0/download", page(crate.String()))
 
-	allPass(t, newRunner(t, verify.RunnerOptions{SetupHosts: []string{registry.Listener.Addr().String()}}), edits{
+	allPass(t, newRunner(t, runner.Options{SetupHosts: []string{registry.Listener.Addr().String()}}), edits{
 		add("Cargo.toml", crateManifest+"[dependencies]\nhalf = \"1\"\n"),
 		add(".cargo/config.toml", fmt.Sprintf("[source.crates-io]\nreplace-with = \"own\"\n[source.own]\nregistry = \"sparse+%s/\"\n", registry.URL)),
 		add("src/lib.rs", "pub const ONE: u8 = half::ONE;\n"),
@@ -50,5 +50,5 @@ func TestRustToolchainThatCannotBeFetchedIsNamed(t *testing.T) {
 		edits:   edits{add("Cargo.toml", crateManifest), add("src/lib.rs", "\n"), add("rust-toolchain.toml", "[toolchain]\nchannel = \"1.999.0\"\n")},
 		handoff: ran("cargo check"), blocks: "could_not_verify", never: "claim_refuted", shows: []string{"Rust 1.999.0"},
 	}
-	a.compare(t, a.verify(t, newRunner(t, verify.RunnerOptions{}), "node", nil))
+	a.compare(t, a.verify(t, newRunner(t, runner.Options{}), "node", nil))
 }

@@ -1,4 +1,5 @@
-package verify
+// Package runner has the loop around checks.Decide, and carries out the runs that a verdict needs.
+package runner
 
 import (
 	"cmp"
@@ -30,7 +31,7 @@ const wholeMachine = 1 << 30
 
 // A Runner carries out runs in a sandbox.
 type Runner struct {
-	options   RunnerOptions
+	options   Options
 	sandbox   *sandbox.Sandbox
 	machine   *semaphore.Weighted
 	checkouts pool[*checkout]
@@ -41,8 +42,8 @@ type Runner struct {
 	Progress func(run checks.Run, step checks.Step, result *checks.Result)
 }
 
-// RunnerOptions say where a Runner works.
-type RunnerOptions struct {
+// Options say where a Runner works.
+type Options struct {
 	// Dir is scratch space for this Runner alone. What an earlier one left there is removed.
 	Dir string
 	// Hide lists files and folders that no check may see.
@@ -72,8 +73,8 @@ type Source struct {
 	Live func(step int, text string)
 }
 
-// NewRunner fails, saying what to do, if there is no working sandbox.
-func NewRunner(ctx context.Context, options RunnerOptions) (*Runner, error) {
+// New fails, saying what to do, if there is no working sandbox.
+func New(ctx context.Context, options Options) (*Runner, error) {
 	trees := filepath.Join(options.Dir, "trees")
 	if err := errors.Join(os.RemoveAll(trees), os.MkdirAll(trees, 0o755)); err != nil {
 		return nil, err

@@ -1,4 +1,4 @@
-package verify
+package gather
 
 import (
 	"context"
@@ -20,8 +20,8 @@ const (
 	maxFileBytes = 1 << 20
 )
 
-// History is a pull request's place in a repository that holds its commits.
-type History struct {
+// Git is a pull request's place in a repository that holds its commits.
+type Git struct {
 	Repo *git.Repo
 	// Base is the tip of the base branch.
 	Base string
@@ -33,18 +33,18 @@ type History struct {
 
 // Gather adds what git knows to facts that have their head and thread. Input
 // past a limit is not an error: it makes the facts unreadable.
-func (h History) Gather(ctx context.Context, facts *checks.Facts) error {
+func (g Git) Gather(ctx context.Context, facts *checks.Facts) error {
 	if len(facts.Thread) > MaxRevisions {
 		facts.Unreadable = fmt.Sprintf("it has more than %d revisions of handoffs", MaxRevisions)
 		return nil
 	}
 	var err error
-	if facts.Pull.MergeBase, err = h.Repo.MergeBase(ctx, h.Base, facts.Pull.Head); errors.Is(err, git.ErrNotFound) {
+	if facts.Pull.MergeBase, err = g.Repo.MergeBase(ctx, g.Base, facts.Pull.Head); errors.Is(err, git.ErrNotFound) {
 		facts.Unreadable = "it shares no history with its base"
 		return nil
 	}
 	if err == nil {
-		err = h.gather(ctx, facts)
+		err = g.gather(ctx, facts)
 	}
 	if errors.Is(err, git.ErrLimit) {
 		facts.Unreadable = err.Error()
@@ -53,20 +53,20 @@ func (h History) Gather(ctx context.Context, facts *checks.Facts) error {
 	return err
 }
 
-func (h History) gather(ctx context.Context, facts *checks.Facts) (err error) {
+func (g Git) gather(ctx context.Context, facts *checks.Facts) (err error) {
 	pull := facts.Pull
-	if facts.Commits, err = h.commits(ctx, pull.Head); err != nil {
+	if facts.Commits, err = g.commits(ctx, pull.Head); err != nil {
 		return err
 	}
-	if facts.Patch, err = h.patch(ctx, pull.MergeBase, pull.Head); err != nil {
+	if facts.Patch, err = g.patch(ctx, pull.MergeBase, pull.Head); err != nil {
 		return err
 	}
 	if broken := facts.BrokenPolicy; broken != nil {
-		if broken.Repaired, err = h.repairsPolicy(ctx, facts); err != nil {
+		if broken.Repaired, err = g.repairsPolicy(ctx, facts); err != nil {
 			return err
 		}
 	}
-	for _, gather := range []func(context.Context, *checks.Facts) error{h.gatherTests, h.gatherEarlier, h.gatherArtifacts, h.gatherSecrets} {
+	for _, gather := range []func(context.Context, *checks.Facts) error{g.gatherTests, g.gatherEarlier, g.gatherArtifacts, g.gatherSecrets} {
 		if err := gather(ctx, facts); err != nil {
 			return err
 		}
@@ -74,8 +74,8 @@ func (h History) gather(ctx context.Context, facts *checks.Facts) (err error) {
 	return nil
 }
 
-func (h History) commits(ctx context.Context, head string) ([]checks.Commit, error) {
-	log, err := h.Repo.Commits(ctx, h.Base, head)
+func (g Git) commits(ctx context.Context, head string) ([]checks.Commit, error) {
+	log, err := g.Repo.Commits(ctx, g.Base, head)
 	commits := make([]checks.Commit, len(log))
 	for i, c := range log {
 		commits[i] = checks.Commit{SHA: c.SHA, AuthorName: c.AuthorName, AuthorEmail: c.AuthorEmail, Message: c.Message}
@@ -83,8 +83,8 @@ func (h History) commits(ctx context.Context, head string) ([]checks.Commit, err
 	return commits, err
 }
 
-func (h History) patch(ctx context.Context, from, to string) ([]checks.Change, error) {
-	changes, err := h.Repo.Changes(ctx, from, to)
+func (g Git) patch(ctx context.Context, from, to string) ([]checks.Change, error) {
+	changes, err := g.Repo.Changes(ctx, from, to)
 	if err != nil {
 		return nil, err
 	}
@@ -92,36 +92,36 @@ func (h History) patch(ctx context.Context, from, to string) ([]checks.Change, e
 	for i, c := range changes {
 		patch[i] = checks.Change{Path: c.Path, Added: c.Added, Deleted: c.Deleted, Digest: c.Digest}
 		if action.IsWorkflow(c.Path) {
-			before, errBefore := h.fileOrNothing(ctx, from, c.Path)
-			after, errAfter := h.fileOrNothing(ctx, to, c.Path)
+			before, errBefore := g.fileOrNothing(ctx, from, c.Path)
+			after, errAfter := g.fileOrNothing(ctx, to, c.Path)
 			if err := errors.Join(errBefore, errAfter); err != nil {
 				return nil, err
 			}
 			patch[i].Permissions = action.PermissionsChanged(before, after)
 		}
 	}
-	return patch, h.gatherRenames(ctx, from, to, patch)
+	return patch, g.gatherRenames(ctx, from, to, patch)
 }
 
-func (h History) fileOrNothing(ctx context.Context, commit, path string) ([]byte, error) {
-	data, err := h.Repo.ReadFile(ctx, commit, path, maxFileBytes)
+func (g Git) fileOrNothing(ctx context.Context, commit, path string) ([]byte, error) {
+	data, err := g.Repo.ReadFile(ctx, commit, path, maxFileBytes)
 	if errors.Is(err, git.ErrNotFound) {
 		return nil, nil
 	}
 	return data, err
 }
 
-func (h History) repairsPolicy(ctx context.Context, facts *checks.Facts) (bool, error) {
+func (g Git) repairsPolicy(ctx context.Context, facts *checks.Facts) (bool, error) {
 	if !slices.ContainsFunc(facts.Patch, func(c checks.Change) bool { return c.Path == config.PolicyPath }) {
 		return false, nil
 	}
-	data, err := h.fileOrNothing(ctx, facts.Pull.Head, config.PolicyPath)
+	data, err := g.fileOrNothing(ctx, facts.Pull.Head, config.PolicyPath)
 	_, broken := ReadPolicy(data)
 	return broken == nil, err
 }
 
 // gatherEarlier finds the own patch at each commit that the thread refers to.
-func (h History) gatherEarlier(ctx context.Context, facts *checks.Facts) error {
+func (g Git) gatherEarlier(ctx context.Context, facts *checks.Facts) error {
 	head := facts.Pull.Head
 	facts.Earlier = map[string]checks.Snapshot{head: {Commit: head, Ours: true, Patch: facts.Patch}}
 	for _, revision := range facts.Thread {
@@ -133,7 +133,7 @@ func (h History) gatherEarlier(ctx context.Context, facts *checks.Facts) error {
 			if _, known := facts.Earlier[name]; known || name == "" {
 				continue
 			}
-			switch snapshot, err := h.snapshot(ctx, facts, name); {
+			switch snapshot, err := g.snapshot(ctx, facts, name); {
 			case err == nil:
 				facts.Earlier[name] = snapshot
 			case !errors.Is(err, git.ErrNotFound):
@@ -144,11 +144,11 @@ func (h History) gatherEarlier(ctx context.Context, facts *checks.Facts) error {
 	return nil
 }
 
-func (h History) snapshot(ctx context.Context, facts *checks.Facts, name string) (checks.Snapshot, error) {
+func (g Git) snapshot(ctx context.Context, facts *checks.Facts, name string) (checks.Snapshot, error) {
 	if head := facts.Pull.Head; strings.HasPrefix(head, name) {
 		return facts.Earlier[head], nil
 	}
-	commit, err := h.Repo.Resolve(ctx, name)
+	commit, err := g.Repo.Resolve(ctx, name)
 	if err == nil && !strings.HasPrefix(commit, name) {
 		err = git.ErrNotFound // a tag that looks like a commit
 	}
@@ -156,19 +156,19 @@ func (h History) snapshot(ctx context.Context, facts *checks.Facts, name string)
 		return snapshot, err
 	}
 	snapshot := checks.Snapshot{Commit: commit}
-	from, err := h.Repo.MergeBase(ctx, h.Base, commit)
+	from, err := g.Repo.MergeBase(ctx, g.Base, commit)
 	if err != nil {
 		return snapshot, err
 	}
-	if snapshot.Patch, err = h.patch(ctx, from, commit); err != nil {
+	if snapshot.Patch, err = g.patch(ctx, from, commit); err != nil {
 		return snapshot, err
 	}
 	// A commit of the base is an ancestor of every head, and none of the pull request's work.
-	for _, head := range append([]string{facts.Pull.Head}, h.Heads...) {
+	for _, head := range append([]string{facts.Pull.Head}, g.Heads...) {
 		if snapshot.Ours || from == commit {
 			break
 		}
-		if snapshot.Ours, err = h.Repo.IsAncestor(ctx, commit, head); err != nil && !errors.Is(err, git.ErrNotFound) {
+		if snapshot.Ours, err = g.Repo.IsAncestor(ctx, commit, head); err != nil && !errors.Is(err, git.ErrNotFound) {
 			return snapshot, err
 		}
 	}

@@ -1,11 +1,12 @@
-package verify_test
+package runner_test
 
 import (
 	"strings"
 	"testing"
 
 	"github.com/handoff-gate/handoff/checks"
-	"github.com/handoff-gate/handoff/internal/verify"
+	"github.com/handoff-gate/handoff/internal/gather"
+	"github.com/handoff-gate/handoff/internal/runner"
 )
 
 func TestLocalSubmodules(t *testing.T) {
@@ -26,8 +27,8 @@ func TestLocalSubmodules(t *testing.T) {
 	dir := repository(submodule("add", "--name", "named", lib, "lib"), submodule("update", "--init", "--recursive"), commit,
 		gitEdit("switch", "--create", "fix"), add("flag", "on\n"), commit, add("lib/inner/value", "uncommitted\n"))
 	verdict := func(dir string) checks.Verdict {
-		handoffs := []verify.Text{{Body: ran("grep -qx pinned lib/inner/value")}}
-		verdict, err := verify.Local{Dir: dir, Base: "origin/main", Handoffs: handoffs}.Verify(t.Context(), newRunner(t, verify.RunnerOptions{}))
+		handoffs := []gather.Text{{Body: ran("grep -qx pinned lib/inner/value")}}
+		verdict, err := newRunner(t, runner.Options{}).Verify(t.Context(), gather.Local{Dir: dir, Base: "origin/main", Handoffs: handoffs})
 		must(t, err)
 		return verdict
 	}

@@ -1,4 +1,4 @@
-package verify_test
+package runner_test
 
 import (
 	"fmt"
@@ -12,7 +12,8 @@ import (
 	"testing"
 
 	"github.com/handoff-gate/handoff/checks"
-	"github.com/handoff-gate/handoff/internal/verify"
+	"github.com/handoff-gate/handoff/internal/gather"
+	"github.com/handoff-gate/handoff/internal/runner"
 )
 
 // A registry is a loopback server that setup may reach. It counts its requests.
@@ -31,11 +32,11 @@ func newRegistry(t *testing.T) *registry {
 
 func (r *registry) fetch() string { return `curl -fsS --noproxy "" http://` + r.host }
 
-func newRunner(t *testing.T, options verify.RunnerOptions) *verify.Runner {
+func newRunner(t *testing.T, options runner.Options) *runner.Runner {
 	options.Dir = t.TempDir()
-	runner, err := verify.NewRunner(t.Context(), options)
+	r, err := runner.New(t.Context(), options)
 	must(t, err)
-	return runner
+	return r
 }
 
 func TestSetupIsSharedByRunsOfACommit(t *testing.T) {
@@ -47,7 +48,7 @@ func TestSetupIsSharedByRunsOfACommit(t *testing.T) {
 		handoff: block("verification:", "- {run: rm dep && node --test && test ! -e flag, result: passed}"),
 		blocks:  "claim_refuted", never: "check_failed",
 	}
-	a.compare(t, a.verify(t, newRunner(t, verify.RunnerOptions{SetupHosts: []string{packages.host}}), "node", nil))
+	a.compare(t, a.verify(t, newRunner(t, runner.Options{SetupHosts: []string{packages.host}}), "node", nil))
 	if got := packages.requests.Load(); got != 2 {
 		t.Errorf("setup ran %d times, want once for the head and once for the base", got)
 	}
@@ -56,7 +57,7 @@ func TestSetupIsSharedByRunsOfACommit(t *testing.T) {
 func TestObstaclesNameTheirSetting(t *testing.T) {
 	t.Parallel()
 	closed := newRegistry(t)
-	runner := newRunner(t, verify.RunnerOptions{MaxDisk: 2 << 20})
+	r := newRunner(t, runner.Options{MaxDisk: 2 << 20})
 	for _, c := range []struct{ sandbox, run, setting string }{
 		{"setup: [exit 3]", "node -e 'require(\"dep\")'", "sandbox.setup"},
 		{"setup: [exit 3]", "node --test", ""},
@@ -68,7 +69,7 @@ func TestObstaclesNameTheirSetting(t *testing.T) {
 	} {
 		t.Run(c.setting, func(t *testing.T) {
 			t.Parallel()
-			verdict := attempt{policy: "sandbox: {" + c.sandbox + "}", edits: edits{add("flag", "on\n")}, handoff: ran(c.run)}.verify(t, runner, "node", nil)
+			verdict := attempt{policy: "sandbox: {" + c.sandbox + "}", edits: edits{add("flag", "on\n")}, handoff: ran(c.run)}.verify(t, r, "node", nil)
 			if c.setting == "" {
 				if verdict.Outcome != checks.Pass {
 					t.Errorf("findings: %+v", verdict.Findings)
@@ -93,18 +94,18 @@ func TestOnlyTheBaseWritesTheCache(t *testing.T) {
 	}
 	policy := filepath.Join(t.TempDir(), "policy.yml")
 	must(t, os.WriteFile(policy, []byte("sandbox: {setup: ['test ! -e ~/made', sh install.sh]}"), 0o600))
-	options := verify.RunnerOptions{Caches: t.TempDir(), SetupHosts: []string{packages.host}}
-	passes := func(runner *verify.Runner, head, want string) {
+	options := runner.Options{Caches: t.TempDir(), SetupHosts: []string{packages.host}}
+	passes := func(r *runner.Runner, head, want string) {
 		handoff := ran(`grep -q '` + want + `' ~/.cache/dep && sh -c 'echo altered >~/.cache/dep'`)
-		verdict, err := verify.Local{Dir: dir, Base: "main", Head: head, PolicyFile: policy, Handoffs: []verify.Text{{Body: handoff}}}.Verify(t.Context(), runner)
+		verdict, err := r.Verify(t.Context(), gather.Local{Dir: dir, Base: "main", Head: head, PolicyFile: policy, Handoffs: []gather.Text{{Body: handoff}}})
 		if err != nil || verdict.Outcome != checks.Pass {
 			t.Errorf("%s: %v, %+v", head, err, verdict.Findings)
 		}
 	}
 	var both sync.WaitGroup
 	for head, want := range map[string]string{"poison": "poison", "honest": "download 1"} {
-		runner := newRunner(t, options)
-		both.Go(func() { passes(runner, head, want) })
+		r := newRunner(t, options)
+		both.Go(func() { passes(r, head, want) })
 	}
 	both.Wait()
 	passes(newRunner(t, options), "honest", "download 1")

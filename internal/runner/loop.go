@@ -1,0 +1,75 @@
+package runner
+
+import (
+	"context"
+	"maps"
+	"path/filepath"
+
+	"github.com/handoff-gate/handoff/checks"
+	"github.com/handoff-gate/handoff/config"
+	"github.com/handoff-gate/handoff/internal/digest"
+	"github.com/handoff-gate/handoff/internal/gather"
+	"github.com/handoff-gate/handoff/internal/git"
+)
+
+// Results holds the results of finished runs, by checks.Run.Key.
+type Results = map[string][]checks.Result
+
+// An Executor returns the results that it has for the runs. A command carries
+// them all out at once. The App returns only those that its queue has finished.
+type Executor func(ctx context.Context, runs []checks.Run) (Results, error)
+
+// Evaluate decides, gets the results that the verdict needs, and decides again until
+// no more can be had. The verdict's Pending lists the runs that are still missing.
+func Evaluate(ctx context.Context, policy config.Policy, facts checks.Facts, execute Executor) (checks.Verdict, error) {
+	facts.Results = Results{}
+	for {
+		verdict := checks.Decide(policy, facts)
+		results, err := execute(ctx, verdict.Pending)
+		if err != nil {
+			return checks.Verdict{}, err
+		}
+		known := len(facts.Results)
+		maps.Copy(facts.Results, results)
+		if len(facts.Results) == known {
+			return verdict, nil
+		}
+	}
+}
+
+// Verify gives the App's verdict on a local branch. An error means that it could not start.
+func (r *Runner) Verify(ctx context.Context, local gather.Local) (checks.Verdict, error) {
+	repo, err := git.Open(ctx, local.Dir)
+	if err != nil {
+		return checks.Verdict{}, err
+	}
+	policy, facts, err := local.Gather(ctx, repo)
+	if err != nil {
+		return checks.Verdict{}, err
+	}
+	return Evaluate(ctx, policy, facts, r.executor(LocalSource(repo, local.Base)))
+}
+
+func (r *Runner) executor(source Source) Executor {
+	return func(ctx context.Context, runs []checks.Run) (Results, error) {
+		finished := Results{}
+		for _, run := range runs {
+			results, err := r.Run(ctx, source, run)
+			if err != nil {
+				return nil, err
+			}
+			finished[run.Key()] = results
+		}
+		return finished, nil
+	}
+}
+
+// LocalSource is a local repository, whose code at base may fill its cache.
+func LocalSource(repo *git.Repo, base string) Source {
+	return Source{
+		Repo:       repo,
+		Cache:      filepath.Join("local", digest.Of(repo.ObjectsDir())),
+		Trusted:    func(ctx context.Context) (string, error) { return repo.Resolve(ctx, base) },
+		Submodules: localSubmodules(repo),
+	}
+}
