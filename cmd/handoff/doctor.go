@@ -37,6 +37,9 @@ func doctorCommand() *cobra.Command {
 			if err := fillFromEnvironment(cmd.Flags()); err != nil {
 				return err
 			}
+			if err := validateLimits(settings); err != nil {
+				return err
+			}
 			if options.Settings, err = enroll.Load(settings); err != nil {
 				return err
 			}

@@ -35,6 +35,9 @@ func serveCommand() *cobra.Command {
 			if err := fillFromEnvironment(cmd.Flags()); err != nil {
 				return err
 			}
+			if err := validateLimits(settings); err != nil {
+				return err
+			}
 			return serve(cmd.Context(), settings, cmd.ErrOrStderr())
 		},
 	}
@@ -58,11 +61,11 @@ func serverFlags(settings *config.Settings) *pflag.FlagSet {
 	flags.StringVar(&settings.ClientSecret, "client-secret", "", "the App's client secret; prefer the variable")
 	flags.Func("owners", "the `accounts` whose repositories are served, separated by commas (default: every installation)", appendTo(&settings.Owners))
 	flags.DurationVar(&settings.SweepInterval, "sweep-interval", settings.SweepInterval, "how often to look for what lost webhooks have left undone; 0 for never")
-	flags.DurationVar(&settings.MaxTimeout, "max-timeout", settings.MaxTimeout, "the longest that a policy may let one check run")
 	flags.IntVar(&settings.Runners, "runners", settings.Runners, "how many runs go on at once")
 	flags.Var((*days)(&settings.Retention), "retention", "how long the logs and results of closed pull requests are kept, such as 30d or 12h")
 	flags.Var((*byteSize)(&settings.DiskBudget), "disk-budget", "the space for mirrors, caches, images and, on SQLite, logs")
 	flags.AddFlagSet(sandboxFlags(settings))
+	flags.AddFlagSet(limitFlags(settings))
 	return flags
 }
 
@@ -124,6 +127,28 @@ func sandboxFlags(settings *config.Settings) *pflag.FlagSet {
 	flags.IntVar(&settings.MaxProcesses, "max-processes", settings.MaxProcesses, "the most processes and threads that one check may have")
 	flags.Var((*byteSize)(&settings.MaxDisk), "max-disk", "the most that one run may write")
 	return flags
+}
+
+// limitFlags cap what a policy may ask for. verify shares them, so that it gives the server's verdict.
+func limitFlags(settings *config.Settings) *pflag.FlagSet {
+	flags := pflag.NewFlagSet("limits", pflag.ContinueOnError)
+	flags.DurationVar(&settings.MaxTimeout, "max-timeout", settings.MaxTimeout, "the highest sandbox.timeout that a policy may set")
+	flags.Var((*byteSize)(&settings.MaxMemory), "max-memory", "the highest sandbox.memory that a policy may set")
+	flags.IntVar(&settings.MaxRetries, "max-retries", settings.MaxRetries, "the highest sandbox.retries that a policy may set; at least 1")
+	return flags
+}
+
+// validateLimits refuses zero too: Settings reads it as "the default", which is not what a user who types 0 means.
+func validateLimits(settings config.Settings) error {
+	switch {
+	case settings.MaxTimeout <= 0:
+		return errors.New("HANDOFF_MAX_TIMEOUT must be a duration such as 60m")
+	case settings.MaxMemory < 1e6: // a forgotten unit
+		return errors.New("HANDOFF_MAX_MEMORY must be a size of 1MB or more, such as 32GiB")
+	case settings.MaxRetries < 1:
+		return errors.New("HANDOFF_MAX_RETRIES must be at least 1")
+	}
+	return nil
 }
 
 // appendTo reads a flag that lists names.

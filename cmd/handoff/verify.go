@@ -21,6 +21,7 @@ func verifyCommand() *cobra.Command {
 	var asJSON, noSandbox bool
 	settings := config.DefaultSettings()
 	shared := sandboxFlags(&settings)
+	shared.AddFlagSet(limitFlags(&settings))
 	cmd := &cobra.Command{
 		Use:   "verify --base REF FILE...",
 		Short: "Give the App's verdict on a branch of the local repository",
@@ -29,7 +30,10 @@ func verifyCommand() *cobra.Command {
 			"Exit status: 0 pass, 1 blocked, 2 could not start.",
 		Example: "  handoff verify --base main handoff.md",
 		RunE: func(cmd *cobra.Command, files []string) error {
-			if err := cmp.Or(fillFromEnvironment(shared), settings.ValidateSandbox()); err != nil {
+			if err := fillFromEnvironment(shared); err != nil {
+				return err
+			}
+			if err := cmp.Or(settings.ValidateSandbox(), validateLimits(settings)); err != nil {
 				return err
 			}
 			for _, file := range files {

@@ -24,6 +24,9 @@ func workerCommand() *cobra.Command {
 			if err := fillFromEnvironment(cmd.Flags()); err != nil {
 				return err
 			}
+			if err := validateLimits(settings); err != nil {
+				return err
+			}
 			if settings, err = enroll.Load(settings); err != nil {
 				return err
 			}
