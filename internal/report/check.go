@@ -36,7 +36,7 @@ func CheckPage(check checks.Check) Page {
 		page.Name = fmt.Sprintf("%s (%x)", clip(page.Name, maxNameBytes-10), sum[:3])
 	}
 	var b strings.Builder
-	b.WriteString(fenced(check.Run, maxExcerptBytes) + "\n")
+	b.WriteString(fenced("text", check.Run, maxExcerptBytes) + "\n")
 	if check.Dir != "" {
 		fmt.Fprintf(&b, "- **Folder:** %s\n", code(check.Dir))
 	}
@@ -68,7 +68,7 @@ func CheckPage(check checks.Check) Page {
 		}
 		page.Text = "The command printed nothing."
 		if strings.TrimSpace(result.Output) != "" {
-			page.Text = sendable("End of the log:\n\n" + fenced(result.Output, maxLogBytes))
+			page.Text = sendable("End of the log:\n\n" + fenced("text", result.Output, maxLogBytes))
 		}
 	}
 	page.Summary = sendable(b.String())
@@ -80,7 +80,7 @@ func writeFailures(b *strings.Builder, failures []checks.TestFailure) (marks []M
 	for i, f := range failures {
 		message := cmp.Or(strings.TrimSpace(printable(f.Message)), "Failed.")
 		if i < mostShown {
-			fmt.Fprintf(b, "\n❌ %s\n\n%s", code(f.Name), fenced(message, maxExcerptBytes))
+			fmt.Fprintf(b, "\n❌ %s\n\n%s", code(f.Name), fenced("text", message, maxExcerptBytes))
 		}
 		if f.Path != "" {
 			marks = append(marks, Mark{f.Path, max(f.Line, 1), clip(oneLine(f.Name), maxTitleBytes), sendable(message)})

@@ -27,50 +27,76 @@ var (
 // Comment is the text of our one comment on a pull request.
 func Comment(v checks.Verdict) string {
 	// Logs stay in the check runs: other bots take commands from a comment's lines, fenced or not.
-	return sendable(fmt.Sprintf("%s\n### %s Handoff: %s\n\n%s", Marker, outcomeIcons[v.Outcome], sentence(Title(v)), body(v, false)))
+	markdown, _ := body(v, false)
+	return sendable(fmt.Sprintf("%s\n### %s Handoff: %s\n\n%s", Marker, outcomeIcons[v.Outcome], sentence(Title(v)), markdown))
+}
+
+// GateSummary returns the text of the gate and the findings that it has room to show.
+// They are still shown after Clip has made room for a few kilobytes.
+func GateSummary(v checks.Verdict) (markdown string, shown []checks.Finding) {
+	markdown, shown = body(v, true)
+	return sendable(markdown), shown
 }
 
 // Summary is the text of the gate.
-func Summary(v checks.Verdict) string { return sendable(body(v, true)) }
+func Summary(v checks.Verdict) string {
+	markdown, _ := GateSummary(v)
+	return markdown
+}
 
-func body(v checks.Verdict, excerpts bool) string {
+func body(v checks.Verdict, withExcerpts bool) (markdown string, shown []checks.Finding) {
 	if v.Exempt {
-		return "No agent appears as its author, in its branch name or in its commits, and it holds no handoff, so the policy does not apply.\n"
+		return "No agent appears as its author, in its branch name or in its commits, and it holds no handoff, so the policy does not apply.\n", nil
 	}
 	var b strings.Builder
-	writeFindings(&b, v.Findings, excerpts)
-	writeHowToApprove(&b, v)
+	shown = writeFindings(&b, v.Findings, withExcerpts)
+	writeHowToApprove(&b, v, shown)
 	writeChecks(&b, v.Checks)
 	writeClaims(&b, v.Claims)
 	writeChain(&b, v.Chain)
 	writeRules(&b, v.Rules)
 	writeHandoff(&b, v)
 	fmt.Fprintf(&b, "<sub>Commit %s</sub>\n", code(words.Short(v.Commit)))
-	return b.String()
+	return b.String(), shown
 }
 
-func writeFindings(b *strings.Builder, findings []checks.Finding, excerpts bool) {
-	shownDiff := false
+// writeFindings writes findings until findingsBytes is used up, and returns those that it wrote.
+func writeFindings(b *strings.Builder, findings []checks.Finding, withExcerpts bool) []checks.Finding {
+	diffShown := false
 	for i, f := range findings {
 		if b.Len() > findingsBytes {
-			fmt.Fprintf(b, "…and %s, which will show as these are dealt with.\n\n", words.Count(len(findings)-i, "more finding"))
-			return
+			rest := words.Count(len(findings)-i, "more finding")
+			fmt.Fprintf(b, "…and %s, which will show as these are dealt with.\n\n", rest)
+			return findings[:i]
 		}
-		if f.Lifted != nil {
-			fmt.Fprintf(b, "☑️ **%s** · %s · id `%s` · %s\n\n%s\n\n", code(f.Code), f.Level, f.ID, lifted(*f.Lifted), sentence(f.Message))
-			continue
+		if !withExcerpts || b.Len() >= findingsBytes/2 {
+			f.Excerpt = ""
 		}
-		fmt.Fprintf(b, "%s **%s** · %s · id `%s`\n\n%s\n\n", levelIcons[f.Level], code(f.Code), f.Level, f.ID, sentence(f.Message))
-		if excerpts && strings.TrimSpace(f.Excerpt) != "" && b.Len() < findingsBytes/2 {
-			b.WriteString(fenced(f.Excerpt, maxExcerptBytes) + "\n")
+		if diffShown {
+			f.Diff = ""
+		} else {
+			diffShown = f.Diff != "" && f.Lifted == nil
 		}
-		// Every line of a diff starts with a sign, so none is a command to another bot.
-		if f.Diff != "" && !shownDiff {
-			b.WriteString("Old (`-`) and new (`+`):\n\n" + strings.Replace(fenced(withoutContext(f.Diff), maxDiffBytes), "text\n", "diff\n", 1) + "\n")
-			shownDiff = true
-		}
-		fmt.Fprintf(b, "**Fix:** %s\n\n", sentence(f.Fix))
+		// Breaking mentions makes the text longer, so it must happen before the text is measured.
+		b.WriteString(withoutMentions(finding(f)))
 	}
+	return findings
+}
+
+func finding(f checks.Finding) string {
+	heading := fmt.Sprintf("**%s** · %s · id `%s`", code(f.Code), f.Level, f.ID)
+	if f.Lifted != nil {
+		return fmt.Sprintf("☑️ %s · %s\n\n%s\n\n", heading, lifted(*f.Lifted), sentence(f.Message))
+	}
+	text := fmt.Sprintf("%s %s\n\n%s\n\n", levelIcons[f.Level], heading, sentence(f.Message))
+	if strings.TrimSpace(f.Excerpt) != "" {
+		text += fenced("text", f.Excerpt, maxExcerptBytes) + "\n"
+	}
+	if f.Diff != "" {
+		// Every line of a diff starts with a sign, so none is a command to another bot.
+		text += "Old (`-`) and new (`+`):\n\n" + fenced("diff", withoutContext(f.Diff), maxDiffBytes) + "\n"
+	}
+	return text + "**Fix:** " + sentence(f.Fix) + "\n\n"
 }
 
 func writeChecks(b *strings.Builder, all []checks.Check) {

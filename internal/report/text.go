@@ -66,7 +66,7 @@ func sentence(text string) string {
 }
 
 // fenced sets the end of a text, up to limit bytes, in a fence that the text cannot close.
-func fenced(text string, limit int) string {
+func fenced(language, text string, limit int) string {
 	text = withoutRepeats(strings.TrimRight(text, "\n"))
 	text = printable(strings.ToValidUTF8(text[max(0, len(text)-4*limit):], "")) // colours take room too
 	text = backticks.ReplaceAllStringFunc(text, func(run string) string { return run[:min(len(run), 20)] })
@@ -74,7 +74,7 @@ func fenced(text string, limit int) string {
 		text = "…" + strings.ToValidUTF8(text[len(text)-limit:], "")
 	}
 	fence := longerThanRunsIn(text, 3)
-	return fence + "text\n" + text + "\n" + fence + "\n"
+	return fence + language + "\n" + text + "\n" + fence + "\n"
 }
 
 // withoutRepeats counts a line that a loop printed, which would push the rest out of sight.
@@ -112,8 +112,10 @@ func clip(text string, limit int) string {
 }
 
 // sendable is the last step for any Markdown: it mentions nobody, and fits.
-func sendable(markdown string) string {
-	return clip(mention.ReplaceAllString(strings.ToValidUTF8(markdown, "\uFFFD"), "${1}@\u200b${2}"), maxBytes)
+func sendable(markdown string) string { return clip(withoutMentions(markdown), maxBytes) }
+
+func withoutMentions(markdown string) string {
+	return mention.ReplaceAllString(strings.ToValidUTF8(markdown, "\uFFFD"), "${1}@\u200b${2}")
 }
 
 func duration(seconds float64) string {

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -75,5 +76,26 @@ func TestEveryPageFits(t *testing.T) {
 func TestTheZeroVerdictIsShownAsBlocked(t *testing.T) {
 	if doc := JSON(checks.Verdict{}); doc.Verdict != "blocked" || doc.Title != "Not verified" {
 		t.Errorf("got %+v", doc)
+	}
+}
+
+func TestGateSummaryReturnsOnlyTheFindingsThatItShows(t *testing.T) {
+	const count = 100
+	id := func(i int) string { return fmt.Sprintf("f%07d", i) }
+	var v checks.Verdict
+	for i := range count {
+		// Mentions grow when they are broken, and each message quotes the id of the last finding.
+		message := id(count-1) + strings.Repeat(" @a", 1_000)
+		v.Findings = append(v.Findings, checks.Finding{ID: id(i), Level: checks.LevelReview, Message: message})
+	}
+	markdown, shown := GateSummary(v)
+	if len(shown) == 0 || len(shown) == count {
+		t.Fatalf("%d of %d findings are shown", len(shown), count)
+	}
+	markdown = Clip(markdown, 5_000)
+	for i := range count {
+		if got, want := strings.Contains(markdown, "id `"+id(i)+"`"), i < len(shown); got != want {
+			t.Errorf("finding %d: in the text %t, returned %t", i, got, want)
+		}
 	}
 }

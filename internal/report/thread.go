@@ -39,11 +39,11 @@ func lifted(approval checks.Approval) string {
 	return "overridden by " + code(approval.By) + ": " + prose(approval.Reason)
 }
 
-func writeHowToApprove(b *strings.Builder, v checks.Verdict) {
+func writeHowToApprove(b *strings.Builder, v checks.Verdict, shown []checks.Finding) {
 	const mostIDs = 12
 	var ids []string
-	for _, f := range v.Findings {
-		if f.Approvable() && len(ids) < mostIDs && strings.Contains(b.String(), f.ID) {
+	for _, f := range shown {
+		if f.Approvable() && len(ids) < mostIDs {
 			ids = append(ids, f.ID)
 		}
 	}
