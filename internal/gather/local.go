@@ -3,7 +3,6 @@ package gather
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"regexp"
@@ -33,42 +32,45 @@ type Text struct {
 }
 
 // Gather reads the policy and the facts from the repository.
-func (l Local) Gather(ctx context.Context, repo *git.Repo) (policy config.Policy, facts checks.Facts, err error) {
-	facts = checks.Facts{KnownAgent: true, Results: map[string][]checks.Result{}}
-	head := cmp.Or(l.Head, "HEAD")
-	history := Git{Repo: repo, Heads: repo.EarlierHeads(ctx, cmp.Or(l.branch(ctx, repo), head))}
-	if history.Base, err = repo.Resolve(ctx, l.Base); err != nil {
-		return policy, facts, fmt.Errorf("--base: %w", err)
-	}
-	facts.Pull = checks.Pull{Repositories: RepositoryNames(repo.RemoteURLs(ctx)), Branch: l.branch(ctx, repo), BaseBranch: strings.TrimPrefix(l.Base, "origin/")}
-	if facts.Pull.Head, err = repo.Resolve(ctx, head); err != nil {
-		return policy, facts, fmt.Errorf("--head: %w", err)
-	}
-	policyText, err := l.policyText(ctx, history)
+func (l Local) Gather(ctx context.Context, repo *git.Repo) (*Evidence, error) {
+	base, err := repo.Resolve(ctx, l.Base)
 	if err != nil {
-		return policy, facts, fmt.Errorf("read the policy: %w", err)
+		return nil, fmt.Errorf("--base: %w", err)
 	}
-	policy, facts.BrokenPolicy = ReadPolicy(policyText)
-	policy.Sandbox, facts.Caps = l.Limits.Apply(policy.Sandbox)
+	headName := cmp.Or(l.Head, "HEAD")
+	head, err := repo.Resolve(ctx, headName)
+	if err != nil {
+		return nil, fmt.Errorf("--head: %w", err)
+	}
+	policy, err := l.findPolicy(ctx, repo, base)
+	if err != nil {
+		return nil, fmt.Errorf("read the policy: %w", err)
+	}
+	branch := l.branch(ctx, repo)
+	e := &Evidence{Facts: checks.Facts{KnownAgent: true, Pull: checks.Pull{
+		Repositories: RepositoryNames(repo.RemoteURLs(ctx)),
+		Branch:       branch,
+		Head:         head,
+		BaseBranch:   strings.TrimPrefix(l.Base, "origin/"),
+	}}}
+	e.usePolicy(policy, l.Limits)
 	for i, text := range l.Handoffs {
 		if revision, found := ReadRevision(text.Body); found {
-			revision.Place, revision.Source = int64(i), text.Name
-			facts.Thread = append(facts.Thread, revision)
+			revision.Place = int64(i)
+			revision.Source = text.Name
+			e.Facts.Thread = append(e.Facts.Thread, revision)
 		}
 	}
-	err = history.Gather(ctx, &facts)
-	return policy, facts, err
+	heads := repo.EarlierHeads(ctx, cmp.Or(branch, headName))
+	return e, Git{Repo: repo, Base: base, Heads: heads}.Gather(ctx, &e.Facts)
 }
 
-func (l Local) policyText(ctx context.Context, history Git) ([]byte, error) {
-	if l.PolicyFile != "" {
-		return os.ReadFile(l.PolicyFile)
+func (l Local) findPolicy(ctx context.Context, repo *git.Repo, base string) (PolicyFile, error) {
+	if l.PolicyFile == "" {
+		return PolicyAt(ctx, repo, base)
 	}
-	text, err := history.fileOrNothing(ctx, history.Base, config.PolicyPath)
-	if errors.Is(err, git.ErrLimit) {
-		return make([]byte, maxFileBytes), nil // the parser refuses it, naming the limit
-	}
-	return text, err
+	content, err := os.ReadFile(l.PolicyFile)
+	return PolicyFile{File: fileOf(content)}, err
 }
 
 // branch is the branch that Head names, or empty if it names none.

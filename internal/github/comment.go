@@ -18,6 +18,9 @@ type Comment struct {
 	CreatedAt, UpdatedAt time.Time
 }
 
+// IsDescription reports whether the text is the pull request's own description.
+func (c Comment) IsDescription() bool { return c.ID == 0 }
+
 func commentOf(c *gh.IssueComment) Comment {
 	return Comment{ID: c.GetID(), Author: accountOf(c.GetUser()), Body: c.GetBody(), URL: c.GetHTMLURL(),
 		CreatedAt: c.GetCreatedAt().Time, UpdatedAt: c.GetUpdatedAt().Time}

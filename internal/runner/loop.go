@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 
 	"github.com/handoff-gate/handoff/checks"
-	"github.com/handoff-gate/handoff/config"
 	"github.com/handoff-gate/handoff/internal/digest"
 	"github.com/handoff-gate/handoff/internal/gather"
 	"github.com/handoff-gate/handoff/internal/git"
@@ -19,12 +18,16 @@ type Results = map[string][]checks.Result
 // them all out at once. The App returns only those that its queue has finished.
 type Executor func(ctx context.Context, runs []checks.Run) (Results, error)
 
+// NoRuns is the Executor of a caller that only reads.
+func NoRuns(context.Context, []checks.Run) (Results, error) { return nil, nil }
+
 // Evaluate decides, gets the results that the verdict needs, and decides again until
 // no more can be had. The verdict's Pending lists the runs that are still missing.
-func Evaluate(ctx context.Context, policy config.Policy, facts checks.Facts, execute Executor) (checks.Verdict, error) {
+func Evaluate(ctx context.Context, evidence *gather.Evidence, execute Executor) (checks.Verdict, error) {
+	facts := evidence.Facts
 	facts.Results = Results{}
 	for {
-		verdict := checks.Decide(policy, facts)
+		verdict := checks.Decide(evidence.Policy, facts)
 		results, err := execute(ctx, verdict.Pending)
 		if err != nil {
 			return checks.Verdict{}, err
@@ -43,11 +46,11 @@ func (r *Runner) Verify(ctx context.Context, local gather.Local) (checks.Verdict
 	if err != nil {
 		return checks.Verdict{}, err
 	}
-	policy, facts, err := local.Gather(ctx, repo)
+	evidence, err := local.Gather(ctx, repo)
 	if err != nil {
 		return checks.Verdict{}, err
 	}
-	return Evaluate(ctx, policy, facts, r.executor(LocalSource(repo, local.Base)))
+	return Evaluate(ctx, evidence, r.executor(LocalSource(repo, local.Base)))
 }
 
 func (r *Runner) executor(source Source) Executor {

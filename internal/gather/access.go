@@ -1,0 +1,110 @@
+package gather
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/handoff-gate/handoff/checks"
+	"github.com/handoff-gate/handoff/config"
+	"github.com/handoff-gate/handoff/internal/github"
+)
+
+// Access answers what accounts may do in one repository. It asks GitHub once for each account.
+type Access struct {
+	client *github.Client
+	roles  map[string]github.Role
+}
+
+// NewAccess returns an Access for one gathering, since roles can change.
+func NewAccess(client *github.Client) *Access {
+	return &Access{client: client, roles: map[string]github.Role{}}
+}
+
+// Role returns an account's role.
+func (a *Access) Role(ctx context.Context, login string) (github.Role, error) {
+	if role, known := a.roles[login]; known {
+		return role, nil
+	}
+	role, err := a.client.Role(ctx, login)
+	if err == nil {
+		a.roles[login] = role
+	}
+	return role, err
+}
+
+// MayHandOff reports whether a sender's handoffs count: it is the pull request's author, an agent or a writer.
+func (a *Access) MayHandOff(ctx context.Context, policy config.Policy, author, sender checks.Account) (bool, error) {
+	if sender.ID == author.ID || checks.IsAgentAccount(policy, sender) {
+		return true, nil
+	}
+	role, err := a.Role(ctx, sender.Login)
+	return role >= github.Writer, err
+}
+
+// MayApprove reports whether an account is one of the policy's approvers or, if it lists none, a writer.
+func (a *Access) MayApprove(ctx context.Context, policy config.Policy, login string) (bool, error) {
+	if len(policy.Approvers) == 0 {
+		role, err := a.Role(ctx, login)
+		return role >= github.Writer, err
+	}
+	for _, approver := range policy.Approvers {
+		name, team, isTeam := strings.Cut(strings.TrimPrefix(approver, "@"), "/")
+		if !isTeam {
+			if strings.EqualFold(name, login) {
+				return true, nil
+			}
+			continue
+		}
+		if member, err := a.client.InTeam(ctx, name, team, login); member || err != nil {
+			return member, err
+		}
+	}
+	return false, nil
+}
+
+// An Origin says who decides which code and commands a pull request brings.
+type Origin struct {
+	Author github.Account `json:"author"`
+	Fork   bool           `json:"fork,omitempty"`
+	// ForkOwner is set if a person owns the fork, and so can push to it.
+	ForkOwner string `json:"fork_owner,omitempty"`
+}
+
+func originOf(pull github.Pull) Origin {
+	origin := Origin{Author: pull.Description.Author, Fork: pull.Fork != nil}
+	if pull.ForkOfUser {
+		origin.ForkOwner = pull.Fork.Owner
+	}
+	return origin
+}
+
+// Trusts reports whether a pull request's code and commands may run without a maintainer's permission.
+func (a *Access) Trusts(ctx context.Context, policy config.Policy, origin Origin) (bool, error) {
+	// GitHub gives Apps no role. One can open a pull request from a branch here only if it is installed here.
+	isAgentOrApp := origin.Author.IsBot() || checks.IsAgentAccount(policy, Account(origin.Author))
+	if isAgentOrApp && !origin.Fork {
+		return true, nil
+	}
+	logins := []string{origin.Author.Login}
+	if origin.ForkOwner != "" {
+		logins = append(logins, origin.ForkOwner)
+	}
+	for _, login := range logins {
+		if role, err := a.Role(ctx, login); err != nil || role < github.Writer {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+// ActsAsAgent reports whether an agent may be behind an account: a known agent, the author or a handoff's sender.
+func (e *Evidence) ActsAsAgent(account github.Account) bool {
+	if account.ID == 0 {
+		return false
+	}
+	sent := func(revision checks.Revision) bool { return revision.Sender.ID == account.ID }
+	return account.ID == e.Facts.Pull.Author.ID ||
+		checks.IsAgentAccount(e.Policy, Account(account)) ||
+		slices.ContainsFunc(e.Facts.Thread, sent)
+}

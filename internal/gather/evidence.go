@@ -1,0 +1,20 @@
+// Package gather turns the policy, the thread of handoffs, GitHub's records and git into
+// the facts that checks.Decide judges. The App and the commands share it.
+package gather
+
+import (
+	"github.com/handoff-gate/handoff/checks"
+	"github.com/handoff-gate/handoff/config"
+)
+
+// Evidence is what checks.Decide needs, apart from the results of runs.
+type Evidence struct {
+	Policy config.Policy
+	Facts  checks.Facts
+}
+
+// usePolicy parses a policy and lowers it to the operator's limits.
+func (e *Evidence) usePolicy(file PolicyFile, limits config.Limits) {
+	e.Policy, e.Facts.BrokenPolicy = file.Parse()
+	e.Policy.Sandbox, e.Facts.Caps = limits.Apply(e.Policy.Sandbox)
+}

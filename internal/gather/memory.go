@@ -1,0 +1,83 @@
+package gather
+
+import (
+	"time"
+
+	"github.com/handoff-gate/handoff/checks"
+	"github.com/handoff-gate/handoff/config"
+	"github.com/handoff-gate/handoff/internal/github"
+)
+
+// Memory is what one gathering leaves for the next, apart from the revisions. It is stored as JSON.
+type Memory struct {
+	// Agent stays set once the pull request has been seen to be an agent's.
+	Agent bool `json:"agent,omitempty"`
+	// Heads are all the heads seen, oldest first.
+	Heads []string `json:"heads,omitempty"`
+	// HeadSeenAt is when the head was first seen or last rechecked, in Unix seconds.
+	HeadSeenAt int64  `json:"head_seen_at,omitempty"`
+	Origin     Origin `json:"origin,omitzero"`
+	PolicyMemory
+	ThreadMemory
+	GitMemory
+	EventMemory
+}
+
+// PolicyMemory is the policy that was last read.
+type PolicyMemory struct {
+	// Policy still applies after the merge, which may change the repository's.
+	Policy       *config.Policy `json:"policy,omitempty"`
+	PolicySource PolicySource   `json:"policy_from,omitempty"`
+	PolicyPath   string         `json:"policy_path,omitempty"`
+	PolicyHash   string         `json:"saw_policy,omitempty"`
+}
+
+// ThreadMemory describes the conversation as it was last read.
+type ThreadMemory struct {
+	// ThreadReadAt is the head at that time.
+	ThreadReadAt string `json:"thread_read_at,omitempty"`
+	// The sweep compares PullHash and CommentsHash with what GitHub shows.
+	PullHash     string        `json:"saw_pull,omitempty"`
+	CommentsHash string        `json:"saw_comments,omitempty"`
+	Edits        []checks.Edit `json:"edits,omitempty"`
+}
+
+// GitMemory saves fetching and scanning again.
+type GitMemory struct {
+	// LostHeads are the heads that GitHub no longer has.
+	LostHeads []string `json:"lost_heads,omitempty"`
+	// BaseTip is the base branch's commit. BaseTipFor is a hash of the head and the base for which it was fetched.
+	BaseTip    string `json:"base_tip,omitempty"`
+	BaseTipFor string `json:"base_tip_for,omitempty"`
+	// Scanned is the range of commits in which Secrets were found.
+	Scanned string          `json:"scanned,omitempty"`
+	Secrets []checks.Secret `json:"secrets,omitempty"`
+}
+
+// EventMemory keeps the actions that GitHub may stop showing, such as a deleted release.
+type EventMemory struct {
+	Events []checks.Event `json:"events,omitempty"`
+	// Retargeted is when the base branch was last seen to change, in Unix seconds.
+	Retargeted int64 `json:"retargeted,omitempty"`
+}
+
+// Track notes the pull request's present head, and where its code comes from.
+func (m *Memory) Track(pull github.Pull) {
+	isNew := len(m.Heads) == 0 || m.Heads[len(m.Heads)-1] != pull.Head
+	if isNew && pull.Head != "" {
+		m.Heads = append(m.Heads, pull.Head)
+		m.HeadSeenAt = time.Now().Unix()
+	}
+	m.Origin = originOf(pull)
+}
+
+// News is what webhooks have said since the last gathering.
+type News struct {
+	// Any is set if some webhook may have changed the verdict.
+	Any bool
+	// BranchMoved is set if the base branch or the default branch may have moved.
+	BranchMoved bool
+	// Revisions were in the webhooks' texts.
+	Revisions []Revision
+	Edits     []checks.Edit
+}

@@ -1,0 +1,198 @@
+package gather
+
+import (
+	"context"
+	"slices"
+
+	"github.com/handoff-gate/handoff/checks"
+	"github.com/handoff-gate/handoff/config"
+	"github.com/handoff-gate/handoff/internal/digest"
+	"github.com/handoff-gate/handoff/internal/git"
+	"github.com/handoff-gate/handoff/internal/github"
+)
+
+// A Fetcher returns a repository that holds the revisions, after fetching those that it lacks.
+type Fetcher func(ctx context.Context, revisions ...string) (*git.Repo, error)
+
+// A Pull gathers the evidence about a pull request on GitHub. Call ReadGitHub and then, if the policy applies, ReadGit.
+type Pull struct {
+	Live   github.Pull
+	Client *github.Client
+	Access *Access
+	Fetch  Fetcher
+	Reader Reader
+	Limits config.Limits
+
+	History History
+	Memory  *Memory
+	News    News
+}
+
+// A Conversation is a pull request's comments, split by who wrote them.
+type Conversation struct {
+	Ours, Others []github.Comment
+}
+
+// ReadConversation lists the comments. The App's own login is self.
+func (p *Pull) ReadConversation(ctx context.Context, self string) (Conversation, error) {
+	listed, err := p.Client.Comments(ctx, p.Live.Number)
+	var conversation Conversation
+	for _, comment := range listed {
+		if comment.Author.Login == self {
+			conversation.Ours = append(conversation.Ours, comment)
+		} else {
+			conversation.Others = append(conversation.Others, comment)
+		}
+	}
+	return conversation, err
+}
+
+// ReadGitHub gathers the policy and the facts that need no git. For a person's pull request they are enough.
+func (p *Pull) ReadGitHub(ctx context.Context, conversation Conversation) (*Evidence, error) {
+	e, err := p.ReadPolicy(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := p.readThread(ctx, e, conversation.Others); err != nil {
+		return nil, err
+	}
+	if !checks.IsAgent(e.Policy, e.Facts) {
+		if err := p.readCommits(ctx, e); err != nil {
+			return nil, err
+		}
+	}
+	p.Memory.Agent = checks.IsAgent(e.Policy, e.Facts)
+	if !checks.Applies(e.Policy, e.Facts) {
+		return e, nil
+	}
+	trusted, err := p.Access.Trusts(ctx, e.Policy, originOf(p.Live))
+	e.Facts.Pull.Untrusted = !trusted
+	return e, err
+}
+
+// ReadPolicy starts the evidence. It reads the default branch, so that no pull request loosens its own rules.
+func (p *Pull) ReadPolicy(ctx context.Context) (*Evidence, error) {
+	memory := p.Memory
+	e := &Evidence{Facts: checks.Facts{Pull: describe(p.Live), KnownAgent: memory.Agent, Heads: memory.Heads}}
+	if p.Live.Merged && memory.Policy != nil {
+		e.Policy = *memory.Policy
+		return e, nil
+	}
+	file, err := p.findPolicy(ctx)
+	if err != nil {
+		return nil, err
+	}
+	e.usePolicy(file, p.Limits)
+	memory.PolicyMemory = PolicyMemory{
+		Policy:       &e.Policy,
+		PolicySource: file.Source,
+		PolicyPath:   file.Path,
+		PolicyHash:   file.File.SHA256(),
+	}
+	return e, nil
+}
+
+// findPolicy saves requests, since most places hold no file. Without news, it reads only
+// the usual place and the one where the policy was. Any news, the sweep's too, has it look everywhere.
+func (p *Pull) findPolicy(ctx context.Context) (PolicyFile, error) {
+	last := p.Memory.PolicyMemory
+	places := policyPlaces(p.Live.Repo.Name)
+	if p.News.Any || last.Policy == nil {
+		return firstPolicy(ctx, p.Client.DefaultBranchFile, places)
+	}
+	likely := []PolicyPlace{places[0]}
+	for _, place := range places[1:] {
+		if place.Source == last.PolicySource && place.Path == last.PolicyPath {
+			likely = append(likely, place)
+		}
+	}
+	file, err := firstPolicy(ctx, p.Client.DefaultBranchFile, likely)
+	if err == nil && file.File == nil && last.PolicySource != DefaultPolicy {
+		return firstPolicy(ctx, p.Client.DefaultBranchFile, places) // it may have moved
+	}
+	return file, err
+}
+
+func describe(live github.Pull) checks.Pull {
+	pull := checks.Pull{
+		RepositoryID: live.Repo.ID,
+		Repositories: []string{live.Repo.String()},
+		Number:       live.Number,
+		Author:       Account(live.Description.Author),
+		Branch:       live.Branch,
+		BaseBranch:   live.BaseBranch,
+		Head:         live.Head,
+		Merged:       live.Merged,
+	}
+	if live.Fork != nil && live.Fork.ID != 0 {
+		pull.Repositories = append(pull.Repositories, live.Fork.String())
+	}
+	return pull
+}
+
+func (p *Pull) readThread(ctx context.Context, e *Evidence, comments []github.Comment) (err error) {
+	memory := p.Memory
+	thread := Thread{
+		Reader:  p.Reader,
+		History: p.History,
+		MayHandOff: func(ctx context.Context, sender checks.Account) (bool, error) {
+			return p.Access.MayHandOff(ctx, e.Policy, e.Facts.Pull.Author, sender)
+		},
+		Head:         p.Live.Head,
+		PreviousHead: memory.ThreadReadAt,
+		Unchanged:    func(place int64) bool { return p.unchanged(comments, place) },
+	}
+	texts := append([]github.Comment{p.Live.Description}, comments...)
+	if e.Facts.Thread, err = thread.Read(ctx, texts, p.News.Revisions); err != nil {
+		return err
+	}
+	for _, edit := range p.News.Edits {
+		if !slices.Contains(memory.Edits, edit) {
+			memory.Edits = append(memory.Edits, edit)
+		}
+	}
+	e.Facts.Edits = memory.Edits
+	memory.ThreadReadAt = p.Live.Head
+	memory.PullHash = digest.Of(p.Live.Mark())
+	memory.CommentsHash = commentsHash(comments)
+	return nil
+}
+
+// unchanged reports whether the remembered hashes show that the text at a place has not been edited.
+func (p *Pull) unchanged(comments []github.Comment, place int64) bool {
+	if place == p.Live.Description.ID {
+		then := p.Live
+		then.Head = p.Memory.ThreadReadAt
+		return digest.Of(then.Mark()) == p.Memory.PullHash
+	}
+	// Comments may have been added since, so each list that includes this one is tried.
+	for end := len(comments); end > 0 && comments[end-1].ID >= place; end-- {
+		if commentsHash(comments[:end]) == p.Memory.CommentsHash {
+			return true
+		}
+	}
+	return false
+}
+
+func commentsHash(comments []github.Comment) string {
+	var marks []github.Mark
+	for _, comment := range comments {
+		marks = append(marks, comment.Mark())
+	}
+	return digest.Of(marks)
+}
+
+// readCommits asks GitHub where it can, so that a person's pull request needs no fetch.
+func (p *Pull) readCommits(ctx context.Context, e *Evidence) error {
+	listed, err := p.Client.Commits(ctx, p.Live.Number)
+	if err != nil {
+		return err
+	}
+	if len(listed) >= github.MaxListedCommits {
+		return p.ReadGit(ctx, e)
+	}
+	for _, commit := range listed {
+		e.Facts.Commits = append(e.Facts.Commits, checks.Commit(commit))
+	}
+	return nil
+}

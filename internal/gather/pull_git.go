@@ -1,0 +1,82 @@
+package gather
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/handoff-gate/handoff/internal/digest"
+	"github.com/handoff-gate/handoff/internal/git"
+)
+
+// ReadGit fetches the pull request, and adds git's facts and the actions that GitHub has recorded.
+func (p *Pull) ReadGit(ctx context.Context, e *Evidence) error {
+	memory := p.Memory
+	repo, err := p.fetchHeadAndBase(ctx)
+	if errors.Is(err, git.ErrLimit) {
+		e.Facts.Unreadable = err.Error()
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	if err := p.fetchEarlierHeads(ctx, repo); err != nil {
+		return err
+	}
+	scan := Scan{Range: memory.Scanned, Secrets: memory.Secrets}
+	err = Git{Repo: repo, Base: memory.BaseTip, Heads: memory.Heads, Scan: &scan}.Gather(ctx, &e.Facts)
+	memory.Scanned = scan.Range
+	memory.Secrets = scan.Secrets
+	if err != nil || e.Facts.Unreadable != "" {
+		return err
+	}
+	return eventReader{Pull: p, evidence: e, repo: repo}.read(ctx)
+}
+
+// fetchHeadAndBase also sets Memory.BaseTip. It fetches the base branch
+// by name, because the commit that GitHub reports for it can be old.
+func (p *Pull) fetchHeadAndBase(ctx context.Context) (*git.Repo, error) {
+	memory := p.Memory
+	baseRef := "refs/heads/" + p.Live.BaseBranch
+	position := digest.Of(p.Live.Head, p.Live.Base, baseRef)
+	base := memory.BaseTip
+	switch {
+	case p.Live.Merged:
+		// The base now holds the pull request, so only its earlier tip shows what the pull request changed.
+		base = cmp.Or(base, p.Live.Base)
+	case position != memory.BaseTipFor || p.News.BranchMoved:
+		base = baseRef
+	}
+	repo, err := p.Fetch(ctx, p.Live.Head, base)
+	if err == nil && base == baseRef {
+		base, err = repo.Resolve(ctx, baseRef)
+	}
+	if err != nil {
+		return nil, err
+	}
+	memory.BaseTip = base
+	memory.BaseTipFor = position
+	return repo, nil
+}
+
+// fetchEarlierHeads fetches the heads that a force-push has left behind,
+// so that the verdict does not depend on which machine saw them.
+func (p *Pull) fetchEarlierHeads(ctx context.Context, repo *git.Repo) error {
+	memory := p.Memory
+	for _, head := range memory.Heads {
+		if slices.Contains(memory.LostHeads, head) {
+			continue
+		}
+		if _, err := repo.Resolve(ctx, head); err == nil {
+			continue
+		}
+		_, err := p.Fetch(ctx, head)
+		if errors.Is(err, git.ErrNotFound) || errors.Is(err, git.ErrLimit) {
+			memory.LostHeads = append(memory.LostHeads, head)
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
+}

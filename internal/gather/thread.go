@@ -1,0 +1,173 @@
+package gather
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/handoff-gate/handoff/checks"
+	"github.com/handoff-gate/handoff/internal/github"
+)
+
+const (
+	// A comment over longComment bytes is slow to read, so it is read only if its author may hand off.
+	longComment = 16 << 10
+	textsKept   = 8
+)
+
+// A History keeps every revision that a pull request has had, in the order in which they were seen.
+type History interface {
+	Revisions(ctx context.Context) ([]Revision, error)
+	// SaveRevision replaces the revision at a position, or adds one at the end.
+	SaveRevision(ctx context.Context, position int, revision Revision) error
+}
+
+// A MemoryHistory is the History of a command, which knows only what it can see now.
+type MemoryHistory []Revision
+
+// Revisions returns what has been saved.
+func (h *MemoryHistory) Revisions(context.Context) ([]Revision, error) { return slices.Clone(*h), nil }
+
+// SaveRevision replaces or adds a revision.
+func (h *MemoryHistory) SaveRevision(_ context.Context, position int, revision Revision) error {
+	*h = slices.Replace(*h, position, min(position+1, len(*h)), revision)
+	return nil
+}
+
+// A Thread reads the handoffs of one pull request. It decides which texts count, and which are new.
+type Thread struct {
+	Reader  Reader
+	History History
+	// MayHandOff reports whether an account's handoffs count.
+	MayHandOff func(context.Context, checks.Account) (bool, error)
+	// Head is the pull request's head, and PreviousHead was its head when the thread was last read.
+	Head, PreviousHead string
+	// Unchanged, if set, reports whether the text at a place is known to be the same as when the thread was last read.
+	Unchanged func(place int64) bool
+}
+
+// Read returns every revision ever seen, in the order of the conversation.
+// The texts are what GitHub shows now. The reported revisions came in webhooks, and may be gone since.
+func (t Thread) Read(ctx context.Context, texts []github.Comment, reported []Revision) ([]checks.Revision, error) {
+	current, err := t.readTexts(ctx, texts)
+	if err != nil {
+		return nil, err
+	}
+	known, err := t.History.Revisions(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, revision := range slices.Concat(reported, current) {
+		if known, err = t.remember(ctx, known, revision); err != nil {
+			return nil, err
+		}
+	}
+	thread := make([]checks.Revision, len(known))
+	for i, revision := range known {
+		thread[i] = revision.Revision
+		thread[i].Withdrawn = true
+	}
+	for _, revision := range current {
+		if i := t.find(known, revision); i >= 0 {
+			thread[i].Withdrawn = false
+		}
+	}
+	slices.SortStableFunc(thread, func(a, b checks.Revision) int {
+		return cmp.Or(cmp.Compare(a.Place, b.Place), cmp.Compare(a.At, b.At))
+	})
+	return thread, nil
+}
+
+func (t Thread) readTexts(ctx context.Context, texts []github.Comment) ([]Revision, error) {
+	var revisions []Revision
+	for _, text := range texts {
+		if len(text.Body) > longComment {
+			permitted, err := t.MayHandOff(ctx, Account(text.Author))
+			if err != nil {
+				return nil, err
+			}
+			if !permitted {
+				continue
+			}
+		}
+		if revision, found := t.Reader.Read(text); found {
+			revisions = append(revisions, revision)
+		}
+	}
+	return revisions, nil
+}
+
+// remember adds a revision to the known ones, or updates the one that it is.
+func (t Thread) remember(ctx context.Context, known []Revision, seen Revision) ([]Revision, error) {
+	if i := t.find(known, seen); i >= 0 {
+		if len(seen.Texts) == 0 || (known[i].hasText(seen) && known[i].Reading == seen.Reading) {
+			return known, nil
+		}
+		known[i] = known[i].readAgain(seen)
+		return known, t.History.SaveRevision(ctx, i, known[i])
+	}
+	// One more than the limit is kept, which shows that the limit was passed.
+	if len(known) > MaxRevisions {
+		return known, nil
+	}
+	permitted, err := t.MayHandOff(ctx, seen.Sender)
+	if err != nil || !permitted {
+		return known, err
+	}
+	seen.Head = t.Head
+	seen.Follows = t.PreviousHead
+	return append(known, seen), t.History.SaveRevision(ctx, len(known), seen)
+}
+
+// find returns the position of the known revision that seen is, or -1 if it is new.
+func (t Thread) find(known []Revision, seen Revision) int {
+	sameText := func(r Revision) bool { return r.Place == seen.Place && r.hasText(seen) }
+	if i := slices.IndexFunc(known, sameText); i >= 0 {
+		return i
+	}
+	sameReading := func(r Revision) bool { return r.Place == seen.Place && r.Reading == seen.Reading }
+	if i := slices.IndexFunc(known, sameReading); i >= 0 {
+		return i
+	}
+	return t.findWithoutText(known, seen)
+}
+
+// findWithoutText finds a revision that the first release stored, and that today's reader reads differently.
+// It needs proof that the text is the same. Otherwise an edit could replace a rule.
+func (t Thread) findWithoutText(known []Revision, seen Revision) int {
+	newest := -1
+	for i, revision := range known {
+		if revision.Place != seen.Place {
+			continue
+		}
+		if len(revision.Texts) > 0 {
+			return -1
+		}
+		newest = i
+	}
+	if newest < 0 || len(seen.Texts) == 0 {
+		return -1
+	}
+	if known[newest].At == seen.At || (t.Unchanged != nil && t.Unchanged(seen.Place)) {
+		return newest
+	}
+	return -1
+}
+
+func (r Revision) hasText(seen Revision) bool {
+	return len(seen.Texts) > 0 && slices.Contains(r.Texts, seen.Texts[0])
+}
+
+// readAgain takes today's reading of the text. The revision keeps the time and the head at which it was first seen.
+func (r Revision) readAgain(seen Revision) Revision {
+	if !r.hasText(seen) {
+		texts := slices.Concat(r.Texts, seen.Texts)
+		r.Texts = texts[max(0, len(texts)-textsKept):]
+	}
+	r.Reading = seen.Reading
+	r.Form = seen.Form
+	r.Handoff = seen.Handoff
+	r.Problem = seen.Problem
+	r.Secrets = seen.Secrets
+	return r
+}
