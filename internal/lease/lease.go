@@ -1,5 +1,5 @@
 // Package lease keeps a folder from being evicted while any process uses it,
-// and remembers when it was last used. Both rest on a file beside the folder.
+// and remembers when it was last used. Both use a stamp file beside the folder.
 package lease
 
 import (
@@ -12,39 +12,47 @@ import (
 	"strings"
 	"time"
 
-	"github.com/handoff-gate/handoff/internal/flock"
+	"github.com/gofrs/flock"
 )
 
 const (
 	stampSuffix = ".used"
 	goneSuffix  = ".gone"
+	retryDelay  = 10 * time.Millisecond
 )
 
 // ErrHeld means that a folder is in use.
-var ErrHeld = flock.ErrHeld
+var ErrHeld = errors.New("it is in use")
 
 // Hold protects dir, which need not exist yet, until ctx ends.
 func Hold(ctx context.Context, dir string) error {
-	return flock.Retry(ctx, func() error {
-		stamp, err := lock(dir, flock.Shared)
-		if err == nil {
-			touch(stamp)
-			context.AfterFunc(ctx, func() {
-				touch(stamp)
-				unlock(stamp)
-			})
+	stamp, err := lock(dir, (*flock.Flock).TryRLock)
+	for errors.Is(err, ErrHeld) {
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-time.After(retryDelay):
+			stamp, err = lock(dir, (*flock.Flock).TryRLock)
 		}
-		return err
-	})
-}
-
-// Evict removes dir, or gives ErrHeld. Nobody ever sees half of it, even after a crash.
-func Evict(dir string) error {
-	stamp, err := lock(dir, flock.Exclusive)
+	}
 	if err != nil {
 		return err
 	}
-	defer unlock(stamp)
+	touch(stamp)
+	context.AfterFunc(ctx, func() {
+		defer stamp.Close()
+		touch(stamp)
+	})
+	return nil
+}
+
+// Evict removes dir, or returns ErrHeld. Nobody ever sees half of it, even after a crash.
+func Evict(dir string) error {
+	stamp, err := lock(dir, (*flock.Flock).TryLock)
+	if err != nil {
+		return err
+	}
+	defer stamp.Close()
 	gone := dir + goneSuffix
 	if err := os.RemoveAll(gone); err != nil {
 		return err
@@ -52,7 +60,7 @@ func Evict(dir string) error {
 	if err := os.Rename(dir, gone); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	return errors.Join(os.RemoveAll(gone), os.Remove(stamp.Name()))
+	return errors.Join(os.RemoveAll(gone), os.Remove(stamp.Path()))
 }
 
 // A Folder is one that can be evicted.
@@ -67,7 +75,8 @@ func List(parent string) (folders []Folder) {
 	entries, _ := os.ReadDir(parent)
 	var paths []string
 	for _, entry := range entries {
-		paths = append(paths, filepath.Join(parent, strings.TrimSuffix(strings.TrimSuffix(entry.Name(), stampSuffix), goneSuffix)))
+		name := strings.TrimSuffix(strings.TrimSuffix(entry.Name(), stampSuffix), goneSuffix)
+		paths = append(paths, filepath.Join(parent, name))
 	}
 	slices.Sort(paths)
 	for _, path := range slices.Compact(paths) {
@@ -86,33 +95,26 @@ func List(parent string) (folders []Folder) {
 	return folders
 }
 
-func lock(dir string, mode flock.Mode) (*os.File, error) {
+// lock locks the stamp file beside dir, or returns ErrHeld.
+func lock(dir string, try func(*flock.Flock) (bool, error)) (*flock.Flock, error) {
 	if err := os.MkdirAll(filepath.Dir(dir), 0o755); err != nil {
 		return nil, err
 	}
-	stamp, err := os.OpenFile(dir+stampSuffix, os.O_CREATE|os.O_RDWR, 0o600)
+	stamp := flock.New(dir+stampSuffix, flock.SetFlag(os.O_CREATE|os.O_RDWR))
+	locked, err := try(stamp)
 	if err != nil {
 		return nil, err
 	}
-	if err = flock.Try(stamp, mode); err == nil && !inPlace(stamp) {
-		err = ErrHeld
-	}
-	if err != nil {
-		unlock(stamp)
-		return nil, err
+	// An eviction may have removed the stamp after we opened it and before we locked it.
+	opened, _ := stamp.Stat()
+	current, _ := os.Stat(stamp.Path())
+	if !locked || !os.SameFile(opened, current) {
+		_ = stamp.Close()
+		return nil, ErrHeld
 	}
 	return stamp, nil
 }
 
-// inPlace is false if an eviction removed the stamp between its opening and its locking.
-func inPlace(stamp *os.File) bool {
-	opened, _ := stamp.Stat()
-	named, err := os.Stat(stamp.Name())
-	return err == nil && os.SameFile(opened, named)
-}
-
-func unlock(stamp *os.File) { _ = flock.Release(stamp) } // it ends with the process at the latest
-
-func touch(stamp *os.File) {
-	_ = os.Chtimes(stamp.Name(), time.Time{}, time.Now()) // an old stamp only brings the eviction forward
+func touch(stamp *flock.Flock) {
+	_ = os.Chtimes(stamp.Path(), time.Time{}, time.Now()) // an old stamp only makes the eviction come sooner
 }

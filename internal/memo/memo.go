@@ -1,32 +1,30 @@
 // Package memo remembers answers that are costly to get, up to a size.
 package memo
 
-import (
-	"container/list"
-	"sync"
-)
+import "github.com/maypok86/otter/v2"
 
 // entryBytes stands for the bookkeeping of one entry.
 const entryBytes = 256
 
-// A Memo forgets the least recently used answers first. It is safe for concurrent use; a nil one keeps nothing.
+// A Memo keeps the answers that are used most, so a full one may soon forget a new answer.
+// It is safe for concurrent use and needs no closing. A nil one keeps nothing.
 type Memo[K comparable, V any] struct {
-	mu      sync.Mutex
-	room    int
-	limit   int
-	entries map[K]*list.Element
-	order   list.List
+	cache *otter.Cache[K, entry[V]]
 }
 
-type entry[K comparable, V any] struct {
-	key   K
+type entry[V any] struct {
 	value V
-	size  int
+	bytes int
 }
 
 // New returns a Memo that holds about this many bytes.
 func New[K comparable, V any](bytes int) *Memo[K, V] {
-	return &Memo[K, V]{room: bytes, limit: bytes, entries: map[K]*list.Element{}}
+	return &Memo[K, V]{cache: otter.Must(&otter.Options[K, entry[V]]{
+		MaximumWeight: uint64(bytes),
+		Weigher:       func(_ K, e entry[V]) uint32 { return uint32(e.bytes + entryBytes) },
+		// Evict in the caller's goroutine, so that a Memo starts none of its own.
+		Executor: func(evict func()) { evict() },
+	})}
 }
 
 // Get returns the value that was put under key, if it is still kept. Callers share it.
@@ -34,37 +32,13 @@ func (m *Memo[K, V]) Get(key K) (value V, ok bool) {
 	if m == nil {
 		return value, false
 	}
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	element, ok := m.entries[key]
-	if !ok {
-		return value, false
-	}
-	m.order.MoveToFront(element)
-	return element.Value.(entry[K, V]).value, true
+	e, ok := m.cache.GetIfPresent(key)
+	return e.value, ok
 }
 
 // Put keeps a value of about this many bytes, unless it alone is over the limit.
 func (m *Memo[K, V]) Put(key K, value V, bytes int) {
-	if m == nil {
-		return
+	if m != nil {
+		m.cache.Set(key, entry[V]{value, bytes})
 	}
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if old, ok := m.entries[key]; ok {
-		m.remove(old)
-	}
-	if bytes += entryBytes; bytes > m.limit {
-		return
-	}
-	for m.room < bytes {
-		m.remove(m.order.Back())
-	}
-	m.entries[key], m.room = m.order.PushFront(entry[K, V]{key, value, bytes}), m.room-bytes
-}
-
-func (m *Memo[K, V]) remove(element *list.Element) {
-	e := m.order.Remove(element).(entry[K, V])
-	delete(m.entries, e.key)
-	m.room += e.size
 }

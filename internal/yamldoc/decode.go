@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/hbollon/go-edlib"
 )
 
 // A Decoder turns nodes into Go values and keeps the first fault, so that its
@@ -139,36 +141,22 @@ func (d *Decoder) Unknown(n *Node, noun string, valid []string) {
 		return
 	}
 	key := strings.ToLower(n.Key)
-	nearest := slices.MinFunc(valid, func(a, b string) int { return unlikeness(key, a) - unlikeness(key, b) })
-	if unlikeness(key, nearest) <= len(nearest)/2 {
+	nearest := slices.MinFunc(valid, func(a, b string) int { return distance(key, a) - distance(key, b) })
+	if distance(key, nearest) <= len(nearest)/2 {
 		d.Fail(n, "unknown %s%s; did you mean %q?", noun, mention(n.Key), nearest)
 		return
 	}
 	d.Fail(n, "unknown %s%s; the nearest is %q (valid: %s)", noun, mention(n.Key), nearest, strings.Join(valid, ", "))
 }
 
-// unlikeness is the edit distance, less the start that the words share:
+// distance is the edit distance, minus the length of the prefix that the words share:
 // "forbids" is nearer to "forbidden" than to "findings".
-func unlikeness(a, b string) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(a) {
-		diagonal := row[0]
-		row[0] = i + 1
-		for j := range len(b) {
-			if a[i] != b[j] {
-				diagonal++
-			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
-		}
-	}
+func distance(a, b string) int {
 	shared := 0
 	for shared < min(len(a), len(b)) && a[shared] == b[shared] {
 		shared++
 	}
-	return row[len(b)] - shared
+	return edlib.LevenshteinDistance(a, b) - shared
 }
 
 var plainKey = regexp.MustCompile(`^[A-Za-z][a-z_ -]{0,23}([A-Z][a-z]{1,11})?[0-9]{0,3}$`)
