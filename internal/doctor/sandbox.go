@@ -23,14 +23,13 @@ func (e *exam) checkSandbox(ctx context.Context) {
 		e.fail("git", "git is not on PATH", "Install it: apt-get install git, or dnf install git.")
 	}
 	mounts, warning, err := trySandbox(ctx)
-	if err != nil {
+	if restricted, ok := errors.AsType[sandbox.NamespaceError](err); ok {
 		// The sandbox's advice covers every host. Ours is for this one.
-		cause, _, restricted := strings.Cut(err.Error(), "; bubblewrap needs user namespaces")
-		fix := []string{"Checks need Linux, bash, bubblewrap 0.8 or newer, and a temporary folder that can be written."}
-		if restricted {
-			fix = namespaceRemedy(os.DirFS("/"))
-		}
-		e.fail("sandbox", cause, fix...)
+		e.fail("sandbox", restricted.Cause.Error(), namespaceRemedy(os.DirFS("/"))...)
+		return
+	}
+	if err != nil {
+		e.fail("sandbox", err.Error(), "Checks need Linux, bash, bubblewrap 0.8 or newer, and a writable temporary folder.")
 		return
 	}
 	e.pass("sandbox", "bubblewrap ran a command")

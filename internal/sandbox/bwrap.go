@@ -14,30 +14,118 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/handoff-gate/handoff/internal/sandbox/limit"
 )
 
-// runConfined runs the workspace's script under bubblewrap.
-func (w *Workspace) runConfined(ctx context.Context, j job) (status int, err error) {
-	mounts, err := w.mounts()
+// bubblewrap is the Backend that isolates commands and holds them to Spec.Limits.
+type bubblewrap struct {
+	program string
+	hide    []string // absolute paths that no command may see
+	etc     []mount  // the parts of the host's /etc that commands see
+}
+
+// A job is one command under bubblewrap.
+type job struct {
+	Command
+	workspace     *Workspace
+	group         *limit.Group
+	out           *os.File
+	serviceStatus *os.File // see serviceLauncher; nil without services
+	handover      *os.File // see forwarder; nil without a proxy
+}
+
+func (b *bubblewrap) Prepare(ctx context.Context, w *Workspace) (err error) {
+	if w.spec.Root != "" {
+		if err := w.useImage(); err != nil {
+			return err
+		}
+	}
+	w.home, err = w.newLayer(ctx, "home", w.spec.Home, "")
 	if err != nil {
-		return 0, err
+		return err
 	}
-	argv := w.launch(j, scriptPath)
+	w.tmp, err = w.newLayer(ctx, "tmp", "", "")
+	if err != nil {
+		return err
+	}
+	if !w.sandbox.overlay && w.spec.Limits.Disk > 0 {
+		w.seedBytes, err = diskUsage(w.tree.files(), w.home.files())
+	}
+	return err
+}
+
+func (b *bubblewrap) AfterRestore(*Workspace) error { return nil }
+
+func (b *bubblewrap) Run(ctx context.Context, w *Workspace, c Command, out *os.File) (result Result, err error) {
+	group, err := limit.New(w.spec.Limits)
+	if err != nil {
+		return Result{}, err
+	}
+	defer func() { err = cmp.Or(err, group.Close()) }()
+	j := job{Command: c, workspace: w, group: group, out: out}
+	if len(w.spec.Services) > 0 {
+		status, err := startCapture(io.Discard)
+		if err != nil {
+			return Result{}, err
+		}
+		j.serviceStatus = status.pipe
+		defer func() { result.Unready = lastServiceStatus(status.finish()) }()
+	}
+	return b.runWithinLimits(ctx, j)
+}
+
+// runWithinLimits stops a job that fills the disk, and names the limit that made a job fail.
+func (b *bubblewrap) runWithinLimits(ctx context.Context, j job) (Result, error) {
+	w := j.workspace
+	folders := []string{w.tree.files(), w.home.files(), w.tmp.files()}
+	maxBytes := w.spec.Limits.Disk + w.seedBytes
+	running, stop := context.WithCancel(ctx)
+	diskFull := make(chan bool)
+	go func() {
+		full := limit.WatchDisk(running, maxBytes, folders...)
+		stop()
+		diskFull <- full
+	}()
+	status, err := b.runJob(running, j)
+	stop()
+	if <-diskFull {
+		return Result{ExitCode: killedStatus, Limit: limit.Disk}, nil
+	}
+	if err != nil || status == 0 {
+		return Result{ExitCode: status}, err
+	}
+	hit := j.group.Hit()
+	if hit == "" && limit.OverDisk(ctx, maxBytes, folders...) {
+		hit = limit.Disk
+	}
+	return Result{ExitCode: status, Limit: hit}, nil
+}
+
+func (b *bubblewrap) runJob(ctx context.Context, j job) (status int, err error) {
+	w := j.workspace
+	mounts, err := b.mounts(w)
+	if err != nil {
+		return 0, fmt.Errorf("lay out the mounts: %w", err)
+	}
+	argv := j.argv()
 	if j.Proxy != "" {
-		helper, needs, missing := listenerCommand(w.image != nil)
-		if missing != nil {
-			return 0, fmt.Errorf("find our own program: %w", missing)
+		helper, helperMounts, helperErr := helperCommand(w.image != nil)
+		if helperErr != nil {
+			return 0, fmt.Errorf("find our own program: %w", helperErr)
 		}
-		argv, mounts = append(helper, argv...), append(mounts, needs...)
-		var stop func() error
-		if j.handover, stop, err = forward(j.Proxy); err != nil {
-			return 0, fmt.Errorf("proxy: %w", err)
+		argv = append(helper, argv...)
+		mounts = append(mounts, helperMounts...)
+		proxy, proxyErr := startForwarder(j.Proxy)
+		if proxyErr != nil {
+			return 0, fmt.Errorf("connect the proxy: %w", proxyErr)
 		}
-		defer func() { err = cmp.Or(err, stop()) }()
+		defer func() { err = cmp.Or(err, proxy.stop()) }()
+		j.handover = proxy.handover
 	}
-	if g := w.sandbox.guest; g != nil {
-		err = g.stage(mounts, func(staged []mount) (err error) {
-			status, err = w.bwrap(ctx, staged, argv, j)
+	if guest := w.sandbox.guest; guest != nil {
+		err = guest.stage(mounts, func(staged []mount) (err error) {
+			status, err = b.exec(ctx, j, staged, argv)
 			return err
 		})
 		return status, err
@@ -45,17 +133,27 @@ func (w *Workspace) runConfined(ctx context.Context, j job) (status int, err err
 	// --die-with-parent watches the thread that started bubblewrap.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	return w.bwrap(ctx, mounts, argv, j)
+	return b.exec(ctx, j, mounts, argv)
 }
 
-func (w *Workspace) options(mounts []mount, c Command) []string {
+func (j job) argv() []string {
+	program := launcher
+	args := []string{j.Dir, scriptPath}
+	for _, service := range j.workspace.spec.Services {
+		program = serviceLauncher
+		args = append(args, service.Name, service.Run, service.Ready)
+	}
+	return j.workspace.bashCommand(j.group.Prefix()+program, args...)
+}
+
+func (j job) options(mounts []mount) []string {
 	args := []string{
 		"--unshare-all", "--unshare-user", "--disable-userns", "--cap-drop", "ALL",
 		"--new-session", "--die-with-parent", "--as-pid-1",
 		"--uid", userID, "--gid", userID, "--hostname", hostName,
 		"--proc", "/proc", "--dev", "/dev", "--symlink", "/tmp", "/var/tmp",
 	}
-	if memory := w.spec.Limits.Memory; memory > 0 {
+	if memory := j.workspace.spec.Limits.Memory; memory > 0 {
 		// Files in /dev take memory, which rlimits do not count.
 		args = append(args, "--size", strconv.FormatInt(memory, 10), "--tmpfs", "/dev/shm", "--remount-ro", "/dev")
 	}
@@ -63,73 +161,78 @@ func (w *Workspace) options(mounts []mount, c Command) []string {
 		args = append(args, m.options()...)
 	}
 	args = append(args, "--remount-ro", "/", "--chdir", TreePath)
-	for name, value := range w.env(c) {
+	for name, value := range j.workspace.env(j.Command) {
 		args = append(args, "--setenv", name, value)
 	}
 	return args
 }
 
-func (w *Workspace) bwrap(ctx context.Context, mounts []mount, argv []string, j job) (int, error) {
+// exec starts bubblewrap and waits for it to end.
+func (b *bubblewrap) exec(ctx context.Context, j job, mounts []mount, argv []string) (int, error) {
 	// Options go through a file, which keeps Spec.Env out of the process list.
-	if err := w.root.WriteFile("options", []byte(strings.Join(w.options(mounts, j.Command), "\x00")+"\x00"), 0o600); err != nil {
+	root := j.workspace.root
+	if err := root.WriteFile("options", []byte(strings.Join(j.options(mounts), "\x00")+"\x00"), 0o600); err != nil {
 		return 0, err
 	}
-	options, err := w.root.Open("options")
+	options, err := root.Open("options")
 	if err != nil {
 		return 0, err
 	}
 	defer options.Close()
-	reports, reporter, err := os.Pipe()
+	statusReader, statusWriter, err := os.Pipe()
 	if err != nil {
 		return 0, err
 	}
-	defer reports.Close()
-	defer reporter.Close()
-	held, release, err := os.Pipe()
+	defer statusReader.Close()
+	defer statusWriter.Close()
+	blockReader, blockWriter, err := os.Pipe()
 	if err != nil {
 		return 0, err
 	}
-	defer held.Close()
-	defer release.Close()
+	defer blockReader.Close()
+	defer blockWriter.Close()
 
-	cmd := exec.CommandContext(ctx, w.sandbox.bwrap, append([]string{"--args", "3", "--json-status-fd", "4", "--block-fd", "7", "--"}, argv...)...)
-	cmd.Dir, cmd.Env = "/", []string{}
-	cmd.Stdout, cmd.Stderr = j.out, j.out
-	cmd.ExtraFiles = []*os.File{options, reporter, nil, j.handover, held}
-	if len(w.spec.Services) > 0 {
-		cmd.ExtraFiles[2] = j.services
-	}
+	args := append([]string{"--args", "3", "--json-status-fd", "4", "--block-fd", "7", "--"}, argv...)
+	cmd := exec.CommandContext(ctx, b.program, args...)
+	cmd.ExtraFiles = []*os.File{options, statusWriter, j.serviceStatus, j.handover, blockReader} // files 3 to 7
+	cmd.Dir = "/"
+	cmd.Env = []string{}
+	cmd.Stdout = j.out
+	cmd.Stderr = j.out
 	// Its own group, so that Ctrl-C reaches only us and we end the run in order.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	if w.sandbox.guest != nil {
+	if j.workspace.sandbox.guest != nil {
 		cmd.SysProcAttr.Credential = &syscall.Credential{Uid: guestID, Gid: guestID}
 	}
-	// watch kills the sandbox's init instead; bubblewrap then waits for the rest.
+	// readStatus kills the sandbox's init instead; bubblewrap then waits for the rest.
 	cmd.Cancel = func() error { return nil }
 	cmd.WaitDelay = 10 * time.Second
 	err = cmd.Start()
-	_ = reporter.Close()
+	_ = statusWriter.Close()
 	if err != nil {
 		return 0, err
 	}
-	var unlimited error
-	status, ran := watch(ctx, reports, func(init *os.Process) {
-		// The sandbox waits for release, so that nothing starts outside the limits.
-		if unlimited = j.group.Add(init.Pid); unlimited != nil {
+	var limitErr error
+	status, ran := readStatus(ctx, statusReader, func(init *os.Process) {
+		// The sandbox is blocked until the pipe closes, so nothing starts outside the limits.
+		limitErr = j.group.Add(init.Pid)
+		if limitErr != nil {
 			_ = init.Kill()
 		}
-		_ = release.Close()
+		_ = blockWriter.Close()
 	})
-	if err := errors.Join(cmd.Wait(), unlimited); !ran || unlimited != nil {
-		return 0, fmt.Errorf("bubblewrap did not run the command (%w)", err)
+	waitErr := cmd.Wait()
+	if !ran || limitErr != nil {
+		return 0, fmt.Errorf("bubblewrap did not run the command (%w)", errors.Join(waitErr, limitErr))
 	}
 	return status, nil
 }
 
-// watch follows bubblewrap's reports, and kills the sandbox if ctx ends.
+// readStatus follows bubblewrap's reports, and kills the sandbox if ctx ends.
 // Bubblewrap reports an exit status only for a command that it really started.
-func watch(ctx context.Context, reports io.Reader, started func(init *os.Process)) (status int, ran bool) {
-	for decoder := json.NewDecoder(reports); ; {
+func readStatus(ctx context.Context, reports io.Reader, started func(init *os.Process)) (status int, ran bool) {
+	decoder := json.NewDecoder(reports)
+	for {
 		var report struct {
 			Init   int  `json:"child-pid"`
 			Status *int `json:"exit-code"`

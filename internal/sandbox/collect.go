@@ -24,16 +24,18 @@ func (w *Workspace) NewFiles(match func(path string) bool, limit int64) (map[str
 		case name == ".git":
 			return fs.SkipDir
 		case info.IsDir():
-			return unlock(files, name, info)
+			return makeAccessible(files, name, info)
 		case !info.Mode().IsRegular() || !changeTime(info).After(w.lastRun) || !match(name):
 			return nil
 		}
-		if left -= info.Size(); left < 0 {
+		left -= info.Size()
+		if left < 0 {
 			return fmt.Errorf("they hold more than %d bytes", limit)
 		}
-		if err = unlock(files, name, info); err == nil {
-			found[name], err = files.ReadFile(name)
+		if err := makeAccessible(files, name, info); err != nil {
+			return err
 		}
+		found[name], err = files.ReadFile(name)
 		return err
 	})
 	if err != nil {
@@ -42,9 +44,9 @@ func (w *Workspace) NewFiles(match func(path string) bool, limit int64) (map[str
 	return found, nil
 }
 
-// markRun reads the filesystem's clock from a file just written, then waits for
-// its next tick, so that no file can be on both sides of the start of a run.
-func (w *Workspace) markRun(name string) error {
+// markRunStart reads the filesystem's clock from a file just written, then waits for
+// its next tick, so that every file that the run writes has a later time.
+func (w *Workspace) markRunStart(name string) error {
 	w.lastRun = time.Time{}
 	for {
 		info, err := w.root.Stat(name)

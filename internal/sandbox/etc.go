@@ -40,8 +40,9 @@ func buildEtc(dir string) ([]mount, error) {
 		"hostname":      hostName + "\n",
 		"nsswitch.conf": "passwd: files\ngroup: files\nhosts: files\n",
 		emptyFile:       "",
-		// The index was written for other inodes and another owner.
-		"gitconfig": "[user]\nname = Handoff\nemail = handoff@localhost\n[core]\ncheckStat = minimal\ntrustctime = false\n",
+		// Git must not compare inodes and owners: the index was written for another copy.
+		"gitconfig": "[user]\nname = Handoff\nemail = handoff@localhost\n" +
+			"[core]\ncheckStat = minimal\ntrustctime = false\n",
 	}
 	for _, name := range globEtc(copiedEtc) {
 		if info, err := os.Stat(name); err != nil || info.Mode()&0o004 == 0 {

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -72,15 +73,17 @@ func (c copier) copy(ctx context.Context, name string) error {
 	}
 	switch info.Mode().Type() {
 	case fs.ModeDir:
-		if err = c.to.Mkdir(name, info.Mode().Perm()|0o700); err == nil {
+		err = c.to.Mkdir(name, info.Mode().Perm()|0o700)
+		if err == nil {
 			err = c.copyChildren(ctx, name)
 		}
 	case fs.ModeSymlink:
 		var target string
-		if target, err = c.from.Readlink(name); err == nil {
+		target, err = c.from.Readlink(name)
+		if err == nil {
 			err = c.to.Symlink(target, name)
 		}
-	case 0:
+	case 0: // a regular file
 		err = c.copyFile(name, info)
 	default:
 		return nil
@@ -102,8 +105,9 @@ func (c copier) copyFile(name string, info fs.FileInfo) error {
 		return err
 	}
 	_, err = io.Copy(out, in)
+	err = errors.Join(err, out.Chmod(info.Mode().Perm()), out.Close())
 	// Build tools and git's index rely on modification times.
-	return errors.Join(err, out.Chmod(info.Mode().Perm()), out.Close(), c.to.Chtimes(name, time.Time{}, info.ModTime()))
+	return errors.Join(err, c.to.Chtimes(name, time.Time{}, info.ModTime()))
 }
 
 // children lists the paths in dir. Unlike io/fs, it takes names that are not UTF-8.
@@ -126,9 +130,11 @@ func walk(root *os.Root, name string, visit func(string, fs.FileInfo) error) err
 	if err != nil {
 		return err
 	}
-	if err := visit(name, info); errors.Is(err, fs.SkipDir) {
+	err = visit(name, info)
+	if errors.Is(err, fs.SkipDir) {
 		return nil
-	} else if err != nil || !info.IsDir() {
+	}
+	if err != nil || !info.IsDir() {
 		return err
 	}
 	names, err := children(root, name)
@@ -143,8 +149,8 @@ func walk(root *os.Root, name string, visit func(string, fs.FileInfo) error) err
 	return nil
 }
 
-// unlock gives the owner back the access that a command took away.
-func unlock(root *os.Root, name string, info fs.FileInfo) error {
+// makeAccessible gives the owner back the access that a command took away.
+func makeAccessible(root *os.Root, name string, info fs.FileInfo) error {
 	var need fs.FileMode
 	switch {
 	case info.IsDir():
@@ -158,28 +164,42 @@ func unlock(root *os.Root, name string, info fs.FileInfo) error {
 	return root.Chmod(name, info.Mode().Perm()|need)
 }
 
-func unlockAll(root *os.Root, name string) error {
-	return walk(root, name, func(name string, info fs.FileInfo) error { return unlock(root, name, info) })
-}
-
 // removeAll also removes read-only and unreadable folders.
 func removeAll(root *os.Root, name string) error {
 	if root.RemoveAll(name) == nil {
 		return nil
 	}
-	if err := unlockAll(root, name); err != nil {
+	grant := func(name string, info fs.FileInfo) error { return makeAccessible(root, name, info) }
+	if err := walk(root, name, grant); err != nil {
 		return err
 	}
 	return root.RemoveAll(name)
 }
 
-func removePath(name string) error {
+// Remove deletes a scratch folder, whatever modes the commands left in it.
+func Remove(name string) error {
 	parent, err := os.OpenRoot(filepath.Dir(name))
 	if err != nil {
 		return err
 	}
 	defer parent.Close()
 	return removeAll(parent, filepath.Base(name))
+}
+
+// diskUsage returns the space that the folders' contents take up. No command may be running in them.
+func diskUsage(dirs ...string) (bytes int64, err error) {
+	for _, top := range dirs {
+		err := filepath.Walk(top, func(name string, info fs.FileInfo, err error) error {
+			if err == nil && name != top {
+				bytes += max(info.Sys().(*syscall.Stat_t).Blocks, 1) * 512
+			}
+			return err
+		})
+		if err != nil {
+			return 0, err
+		}
+	}
+	return bytes, nil
 }
 
 // opaqueAttr marks an overlay's folder that was removed and made anew, and so

@@ -18,5 +18,7 @@ type guest struct {
 
 func guestMayEnter(dir fs.FileInfo) bool {
 	owner := dir.Sys().(*syscall.Stat_t)
-	return dir.Mode()&0o001 != 0 || owner.Uid == guestID || owner.Gid == guestID && dir.Mode()&0o010 != 0
+	openToAll := dir.Mode()&0o001 != 0
+	openToGroup := owner.Gid == guestID && dir.Mode()&0o010 != 0
+	return openToAll || openToGroup || owner.Uid == guestID
 }

@@ -16,8 +16,8 @@ const maxKeptDepth = 200
 
 // KeepHome saves a workspace's HOME, with its seed, for Spec.Home. The folder
 // dest must not exist; it appears whole or not at all. The files are moved, so
-// the workspace runs no more commands. An unconfined workspace has no HOME of its
-// own, and gives an empty seed.
+// the workspace runs no more commands. On the host backend a workspace has no HOME of
+// its own, and gives an empty seed.
 func (s *Sandbox) KeepHome(w *Workspace, dest string) error {
 	if err := w.keep(w.home, w.home.seed, "", dest); err != nil {
 		return fmt.Errorf("keep HOME: %w", err)
@@ -40,7 +40,7 @@ func (w *Workspace) keep(l layer, seed, tracked, dest string) error {
 	if err != nil {
 		return err
 	}
-	w.spent = true
+	w.movedOut = true
 	if l.dir != "" {
 		err = l.moveTo(partial, seed, tracked)
 	}
@@ -48,7 +48,7 @@ func (w *Workspace) keep(l layer, seed, tracked, dest string) error {
 		err = os.Rename(partial, dest)
 	}
 	if err != nil {
-		return errors.Join(err, removePath(partial))
+		return errors.Join(err, Remove(partial))
 	}
 	return nil
 }
@@ -56,7 +56,8 @@ func (w *Workspace) keep(l layer, seed, tracked, dest string) error {
 func (l layer) moveTo(dest, seed, tracked string) (err error) {
 	var k keeper
 	defer k.close()
-	if k.used, err = l.open(); err != nil {
+	k.written, err = l.open()
+	if err != nil {
 		return err
 	}
 	if !l.overlay {
@@ -66,7 +67,8 @@ func (l layer) moveTo(dest, seed, tracked string) (err error) {
 		if name == "" {
 			continue
 		}
-		if *root, err = os.OpenRoot(name); err != nil {
+		*root, err = os.OpenRoot(name)
+		if err != nil {
 			return err
 		}
 	}
@@ -75,14 +77,14 @@ func (l layer) moveTo(dest, seed, tracked string) (err error) {
 
 // A keeper merges one folder into dest. Only dest is never nil.
 type keeper struct {
-	used    *os.Root // what commands wrote: moved, so that no inode stays shared with them
+	written *os.Root // what commands wrote: moved, so that no inode stays shared with them
 	seed    *os.Root // what lay beneath: never written to, so hard-linked
 	tracked *os.Root // what to leave out
 	dest    *os.Root
 }
 
 func (k *keeper) close() {
-	for _, root := range []*os.Root{k.used, k.seed, k.tracked, k.dest} {
+	for _, root := range []*os.Root{k.written, k.seed, k.tracked, k.dest} {
 		if root != nil {
 			_ = root.Close()
 		}
@@ -98,8 +100,11 @@ func (k *keeper) merge(depth int) error {
 		return err
 	}
 	defer to.Close()
-	seen := map[string]bool{".git": depth == 0 && k.tracked != nil}
-	for _, source := range []*os.Root{k.used, k.seed} {
+	seen := map[string]bool{}
+	if depth == 0 && k.tracked != nil {
+		seen[".git"] = true
+	}
+	for _, source := range []*os.Root{k.written, k.seed} {
 		if source == nil {
 			continue
 		}
@@ -112,18 +117,19 @@ func (k *keeper) merge(depth int) error {
 		if err != nil {
 			return err
 		}
-		opaque := source == k.used && isOpaque(from)
+		opaque := source == k.written && isOpaque(from)
 		for _, name := range names {
 			if seen[name] {
 				continue
 			}
 			seen[name] = true
 			info, err := source.Lstat(name)
-			switch {
-			case err != nil:
-			case info.IsDir():
+			if err != nil {
+				return err
+			}
+			if info.IsDir() {
 				err = k.subfolder(source, info, opaque, depth)
-			case lookUp(k.tracked, name) == nil:
+			} else if lookUp(k.tracked, name) == nil {
 				err = k.file(source, info, int(from.Fd()), int(to.Fd()))
 			}
 			if err != nil {
@@ -152,18 +158,19 @@ func (k *keeper) subfolder(source *os.Root, info fs.FileInfo, hidesSeed bool, de
 	if tracked != nil && !tracked.IsDir() {
 		return nil
 	}
-	if err := errors.Join(unlock(source, name, info), k.dest.Mkdir(name, info.Mode().Perm()&0o755|0o700)); err != nil {
+	mode := (info.Mode().Perm() & 0o755) | 0o700
+	if err := errors.Join(makeAccessible(source, name, info), k.dest.Mkdir(name, mode)); err != nil {
 		return err
 	}
 	sub := *k
-	if source != k.used {
-		sub.used = nil
+	if source != k.written {
+		sub.written = nil
 	}
 	if hidesSeed {
 		sub.seed = nil
 	}
 	var errs []error
-	for _, root := range []**os.Root{&sub.used, &sub.seed, &sub.tracked, &sub.dest} {
+	for _, root := range []**os.Root{&sub.written, &sub.seed, &sub.tracked, &sub.dest} {
 		parent := *root
 		*root = nil
 		if entry := lookUp(parent, name); entry != nil && entry.IsDir() {
@@ -187,7 +194,8 @@ func (k *keeper) subfolder(source *os.Root, info fs.FileInfo, hidesSeed bool, de
 
 // file keeps a regular file or a link. Whiteouts, devices, pipes and sockets stay behind.
 func (k *keeper) file(source *os.Root, info fs.FileInfo, from, to int) error {
-	name, mode := info.Name(), info.Mode()
+	name := info.Name()
+	mode := info.Mode()
 	if !mode.IsRegular() && mode.Type() != fs.ModeSymlink {
 		return nil
 	}
@@ -195,12 +203,14 @@ func (k *keeper) file(source *os.Root, info fs.FileInfo, from, to int) error {
 	if source == k.seed {
 		err = unix.Linkat(from, name, to, name, 0)
 	} else {
-		if tame := mode&0o755 | 0o400; mode.IsRegular() && mode != tame {
-			if err := source.Chmod(name, tame); err != nil {
+		safeMode := (mode & 0o755) | 0o400 // readable, not setuid, and not writable by others
+		if mode.IsRegular() && mode != safeMode {
+			if err := source.Chmod(name, safeMode); err != nil {
 				return err
 			}
 		}
-		if err = unix.Renameat(from, name, to, name); err == nil && os.Geteuid() == 0 {
+		err = unix.Renameat(from, name, to, name)
+		if err == nil && os.Geteuid() == 0 {
 			return k.dest.Lchown(name, 0, os.Getegid()) // it was the guest's
 		}
 	}

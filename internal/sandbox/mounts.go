@@ -54,7 +54,7 @@ func (l layer) mount(dest string) mount {
 }
 
 // mounts lays out the sandbox's filesystem for one run.
-func (w *Workspace) mounts() ([]mount, error) {
+func (b *bubblewrap) mounts(w *Workspace) ([]mount, error) {
 	s := w.sandbox
 	mounts := []mount{
 		w.tree.mount(TreePath), w.home.mount(homePath), w.tmp.mount("/tmp"),
@@ -63,37 +63,31 @@ func (w *Workspace) mounts() ([]mount, error) {
 	if w.spec.Objects != "" {
 		mounts = append(mounts, mount{kind: owned, src: w.spec.Objects, dest: ObjectsPath})
 	}
-	for inside, host := range w.spec.Files {
-		mounts = append(mounts, mount{kind: owned, src: host, dest: inside})
+	for inside, outside := range w.spec.Files {
+		mounts = append(mounts, mount{kind: owned, src: outside, dest: inside})
 	}
 	if w.image != nil {
 		return append(mounts, w.image...), nil
 	}
 	mounts = append(mounts, mount{kind: readOnly, src: s.etcDir(), dest: "/etc"})
-	host := s.withoutHidden(slices.Concat(s.etc, s.tools.mounts))
-	for _, m := range host {
+	fromHost := s.withoutHidden(slices.Concat(b.etc, s.tools.mounts), slices.Concat(b.hide, s.tools.secrets))
+	for _, m := range fromHost {
 		// An earlier command may have put a link where a toolchain is to be mounted.
 		if rest, ok := strings.CutPrefix(m.dest, "/tmp/"); ok {
-			first, _, _ := strings.Cut(rest, "/")
-			tmp, err := w.tmp.open()
-			if err != nil {
-				return nil, err
-			}
-			err = removeAll(tmp, first)
-			_ = tmp.Close()
-			if err != nil {
+			top, _, _ := strings.Cut(rest, "/")
+			if err := w.tmp.remove(top); err != nil {
 				return nil, err
 			}
 		}
 	}
-	return append(mounts, host...), nil
+	return append(mounts, fromHost...), nil
 }
 
 // withoutHidden drops the mounts that are hidden or gone, and covers the hidden
-// paths inside the others. It looks afresh for each run, as files come and go.
-func (s *Sandbox) withoutHidden(mounts []mount) []mount {
+// paths inside the others. It runs for each command, since files come and go.
+func (s *Sandbox) withoutHidden(mounts []mount, hide []string) []mount {
 	var hidden []string
-	for _, name := range slices.Concat(s.hide, s.tools.secrets) {
+	for _, name := range hide {
 		if exists(name) {
 			hidden = append(hidden, resolve(name))
 		}
@@ -110,21 +104,24 @@ func (s *Sandbox) withoutHidden(mounts []mount) []mount {
 		}
 		kept = append(kept, m)
 		for _, name := range hidden {
-			if !within(name, m.src) || !s.reachable(name, m.src) {
-				continue
+			if within(name, m.src) && s.reachable(name, m.src) {
+				kept = append(kept, s.cover(name, m.dest+strings.TrimPrefix(name, m.src)))
 			}
-			cover := mount{kind: readOnly, src: filepath.Join(s.etcDir(), emptyFile), dest: m.dest + strings.TrimPrefix(name, m.src)}
-			if info, err := os.Stat(name); err == nil && info.IsDir() {
-				cover = mount{kind: emptied, dest: cover.dest}
-			}
-			kept = append(kept, cover)
 		}
 	}
 	return kept
 }
 
-// reachable reports whether a check could walk from top down to name. What it
-// cannot reach, bubblewrap can neither cover nor needs to.
+// cover puts an empty file or folder at dest, where the host's hidden path would show.
+func (s *Sandbox) cover(hidden, dest string) mount {
+	if info, err := os.Stat(hidden); err == nil && info.IsDir() {
+		return mount{kind: emptied, dest: dest}
+	}
+	return mount{kind: readOnly, src: filepath.Join(s.etcDir(), emptyFile), dest: dest}
+}
+
+// reachable reports whether a check could walk from top down to name. If not,
+// bubblewrap cannot cover the path, and does not need to.
 func (s *Sandbox) reachable(name, top string) bool {
 	if s.guest == nil {
 		return true

@@ -2,7 +2,10 @@ package sandbox
 
 import (
 	"fmt"
+	"io"
+	"os"
 	"strings"
+	"time"
 	"unicode/utf8"
 )
 
@@ -11,6 +14,37 @@ const (
 	// keptHalf leaves room for the line that says how much was cut.
 	keptHalf = outputLimit/2 - 32
 )
+
+// A capture collects what processes write to its pipe.
+type capture struct {
+	pipe    *os.File
+	reader  *os.File
+	output  output
+	drained chan struct{}
+}
+
+// startCapture also copies the output to live, as it comes. The caller must call finish.
+func startCapture(live io.Writer) (*capture, error) {
+	reader, writer, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	c := &capture{pipe: writer, reader: reader, drained: make(chan struct{})}
+	go func() {
+		defer close(c.drained)
+		defer reader.Close()
+		_, _ = io.Copy(io.MultiWriter(&c.output, live), reader)
+	}()
+	return c, nil
+}
+
+func (c *capture) finish() string {
+	_ = c.pipe.Close()
+	// On the host, a daemon can outlive its command and hold the pipe open.
+	_ = c.reader.SetReadDeadline(time.Now().Add(2 * time.Second))
+	<-c.drained
+	return c.output.String()
+}
 
 // output keeps the head and the tail of a stream.
 type output struct {
@@ -31,9 +65,11 @@ func (o *output) Write(p []byte) (int, error) {
 
 func (o *output) String() string {
 	if o.total <= 2*keptHalf {
-		return text(string(o.head) + string(o.tail))
+		return cleanText(string(o.head) + string(o.tail))
 	}
-	head, tail := o.head, o.tail[len(o.tail)-keptHalf:]
+	head := o.head
+	tail := o.tail[len(o.tail)-keptHalf:]
+	// Drop the characters that the cut split.
 	for range utf8.UTFMax - 1 {
 		if r, size := utf8.DecodeLastRune(head); r == utf8.RuneError && size == 1 {
 			head = head[:len(head)-1]
@@ -43,10 +79,10 @@ func (o *output) String() string {
 		}
 	}
 	cut := o.total - int64(len(head)+len(tail))
-	return text(fmt.Sprintf("%s\n[%d bytes of output cut]\n%s", head, cut, tail))
+	return cleanText(fmt.Sprintf("%s\n[%d bytes of output cut]\n%s", head, cut, tail))
 }
 
-// text replaces bad bytes with a one-byte mark, so that the limit still holds.
-func text(s string) string {
+// cleanText replaces bad bytes with a one-byte mark, so that the limit still holds.
+func cleanText(s string) string {
 	return strings.ReplaceAll(strings.ToValidUTF8(s, "?"), "\x00", "?")
 }

@@ -2,132 +2,76 @@ package sandbox
 
 import (
 	"context"
-	"debug/elf"
 	"errors"
 	"fmt"
 	"io"
 	"net"
 	"os"
-	"path/filepath"
-	"strings"
 	"sync"
 	"syscall"
 )
 
 const (
 	proxyAddress = "127.0.0.1:3128"
-	// listenArgument makes our own program open the proxy's port in a sandbox.
-	listenArgument = "handoff-sandbox-listen"
-	handoverFD     = 6
 	// Further connections wait, so that a command cannot use up the server's files.
 	maxProxyConnections = 512
 )
 
-// This is an init hook so that every program that uses the package, a test
-// binary too, can be its own helper.
-func init() {
-	if len(os.Args) > 2 && os.Args[1] == listenArgument {
-		fmt.Fprintln(os.Stderr, "handoff: open the proxy's port:", listenAndExec(os.Args[2:]))
-		os.Exit(126)
-	}
+// A forwarder receives a listening port from the helper, and relays its connections to the proxy's unix socket.
+type forwarder struct {
+	handover *os.File // the helper's end of a socket pair
+	receiver *net.UnixConn
+	cancel   context.CancelFunc
+	done     chan error
 }
 
-// listenAndExec opens the port inside the sandbox, hands it to the server and
-// becomes argv. No process of ours and no host socket stays within a command's reach.
-func listenAndExec(argv []string) error {
-	listener, err := net.Listen("tcp4", proxyAddress)
-	if err != nil {
-		return err
-	}
-	port, err := listener.(*net.TCPListener).File()
-	if err != nil {
-		return err
-	}
-	defer port.Close()
-	if err := syscall.Sendmsg(handoverFD, []byte{0}, syscall.UnixRights(int(port.Fd())), nil, 0); err != nil {
-		return err
-	}
-	syscall.CloseOnExec(handoverFD)
-	return syscall.Exec(argv[0], argv, os.Environ())
-}
-
-// listenerCommand returns what to put before a command to run listenAndExec,
-// and the mounts that this takes.
-func listenerCommand(inImage bool) ([]string, []mount, error) {
-	self, err := os.Executable()
-	if err != nil {
-		return nil, nil, err
-	}
-	const program, libraries = helperPath + "/handoff", helperPath + "/lib"
-	argv, mounts := []string{program, listenArgument}, []mount{{kind: owned, src: self, dest: program}}
-	if !inImage {
-		return argv, mounts, nil
-	}
-	// An image may lack the C library that we were linked with.
-	loader, err := dynamicLoader(self)
-	if err != nil || loader == "" {
-		return argv, mounts, err
-	}
-	return append([]string{libraries + "/" + filepath.Base(loader), "--library-path", libraries}, argv...),
-		append(mounts, mount{kind: system, src: filepath.Dir(loader), dest: libraries}), nil
-}
-
-// dynamicLoader is empty for a static program.
-func dynamicLoader(program string) (string, error) {
-	file, err := elf.Open(program)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	for _, segment := range file.Progs {
-		if segment.Type == elf.PT_INTERP {
-			name, err := io.ReadAll(segment.Open())
-			return resolve(strings.TrimRight(string(name), "\x00")), err
-		}
-	}
-	return "", nil
-}
-
-// forward waits for a listener to be sent over handover, and joins each of its
-// connections to the unix socket, until stop. That is an error if none came.
-func forward(socket string) (handover *os.File, stop func() error, err error) {
+func startForwarder(socket string) (*forwarder, error) {
 	if _, err := os.Stat(socket); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	// The lock keeps the pair from leaking into another sandbox.
-	syscall.ForkLock.RLock()
-	pair, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
-	if err == nil {
-		syscall.CloseOnExec(pair[0])
-		syscall.CloseOnExec(pair[1])
-	}
-	syscall.ForkLock.RUnlock()
+	ours, handover, err := socketPair()
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	ours, handover := os.NewFile(uintptr(pair[0]), "handover"), os.NewFile(uintptr(pair[1]), "handover")
 	defer ours.Close()
 	conn, err := net.FileConn(ours)
 	if err != nil {
-		return nil, nil, errors.Join(err, handover.Close())
+		return nil, errors.Join(err, handover.Close())
 	}
 	ctx, cancel := context.WithCancel(context.Background())
-	done := make(chan error)
+	f := &forwarder{handover: handover, receiver: conn.(*net.UnixConn), cancel: cancel, done: make(chan error)}
 	go func() {
-		listener, err := receiveListener(conn.(*net.UnixConn))
+		listener, err := receiveListener(f.receiver)
 		if err == nil {
 			serve(ctx, listener, socket)
 		}
-		done <- errors.Join(err, conn.Close())
+		f.done <- errors.Join(err, conn.Close())
 	}()
-	return handover, func() error {
-		cancel()
-		_, _ = conn.(*net.UnixConn).CloseRead(), handover.Close()
-		if err := <-done; err != nil {
-			return fmt.Errorf("the proxy's port was not opened: %w", err)
-		}
-		return nil
-	}, nil
+	return f, nil
+}
+
+// stop returns an error if the helper never sent a port.
+func (f *forwarder) stop() error {
+	f.cancel()
+	_ = f.receiver.CloseRead()
+	_ = f.handover.Close()
+	if err := <-f.done; err != nil {
+		return fmt.Errorf("the proxy's port was not opened: %w", err)
+	}
+	return nil
+}
+
+func socketPair() (*os.File, *os.File, error) {
+	// The lock keeps the pair from leaking into another sandbox.
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	pair, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
+	if err != nil {
+		return nil, nil, err
+	}
+	syscall.CloseOnExec(pair[0])
+	syscall.CloseOnExec(pair[1])
+	return os.NewFile(uintptr(pair[0]), "handover"), os.NewFile(uintptr(pair[1]), "handover"), nil
 }
 
 func receiveListener(conn *net.UnixConn) (net.Listener, error) {
@@ -175,7 +119,10 @@ func relay(ctx context.Context, inside net.Conn, socket string) {
 		return
 	}
 	defer proxy.Close()
-	defer context.AfterFunc(ctx, func() { _, _ = inside.Close(), proxy.Close() })()
+	defer context.AfterFunc(ctx, func() {
+		_ = inside.Close()
+		_ = proxy.Close()
+	})()
 	go func() {
 		_, _ = io.Copy(proxy, inside)
 		_ = proxy.(*net.UnixConn).CloseWrite()

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -46,6 +47,17 @@ exec 3<>/dev/tcp/127.0.0.1/3128`})
 		if _, err := w.Run(t.Context(), bad); err == nil {
 			t.Errorf("accepted %+v", bad)
 		}
+	}
+}
+
+// Outside a sandbox, a program that imports this package must start normally, whatever it is called.
+func TestTheHelperActsOnlyInASandbox(t *testing.T) {
+	self, err := os.Executable()
+	must(t, err)
+	cmd := exec.CommandContext(t.Context(), self, "-test.list", t.Name())
+	cmd.Args[0] = helperProgram
+	if out, err := cmd.CombinedOutput(); err != nil || !strings.Contains(string(out), t.Name()) {
+		t.Errorf("got %q, %v", out, err)
 	}
 }
 

@@ -26,8 +26,8 @@ func (w *Workspace) Restore() (changed []string, err error) {
 	defer c.close()
 	r := restorer{copier: c, overlay: w.tree.overlay}
 	err = r.folder(".", !r.overlay)
-	if err == nil && w.sandbox.unconfined {
-		err = w.relinkObjects()
+	if err == nil {
+		err = w.sandbox.backend.AfterRestore(w)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("restore workspace: %w", err)
@@ -65,7 +65,8 @@ func (r *restorer) entry(name string, complete bool) error {
 	want, err := r.from.Lstat(name)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil // untracked
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	if path.Base(name) == ".git" { // a submodule has one too
@@ -85,7 +86,8 @@ func (r *restorer) entry(name string, complete bool) error {
 	if err != nil {
 		return err
 	}
-	if !same || (want.Mode()^got.Mode())&0o100 != 0 {
+	executableBitChanged := (want.Mode()^got.Mode())&0o100 != 0
+	if !same || executableBitChanged {
 		r.changed = append(r.changed, name)
 	} else if !r.overlay && want.Mode() == got.Mode() {
 		return nil
@@ -136,18 +138,18 @@ func (r *restorer) sameContent(name string, want, got fs.FileInfo) (bool, error)
 	if want.Size() != got.Size() {
 		return false, nil
 	}
-	if err := unlock(r.to, name, got); err != nil {
+	if err := makeAccessible(r.to, name, got); err != nil {
 		return false, err
 	}
-	before, err := digest(r.from, name, want)
+	before, err := fingerprint(r.from, name, want)
 	if err != nil {
 		return false, err
 	}
-	after, err := digest(r.to, name, got)
+	after, err := fingerprint(r.to, name, got)
 	return bytes.Equal(before, after), err
 }
 
-func digest(root *os.Root, name string, info fs.FileInfo) ([]byte, error) {
+func fingerprint(root *os.Root, name string, info fs.FileInfo) ([]byte, error) {
 	if !info.Mode().IsRegular() {
 		target, err := root.Readlink(name)
 		return []byte(target), err

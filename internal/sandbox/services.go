@@ -26,7 +26,8 @@ done
 command -v initdb >/dev/null || PATH=${newest:+$newest:}$PATH
 unset "${!PG@}"
 `
-	runPostgres = findPostgres + `command -v initdb >/dev/null || { echo 'PostgreSQL is not installed: there is no initdb'; exit 1; }
+	runPostgres = findPostgres + `command -v initdb >/dev/null ||
+	{ echo 'PostgreSQL is not installed: there is no initdb'; exit 1; }
 cd "$HANDOFF_SERVICE_DIR"
 if [ ! -d data ]; then
 	rm -rf new
@@ -38,7 +39,8 @@ rm -f data/postmaster.pid /tmp/.s.PGSQL.5432.lock
 exec postgres -D data -p 5432 -h localhost -k /tmp -c fsync=off -c full_page_writes=off`
 	postgresReady = findPostgres + `pg_isready -q -h 127.0.0.1 -p 5432 -U postgres`
 
-	runRedis = `server=$(command -v redis-server || command -v valkey-server) || { echo 'Redis is not installed: there is no redis-server'; exit 1; }
+	runRedis = `server=$(command -v redis-server || command -v valkey-server) ||
+	{ echo 'Redis is not installed: there is no redis-server'; exit 1; }
 exec "$server" --port 6379 --dir "$HANDOFF_SERVICE_DIR" --save '' --appendonly yes --appendfsync no`
 	redisReady = `exec 3<>/dev/tcp/127.0.0.1/6379; printf 'PING\r\n' >&3; read -r reply <&3; [[ $reply == +PONG* ]]`
 )
@@ -89,9 +91,9 @@ kill "${pids[@]}"
 for ((i = 0; i < 200; i++)); do kill -0 "${pids[@]}" || break; sleep 0.01; done
 exit $status`
 
-// unready returns serviceLauncher's last record.
-func unready(progress string) string {
-	return strings.TrimSpace(progress[strings.LastIndexByte(progress, '\036')+1:])
+// lastServiceStatus returns serviceLauncher's last record, which is empty if all services started.
+func lastServiceStatus(records string) string {
+	return strings.TrimSpace(records[strings.LastIndexByte(records, '\036')+1:])
 }
 
 // completeServices fills in the built-in services.
@@ -101,12 +103,14 @@ func completeServices(services []Service) ([]Service, error) {
 		s := &services[i]
 		switch {
 		case s.Name == "" || strings.Contains(s.Name+s.Run+s.Ready, "\x00"):
-			return nil, fmt.Errorf("service %q has no name or holds a NUL", s.Name)
+			return nil, fmt.Errorf("service %q has no name or contains a NUL character", s.Name)
 		case s.Run != "":
 		case s.Name == "postgres":
-			s.Run, s.Ready = runPostgres, cmp.Or(s.Ready, postgresReady)
+			s.Run = runPostgres
+			s.Ready = cmp.Or(s.Ready, postgresReady)
 		case s.Name == "redis":
-			s.Run, s.Ready = runRedis, cmp.Or(s.Ready, redisReady)
+			s.Run = runRedis
+			s.Ready = cmp.Or(s.Ready, redisReady)
 		default:
 			return nil, fmt.Errorf("service %q needs a command to run: only postgres and redis are built in", s.Name)
 		}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"path"
@@ -31,7 +30,7 @@ type Spec struct {
 	// Env is added to the environment, before Command.Env.
 	Env map[string]string
 	// Files shows host files read-only, by their inside paths under /run/handoff.
-	// Unconfined, a variable that holds such a path gets the host's instead.
+	// On the host backend, a variable that holds such a path gets the real path instead.
 	Files map[string]string
 	// Services are started before each command.
 	Services []Service
@@ -53,9 +52,9 @@ type Workspace struct {
 	tree, home, tmp layer
 	lastRun         time.Time // by the filesystem's clock
 	image           []mount   // Spec.Root, if any
-	copied          int64     // bytes of seeds, which Limits.Disk leaves out
+	seedBytes       int64     // the size of the copied seeds, which does not count towards Limits.Disk
 	imageBash       string
-	spent           bool // its files were moved out
+	movedOut        bool // by KeepTree or KeepHome
 }
 
 // A layer is a folder that commands can write to.
@@ -68,12 +67,21 @@ type layer struct {
 
 func (l layer) files() string { return filepath.Join(l.dir, "files") }
 
-// open gives access to the layer's files, even if a command locked the folder.
+// open gives access to the layer's files, even if a command took away the folder's permissions.
 func (l layer) open() (*os.Root, error) {
 	if err := os.Chmod(l.files(), 0o755); err != nil {
 		return nil, err
 	}
 	return os.OpenRoot(l.files())
+}
+
+func (l layer) remove(name string) error {
+	files, err := l.open()
+	if err != nil {
+		return err
+	}
+	defer files.Close()
+	return removeAll(files, name)
 }
 
 // Open makes a workspace. The caller must close it.
@@ -88,14 +96,23 @@ func (s *Sandbox) Open(ctx context.Context, spec Spec) (*Workspace, error) {
 	if err != nil {
 		return nil, fmt.Errorf("open workspace: %w", err)
 	}
-	w := &Workspace{sandbox: s, spec: spec}
-	if err := w.populate(ctx, dir); err != nil {
-		return nil, fmt.Errorf("open workspace: %w", errors.Join(err, removePath(dir)))
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return nil, fmt.Errorf("open workspace: %w", errors.Join(err, Remove(dir)))
+	}
+	w := &Workspace{sandbox: s, spec: spec, root: root}
+	w.tree, err = w.newLayer(ctx, "tree", spec.Tree, spec.Extra)
+	if err == nil {
+		err = s.backend.Prepare(ctx, w)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("open workspace: %w", errors.Join(err, w.Close()))
 	}
 	return w, nil
 }
 
-func (spec *Spec) normalize() error {
+// normalize checks the spec, makes its paths absolute and copies what the caller might change.
+func (spec *Spec) normalize() (err error) {
 	if spec.Tree == "" {
 		return errors.New("no tree given")
 	}
@@ -103,37 +120,39 @@ func (spec *Spec) normalize() error {
 		if *dir == "" {
 			continue
 		}
-		abs, err := filepath.Abs(*dir)
+		*dir, err = realPath(*dir)
 		if err != nil {
-			return err
-		}
-		if *dir, err = filepath.EvalSymlinks(abs); err != nil {
 			return err
 		}
 	}
 	files := map[string]string{}
-	for inside, host := range spec.Files {
-		if path.Clean(inside) != inside || !strings.HasPrefix(inside, ownPath+"/") || strings.Contains(inside, "\x00") ||
-			withinAny(inside, []string{ObjectsPath, scriptPath, helperPath}) {
+	for inside, outside := range spec.Files {
+		wellFormed := path.Clean(inside) == inside && !strings.Contains(inside, "\x00")
+		taken := withinAny(inside, []string{ObjectsPath, scriptPath, helperPath})
+		if !wellFormed || taken || !strings.HasPrefix(inside, ownPath+"/") {
 			return fmt.Errorf("%q is not a free path under %s", inside, ownPath)
 		}
-		abs, err := filepath.Abs(host)
+		files[inside], err = realPath(outside)
 		if err != nil {
 			return err
 		}
-		if info, err := os.Stat(abs); err != nil {
-			return err
-		} else if !info.Mode().IsRegular() {
-			return fmt.Errorf("%s is not a regular file", host)
+		if info, err := os.Stat(outside); err != nil || !info.Mode().IsRegular() {
+			return fmt.Errorf("%s is not a regular file", outside)
 		}
-		files[inside] = resolve(abs)
 	}
-	spec.Files, spec.Env, spec.RootEnv = files, maps.Clone(spec.Env), slices.Clone(spec.RootEnv)
-	var err error
-	if spec.Services, err = completeServices(spec.Services); err != nil {
-		return err
+	spec.Files = files
+	spec.Env = maps.Clone(spec.Env)
+	spec.RootEnv = slices.Clone(spec.RootEnv)
+	spec.Services, err = completeServices(spec.Services)
+	return errors.Join(err, checkEnv(spec.Env), checkEnv(imageEnv(spec.RootEnv)))
+}
+
+func realPath(name string) (string, error) {
+	abs, err := filepath.Abs(name)
+	if err != nil {
+		return "", err
 	}
-	return errors.Join(checkEnv(spec.Env), checkEnv(imageEnv(spec.RootEnv)))
+	return filepath.EvalSymlinks(abs)
 }
 
 func checkEnv(env map[string]string) error {
@@ -146,32 +165,9 @@ func checkEnv(env map[string]string) error {
 	return nil
 }
 
-func (w *Workspace) populate(ctx context.Context, dir string) (err error) {
+func (w *Workspace) newLayer(ctx context.Context, name, seed, extra string) (layer, error) {
 	s := w.sandbox
-	if w.spec.Root != "" {
-		if err := w.useImage(); err != nil {
-			return err
-		}
-	}
-	if w.tree, err = s.newLayer(ctx, filepath.Join(dir, "tree"), w.spec.Tree, w.spec.Extra); err != nil {
-		return err
-	}
-	if s.unconfined {
-		err = w.relinkObjects()
-	} else if w.home, err = s.newLayer(ctx, filepath.Join(dir, "home"), w.spec.Home, ""); err == nil {
-		w.tmp, err = s.newLayer(ctx, filepath.Join(dir, "tmp"), "", "")
-	}
-	if err != nil {
-		return err
-	}
-	if w.copied, err = w.measureSeeds(); err != nil {
-		return err
-	}
-	w.root, err = os.OpenRoot(dir)
-	return err
-}
-
-func (s *Sandbox) newLayer(ctx context.Context, dir, seed, extra string) (layer, error) {
+	dir := filepath.Join(w.root.Name(), name)
 	l := layer{dir: dir, seed: seed, extra: extra, overlay: s.overlay && seed != ""}
 	if err := os.MkdirAll(l.files(), 0o755); err != nil {
 		return l, err
@@ -196,33 +192,17 @@ func (s *Sandbox) newLayer(ctx context.Context, dir, seed, extra string) (layer,
 		return l, err
 	}
 	beneath := c
-	if beneath.from, err = os.OpenRoot(extra); err != nil {
+	beneath.from, err = os.OpenRoot(extra)
+	if err != nil {
 		return l, err
 	}
 	defer beneath.from.Close()
 	return l, beneath.copyMissing(ctx)
 }
 
-// relinkObjects points an unconfined copy at the objects' real place.
-func (w *Workspace) relinkObjects() error {
-	const alternates = ".git/objects/info/alternates"
-	if w.spec.Objects == "" {
-		return nil
-	}
-	files, err := w.tree.open()
-	if err != nil {
-		return err
-	}
-	defer files.Close()
-	if _, err := files.Lstat(path.Dir(alternates)); errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	return files.WriteFile(alternates, []byte(w.spec.Objects+"\n"), 0o644)
-}
-
 // Close removes everything that the workspace holds.
 func (w *Workspace) Close() error {
-	if err := errors.Join(w.root.Close(), removePath(w.root.Name())); err != nil {
+	if err := errors.Join(w.root.Close(), Remove(w.root.Name())); err != nil {
 		return fmt.Errorf("remove workspace: %w", err)
 	}
 	return nil

@@ -1,7 +1,6 @@
 package limit
 
 import (
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -24,8 +23,6 @@ const (
 // cgroup is the folder of a control group.
 type cgroup string
 
-func newName() string { return OwnPrefix() + rand.Text() }
-
 // parentOfGroups is the cgroup in which we make ours, or "".
 func parentOfGroups(controller string) (parent cgroup, v2 bool) {
 	membership, _ := os.ReadFile("/proc/self/cgroup")
@@ -40,7 +37,7 @@ func parentOfGroups(controller string) (parent cgroup, v2 bool) {
 // create makes a child of our own cgroup under a controller, or returns "".
 func create(controller, name string) cgroup {
 	parent, v2 := parentOfGroups(controller)
-	if parent == "" || v2 && !parent.delegate(controller) {
+	if parent == "" || (v2 && !parent.delegate(controller)) {
 		return ""
 	}
 	child, err := parent.child(name)
@@ -53,21 +50,30 @@ func create(controller, name string) cgroup {
 // locate finds our own cgroup for a controller. See cgroups(7) and
 // proc_pid_mountinfo(5) for the two formats.
 func locate(controller, membership, mounts string) (own cgroup, v2 bool) {
-	names := func(list string) bool { return slices.Contains(strings.Split(list, ","), controller) }
+	hasController := func(list string) bool { return slices.Contains(strings.Split(list, ","), controller) }
 	var path string
 	for line := range strings.Lines(membership) {
 		fields := strings.SplitN(strings.TrimSpace(line), ":", 3)
-		if len(fields) == 3 && (names(fields[1]) || fields[1] == "" && path == "") {
-			path, v2 = fields[2], fields[1] == ""
+		if len(fields) != 3 {
+			continue
+		}
+		// The v2 hierarchy lists no controllers. A v1 hierarchy that has ours wins over it.
+		isV2 := fields[1] == ""
+		if hasController(fields[1]) || (isV2 && path == "") {
+			path = fields[2]
+			v2 = isV2
 		}
 	}
 	for line := range strings.Lines(mounts) {
 		before, after, _ := strings.Cut(line, " - ")
-		mount, kind := strings.Fields(before), strings.Fields(after)
+		mount := strings.Fields(before)
+		kind := strings.Fields(after)
 		if len(mount) < 5 || len(kind) < 3 {
 			continue
 		}
-		if v2 && kind[0] == "cgroup2" || !v2 && kind[0] == "cgroup" && names(kind[2]) {
+		matchesV2 := v2 && kind[0] == "cgroup2"
+		matchesV1 := !v2 && kind[0] == "cgroup" && hasController(kind[2])
+		if matchesV2 || matchesV1 {
 			if inside, err := filepath.Rel(mount[3], path); err == nil && filepath.IsLocal(inside) {
 				return cgroup(filepath.Join(mount[4], inside)), v2
 			}
@@ -99,14 +105,17 @@ func (c cgroup) child(name string) (cgroup, error) {
 
 func (c cgroup) limitMemory(bytes int64) error {
 	size := strconv.FormatInt(bytes, 10)
-	limit, swap, noSwap := "memory.max", "memory.swap.max", "0"
-	if c.words(limit) == nil { // v1
-		limit, swap, noSwap = "memory.limit_in_bytes", "memory.memsw.limit_in_bytes", size
+	if c.words("memory.max") != nil { // v2
+		return errors.Join(c.write("memory.max", size), c.limitSwap("memory.swap.max", "0"))
 	}
-	if err := c.write(limit, size); err != nil || c.words(swap) == nil { // not every kernel counts swap
-		return err
+	return errors.Join(c.write("memory.limit_in_bytes", size), c.limitSwap("memory.memsw.limit_in_bytes", size))
+}
+
+func (c cgroup) limitSwap(file, value string) error {
+	if c.words(file) == nil { // not every kernel counts swap
+		return nil
 	}
-	return c.write(swap, noSwap)
+	return c.write(file, value)
 }
 
 func (c cgroup) write(file, value string) error {
@@ -136,7 +145,8 @@ func (c cgroup) count(file, name string) int {
 }
 
 func (c cgroup) remove() error {
-	for deadline := time.Now().Add(removeTimeout); ; time.Sleep(2 * time.Millisecond) {
+	deadline := time.Now().Add(removeTimeout)
+	for {
 		err := syscall.Rmdir(string(c))
 		if err == nil || errors.Is(err, fs.ErrNotExist) {
 			return nil
@@ -149,5 +159,6 @@ func (c cgroup) remove() error {
 				_ = syscall.Kill(pid, syscall.SIGKILL) // it may have just ended
 			}
 		}
+		time.Sleep(2 * time.Millisecond)
 	}
 }

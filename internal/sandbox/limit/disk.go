@@ -17,7 +17,8 @@ const (
 // WatchDisk returns true as soon as it sees OverDisk, and false when ctx ends.
 // A command that ends within a quarter of a second is never measured.
 func WatchDisk(ctx context.Context, limit int64, dirs ...string) bool {
-	for pause := diskPause; ; {
+	pause := diskPause
+	for {
 		select {
 		case <-ctx.Done():
 			return false

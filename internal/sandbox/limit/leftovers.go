@@ -9,11 +9,11 @@ import (
 	"syscall"
 )
 
-// OwnPrefix starts the name of a cgroup or a temporary folder that RemoveLeftovers may remove once this process has died.
-func OwnPrefix() string { return neighbourPrefix() + strconv.Itoa(os.Getpid()) + "-" }
+// OwnPrefix starts the name of a cgroup or temporary folder that RemoveLeftovers may remove once we have died.
+func OwnPrefix() string { return namespacePrefix() + strconv.Itoa(os.Getpid()) + "-" }
 
-// neighbourPrefix names our PID namespace, outside which a process id says nothing.
-func neighbourPrefix() string {
+// namespacePrefix names our PID namespace, since a process id has no meaning outside it.
+func namespacePrefix() string {
 	namespace, _ := os.Readlink("/proc/self/ns/pid")
 	return "handoff-" + strings.Trim(namespace, "pid:[]") + "-"
 }
@@ -35,11 +35,12 @@ func RemoveLeftovers() {
 
 func orphansIn(dir string) (paths []string) {
 	entries, _ := os.ReadDir(dir)
-	prefix := neighbourPrefix()
+	prefix := namespacePrefix()
 	for _, entry := range entries {
 		rest, ours := strings.CutPrefix(entry.Name(), prefix)
 		owner, _, _ := strings.Cut(rest, "-")
-		if pid, _ := strconv.Atoi(owner); ours && pid > 0 && errors.Is(syscall.Kill(pid, 0), syscall.ESRCH) {
+		pid, _ := strconv.Atoi(owner)
+		if ours && pid > 0 && errors.Is(syscall.Kill(pid, 0), syscall.ESRCH) {
 			paths = append(paths, filepath.Join(dir, entry.Name()))
 		}
 	}

@@ -13,11 +13,11 @@ func TestOnlyADeadProcessLosesItsCgroups(t *testing.T) {
 	if err := ended.Run(); err != nil {
 		t.Fatal(err)
 	}
-	ours := create("pids", newName())
+	ours := create("pids", OwnPrefix()+"live")
 	if ours == "" {
 		t.Skip("no cgroups can be made here")
 	}
-	theirs := create("pids", fmt.Sprint(neighbourPrefix(), ended.Process.Pid, "-left"))
+	theirs := create("pids", fmt.Sprint(namespacePrefix(), ended.Process.Pid, "-left"))
 	RemoveLeftovers()
 	if _, err := os.Stat(string(theirs)); theirs == "" || err == nil {
 		t.Errorf("the dead process's cgroup %q was not made and removed", theirs)

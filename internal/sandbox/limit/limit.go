@@ -2,10 +2,18 @@
 package limit
 
 import (
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"runtime"
 	"strconv"
+)
+
+// The names of the limits, for a command that hit one.
+const (
+	Memory    = "memory"
+	Processes = "processes"
+	Disk      = "disk"
 )
 
 // Limits are those of one command with all that it starts. Zero means none.
@@ -27,15 +35,17 @@ func New(limits Limits) (*Group, error) {
 		return nil, fmt.Errorf("a limit is negative: %+v", limits)
 	}
 	g := &Group{limits: limits}
-	name := newName()
+	name := OwnPrefix() + rand.Text()
 	var memoryErr, pidsErr error
 	if limits.Memory > 0 {
-		if g.memory = create("memory", name); g.memory != "" {
+		g.memory = create("memory", name)
+		if g.memory != "" {
 			memoryErr = g.memory.limitMemory(limits.Memory)
 		}
 	}
 	if limits.Processes > 0 {
-		if g.pids = create("pids", name); g.pids != "" {
+		g.pids = create("pids", name)
+		if g.pids != "" {
 			pidsErr = g.pids.write("pids.max", strconv.Itoa(limits.Processes))
 		}
 	}
@@ -90,14 +100,14 @@ func (g *Group) Prefix() string {
 	return prefix
 }
 
-// Hit names the limit that the command ran into: "memory", "processes" or "".
+// Hit names the limit that the command ran into: Memory, Processes or "".
 // Ask before Close. Rlimits leave no record, so without cgroups it is "".
 func (g *Group) Hit() string {
 	switch {
 	case g.memory.count("memory.events", "oom_kill") > 0, g.memory.count("memory.oom_control", "oom_kill") > 0:
-		return "memory"
+		return Memory
 	case g.pids.count("pids.events", "max") > 0:
-		return "processes"
+		return Processes
 	}
 	return ""
 }

@@ -11,7 +11,7 @@ func changeTime(info fs.FileInfo) time.Time {
 	return time.Unix(info.Sys().(*syscall.Stat_t).Ctimespec.Unix())
 }
 
-// macOS runs only unconfined, so it has no guest.
+// macOS has only the host backend, so it has no guest.
 func newGuest(string) *guest { return nil }
 
 func (*guest) stage([]mount, func([]mount) error) error { return errors.ErrUnsupported }

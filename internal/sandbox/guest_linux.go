@@ -38,7 +38,7 @@ func newGuest(bash string) *guest {
 	return g
 }
 
-// stageDir is covered, for one thread alone, by the sources of a run's mounts.
+// stageDir is where the sources of a run's mounts are put, in a namespace that only one thread sees.
 const stageDir = "/tmp"
 
 // stage calls run in a mount namespace where the guest can reach the mounts'
@@ -68,8 +68,9 @@ func (g *guest) stageHere(mounts []mount, run func([]mount) error) error {
 	}
 	unix.Umask(0o022) // the unshare made it this thread's own
 
-	// Take hold of every source first, as some lie under stageDir.
-	held := map[*string]*os.File{}
+	// Open every source first, since some lie under stageDir.
+	const openFlags = unix.OPEN_TREE_CLONE | unix.OPEN_TREE_CLOEXEC | unix.AT_RECURSIVE
+	opened := map[*string]*os.File{}
 	for i := range mounts {
 		m := &mounts[i]
 		if !slices.Contains([]mountKind{readOnly, owned, writable, overlaid}, m.kind) {
@@ -79,21 +80,21 @@ func (g *guest) stageHere(mounts []mount, run func([]mount) error) error {
 			if *source == "" {
 				continue
 			}
-			fd, err := unix.OpenTree(unix.AT_FDCWD, *source, unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC|unix.AT_RECURSIVE)
+			fd, err := unix.OpenTree(unix.AT_FDCWD, *source, openFlags)
 			if err != nil {
 				return fmt.Errorf("mount %s: %w", *source, err)
 			}
-			held[source] = os.NewFile(uintptr(fd), *source)
-			defer held[source].Close()
+			opened[source] = os.NewFile(uintptr(fd), *source)
+			defer opened[source].Close()
 		}
 		if m.kind == owned || m.kind == overlaid {
-			// Unmapped, objects are still readable if they are world-readable.
-			if err := g.own(held[&m.src]); err != nil && m.kind == overlaid {
+			// An owned mount also works without the mapping, if its files are world-readable.
+			if err := g.mapOwner(opened[&m.src]); err != nil && m.kind == overlaid {
 				return fmt.Errorf("map the owner of %s: %w", m.src, err)
 			}
 		}
 		if m.extra != "" {
-			if err := g.own(held[&m.extra]); err != nil {
+			if err := g.mapOwner(opened[&m.extra]); err != nil {
 				return fmt.Errorf("map the owner of %s: %w", m.extra, err)
 			}
 		}
@@ -103,7 +104,7 @@ func (g *guest) stageHere(mounts []mount, run func([]mount) error) error {
 	}
 	// The overlays must be gone on return, not whenever the thread ends.
 	defer func() { _ = unix.Unmount(stageDir, unix.MNT_DETACH) }()
-	for source, tree := range held {
+	for source, tree := range opened {
 		*source = fmt.Sprintf("%s/%d", stageDir, tree.Fd())
 		if err := attach(tree, *source); err != nil {
 			return fmt.Errorf("mount %s: %w", tree.Name(), err)
@@ -121,8 +122,8 @@ func (g *guest) stageHere(mounts []mount, run func([]mount) error) error {
 	return run(mounts)
 }
 
-// own makes the server's files in a detached mount look like the guest's, read-only.
-func (g *guest) own(tree *os.File) error {
+// mapOwner makes the server's files in a detached mount look like the guest's, read-only.
+func (g *guest) mapOwner(tree *os.File) error {
 	if g.ids == nil {
 		return errors.ErrUnsupported
 	}
@@ -159,6 +160,7 @@ func mountOverlay(m mount, at string) error {
 	if m.extra != "" {
 		lower += ":" + m.extra
 	}
-	options := fmt.Sprintf("lowerdir=%s,upperdir=%[2]s/files,workdir=%[2]s/work,userxattr,index=off,volatile", lower, m.layer)
+	options := fmt.Sprintf("lowerdir=%s,upperdir=%[2]s/files,workdir=%[2]s/work", lower, m.layer)
+	options += ",userxattr,index=off,volatile"
 	return unix.Mount("overlay", at, "overlay", unix.MS_NOSUID|unix.MS_NODEV, options)
 }
