@@ -84,7 +84,7 @@ func (p *Pull) findComment(id int64) *Comment {
 }
 
 func (p *Pull) addComment(by *User, body string) *Comment {
-	now := time.Now()
+	now := p.repo.hub.now()
 	c := &Comment{ID: p.repo.hub.newID(), Author: by, Body: body, ByApp: by == p.repo.hub.bot, created: now, updated: now}
 	p.comments, p.updated = append(p.comments, c), now
 	p.emitComment(by, c, object{"action": "created"})
@@ -93,7 +93,7 @@ func (p *Pull) addComment(by *User, body string) *Comment {
 
 func (p *Pull) editComment(by *User, c *Comment, body string) {
 	changes := object{"body": object{"from": c.Body}}
-	c.Body, c.updated = body, time.Now()
+	c.Body, c.updated = body, p.repo.hub.now()
 	if earliest := c.created.Add(time.Second); c.updated.Before(earliest) {
 		c.updated = earliest // timestamps have whole seconds, and an edit must show in them
 	}

@@ -29,7 +29,7 @@ func (r *Repo) Push(c Commit) (string, error) {
 	if parent == "" || c.Force {
 		parent = r.resolve("refs/heads/" + cmp.Or(c.From, DefaultBranch))
 	}
-	after, err := r.gitLine(c.importStream(ref, parent), "fast-import", "--quiet", "--force")
+	after, err := r.gitLine(c.importStream(ref, parent, r.hub.now()), "fast-import", "--quiet", "--force")
 	if err != nil {
 		return "", err
 	}
@@ -82,10 +82,10 @@ func (r *Repo) moveBranch(branch, before, after string, by *User, forced bool) e
 }
 
 // importStream is the input that makes git fast-import create c and print its SHA.
-func (c Commit) importStream(ref, parent string) string {
+func (c Commit) importStream(ref, parent string, now time.Time) string {
 	var s strings.Builder
 	message := cmp.Or(c.Message, "Update "+c.Branch)
-	fmt.Fprintf(&s, "commit %s\nmark :1\ncommitter %s <%s> %d +0000\n", ref, c.Author.Login, c.Author.email(), time.Now().Unix())
+	fmt.Fprintf(&s, "commit %s\nmark :1\ncommitter %s <%s> %d +0000\n", ref, c.Author.Login, c.Author.email(), now.Unix())
 	fmt.Fprintf(&s, "data %d\n%s\n", len(message), message)
 	if parent != "" {
 		fmt.Fprintf(&s, "from %s\n", parent)

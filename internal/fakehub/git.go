@@ -17,7 +17,8 @@ func gitEnv() []string { return []string{"GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GL
 func (r *Repo) git(stdin string, args ...string) (string, error) {
 	var stderr bytes.Buffer
 	cmd := exec.Command(r.hub.gitPath, args...)
-	cmd.Env = append(gitEnv(), "GIT_DIR="+r.gitDir)
+	date := fmt.Sprintf("%d +0000", r.hub.now().Unix())
+	cmd.Env = append(gitEnv(), "GIT_DIR="+r.gitDir, "GIT_AUTHOR_DATE="+date, "GIT_COMMITTER_DATE="+date)
 	cmd.Stdin, cmd.Stderr = strings.NewReader(stdin), &stderr
 	out, err := cmd.Output()
 	if err != nil {

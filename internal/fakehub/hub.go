@@ -17,6 +17,8 @@ import (
 	"os/exec"
 	"sync"
 	"time"
+
+	"github.com/golang-jwt/jwt/v4"
 )
 
 // AppID is the id of the one App that is registered on every hub.
@@ -43,6 +45,7 @@ type Hub struct {
 	mu            sync.Mutex
 	changed       chan struct{} // closed and replaced at every change
 	lastID        int64
+	now           func() time.Time // the time of commits, comments and events
 	users         map[string]*User
 	installations []*Installation
 	tokens        map[string]*token
@@ -91,6 +94,7 @@ func Start(dir string) (*Hub, error) {
 		grants:        DefaultGrants(),
 		changed:       make(chan struct{}),
 		lastID:        1 << 32, // real ids outgrow 32 bits
+		now:           time.Now,
 		users:         map[string]*User{},
 		tokens:        map[string]*token{},
 		userTokens:    map[string]*User{},
@@ -107,6 +111,28 @@ func (h *Hub) Close() {
 	h.stop()
 	_ = h.server.Close()
 	h.workers.Wait()
+}
+
+// SetApp replaces the App's key, which is PEM, and its secrets.
+func (h *Hub) SetApp(privateKey []byte, webhookSecret, clientID, clientSecret string) error {
+	key, err := jwt.ParseRSAPrivateKeyFromPEM(privateKey)
+	if err != nil {
+		return fmt.Errorf("read the App's key: %w", err)
+	}
+	defer h.change()()
+	h.key = &key.PublicKey
+	h.PrivateKey = privateKey
+	h.WebhookSecret = webhookSecret
+	h.ClientID = clientID
+	h.ClientSecret = clientSecret
+	return nil
+}
+
+// Pin stops the clock and sets the last id given out, so that the same actions make the same commits and ids.
+func (h *Hub) Pin(now time.Time, lastID int64) {
+	defer h.change()()
+	h.now = func() time.Time { return now }
+	h.lastID = lastID
 }
 
 // Wait returns once done reports true. It asks again after every change, and done may use the hub.

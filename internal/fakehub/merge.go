@@ -3,7 +3,6 @@ package fakehub
 import (
 	"errors"
 	"fmt"
-	"time"
 )
 
 // GateName is the check that every repository requires, pinned to the App.
@@ -39,7 +38,7 @@ func (p *Pull) Merge(by *User) error {
 	if err != nil {
 		return err
 	}
-	p.mergedBy, p.mergeSHA, p.closed, p.updated = by, after, time.Now(), time.Now()
+	p.mergedBy, p.mergeSHA, p.closed, p.updated = by, after, p.repo.hub.now(), p.repo.hub.now()
 	p.record("merged", by, after)
 	p.emit("closed", by, nil)
 	return r.moveBranch(p.base, before, after, by, false)
@@ -48,7 +47,7 @@ func (p *Pull) Merge(by *User) error {
 // EnableAutoMerge turns auto-merge on. The stand-in still merges only through Merge.
 func (p *Pull) EnableAutoMerge(by *User) {
 	defer p.repo.hub.change()()
-	p.autoMergeBy, p.updated = by, time.Now()
+	p.autoMergeBy, p.updated = by, p.repo.hub.now()
 	p.record("auto_merge_enabled", by, "")
 	p.emit("auto_merge_enabled", by, nil)
 }

@@ -41,7 +41,7 @@ func (r *Repo) OpenPull(n NewPull) (*Pull, error) {
 	defer r.hub.change()()
 	p := &Pull{
 		Number: len(r.pulls) + 1, id: r.hub.newID(), repo: r, from: cmp.Or(n.Fork, r), author: n.Author,
-		title: cmp.Or(n.Title, n.Branch), body: n.Body, branch: n.Branch, base: DefaultBranch, created: time.Now(),
+		title: cmp.Or(n.Title, n.Branch), body: n.Body, branch: n.Branch, base: DefaultBranch, created: r.hub.now(),
 	}
 	head := r.resolve(p.from.refPrefix + n.Branch)
 	if head == "" {
@@ -65,7 +65,7 @@ func (p *Pull) Head() string {
 func (p *Pull) Describe(by *User, body string) {
 	defer p.repo.hub.change()()
 	changes := object{"body": object{"from": p.body}}
-	p.body, p.updated = body, time.Now()
+	p.body, p.updated = body, p.repo.hub.now()
 	p.emit("edited", by, object{"changes": changes})
 }
 
@@ -77,7 +77,7 @@ func (p *Pull) Retarget(by *User, base string) error {
 		return fmt.Errorf("retarget: %s has no branch %s", p.repo.FullName(), base)
 	}
 	changes := object{"base": object{"ref": object{"from": p.base}, "sha": object{"from": p.baseSHA}}}
-	p.base, p.baseSHA, p.updated = base, sha, time.Now()
+	p.base, p.baseSHA, p.updated = base, sha, p.repo.hub.now()
 	p.record("base_ref_changed", by, "")
 	p.emit("edited", by, object{"changes": changes})
 	return nil
@@ -86,7 +86,7 @@ func (p *Pull) Retarget(by *User, base string) error {
 // Close closes the pull request without merging it.
 func (p *Pull) Close(by *User) {
 	defer p.repo.hub.change()()
-	p.closed, p.updated = time.Now(), time.Now()
+	p.closed, p.updated = p.repo.hub.now(), p.repo.hub.now()
 	p.emit("closed", by, nil)
 }
 
@@ -102,7 +102,7 @@ func (p *Pull) Reopen(by *User) error {
 }
 
 func (p *Pull) moveHead(sha string) error {
-	p.head, p.baseSHA, p.updated = sha, p.repo.resolve("refs/heads/"+p.base), time.Now()
+	p.head, p.baseSHA, p.updated = sha, p.repo.resolve("refs/heads/"+p.base), p.repo.hub.now()
 	_, err := p.repo.git("", "update-ref", fmt.Sprintf("refs/pull/%d/head", p.Number), sha)
 	return err
 }

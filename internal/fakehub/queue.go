@@ -23,7 +23,7 @@ func (p *Pull) Enqueue(by *User, squash bool) (*MergeGroup, error) {
 	if !p.canMerge() {
 		return nil, ErrBlocked
 	}
-	g := &MergeGroup{repo: r, base: p.base, baseSHA: r.resolve(r.refPrefix + p.base), message: p.title, by: by, created: time.Now()}
+	g := &MergeGroup{repo: r, base: p.base, baseSHA: r.resolve(r.refPrefix + p.base), message: p.title, by: by, created: r.hub.now()}
 	for _, ahead := range r.queue {
 		if ahead.base == g.base {
 			g.baseSHA = ahead.head

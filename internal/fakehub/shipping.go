@@ -3,13 +3,12 @@ package fakehub
 import (
 	"fmt"
 	"slices"
-	"time"
 )
 
 // Deploy records a deployment of a commit to production.
 func (r *Repo) Deploy(by *User, sha string) {
 	defer r.hub.change()()
-	id, now := r.hub.newID(), timestamp(time.Now())
+	id, now := r.hub.newID(), timestamp(r.hub.now())
 	url := fmt.Sprintf("%s/deployments/%d", r.apiURL(), id)
 	deployment := object{
 		"id": id, "node_id": nodeID("DE", id), "sha": sha, "ref": sha, "task": "deploy", "environment": "production",
@@ -27,7 +26,7 @@ func (r *Repo) Release(by *User, tag, sha string) error {
 	if _, err := r.git("", "update-ref", "refs/tags/"+tag, sha); err != nil {
 		return err
 	}
-	id, now := r.hub.newID(), timestamp(time.Now())
+	id, now := r.hub.newID(), timestamp(r.hub.now())
 	url := fmt.Sprintf("%s/releases/%d", r.apiURL(), id)
 	release := withLinks(object{
 		"id": id, "node_id": nodeID("RE", id), "name": tag, "tag_name": tag, "target_commitish": DefaultBranch,

@@ -2,7 +2,6 @@ package fakehub
 
 import (
 	"fmt"
-	"time"
 )
 
 // record adds an event to the timeline, which leaves out comments and commits.
@@ -11,7 +10,7 @@ func (p *Pull) record(event string, by *User, commit string) {
 	id := r.hub.newID()
 	o := object{
 		"id": id, "node_id": nodeID("E", id), "url": fmt.Sprintf("%s/issues/events/%d", r.apiURL(), id),
-		"event": event, "actor": by.json(), "created_at": timestamp(time.Now()),
+		"event": event, "actor": by.json(), "created_at": timestamp(r.hub.now()),
 		"commit_id": nullable(commit), "commit_url": nil, "performed_via_github_app": nil,
 	}
 	if commit != "" {

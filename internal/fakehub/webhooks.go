@@ -24,6 +24,7 @@ type Delivery struct {
 // outbox sends webhooks in order, one at a time, and like GitHub never retries.
 type outbox struct {
 	url     string
+	count   int // of all events so far
 	held    bool
 	sending bool
 	queue   []Delivery
@@ -119,7 +120,8 @@ func (in *Installation) emit(event string, sender *User, payload object) {
 	}
 	payload["sender"], payload["installation"] = sender.json(), object{"id": in.ID, "node_id": nodeID("I", in.ID)}
 	body, _ := json.Marshal(payload) // maps of plain values always encode
-	guid := fmt.Sprintf("%08x-0000-4000-8000-%012x", uint32(h.started.UnixNano()), h.newID())
+	h.outbox.count++
+	guid := fmt.Sprintf("%08x-0000-4000-8000-%012x", uint32(h.started.UnixNano()), h.outbox.count)
 	h.outbox.queue = append(h.outbox.queue, Delivery{GUID: guid, Event: event, Payload: body})
 }
 
