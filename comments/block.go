@@ -9,21 +9,21 @@ import (
 
 const maxGlobs = 200
 
-// A decoder brings the many ways to write a field to the one in Handoff.
-// The schema then judges the values.
+// A decoder converts every accepted way to write a field into its form in Handoff.
+// The schema validates the values afterwards.
 type decoder struct {
 	yamldoc.Decoder
 	globs int
 }
 
 func decodeBlock(block []byte) (*Handoff, *yamldoc.Error) {
-	root, fault := yamldoc.Parse(block)
-	if fault != nil {
-		return nil, fault
+	root, err := yamldoc.Parse(block)
+	if err != nil {
+		return nil, err
 	}
 	var d decoder
 	h := d.handoff(root)
-	d.placeChecks(h, root)
+	d.resolveCheckDirs(h, root)
 	if d.Fault == nil {
 		d.validate(h, root)
 	}
@@ -67,7 +67,7 @@ func (d *decoder) handoff(n *yamldoc.Node) *Handoff {
 		"tools_used":     yamldoc.Each(&h.ToolsUsed, d.sentence),
 		"omitted":        yamldoc.Each(&h.Omitted, d.sentence),
 		"context":        yamldoc.Each(&h.Context, d.reference),
-		"history":        yamldoc.Each(&h.History, d.pastNote),
+		"history":        yamldoc.Each(&h.History, d.historyNote),
 	})
 	return h
 }

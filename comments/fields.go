@@ -3,55 +3,57 @@ package comments
 import (
 	"cmp"
 	"regexp"
-	"slices"
 	"strings"
 )
 
-// inReports are the fields that count without a heading that says handoff. A
+// reportFields are the fields that count without a heading that says handoff. A
 // report's "Status" or "Branch" is too loosely meant to hold a pull request to.
-var inReports = []field{"brief", "objective", forbiddenField, "constraints", "blockers", "human", "risks", "open_questions", "next", "needs_approval"}
+var reportFields = []field{
+	"brief", "objective", forbiddenField, "constraints", "blockers", "human",
+	"risks", "open_questions", "next", "needs_approval",
+}
 
 // set puts a passage in the field that its label names.
-func (c *composer) set(p passage) {
+func (b *builder) set(p passage) {
 	_, text := cutMark(p.text)
-	if text = plain(text); nothing.MatchString(text) || c.Form == FormReport && !slices.Contains(inReports, p.field) {
+	text = plainText(text)
+	ignoredInReport := b.Form == FormReport && !p.field.in(reportFields...)
+	if ignoredInReport || saysNothing.MatchString(text) {
 		return
 	}
-	if value := c.textField(p.field); value != nil {
-		const longest = 2000
-		if len(*value) < longest {
-			*value = strings.TrimPrefix(*value+"; "+text, "; ")
-		}
-	} else if list := c.listField(p.field); list != nil {
+	stored := b.setText(p.field, text) || b.setItem(p, text) || b.setAuthority(p, text)
+	b.hasFields = b.hasFields || stored
+	if p.field.in("next", "risks", "open_questions") && wantsHuman(text) && asksHuman.MatchString(text) {
+		b.Blockers = append(b.Blockers, Blocker{Blocker: text, NeedsHuman: true})
+	}
+	if !stored || p.field.in("next", "risks", "open_questions", "instructions", "brief") {
+		b.readRunningText(p, text)
+	}
+}
+
+// setText handles the fields that hold free text or a list of it, and reports whether f is one.
+func (b *builder) setText(f field, text string) bool {
+	const maxValueBytes = 2000
+	values := map[field]*string{
+		"id": &b.ID, "objective": &b.Objective, "brief": &b.Brief,
+		"next": &b.Next.Action, "done_when": &b.Next.DoneWhen,
+		"network": &b.Authority.Network, "credentials": &b.Authority.Credentials,
+		"time_budget": &b.Authority.TimeBudget, "rollback": &b.Authority.Rollback,
+	}
+	lists := map[field]*[]string{
+		"acceptance": &b.Acceptance, "instructions": &b.Instructions, "completed": &b.Completed,
+		"assumptions": &b.Assumptions, "risks": &b.Risks, "open_questions": &b.OpenQuestions,
+		"omitted": &b.Omitted, historyField: &b.History,
+	}
+	value, isValue := values[f]
+	if isValue && len(*value) < maxValueBytes {
+		*value = strings.TrimPrefix(*value+"; "+text, "; ")
+	}
+	list, isList := lists[f]
+	if isList {
 		*list = append(*list, text)
-	} else if !c.setItem(p, text) && !c.setAuthority(p, text) {
-		c.readLoose(p, text)
-		return
 	}
-	c.fields++
-	switch p.field {
-	case "next", "risks", "open_questions":
-		if wantsHuman(text) && asksHuman.MatchString(text) {
-			c.Blockers = append(c.Blockers, Blocker{Blocker: text, NeedsHuman: true})
-		}
-		fallthrough
-	case "instructions", "brief":
-		c.readLoose(p, text)
-	}
-}
-
-func (c *composer) textField(f field) *string {
-	return map[field]*string{
-		"id": &c.ID, "objective": &c.Objective, "brief": &c.Brief, "next": &c.Next.Action, "done_when": &c.Next.DoneWhen,
-		"network": &c.Authority.Network, "credentials": &c.Authority.Credentials, "time_budget": &c.Authority.TimeBudget, "rollback": &c.Authority.Rollback,
-	}[f]
-}
-
-func (c *composer) listField(f field) *[]string {
-	return map[field]*[]string{
-		"acceptance": &c.Acceptance, "instructions": &c.Instructions, "completed": &c.Completed, "assumptions": &c.Assumptions, "risks": &c.Risks,
-		"open_questions": &c.OpenQuestions, "omitted": &c.Omitted, historyField: &c.History,
-	}[f]
+	return isValue || isList
 }
 
 var (
@@ -63,55 +65,57 @@ var (
 )
 
 // setItem handles the fields whose text has a structure, and reports whether this is one.
-func (c *composer) setItem(p passage, text string) bool {
+func (b *builder) setItem(p passage, text string) bool {
 	name := strings.Trim(text, "`@")
 	switch p.field {
 	case "from":
-		c.From = name
+		b.From = name
 	case "to":
-		c.To = name
+		b.To = name
 	case "owner":
-		c.Next.Owner = name
+		b.Next.Owner = name
 	case "integration_owner":
-		c.Authority.IntegrationOwner = name
+		b.Authority.IntegrationOwner = name
 	case "status":
 		if opening := splitAt(text, text, comma)[0]; blocked.MatchString(opening) {
-			c.Status = StatusBlocked
+			b.Status = StatusBlocked
 		} else if unfinished.MatchString(opening) {
-			c.Status = StatusInProgress
+			b.Status = StatusInProgress
 		}
 	case "repository", "branch", "base", "commit":
-		c.locate(p)
+		b.readLocation(p)
 	case "worktree":
 		if !strings.Contains(name, " ") && strings.Contains(name, "/") {
-			c.Worktree.Path = name
+			b.Worktree.Path = name
 		}
 	case "uncommitted":
-		c.Worktree.Dirty = append(c.Worktree.Dirty, names(text)...)
+		b.Worktree.Dirty = append(b.Worktree.Dirty, names(text)...)
 	case "untracked":
-		c.Worktree.Untracked = append(c.Worktree.Untracked, names(text)...)
+		b.Worktree.Untracked = append(b.Worktree.Untracked, names(text)...)
 	case "resolved":
-		c.Resolved = append(c.Resolved, names(text)...)
+		b.Resolved = append(b.Resolved, names(text)...)
 	case "tools_used":
-		c.ToolsUsed = append(c.ToolsUsed, names(text)...)
+		b.ToolsUsed = append(b.ToolsUsed, names(text)...)
 	case "changed_files":
-		c.ChangedFiles = append(c.ChangedFiles, changedFiles(text)...)
+		b.ChangedFiles = append(b.ChangedFiles, changedFiles(text)...)
 	case "artifacts":
-		c.locate(p)
-		c.Artifacts = append(c.Artifacts, referenceIn(text))
+		b.readLocation(p)
+		b.Artifacts = append(b.Artifacts, referenceIn(text))
 	case "context":
-		c.Context = append(c.Context, referenceIn(text))
+		b.Context = append(b.Context, referenceIn(text))
 	case "decisions":
-		parts := splitAt(text, maskAsides(text), reasonMark)
-		c.Decisions = append(c.Decisions, Decision{Decision: cmp.Or(parts[0], text), Reason: strings.Join(parts[1:], "; ")})
+		parts := split(text, reasonMark)
+		reason := strings.Join(parts[1:], "; ")
+		b.Decisions = append(b.Decisions, Decision{Decision: cmp.Or(parts[0], text), Reason: reason})
 	case "inference", "recommendation", "unverified":
-		c.Claims = append(c.Claims, Claim{Claim: text, Kind: ClaimKind(p.field)})
+		b.Claims = append(b.Claims, Claim{Claim: text, Kind: ClaimKind(p.field)})
 	case "blockers", "human":
-		c.Blockers = append(c.Blockers, Blocker{Blocker: text, NeedsHuman: p.field == "human" || wantsHuman(text) || wantsHuman(p.lead())})
+		human := p.field == "human" || wantsHuman(text) || wantsHuman(p.intro())
+		b.Blockers = append(b.Blockers, Blocker{Blocker: text, NeedsHuman: human})
 	case "gates":
 		for _, m := range mentions(withBackticks(text)) {
-			if len(c.Next.Gates) < maxChecks {
-				c.Next.Gates = append(c.Next.Gates, m.command)
+			if len(b.Next.Gates) < maxChecks {
+				b.Next.Gates = append(b.Next.Gates, m.command)
 			}
 		}
 	default:
@@ -123,7 +127,7 @@ func (c *composer) setItem(p passage, text string) bool {
 func wantsHuman(text string) bool { return needsHuman.MatchString(text) && !noHuman.MatchString(text) }
 
 func names(text string) (all []string) {
-	for _, name := range splitAt(text, maskAsides(text), comma) {
+	for _, name := range split(text, comma) {
 		if name = strings.Trim(name, "`"); name != "" {
 			all = append(all, name)
 		}
@@ -132,7 +136,7 @@ func names(text string) (all []string) {
 }
 
 func changedFiles(text string) (files []ChangedFile) {
-	for _, part := range splitAt(text, maskAsides(text), comma) {
+	for _, part := range split(text, comma) {
 		if m := filePath.FindStringSubmatch(part); m != nil {
 			files = append(files, ChangedFile{Path: m[1] + m[2], Why: strings.Trim(part[len(m[0]):], " ():—–-")})
 		}

@@ -1,5 +1,13 @@
 // Package comments holds the handoff, and reads it from and writes it to the
 // Markdown of a pull request's description and comments. It does no I/O.
+//
+// Read first keeps only the Markdown that the author wrote (author.go). If that has a handoff block,
+// the block is decoded (block.go) and validated (schema.go). Any other text is read in three steps:
+//
+//  1. It is split into passages: headings, lines, table rows and code fences (passage.go).
+//  2. Each passage gets the field that the headings and labels above it name (outline.go, label.go).
+//  3. The passages become a Handoff (sections.go). A checkFinder collects the checks and the claims
+//     of success (report.go), and a builder fills the other fields (fields.go).
 package comments
 
 // A Handoff is what an agent says about its work. It is a claim, never proof.

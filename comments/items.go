@@ -3,7 +3,6 @@ package comments
 import (
 	"path"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -27,18 +26,18 @@ func (d *decoder) check(n *yamldoc.Node) Check {
 
 func (d *decoder) testCount(n *yamldoc.Node) *int { return new(d.Count(n)) }
 
-// placeChecks makes each check's dir relative to the root of the tree.
-func (d *decoder) placeChecks(h *Handoff, root *yamldoc.Node) {
-	outside := func(dir string) bool { return path.IsAbs(dir) || dir == "~" || strings.HasPrefix(dir, "~/") }
+// resolveCheckDirs makes each check's dir relative to the root of the tree.
+func (d *decoder) resolveCheckDirs(h *Handoff, root *yamldoc.Node) {
+	isAbsolute := func(dir string) bool { return path.IsAbs(dir) || dir == "~" || strings.HasPrefix(dir, "~/") }
 	for i := range h.Verification {
 		dir := &h.Verification[i].Dir
-		if outside(*dir) && h.Worktree.Path != "" {
-			if rest, ok := strings.CutPrefix(path.Clean(*dir)+"/", path.Clean(h.Worktree.Path)+"/"); ok {
-				*dir = path.Clean(rest)
-			}
+		relative, inWorktree := strings.CutPrefix(path.Clean(*dir)+"/", path.Clean(h.Worktree.Path)+"/")
+		if isAbsolute(*dir) && h.Worktree.Path != "" && inWorktree {
+			*dir = path.Clean(relative)
 		}
-		if outside(*dir) || strings.HasPrefix(path.Clean(*dir)+"/", "../") {
-			d.Fail(root.At("verification", strconv.Itoa(i), "dir"), `"dir" must stay inside the repository: give it relative to the root`)
+		if isAbsolute(*dir) || strings.HasPrefix(path.Clean(*dir)+"/", "../") {
+			node := root.At("verification", strconv.Itoa(i), "dir")
+			d.Fail(node, `"dir" must stay inside the repository: give it relative to the root`)
 		}
 	}
 }
@@ -140,12 +139,12 @@ func (d *decoder) artifact(n *yamldoc.Node) Reference {
 	return r
 }
 
-// pastNote reads a note of history as one line, with its date first.
-func (d *decoder) pastNote(n *yamldoc.Node) string {
-	if n.Kind != yamldoc.Mapping || len(n.Children) == 1 && dateText.MatchString(n.Children[0].Key) {
+// historyNote reads a note of history as one line, with its date first.
+func (d *decoder) historyNote(n *yamldoc.Node) string {
+	keyIsDate := len(n.Children) == 1 && dateText.MatchString(n.Children[0].Key)
+	if n.Kind != yamldoc.Mapping || keyIsDate {
 		return d.sentence(n)
 	}
 	r := d.reference(n)
-	parts := []string{r.Date, r.Note, r.Path, r.SHA256, r.Commit, r.URL}
-	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ": ")
+	return joinNonEmpty([]string{r.Date, r.Note, r.Path, r.SHA256, r.Commit, r.URL}, ": ")
 }

@@ -6,44 +6,48 @@ import (
 )
 
 var (
-	branchIs = regexp.MustCompile("(?i)(?:^|[,;(] ?|\\bon |\\bon the )branch:? (?:`([^`\\s]+)`|([\\w.]+[/-][\\w./-]*\\w))")
-	commitIs = regexp.MustCompile("(?i)(?:\\bhead(?: commit| is| at)?:?|[`\\w] (?:@|at)|^commit:?|, commit) `?([0-9a-f]{7,40})\\b")
-	baseIs   = regexp.MustCompile("(?i)\\bbase(?: commit| branch)?:? (?:`([^`\\s]+)`|([0-9a-f]{7,40})\\b)")
-	repoIs   = regexp.MustCompile("^`?(?:https://[^/\\s]+/)?([\\w.-]+/[\\w.-]+)`?(?:[,;]|$| \\(| on )")
-	firstIs  = regexp.MustCompile("^`?([\\w][\\w./-]*\\w)`?(?:$|[,;]| [(@→—–-]| at | on | off | from )")
-	hexOnly  = regexp.MustCompile(`^[0-9a-fA-F]{7,64}$`)
+	branchPattern = regexp.MustCompile("(?i)(?:^|[,;(] ?|\\bon |\\bon the )branch:? (?:`([^`\\s]+)`|" +
+		"([\\w.]+[/-][\\w./-]*\\w))")
+	commitPattern = regexp.MustCompile("(?i)(?:\\bhead(?: commit| is| at)?:?|[`\\w] (?:@|at)|^commit:?|" +
+		", commit) `?([0-9a-f]{7,40})\\b")
+	basePattern = regexp.MustCompile("(?i)\\bbase(?: commit| branch)?:? (?:`([^`\\s]+)`|([0-9a-f]{7,40})\\b)")
+	repoPattern = regexp.MustCompile("^`?(?:https://[^/\\s]+/)?([\\w.-]+/[\\w.-]+)`?(?:[,;]|$| \\(| on )")
+	leadingName = regexp.MustCompile("^`?([\\w][\\w./-]*\\w)`?(?:$|[,;]| [(@→—–-]| at | on | off | from )")
+	hexOnly     = regexp.MustCompile(`^[0-9a-fA-F]{7,64}$`)
 )
 
-// locate reads where the work is. A misreading would block the pull request, so it takes only what is spelled out.
-func (c *composer) locate(p passage) (found bool) {
-	text := plain(p.text)
+// readLocation reads the repository, branch, base and commit.
+// A wrong value would block the pull request, so it takes only values that are stated clearly.
+func (b *builder) readLocation(p passage) (found bool) {
+	text := plainText(p.text)
 	take := func(into *string, pattern *regexp.Regexp) {
 		if m := pattern.FindStringSubmatch(text); m != nil && *into == "" {
-			*into, found = strings.Join(m[1:], ""), true
+			*into = strings.Join(m[1:], "")
+			found = true
 		}
 	}
 	switch p.field {
 	case "branch":
-		take(&c.Branch, firstIs)
+		take(&b.Branch, leadingName)
 	case "base":
-		take(&c.Base, firstIs)
+		take(&b.Base, leadingName)
 		return found
 	case "commit":
-		if m := firstIs.FindStringSubmatch(text); m != nil && hexOnly.MatchString(m[1]) {
-			c.Commit = m[1]
+		if m := leadingName.FindStringSubmatch(text); m != nil && hexOnly.MatchString(m[1]) {
+			b.Commit = m[1]
 		}
 	case "repository":
-		take(&c.Repository, repoIs)
+		take(&b.Repository, repoPattern)
 	case noField, "artifacts":
 	default:
 		return false
 	}
-	take(&c.Branch, branchIs)
-	take(&c.Base, baseIs)
-	if p.field != "artifacts" || branchIs.MatchString(text) {
-		text = baseIs.ReplaceAllString(text, "")
-		take(&c.Commit, commitIs)
+	take(&b.Branch, branchPattern)
+	take(&b.Base, basePattern)
+	if p.field != "artifacts" || branchPattern.MatchString(text) {
+		text = basePattern.ReplaceAllString(text, "")
+		take(&b.Commit, commitPattern)
 	}
-	c.Commit = strings.ToLower(c.Commit)
+	b.Commit = strings.ToLower(b.Commit)
 	return found
 }

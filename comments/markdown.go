@@ -24,27 +24,28 @@ func parseMarkdown(markdown string) (document, error) {
 	if err != nil {
 		return document{}, &Error{Line: 1, Cause: "not UTF-8 text"}
 	}
-	source := []byte(dedented(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(markdown)) + "\n")
+	source := []byte(dedent(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(markdown)) + "\n")
 	blocks := parser.NewParser(parser.WithBlockParsers(
 		util.Prioritized(parser.NewSetextHeadingParser(), 100),
 		util.Prioritized(parser.NewThematicBreakParser(), 200),
-		util.Prioritized(shallow{parser.NewListParser()}, 300),
+		util.Prioritized(depthLimited{parser.NewListParser()}, 300),
 		util.Prioritized(parser.NewListItemParser(), 400),
 		util.Prioritized(parser.NewCodeBlockParser(), 500),
 		util.Prioritized(parser.NewATXHeadingParser(), 600),
 		util.Prioritized(parser.NewFencedCodeBlockParser(), 700),
-		util.Prioritized(shallow{parser.NewBlockquoteParser()}, 800),
+		util.Prioritized(depthLimited{parser.NewBlockquoteParser()}, 800),
 		util.Prioritized(htmlUntilFence{parser.NewHTMLBlockParser()}, 900),
 		util.Prioritized(parser.NewParagraphParser(), 1000),
 	))
 	return document{source, blocks.Parse(text.NewReader(source))}, nil
 }
 
-// dedented removes the margin of a text that was pasted with every line indented.
-func dedented(markdown string) string {
+// dedent removes the margin of a text that was pasted with every line indented.
+func dedent(markdown string) string {
 	margin := -1
 	for line := range strings.Lines(markdown) {
-		if indent := len(line) - len(strings.TrimLeft(line, " \t")); strings.TrimSpace(line) != "" && (margin < 0 || indent < margin) {
+		indent := len(line) - len(strings.TrimLeft(line, " \t"))
+		if strings.TrimSpace(line) != "" && (margin < 0 || indent < margin) {
 			margin = indent
 		}
 	}
@@ -62,11 +63,11 @@ func (d document) fenceLine(fence *ast.FencedCodeBlock) int {
 	return 1 + bytes.Count(d.source[:fence.Info.Segment.Start], []byte("\n"))
 }
 
-// shallow stops opening lists or quotes at a depth that nobody writes, since
+// depthLimited stops opening lists or quotes at a depth that nobody writes, since
 // every level scans the rest of its line again.
-type shallow struct{ parser.BlockParser }
+type depthLimited struct{ parser.BlockParser }
 
-func (s shallow) Open(parent ast.Node, reader text.Reader, pc parser.Context) (ast.Node, parser.State) {
+func (s depthLimited) Open(parent ast.Node, reader text.Reader, pc parser.Context) (ast.Node, parser.State) {
 	const maxNesting = 32
 	depth := 0
 	for n := parent; n != nil; n = n.Parent() {
@@ -86,7 +87,8 @@ var fenceStart = regexp.MustCompile("^ {0,3}(```|~~~)")
 
 func (h htmlUntilFence) Continue(node ast.Node, reader text.Reader, pc parser.Context) parser.State {
 	line, _ := reader.PeekLine()
-	if html, ok := node.(*ast.HTMLBlock); ok && html.HTMLBlockType >= ast.HTMLBlockType6 && fenceStart.Match(line) {
+	html, ok := node.(*ast.HTMLBlock)
+	if ok && html.HTMLBlockType >= ast.HTMLBlockType6 && fenceStart.Match(line) {
 		return parser.Close
 	}
 	return h.BlockParser.Continue(node, reader, pc)

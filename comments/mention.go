@@ -9,56 +9,53 @@ import (
 // A mention is a command in a sentence, with the words that belong to it.
 type mention struct {
 	command       string
-	sure          certainty
+	certainty     certainty
 	before, after string
-	// aside is set inside brackets; joined when only a comma or "and" parts it from the mention before.
-	aside, joined bool
-	result        Result
+	// aside is set for a command in parentheses.
+	aside bool
+	// joined is set when only a comma or "and" separates it from the previous mention.
+	joined bool
+	result Result
 }
 
 var (
-	// clauseBreak parts one command's result from the next one's introduction.
-	clauseBreak = regexp.MustCompile(`(?i)[;,、]\s*((and|but|then|while|plus)\s+)*|\s(and|but|then|while|plus|followed by|as well as|along with|or|nor|und|y|et|e|[&+/·])\s+(then\s+)?|と|和`)
-	// explains introduces a command that is only part of another's story.
-	explains    = words(`because|since|as|which|runs|calls|invokes|wraps|via|needs?|requires?|missing|without|after|before|instead of|rather than|until|i\.e\.|inside|during|in|by|from|of|use|using`)
-	missingTool = regexp.MustCompile(`(?i)^ (is|was|binary|command|not|isn't|wasn't)\b`)
-	folderIs    = regexp.MustCompile("(?i)\\b(?:from|in|inside|within) (?:the )?(?:`([\\w.-][\\w./-]*)/`|([\\w][\\w./-]*)/(?:[\\s):,]|$)|`([\\w][\\w./-]*)` (?:dir|folder))")
-	onlyMarks   = regexp.MustCompile(`^[^\pL\d\p{So}]*$`)
+	// clauseBreak separates one command's result from the next one's introduction.
+	clauseBreak = regexp.MustCompile(`(?i)[;,、]\s*((and|but|then|while|plus)\s+)*|` +
+		`\s(and|but|then|while|plus|followed by|as well as|along with|or|nor|und|y|et|e|[&+/·])\s+(then\s+)?|と|和`)
+	// explains comes before a command that is named only to explain another one.
+	explains = words(`because|since|as|which|runs|calls|invokes|wraps|via|needs?|requires?|missing|without|` +
+		`after|before|instead of|rather than|until|i\.e\.|inside|during|in|by|from|of|use|using`)
+	missingTool   = regexp.MustCompile(`(?i)^ (is|was|binary|command|not|isn't|wasn't)\b`)
+	folderPattern = regexp.MustCompile("(?i)\\b(?:from|in|inside|within) (?:the )?(?:`([\\w.-][\\w./-]*)/`|" +
+		"([\\w][\\w./-]*)/(?:[\\s):,]|$)|`([\\w][\\w./-]*)` (?:dir|folder))")
+	onlyMarks = regexp.MustCompile(`^[^\pL\d\p{So}]*$`)
 )
 
-// mentions finds the commands in a sentence, and shares its words out among them.
+// mentions finds the commands in a sentence, and gives each the words before and after it.
 func mentions(sentence string) []mention {
 	var all []mention
-	masked, from := maskAsides(sentence), 0
-	for _, at := range codeSpan.FindAllStringIndex(sentence, -1) {
-		command := strings.TrimPrefix(strings.TrimSpace(strings.Trim(sentence[at[0]:at[1]], "`")), "$ ")
-		m := mention{command: command, sure: commandCertainty(command), aside: masked[at[0]] == blank, before: sentence[from:at[0]]}
-		if m.sure == noCommand {
+	masked := maskAsides(sentence)
+	from := 0
+	for _, span := range codeSpan.FindAllStringIndex(sentence, -1) {
+		start, end := span[0], span[1]
+		command := strings.TrimPrefix(strings.TrimSpace(strings.Trim(sentence[start:end], "`")), "$ ")
+		m := mention{
+			command:   command,
+			certainty: commandCertainty(command),
+			aside:     masked[start] == blank,
+			before:    sentence[from:start],
+		}
+		if m.certainty == noCommand {
 			continue
 		}
 		if len(all) > 0 {
-			last := &all[len(all)-1]
-			if strings.HasPrefix(last.command, command+" ") && !strings.Contains(command, " ") && missingTool.MatchString(sentence[at[1]:min(len(sentence), at[1]+40)]) {
+			previous := &all[len(all)-1]
+			if m.isMissingTool(*previous, sentence[end:]) || !m.separateFrom(previous, masked[from:start]) {
 				continue
 			}
-			breaks := clauseBreak.FindAllStringIndex(masked[from:at[0]], -1)
-			if m.aside && !last.aside || len(breaks) == 0 && !m.aside && explains.MatchString(m.before) {
-				continue
-			}
-			if m.aside && len(breaks) == 0 {
-				breaks = clauseBreak.FindAllStringIndex(mask(m.before), -1)
-			}
-			last.after, m.before = m.before, ""
-			if len(breaks) > 0 {
-				cut := breaks[len(breaks)-1]
-				last.after, m.before = last.after[:cut[0]], last.after[cut[1]:]
-			}
-			if explains.MatchString(m.before) && !ranWords.MatchString(m.before) && outcome(m.before) == "" {
-				continue
-			}
-			m.joined = onlyMarks.MatchString(m.before) && outcome(last.after) == ""
 		}
-		all, from = append(all, m), at[1]
+		all = append(all, m)
+		from = end
 	}
 	if len(all) > 0 {
 		all[len(all)-1].after = sentence[from:]
@@ -66,16 +63,49 @@ func mentions(sentence string) []mention {
 	return all
 }
 
-// settle gives each mention the result that the sentence states for it, if any.
-func settle(all []mention) {
+// isMissingTool recognises the second span in "`pytest -q` was not run: `pytest` is not installed".
+func (m mention) isMissingTool(previous mention, after string) bool {
+	const nearby = 40
+	isProgram := strings.HasPrefix(previous.command, m.command+" ") && !strings.Contains(m.command, " ")
+	return isProgram && missingTool.MatchString(after[:min(len(after), nearby)])
+}
+
+// separateFrom divides the text between two commands at its last clause break.
+// It reports false if the second command only explains the first.
+func (m *mention) separateFrom(previous *mention, maskedGap string) bool {
+	gap := m.before
+	breaks := clauseBreak.FindAllStringIndex(maskedGap, -1)
+	switch {
+	case m.aside && !previous.aside:
+		return false
+	case len(breaks) == 0 && m.aside:
+		breaks = clauseBreak.FindAllStringIndex(mask(gap), -1)
+	case len(breaks) == 0 && explains.MatchString(gap):
+		return false
+	}
+	cut := []int{len(gap), len(gap)}
+	if len(breaks) > 0 {
+		cut = breaks[len(breaks)-1]
+	}
+	previous.after = gap[:cut[0]]
+	m.before = gap[cut[1]:]
+	m.joined = onlyMarks.MatchString(m.before) && outcome(previous.after) == ""
+	return !explains.MatchString(m.before) || ranWords.MatchString(m.before) || outcome(m.before) != ""
+}
+
+// assignResults gives each mention the result that the sentence states for it, if any.
+func assignResults(all []mention) {
 	for i := range all {
 		m := &all[i]
-		before, after := outcome(m.before), outcome(m.after)
-		if m.result = cmp.Or(after, before); before == NotRun || after == "" && attempt.MatchString(m.before) {
+		before := outcome(m.before)
+		after := outcome(m.after)
+		m.result = cmp.Or(after, before)
+		onlyAttempted := after == "" && attempt.MatchString(m.before)
+		if before == NotRun || onlyAttempted {
 			m.result = NotRun
 		}
 	}
-	// One verdict can cover a run of commands, from either end.
+	// One result can cover a list of commands. It may stand after the list or before it.
 	for i := len(all) - 2; i >= 0; i-- {
 		next := all[i+1]
 		shared := next.joined && !strings.HasPrefix(strings.TrimLeft(next.after, " *_"), "(")
@@ -92,8 +122,8 @@ func settle(all []mention) {
 
 // folder returns the folder that words such as "(run from web/)" name.
 func folder(note string) string {
-	m := folderIs.FindStringSubmatch(note)
-	if m == nil || !runsThere.MatchString(strings.TrimSpace(note[:strings.Index(note, m[0])])) {
+	m := folderPattern.FindStringSubmatch(note)
+	if m == nil || !beforeRunFolder.MatchString(strings.TrimSpace(note[:strings.Index(note, m[0])])) {
 		return ""
 	}
 	if dir := m[1] + m[2] + m[3]; !strings.Contains(dir, "..") {
@@ -102,5 +132,5 @@ func folder(note string) string {
 	return ""
 }
 
-// runsThere is what may come before the folder: "fails in `pay/`" says where it failed, not where it ran.
-var runsThere = regexp.MustCompile(`(?i)(^|[(,]|\b(run|ran|executed))[*_]*$`)
+// beforeRunFolder is what may come before the folder: "fails in `pay/`" says where it failed, not where it ran.
+var beforeRunFolder = regexp.MustCompile(`(?i)(^|[(,]|\b(run|ran|executed))[*_]*$`)

@@ -7,34 +7,54 @@ import (
 
 // How results are spelled.
 var (
-	passWords = words(`pass(e[sd]|ing)?|ok|okay|clean(ly)?|green|quiet|succe(ss|ssful|ssfully|eds|eded|ed)|exit(s|ed)?( with)?( code| status)?:? 0|compiles|builds$|works|`+
-		`bestanden|erfolgreich|grün|fehlerfrei|pasa(n|ron)?|pasó|correct[oa]s?|passou|passaram|réussis?|passent|прош(ли|ёл|ел)|успешно`,
+	passWords = words(`pass(e[sd]|ing)?|ok|okay|clean(ly)?|green|quiet|succe(ss|ssful|ssfully|eds|eded|ed)|`+
+		`exit(s|ed)?( with)?( code| status)?:? 0|compiles|builds$|works|`+
+		`bestanden|erfolgreich|grün|fehlerfrei|pasa(n|ron)?|pasó|correct[oa]s?|passou|passaram|réussis?|passent|`+
+		`прош(ли|ёл|ел)|успешно`,
 		`成功|通过|通過|パス|合格|指摘なし|問題なし|エラーなし|통과|성공|[✅✓✔☑🟢]`)
-	failWords = words(`fail(s|ed|ing|ures?)?|errored|errors? out|red|broken|crashe[sd]|panics|timed out|times out|exit(s|ed)?( with)?( code| status)?:? [1-9]\d*|non-zero|`+
-		`(does|did)( not|n't) (pass|compile|build)|not (passing|green|clean)|fehlgeschlagen|schlägt fehl|fall(a|an|ó|aron)|falh(a|ou|aram)|échoue|échec|упал[аи]?`,
+	failWords = words(`fail(s|ed|ing|ures?)?|errored|errors? out|red|broken|crashe[sd]|panics|timed out|times out|`+
+		`exit(s|ed)?( with)?( code| status)?:? [1-9]\d*|non-zero|`+
+		`(does|did)( not|n't) (pass|compile|build)|not (passing|green|clean)|fehlgeschlagen|schlägt fehl|`+
+		`fall(a|an|ó|aron)|falh(a|ou|aram)|échoue|échec|упал[аи]?`,
 		`失敗|失败|未通过|실패|[❌✗✘🔴]`)
-	notRunWords = words(`(not|never|n't|cannot|unable to|not able to)( yet| be| been)* (re-?)?(run|ran|executed?|tested|attempted|verif(y|ied)|start(ed)?|tried|completed?)|\w+n't( be| been)? (run|executed?|tested)|`+
+	notRunWords = words(`(not|never|n't|cannot|unable to|not able to)( yet| be| been)* (re-?)?(run|ran|executed?|`+
+		`tested|attempted|verif(y|ied)|start(ed)?|tried|completed?)|\w+n't( be| been)? (run|executed?|tested)|`+
 		`not_run|skip(ped)?|unavailable|untested|not (available|installed)|pending|blocked|n/a|left (to|for) ci|`+
-		`nicht (ausgeführt|gelaufen|getestet)|übersprungen|no (se )?(ejecut|pud)\pL*|sin ejecutar|omitid[oa]|não (foi )?executad[oa]|non (exécuté|lancé)e?s?|не запуска\pL*`,
+		`nicht (ausgeführt|gelaufen|getestet)|übersprungen|no (se )?(ejecut|pud)\pL*|sin ejecutar|omitid[oa]|`+
+		`não (foi )?executad[oa]|non (exécuté|lancé)e?s?|не запуска\pL*`,
 		`未実[施行]|未执行|未运行|実行していません|実行でき|スキップ|跳过|미실행|⏭`)
 
 	// A count of failures outweighs any word of success beside it.
-	someFailed = regexp.MustCompile(`(?i)(^|[^\w.=])([1-9]\d*|one|two|three) ((\S+ ){0,2}(fail(s|ed|ing|ures?)?|fehlgeschlagen)|((type|lint|new) )?(errors?|offen[cs]es?|violations?))($|[.,;:)\n]| (in|on|and|but|with|because|out|due|remain\w*|found|detected|are|that)\b| [(—–/|-])|` +
+	someFailed = regexp.MustCompile(`(?i)(^|[^\w.=])([1-9]\d*|one|two|` +
+		`three) ((\S+ ){0,2}(fail(s|ed|ing|ures?)?|fehlgeschlagen)|` +
+		`((type|lint|new) )?(errors?|offen[cs]es?|violations?))($|[.,;:)\n]|` +
+		` (in|on|and|but|with|because|out|due|remain\w*|found|detected|are|that)\b| [(—–/|-])|` +
 		`(failures|errors|failed|fail)[=:] ?[1-9]|[1-9]\d* ?[件个]?(失敗|失败)|\bexcept\b`)
-	noneFailed = regexp.MustCompile(`(?i)(^|[^\w.])(0|zero|no|without( any)?|keine|sin|aucune?|nothing) (\S+ ){0,2}?(fail\w*|errors?|issues?|problems?|violations?|offen[cs]es?|warnings?|findings?|regressions?|diffs?|changes|output|fehler|errores|erreurs?)\b|(failures|errors|failed|fail)[=:]? ?0\b`)
-	fraction   = regexp.MustCompile(`\b(\d+) ?(?:/|of) ?(\d+)\b`)
-	// beside are counts and phrases that hold a verdict's word and give none.
-	beside = regexp.MustCompile(`(?i)\d+ (\w+ )?(skipped|pending|xfailed|xpassed|expected fail\w*)|skipped[=:] ?\d+|\b(the|a|an|its|for) (\w+ )?(fail\w*|error|success)[ -](paths?|cases?|modes?|branch|handling|messages?)|\b(previously|formerly|once)[ -]failing`)
-	// earlier tells of the code before the change, or of a first try.
-	earlier   = regexp.MustCompile(`(?i)\b(fail(s|ed|ing)?|red)\** (on|against|without|before|prior|at first|initially|first)\b[^,;)]*|\b(was|were|previously|before|initially|at first|used to|down from|up from)\b[^,;)]*\b(fail\w*|errors?|red)\b|\bfail\w*\s*(→|->|=>)`)
-	laterPass = words(`fixed|with (the|this) (fix|change|patch)|after|now|then|here`)
-	stillSo   = words(`too|also|as well|pre-?existing|same|still|unrelated`)
+	noneFailed = regexp.MustCompile(`(?i)(^|[^\w.])(0|zero|no|without( any)?|keine|sin|aucune?|` +
+		`nothing) (\S+ ){0,2}?(fail\w*|errors?|issues?|problems?|violations?|offen[cs]es?|warnings?|findings?|` +
+		`regressions?|diffs?|changes|output|fehler|errores|erreurs?)\b|(failures|errors|failed|fail)[=:]? ?0\b`)
+	fraction = regexp.MustCompile(`\b(\d+) ?(?:/|of) ?(\d+)\b`)
+	// neutralPhrase matches counts and phrases that contain a result's word but state no result.
+	neutralPhrase = regexp.MustCompile(`(?i)\d+ (\w+ )?(skipped|pending|xfailed|xpassed|expected fail\w*)|` +
+		`skipped[=:] ?\d+|\b(the|a|an|its|for) (\w+ )?(fail\w*|error|success)[ -](paths?|cases?|modes?|branch|` +
+		`handling|messages?)|\b(previously|formerly|once)[ -]failing`)
+	// earlierFailure matches a failure of the code before the change, or of a first try.
+	earlierFailure = regexp.MustCompile(`(?i)\b(fail(s|ed|ing)?|red)\** (on|against|without|before|prior|at first|` +
+		`initially|first)\b[^,;)]*|\b(was|were|previously|before|initially|at first|used to|down from|` +
+		`up from)\b[^,;)]*\b(fail\w*|errors?|red)\b|\bfail\w*\s*(→|->|=>)`)
+	passesNow  = words(`fixed|with (the|this) (fix|change|patch)|after|now|then|here`)
+	stillFails = words(`too|also|as well|pre-?existing|same|still|unrelated`)
 
-	ranWords = words(`(re-?)?ran|executed|verified|validated|tested|checked|confirmed|(was|were|been|commands?|tests?|checks?) run|ausgeführt|ejecuté|executei`, `実行しました|已运行`)
-	attempt  = words(`attempted|tried`)
-	// advice asks for, plans or supposes a run.
-	advice = regexp.MustCompile(`(?i)(^\W*|\b(?:then|and|first|also|just|please|to \w+,) )((re-?)?run|execute|try|use|verify|confirm|ensure|check that|start|open|make|get)\s|[?？]\s*$|^\W*(if|when|once|to \w+|before (you|merging))\b|` +
-		`\b(please|make sure|should|must|you (can|could|may|will|need)|(can|could) (be|you)|needs? to|will|would|recommend\w*|suggest\w*|until|unless|todo|reviewers? (can|to)|to (reproduce|try|test|verify) (it|this|locally)|e\.g\.|for example|such as|done (means|when))\b|してください|请`)
+	ranWords = words(`(re-?)?ran|executed|verified|validated|tested|checked|confirmed|`+
+		`(was|were|been|commands?|tests?|checks?) run|ausgeführt|ejecuté|executei`, `実行しました|已运行`)
+	attempt = words(`attempted|tried`)
+	// advice matches a request, a plan or a condition, in which nothing was run yet.
+	advice = regexp.MustCompile(`(?i)(^\W*|\b(?:then|and|first|also|just|please|to \w+,) )((re-?)?run|execute|try|` +
+		`use|verify|confirm|ensure|check that|start|open|make|get)\s|[?？]\s*$|` +
+		`^\W*(if|when|once|to \w+|before (you|merging))\b|` +
+		`\b(please|make sure|should|must|you (can|could|may|will|need)|(can|could) (be|you)|needs? to|will|would|` +
+		`recommend\w*|suggest\w*|until|unless|todo|reviewers? (can|to)|` +
+		`to (reproduce|try|test|verify) (it|this|locally)|e\.g\.|for example|such as|done (means|when))\b|してください|请`)
 
 	checkbox = regexp.MustCompile(`^(?:[•*-] )?(\[[ xX✓~-]?\]|[☐☑])\s*`)
 	lineMark = regexp.MustCompile(`^(?:• )?(\p{So}|:[a-z_]+:)\s*`)
@@ -75,55 +95,68 @@ func cutMark(text string) (mark, string) {
 	return noMark, rest
 }
 
-// outcome reads the result that words give, or "" if they give none.
+// outcome returns the result that a text states, or "" if it states none.
 func outcome(text string) Result {
-	text = codeSpan.ReplaceAllStringFunc(link.ReplaceAllString(text, "$1"), func(span string) string {
-		// A span may hold output, such as `19 passed`; a name or a command says nothing.
-		if inner := strings.Trim(span, "`"); commandCertainty(inner) == noCommand && !strings.ContainsAny(strings.TrimSuffix(inner, "."), "_(") {
-			return " " + inner + " "
-		}
-		return " … "
-	})
-	text = beside.ReplaceAllString(strings.NewReplacer("*", "", "_(", "(", ")_", ")").Replace(text), " ")
-	if now := earlier.ReplaceAllString(text, " "); now != text && !stillSo.MatchString(text) && (passWords.MatchString(text) || laterPass.MatchString(text)) {
-		text = now + " passed"
-	}
-	text = noneFailed.ReplaceAllString(text, " passed ")
-	first, result := len(text), Result("")
-	for _, spelling := range []struct {
-		words  *regexp.Regexp
-		result Result
-	}{{notRunWords, NotRun}, {failWords, Failed}, {passWords, Passed}} {
-		if at := spelling.words.FindStringIndex(text); at != nil && at[0] < first {
-			first, result = at[0], spelling.result
-		}
-	}
-	count := fraction.FindStringSubmatch(text)
-	switch {
-	case result == NotRun:
-	case someFailed.MatchString(text):
+	text = normalizeResults(text)
+	result := firstResult(text)
+	if result != NotRun && someFailed.MatchString(text) {
 		return Failed
-	case count != nil && count[1] == count[2] && result == "":
+	}
+	if count := fraction.FindStringSubmatch(text); result == "" && count != nil && count[1] == count[2] {
 		return Passed
 	}
 	return result
 }
 
-// weigh settles a line's mark against its words.
-func (m mark) weigh(said Result, note string) Result {
+// normalizeResults removes the words that only look like a result, and rewrites "no failures" as a pass.
+func normalizeResults(text string) string {
+	text = codeSpan.ReplaceAllStringFunc(link.ReplaceAllString(text, "$1"), func(span string) string {
+		// A span may hold output, such as `19 passed`. A name or a command states no result.
+		inner := strings.Trim(span, "`")
+		isName := strings.ContainsAny(strings.TrimSuffix(inner, "."), "_(")
+		if isName || commandCertainty(inner) != noCommand {
+			return " … "
+		}
+		return " " + inner + " "
+	})
+	text = neutralPhrase.ReplaceAllString(strings.NewReplacer("*", "", "_(", "(", ")_", ")").Replace(text), " ")
+	failedOnlyBefore := earlierFailure.MatchString(text) && !stillFails.MatchString(text)
+	if failedOnlyBefore && (passWords.MatchString(text) || passesNow.MatchString(text)) {
+		text = earlierFailure.ReplaceAllString(text, " ") + " passed"
+	}
+	return noneFailed.ReplaceAllString(text, " passed ")
+}
+
+// firstResult returns the result whose word comes first in the text.
+func firstResult(text string) (result Result) {
+	first := len(text)
+	try := func(spellings *regexp.Regexp, meaning Result) {
+		if at := spellings.FindStringIndex(text); at != nil && at[0] < first {
+			first = at[0]
+			result = meaning
+		}
+	}
+	try(notRunWords, NotRun)
+	try(failWords, Failed)
+	try(passWords, Passed)
+	return result
+}
+
+// combine returns the result that a line's mark and its words give together.
+func (m mark) combine(stated Result, note string) Result {
 	switch {
 	case m == unticked:
 		return NotRun
-	case m == crossed && said != NotRun:
+	case m == crossed && stated != NotRun:
 		return Failed
-	case m == warned && said == "" && strings.Contains(strings.ToLower(note), "warning"):
+	case m == warned && stated == "" && strings.Contains(strings.ToLower(note), "warning"):
 		return Passed
-	case m == warned && said == "":
+	case m == warned && stated == "":
 		return NotRun
-	case m == ticked && (said == "" || !contradicts(note)):
+	case m == ticked && (stated == "" || !contradicts(note)):
 		return Passed
 	}
-	return said
+	return stated
 }
 
 // contradicts reports whether a ticked line's note really says that it did not pass,
@@ -132,6 +165,6 @@ func contradicts(note string) bool {
 	const nearStart = 4
 	opening := strings.Fields(note)
 	opening = opening[:min(len(opening), nearStart)]
-	said := outcome(strings.Join(opening, " "))
-	return said == Failed || said == NotRun || outcome(note) == Failed && someFailed.MatchString(note)
+	stated := outcome(strings.Join(opening, " "))
+	return stated == Failed || stated == NotRun || (outcome(note) == Failed && someFailed.MatchString(note))
 }

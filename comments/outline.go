@@ -1,23 +1,25 @@
 package comments
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
 
-// A scope is the reach of a heading, a label or a line that introduces a list.
+// A scope is a heading, a label or an introducing line that applies to the passages after it.
 type scope struct {
-	// rank is a heading's level; labels come below headings, and list items below labels.
+	// rank orders scopes from the outside in: headings (1 to 6), labels, then introducing lines by list depth.
+	// A new scope closes every scope of the same or a higher rank.
 	rank  int
 	field field
-	lead  string
+	intro string
 	// used is set once a list, table or fence has followed.
 	used bool
 }
 
 const (
 	labelRank = 7
-	leadRank  = 8
+	introRank = 8
 )
 
 // contractLabel marks a handoff that has no title.
@@ -25,10 +27,11 @@ var contractLabel = words(`handoff id|(sending|receiving) agent`)
 
 // An outliner gives each passage the field that the headings and labels around it name.
 type outliner struct {
-	open        []scope
-	inHandoff   bool
-	awaitsValue bool
-	out         []passage
+	open      []scope
+	inHandoff bool
+	// expectsValue is set after a line that is only the name of a field.
+	expectsValue bool
+	out          []passage
 }
 
 func outline(passages []passage) []passage {
@@ -40,7 +43,7 @@ func outline(passages []passage) []passage {
 		case p.cells != nil:
 			o.row(p)
 		case p.fenced:
-			o.closeFrom(leadRank + 1 + p.depth)
+			o.closeFrom(introRank + 1 + p.depth)
 			o.emit(p, noField)
 		default:
 			o.line(p)
@@ -53,110 +56,140 @@ func (o *outliner) closeFrom(rank int) {
 	o.open = slices.DeleteFunc(o.open, func(s scope) bool { return s.rank >= rank })
 }
 
+// current returns the innermost field that is open.
 func (o *outliner) current() field {
 	current := noField
 	for _, s := range o.open {
-		// Whatever stands under these is not about this work, however it is labelled.
-		if s.field == historyField || s.field == adviceField {
+		if s.field.ignoresLabels() {
 			return s.field
 		}
-		if s.field != noField {
-			current = s.field
-		}
+		current = cmp.Or(s.field, current)
 	}
 	return current
 }
 
+// line handles a heading, a list item or a line of a paragraph.
 func (o *outliner) line(p passage) {
-	label, rest, labelled := p.label()
-	// What directly follows a field's name is its value, even if it is one word such as "Blocked".
-	if labelled && o.awaitsValue && label == p.text && p.heading == 0 {
-		labelled = false
+	l := p.label()
+	isHeading := p.heading > 0
+	// The line after a field's name is its value, even if it looks like a label, such as "Blocked".
+	if o.expectsValue && l.name == p.text && !isHeading {
+		l = label{}
 	}
-	named := noField
-	if labelled {
-		named = fieldNamed(label)
+	if p.depth > 0 && !o.mayRelabel(p, l.field) {
+		l.field = noField
 	}
-	if p.depth > 0 && !o.admits(p, named) {
-		named = noField
+	rank := o.closeScopesBefore(p, l)
+
+	hasField := l.field != noField
+	o.expectsValue = hasField && l.rest == "" && l.field != titleField && l.field != "authority"
+	startsHandoff := l.field == titleField || (hasField && contractLabel.MatchString(l.name))
+	if startsHandoff && o.current() != historyField {
+		o.inHandoff = true
 	}
-	rank := leadRank + p.depth
+
+	opensScope := isHeading || p.depth > 0
+	next := scope{rank: rank, field: l.field, intro: p.text}
+	switch {
+	case !hasField && !isHeading:
+		opensScope = opensScope || l.standsAlone() || endsInColon(p.text)
+		o.emit(p, noField)
+	case l.rest == "":
+		opensScope = true
+	default:
+		// Most labels that give a value apply to their own line only.
+		opensScope = opensScope || strings.HasSuffix(l.rest, ":") || l.field == checksField || l.field == titleField
+		// A label such as "Not run:" or "Do not edit:" changes the meaning of the rest, so it is kept.
+		if l.field != checksField && l.field != forbiddenField {
+			p.text = l.rest
+		}
+		o.emit(p, l.field)
+	}
+	if opensScope {
+		o.open = append(o.open, next)
+	}
+}
+
+// closeScopesBefore closes the scopes that a line ends, and returns the line's own rank.
+func (o *outliner) closeScopesBefore(p passage, l label) int {
+	// In a testing section, a line such as "Backend:" introduces a part of the section.
+	introducesChecks := o.current() == checksField && endsInColon(p.text)
+	rank := introRank
 	switch {
 	case p.heading > 0:
 		rank = p.heading
 	case p.depth > 0:
-	case named != noField || labelled && rest == "" && o.endsLabel(p):
+		rank = introRank + p.depth
+	case l.field != noField, l.standsAlone() && !introducesChecks:
 		rank = labelRank
-	case len(o.open) > 0:
-		// A paragraph after a label's list is no longer part of it.
-		if i := slices.IndexFunc(o.open, func(s scope) bool { return s.rank == labelRank }); i >= 0 && o.open[i].used && (o.open[i].field != checksField || labelled && rest != "") {
-			o.closeFrom(labelRank)
-		}
+	case o.endsLabelledList(l):
+		o.closeFrom(labelRank)
 	}
 	o.closeFrom(rank)
-	o.awaitsValue = named != noField && named != titleField && named != "authority" && rest == ""
-	o.inHandoff = o.inHandoff || (named == titleField || named != noField && contractLabel.MatchString(label)) && o.current() != historyField
-	lead := p.text
-	switch {
-	case named == noField && p.heading == 0:
-		o.emit(p, noField)
-	case rest != "":
-		// The words of a label such as "Not run:" or "Tests passed:" bear on the rest.
-		if named != checksField && named != forbiddenField {
-			p.text = rest
-		}
-		o.emit(p, named)
-		if p.heading == 0 && p.depth == 0 && !strings.HasSuffix(rest, ":") && named != checksField && named != titleField {
-			return
-		}
-	}
-	if p.heading > 0 || p.depth > 0 || named != noField || labelled && rest == "" || strings.HasSuffix(plain(lead), ":") {
-		o.open = append(o.open, scope{rank: rank, field: named, lead: lead})
-	}
+	return rank
 }
 
-// admits keeps an item of a list of blockers or prohibitions in that list: "Owner: choose the quota" names no owner.
-func (o *outliner) admits(p passage, named field) bool {
+// endsLabelledList reports whether a paragraph comes after a label's list, and so is not under that label.
+// After a list of checks, only a line with a label and a value of its own does.
+func (o *outliner) endsLabelledList(l label) bool {
+	i := slices.IndexFunc(o.open, func(s scope) bool { return s.rank == labelRank })
+	if i < 0 || !o.open[i].used {
+		return false
+	}
+	return o.open[i].field != checksField || l.rest != ""
+}
+
+// mayRelabel reports whether a list item's own label can move it to another field.
+// In a list of blockers or prohibitions it mostly cannot: "Owner: choose the quota" names no owner.
+func (o *outliner) mayRelabel(p passage, named field) bool {
 	parent := noField
 	for _, s := range o.open {
-		if s.rank < leadRank+p.depth && s.field != noField {
-			parent = s.field
+		if s.rank < introRank+p.depth {
+			parent = cmp.Or(s.field, parent)
 		}
 	}
-	related := []field{"blockers", "human", forbiddenField, "needs_approval", "allowed", "risks", "open_questions", "assumptions"}
-	return !slices.Contains(related[:3], parent) || slices.Contains(related, named)
-}
-
-// endsLabel reports whether an unknown label takes the place of the one before, rather than introducing a part of it.
-func (o *outliner) endsLabel(p passage) bool {
-	return o.current() != checksField || !strings.HasSuffix(plain(p.text), ":")
+	if !parent.in("blockers", "human", forbiddenField) {
+		return true
+	}
+	return named.in("blockers", "human", forbiddenField, "needs_approval", "allowed",
+		"risks", "open_questions", "assumptions")
 }
 
 // row reads a two-column table of fields as labels, and passes any other row on.
 func (o *outliner) row(p passage) {
-	o.closeFrom(leadRank + 1 + p.depth)
-	if named := fieldNamed(p.cells[0]); len(p.cells) == 2 && named != noField && (o.current() == titleField || o.current() == noField) && named != checksField {
+	o.closeFrom(introRank + 1 + p.depth)
+	named := fieldNamed(p.cells[0])
+	if len(p.cells) == 2 && !named.in(noField, checksField) && o.current().in(noField, titleField) {
 		o.emit(passage{text: p.cells[1], depth: 1}, named)
 		return
 	}
 	o.emit(p, noField)
 }
 
+// emit outputs a passage with its field. named is the field of the passage's own label, if it has one.
 func (o *outliner) emit(p passage, named field) {
-	p.field, p.inHandoff, o.awaitsValue = o.current(), o.inHandoff, false
+	o.expectsValue = false
+	p.field = o.current()
+	p.inHandoff = o.inHandoff
 	// A list item that mentions tests stays what its list is: a prohibition, a plan or a criterion.
-	keeps := p.field == historyField || p.field == adviceField || named == checksField && p.depth > 0 && !p.field.reports()
-	if named != noField && !keeps {
+	onlyMentionsTests := named == checksField && p.depth > 0 && !p.field.describesWork()
+	if named != noField && !p.field.ignoresLabels() && !onlyMentionsTests {
 		p.field = named
 	}
 	for i := range o.open {
-		p.leads = append(p.leads, o.open[i].lead)
-		o.open[i].used = o.open[i].used || p.depth > 0 || p.fenced || p.cells != nil
+		p.intros = append(p.intros, o.open[i].intro)
+		if p.depth > 0 || p.fenced || p.cells != nil {
+			o.open[i].used = true
+		}
 	}
 	o.out = append(o.out, p)
 }
 
-// reports says whether text in this field can tell of work that was done.
-func (f field) reports() bool {
-	return slices.Contains([]field{noField, titleField, checksField, "brief", "completed", "status", "claims", "repository", "context"}, f)
+// intro returns the nearest line that introduces the passage, unless it is too long to be an introduction.
+func (p passage) intro() string {
+	const maxIntroBytes = 300
+	if len(p.intros) == 0 || len(p.intros[len(p.intros)-1]) > maxIntroBytes {
+		return ""
+	}
+	return p.intros[len(p.intros)-1]
 }

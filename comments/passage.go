@@ -16,7 +16,7 @@ type passage struct {
 	// heading is the level of a heading, and rule is set for a horizontal rule.
 	heading int
 	rule    bool
-	// depth counts the lists around it.
+	// depth is the number of lists around it.
 	depth int
 	// fenced passages keep their lines, and have the fence's language as info.
 	fenced bool
@@ -24,69 +24,80 @@ type passage struct {
 	// A table's row has cells, and the table's header.
 	cells, header []string
 
-	// field is what the labels around it say that it is; leads are the unlabelled lines that introduce it.
+	// field is the field that the headings and labels above it name.
 	field field
-	leads []string
+	// intros are the headings, labels and list items that it stands under, outermost first.
+	intros []string
 	// inHandoff is set from a heading or label that says handoff onwards.
 	inHandoff bool
 }
 
 var (
-	// appendixStart and appendixEnd are the marks that other bots put around their additions.
-	appendixStart = regexp.MustCompile(`(?i)<!--\s*(this is an auto-generated|cursor_summary|start copilot (coding agent tips|original prompt)|ellipsis_hidden|greptile_comment|devin-review-badge-begin)|` +
-		`^#+\s*(summary by \w+|(greptile|cubic|codecov) (summary|overview|report)|pull request overview|walkthrough$|\[codecov\]|ci (results?|report|summary) for|coverage report|.{0,80}quality gate (passed|failed))|` +
+	// botTextStart and appendixEnd are the marks that other bots put around their additions.
+	botTextStart = regexp.MustCompile(`(?i)<!--\s*(this is an auto-generated|cursor_summary|` +
+		`start copilot (coding agent tips|original prompt)|ellipsis_hidden|greptile_comment|` +
+		`devin-review-badge-begin)|` +
+		`^#+\s*(summary by \w+|(greptile|cubic|codecov) (summary|overview|report)|pull request overview|` +
+		`walkthrough$|\[codecov\]|ci (results?|report|summary) for|coverage report|` +
+		`.{0,80}quality gate (passed|failed))|` +
 		`^(bumps \[|this pr contains the following updates|the latest updates on your projects)`)
-	appendixEnd = regexp.MustCompile(`(?i)<!--\s*(end of auto-generated|/cursor_summary|/greptile_comment|devin-review-badge-end)`)
+	botTextEnd = regexp.MustCompile(`(?i)<!--\s*(end of auto-generated|/cursor_summary|/greptile_comment|` +
+		`devin-review-badge-end)`)
 	// A mailed reply quotes what follows this line, with or without quote marks.
 	mailQuote = regexp.MustCompile(`(?i)^(on .{5,120} wrote:$|-+ ?original message)`)
-	footer    = regexp.MustCompile(`(?i)^\W*(generated with|co-authored-by|signed-off-by|link to devin|requested by|this pr was (created|generated)|pr created automatically|codex task|view task|triggering command)`)
+	footer    = regexp.MustCompile(`(?i)^\W*(generated with|co-authored-by|signed-off-by|link to devin|requested by|` +
+		`this pr was (created|generated)|pr created automatically|codex task|view task|triggering command)`)
 
 	htmlComment = regexp.MustCompile(`(?s)<!--.*?(-->|$)`)
-	foreignHTML = regexp.MustCompile(`(?is)<(blockquote|pre)\b.*|<summary>\s*original prompt.*`)
+	quotedHTML  = regexp.MustCompile(`(?is)<(blockquote|pre)\b.*|<summary>\s*original prompt.*`)
 	htmlCode    = regexp.MustCompile(`(?i)</?(code|tt|kbd)>`)
 	htmlLabel   = regexp.MustCompile(`(?i)</?(summary|b|strong|h\d)>`)
-	htmlTag     = regexp.MustCompile(`(?i)</?(a|img|div|p|br|sub|sup|span|details|ul|ol|li|em|i|picture|source)(\s[^<>]*)?/?>`)
+	htmlTag     = regexp.MustCompile(`(?i)</?(a|img|div|p|br|sub|sup|span|details|ul|ol|li|em|i|picture|` +
+		`source)(\s[^<>]*)?/?>`)
 	// backslashed is a code span whose backticks a Windows shell has eaten.
-	backslashed = regexp.MustCompile(`(^|\s)\\([\w.][^\\\n]*[^\s\\])\\(\s|[.,:;]|$)`)
-	citation    = regexp.MustCompile(`【[^【】]*】|~~[^~]+~~`)
-	tableRule   = regexp.MustCompile(`^\|?\s*:?-+:?\s*(\|\s*:?-+:?\s*)*\|?$`)
-	startsAnew  = regexp.MustCompile(`^(\*\*|__|\$ |[•|]|\p{So}|\[[ xX]\]|[\p{L}][\p{L} /&()-]{0,40}[:：](\s|$))`)
-	endsThought = regexp.MustCompile(`[.:!?。：]\**$`)
+	backslashed   = regexp.MustCompile(`(^|\s)\\([\w.][^\\\n]*[^\s\\])\\(\s|[.,:;]|$)`)
+	citation      = regexp.MustCompile(`【[^【】]*】|~~[^~]+~~`)
+	tableRule     = regexp.MustCompile(`^\|?\s*:?-+:?\s*(\|\s*:?-+:?\s*)*\|?$`)
+	startsNewLine = regexp.MustCompile(`^(\*\*|__|\$ |[•|]|\p{So}|\[[ xX]\]|[\p{L}][\p{L} /&()-]{0,40}[:：](\s|$))`)
+	endsSentence  = regexp.MustCompile(`[.:!?。：]\**$`)
 )
 
 // passages lists the author's own words in order.
 func (d document) passages() []passage {
 	var all []passage
-	inAppendix := false
-	for _, node := range d.ownBlocks() {
+	inBotText := false
+	for _, node := range d.authorBlocks() {
 		raw := norm.NFC.String(strings.ToValidUTF8(string(node.Lines().Value(d.source)), "\ufffd"))
 		p := passage{depth: listDepth(node)}
 		switch node := node.(type) {
 		case *ast.FencedCodeBlock:
-			p.fenced, p.text, p.info = true, raw, strings.ToLower(string(node.Language(d.source)))
+			p.fenced = true
+			p.text = raw
+			p.info = strings.ToLower(string(node.Language(d.source)))
 		case *ast.CodeBlock:
-			p.fenced, p.text = true, raw
+			p.fenced = true
+			p.text = raw
 		case *ast.ThematicBreak:
 			p.rule = true
 		case *ast.Heading:
-			p.heading, p.text = node.Level, cleaned(raw)
-			// A rule typed right under a line makes a heading of it.
-			if strings.Contains(p.text, "`") || strings.Contains(p.text, "\n") {
-				p.heading = 0
+			p.text = visibleText(raw)
+			// Code or several lines are a paragraph that became a heading because "---" was typed under it.
+			if !strings.ContainsAny(p.text, "`\n") {
+				p.heading = node.Level
 			}
 			raw = "# " + strings.TrimSpace(raw)
 		default:
-			p.text = cleaned(raw)
+			p.text = visibleText(raw)
 		}
 		switch {
-		case p.fenced && inAppendix:
+		case p.fenced && inBotText:
 		case p.fenced:
 			all = append(all, p)
-		case appendixEnd.MatchString(raw):
-			inAppendix = false
-		case inAppendix || appendixStart.MatchString(raw):
-			inAppendix = true
-		case mailQuote.MatchString(strings.TrimSpace(raw)) && !isQuote(node.NextSibling()):
+		case botTextEnd.MatchString(raw):
+			inBotText = false
+		case inBotText || botTextStart.MatchString(raw):
+			inBotText = true
+		case startsQuotedMail(node, raw):
 			return all
 		case p.heading > 0 || p.rule:
 			all = append(all, p)
@@ -97,7 +108,12 @@ func (d document) passages() []passage {
 	return all
 }
 
-func isQuote(node ast.Node) bool { return node != nil && node.Kind() == ast.KindBlockquote }
+// startsQuotedMail reports whether the rest of the text is a quoted email that has no quote marks.
+func startsQuotedMail(node ast.Node, text string) bool {
+	next := node.NextSibling()
+	hasQuoteMarks := next != nil && next.Kind() == ast.KindBlockquote
+	return !hasQuoteMarks && mailQuote.MatchString(strings.TrimSpace(text))
+}
 
 func listDepth(node ast.Node) (depth int) {
 	for ; node != nil; node = node.Parent() {
@@ -108,10 +124,10 @@ func listDepth(node ast.Node) (depth int) {
 	return depth
 }
 
-// cleaned takes out what a reader does not see, and leaves code spans as they are.
-func cleaned(raw string) string {
+// visibleText takes out what a reader does not see, and leaves code spans as they are.
+func visibleText(raw string) string {
 	raw = replaceOutsideCode(raw, htmlComment, "")
-	raw = replaceOutsideCode(raw, foreignHTML, "")
+	raw = replaceOutsideCode(raw, quotedHTML, "")
 	raw = replaceOutsideCode(raw, htmlLabel, "**")
 	raw = replaceOutsideCode(raw, htmlTag, "")
 	raw = replaceOutsideCode(raw, citation, "")
@@ -119,9 +135,11 @@ func cleaned(raw string) string {
 	if !strings.Contains(raw, "`") {
 		raw = backslashed.ReplaceAllString(raw, "$1`$2`$3")
 	}
-	raw = strings.NewReplacer("\u00a0", " ", "\ufe0f", "", "\u200b", "", "\x00", "", "\\`", "`", "’", "'").Replace(raw)
+	raw = oddCharacters.Replace(raw)
 	return strings.TrimSpace(entity.ReplaceAllStringFunc(raw, html.UnescapeString))
 }
+
+var oddCharacters = strings.NewReplacer("\u00a0", " ", "\ufe0f", "", "\u200b", "", "\x00", "", "\\`", "`", "’", "'")
 
 // entity needs its semicolon, so that `a&&copy` stays a command.
 var entity = regexp.MustCompile(`&#?\w{2,6};`)
@@ -130,43 +148,50 @@ var entity = regexp.MustCompile(`&#?\w{2,6};`)
 func (p passage) lines() []passage {
 	var all []passage
 	var header, pending []string
-	openSpan := false
+	inCodeSpan := false
 	flush := func() {
-		if p.text = strings.Join(pending, " "); p.text != "" && !footer.MatchString(p.text) {
+		p.text = strings.Join(pending, " ")
+		if p.text != "" && !footer.MatchString(p.text) {
 			all = append(all, p)
 		}
-		pending, openSpan = nil, false
+		pending = nil
+		inCodeSpan = false
 	}
 	lines := strings.Split(p.text, "\n")
 	for i, line := range lines {
 		line = strings.TrimSpace(line)
+		isRow := strings.Contains(line, "|")
 		switch {
-		case header == nil && strings.Contains(line, "|") && i+1 < len(lines) && tableRule.MatchString(strings.TrimSpace(lines[i+1])):
+		case isRow && header == nil && i+1 < len(lines) && tableRule.MatchString(strings.TrimSpace(lines[i+1])):
 			flush()
 			header = cells(line)
-		case header != nil && strings.Contains(line, "|"):
+		case isRow && header != nil:
 			if !tableRule.MatchString(line) {
 				all = append(all, passage{depth: p.depth, cells: cells(line), header: header})
 			}
 		default:
-			if len(pending) > 0 && !openSpan && !wraps(pending[len(pending)-1], line) {
+			if len(pending) > 0 && !inCodeSpan && !isWrapped(pending[len(pending)-1], line) {
 				flush()
 			}
 			pending = append(pending, line)
-			openSpan = openSpan != (strings.Count(line, "`")%2 == 1)
+			if strings.Count(line, "`")%2 == 1 {
+				inCodeSpan = !inCodeSpan
+			}
 		}
 	}
 	flush()
 	return all
 }
 
-// wraps reports whether next goes on with the line before it.
-func wraps(line, next string) bool {
+// isWrapped reports whether next continues the line before it.
+func isWrapped(line, next string) bool {
 	const narrowestWrap = 50
-	if startsAnew.MatchString(next) || endsThought.MatchString(line) || bareCommand(next) != "" && !strings.HasSuffix(line, `\`) {
+	switch {
+	case startsNewLine.MatchString(next), endsSentence.MatchString(line):
 		return false
-	}
-	if strings.HasPrefix(next, "`") && strings.HasPrefix(line, "`") {
+	case bareCommand(next) != "" && !strings.HasSuffix(line, `\`):
+		return false
+	case strings.HasPrefix(next, "`") && strings.HasPrefix(line, "`"):
 		return false
 	}
 	return len(line) >= narrowestWrap || strings.HasPrefix(next, "(") || strings.HasSuffix(line, ",")

@@ -31,23 +31,24 @@ func Read(markdown string) (*Handoff, error) {
 		return nil, err
 	}
 	var found *ast.FencedCodeBlock
-	for _, node := range doc.ownBlocks() {
+	for _, node := range doc.authorBlocks() {
 		fence, ok := node.(*ast.FencedCodeBlock)
 		if !ok || fence.Info == nil || !handoffWord.Match(fence.Info.Value(doc.source)) {
 			continue
 		}
 		if found != nil {
-			first, second := doc.fenceLine(found), doc.fenceLine(fence)
-			return nil, &Error{second, fmt.Sprintf("two handoff blocks, on lines %d and %d; keep one", first, second), FormBlock}
+			line := doc.fenceLine(fence)
+			cause := fmt.Sprintf("two handoff blocks, on lines %d and %d; keep one", doc.fenceLine(found), line)
+			return nil, &Error{Line: line, Cause: cause, Form: FormBlock}
 		}
 		found = fence
 	}
 	if found == nil {
-		return compose(doc)
+		return readProse(doc)
 	}
-	handoff, fault := decodeBlock(found.Lines().Value(doc.source))
-	if fault != nil {
-		return nil, &Error{doc.fenceLine(found) + fault.Line, fault.Cause, FormBlock}
+	handoff, invalid := decodeBlock(found.Lines().Value(doc.source))
+	if invalid != nil {
+		return nil, &Error{Line: doc.fenceLine(found) + invalid.Line, Cause: invalid.Cause, Form: FormBlock}
 	}
 	return handoff, nil
 }

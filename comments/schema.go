@@ -2,6 +2,7 @@ package comments
 
 import (
 	"bytes"
+	"cmp"
 	_ "embed"
 	"encoding/json"
 	"errors"
@@ -52,17 +53,14 @@ func matchSchema(h *Handoff) error {
 	return schema.Validate(value)
 }
 
-// validate records the schema's first complaint about h, at its line in the block.
+// validate records the first way in which h breaks the schema, with its line in the block.
 func (d *decoder) validate(h *Handoff, root *yamldoc.Node) {
 	err := matchSchema(h)
-	var invalid *jsonschema.ValidationError
-	if errors.As(err, &invalid) {
-		// The library finds faults in no fixed order.
-		first := slices.MinFunc(faults(invalid), func(a, b *jsonschema.ValidationError) int {
-			if lines := root.At(a.InstanceLocation...).Line - root.At(b.InstanceLocation...).Line; lines != 0 {
-				return lines
-			}
-			return strings.Compare(explain(a), explain(b))
+	if invalid, ok := errors.AsType[*jsonschema.ValidationError](err); ok {
+		line := func(e *jsonschema.ValidationError) int { return root.At(e.InstanceLocation...).Line }
+		// The library reports errors in no fixed order.
+		first := slices.MinFunc(rootCauses(invalid), func(a, b *jsonschema.ValidationError) int {
+			return cmp.Or(line(a)-line(b), strings.Compare(explain(a), explain(b)))
 		})
 		d.Fail(root.At(first.InstanceLocation...), "%s", explain(first))
 	} else if err != nil {
@@ -70,17 +68,17 @@ func (d *decoder) validate(h *Handoff, root *yamldoc.Node) {
 	}
 }
 
-func faults(err *jsonschema.ValidationError) (leaves []*jsonschema.ValidationError) {
+func rootCauses(err *jsonschema.ValidationError) (leaves []*jsonschema.ValidationError) {
 	if len(err.Causes) == 0 {
 		return append(leaves, err)
 	}
 	for _, cause := range err.Causes {
-		leaves = append(leaves, faults(cause)...)
+		leaves = append(leaves, rootCauses(cause)...)
 	}
 	return leaves
 }
 
-// explain words a fault anew, because the library's messages repeat the value.
+// explain replaces the library's message, which repeats the value and so could show a secret.
 func explain(err *jsonschema.ValidationError) string {
 	if len(err.InstanceLocation) == 0 {
 		return `a handoff needs "verification" or "brief"`
@@ -89,13 +87,14 @@ func explain(err *jsonschema.ValidationError) string {
 		return strings.Trim(step, "0123456789") == ""
 	})
 	field := keys[len(keys)-1]
-	switch fault := err.ErrorKind.(type) {
+	switch rule := err.ErrorKind.(type) {
 	case *kind.Enum:
-		return fmt.Sprintf("%q must be one of: %s", field, strings.ReplaceAll(strings.Trim(fmt.Sprint(fault.Want), "[]"), " ", ", "))
+		values := strings.Trim(fmt.Sprint(rule.Want), "[]")
+		return fmt.Sprintf("%q must be one of: %s", field, strings.ReplaceAll(values, " ", ", "))
 	case *kind.MinLength:
 		return fmt.Sprintf("each item of %q needs %q", keys[0], field)
 	case *kind.MaxItems:
-		return fmt.Sprintf("%q has %d checks; the limit is %d", field, fault.Got, fault.Want)
+		return fmt.Sprintf("%q has %d checks; the limit is %d", field, rule.Got, rule.Want)
 	case *kind.Pattern:
 		return fmt.Sprintf("%q must %s", field, patternRule(path.Base(err.SchemaURL)))
 	}

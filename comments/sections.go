@@ -12,77 +12,100 @@ import (
 const maxChecks = 20
 
 var (
-	nothing = regexp.MustCompile(`(?i)^[^\pL\d]*((none|nothing|n/?a|nil|tbd|no|keine|ninguno|aucun)( (known|open|yet|so far|identified|found|at (present|this time)|currently|right now|outstanding|blocking|blockers?|issues|risks|needed|required))*([.,;:_*)]|\s+[(—–-]|$)|特?に?なし|无$|$)|` +
+	saysNothing = regexp.MustCompile(`(?i)^[^\pL\d]*((none|nothing|n/?a|nil|tbd|no|keine|ninguno|` +
+		`aucun)( (known|open|yet|so far|identified|found|at (present|this time)|currently|right now|outstanding|` +
+		`blocking|blockers?|issues|risks|needed|required))*([.,;:_*)]|\s+[(—–-]|$)|特?に?なし|无$|$)|` +
 		`^(<[^<>]*>|\[[^\[\]]*\]|\{\{.*\}\}|_?(describe|list|fill in) [^_]*_)$`)
-	// handsOver is how a paragraph of clauses says that it is a handoff.
-	handsOver  = words(`handing (this |it )?(over|off|back)|hand-?off to|handing to|passing (the baton|this (on|over|to))|over to (the|you)`)
+	// handoffPhrase is how a paragraph of clauses says that it is a handoff.
+	handoffPhrase = words(`handing (this |it )?(over|off|back)|hand-?off to|handing to|` +
+		`passing (the baton|this (on|over|to))|over to (the|you)`)
 	nextClause = regexp.MustCompile(`(?i)^(?:the )?next(?: action| step| up)?(?::| is(?: to)?)\s+(.*)`)
-	needsHuman = words(`human|humans|maintainers?|(repo(sitory)?|product|code|project|the|an?) owners?|owner (decision|must|has)|a person|someone|somebody|sign-?off|an? admin\w*|mensch\pL*`, `人間|人工|要人`)
-	noHuman    = words(`(no|not|without)( need| needs)?( a| for a)? human|needs?.human:? (no|false)`)
-	asksHuman  = words(`blocker|blocked|needs?|requires?|waiting|must|has to|have to`)
+	needsHuman = words(`human|humans|maintainers?|(repo(sitory)?|product|code|project|the|an?) owners?|`+
+		`owner (decision|must|has)|a person|someone|somebody|sign-?off|an? admin\w*|mensch\pL*`, `人間|人工|要人`)
+	noHuman   = words(`(no|not|without)( need| needs)?( a| for a)? human|needs?.human:? (no|false)`)
+	asksHuman = words(`blocker|blocked|needs?|requires?|waiting|must|has to|have to`)
 )
 
-// A composer builds a handoff from Markdown that has no block.
-type composer struct {
+// A builder builds a handoff from Markdown that has no block.
+type builder struct {
 	Handoff
-	reporter
-	// fields counts the passages that gave one of the handoff's own fields.
-	fields int
+	checkFinder
+	// hasFields is set once a passage has given a field other than a check or a claim of success.
+	hasFields bool
 }
 
-// compose reads the sections and report forms. It returns nil if the text reports nothing.
-func compose(doc document) (*Handoff, error) {
+// readProse reads a text that has no block. It returns nil if the text is not a handoff.
+func readProse(doc document) (*Handoff, error) {
 	passages := outline(doc.passages())
-	if unfilled(passages) || byBot.MatchString(passages[len(passages)-1].text) {
+	if isEmptyTemplate(passages) || botSignature.MatchString(passages[len(passages)-1].text) {
 		return nil, nil
 	}
-	c := composer{Handoff: Handoff{Form: FormReport, Status: StatusDone}}
-	if slices.ContainsFunc(passages, func(p passage) bool { return p.inHandoff || p.handsOver() }) {
-		c.Form = FormSections
+	b := builder{Handoff: Handoff{Form: FormReport, Status: StatusDone}}
+	if slices.ContainsFunc(passages, func(p passage) bool { return p.inHandoff || p.isWholeHandoff() }) {
+		b.Form = FormSections
 	}
 	for _, p := range passages {
-		c.readPassage(p)
+		b.readPassage(p)
 	}
-	c.Verification, c.Claims = c.checks, append(c.claims, c.Claims...)
-	reports := len(c.Verification)+len(c.claims) > 0
-	if !reports && (c.fields == 0 || c.Form == FormReport && (len(c.Authority.Forbidden) == 0 || strings.HasPrefix(passages[0].text, "@"))) {
+	if !b.foundHandoff(passages[0]) {
 		return nil, nil
 	}
-	if len(c.Verification) > maxChecks {
-		c.Verification = slices.DeleteFunc(c.Verification, func(check Check) bool { return shell.PurposeOf(check.Run) == shell.Looks })
+	b.Verification = b.checks
+	b.Claims = append(b.claims, b.Claims...)
+	if len(b.Verification) > maxChecks {
+		onlyShows := func(check Check) bool { return shell.PurposeOf(check.Run) == shell.Looks }
+		b.Verification = slices.DeleteFunc(b.Verification, onlyShows)
 	}
+	rules := b.Authority.Rules
 	switch {
-	case len(c.Verification) > maxChecks:
-		return nil, &Error{Line: 1, Cause: "more than 20 checks are listed; list fewer, or join some with &&", Form: c.Form}
-	case len(c.Authority.Allowed)+len(c.Authority.Forbidden)+len(c.Authority.NeedsApproval)+len(c.Next.Allowed) > maxGlobs:
-		return nil, &Error{Line: 1, Cause: "more than 200 actions are listed", Form: c.Form}
-	case len(c.Verification) == 0:
-		c.Brief = cmp.Or(c.Brief, c.Objective, plain(cmp.Or(passages[0].text, passages[0].rowText())))
+	case len(b.Verification) > maxChecks:
+		cause := "more than 20 checks are listed; list fewer, or join some with &&"
+		return nil, &Error{Line: 1, Cause: cause, Form: b.Form}
+	case len(rules.Allowed)+len(rules.Forbidden)+len(rules.NeedsApproval)+len(b.Next.Allowed) > maxGlobs:
+		return nil, &Error{Line: 1, Cause: "more than 200 actions are listed", Form: b.Form}
+	case len(b.Verification) == 0:
+		b.Brief = cmp.Or(b.Brief, b.Objective, plainText(cmp.Or(passages[0].text, passages[0].rowText())))
 	}
-	return &c.Handoff, nil
+	return &b.Handoff, nil
 }
 
-// unfilled reports whether the text is a template to which the author added nothing.
-func unfilled(passages []passage) bool {
+// foundHandoff reports whether the text said enough to count as a handoff.
+func (b *builder) foundHandoff(first passage) bool {
+	switch {
+	case len(b.checks) > 0, len(b.claims) > 0:
+		return true
+	case b.Form == FormSections:
+		return b.hasFields
+	}
+	// A report with no result counts only if it forbids something, and is not a request such as "@agent, do not ...".
+	return b.hasFields && len(b.Authority.Forbidden) > 0 && !strings.HasPrefix(first.text, "@")
+}
+
+// isEmptyTemplate reports whether the text is a template to which the author added nothing.
+func isEmptyTemplate(passages []passage) bool {
 	const fewWords = 3
 	return !slices.ContainsFunc(passages, func(p passage) bool {
 		if m, _ := cutMark(p.text); m == unticked {
-			return !isChecklist.MatchString(p.lead())
+			return !checklistWords.MatchString(p.intro())
 		}
-		boilerplate := len(strings.Fields(p.text)) < fewWords && !strings.Contains(p.text, "`") || pleads.MatchString(p.text)
+		isShort := len(strings.Fields(p.text)) < fewWords && !strings.Contains(p.text, "`")
+		boilerplate := isShort || templateRequest.MatchString(p.text)
 		return p.field == checksField || p.inHandoff || p.cells != nil || !boilerplate
 	})
 }
 
 var (
-	pleads = regexp.MustCompile(`(?i)^\W*(please|thanks? (you )?for|describe|provide|before (submitting|opening))\b`)
-	// byBot is how status bots sign their comments.
-	byBot = regexp.MustCompile(`(?i)\b(posted automatically|automated (comment|message)|this comment (is|was|has been|will be|gets|updates)( \w+)? (updated|refreshed|generated|on|with|automatically)|by github-actions)\b`)
+	templateRequest = regexp.MustCompile(`(?i)^\W*(please|thanks? (you )?for|describe|provide|` +
+		`before (submitting|opening))\b`)
+	// botSignature is how status bots sign their comments.
+	botSignature = regexp.MustCompile(`(?i)\b(posted automatically|automated (comment|message)|` +
+		`this comment (is|was|has been|will be|gets|updates)( \w+)? (updated|refreshed|generated|on|with|` +
+		`automatically)|by github-actions)\b`)
 )
 
-// looseClauses returns the clauses of a paragraph that has several and stands under no field of its own.
-func (p passage) looseClauses() []string {
-	if p.fenced || p.depth > 0 || p.field != noField && p.field != titleField && p.field != checksField && p.field != "branch" {
+// unlabelledClauses returns the clauses of a paragraph that has several and stands under no field of its own.
+func (p passage) unlabelledClauses() []string {
+	if p.fenced || p.depth > 0 || !p.field.in(noField, titleField, checksField, "branch") {
 		return nil
 	}
 	if all := clauses(p.text); len(all) >= 3 {
@@ -91,84 +114,105 @@ func (p passage) looseClauses() []string {
 	return nil
 }
 
-// handsOver reports whether the passage is a whole handoff in one paragraph.
-func (p passage) handsOver() bool {
-	all := p.looseClauses()
-	return all != nil && (p.field == titleField || handsOver.MatchString(all[0]) ||
-		slices.ContainsFunc(all, nextClause.MatchString) && (branchIs.MatchString(p.text) || p.field == "branch" || strings.Count(p.text, "; ") >= 3))
+// isWholeHandoff reports whether the passage is a whole handoff in one paragraph.
+func (p passage) isWholeHandoff() bool {
+	all := p.unlabelledClauses()
+	if all == nil {
+		return false
+	}
+	if p.field == titleField || handoffPhrase.MatchString(all[0]) {
+		return true
+	}
+	namesBranch := p.field == "branch" || branchPattern.MatchString(p.text)
+	isTerse := strings.Count(p.text, "; ") >= 3
+	return (namesBranch || isTerse) && slices.ContainsFunc(all, nextClause.MatchString)
 }
 
-// isClauses also takes a paragraph that reports a pass and lays down a rule, though that alone does not make it a handoff.
-func (p passage) isClauses() bool {
-	all := p.looseClauses()
-	return p.handsOver() || slices.ContainsFunc(all, prohibition.MatchString) && slices.ContainsFunc(all, func(clause string) bool {
+// hasPassAndProhibition reports whether one paragraph both reports a pass and forbids something.
+func (p passage) hasPassAndProhibition() bool {
+	reportsPass := func(clause string) bool {
 		return saysPassed.MatchString(clause) && !advice.MatchString(mask(clause))
-	})
+	}
+	all := p.unlabelledClauses()
+	return slices.ContainsFunc(all, prohibition.MatchString) && slices.ContainsFunc(all, reportsPass)
 }
 
-func (c *composer) readPassage(p passage) {
-	if p.isClauses() {
-		c.readClauses(p)
+func (b *builder) readPassage(p passage) {
+	if p.isWholeHandoff() || p.hasPassAndProhibition() {
+		for i, clause := range clauses(p.text) {
+			part := clauseAsPassage(clause)
+			if i == 0 && p.field == "branch" {
+				part = passage{text: clause, field: "branch", inHandoff: true}
+			}
+			b.readClause(part)
+		}
 		return
 	}
-	c.read(p)
-	switch {
-	case p.fenced:
+	b.findChecks(p)
+	if p.fenced {
 		return
-	case p.cells != nil:
+	}
+	if p.cells != nil {
 		p.text = p.rowText()
 	}
-	if c.Form != FormSections || p.field == historyField || p.field == noField {
-		c.set(p)
+	if b.Form != FormSections || p.field.in(historyField, noField) {
+		b.set(p)
 		return
 	}
-	// A line may go on with another field: "Blockers: none. Risk: …".
-	var said []string
+	// One line may hold several fields: "Blockers: none. Risk: …".
+	var value []string
 	for i, sentence := range sentences(p.text) {
-		if label, rest, ok := (passage{text: sentence, depth: 1}).label(); i > 0 && ok && rest != "" && fieldNamed(label) != noField {
-			p.text = strings.Join(said, " ")
-			c.set(p)
-			p, said, sentence = passage{field: fieldNamed(label)}, nil, rest
+		if l := markedLabel(sentence); i > 0 && l.givesValue() {
+			p.text = strings.Join(value, " ")
+			b.set(p)
+			p = passage{field: l.field}
+			value = []string{l.rest}
+		} else {
+			value = append(value, sentence)
 		}
-		said = append(said, sentence)
 	}
-	p.text = strings.Join(said, " ")
-	c.set(p)
+	p.text = strings.Join(value, " ")
+	b.set(p)
 }
 
-// readClauses gives each clause the field that it names or that its wording shows.
-func (c *composer) readClauses(p passage) {
-	for i, clause := range clauses(p.text) {
-		part := passage{text: clause, inHandoff: true}
-		label, rest, labelled := passage{text: clause, depth: 1}.label()
-		switch next := nextClause.FindStringSubmatch(clause); {
-		case i == 0 && p.field == "branch":
-			part.field = p.field
-		case next != nil:
-			part.field, part.text = "next", next[1]
-		case labelled && rest != "" && fieldNamed(label) != noField && fieldNamed(label) != checksField:
-			part.field, part.text = fieldNamed(label), rest
-		case prohibition.MatchString(clause) || keeps.MatchString(clause):
-			part.field = "constraints"
-		case blockedOn.MatchString(clause) || needsHuman.MatchString(clause) && asksHuman.MatchString(clause):
-			part.field = "blockers"
-		}
-		checks, claims := len(c.checks), len(c.claims)
-		located := c.locate(part)
-		if len(mentions(withBackticks(clause))) > 0 || part.field != noField {
-			c.read(part)
-		} else {
-			for _, piece := range splitAt(clause, maskAsides(clause), comma) {
-				if c.read(passage{text: piece, inHandoff: true}); outcome(piece) == NotRun {
-					c.Omitted = append(c.Omitted, plain(piece))
-				}
+// clauseAsPassage gives a clause the field that its label names or that its wording shows.
+func clauseAsPassage(clause string) passage {
+	p := passage{text: clause, inHandoff: true}
+	l := markedLabel(clause)
+	switch next := nextClause.FindStringSubmatch(clause); {
+	case next != nil:
+		p.field = "next"
+		p.text = next[1]
+	case l.givesValue() && l.field != checksField:
+		p.field = l.field
+		p.text = l.rest
+	case prohibition.MatchString(clause), keepRule.MatchString(clause):
+		p.field = "constraints"
+	case blockedOn.MatchString(clause), needsHuman.MatchString(clause) && asksHuman.MatchString(clause):
+		p.field = "blockers"
+	}
+	return p
+}
+
+// readClause reads one clause of a paragraph. A clause that gives nothing else is completed work.
+func (b *builder) readClause(p passage) {
+	resultsBefore := len(b.checks) + len(b.claims)
+	gaveLocation := b.readLocation(p)
+	if p.field != noField || holdsCommand(p.text) {
+		b.findChecks(p)
+	} else {
+		for _, piece := range split(p.text, comma) {
+			b.findChecks(passage{text: piece, inHandoff: true})
+			if outcome(piece) == NotRun {
+				b.Omitted = append(b.Omitted, plainText(piece))
 			}
 		}
-		if part.field == noField && !located && checks == len(c.checks) && claims == len(c.claims) && outcome(clause) != NotRun && !handsOver.MatchString(clause) {
-			part.field = "completed"
-		}
-		c.set(part)
 	}
+	gaveResult := len(b.checks)+len(b.claims) > resultsBefore || outcome(p.text) == NotRun
+	if p.field == noField && !gaveLocation && !gaveResult && !handoffPhrase.MatchString(p.text) {
+		p.field = "completed"
+	}
+	b.set(p)
 }
 
 var blockedOn = regexp.MustCompile(`(?i)^(\w+ )?(blocked|blockers?)\b`)
@@ -176,7 +220,7 @@ var blockedOn = regexp.MustCompile(`(?i)^(\w+ )?(blocked|blockers?)\b`)
 // rowText reads a row of a table that is not of checks as a line.
 func (p passage) rowText() string {
 	if p.field != "performed" {
-		return strings.Join(slices.DeleteFunc(slices.Clone(p.cells), func(cell string) bool { return cell == "" }), " — ")
+		return joinNonEmpty(p.cells, " — ")
 	}
 	if len(p.cells) == 2 && !yesOrNo.MatchString(p.cells[0]) {
 		return p.cells[0] + ": " + p.cells[1]

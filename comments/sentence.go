@@ -2,7 +2,9 @@ package comments
 
 import (
 	"regexp"
+	"slices"
 	"strings"
+	"unicode"
 )
 
 // A mask is a text with some parts blanked out byte for byte, so that a
@@ -16,22 +18,27 @@ func mask(text string) string {
 	})
 }
 
-// maskAsides also blanks the inside of brackets.
+// maskAsides also blanks the text in parentheses.
 func maskAsides(text string) string {
-	masked, open := []byte(mask(text)), -1
-	for i, depth := 0, 0; i < len(masked); i++ {
+	masked := []byte(mask(text))
+	var open []int // the positions of the parentheses that are not closed yet
+	for i, c := range masked {
 		switch {
-		case masked[i] == '(':
-			if depth++; depth == 1 {
-				open = i
-			}
-		case masked[i] == ')' && depth > 0:
-			if depth--; depth == 0 {
-				copy(masked[open+1:i], strings.Repeat(string(blank), i-open-1))
-			}
+		case c == '(':
+			open = append(open, i)
+		case c == ')' && len(open) > 1:
+			open = open[:len(open)-1]
+		case c == ')' && len(open) == 1:
+			copy(masked[open[0]+1:i], strings.Repeat(string(blank), i-open[0]-1))
+			open = nil
 		}
 	}
 	return string(masked)
+}
+
+// maskMatches replaces every byte of each match with a letter.
+func maskMatches(text string, pattern *regexp.Regexp) string {
+	return pattern.ReplaceAllStringFunc(text, func(match string) string { return strings.Repeat("x", len(match)) })
 }
 
 func replaceOutsideCode(text string, pattern *regexp.Regexp, with string) string {
@@ -55,6 +62,11 @@ func splitAt(text, masked string, separator *regexp.Regexp) []string {
 	return append(parts, strings.TrimSpace(text[from:]))
 }
 
+// split cuts text at each separator that is outside code spans and parentheses.
+func split(text string, separator *regexp.Regexp) []string {
+	return splitAt(text, maskAsides(text), separator)
+}
+
 var (
 	sentenceEnd  = regexp.MustCompile(`[^\s./][.!?]\**\s+|[。！？]`)
 	abbreviation = regexp.MustCompile(`(?i)\b(e\.g|i\.e|vs|incl|approx)\.`)
@@ -65,7 +77,7 @@ var (
 )
 
 func sentences(text string) []string {
-	masked := abbreviation.ReplaceAllStringFunc(maskAsides(text), func(s string) string { return strings.Repeat("x", len(s)) })
+	masked := maskMatches(maskAsides(text), abbreviation)
 	var all []string
 	from := 0
 	for _, at := range append(sentenceEnd.FindAllStringIndex(masked, -1), []int{len(text), len(text)}) {
@@ -80,17 +92,29 @@ func sentences(text string) []string {
 // clauses splits sentences further, at semicolons.
 func clauses(text string) (all []string) {
 	for _, sentence := range sentences(text) {
-		all = append(all, splitAt(sentence, maskAsides(sentence), semicolon)...)
+		all = append(all, split(sentence, semicolon)...)
 	}
 	return all
 }
 
-// plain drops bold marks and a full stop, for text that is kept as a field's value.
-func plain(text string) string {
+// plainText drops bold marks and a full stop, for text that is kept as a field's value.
+func plainText(text string) string {
 	if !strings.Contains(mask(text), "/**") {
 		text = replaceOutsideCode(text, emphasis, " ")
 	}
 	return strings.TrimSuffix(strings.Join(strings.Fields(text), " "), ".")
+}
+
+func joinNonEmpty(parts []string, separator string) string {
+	return strings.Join(slices.DeleteFunc(slices.Clone(parts), func(part string) bool { return part == "" }), separator)
+}
+
+func endsInColon(text string) bool { return strings.HasSuffix(plainText(text), ":") }
+
+// lowerWords returns the runs of letters and digits in a text, in lower case.
+func lowerWords(text string) []string {
+	isSeparator := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+	return strings.FieldsFunc(strings.ToLower(text), isSeparator)
 }
 
 // words compiles a table of alternatives that match as whole words, in any case.

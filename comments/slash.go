@@ -30,19 +30,20 @@ func Commands(markdown string) []Command {
 		return nil
 	}
 	var commands []Command
-	for _, node := range doc.ownBlocks() {
+	for _, node := range doc.authorBlocks() {
 		text := string(node.Lines().Value(doc.source))
-		if mailQuote.MatchString(strings.TrimSpace(text)) && !isQuote(node.NextSibling()) {
+		if startsQuotedMail(node, text) {
 			break
 		}
-		if node.Kind() != ast.KindParagraph && node.Kind() != ast.KindHeading || listDepth(node) > 0 {
+		isProse := node.Kind() == ast.KindParagraph || node.Kind() == ast.KindHeading
+		if !isProse || listDepth(node) > 0 {
 			continue
 		}
 		text = strings.ReplaceAll(replaceOutsideCode(text, htmlComment, ""), "\u00a0", " ")
-		for _, at := range slashLine.FindAllStringSubmatchIndex(text, -1) {
-			words := []string{""}
-			if at[2] >= 0 && strings.TrimSpace(text[at[2]:at[3]]) != "" {
-				words = strings.Fields(text[at[2]:at[3]])
+		for _, match := range slashLine.FindAllStringSubmatch(text, -1) {
+			words := strings.Fields(match[1])
+			if len(words) == 0 {
+				words = []string{""}
 			}
 			commands = append(commands, Command{Name: strings.ToLower(words[0]), Args: words[1:]})
 		}

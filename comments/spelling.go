@@ -3,22 +3,21 @@ package comments
 import (
 	"cmp"
 	"strings"
-	"unicode"
 
 	"github.com/handoff-gate/handoff/internal/yamldoc"
 )
 
 // word reads "Not run", "NOT-RUN" and "⏭ not run." as not_run, and a lone mark as itself.
-// The readers below pass on a word that they do not know, for the schema to refuse.
+// The functions below return an unknown word unchanged, so that the schema rejects it.
 func (d *decoder) word(n *yamldoc.Node) string {
 	text := strings.ToLower(d.Text(n))
-	words := strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-	return cmp.Or(strings.Join(words, "_"), strings.TrimSuffix(text, "\ufe0f"))
+	return cmp.Or(strings.Join(lowerWords(text), "_"), strings.TrimSuffix(text, "\ufe0f"))
 }
 
 func (d *decoder) result(n *yamldoc.Node) Result {
 	switch word := d.word(n); word {
-	case "pass", "passes", "passing", "ok", "okay", "success", "successful", "succeeded", "green", "clean", "true", "yes", "✅", "✔", "✓":
+	case "pass", "passes", "passing", "ok", "okay", "success", "successful", "succeeded", "green", "clean",
+		"true", "yes", "✅", "✔", "✓":
 		return Passed
 	case "fail", "fails", "failing", "failure", "error", "errored", "red", "not_ok", "false", "❌", "✗", "✘":
 		return Failed

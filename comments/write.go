@@ -27,7 +27,8 @@ var (
 	// plainScalar starts with nothing that YAML takes for syntax or a number.
 	plainScalar = regexp.MustCompile(`^(?:[\pL_/]|\.[\pL/])`)
 	// unsafeInPlain is what would end a plain scalar, or give it another type.
-	unsafeInPlain = regexp.MustCompile(`(?i): | #|[: ]$|<<|^(?:true|false|null|yes|no|on|off|y|n|\.inf|\.nan|_[\d_.].*)$`)
+	unsafeInPlain = regexp.MustCompile(`(?i): | #|[: ]$|<<|` +
+		`^(?:true|false|null|yes|no|on|off|y|n|\.inf|\.nan|_[\d_.].*)$`)
 )
 
 // yamlLines writes a value without indentation. Fields keep the order and the names of their JSON.
@@ -68,10 +69,11 @@ func yamlEntry(key string, value reflect.Value) []string {
 	return []string{key + ": " + lines[0]}
 }
 
-// indentYAML puts lead before the first line, and lines the others up under it.
-func indentYAML(lead string, lines []string) []string {
+// indentYAML puts prefix before the first line, and indents the others to match.
+func indentYAML(prefix string, lines []string) []string {
 	for i := range lines {
-		lines[i], lead = lead+lines[i], "  "
+		lines[i] = prefix + lines[i]
+		prefix = "  "
 	}
 	return lines
 }

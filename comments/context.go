@@ -1,0 +1,129 @@
+package comments
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+var (
+	firstPerson = words(`I|we|attempted|locally|here`)
+	placeOfRun  = regexp.MustCompile(`(?i)^run (from|in|with) [^,]*,`)
+	modal       = regexp.MustCompile(`(?i)^\W*(should|must|will|would|needs? to|has to|can|may)\b`)
+	introduces  = regexp.MustCompile(`(?i)(\b(with|via|using)|[—–-])\s*$`)
+	// changeVerb opens a line about the work, in which a command is only a name.
+	changeVerb = regexp.MustCompile(`(?i)^\W*(add(ed|s)?|updated?s?|removed?s?|fix(ed|es)?|changed?s?|renamed?s?|` +
+		`document(ed|s)?|implement(ed|s)?|wired?s?|switch(ed|es)?|replaced?s?|made|makes?)\b`)
+)
+
+// A commandSentence is a sentence that mentions commands, with the context that tells whether they were run.
+type commandSentence struct {
+	passage
+	mark     mark
+	mentions []mention
+	// prose is the sentence with its code spans masked. opening is the part of it before the first command.
+	prose, opening string
+	// introResult is the result that the line above gives, as in "Not run:".
+	introResult Result
+	// saysRan is set if the sentence or the line above says that something was run.
+	saysRan bool
+	// advises is set if the sentence asks for a run or plans one.
+	advises bool
+	// isPast is set if the sentence is about the code before the change.
+	isPast    bool
+	anyPassed bool
+}
+
+func newCommandSentence(p passage, m mark, sentence string, found []mention) commandSentence {
+	assignResults(found)
+	first := found[0]
+	introResult, introAdvises := p.introOutcome()
+	s := commandSentence{
+		passage:     p,
+		mark:        m,
+		mentions:    found,
+		prose:       mask(sentence),
+		opening:     placeOfRun.ReplaceAllString(mask(first.before), ""),
+		introResult: introResult,
+		isPast:      pastState.MatchString(sentence),
+		anyPassed:   slices.ContainsFunc(found, func(m mention) bool { return m.result == Passed }),
+	}
+	s.saysRan = ranWords.MatchString(s.prose) || p.introSaysRan()
+	s.advises = advice.MatchString(s.opening) || modal.MatchString(first.after)
+	// Advice that follows a result only explains it: "not run; CI should cover it".
+	if first.result == "" && !s.advises {
+		s.advises = introAdvises || (!s.saysRan && advice.MatchString(s.prose))
+	}
+	return s
+}
+
+// isReport is false for advice, a question, and a description of how things were before the change.
+func (s commandSentence) isReport() bool {
+	if s.isPast && !ranWords.MatchString(s.prose) && s.mentions[0].result != Passed {
+		return false
+	}
+	if s.mark != noMark {
+		return true
+	}
+	isAdvice := s.advises && !ranWords.MatchString(s.opening) && outcome(s.opening) != NotRun
+	return !isAdvice && !strings.HasSuffix(s.prose, "?")
+}
+
+// isCheck reports whether the author presents a command as a check.
+// The less the context suggests testing, the more the sentence itself must say.
+func (s commandSentence) isCheck(m mention, afterOtherChecks bool) bool {
+	hasResult := m.result != ""
+	isKnown := m.certainty == knownCommand
+	listed := m.isListed()
+	switch {
+	case !hasResult && !s.saysRan && changeVerb.MatchString(s.opening):
+		return false
+	case s.field.in(checksField, adviceField):
+		return hasResult || s.saysRan || listed || (s.mark != noMark && isKnown)
+	case !isKnown:
+		return m.result == Passed && (listed || s.saysRan) && !strings.HasSuffix(m.command, ".sh")
+	case s.mark != noMark:
+		return hasResult || s.saysRan || listed || s.advises
+	case m.result == Passed, listed && s.introResult != "", listed && m.result == NotRun:
+		return true
+	case !hasResult:
+		return s.saysRan && (ranWords.MatchString(s.opening) || s.introSaysRan())
+	}
+	// In running text, a command that fails is often a bug report, not a check of this work.
+	switch {
+	case s.saysRan, s.anyPassed, s.inHandoff, afterOtherChecks && stillFails.MatchString(s.prose):
+		return true
+	default:
+		return firstPerson.MatchString(s.prose) && !strings.Contains(s.prose, "for me")
+	}
+}
+
+// isListed reports whether the command stands alone or follows an introduction, and is not in running text.
+func (m mention) isListed() bool {
+	afterColon := strings.HasSuffix(strings.TrimRight(m.before, "* "), ":")
+	return m.aside || afterColon || onlyMarks.MatchString(m.before) || introduces.MatchString(m.before)
+}
+
+// introSaysRan reports whether the passage follows a line such as "I ran these:".
+func (p passage) introSaysRan() bool {
+	intro := mask(p.intro())
+	return ranWords.MatchString(intro) && !advice.MatchString(intro) && endsInColon(intro)
+}
+
+// introOutcome reads an introduction such as "Not run:" or "To try it, run:".
+func (p passage) introOutcome() (result Result, advises bool) {
+	all := sentences(p.intro())
+	if len(all) == 0 {
+		return "", false
+	}
+	last := all[len(all)-1]
+	_, intro := cutMark(mask(last))
+	if strings.Contains(intro, "`") && len(mentions(last)) > 0 {
+		return "", false // its result belongs to its own command
+	}
+	result = outcome(intro)
+	if result != NotRun && advice.MatchString(strings.Replace(intro, ":", " ", 1)) && !ranWords.MatchString(intro) {
+		return "", true
+	}
+	return result, false
+}
