@@ -1,26 +1,39 @@
 # scripts/setup.sh unpacks programs here when it cannot install them.
 export PATH := $(CURDIR)/bin/tools:$(PATH)
 
-.PHONY: bench build chaos deb demo test lint
+# The binary ships without cgo, so the tests run that way too, and share its build cache.
+export CGO_ENABLED := 0
+
+# Packages are tested in the order given. The slowest go first, so that no core is idle at the end.
+SLOWEST := ./app ./internal/runner ./chaos ./cmd/handoff ./compat
+
+# SQLite's translated C is ten times slower under the race detector. So the detector gets
+# only the packages and scenarios in which goroutines share state.
+SHARE_STATE := app/internal $(addprefix internal/,egress fakehub git github image lease memo sandbox secret)
+CONCURRENT := $(patsubst %,./%/...,$(wildcard $(SHARE_STATE)))
+OVERLAPPING := TestScenarios$$/^(honest|second_push|shared_head|queue_merge|lost_webhook|uninstall)
+
+.PHONY: bench build chaos deb demo lint test test-all
 
 build:
-	CGO_ENABLED=0 go build -o bin/handoff ./cmd/handoff
+	go build -o bin/handoff ./cmd/handoff
 
 demo:
 	@scripts/setup.sh
 	@$(MAKE) --no-print-directory build
 	@bin/handoff demo
 
-# SQLite's translated C is ten times slower under the race detector. So everything runs without
-# it, and then the packages and scenarios in which goroutines share state run again with it.
-CONCURRENT := ./app/internal/... $(addprefix ./internal/,egress fakehub git github image lease memo sandbox/... secret)
-OVERLAPPING := TestScenarios$$/^(honest|second_push|shared_head|queue_merge|lost_webhook|uninstall)
-
+# The quick suite. It needs neither PostgreSQL nor Chromium.
 test:
-	@scripts/setup.sh --race
-	go test -p 3 -parallel 3 -timeout 20m ./internal/verify ./app ./...
-	CGO_ENABLED=1 go test -race -parallel 4 $(CONCURRENT)
-	CGO_ENABLED=1 go test -race -parallel 4 -run '$(OVERLAPPING)' ./app
+	@scripts/setup.sh --test
+	go test -short -count=1 $(SLOWEST) ./...
+
+# Everything: both databases, the browser, a short chaos run and the race detector.
+test-all:
+	@scripts/setup.sh --test-all
+	go test -count=1 -p 3 -parallel 3 -timeout 20m $(SLOWEST) ./...
+	CGO_ENABLED=1 go test -count=1 -race -parallel 4 $(CONCURRENT)
+	CGO_ENABLED=1 go test -count=1 -race -parallel 4 -run '$(OVERLAPPING)' ./app
 
 lint:
 	@scripts/lint.sh
@@ -30,9 +43,9 @@ bench: build
 	@scripts/setup.sh --bench
 	@scripts/bench.sh $(ONLY)
 
-# `make chaos SEED=7` deals other faults.
+# `make chaos SEED=7` injects other faults.
 chaos:
-	@scripts/setup.sh --race
+	@scripts/setup.sh --test-all
 	go test ./chaos -v -count=1 -parallel=1 -timeout=60m -run 'TestChaos|TestKilledAtEachWrite' -long -pulls=200 -kills=20 -seed=$(or $(SEED),1)
 
 # Builds this machine's .deb into bin/dist. It needs GoReleaser 2.

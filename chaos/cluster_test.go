@@ -40,6 +40,11 @@ func TestMain(m *testing.M) {
 }
 
 func runTests(m *testing.M) error {
+	flag.Parse()
+	if testing.Short() {
+		m.Run() // every test skips
+		return nil
+	}
 	dir, err := os.MkdirTemp("", "handoff-chaos-")
 	if err != nil {
 		return err
@@ -49,7 +54,7 @@ func runTests(m *testing.M) error {
 	if err := os.Chmod(dir, 0o711); err != nil {
 		return err
 	}
-	if flag.Parse(); *binary == "" {
+	if *binary == "" {
 		*binary = filepath.Join(dir, "handoff")
 		build := exec.Command("go", "build", "-o", *binary, "../cmd/handoff")
 		build.Env = append(os.Environ(), "CGO_ENABLED=0")
@@ -62,6 +67,12 @@ func runTests(m *testing.M) error {
 	}
 	m.Run()
 	return postgres.Stop()
+}
+
+func skipIfShort(t *testing.T) {
+	if testing.Short() {
+		t.Skip("make test-all runs it")
+	}
 }
 
 func must(t *testing.T, err error) {
@@ -89,6 +100,7 @@ type node struct {
 
 // newCluster uses SQLite if database is nil. The folder of a test that fails is kept, for its logs.
 func newCluster(t *testing.T, database *testbed.Postgres, sweep time.Duration) *cluster {
+	skipIfShort(t)
 	dir, err := os.MkdirTemp("", "handoff-chaos-")
 	must(t, err)
 	bed, err := testbed.New(*binary, dir)

@@ -118,6 +118,7 @@ func TestWorkerKilledInRun(t *testing.T) {
 }
 
 func TestPostgresRestarts(t *testing.T) {
+	skipIfShort(t)
 	own, err := testbed.StartPostgres(t.Context())
 	must(t, err)
 	t.Cleanup(func() { must(t, own.Stop()) })

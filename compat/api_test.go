@@ -27,7 +27,7 @@ func TestExportedAPI(t *testing.T) {
 	paths := []string{module + "app", module + "checks", module + "comments", module + "config"}
 	list := append([]string{"list", "-export", "-deps", "-f", "{{.ImportPath}} {{.Export}}"}, paths...)
 	exportFiles := map[string]string{}
-	for _, line := range splitLines(string(must(output(*recordSource, "go", list...)))) {
+	for _, line := range splitLines(string(must(output(source(), "go", list...)))) {
 		path, file, _ := strings.Cut(line, " ")
 		exportFiles[path] = file
 	}
@@ -45,7 +45,7 @@ func TestExportedAPI(t *testing.T) {
 func TestStoredKeys(t *testing.T) {
 	t.Parallel()
 	program := must(filepath.Abs("testdata/program/main.go"))
-	listing := splitLines(string(must(output(*recordSource, "go", "run", program))))
+	listing := splitLines(string(must(output(source(), "go", "run", program))))
 	forEachRelease(t, func(t *testing.T, r release) { r.keeps(t, "keys.txt", listing) })
 }
 
@@ -53,7 +53,7 @@ func TestStoredKeys(t *testing.T) {
 func TestMigrationsAreFrozen(t *testing.T) {
 	t.Parallel()
 	var listing []string
-	check(filepath.WalkDir(filepath.Join(*recordSource, "app"), func(path string, entry fs.DirEntry, err error) error {
+	check(filepath.WalkDir(filepath.Join(source(), "app"), func(path string, entry fs.DirEntry, err error) error {
 		if filepath.Ext(path) == ".sql" {
 			listing = append(listing, fmt.Sprintf("%s %x", entry.Name(), sha256.Sum256(must(os.ReadFile(path)))))
 		}
@@ -214,9 +214,9 @@ func TestAPIListingSeesOnlyBreaks(t *testing.T) {
 		type Run struct { Commit string "json:\"commit\""; Dir string; Counts counts }
 		func (r Run) Key() string
 		func Decide(run Run, names ...string) error`
-	list := func(source string) []string {
+	list := func(text string) []string {
 		files := token.NewFileSet()
-		file := must(parser.ParseFile(files, "p.go", source, 0))
+		file := must(parser.ParseFile(files, "p.go", text, 0))
 		config := types.Config{IgnoreFuncBodies: true}
 		return listAPI(must(config.Check(module+"p", files, []*ast.File{file}, nil)))
 	}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -17,9 +18,9 @@ import (
 )
 
 var (
-	recordName   = flag.String("record", "", "write the fixtures of the release with this `name`, and compare nothing")
-	recordSource = flag.String("source", "..", "the `folder` with the source to test or record")
-	recordBinary = flag.String("binary", "", "the handoff `binary` to test or record (default: built from the source)")
+	recordName = flag.String("record", "", "write the fixtures of the release with this `name`, and compare nothing")
+	sourceFlag = flag.String("source", "..", "the `folder` with the source to test or record")
+	binaryFlag = flag.String("binary", "", "the handoff `binary` to test or record (default: built from the source)")
 )
 
 const releasesDir = "testdata/releases"
@@ -33,12 +34,24 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
+// source returns the folder under test. It first lists the files, since go test
+// would reuse an old result if only another process had read what changed.
+var source = sync.OnceValue(func() string {
+	check(filepath.WalkDir(*sourceFlag, func(_ string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() && (entry.Name() == ".git" || entry.Name() == "bin") {
+			return fs.SkipDir
+		}
+		return err
+	}))
+	return *sourceFlag
+})
+
 var binary = sync.OnceValue(func() string {
-	if *recordBinary != "" {
-		return must(filepath.Abs(*recordBinary))
+	if *binaryFlag != "" {
+		return must(filepath.Abs(*binaryFlag))
 	}
 	path := filepath.Join(buildDir, "handoff")
-	must(output(*recordSource, "go", "build", "-o", path, "./cmd/handoff"))
+	must(output(source(), "go", "build", "-o", path, "./cmd/handoff"))
 	return path
 })
 

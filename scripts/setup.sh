@@ -1,8 +1,8 @@
 #!/bin/sh
-# Installs what the demo needs on Debian or Ubuntu. With --race, also what the
-# tests need: a C compiler for Go's race detector, Node, Python, pytest,
-# PostgreSQL, Redis and Chromium.
-# With --bench, what the benchmarks need: wrk and Node.
+# Installs what the demo needs on Debian or Ubuntu. An option adds more:
+#   --test      Node, Python, pytest and Redis, for the quick tests
+#   --test-all  those, PostgreSQL, Chromium, and a C compiler for Go's race detector
+#   --bench     wrk and Node
 set -eu
 cd "$(dirname "$0")/.."
 purpose=${1:-}
@@ -28,15 +28,16 @@ missing() {
 		have node || printf ' nodejs'
 		have npm || printf ' npm'
 	fi
-	[ "$purpose" = --race ] || return 0
-	echo '#include <stdlib.h>' | "${CC:-gcc}" -E - >/dev/null 2>&1 || printf ' gcc libc6-dev'
+	[ "$purpose" = --test ] || [ "$purpose" = --test-all ] || return 0
 	have node || printf ' nodejs'
 	have npm || printf ' npm'
 	have python3 || printf ' python3'
 	# A version manager's shim can be on PATH with no program behind it.
 	pytest --version >/dev/null 2>&1 || printf ' python3-pytest'
-	have initdb || ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || printf ' postgresql'
 	have redis-server || have valkey-server || printf ' redis-server'
+	[ "$purpose" = --test-all ] || return 0
+	echo '#include <stdlib.h>' | "${CC:-gcc}" -E - >/dev/null 2>&1 || printf ' gcc libc6-dev'
+	have initdb || ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || printf ' postgresql'
 	have chromium || have google-chrome || have chromium-browser || printf ' chromium'
 }
 

@@ -75,6 +75,7 @@ func fetchPage(url string) string {
 
 // TestBackupMovesAnInstallation takes one from SQLite to PostgreSQL, and back.
 func TestBackupMovesAnInstallation(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	s := newShop(t)
 	postgres := must(testbed.StartPostgres(s.ctx))
@@ -145,6 +146,7 @@ func TestLeftoversOfAKilledServer(t *testing.T) {
 
 // TestFullDisk gives the server a small tmpfs in a mount namespace of its own, and fills it during a run.
 func TestFullDisk(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	s := newShop(t)
 	unshare := "unshare -m"

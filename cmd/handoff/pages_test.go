@@ -61,6 +61,7 @@ func (r reader) opens(address string, status int, pieces ...string) string {
 }
 
 func TestBrowserPages(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	defer cancel()

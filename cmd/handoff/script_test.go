@@ -12,6 +12,12 @@ import (
 
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"handoff": main}) }
 
+func skipIfShort(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it is slow, or needs PostgreSQL or Chromium: make test-all runs it")
+	}
+}
+
 func TestCommands(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata",

@@ -17,6 +17,7 @@ import (
 
 // TestBrowserSetup goes from the link in the terminal to a first verdict, with no restart.
 func TestBrowserSetup(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()

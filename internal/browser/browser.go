@@ -15,8 +15,12 @@ import (
 const patience = 3 * time.Minute
 
 // Start returns a chromedp context for a new browser that reaches only loopback and ends with the test.
+// It skips the test under -short.
 func Start(t testing.TB) context.Context {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("needs Chromium")
+	}
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	t.Cleanup(cancel)
 	ctx, cancel = chromedp.NewExecAllocator(ctx,
@@ -44,6 +48,6 @@ func find(t testing.TB) string {
 			return path
 		}
 	}
-	t.Fatal("this test needs Chromium on PATH: run scripts/setup.sh --race, or install the package chromium")
+	t.Fatal("this test needs Chromium on PATH: run scripts/setup.sh --test-all, or install the package chromium")
 	return ""
 }

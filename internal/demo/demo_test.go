@@ -62,6 +62,9 @@ func TestRunStopsWhenCancelled(t *testing.T) {
 }
 
 func TestServeShowsItsPagesUntilCancelled(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it plays 18 pull requests")
+	}
 	useTempDir(t)
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()

@@ -34,7 +34,7 @@ func StartPostgres(ctx context.Context) (_ *Postgres, err error) {
 	programs, _ := filepath.Glob("/usr/lib/postgresql/*/bin/initdb") // the pattern is valid
 	initdb, err := exec.LookPath(append([]string{"initdb"}, programs...)[len(programs)])
 	if err != nil {
-		return nil, fmt.Errorf("%w; scripts/setup.sh --race installs PostgreSQL", err)
+		return nil, fmt.Errorf("%w; scripts/setup.sh --test-all installs PostgreSQL", err)
 	}
 	p := &Postgres{}
 	if p.dir, err = os.MkdirTemp("", "handoff-postgres-"); err != nil {
