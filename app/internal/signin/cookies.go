@@ -9,44 +9,47 @@ import (
 	"time"
 )
 
-// A jar keeps values in the browser, where they can be neither read nor changed.
-type jar struct {
-	sealer cipher.AEAD
+// A cookieStore keeps values in the browser, where they can be neither read nor changed.
+type cookieStore struct {
+	aead   cipher.AEAD
 	secure bool
 }
 
 type envelope struct {
-	Value   any
-	Expires time.Time
+	Value   any       `json:"Value"`
+	Expires time.Time `json:"Expires"`
 }
 
-func newJar(seed [32]byte, secure bool) jar {
-	block, _ := aes.NewCipher(seed[:])               // 32 bytes are a valid key
-	sealer, _ := cipher.NewGCMWithRandomNonce(block) // takes any AES block
-	return jar{sealer, secure}
+func newCookieStore(seed [32]byte, secure bool) cookieStore {
+	block, _ := aes.NewCipher(seed[:])             // 32 bytes are a valid key
+	aead, _ := cipher.NewGCMWithRandomNonce(block) // takes any AES block
+	return cookieStore{aead, secure}
 }
 
-func (j jar) cookie(name, value string, seconds int) *http.Cookie {
-	return &http.Cookie{Name: j.fullName(name), Value: value, Path: "/", MaxAge: seconds, HttpOnly: true, Secure: j.secure, SameSite: http.SameSiteLaxMode}
+func (s cookieStore) cookie(name, value string, seconds int) *http.Cookie {
+	return &http.Cookie{
+		Name: s.fullName(name), Value: value, Path: "/", MaxAge: seconds,
+		HttpOnly: true, Secure: s.secure, SameSite: http.SameSiteLaxMode,
+	}
 }
 
 // fullName adds the prefix that keeps a neighbouring subdomain from planting the cookie.
-func (j jar) fullName(name string) string {
-	if j.secure {
+func (s cookieStore) fullName(name string) string {
+	if s.secure {
 		return "__Host-" + name
 	}
 	return name
 }
 
-// put binds the value to the name, so that one cookie cannot stand in for another.
-func (j jar) put(w http.ResponseWriter, name string, value any, now time.Time, life time.Duration) {
-	plain, _ := json.Marshal(envelope{value, now.Add(life)}) // structs of plain values always encode
-	sealed := j.sealer.Seal(nil, nil, plain, []byte(name))
-	http.SetCookie(w, j.cookie(name, base64.RawURLEncoding.EncodeToString(sealed), int(life.Seconds())))
+// set binds the value to the name, so that one cookie cannot stand in for another.
+func (s cookieStore) set(w http.ResponseWriter, name string, value any, now time.Time, lifetime time.Duration) {
+	plain, _ := json.Marshal(envelope{value, now.Add(lifetime)}) // structs of plain values always encode
+	sealed := s.aead.Seal(nil, nil, plain, []byte(name))
+	http.SetCookie(w, s.cookie(name, base64.RawURLEncoding.EncodeToString(sealed), int(lifetime.Seconds())))
 }
 
-func (j jar) get(r *http.Request, name string, into any, now time.Time) bool {
-	cookie, err := r.Cookie(j.fullName(name))
+func (s cookieStore) get(r *http.Request, name string, into any, now time.Time) bool {
+	cookie, err := r.Cookie(s.fullName(name))
 	if err != nil {
 		return false
 	}
@@ -54,9 +57,11 @@ func (j jar) get(r *http.Request, name string, into any, now time.Time) bool {
 	if err != nil {
 		return false
 	}
-	plain, err := j.sealer.Open(nil, nil, sealed, []byte(name))
+	plain, err := s.aead.Open(nil, nil, sealed, []byte(name))
 	opened := envelope{Value: into}
 	return err == nil && json.Unmarshal(plain, &opened) == nil && now.Before(opened.Expires)
 }
 
-func (j jar) drop(w http.ResponseWriter, name string) { http.SetCookie(w, j.cookie(name, "", -1)) }
+func (s cookieStore) remove(w http.ResponseWriter, name string) {
+	http.SetCookie(w, s.cookie(name, "", -1))
+}

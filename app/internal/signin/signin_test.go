@@ -35,7 +35,7 @@ type site struct {
 	settings config.Settings
 	client   *http.Client
 	log      string
-	ahead    atomic.Int64 // how far the door's clock runs ahead
+	ahead    atomic.Int64 // how far the server's clock runs ahead
 }
 
 func newSite(t *testing.T) *site {
@@ -57,10 +57,10 @@ func (s *site) serve(seed byte) string {
 	s.t.Cleanup(func() { server.Close(); _ = log.Close() })
 	settings := s.settings
 	settings.PublicURL = server.URL + "/"
-	door := New(Options{Settings: settings, Seed: [32]byte{seed}, Log: slog.New(slog.NewTextHandler(log, nil))})
-	door.now = func() time.Time { return time.Now().Add(time.Duration(s.ahead.Load())) }
-	door.Routes(mux)
-	mux.Handle("GET /r/{owner}/{name}", door.Require(func(w http.ResponseWriter, r *http.Request, v *Visitor) {
+	auth := New(Options{Settings: settings, Seed: [32]byte{seed}, Log: slog.New(slog.NewTextHandler(log, nil))})
+	auth.now = func() time.Time { return time.Now().Add(time.Duration(s.ahead.Load())) }
+	auth.Routes(mux)
+	mux.Handle("GET /r/{owner}/{name}", auth.Require(func(w http.ResponseWriter, r *http.Request, v *Visitor) {
 		switch repo, readable, err := v.Repository(r.Context(), r.PathValue("owner"), r.PathValue("name")); {
 		case err != nil:
 			http.Error(w, err.Error(), http.StatusBadGateway)
@@ -211,7 +211,7 @@ func TestCookieAttributes(t *testing.T) {
 	for public, secure := range map[string]bool{"https://handoff.invalid": true, "http://handoff.invalid": false} {
 		s.settings.PublicURL = public
 		answer := httptest.NewRecorder()
-		New(Options{Settings: s.settings}).begin(answer, httptest.NewRequest("GET", "/login", nil))
+		New(Options{Settings: s.settings}).login(answer, httptest.NewRequest("GET", "/login", nil))
 		cookie := must(http.ParseSetCookie(answer.Header().Get("Set-Cookie")))
 		if !cookie.HttpOnly || cookie.SameSite != http.SameSiteLaxMode || cookie.Secure != secure || strings.HasPrefix(cookie.Name, "__Host-") != secure {
 			t.Errorf("under %s the cookie is %s", public, cookie)

@@ -21,33 +21,33 @@ var githubName = regexp.MustCompile(`^[\w.-]{1,100}$`)
 type Visitor struct {
 	Login string
 
-	door *Door
+	auth *Auth
 	// token is a function, so that printing a Visitor does not show it.
 	token   func() string
 	revoked atomic.Bool
 }
 
-type question struct {
+type accessKey struct {
 	token [sha256.Size]byte
 	repo  string
 }
 
-type answer struct {
+type access struct {
 	repo     github.Repo
 	readable bool
 	expires  time.Time
 }
 
 // Require serves people who are signed in, and sends the others to sign in. If GitHub refuses
-// the visitor's token before next has written, a new sign-in takes the place of its answer.
-func (d *Door) Require(next func(http.ResponseWriter, *http.Request, *Visitor)) http.Handler {
-	return d.configured(func(w http.ResponseWriter, r *http.Request) {
-		var who session
-		if !d.cookies.get(r, sessionCookie, &who, d.now()) {
-			d.sendToSignIn(w, r, url.Values{})
+// the visitor's token before next has written, the response is replaced with a new sign-in.
+func (a *Auth) Require(next func(http.ResponseWriter, *http.Request, *Visitor)) http.Handler {
+	return a.requireOAuthSettings(func(w http.ResponseWriter, r *http.Request) {
+		var user session
+		if !a.cookies.get(r, sessionCookie, &user, a.now()) {
+			a.sendToSignIn(w, r, url.Values{})
 			return
 		}
-		visitor := &Visitor{Login: who.Login, door: d, token: func() string { return who.Token }}
+		visitor := &Visitor{Login: user.Login, auth: a, token: func() string { return user.Token }}
 		guarded := &guardedWriter{ResponseWriter: w, visitor: visitor}
 		next(guarded, r, visitor)
 		if guarded.started || !visitor.revoked.Load() {
@@ -55,23 +55,25 @@ func (d *Door) Require(next func(http.ResponseWriter, *http.Request, *Visitor)) 
 		}
 		clear(w.Header())
 		w.Header().Set("Cache-Control", "no-store")
-		d.cookies.drop(w, sessionCookie)
-		if d.now().Before(who.NoRetryUntil) {
-			page.Problem(w, http.StatusUnauthorized, "GitHub refuses your sign-in", "It did not accept a new token either. Reload this page to try again.")
+		a.cookies.remove(w, sessionCookie)
+		if a.now().Before(user.NoRetryUntil) {
+			page.Problem(w, http.StatusUnauthorized, "GitHub refuses your sign-in",
+				"It did not accept a new token either. Reload this page to try again.")
 			return
 		}
-		d.sendToSignIn(w, r, url.Values{"again": {"1"}})
+		a.sendToSignIn(w, r, url.Values{"again": {"1"}})
 	})
 }
 
-func (d *Door) sendToSignIn(w http.ResponseWriter, r *http.Request, query url.Values) {
-	if mode := r.Header.Get("Sec-Fetch-Mode"); mode != "" && mode != "navigate" { // a script cannot follow to GitHub
+func (a *Auth) sendToSignIn(w http.ResponseWriter, r *http.Request, query url.Values) {
+	// A request from a script cannot follow a redirect to GitHub.
+	if mode := r.Header.Get("Sec-Fetch-Mode"); mode != "" && mode != "navigate" {
 		page.Problem(w, http.StatusUnauthorized, "You are signed out", "Reload the page to sign in.")
 		return
 	}
 	query.Set("next", r.URL.RequestURI())
 	// The cookie must be set at the address that GitHub will come back to.
-	http.Redirect(w, r, d.root+"/login?"+query.Encode(), http.StatusSeeOther)
+	http.Redirect(w, r, a.publicURL+"/login?"+query.Encode(), http.StatusSeeOther)
 }
 
 // Repository asks GitHub, as the visitor, for a repository. It reports false
@@ -82,12 +84,13 @@ func (v *Visitor) Repository(ctx context.Context, owner, name string) (github.Re
 			return github.Repo{}, false, nil
 		}
 	}
-	d, asked := v.door, v.door.now()
-	key := question{sha256.Sum256([]byte(v.token())), strings.ToLower(owner + "/" + name)}
-	if known, ok := d.answers.Get(key); ok && asked.Before(known.expires) {
+	a := v.auth
+	now := a.now()
+	key := accessKey{sha256.Sum256([]byte(v.token())), strings.ToLower(owner + "/" + name)}
+	if known, ok := a.accessCache.Get(key); ok && now.Before(known.expires) {
 		return known.repo, known.readable, nil
 	}
-	client, err := github.NewUserClient(d.settings.APIURL(), v.token(), github.Repo{Owner: owner, Name: name})
+	client, err := github.NewUserClient(a.settings.APIURL(), v.token(), github.Repo{Owner: owner, Name: name})
 	if err != nil {
 		return github.Repo{}, false, err
 	}
@@ -96,13 +99,13 @@ func (v *Visitor) Repository(ctx context.Context, owner, name string) (github.Re
 		v.revoked.Store(true)
 		return github.Repo{}, false, errors.New("GitHub no longer accepts this sign-in")
 	} else if err != nil {
-		return github.Repo{}, false, without(v.token(), err)
+		return github.Repo{}, false, hideToken(v.token(), err)
 	}
-	d.answers.Put(key, answer{repo, readable, asked.Add(answerLife)}, 2*len(key.repo))
+	a.accessCache.Put(key, access{repo, readable, now.Add(accessCacheTime)}, 2*len(key.repo))
 	return repo, readable, nil
 }
 
-// A guardedWriter discards an answer that begins after GitHub has refused the visitor's token.
+// A guardedWriter discards a response that begins after GitHub has refused the visitor's token.
 type guardedWriter struct {
 	http.ResponseWriter
 	visitor *Visitor

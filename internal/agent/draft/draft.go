@@ -34,7 +34,7 @@ type Options struct {
 	Progress io.Writer
 }
 
-// A drafter is a draft under way.
+// A drafter holds the state of one draft.
 type drafter struct {
 	Options
 	repo *git.Repo
@@ -43,29 +43,30 @@ type drafter struct {
 	status git.Status
 }
 
-// Make drafts a handoff for the commit at HEAD. A check that fails is in the handoff, and is no error.
+// Make drafts a handoff for the commit at HEAD. A failed check is recorded, and is not an error.
 func Make(ctx context.Context, options Options) (*comments.Handoff, error) {
-	d, err := start(ctx, options)
+	d, err := newDrafter(ctx, options)
 	if err != nil {
 		return nil, err
 	}
-	h, err := d.describe(ctx)
+	h, err := d.describeCommit(ctx)
 	if err != nil {
 		return nil, err
 	}
-	given, err := d.given()
+	given, err := d.commandsToRun()
 	if err != nil {
 		return nil, err
 	}
-	recorded, err := d.fromTranscript(given)
+	recorded, err := d.fromTranscript(ctx, given)
 	if err != nil {
 		return nil, err
 	}
-	if h.Verification = slices.Concat(recorded, given); len(h.Verification) == 0 {
+	h.Verification = slices.Concat(recorded, given)
+	if len(h.Verification) == 0 {
 		h.Brief = cmp.Or(h.Brief, "No check was run.")
 	}
-	// A block past its limits is refused before any time goes into its checks.
-	if _, err := readBack(*h); err != nil {
+	// Refuse an invalid block now, before time is spent on its checks.
+	if _, err := sanitize(*h); err != nil {
 		return nil, err
 	}
 	for i := len(recorded); i < len(h.Verification); i++ {
@@ -73,15 +74,15 @@ func Make(ctx context.Context, options Options) (*comments.Handoff, error) {
 			return nil, err
 		}
 	}
-	if err := d.warnOfDoubts(ctx, h); err != nil {
+	if err := d.printWarnings(ctx, h); err != nil {
 		return nil, err
 	}
-	return readBack(*h)
+	return sanitize(*h)
 }
 
-func start(ctx context.Context, options Options) (d *drafter, err error) {
+func newDrafter(ctx context.Context, options Options) (d *drafter, err error) {
 	if options.Base == "" {
-		return nil, errors.New("no base: name the branch that the work would merge into")
+		return nil, errors.New("--base is empty: name the branch that the work will merge into")
 	}
 	if options.Progress == nil {
 		options.Progress = io.Discard
@@ -93,18 +94,19 @@ func start(ctx context.Context, options Options) (d *drafter, err error) {
 	if d.repo, err = git.Open(ctx, d.Dir); err != nil {
 		return nil, err
 	}
-	d.folder, _ = within(d.repo.Root(), d.Dir)
+	d.folder, _ = relativeTo(d.repo.Root(), d.Dir)
 	d.status, err = d.repo.Status(ctx)
 	return d, err
 }
 
-// describe fills in all but the checks.
-func (d *drafter) describe(ctx context.Context) (*comments.Handoff, error) {
+// describeCommit fills in all but the checks.
+func (d *drafter) describeCommit(ctx context.Context) (*comments.Handoff, error) {
 	base, err := d.repo.Resolve(ctx, d.Base)
 	if err != nil {
 		return nil, fmt.Errorf("--base: %w", err)
 	}
-	h := &comments.Handoff{Version: 1, From: d.From, To: d.To, Brief: d.Brief, Objective: d.Objective, Branch: d.repo.Branch(ctx)}
+	h := &comments.Handoff{Version: 1, From: d.From, To: d.To, Brief: d.Brief, Objective: d.Objective}
+	h.Branch = d.repo.Branch(ctx)
 	if h.Commit, err = d.repo.Resolve(ctx, "HEAD"); err != nil {
 		return nil, err
 	}
@@ -120,17 +122,18 @@ func (d *drafter) describe(ctx context.Context) (*comments.Handoff, error) {
 		return nil, err
 	}
 	h.ChangedFiles, h.Omitted = changedFiles(changes)
-	h.Worktree = comments.Worktree{Dirty: abridged(d.status.Dirty()), Untracked: abridged(d.status.Untracked)}
+	h.Worktree.Dirty = truncateList(d.status.Dirty())
+	h.Worktree.Untracked = truncateList(d.status.Untracked)
 	return h, nil
 }
 
-// given lists the commands to run, each once.
-func (d *drafter) given() (given []comments.Check, err error) {
+// commandsToRun lists the commands to run, each once.
+func (d *drafter) commandsToRun() (given []comments.Check, err error) {
 	for _, script := range d.Run {
 		if strings.TrimSpace(script) == "" {
 			return nil, errors.New("--run: the command is empty")
 		}
-		check, inside := place(strings.TrimSpace(script), d.Dir, d.repo.Root())
+		check, inside := relativeCheck(strings.TrimSpace(script), d.Dir, d.repo.Root())
 		if !inside {
 			check = comments.Check{Run: script, Dir: d.folder, Result: comments.NotRun}
 		}
@@ -139,7 +142,7 @@ func (d *drafter) given() (given []comments.Check, err error) {
 		}
 	}
 	if len(given) > maxChecks {
-		return nil, fmt.Errorf("--run: %d commands, and a handoff holds at most %d", len(given), maxChecks)
+		return nil, fmt.Errorf("--run was given %d commands, but a handoff holds at most %d", len(given), maxChecks)
 	}
 	return given, nil
 }
@@ -148,44 +151,52 @@ func sameAs(check comments.Check) func(comments.Check) bool {
 	return func(other comments.Check) bool { return other.Run == check.Run && other.Dir == check.Dir }
 }
 
-// warnOfDoubts says what would keep the draft from passing, or from being true of the commit.
-func (d *drafter) warnOfDoubts(ctx context.Context, h *comments.Handoff) error {
+// printWarnings names whatever could make the draft fail, or be untrue for the commit.
+func (d *drafter) printWarnings(ctx context.Context, h *comments.Handoff) error {
 	after, err := d.repo.Status(ctx)
 	if err != nil {
-		return err
+		return fmt.Errorf("read git's status after the checks: %w", err)
 	}
-	before := d.status.Dirty()
-	if len(before)+len(d.status.Untracked) > 0 {
-		d.warn("the working tree is dirty (%s), so the results may not hold for commit %.7s; commit the work and draft again",
-			firstFew(slices.Concat(before, d.status.Untracked)), h.Commit)
+	if names := d.uncommitted(); len(names) > 0 {
+		d.warn("the working tree is dirty (%s), so the results may not be true for commit %.7s. "+
+			"Commit your work and draft again.", firstFew(names), h.Commit)
 	}
-	if rewritten := slices.DeleteFunc(after.Dirty(), func(name string) bool { return slices.Contains(before, name) }); len(rewritten) > 0 {
-		d.warn("the checks changed %s; the App runs each check on the committed version", firstFew(rewritten))
+	dirtyBefore := d.status.Dirty()
+	changed := slices.DeleteFunc(after.Dirty(), func(name string) bool { return slices.Contains(dirtyBefore, name) })
+	if len(changed) > 0 {
+		d.warn("the checks changed %s. The App runs each check on the committed files.", firstFew(changed))
 	}
 	if after.Head != d.status.Head {
-		d.warn("HEAD moved while the checks ran; the block describes %.7s", h.Commit)
+		d.warn("HEAD moved while the checks ran. The block describes commit %.7s.", h.Commit)
 	}
 	if h.Base == h.Commit {
-		d.warn("HEAD has no commit that %s lacks", d.Base)
+		d.warn("HEAD has no new commits compared with %s.", d.Base)
 	}
 	for _, check := range h.Verification {
 		if secret.ConcealCommand(check.Run) != check.Run {
-			d.warn("a credential was removed from `%s`, so its rerun may differ", check.Run)
+			d.warn("a credential was removed from `%s`, so the App may get a different result.", check.Run)
 		}
 	}
-	if !slices.ContainsFunc(h.Verification, func(c comments.Check) bool {
+	isEvidence := func(c comments.Check) bool {
 		return c.Result != comments.NotRun && shell.PurposeOf(c.Run) == shell.Verifies
-	}) {
-		d.warn("nothing was checked; give the project's tests with --run")
+	}
+	if !slices.ContainsFunc(h.Verification, isEvidence) {
+		d.warn("nothing was checked. Pass the project's test command with --run.")
 	}
 	return nil
 }
 
-// count is the number of tests, or nil if an honest rerun of the commit could find another.
-func (d *drafter) count(report *testrun.Report, output string) *int {
-	if report == nil || report.Totals == nil || report.None || report.Skipped > 0 ||
-		slices.ContainsFunc(report.Failures, func(f testrun.Failure) bool { return f.Load }) ||
-		slices.ContainsFunc(slices.Concat(d.status.Dirty(), d.status.Untracked), func(name string) bool { return testrun.RoleOf(name) != testrun.Code }) {
+// uncommitted lists the files that differed from the commit before the checks ran.
+func (d *drafter) uncommitted() []string { return slices.Concat(d.status.Dirty(), d.status.Untracked) }
+
+// testCount is the number of tests, or nil if a rerun of the commit could count differently.
+func (d *drafter) testCount(report *testrun.Report, output string) *int {
+	if report == nil || report.Totals == nil || report.None || report.Skipped > 0 {
+		return nil
+	}
+	failedToLoad := func(f testrun.Failure) bool { return f.Load }
+	affectsTests := func(name string) bool { return testrun.RoleOf(name) != testrun.Code }
+	if slices.ContainsFunc(report.Failures, failedToLoad) || slices.ContainsFunc(d.uncommitted(), affectsTests) {
 		return nil
 	}
 	if report.Failed == 0 && strings.Contains(output, "=== RUN ") {
@@ -195,16 +206,18 @@ func (d *drafter) count(report *testrun.Report, output string) *int {
 	return new(report.Passed + report.Failed)
 }
 
-func (d *drafter) say(format string, args ...any) {
+func (d *drafter) printf(format string, args ...any) {
 	fmt.Fprintln(d.Progress, secret.Conceal(fmt.Sprintf(format, args...)))
 }
 
-func (d *drafter) warn(format string, args ...any) { d.say("warning: "+format, args...) }
+func (d *drafter) warn(format string, args ...any) { d.printf("warning: "+format, args...) }
 
-// readBack gives the handoff as the App will read it, without secrets.
-func readBack(h comments.Handoff) (*comments.Handoff, error) {
+// sanitize gives the handoff as the App will read it, without secrets.
+func sanitize(h comments.Handoff) (*comments.Handoff, error) {
 	// Quoting would hide a secret of several lines from the scan of the block.
-	h.Brief, h.Objective, h.Verification = secret.Conceal(h.Brief), secret.Conceal(h.Objective), slices.Clone(h.Verification)
+	h.Brief = secret.Conceal(h.Brief)
+	h.Objective = secret.Conceal(h.Objective)
+	h.Verification = slices.Clone(h.Verification)
 	for i, check := range h.Verification {
 		h.Verification[i].Run = secret.ConcealCommand(check.Run)
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/handoff-gate/handoff/internal/git"
 )
 
-func TestEssence(t *testing.T) {
+func TestExtractChecks(t *testing.T) {
 	for script, want := range map[string]string{
 		"go test ./... 2>&1 | grep -v ok | tail -5":           "go test ./...",
 		"sed -i s/a/b/ x.go && go vet ./... && git commit -a": "go vet ./...",
@@ -24,7 +24,7 @@ func TestEssence(t *testing.T) {
 		"go test ./... && git diff --exit-code":               "go test ./... && git diff --exit-code",
 		"go test ./... # all of them":                         "go test ./...",
 	} {
-		if got, _ := essence(script); got != want {
+		if got, _ := extractChecks(script); got != want {
 			t.Errorf("essence(%q) = %q, want %q", script, got, want)
 		}
 	}
@@ -41,7 +41,7 @@ func TestChecksCode(t *testing.T) {
 	}
 }
 
-func TestPlace(t *testing.T) {
+func TestRelativeCheck(t *testing.T) {
 	for _, c := range []struct {
 		script, run, dir string
 		inside           bool
@@ -52,13 +52,13 @@ func TestPlace(t *testing.T) {
 		{`pytest "/my shopping"`, `pytest "/my shopping"`, "api", true},
 		{"cd /other; make test", "make test", "../other", false},
 	} {
-		if got, inside := place(c.script, "/my shop/api", "/my shop"); got.Run != c.run || got.Dir != c.dir || inside != c.inside {
+		if got, inside := relativeCheck(c.script, "/my shop/api", "/my shop"); got.Run != c.run || got.Dir != c.dir || inside != c.inside {
 			t.Errorf("place(%q) = %q in %q, %v", c.script, got.Run, got.Dir, inside)
 		}
 	}
 }
 
-func TestJudge(t *testing.T) {
+func TestResultFromTranscript(t *testing.T) {
 	const summary = "===== 3 passed in 0.1s ====="
 	for _, c := range []struct {
 		command transcript.Command
@@ -77,8 +77,8 @@ func TestJudge(t *testing.T) {
 		{transcript.Command{Run: "pytest", Outcome: transcript.Failed}, comments.Failed, false},
 		{transcript.Command{Run: "pytest && git push", Outcome: transcript.Failed, Output: summary}, comments.NotRun, false},
 	} {
-		_, dropped := essence(c.command.Run)
-		if got := new(drafter).judge(comments.Check{Result: comments.NotRun}, c.command, dropped); got.Result != c.want || (got.Tests != nil) != c.counted {
+		_, dropped := extractChecks(c.command.Run)
+		if got := new(drafter).resultFromTranscript(comments.Check{Result: comments.NotRun}, c.command, dropped); got.Result != c.want || (got.Tests != nil) != c.counted {
 			t.Errorf("%+v gives %+v", c.command, got)
 		}
 	}
@@ -98,9 +98,9 @@ func TestLongListsFitInABlock(t *testing.T) {
 		names = append(names, fmt.Sprintf("%s%d/%d", strings.Repeat("é", 100), i%140, i))
 		changes = append(changes, git.Change{Path: names[i]})
 	}
-	h := comments.Handoff{Brief: "Generated.", Commit: "0123456", Base: "1234e67", Worktree: comments.Worktree{Dirty: abridged(names), Untracked: abridged(names)}}
+	h := comments.Handoff{Brief: "Generated.", Commit: "0123456", Base: "1234e67", Worktree: comments.Worktree{Dirty: truncateList(names), Untracked: truncateList(names)}}
 	h.ChangedFiles, _ = changedFiles(changes)
-	if read, err := readBack(h); err != nil || len(read.ChangedFiles) != 140 || read.Commit != h.Commit || read.Base != h.Base {
+	if read, err := sanitize(h); err != nil || len(read.ChangedFiles) != 140 || read.Commit != h.Commit || read.Base != h.Base {
 		t.Errorf("read back %v: %v", read, err)
 	}
 }

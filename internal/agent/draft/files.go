@@ -16,15 +16,17 @@ import (
 
 // The lists of files leave room in a block's 64 KiB for the checks and the author's words.
 const (
-	maxChanged, maxChangedBytes = 500, 32 << 10
-	maxDirty, maxDirtyBytes     = 50, 4 << 10
-	maxDepth                    = 32
+	maxChanged      = 500
+	maxChangedBytes = 32 << 10
+	maxDirty        = 50
+	maxDirtyBytes   = 4 << 10
+	maxDepth        = 32
 )
 
-// misread finds what a reader takes for a rename or, in a folder's name, for a Windows path.
-var misread = regexp.MustCompile(` (->|→|=>) |\\.*/$`)
+// ambiguousName finds what a reader takes for a rename or, in a folder's name, for a Windows path.
+var ambiguousName = regexp.MustCompile(` (->|→|=>) |\\.*/$`)
 
-// changedFiles accounts for every change, by folder where the files are too many or a name cannot be written.
+// changedFiles lists every change. It lists folders if there are too many files, or a name cannot be written.
 // If even that does not fit, it gives only a note for `omitted`: a partial list would be untrue.
 func changedFiles(changes []git.Change) (files []comments.ChangedFile, omitted []string) {
 	for depth := maxDepth; depth > 0; depth-- {
@@ -36,7 +38,8 @@ func changedFiles(changes []git.Change) (files []comments.ChangedFile, omitted [
 			}
 		}
 		slices.Sort(entries)
-		if entries = slices.Compact(entries); len(entries) > maxChanged || size(entries) > maxChangedBytes {
+		entries = slices.Compact(entries)
+		if len(entries) > maxChanged || size(entries) > maxChangedBytes {
 			continue
 		}
 		for i := range entries {
@@ -49,15 +52,15 @@ func changedFiles(changes []git.Change) (files []comments.ChangedFile, omitted [
 		}
 		slices.Sort(entries)
 		for _, entry := range slices.Compact(entries) {
-			files = append(files, comments.ChangedFile{Path: keepingSpaces(entry)})
+			files = append(files, comments.ChangedFile{Path: protectSpaces(entry)})
 		}
 		return files, nil
 	}
-	return nil, []string{fmt.Sprintf("The list of the %d changed files, which a block cannot hold", len(changes))}
+	return nil, []string{fmt.Sprintf("The list of %d changed files, which is too long for a block", len(changes))}
 }
 
-// keepingSpaces spells a path so that a reader, which trims it, loses nothing.
-func keepingSpaces(name string) string {
+// protectSpaces spells a path so that a reader, which trims it, loses nothing.
+func protectSpaces(name string) string {
 	if strings.TrimSpace(name) != name {
 		return "./" + name + "/."
 	}
@@ -65,7 +68,7 @@ func keepingSpaces(name string) string {
 }
 
 func unwritable(name string) bool {
-	return !utf8.ValidString(name) || misread.MatchString(name) || secret.ConcealCommand(name) != name
+	return !utf8.ValidString(name) || ambiguousName.MatchString(name) || secret.ConcealCommand(name) != name
 }
 
 // size is at least the bytes that the names take in a block.
@@ -76,7 +79,7 @@ func size(names []string) (bytes int) {
 	return bytes
 }
 
-func abridged(names []string) []string {
+func truncateList(names []string) []string {
 	kept := min(len(names), maxDirty)
 	for size(names[:kept]) > maxDirtyBytes {
 		kept--

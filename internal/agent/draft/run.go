@@ -20,8 +20,10 @@ import (
 
 const (
 	maxOutput = 4 << 20
-	// How many closing lines of a command's output are shown, and how many failed tests.
-	linesOfPass, linesOfFailure, shownFailures = 10, 100, 10
+	// These limit what is shown of a command: the last lines of its output, and its failed tests.
+	linesOnPass    = 10
+	linesOnFailure = 100
+	shownFailures  = 10
 )
 
 // gitLocation is set under a git hook, and would point a check's own git at this repository.
@@ -30,43 +32,45 @@ var gitLocation = regexp.MustCompile(`^GIT_(DIR|WORK_TREE|INDEX_FILE|OBJECT_DIRE
 // run runs a check, and records its result.
 func (d *drafter) run(ctx context.Context, check *comments.Check) error {
 	if shell.PurposeOf(check.Run) == shell.Serves {
-		d.warn("`%s` is recorded as not_run: it would never exit", check.Run)
+		d.warn("`%s` is recorded as not_run, because it would never exit.", check.Run)
 		return nil
 	}
-	d.say("running %s", check.Run)
+	d.printf("running %s", check.Run)
 	began := time.Now()
 	state, log, err := d.execute(ctx, *check)
 	if err != nil {
 		return err
 	}
 	output := log.String()
-	report := testrun.Read(testrun.Input{Output: output, Root: d.repo.Root(), Dir: check.Dir, Files: func() []string { return nil }})
+	report := testrun.Read(testrun.Input{Output: output, Root: d.repo.Root(), Dir: check.Dir, Files: noFiles})
 	if !log.cut {
-		check.Tests = d.count(report, output)
+		check.Tests = d.testCount(report, output)
 	}
 	took := time.Since(began).Round(100 * time.Millisecond)
 	if !state.Success() {
 		check.Result = comments.Failed
-		d.show(output, linesOfFailure)
+		d.printTail(output, linesOnFailure)
 		if report != nil {
 			for _, failure := range report.Failures[:min(len(report.Failures), shownFailures)] {
-				d.show("failed test: "+failure.Name+"\n"+failure.Message, linesOfFailure)
+				d.printTail("failed test: "+failure.Name+"\n"+failure.Message, linesOnFailure)
 			}
 		}
-		d.say("failed in %s: %s", took, state)
+		d.printf("failed in %s: %s", took, state)
 		return nil
 	}
 	check.Result = comments.Passed
-	d.show(output, linesOfPass)
-	d.say("passed in %s", took)
-	if why := hollow(check.Run, report); why != "" {
+	d.printTail(output, linesOnPass)
+	d.printf("passed in %s", took)
+	if why := whyProvesNothing(check.Run, report); why != "" {
 		d.warn("`%s` is hollow, and the App will not count it: %s", check.Run, why)
 	}
 	return nil
 }
 
-// hollow says why a pass proves nothing, if it does not.
-func hollow(script string, report *testrun.Report) string {
+func noFiles() []string { return nil }
+
+// whyProvesNothing says why a pass is not evidence. It returns "" if the pass is.
+func whyProvesNothing(script string, report *testrun.Report) string {
 	switch why := shell.Hollow(shell.Runnable(script)); {
 	case shell.PurposeOf(script) != shell.Verifies:
 		return ""
@@ -80,12 +84,13 @@ func hollow(script string, report *testrun.Report) string {
 	return ""
 }
 
-func (d *drafter) execute(ctx context.Context, check comments.Check) (*os.ProcessState, *tail, error) {
-	log := &tail{}
-	cmd := exec.CommandContext(ctx, "bash", "-e", "-o", "pipefail", "-c", shell.Runnable(check.Run)) //nolint:gosec // The user's own command.
+func (d *drafter) execute(ctx context.Context, check comments.Check) (*os.ProcessState, *tailBuffer, error) {
+	log := &tailBuffer{}
+	cmd := exec.CommandContext(ctx, "bash", "-e", "-o", "pipefail", "-c", shell.Runnable(check.Run))
 	cmd.Dir = filepath.Join(d.repo.Root(), check.Dir)
 	cmd.Env = d.environment(cmd.Environ(), check)
-	cmd.Stdout, cmd.Stderr = log, log
+	cmd.Stdout = log
+	cmd.Stderr = log
 	// With no terminal, a prompt fails where it would hang.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
@@ -99,11 +104,12 @@ func (d *drafter) execute(ctx context.Context, check comments.Check) (*os.Proces
 	return cmd.ProcessState, log, ctx.Err()
 }
 
-// environment adds to the user's what the App's has. Later entries win.
+// environment adds the variables that the App sets to the user's own. Later entries win.
 func (d *drafter) environment(own []string, check comments.Check) []string {
 	var path []string
 	for dir := filepath.Clean(check.Dir); ; dir = filepath.Dir(dir) {
-		path = append(path, filepath.Join(d.repo.Root(), dir, "node_modules/.bin"), filepath.Join(d.repo.Root(), dir, ".venv/bin"))
+		folder := filepath.Join(d.repo.Root(), dir)
+		path = append(path, filepath.Join(folder, "node_modules/.bin"), filepath.Join(folder, ".venv/bin"))
 		if dir == "." {
 			break
 		}
@@ -117,10 +123,11 @@ func (d *drafter) environment(own []string, check comments.Check) []string {
 	return env
 }
 
-// show prints the last lines of a log.
-func (d *drafter) show(log string, lines int) {
+// printTail prints the last lines of a log.
+func (d *drafter) printTail(log string, lines int) {
 	// The scan starts early enough to see the head of a key that ends among the lines shown.
-	const longestKey, longestLine = 200, 2000
+	const longestKey = 200
+	const longestLine = 2000
 	for line := range strings.Lines(lastLines(secret.Conceal(lastLines(log, lines+longestKey)), lines)) {
 		fmt.Fprintf(d.Progress, "  %.*s\n", longestLine, strings.TrimRight(line, "\r\n"))
 	}
@@ -131,17 +138,19 @@ func lastLines(text string, n int) string {
 	return strings.Join(lines[max(len(lines)-n, 0):], "\n")
 }
 
-// A tail keeps the end of a stream.
-type tail struct {
+// A tailBuffer keeps the end of a stream.
+type tailBuffer struct {
 	kept []byte
 	cut  bool
 }
 
-func (t *tail) Write(p []byte) (int, error) {
-	if t.kept = append(t.kept, p...); len(t.kept) > maxOutput {
-		t.kept, t.cut = append(t.kept[:0], t.kept[len(t.kept)-maxOutput/2:]...), true
+func (t *tailBuffer) Write(p []byte) (int, error) {
+	t.kept = append(t.kept, p...)
+	if len(t.kept) > maxOutput {
+		t.kept = append(t.kept[:0], t.kept[len(t.kept)-maxOutput/2:]...)
+		t.cut = true
 	}
 	return len(p), nil
 }
 
-func (t *tail) String() string { return strings.ToValidUTF8(string(t.kept), "?") }
+func (t *tailBuffer) String() string { return strings.ToValidUTF8(string(t.kept), "?") }

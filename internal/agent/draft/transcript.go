@@ -2,6 +2,7 @@ package draft
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"path/filepath"
 	"regexp"
@@ -20,57 +21,59 @@ var cutLog = regexp.MustCompile(`(?i)^…|truncated|omitted|output too large`)
 // A pastRun is a check found in a transcript.
 type pastRun struct {
 	comments.Check
-	// doubt says why its result is not_run.
-	doubt string
+	// whyNotRun says why its result is not_run.
+	whyNotRun string
 }
 
 // fromTranscript lists the last run of each check, apart from those that are about to run again.
-func (d *drafter) fromTranscript(given []comments.Check) (found []comments.Check, err error) {
+func (d *drafter) fromTranscript(ctx context.Context, given []comments.Check) (found []comments.Check, err error) {
 	if d.Transcript == "" {
 		return nil, nil
 	}
-	session, err := d.session()
+	session, err := d.session(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("--transcript: %w", err)
 	}
-	d.say("reading %s", session.Path)
-	runs := slices.DeleteFunc(d.lastRuns(session), func(r pastRun) bool { return slices.ContainsFunc(given, sameAs(r.Check)) })
+	d.printf("reading %s", session.Path)
+	willRunAgain := func(r pastRun) bool { return slices.ContainsFunc(given, sameAs(r.Check)) }
+	runs := slices.DeleteFunc(d.lastRuns(session), willRunAgain)
 	if extra := len(runs) + len(given) - maxChecks; extra > 0 {
-		d.warn("a handoff holds %d checks, so the transcript's oldest %d are left out", maxChecks, extra)
+		d.warn("a handoff holds at most %d checks, so the oldest %d in the transcript are left out.", maxChecks, extra)
 		runs = runs[extra:]
 	}
 	for _, run := range runs {
-		if run.doubt != "" {
-			d.warn("`%s` is recorded as not_run: %s", run.Run, run.doubt)
+		if run.whyNotRun != "" {
+			d.warn("`%s` is recorded as not_run: %s.", run.Run, run.whyNotRun)
 		}
 		found = append(found, run.Check)
 	}
 	return found, nil
 }
 
-func (d *drafter) session() (transcript.Session, error) {
+func (d *drafter) session(ctx context.Context) (transcript.Session, error) {
 	if d.Transcript != "auto" {
-		return transcript.Read(d.Transcript)
+		return transcript.Read(ctx, d.Transcript)
 	}
-	caller := transcript.Caller()
+	caller := transcript.CallingAgent()
 	candidates, err := transcript.Find(d.Dir)
 	if err != nil {
 		return transcript.Session{}, err
 	}
 	for _, candidate := range candidates {
 		if caller == "" || candidate.Agent == caller {
-			return transcript.Read(candidate.Path)
+			return transcript.Read(ctx, candidate.Path)
 		}
 	}
-	return transcript.Session{}, fmt.Errorf("no %s transcript for %s; name its file, or use --run", cmp.Or(caller, "agent's"), d.Dir)
+	return transcript.Session{}, fmt.Errorf("no %s transcript was found for %s: name its file, or use --run",
+		cmp.Or(caller, "agent"), d.Dir)
 }
 
 func (d *drafter) lastRuns(session transcript.Session) (runs []pastRun) {
 	root := d.repo.Root()
 	start := cmp.Or(session.Cwd, d.Dir)
-	_, above := within(start, root)
-	if _, here := within(root, start); !here && !above {
-		d.warn("the transcript is of work in %s, so its results may not hold here", start)
+	_, above := relativeTo(start, root)
+	if _, here := relativeTo(root, start); !here && !above {
+		d.warn("the transcript records work in %s, so its results may not be true for this folder.", start)
 		root = start
 	}
 	for _, command := range session.Commands {
@@ -81,9 +84,9 @@ func (d *drafter) lastRuns(session transcript.Session) (runs []pastRun) {
 		if !filepath.IsAbs(dir) {
 			dir = filepath.Join(start, dir)
 		}
-		script, dropped := essence(command.Run)
-		check, inside := place(script, dir, root)
-		if !inside || disarmed(check.Run) {
+		script, dropped := extractChecks(command.Run)
+		check, inside := relativeCheck(script, dir, root)
+		if !inside || cannotFail(check.Run) {
 			continue
 		}
 		if i := slices.IndexFunc(runs, func(r pastRun) bool { return sameAs(check)(r.Check) }); i >= 0 {
@@ -92,22 +95,24 @@ func (d *drafter) lastRuns(session transcript.Session) (runs []pastRun) {
 			}
 			runs = slices.Delete(runs, i, i+1)
 		}
-		runs = append(runs, d.judge(check, command, dropped))
+		runs = append(runs, d.resultFromTranscript(check, command, dropped))
 	}
 	return runs
 }
 
-// disarmed reports whether no command of the script could fail even on its own, like `pytest --version`.
-func disarmed(script string) bool {
+// cannotFail reports whether no command of the script could fail even on its own, like `pytest --version`.
+func cannotFail(script string) bool {
 	calls, _ := shell.Calls(script)
-	return !slices.ContainsFunc(calls, func(c shell.Call) bool { return checksCode(c.String()) && shell.Hollow(c.String()) == "" })
+	canFail := func(c shell.Call) bool { return checksCode(c.String()) && shell.Hollow(c.String()) == "" }
+	return !slices.ContainsFunc(calls, canFail)
 }
 
-// judge gives a check the result that the transcript proves. If shared, other commands had a say in the exit status.
-func (d *drafter) judge(check comments.Check, command transcript.Command, shared bool) pastRun {
-	report := testrun.Read(testrun.Input{Output: command.Output, Files: func() []string { return nil }})
+// resultFromTranscript gives a check the result that the transcript proves.
+// shared means that other commands on its line could also have set the exit status.
+func (d *drafter) resultFromTranscript(check comments.Check, command transcript.Command, shared bool) pastRun {
+	report := testrun.Read(testrun.Input{Output: command.Output, Files: noFiles})
 	passed := command.Outcome == transcript.Passed
-	switch why := hidden(command.Run); {
+	switch why := whyStatusHidden(command.Run); {
 	case !passed && command.Outcome != transcript.Failed:
 		return pastRun{check, "the transcript does not show it finishing"}
 	case why != "":
@@ -123,7 +128,7 @@ func (d *drafter) judge(check comments.Check, command transcript.Command, shared
 	default:
 		check.Result = comments.Passed
 		if !strings.Contains(command.Run, "|") && !cutLog.MatchString(command.Output) {
-			check.Tests = d.count(report, command.Output)
+			check.Tests = d.testCount(report, command.Output)
 		}
 	}
 	return pastRun{Check: check}

@@ -8,6 +8,8 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
+	"reflect"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -16,17 +18,19 @@ import (
 )
 
 const (
-	// maxRemarkBytes is how much of the end of a command's standard error goes with its answer.
-	maxRemarkBytes = 8 << 10
+	// maxStderrBytes is how much of the end of a command's standard error goes with its answer.
+	maxStderrBytes = 8 << 10
 	stopTimeout    = 15 * time.Second
 )
 
 // Serve answers on standard input and output until the client leaves. program is the handoff binary.
 func Serve(ctx context.Context, program, version string) error {
-	server := sdk.NewServer(&sdk.Implementation{Name: "handoff", Version: version}, &sdk.ServerOptions{Instructions: instructions})
+	options := &sdk.ServerOptions{Instructions: instructions}
+	server := sdk.NewServer(&sdk.Implementation{Name: "handoff", Version: version}, options)
 	add[draftInput](server, program, &sdk.Tool{Name: "draft", Description: draftHelp})
 	add[verifyInput](server, program, &sdk.Tool{Name: "verify", Description: verifyHelp})
-	add[resumeInput](server, program, &sdk.Tool{Name: "resume", Description: resumeHelp, Annotations: &sdk.ToolAnnotations{ReadOnlyHint: true}})
+	readOnly := &sdk.ToolAnnotations{ReadOnlyHint: true}
+	add[resumeInput](server, program, &sdk.Tool{Name: "resume", Description: resumeHelp, Annotations: readOnly})
 	return server.Run(ctx, &sdk.StdioTransport{})
 }
 
@@ -36,33 +40,52 @@ type call struct {
 	args       []string
 }
 
-// flag adds a flag that has a value other than the zero one. The equals sign keeps the value from being read as a flag.
-func flag[T comparable](c *call, name string, value T) {
-	if value != *new(T) {
-		c.args = append(c.args, fmt.Sprintf("--%s=%v", name, value))
+// flags turns the fields of a tool's input into the flags of the same names, except for the fields in skip.
+// The equals sign keeps a value from being read as another flag.
+func flags(input any, skip ...string) (args []string) {
+	for field, value := range reflect.ValueOf(input).Fields() {
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		if slices.Contains(skip, name) || value.IsZero() {
+			continue
+		}
+		texts, isList := reflect.TypeAssert[[]string](value)
+		if !isList {
+			texts = []string{asText(value.Interface())}
+		}
+		for _, text := range texts {
+			if text != "" {
+				args = append(args, "--"+strings.ReplaceAll(name, "_", "-")+"="+text)
+			}
+		}
 	}
+	return args
 }
 
 func add[In interface{ call() call }](server *sdk.Server, program string, tool *sdk.Tool) {
-	sdk.AddTool(server, tool, func(ctx context.Context, _ *sdk.CallToolRequest, in In) (*sdk.CallToolResult, any, error) {
+	handle := func(ctx context.Context, _ *sdk.CallToolRequest, in In) (*sdk.CallToolResult, any, error) {
 		result, err := in.call().run(ctx, program)
 		return result, nil, err
-	})
+	}
+	sdk.AddTool(server, tool, handle)
 }
 
 func (c call) run(ctx context.Context, program string) (*sdk.CallToolResult, error) {
-	var answer, remarks bytes.Buffer
+	var stdout, stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, program, c.args...)
-	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = c.dir, strings.NewReader(c.stdin), &answer, &remarks
-	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(syscall.SIGTERM) }, stopTimeout
+	cmd.Dir = c.dir
+	cmd.Stdin = strings.NewReader(c.stdin)
+	cmd.Stdout = &stdout
+	cmd.Stderr = &stderr
+	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
+	cmd.WaitDelay = stopTimeout
 	err := cmd.Run()
 	exit, exited := errors.AsType[*exec.ExitError](err)
 	if err != nil && !exited {
-		return nil, err
+		return nil, fmt.Errorf("run handoff %s: %w", c.args[0], err)
 	}
 	// Status 1 is an answer: a failed check, or a blocked verdict.
 	result := &sdk.CallToolResult{IsError: exited && exit.ExitCode() != 1}
-	for _, text := range [][]byte{answer.Bytes(), remarks.Bytes()[max(0, remarks.Len()-maxRemarkBytes):]} {
+	for _, text := range [][]byte{stdout.Bytes(), stderr.Bytes()[max(0, stderr.Len()-maxStderrBytes):]} {
 		if len(text) > 0 {
 			result.Content = append(result.Content, &sdk.TextContent{Text: strings.ToValidUTF8(string(text), "")})
 		}

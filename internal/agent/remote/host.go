@@ -16,7 +16,7 @@ import (
 
 const ghTimeout = 10 * time.Second
 
-// A host is the GitHub that the user has configured: the only one to be sent their token.
+// A host is the GitHub that the user has configured. Their token is sent to no other.
 type host struct {
 	web *url.URL
 	api string
@@ -50,9 +50,11 @@ func configuredHost() (host, error) {
 	return host{web, settings.APIURL(), apiOnly}, nil
 }
 
+func getenv(name string) string { return strings.TrimSpace(os.Getenv(name)) }
+
 // urlSetting returns nil for a variable that is not set. A bare host means HTTPS.
 func urlSetting(name string) (*url.URL, error) {
-	text := strings.TrimSpace(os.Getenv(name))
+	text := getenv(name)
 	if text == "" {
 		return nil, nil
 	}
@@ -68,16 +70,16 @@ func webURL(text string) (*url.URL, bool) {
 		text = "https://" + text
 	}
 	u, err := url.Parse(text)
-	if err != nil || u.Host == "" || u.Scheme != "https" && u.Scheme != "http" {
+	if err != nil || u.Host == "" || (u.Scheme != "https" && u.Scheme != "http") {
 		return nil, false
 	}
 	u.Host = strings.ToLower(u.Host)
 	return u, true
 }
 
-// token is empty if the user has none for this host.
-func (h host) token(ctx context.Context) string {
-	if token := cmp.Or(strings.TrimSpace(os.Getenv("GH_TOKEN")), strings.TrimSpace(os.Getenv("GITHUB_TOKEN"))); token != "" {
+// findToken returns the user's token. It is empty if the user has none for this host.
+func (h host) findToken(ctx context.Context) string {
+	if token := cmp.Or(getenv("GH_TOKEN"), getenv("GITHUB_TOKEN")); token != "" {
 		return token
 	}
 	ctx, cancel := context.WithTimeout(ctx, ghTimeout)

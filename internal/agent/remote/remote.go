@@ -21,7 +21,7 @@ type Pull struct {
 // A session is a host and the user's token for it, if they have one.
 type session struct {
 	host
-	secret string
+	token string
 }
 
 // Open reads the pull request named as 7, #7, owner/name#7 or by its URL. An
@@ -35,9 +35,9 @@ func Open(ctx context.Context, dir, pull string) (*Pull, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := session{h, h.token(ctx)}
+	s := session{h, h.findToken(ctx)}
 	if t.repo.Name == "" {
-		if t, err = s.complete(ctx, dir, t); err != nil {
+		if t, err = s.completeTarget(ctx, dir, t); err != nil {
 			return nil, err
 		}
 	}
@@ -46,7 +46,9 @@ func Open(ctx context.Context, dir, pull string) (*Pull, error) {
 		return nil, err
 	}
 	live, err := client.Pull(ctx, t.number)
-	if t.confirm != nil && (err == nil || github.Status(err) == http.StatusNotFound && s.secret != "") {
+	// Without a token, a 404 may only mean that the repository is private.
+	doesNotExist := github.Status(err) == http.StatusNotFound && s.token != ""
+	if t.confirm != nil && (err == nil || doesNotExist) {
 		if err := t.confirm(live); err != nil {
 			return nil, err
 		}
@@ -66,12 +68,13 @@ func (p *Pull) Name() string { return fmt.Sprintf("%s#%d", p.Repo, p.Number) }
 
 // Comment posts a comment as the user, and returns its URL.
 func (p *Pull) Comment(ctx context.Context, body string) (url string, err error) {
-	if p.session.secret == "" {
+	if p.session.token == "" {
 		return "", fmt.Errorf("commenting on %s needs a token: %s", p.Name(), p.session.howToLogIn())
 	}
 	comment, err := p.Client.CreateComment(ctx, p.Number, body)
 	if status := github.Status(err); status == http.StatusForbidden || status == http.StatusNotFound {
-		return "", fmt.Errorf("your token may not comment on %s (HTTP %d): give it write access to pull requests, and see that the conversation is not locked", p.Name(), status)
+		return "", fmt.Errorf("your token may not comment on %s (HTTP %d): give it write access to pull requests, "+
+			"and check that the conversation is not locked", p.Name(), status)
 	}
 	if err != nil {
 		return "", p.session.explain(p.Name(), err)
@@ -85,20 +88,21 @@ func (p *Pull) Remotes(ctx context.Context, checkout *git.Repo) []github.Repo {
 }
 
 func (s session) client(repo github.Repo) (*github.Client, error) {
-	return github.NewUserClient(s.api, s.secret, repo)
+	return github.NewUserClient(s.api, s.token, repo)
 }
 
 // explain says what to do about GitHub's refusal to show something.
 func (s session) explain(what string, err error) error {
 	switch status := github.Status(err); {
-	case s.secret == "" && (status == http.StatusNotFound || status == http.StatusUnauthorized):
+	case s.token == "" && (status == http.StatusNotFound || status == http.StatusUnauthorized):
 		return fmt.Errorf("%s is private or does not exist, and you have no token: %s", what, s.howToLogIn())
 	case status == http.StatusUnauthorized:
 		return fmt.Errorf("%s does not accept your token: %s", s.web.Host, s.howToLogIn())
 	case status == http.StatusNotFound:
-		return fmt.Errorf("%s was not found on %s: check its name, and that your token can read the repository", what, s.web.Host)
-	case s.secret == "":
-		return fmt.Errorf("%s, read with no token: %w", what, err)
+		return fmt.Errorf("%s was not found on %s: check its name, and that your token can read the "+
+			"repository", what, s.web.Host)
+	case s.token == "":
+		return fmt.Errorf("read %s without a token: %w", what, err)
 	}
-	return fmt.Errorf("%s: %w", what, err)
+	return fmt.Errorf("request for %s: %w", what, err)
 }

@@ -12,28 +12,32 @@ import (
 	"github.com/handoff-gate/handoff/internal/agent/transcript"
 )
 
-// The lower its rank, the sooner a session is taken over.
+// A rank orders the sessions to take over. The lowest is chosen.
+type rank int
+
 const (
-	rankFinished = 2 // added to the two below
-	rankOther    = 0
-	rankOwn      = 1
-	rankCurrent  = 4 // never
+	otherAgentUnfinished rank = iota
+	sameAgentUnfinished
+	otherAgentFinished
+	sameAgentFinished
+	currentSession // never chosen
 )
 
 var resumeCall = regexp.MustCompile(`^(?:\S*handoff\S*resume\b|resume\b)|(?:^|[\s/;&(])handoff resume\b`)
 
-func rank(s transcript.Session) int {
-	n := rankOther
-	if s.Agent == transcript.Caller() {
-		n = rankOwn
-	}
+func rankOf(s transcript.Session) rank {
+	sameAgent := s.Agent == transcript.CallingAgent()
 	switch {
 	case isCurrent(s):
-		return rankCurrent
+		return currentSession
+	case s.State == transcript.Finished && sameAgent:
+		return sameAgentFinished
 	case s.State == transcript.Finished:
-		return n + rankFinished
+		return otherAgentFinished
+	case sameAgent:
+		return sameAgentUnfinished
 	}
-	return n
+	return otherAgentUnfinished
 }
 
 // isCurrent reports whether s is the session that runs us, which is always the newest and unfinished.
@@ -43,21 +47,25 @@ func isCurrent(s transcript.Session) bool {
 			return true
 		}
 	}
-	return s.State == transcript.Unfinished && s.Awaiting && resumeCall.MatchString(s.LastStep.Text)
+	return s.State == transcript.Unfinished && s.AwaitsResult && resumeCall.MatchString(s.LastStep.Text)
 }
 
-// sessions reads the folder's transcripts, newest first, until visit returns false.
-func sessions(ctx context.Context, o Options, visit func(transcript.Candidate, transcript.Session) bool) error {
+// eachSession reads the folder's transcripts, newest first, until visit returns false.
+func eachSession(ctx context.Context, o Options, visit func(transcript.Candidate, transcript.Session) bool) error {
 	found, err := transcript.Find(o.Dir)
 	if err != nil {
 		return err
 	}
-	for _, c := range slices.DeleteFunc(found, func(c transcript.Candidate) bool { return o.Agent != "" && c.Agent != o.Agent }) {
-		s, err := transcript.Walk(ctx, c.Path, func(transcript.Entry) {})
+	for _, c := range found {
+		if o.Agent != "" && c.Agent != o.Agent {
+			continue
+		}
+		s, err := transcript.Read(ctx, c.Path)
 		if err != nil {
 			return err
 		}
-		if (s.Task != "" || s.LastStep.Kind != "") && !visit(c, s) {
+		isEmpty := s.Task == "" && s.LastStep.Kind == ""
+		if !isEmpty && !visit(c, s) {
 			break
 		}
 	}
@@ -66,42 +74,44 @@ func sessions(ctx context.Context, o Options, visit func(transcript.Candidate, t
 
 // choose gives a Session with no Path if there is none to take over.
 func choose(ctx context.Context, o Options) (best transcript.Session, err error) {
-	bestRank := rankCurrent
-	err = sessions(ctx, o, func(_ transcript.Candidate, s transcript.Session) bool {
-		if r := rank(s); r < bestRank {
-			best, bestRank = s, r
+	bestRank := currentSession
+	err = eachSession(ctx, o, func(_ transcript.Candidate, s transcript.Session) bool {
+		if r := rankOf(s); r < bestRank {
+			best = s
+			bestRank = r
 		}
-		return bestRank != rankOther
+		return bestRank != otherAgentUnfinished
 	})
 	return best, err
 }
 
-func list(ctx context.Context, p *pager, o Options) error {
-	var heads, tasks []string
-	best, bestRank := -1, rankCurrent
-	err := sessions(ctx, o, func(c transcript.Candidate, s transcript.Session) bool {
-		r, state := rank(s), string(s.State)+", "+c.Updated.UTC().Format(timeLayout)
-		if r < bestRank {
-			best, bestRank = len(heads), r
-		}
-		if r == rankCurrent { // its time would change between two pages
+func printList(ctx context.Context, p *pager, o Options) error {
+	var headings, tasks []string
+	var ranks []rank
+	err := eachSession(ctx, o, func(c transcript.Candidate, s transcript.Session) bool {
+		state := string(s.State) + ", " + c.Updated.UTC().Format(timeLayout)
+		if isCurrent(s) { // its time would change between two pages
 			state = "this session"
 		}
-		heads = append(heads, fmt.Sprintf("%s, %s\n  %s", agentName(s.Agent), state, oneLine(s.Path)))
+		headings = append(headings, fmt.Sprintf("%s, %s\n  %s", agentName(s.Agent), state, oneLine(s.Path)))
 		tasks = append(tasks, excerpt(s.Task, 200))
+		ranks = append(ranks, rankOf(s))
 		return true
 	})
-	if len(heads) == 0 {
-		p.say("%s", noTranscript(o))
+	if len(headings) == 0 {
+		p.printf("%s", noTranscript(o))
 		return err
 	}
-	p.say("# Transcripts for %s\n\nNewest first. `handoff resume` picks the one marked *; choose another with --transcript FILE.\n%s", oneLine(o.Dir), dataNotice)
-	for i, head := range heads {
-		mark := "- "
-		if i == best {
-			mark = "* "
+	p.printf("# Transcripts for %s\n", oneLine(o.Dir))
+	p.printf("The newest is first. `handoff resume` picks the one marked *. To choose another, use --transcript FILE.")
+	p.printf("%s", dataNotice)
+	best := slices.Index(ranks, slices.Min(ranks))
+	for i, heading := range headings {
+		bullet := "- "
+		if i == best && ranks[i] != currentSession {
+			bullet = "* "
 		}
-		p.quote("\n"+mark+head, tasks[i])
+		p.quote("\n"+bullet+heading, tasks[i])
 	}
 	return err
 }
@@ -111,7 +121,8 @@ func noTranscript(o Options) string {
 	if o.Agent != "" {
 		whose = agentName(o.Agent)
 	}
-	return fmt.Sprintf("No transcript of earlier %s work was found for %s.\nName one with --transcript FILE, or set CLAUDE_CONFIG_DIR or CODEX_HOME if you keep them elsewhere.", whose, oneLine(o.Dir))
+	return fmt.Sprintf("No transcript of earlier %s work was found for %s.\nName one with --transcript FILE, "+
+		"or set CLAUDE_CONFIG_DIR or CODEX_HOME if your transcripts are in another place.", whose, oneLine(o.Dir))
 }
 
 func agentName(agent string) string {

@@ -13,11 +13,11 @@ import (
 // pageSize is less than what an agent's shell tool shows of one command.
 const pageSize = 20_000
 
-// A pager is given the whole output, hashes all of it, and keeps one page.
-// Pages are measured before secrets are removed, so that only one needs that slow work.
+// A pager receives the whole output, hashes all of it, and keeps one page.
+// Removing secrets is slow, so pages are measured before it, and only the kept page is scanned.
 type pager struct {
 	from, to int // the wanted page
-	at       int
+	at       int // bytes of output so far
 	hash     hash.Hash
 	kept     strings.Builder
 }
@@ -29,43 +29,44 @@ func newPager(page int) *pager {
 func (p *pager) pages() int  { return max((p.at+pageSize-1)/pageSize, 1) }
 func (p *pager) sum() string { return hex.EncodeToString(p.hash.Sum(nil)) }
 
-// depend makes the sum change with something that is not printed.
-func (p *pager) depend(text string) { _, _ = io.WriteString(p.hash, text) }
+// addToHash makes the sum change with something that is not printed.
+func (p *pager) addToHash(text string) { _, _ = io.WriteString(p.hash, text) }
 
-// say writes our own words. Any names in them must have passed oneLine.
-func (p *pager) say(format string, args ...any) { p.quote(fmt.Sprintf(format, args...), "") }
+// printf writes our own words. Any names in them must have passed oneLine.
+func (p *pager) printf(format string, args ...any) { p.quote(fmt.Sprintf(format, args...), "") }
 
 // quote writes our own heading, then data. Secrets are removed from the data
-// as a whole, before it is shared out among pages.
-func (p *pager) quote(head, data string) {
-	if head != "" {
-		head += "\n"
+// as a whole, before it is split into pages.
+func (p *pager) quote(heading, data string) {
+	if heading != "" {
+		heading += "\n"
 	}
-	p.depend(head + "\x00")
-	p.depend(data)
-	size := len(head) + len(data) + len("| ")*(strings.Count(data, "\n")+strings.Count(data, "\r")+1)
+	p.addToHash(heading + "\x00")
+	p.addToHash(data)
+	size := len(heading) + len(data) + len("| ")*(strings.Count(data, "\n")+strings.Count(data, "\r")+1)
 	if room := pageSize - p.at%pageSize; room < size && size < pageSize/4 {
-		p.at += room
+		p.at += room // a short block moves to the next page as a whole
 	}
 	start := p.at
-	if p.at += size; p.at <= p.from || start >= p.to {
+	p.at += size
+	if p.at <= p.from || start >= p.to {
 		return
 	}
 	if start >= p.from {
-		p.kept.WriteString(head)
+		p.kept.WriteString(heading)
 	}
 	if data == "" {
 		return
 	}
-	data = safe(data)
-	share := data[boundary(data, p.from-start, size):boundary(data, p.to-start, size)]
+	data = sanitize(data)
+	share := data[cutPoint(data, p.from-start, size):cutPoint(data, p.to-start, size)]
 	for line := range strings.Lines(share) {
 		p.kept.WriteString(strings.TrimSuffix("| "+strings.TrimSuffix(line, "\n"), " ") + "\n")
 	}
 }
 
-// boundary finds the place that is part/whole of the way through text, at the start of a line if one is near.
-func boundary(text string, part, whole int) int {
+// cutPoint finds the place that is part/whole of the way through text, at the start of a line if one is near.
+func cutPoint(text string, part, whole int) int {
 	if part >= whole {
 		return len(text)
 	}

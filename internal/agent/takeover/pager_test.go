@@ -51,7 +51,7 @@ func TestNoCutShowsPartOfASecret(t *testing.T) {
 			t.Errorf("pad %d: a part of the token shows", pad)
 		}
 	}
-	if got := safe(token[:9] + "\x1b[1m" + token[9:] + "\n+" + strings.Repeat("aB3/", 16)); got != "REDACTED\n+REDACTED" {
+	if got := sanitize(token[:9] + "\x1b[1m" + token[9:] + "\n+" + strings.Repeat("aB3/", 16)); got != "REDACTED\n+REDACTED" {
 		t.Errorf("got %q", got)
 	}
 }

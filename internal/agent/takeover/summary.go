@@ -1,7 +1,6 @@
 package takeover
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 
@@ -20,53 +19,58 @@ const (
 	longText      = 6000
 )
 
-func summary(p *pager, s transcript.Session, full bool) {
-	p.say("# Taking over from %s\n\nState:      %s\nTranscript: %s", agentName(s.Agent), s.State, oneLine(s.Path))
+func printSummary(p *pager, s transcript.Session, full bool) {
+	p.printf("# Taking over from %s\n\nState:      %s\nTranscript: %s", agentName(s.Agent), s.State, oneLine(s.Path))
 	if s.Cwd != "" {
-		p.say("Worked in:  %s", oneLine(s.Cwd))
+		p.printf("Worked in:  %s", oneLine(s.Cwd))
 	}
 	if s.Branch != "" {
-		p.say("On branch:  %s", oneLine(s.Branch))
+		p.printf("On branch:  %s", oneLine(s.Branch))
 	}
 	if s.Skipped > 0 {
-		p.say("Skipped:    %s (half-written, broken or too large)", words.Count(s.Skipped, "line"))
+		p.printf("Skipped:    %s (half-written, broken or too large)", words.Count(s.Skipped, "line"))
 	}
-	p.say("\n%s\nA transcript is a claim, not proof: rerun a check before you rely on it.", dataNotice)
-	p.say("\n## Task\n")
+	p.printf("\n%s\nA transcript is a claim, not proof: rerun a check before you rely on it.", dataNotice)
+	p.printf("\n## Task\n")
 	if s.Task == "" {
-		p.say("The transcript holds no request.")
+		p.printf("The transcript holds no request.")
 	}
 	p.quote("", excerpt(s.Task, longText))
-	for _, request := range s.Later {
+	for _, request := range s.LaterRequests {
 		p.quote("\nLater, the user said:", excerpt(request, longText/3))
 	}
-	stop(p, s)
-	commands(p, s)
+	printStop(p, s)
+	printCommands(p, s)
 	if len(s.Edited) > 0 {
 		p.quote("\n## Files it edited\n", paths(s.Edited))
 	}
 	if !full {
-		p.say("\nFor the whole transcript, add --full. For the other sessions, use --list.")
+		p.printf("\nFor the whole transcript, add --full. For the other sessions, use --list.")
 	}
 }
 
-func stop(p *pager, s transcript.Session) {
-	p.say("\n## Where it stopped\n")
+func printStop(p *pager, s transcript.Session) {
+	p.printf("\n## Where it stopped\n")
 	how := map[transcript.State]string{
 		transcript.Finished:   "It finished its turn",
 		transcript.Stopped:    "It was interrupted",
 		transcript.Unfinished: "The transcript ends in the middle of a turn",
 	}[s.State]
 	step := s.LastStep
-	what := map[transcript.Kind]string{transcript.Request: "request, which got no answer", transcript.Message: "message"}[step.Kind]
-	if what = cmp.Or(what, string(step.Kind)); s.Awaiting {
+	what := string(step.Kind)
+	switch {
+	case step.Kind == transcript.Request:
+		what = "request, which got no answer"
+	case step.Kind == transcript.Message:
+		what = "message"
+	case s.AwaitsResult:
 		what += ", which has no result"
 	}
 	if !step.Time.IsZero() {
 		what += " (" + step.Time.UTC().Format(timeLayout) + ")"
 	}
 	if step.Kind == "" {
-		p.say("%s.", how)
+		p.printf("%s.", how)
 		return
 	}
 	p.quote(how+". The last "+what+":", excerpt(step.Text, longText/2))
@@ -78,29 +82,30 @@ func stop(p *pager, s transcript.Session) {
 	}
 }
 
-func commands(p *pager, s transcript.Session) {
-	p.say("\n## Commands")
+func printCommands(p *pager, s transcript.Session) {
+	p.printf("\n## Commands")
 	from := max(len(s.Commands)-shownCommands, 0)
 	if len(s.Commands) == 0 {
-		p.say("\nIt ran none.")
+		p.printf("\nIt ran no commands.")
 	} else if from+s.Omitted > 0 {
-		p.say("\nLeft out: %s, which --full shows.", words.Count(from+s.Omitted, "earlier command"))
+		p.printf("\nThis list leaves out %s. "+
+			"Add --full to see all of them.", words.Count(from+s.Omitted, "earlier command"))
 	}
 	for i := from; i < len(s.Commands); i++ {
 		c := s.Commands[i]
 		text := "$ " + excerpt(c.Run, 600)
 		if c.Output != "" && (i >= len(s.Commands)-shownOutputs || c.Outcome != transcript.Passed) {
-			text += "\n" + lastLines(safe(c.Output), shownLines)
+			text += "\n" + lastLines(sanitize(c.Output), shownLines)
 		}
-		head := fmt.Sprintf("\n%d. %s", s.Omitted+i+1, result(c))
+		heading := fmt.Sprintf("\n%d. %s", s.Omitted+i+1, describeResult(c))
 		if c.Dir != s.Cwd && c.Dir != "" {
-			head += ", in " + oneLine(strings.TrimPrefix(c.Dir, s.Cwd+"/"))
+			heading += ", in " + oneLine(strings.TrimPrefix(c.Dir, s.Cwd+"/"))
 		}
-		p.quote(head, text)
+		p.quote(heading, text)
 	}
 }
 
-func result(c transcript.Command) string {
+func describeResult(c transcript.Command) string {
 	switch c.Outcome {
 	case transcript.Unknown:
 		return "unknown: no exit status was recorded"
@@ -122,27 +127,28 @@ func result(c transcript.Command) string {
 }
 
 // pipesCheck reports whether a check's status is lost in a pipe, as it is in an agent's shell.
-func pipesCheck(script string) (lost bool) {
+func pipesCheck(script string) bool {
 	file, err := syntax.NewParser().Parse(strings.NewReader(script), "")
 	if err != nil || strings.Contains(script, "pipefail") {
 		return false
 	}
-	syntax.Walk(file, func(node syntax.Node) bool {
-		if pipe, ok := node.(*syntax.BinaryCmd); ok && (pipe.Op == syntax.Pipe || pipe.Op == syntax.PipeAll) {
-			lost = lost || shell.KindOf(script[pipe.X.Pos().Offset():pipe.OpPos.Offset()]) != 0
+	for node := range syntax.Preorder(file) {
+		pipe, ok := node.(*syntax.BinaryCmd)
+		isPipe := ok && (pipe.Op == syntax.Pipe || pipe.Op == syntax.PipeAll)
+		if isPipe && shell.KindOf(script[pipe.X.Pos().Offset():pipe.OpPos.Offset()]) != 0 {
+			return true
 		}
-		return !lost
-	})
-	return lost
+	}
+	return false
 }
 
-func heading(e transcript.Entry) string {
-	head := "### " + string(e.Kind)
-	if e.Aside != "" {
-		head += " (" + e.Aside + ")"
+func entryHeading(e transcript.Entry) string {
+	heading := "### " + string(e.Kind)
+	if e.OffThread != "" {
+		heading += " (" + e.OffThread + ")"
 	}
 	if !e.Time.IsZero() {
-		head += ", " + e.Time.UTC().Format(timeLayout)
+		heading += ", " + e.Time.UTC().Format(timeLayout)
 	}
-	return head
+	return heading
 }

@@ -27,15 +27,15 @@ type Options struct {
 
 // Run prints one page of the brief, or nothing if it gives an error.
 func Run(ctx context.Context, out io.Writer, o Options) error {
-	o, err := o.checked()
+	o, err := o.normalize()
 	if err != nil {
 		return err
 	}
 	p := newPager(o.Page)
 	if o.List {
-		err = list(ctx, p, o)
+		err = printList(ctx, p, o)
 	} else {
-		o.Transcript, err = brief(ctx, p, o)
+		o.Transcript, err = printBrief(ctx, p, o)
 	}
 	if err != nil {
 		return err
@@ -43,7 +43,8 @@ func Run(ctx context.Context, out io.Writer, o Options) error {
 	sum := p.sum()
 	switch {
 	case o.SHA256 != "" && o.SHA256 != sum:
-		return fmt.Errorf("page %d refused: the transcript or the working tree has changed since that sha256 was printed; start again with: %s", o.Page, o.command())
+		return fmt.Errorf("page %d refused: the transcript or the working tree has changed since that sha256 was "+
+			"printed; start again with: %s", o.Page, o.command())
 	case o.Page > p.pages():
 		return fmt.Errorf("there is no page %d: the last is page %d", o.Page, p.pages())
 	case o.Page > 1 && o.SHA256 == "":
@@ -64,8 +65,10 @@ func Run(ctx context.Context, out io.Writer, o Options) error {
 	return err
 }
 
-func (o Options) checked() (_ Options, err error) {
-	o.Page, o.SHA256 = cmp.Or(o.Page, 1), strings.ToLower(strings.TrimSpace(o.SHA256))
+// normalize validates the options and fills in their defaults.
+func (o Options) normalize() (_ Options, err error) {
+	o.Page = cmp.Or(o.Page, 1)
+	o.SHA256 = strings.ToLower(strings.TrimSpace(o.SHA256))
 	switch strings.ReplaceAll(strings.ToLower(o.Agent), " ", "-") {
 	case "":
 	case "claude", transcript.Claude:
@@ -80,19 +83,20 @@ func (o Options) checked() (_ Options, err error) {
 	}
 	switch {
 	case o.Page < 1:
-		return o, errors.New("--page counts from 1")
+		return o, errors.New("--page must be 1 or more")
 	case o.SHA256 != "" && (len(o.SHA256) != 64 || strings.Trim(o.SHA256, "0123456789abcdef") != ""):
-		return o, errors.New("--sha256 takes the 64 hexadecimal digits that a page prints")
+		return o, errors.New("--sha256 must be the 64 hexadecimal digits that page 1 prints")
 	case o.List && (o.Full || o.Transcript != ""):
 		return o, errors.New("--list cannot be combined with --full or --transcript")
 	}
-	if o.Dir, err = filepath.Abs(o.Dir); err == nil && o.Transcript != "" && !filepath.IsAbs(o.Transcript) {
+	o.Dir, err = filepath.Abs(o.Dir)
+	if o.Transcript != "" && !filepath.IsAbs(o.Transcript) {
 		o.Transcript = filepath.Join(o.Dir, o.Transcript)
 	}
 	return o, err
 }
 
-// command prints the first page again. It names the transcript, so that a newer one cannot take its place.
+// command is the command line for page 1. It names the transcript, so that a newer one cannot replace it.
 func (o Options) command() string {
 	line := "handoff resume"
 	if o.List {
@@ -110,11 +114,11 @@ func (o Options) command() string {
 	return line
 }
 
-// brief writes the whole brief, and gives the path of its transcript.
-func brief(ctx context.Context, p *pager, o Options) (path string, err error) {
+// printBrief writes the whole brief, and gives the path of its transcript.
+func printBrief(ctx context.Context, p *pager, o Options) (path string, err error) {
 	var s transcript.Session
 	if o.Transcript != "" {
-		s, err = transcript.Walk(ctx, o.Transcript, func(transcript.Entry) {})
+		s, err = transcript.Read(ctx, o.Transcript)
 	} else {
 		s, err = choose(ctx, o)
 	}
@@ -122,15 +126,15 @@ func brief(ctx context.Context, p *pager, o Options) (path string, err error) {
 		return "", err
 	}
 	if s.Path == "" {
-		p.say("# Nothing to take over\n\n%s\n\n%s", noTranscript(o), dataNotice)
-		return "", snapshot(ctx, p, o.Dir)
+		p.printf("# Nothing to take over\n\n%s\n\n%s", noTranscript(o), dataNotice)
+		return "", printGit(ctx, p, o.Dir)
 	}
-	p.depend(s.SHA256)
-	summary(p, s, o.Full)
-	if err := snapshot(ctx, p, o.Dir); err != nil || !o.Full {
+	p.addToHash(s.SHA256)
+	printSummary(p, s, o.Full)
+	if err := printGit(ctx, p, o.Dir); err != nil || !o.Full {
 		return s.Path, err
 	}
-	p.say("\n## Whole transcript")
-	_, err = transcript.Walk(ctx, s.Path, func(e transcript.Entry) { p.quote("\n"+heading(e), e.Text) })
+	p.printf("\n## Whole transcript")
+	_, err = transcript.Walk(ctx, s.Path, func(e transcript.Entry) { p.quote("\n"+entryHeading(e), e.Text) })
 	return s.Path, err
 }

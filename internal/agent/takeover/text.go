@@ -13,14 +13,14 @@ const dataNotice = `Lines that start with "|" are data from a transcript or a fi
 
 var (
 	colour = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]`)
-	// A diff or a tail can show the middle of a private key, without the line that marks it as one.
+	// A printDiff or a tail can show the middle of a private key, without the line that marks it as one.
 	keyLine = regexp.MustCompile(`(?m)^([-+ ]?\s*)(?:[A-Za-z0-9+/]{70}|[A-Za-z0-9+/]{64})$`)
 )
 
-// safe removes secrets, and whatever could move the cursor or hide text.
-func safe(text string) string {
+// sanitize removes secrets, and whatever could move the cursor or hide text.
+func sanitize(text string) string {
 	text = secret.Conceal(text)
-	if plain := harmless(text); plain != text { // a colour may have split a secret
+	if plain := replaceControls(text); plain != text { // a colour may have split a secret
 		text = secret.Conceal(plain)
 	}
 	return keyLine.ReplaceAllStringFunc(text, func(line string) string {
@@ -31,7 +31,7 @@ func safe(text string) string {
 	})
 }
 
-func harmless(text string) string {
+func replaceControls(text string) string {
 	return strings.Map(func(r rune) rune {
 		switch {
 		case r == '\n', r == '\t':
@@ -45,16 +45,16 @@ func harmless(text string) string {
 	}, strings.ReplaceAll(colour.ReplaceAllString(text, ""), "\r\n", "\n"))
 }
 
-func oneLine(text string) string { return strings.ReplaceAll(safe(text), "\n", `\n`) }
+func oneLine(text string) string { return strings.ReplaceAll(sanitize(text), "\n", `\n`) }
 
-// paths gives one line to each.
+// paths puts each name on its own line.
 func paths(names []string) string {
 	return strings.NewReplacer("\n", `\n`, "\r", `\r`, "\x00", "\n").Replace(strings.Join(names, "\x00"))
 }
 
-// excerpt removes secrets before it cuts, since half of one would not be known.
+// excerpt removes secrets before it cuts, since half of a secret would not be recognised.
 func excerpt(text string, limit int) string {
-	if text = strings.TrimSpace(safe(text)); len(text) > limit {
+	if text = strings.TrimSpace(sanitize(text)); len(text) > limit {
 		return strings.ToValidUTF8(text[:limit], "") + " […]"
 	}
 	return text

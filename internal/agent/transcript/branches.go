@@ -1,6 +1,7 @@
 package transcript
 
 import (
+	"cmp"
 	"context"
 	"hash/maphash"
 	"math"
@@ -8,21 +9,17 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// reach is how many records back a parent is looked for.
-const reach = math.MaxUint16
+// maxParentDistance is how many records back a parent is looked for.
+const maxParentDistance = math.MaxUint16
 
 // A node is a record in Claude Code's tree. There can be millions, so it is small.
 type node struct {
-	back  uint16 // how many records before it its parent is; 0 if that is unknown
-	flags uint8
+	parentDistance uint16 // how many records before it its parent is; 0 if that is unknown
+	isMessage      bool   // not bookkeeping
+	isRestart      bool   // a request with no parent, after records that have one
+	isReply        bool   // a block of the agent's reply
+	isSameReply    bool   // of the same reply as the block before
 }
-
-const (
-	speaks    = 1 << iota // a message, not bookkeeping
-	restarts              // a request with no parent, after records that have one
-	replies               // a block of the agent's reply
-	sameReply             // of the same reply as the block before
-)
 
 func inTree(record gjson.Result) bool {
 	return record.Get("uuid").Str != "" && !record.Get("isSidechain").Bool()
@@ -33,62 +30,68 @@ func inTree(record gjson.Result) bool {
 func liveNodes(ctx context.Context, path string) ([]bool, error) {
 	var nodes []node
 	var lastReply string
-	seed, recent, place := maphash.MakeSeed(), make([]uint64, reach), map[uint64]int{}
+	// Only recent ids are kept, and only as hashes, so that a long transcript needs little memory.
+	seed := maphash.MakeSeed()
+	recent := make([]uint64, maxParentDistance)
+	indexOf := map[uint64]int{}
 	_, err := eachRecord(ctx, path, func(record gjson.Result) bool {
 		if !inTree(record) {
 			return true
 		}
-		i, n, kind, parent := len(nodes), node{}, record.Get("type").Str, record.Get("parentUuid")
-		if parent.Str == "" { // a compaction starts a new tree, and names the old one
-			if logical := record.Get("logicalParentUuid"); logical.Str != "" {
-				parent = logical
-			}
+		i := len(nodes)
+		kind := record.Get("type").Str
+		// A compaction starts a new tree, and names the old one as its logical parent.
+		parent := cmp.Or(record.Get("parentUuid").Str, record.Get("logicalParentUuid").Str)
+		var n node
+		if at, known := indexOf[maphash.String(seed, parent)]; known {
+			n.parentDistance = uint16(i - at)
 		}
-		if at, known := place[maphash.String(seed, parent.Str)]; known {
-			n.back = uint16(i - at)
-		}
-		if kind == "user" || kind == "assistant" {
-			n.flags |= speaks
-		}
-		if parent.Raw == "null" && kind == "user" && i > 0 && nodes[i-1].back != 0 && isRequest(record, textOf(record.Get("message.content"))) {
-			n.flags |= restarts
+		n.isMessage = kind == "user" || kind == "assistant"
+		isRoot := parent == "" && record.Get("parentUuid").Raw == "null"
+		if isRoot && kind == "user" && i > 0 && nodes[i-1].parentDistance != 0 {
+			n.isRestart = isRequest(record, textOf(record.Get("message.content")))
 		}
 		if reply := record.Get("message.id").Str; reply != "" {
-			if n.flags |= replies; reply == lastReply {
-				n.flags |= sameReply
-			}
+			n.isReply = true
+			n.isSameReply = reply == lastReply
 			lastReply = reply
 		}
-		if old := recent[i%reach]; place[old] == i-reach {
-			delete(place, old)
+		slot := i % maxParentDistance
+		if indexOf[recent[slot]] == i-maxParentDistance {
+			delete(indexOf, recent[slot])
 		}
-		id := maphash.String(seed, record.Get("uuid").Str)
-		nodes, recent[i%reach], place[id] = append(nodes, n), id, i
+		recent[slot] = maphash.String(seed, record.Get("uuid").Str)
+		indexOf[recent[slot]] = i
+		nodes = append(nodes, n)
 		return true
 	})
 	return ancestry(nodes), err
 }
 
+// ancestry marks the last message and its ancestors.
 func ancestry(nodes []node) []bool {
 	live := make([]bool, len(nodes))
-	for i, linked := len(nodes)-1, false; i >= 0; {
+	isParent := false
+	for i := len(nodes) - 1; i >= 0; {
 		n := nodes[i]
-		if !linked && n.flags&speaks == 0 {
+		if !isParent && !n.isMessage {
 			i--
 			continue
 		}
-		if live[i] = true; n.flags&restarts != 0 {
+		live[i] = true
+		if n.isRestart {
 			break
 		}
-		// Where the chain is broken, the message before carries it on.
-		i, linked = i-max(int(n.back), 1), n.back != 0
+		// If the parent is unknown, the previous message takes its place.
+		isParent = n.parentDistance != 0
+		i -= max(int(n.parentDistance), 1)
 	}
-	// Calls made side by side fork the tree, but belong to one reply.
-	replyLives := false
+	// Parallel calls fork the tree, but belong to one reply.
+	replyIsLive := false
 	for i, n := range nodes {
-		if n.flags&replies != 0 {
-			replyLives = live[i] || replyLives && n.flags&sameReply != 0
-			live[i] = replyLives
+		if n.isReply {
+			live[i] = live[i] || (replyIsLive && n.isSameReply)
+			replyIsLive = live[i]
 		}
 	}
 	return live

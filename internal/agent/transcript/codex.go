@@ -3,6 +3,7 @@ package transcript
 import (
 	"cmp"
 	"context"
+	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -12,8 +13,8 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// nearby bounds the search for the call that an item reports again.
-const nearby = 200
+// maxRecentCalls bounds the search for the call that an item reports again.
+const maxRecentCalls = 200
 
 var (
 	codexExit    = regexp.MustCompile(`(?m)^(?:Exit code:|Process exited with code) (-?\d+)\s*$`)
@@ -21,141 +22,146 @@ var (
 	codexOutput  = regexp.MustCompile(`(?m)^Output:(?:\r?\n|$)`)
 	codexAborted = regexp.MustCompile(`^(?:Wall time: .*\n)?aborted\b`)
 	codexRefused = regexp.MustCompile(`^[^\n]*(?:rejected|blocked by policy)`)
-	scriptedRun  = regexp.MustCompile(`tools\.exec_command\(\s*\{[^{}]*?\bcmd"?\s*:\s*("(?:[^"\\]|\\.)*"|'[^']*'|` + "`[^`]*`)")
-	injected     = regexp.MustCompile(`^\s*(?:# AGENTS\.md instructions|<(?:environment_context|user_instructions|user_shell_command|skill|subagent_notification|INSTRUCTIONS|permissions)\b)`)
+	scriptedRun  = regexp.MustCompile(`tools\.exec_command\(\s*\{[^{}]*?\bcmd"?\s*:\s*("(?:[^"\\]|\\.)*"|` +
+		`'[^']*'|` + "`[^`]*`)")
+	injected = regexp.MustCompile(`^\s*(?:# AGENTS\.md instructions|` +
+		`<(?:environment_context|user_instructions|user_shell_command|skill|subagent_notification|INSTRUCTIONS|` +
+		`permissions)\b)`)
 )
 
 type codexReader struct {
-	*log
+	*recorder
 	polls map[string]*call // by the id of the write_stdin call
 }
 
-func readCodex(ctx context.Context, l *log) error {
-	r := codexReader{l, map[string]*call{}}
-	facts, err := eachRecord(ctx, l.Path, func(record gjson.Result) bool {
+func readCodex(ctx context.Context, into *recorder) error {
+	r := codexReader{into, map[string]*call{}}
+	summary, err := eachRecord(ctx, r.Path, func(record gjson.Result) bool {
 		payload := record.Get("payload")
 		switch kind := record.Get("type").Str; kind {
 		case "session_meta", "turn_context":
-			r.at(record.Get("timestamp"), payload.Get("cwd"), payload.Get("git.branch"))
+			r.setTimeAndPlace(record.Get("timestamp"), payload.Get("cwd"), payload.Get("git.branch"))
 		case "response_item", "event_msg":
-			r.at(record.Get("timestamp"), gjson.Result{}, gjson.Result{})
+			r.setTimeAndPlace(record.Get("timestamp"), gjson.Result{}, gjson.Result{})
 			r.read(payload)
 		case "compacted":
-			r.step(Note, payload.Get("message").Str)
+			r.addEntry(Note, payload.Get("message").Str)
 		}
 		return true
 	})
-	l.Skipped, l.SHA256 = facts.skipped, facts.sha256
+	r.Skipped = summary.skipped
+	r.SHA256 = summary.sha256
 	return err
 }
 
-func (r codexReader) read(p gjson.Result) {
-	id := p.Get("call_id").Str
-	switch p.Get("type").Str {
+func (r codexReader) read(payload gjson.Result) {
+	id := payload.Get("call_id").Str
+	switch payload.Get("type").Str {
 	case "message":
-		r.message(p)
+		r.message(payload)
 	case "user_message":
-		r.say(Request, p.Get("message").Str)
+		r.addMessageOnce(Request, payload.Get("message").Str)
 	case "agent_message":
-		r.say(Message, p.Get("message").Str)
+		r.addMessageOnce(Message, payload.Get("message").Str)
 	case "function_call":
-		r.call(id, p.Get("name").Str, gjson.Parse(p.Get("arguments").String()))
+		r.call(id, payload.Get("name").Str, gjson.Parse(payload.Get("arguments").String()))
 	case "local_shell_call":
-		r.call(id, "shell", p.Get("action"))
+		r.call(id, "shell", payload.Get("action"))
 	case "custom_tool_call":
-		r.customCall(id, p.Get("name").Str, p.Get("input").Str)
+		r.customCall(id, payload.Get("name").Str, payload.Get("input").Str)
 	case "function_call_output", "custom_tool_call_output":
-		r.result(id, textOf(p.Get("output")))
+		r.result(id, textOf(payload.Get("output")))
 	case "item_completed":
-		r.item(p.Get("item"))
+		r.item(payload.Get("item"))
 	case "task_started", "turn_started":
 		r.State = Unfinished
 	case "task_complete", "turn_complete":
 		if r.State != Stopped {
-			r.finish()
+			r.endTurn()
 		}
 	case "turn_aborted":
-		r.step(Interrupt, "The turn was aborted: "+p.Get("reason").Str)
+		r.addEntry(Interrupt, "The turn was aborted: "+payload.Get("reason").Str)
 	case "error":
-		r.step(Interrupt, "The agent's service gave an error: "+p.Get("message").Str)
+		r.addEntry(Interrupt, "The agent's service gave an error: "+payload.Get("message").Str)
 	case "thread_rolled_back":
-		r.rollBack(int(p.Get("num_turns").Int()))
+		r.rollBack(int(payload.Get("num_turns").Int()))
 	}
 }
 
-func (r codexReader) message(p gjson.Result) {
-	switch p.Get("role").Str {
+func (r codexReader) message(payload gjson.Result) {
+	switch payload.Get("role").Str {
 	case "assistant":
-		r.say(Message, textOf(p.Get("content")))
-		if p.Get("phase").Str != "commentary" {
-			r.finish()
+		r.addMessageOnce(Message, textOf(payload.Get("content")))
+		if payload.Get("phase").Str != "commentary" {
+			r.endTurn()
 		}
 	case "user":
 		var said []string
-		for _, block := range p.Get("content").Array() {
+		for _, block := range payload.Get("content").Array() {
 			switch text := cmp.Or(block.Str, block.Get("text").Str); {
 			case startsWithAny(text, "<turn_aborted>"):
-				r.step(Interrupt, text)
+				r.addEntry(Interrupt, text)
 			case injected.MatchString(text):
-				r.step(Note, text)
+				r.addEntry(Note, text)
 			case text != "":
 				said = append(said, text)
 			}
 		}
-		r.say(Request, strings.Join(said, "\n"))
+		r.addMessageOnce(Request, strings.Join(said, "\n"))
 	}
 }
 
-// say records a message once, though it is saved both as an item and as an event.
-func (r codexReader) say(kind Kind, text string) {
+// addMessageOnce records a message once, though it is saved both as an item and as an event.
+func (r codexReader) addMessageOnce(kind Kind, text string) {
 	if r.LastStep.Kind != kind || r.LastStep.Text != text {
-		r.step(kind, text)
+		r.addEntry(kind, text)
 	}
 }
 
 func (r codexReader) rollBack(turns int) {
 	turns = min(max(turns, 0), r.turn)
 	r.turn -= turns
-	r.Later = r.Later[:max(len(r.Later)-turns, 0)]
+	r.LaterRequests = r.LaterRequests[:max(len(r.LaterRequests)-turns, 0)]
 	for _, c := range r.calls {
-		c.aside = c.aside || c.turn > r.turn
+		c.offThread = c.offThread || c.turn > r.turn
 	}
-	r.step(Note, "The user took back the last requests.")
+	r.addEntry(Note, "The user took back the last requests.")
 }
 
 func (r codexReader) call(id, name string, args gjson.Result) {
 	switch name {
 	case "shell", "container.exec", "shell_command", "exec_command":
 		if r.byID[id] == nil {
-			r.command(id, cmp.Or(args.Get("cmd").Str, script(args.Get("command"))), cmp.Or(args.Get("workdir").Str, args.Get("working_directory").Str))
+			run := cmp.Or(args.Get("cmd").Str, script(args.Get("command")))
+			r.addCommand(id, run, cmp.Or(args.Get("workdir").Str, args.Get("working_directory").Str))
 		}
 		return
 	case "apply_patch":
-		r.edit(id, patchedFiles(args.Get("input").Str)...)
+		r.addEdit(id, patchedFiles(args.Get("input").Str)...)
 	case "write_stdin":
-		if c := r.byID["process "+args.Get("session_id").String()]; c != nil && len(r.polls) < nearby {
+		if c := r.byID["process "+args.Get("session_id").String()]; c != nil && len(r.polls) < maxRecentCalls {
 			r.polls[strings.Clone(id)] = c
 		}
 	case "update_plan":
-		r.plan(args.Get("plan"), "step")
+		r.setPlan(args.Get("plan"), "step")
 	}
-	r.step(Tool, describe(name, args))
+	r.addEntry(Tool, describeToolCall(name, args))
 }
 
 func (r codexReader) customCall(id, name, input string) {
-	r.step(Tool, name+"\n"+input)
+	r.addEntry(Tool, name+"\n"+input)
 	if name == "apply_patch" {
-		r.edit(id, patchedFiles(input)...)
+		r.addEdit(id, patchedFiles(input)...)
 	}
 	if name != "exec" {
 		return
 	}
 	if strings.Contains(input, "tools.apply_patch") {
-		r.edit("", patchedFiles(strings.ReplaceAll(input, `\n`, "\n"))...)
+		r.addEdit("", patchedFiles(strings.ReplaceAll(input, `\n`, "\n"))...)
 	}
 	// A script prints what it likes, so these have no outcome until an item gives one.
-	for _, match := range scriptedRun.FindAllStringSubmatch(input, nearby) {
-		r.command("", cmp.Or(gjson.Parse(match[1]).Str, match[1][1:len(match[1])-1]), "")
+	for _, match := range scriptedRun.FindAllStringSubmatch(input, maxRecentCalls) {
+		r.addCommand("", cmp.Or(gjson.Parse(match[1]).Str, match[1][1:len(match[1])-1]), "")
 	}
 }
 
@@ -165,7 +171,8 @@ func script(command gjson.Result) string {
 	if !command.IsArray() {
 		return command.Str
 	}
-	if len(words) == 3 && strings.HasSuffix(path.Base(words[0].Str), "sh") && (words[1].Str == "-lc" || words[1].Str == "-c") {
+	isShell := len(words) == 3 && strings.HasSuffix(path.Base(words[0].Str), "sh")
+	if isShell && (words[1].Str == "-lc" || words[1].Str == "-c") {
 		return words[2].Str
 	}
 	var quoted []string
@@ -177,26 +184,28 @@ func script(command gjson.Result) string {
 }
 
 func (r codexReader) result(id, text string) {
-	c, earlier := r.byID[id], ""
+	c := r.byID[id]
+	var earlier string
 	if polled := r.polls[id]; polled != nil {
-		c, earlier = polled, polled.Output+"\n"
+		c = polled
+		earlier = polled.Output + "\n"
 		delete(r.polls, id)
 	}
 	outcome, code, output, process := codexOutcome(text)
 	if gjson.Get(text, "metadata").IsObject() {
 		text = "Exit code: " + gjson.Get(text, "metadata.exit_code").String() + "\n" + output
 	}
-	r.step(Result, text)
+	r.addEntry(Result, text)
 	if c == nil {
 		return
 	}
 	if process != "" {
-		r.alias("process "+process, c)
+		r.setID("process "+process, c)
 	}
 	if c.Run == "" && strings.HasPrefix(text, "apply_patch verification failed") {
 		outcome = Failed
 	}
-	r.settle(c, outcome, code, strings.TrimPrefix(earlier, "\n")+output)
+	r.setOutcome(c, outcome, code, strings.TrimPrefix(earlier, "\n")+output)
 	if outcome == Interrupted {
 		r.State = Stopped
 	}
@@ -204,22 +213,13 @@ func (r codexReader) result(id, text string) {
 
 // codexOutcome reads the headers alone, since a program can print the same words below them.
 func codexOutcome(text string) (outcome Outcome, code int, output, process string) {
-	header, output := text, text
-	if at := codexOutput.FindStringIndex(text); at != nil {
-		header, output = text[:at[0]], text[at[1]:]
-	}
-	exit := codexExit.FindStringSubmatch(header)
-	if strings.HasPrefix(text, "{") {
-		header, output, exit = "", gjson.Get(text, "output").Str, nil
-		if status := gjson.Get(text, "metadata.exit_code"); status.Type == gjson.Number {
-			exit = []string{"", status.Raw}
-		}
-	}
+	header, output, status := splitCodexResult(text)
+	code = atoi(status)
 	switch running := codexRunning.FindStringSubmatch(header); {
-	case exit != nil && number(exit[1]) == 124 && strings.HasPrefix(output, "command timed out"):
-		return TimedOut, 124, output, ""
-	case exit != nil:
-		return exited(number(exit[1])), number(exit[1]), output, ""
+	case code == 124 && strings.HasPrefix(output, "command timed out"):
+		return TimedOut, code, output, ""
+	case status != "":
+		return outcomeOf(code), code, output, ""
 	case running != nil:
 		return Unknown, 0, output, running[1]
 	case codexAborted.MatchString(header) || strings.Contains(header, "aborted by user"):
@@ -230,20 +230,37 @@ func codexOutcome(text string) (outcome Outcome, code int, output, process strin
 	return Unknown, 0, output, ""
 }
 
-// item reads the record of newer versions, which outranks the call's own output.
+// splitCodexResult takes apart a result in JSON or in plain text. status is empty if it gives no exit status.
+func splitCodexResult(text string) (header, output, status string) {
+	if strings.HasPrefix(text, "{") {
+		if code := gjson.Get(text, "metadata.exit_code"); code.Type == gjson.Number {
+			status = code.Raw
+		}
+		return "", gjson.Get(text, "output").Str, status
+	}
+	header = text
+	output = text
+	if at := codexOutput.FindStringIndex(text); at != nil {
+		header = text[:at[0]]
+		output = text[at[1]:]
+	}
+	if exit := codexExit.FindStringSubmatch(header); exit != nil {
+		status = exit[1]
+	}
+	return header, output, status
+}
+
+// item reads a record that newer versions write. It takes precedence over the call's own output.
 func (r codexReader) item(item gjson.Result) {
 	switch strings.ToLower(strings.ReplaceAll(item.Get("type").Str, "_", "")) {
 	case "usermessage":
-		r.say(Request, textOf(item.Get("content")))
+		r.addMessageOnce(Request, textOf(item.Get("content")))
 	case "agentmessage":
-		r.say(Message, textOf(item.Get("content")))
+		r.addMessageOnce(Message, textOf(item.Get("content")))
 	case "filechange":
-		if status := item.Get("status").Str; status != "failed" && status != "declined" && r.byID[item.Get("id").Str] == nil {
-			var files []string
-			for file := range item.Get("changes").Map() {
-				files = append(files, file)
-			}
-			r.edit("", files...)
+		status := item.Get("status").Str
+		if status != "failed" && status != "declined" && r.byID[item.Get("id").Str] == nil {
+			r.addEdit("", slices.Collect(maps.Keys(item.Get("changes").Map()))...)
 		}
 	case "commandexecution":
 		r.execution(item)
@@ -251,12 +268,13 @@ func (r codexReader) item(item gjson.Result) {
 }
 
 func (r codexReader) execution(item gjson.Result) {
-	id, run := item.Get("id").Str, script(item.Get("command"))
+	id := item.Get("id").Str
+	run := script(item.Get("command"))
 	output := cmp.Or(item.Get("aggregated_output").Str, item.Get("stdout").Str+item.Get("stderr").Str)
-	c := cmp.Or(r.byID[id], r.unconfirmed(run))
+	c := cmp.Or(r.byID[id], r.findUnreported(run))
 	if c == nil {
-		c = r.command(id, run, strings.TrimPrefix(item.Get("cwd").Str, "file://"))
-		r.step(Result, output)
+		c = r.addCommand(id, run, strings.TrimPrefix(item.Get("cwd").Str, "file://"))
+		r.addEntry(Result, output)
 	}
 	var outcome Outcome
 	code := item.Get("exit_code")
@@ -266,17 +284,17 @@ func (r codexReader) execution(item gjson.Result) {
 	case status == "failed":
 		outcome = Failed
 	case code.Type == gjson.Number:
-		outcome = exited(int(code.Int()))
+		outcome = outcomeOf(int(code.Int()))
 	default:
 		return
 	}
-	r.settle(c, outcome, int(code.Int()), cmp.Or(output, c.Output))
+	r.setOutcome(c, outcome, int(code.Int()), cmp.Or(output, c.Output))
 	c.final = true
 }
 
-// unconfirmed finds the latest call of a command, if no item has reported it yet.
-func (r codexReader) unconfirmed(run string) *call {
-	for _, c := range slices.Backward(r.calls[max(len(r.calls)-nearby, 0):]) {
+// findUnreported finds the latest call of a command, if no item has reported it yet.
+func (r codexReader) findUnreported(run string) *call {
+	for _, c := range slices.Backward(last(r.calls, maxRecentCalls)) {
 		if c.Run == run && !c.final && (c.turn == r.turn || c.Outcome == Unknown) {
 			return c
 		}

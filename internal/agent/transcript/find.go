@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -22,30 +23,39 @@ type Candidate struct {
 	modified    time.Time
 }
 
-// Caller names the agent that runs this program, or is empty if that is unknown.
-func Caller() string {
-	set := func(name string) bool { return os.Getenv(name) != "" }
+// These variables are set by each agent in the commands that it runs.
+// CODEX_HOME and CLAUDE_CONFIG_DIR are not among them: people set those in their own shells.
+var (
+	claudeVariables = []string{"CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT"}
+	codexVariables  = []string{
+		"CODEX_THREAD_ID", "CODEX_SESSION_ID", "CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED",
+		"CODEX_CI", "CODEX_MANAGED_BY_NPM",
+	}
+)
+
+// CallingAgent names the agent that runs this program, or is empty if that is unknown.
+func CallingAgent() string {
+	isSet := func(name string) bool { return os.Getenv(name) != "" }
 	switch {
-	// CODEX_HOME and CLAUDE_CONFIG_DIR prove nothing: people set them in their own shells.
-	case slices.ContainsFunc([]string{"CODEX_THREAD_ID", "CODEX_SESSION_ID", "CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED", "CODEX_CI", "CODEX_MANAGED_BY_NPM"}, set):
+	case slices.ContainsFunc(codexVariables, isSet):
 		return Codex
-	case set("CLAUDECODE"), set("CLAUDE_CODE_ENTRYPOINT"):
+	case slices.ContainsFunc(claudeVariables, isSet):
 		return Claude
 	}
 	return ""
 }
 
 // Find lists the transcripts of work in dir or elsewhere in its repository, newest first.
-// It passes over subagents' files, and files that it cannot read.
+// It skips subagents' files, and files that it cannot read.
 func Find(dir string) ([]Candidate, error) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return nil, err
 	}
-	here := project(dir)
+	here := projectRoot(dir)
 	var found []Candidate
-	for _, root := range roots() {
-		err := filepath.WalkDir(resolved(root), func(path string, entry fs.DirEntry, err error) error {
+	for _, root := range transcriptFolders() {
+		err := filepath.WalkDir(resolveLinks(root), func(path string, entry fs.DirEntry, err error) error {
 			switch {
 			case errors.Is(err, fs.ErrNotExist), errors.Is(err, fs.ErrPermission):
 			case err != nil:
@@ -60,7 +70,7 @@ func Find(dir string) ([]Candidate, error) {
 			return nil
 		})
 		if err != nil {
-			return nil, err
+			return nil, fmt.Errorf("look for transcripts in %s: %w", root, err)
 		}
 	}
 	slices.SortFunc(found, func(a, b Candidate) int {
@@ -69,15 +79,17 @@ func Find(dir string) ([]Candidate, error) {
 	return found, nil
 }
 
-func roots() (dirs []string) {
+func transcriptFolders() (dirs []string) {
 	home, _ := os.UserHomeDir()
-	for _, root := range [][3]string{{"CLAUDE_CONFIG_DIR", ".claude", "projects"}, {"CODEX_HOME", ".codex", "sessions"}} {
-		if moved := os.Getenv(root[0]); moved != "" {
-			dirs = append(dirs, filepath.Join(moved, root[2]))
+	add := func(variable, inHome, subfolder string) {
+		if moved := os.Getenv(variable); moved != "" {
+			dirs = append(dirs, filepath.Join(moved, subfolder))
 		} else if home != "" {
-			dirs = append(dirs, filepath.Join(home, root[1], root[2]))
+			dirs = append(dirs, filepath.Join(home, inHome, subfolder))
 		}
 	}
+	add("CLAUDE_CONFIG_DIR", ".claude", "projects")
+	add("CODEX_HOME", ".codex", "sessions")
 	return dirs
 }
 
@@ -88,20 +100,21 @@ func isTranscriptName(name string) bool {
 func candidate(path, here string) (Candidate, bool) {
 	agent, first, err := identify(context.Background(), path)
 	cwd := first.Get("cwd").Str
-	if err != nil || !filepath.IsAbs(cwd) || project(cwd) != here || first.Get("source.subagent").Exists() ||
-		first.Get("isSidechain").Bool() && strings.HasPrefix(filepath.Base(path), "agent-") {
+	isCodexSubagent := first.Get("source.subagent").Exists()
+	isClaudeSubagent := first.Get("isSidechain").Bool() && strings.HasPrefix(filepath.Base(path), "agent-")
+	if err != nil || isCodexSubagent || isClaudeSubagent || !filepath.IsAbs(cwd) || projectRoot(cwd) != here {
 		return Candidate{}, false
 	}
 	info, err := os.Stat(path)
 	if err != nil {
 		return Candidate{}, false
 	}
-	return Candidate{agent, path, cmp.Or(lastTime(path, info.Size()), info.ModTime()), info.ModTime()}, true
+	return Candidate{agent, path, cmp.Or(lastTimestamp(path, info.Size()), info.ModTime()), info.ModTime()}, true
 }
 
-// project is the top of the working tree that holds dir, or else dir.
-func project(dir string) string {
-	dir = resolved(dir)
+// projectRoot is the top of the working tree that holds dir, or else dir.
+func projectRoot(dir string) string {
+	dir = resolveLinks(dir)
 	for top := dir; top != filepath.Dir(top); top = filepath.Dir(top) {
 		if _, err := os.Stat(filepath.Join(top, ".git")); err == nil {
 			return top
@@ -110,19 +123,19 @@ func project(dir string) string {
 	return dir
 }
 
-// resolved follows the links in as much of path as still exists.
-func resolved(path string) string {
+// resolveLinks follows the links in as much of path as still exists.
+func resolveLinks(path string) string {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		return target
 	}
 	if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(resolved(parent), filepath.Base(path))
+		return filepath.Join(resolveLinks(parent), filepath.Base(path))
 	}
 	return path
 }
 
-// lastTime is zero if the end of the file tells no time. Unlike the file's own time, it survives a copy.
-func lastTime(path string, size int64) (last time.Time) {
+// lastTimestamp is zero if the end of the file has none. Unlike the file's own time, it survives a copy.
+func lastTimestamp(path string, size int64) (last time.Time) {
 	note := func(record gjson.Result) bool {
 		if stamp, err := time.Parse(time.RFC3339, record.Get("timestamp").Str); err == nil {
 			last = stamp

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/klauspost/compress/zstd"
@@ -27,21 +28,22 @@ const (
 	cutMark   = " [… the middle of a very long text is left out …] "
 )
 
-type fileFacts struct {
+// A fileSummary describes a file that was read to its end.
+type fileSummary struct {
 	skipped int
 	sha256  string
 }
 
 // eachRecord hands visit each line that is a JSON object, until it returns false.
 // What is taken from a record keeps the whole line in memory, unless it is cloned.
-func eachRecord(ctx context.Context, path string, visit func(gjson.Result) bool) (fileFacts, error) {
+func eachRecord(ctx context.Context, path string, visit func(gjson.Result) bool) (fileSummary, error) {
 	// A pipe could not be read twice.
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return fileFacts{}, fmt.Errorf("transcript %s is not a regular file", path)
+		return fileSummary{}, fmt.Errorf("transcript %s is not a regular file", path)
 	}
 	file, err := os.Open(path)
 	if err != nil {
-		return fileFacts{}, err
+		return fileSummary{}, err
 	}
 	defer file.Close()
 	sum := sha256.New()
@@ -50,33 +52,28 @@ func eachRecord(ctx context.Context, path string, visit func(gjson.Result) bool)
 	if magic, _ := raw.Peek(len(zstdMagic)); string(magic) == zstdMagic {
 		unpacked, err := zstd.NewReader(raw, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow))
 		if err != nil {
-			return fileFacts{}, err
+			return fileSummary{}, err
 		}
 		defer unpacked.Close()
 		in = unpacked
 	}
 	skipped, err := readRecords(ctx, transform.NewReader(in, unicode.BOMOverride(transform.Nop)), visit)
 	if err != nil {
-		return fileFacts{}, fmt.Errorf("read %s: %w", path, err)
+		return fileSummary{}, fmt.Errorf("read %s: %w", path, err)
 	}
-	return fileFacts{skipped, hex.EncodeToString(sum.Sum(nil))}, nil
+	return fileSummary{skipped, hex.EncodeToString(sum.Sum(nil))}, nil
 }
 
 func readRecords(ctx context.Context, from io.Reader, visit func(gjson.Result) bool) (skipped int, err error) {
 	in := bufio.NewReaderSize(from, 256<<10)
 	for ended := false; !ended && ctx.Err() == nil; {
-		line, err := in.ReadSlice('\n')
-		if errors.Is(err, bufio.ErrBufferFull) {
-			var long longLine
-			for long.add(line); errors.Is(err, bufio.ErrBufferFull); long.add(line) {
-				line, err = in.ReadSlice('\n')
-			}
-			line = long.kept
-		}
-		if ended = errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF); err != nil && !ended {
+		line, err := readLine(in)
+		ended = errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
+		if err != nil && !ended {
 			return skipped, err
 		}
-		switch line = bytes.TrimSpace(line); {
+		line = bytes.TrimSpace(line)
+		switch {
 		case len(line) == 0:
 		case line[0] != '{' || len(line) > maxRecord || !json.Valid(line):
 			skipped++
@@ -87,7 +84,22 @@ func readRecords(ctx context.Context, from io.Reader, visit func(gjson.Result) b
 	return skipped, ctx.Err()
 }
 
-// A longLine collects a line of JSON, but of a very long string only the two ends.
+// readLine reads a line of any length in bounded memory.
+func readLine(in *bufio.Reader) ([]byte, error) {
+	piece, err := in.ReadSlice('\n')
+	if !errors.Is(err, bufio.ErrBufferFull) {
+		return piece, err
+	}
+	var line longLine
+	line.add(piece)
+	for errors.Is(err, bufio.ErrBufferFull) {
+		piece, err = in.ReadSlice('\n')
+		line.add(piece)
+	}
+	return line.kept, err
+}
+
+// A longLine collects a line of JSON. It keeps only the two ends of a very long string.
 type longLine struct {
 	kept              []byte
 	start             int // of the open string
@@ -107,22 +119,24 @@ func (l *longLine) add(piece []byte) {
 			l.escaped = true
 		case b == '"':
 			if l.cut {
-				l.mend()
+				l.cleanCut()
 			}
-			l.inString, l.start = !l.inString, len(l.kept)+1
+			l.inString = !l.inString
+			l.start = len(l.kept) + 1
 		}
 		l.kept = append(l.kept, b)
 		if l.inString && len(l.kept)-l.start > 3*keptEnd {
-			l.kept, l.cut = append(l.kept[:l.start+keptEnd], l.kept[len(l.kept)-keptEnd:]...), true
+			l.kept = append(l.kept[:l.start+keptEnd], l.kept[len(l.kept)-keptEnd:]...)
+			l.cut = true
 		}
 	}
 }
 
-// mend moves the cut to between lines or words, so that it splits neither an escape nor a secret.
-func (l *longLine) mend() {
-	head, tail := string(l.kept[l.start:l.start+keptEnd]), string(l.kept[l.start+keptEnd:])
+// cleanCut moves the cut to between lines or words, so that it splits neither an escape nor a secret.
+func (l *longLine) cleanCut() {
+	head := string(l.kept[l.start : l.start+keptEnd])
 	head = strings.TrimRight(head[:max(strings.LastIndexAny(head, ` \`), 0)], `\`)
-	tail = strings.TrimLeft(tail, `\`)
+	tail := strings.TrimLeft(string(l.kept[l.start+keptEnd:]), `\`)
 	from := strings.Index(tail, `\n`)
 	if from < 0 {
 		from = strings.IndexAny(tail, ` \`)
@@ -130,12 +144,13 @@ func (l *longLine) mend() {
 	if from < 0 {
 		from = len(tail)
 	}
-	tail = afterOpenKey(tail[len(strings.TrimRight(tail[:from], `\`)):])
-	l.kept, l.cut = append(l.kept[:l.start], head+cutMark+tail...), false
+	tail = dropPartialKey(tail[len(strings.TrimRight(tail[:from], `\`)):])
+	l.kept = append(l.kept[:l.start], head+cutMark+tail...)
+	l.cut = false
 }
 
-// afterOpenKey drops the rest of a private key whose first line was cut away, by which it is known.
-func afterOpenKey(text string) string {
+// dropPartialKey drops the rest of a private key whose first line was cut off: no scanner would find it.
+func dropPartialKey(text string) string {
 	if end := strings.Index(text, "-----END"); end >= 0 && !strings.Contains(text[:end], "-----BEGIN") {
 		return text[end:]
 	}
@@ -147,7 +162,7 @@ func tail(text string, limit int) string {
 	text = strings.TrimRight(text, "\r\n")
 	if len(text) > limit {
 		_, text, _ = strings.Cut(text[len(text)-limit-1:], "\n")
-		text = strings.TrimSuffix("…\n"+afterOpenKey(text), "\n")
+		text = strings.TrimSuffix("…\n"+dropPartialKey(text), "\n")
 	}
 	return strings.Clone(text)
 }
@@ -168,12 +183,7 @@ func textOf(content gjson.Result) string {
 	return strings.Join(parts, "\n")
 }
 
-func startsWithAny(text string, starts ...string) bool {
+func startsWithAny(text string, prefixes ...string) bool {
 	text = strings.TrimSpace(text)
-	for _, start := range starts {
-		if strings.HasPrefix(text, start) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
 }

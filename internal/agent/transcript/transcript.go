@@ -4,7 +4,6 @@ package transcript
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -33,9 +32,9 @@ const (
 type Command struct {
 	Run, Dir string
 	Outcome  Outcome
-	// ExitCode is 0 also where none was recorded: only Outcome tells of a pass.
+	// ExitCode is 0 also where none was recorded: only Outcome shows a pass.
 	ExitCode int
-	// Output is the end of what it printed. It may hold secrets, but never a part of one.
+	// Output is the end of what it printed. It is never cut inside a secret, so secrets can still be found in it.
 	Output string
 	// BeforeLastEdit means that files were edited after it started.
 	BeforeLastEdit bool
@@ -54,7 +53,7 @@ const (
 type Session struct {
 	Agent, Path, Cwd, Branch string
 	Task                     string    // the first request
-	Later                    []string  // the last few requests after it
+	LaterRequests            []string  // the last few requests after it
 	Commands                 []Command // oldest first
 	Omitted                  int       // early commands of a very long session, left out of Commands
 	Edited                   []string  // files changed with the agent's edit tools
@@ -62,7 +61,7 @@ type Session struct {
 	LastMessage              string
 	State                    State
 	LastStep                 Entry // the last request, message or call
-	Awaiting                 bool  // LastStep is a call that has no result
+	AwaitsResult             bool  // LastStep is a call that has no result
 	Skipped                  int   // lines that are half-written, broken or too large
 	SHA256                   string
 }
@@ -82,14 +81,14 @@ const (
 
 // Entry is one step of a transcript.
 type Entry struct {
-	Kind  Kind
-	Text  string
-	Time  time.Time
-	Aside string // why it is no part of the main thread, if so
+	Kind      Kind
+	Text      string
+	Time      time.Time
+	OffThread string // why it is not in the main conversation; empty if it is
 }
 
-// Read sums up a transcript of either agent, plain or compressed with zstd.
-func Read(path string) (Session, error) { return Walk(context.Background(), path, func(Entry) {}) }
+// Read summarises a transcript of either agent, plain or compressed with zstd.
+func Read(ctx context.Context, path string) (Session, error) { return Walk(ctx, path, func(Entry) {}) }
 
 // Walk is Read, and also hands each step to visit. Its memory hardly grows with the file.
 func Walk(ctx context.Context, path string, visit func(Entry)) (Session, error) {
@@ -97,16 +96,14 @@ func Walk(ctx context.Context, path string, visit func(Entry)) (Session, error) 
 	if err != nil {
 		return Session{}, err
 	}
-	log := newLog(agent, path, visit)
+	recorder := newRecorder(agent, path, visit)
 	if agent == Claude {
-		err = readClaude(ctx, log)
+		err = readClaude(ctx, recorder)
 	} else {
-		err = readCodex(ctx, log)
+		err = readCodex(ctx, recorder)
 	}
-	return log.session(), err
+	return recorder.session(), err
 }
-
-var errNotTranscript = errors.New("not a Claude Code or Codex transcript: no line is a record of either")
 
 // identify finds the agent, and the first record that names a folder.
 func identify(ctx context.Context, path string) (agent string, first gjson.Result, err error) {
@@ -114,17 +111,19 @@ func identify(ctx context.Context, path string) (agent string, first gjson.Resul
 		switch record.Get("type").Str {
 		case "user", "assistant":
 			if record.Get("message").IsObject() {
-				agent, first = Claude, record
+				agent = Claude
+				first = record
 			}
 		case "session_meta", "turn_context", "response_item", "event_msg":
 			if payload := record.Get("payload"); payload.IsObject() {
-				agent, first = Codex, payload
+				agent = Codex
+				first = payload
 			}
 		}
 		return first.Get("cwd").Str == ""
 	})
 	if err == nil && agent == "" {
-		err = fmt.Errorf("%s: %w", path, errNotTranscript)
+		err = fmt.Errorf("%s is not a Claude Code or Codex transcript", path)
 	}
 	return agent, first, err
 }

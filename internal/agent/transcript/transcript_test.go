@@ -34,7 +34,7 @@ func write(t *testing.T, path string, lines ...string) string {
 
 func read(t *testing.T, lines ...string) Session {
 	t.Helper()
-	return must(Read(write(t, filepath.Join(t.TempDir(), "t.jsonl"), lines...)))
+	return must(Read(t.Context(), write(t, filepath.Join(t.TempDir(), "t.jsonl"), lines...)))
 }
 
 func brief(s Session) string {
@@ -138,7 +138,7 @@ func TestShellEdits(t *testing.T) {
 func TestSubagentFileMakesStale(t *testing.T) {
 	dir := t.TempDir()
 	write(t, dir+"/s/subagents/agent-1.jsonl", with(`"timestamp":"2026-01-01T00:00:02Z"`, use("e", "Write", "file_path", "/shop/a.go")))
-	s := must(Read(write(t, dir+"/s.jsonl", ask("go"), with(`"timestamp":"2026-01-01T00:00:01Z"`, bash("1", "a")), with(`"timestamp":"2026-01-01T00:00:03Z"`, bash("2", "b")))))
+	s := must(Read(t.Context(), write(t, dir+"/s.jsonl", ask("go"), with(`"timestamp":"2026-01-01T00:00:01Z"`, bash("1", "a")), with(`"timestamp":"2026-01-01T00:00:03Z"`, bash("2", "b")))))
 	if got := brief(s); got != "a: unknown 0 stale; b: unknown 0; unfinished" || !slices.Equal(s.Edited, []string{"a.go"}) {
 		t.Errorf("got %s, edited %v", got, s.Edited)
 	}
@@ -198,7 +198,7 @@ func TestFind(t *testing.T) {
 	write(t, dir+"/claude/projects/y/old/subagents/agent-1.jsonl", in("/shop", 4))
 	write(t, dir+"/claude/projects/y/empty.jsonl")
 	found := must(Find(dir + "/link/api"))
-	if !slices.EqualFunc(found, want, func(c Candidate, path string) bool { return c.Path == resolved(path) }) || found[1].Agent != Codex {
+	if !slices.EqualFunc(found, want, func(c Candidate, path string) bool { return c.Path == resolveLinks(path) }) || found[1].Agent != Codex {
 		t.Errorf("got %v, want %v", found, want)
 	}
 }
@@ -212,7 +212,7 @@ func TestConformance(t *testing.T) {
 		Claude: {"failed 1 true", "passed 0 true", "passed 0 false", "passed 0 false", "interrupted 137 false"},
 		Codex:  {"failed 1 true", "passed 0 false", "passed 0 false", "interrupted 0 false"},
 	} {
-		s := must(Read(filepath.Join(dir, "transcripts", agent+".jsonl")))
+		s := must(Read(t.Context(), filepath.Join(dir, "transcripts", agent+".jsonl")))
 		var got []string
 		for _, c := range s.Commands {
 			got = append(got, fmt.Sprint(c.Outcome, " ", c.ExitCode, " ", c.BeforeLastEdit))
