@@ -8,7 +8,7 @@
 #   docker exec handoff handoff doctor OWNER/REPO
 
 FROM golang:1.26-trixie AS build
-# The image's Go may be older than go.mod asks.
+# The image's Go may be older than go.mod asks for. Without cgo, the binary is static.
 ENV GOTOOLCHAIN=auto CGO_ENABLED=0
 WORKDIR /src
 COPY go.mod go.sum ./
