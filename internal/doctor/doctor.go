@@ -23,20 +23,19 @@ type Options struct {
 	Repo github.Repo
 }
 
-type exam struct {
+type checkup struct {
 	Options
 	out                io.Writer
 	failures, warnings int
 
 	app          *github.App
 	registration github.Registration
-	// ruleset is set when the gate is not required.
-	ruleset bool
+	needsRuleset bool // the gate is not a required check
 }
 
 // Run prints each check's result as it comes, and reports whether none failed.
 func Run(ctx context.Context, out io.Writer, options Options) bool {
-	e := &exam{Options: options, out: out}
+	e := &checkup{Options: options, out: out}
 	e.checkSandbox(ctx)
 	if e.checkKey(ctx) {
 		e.checkGrants()
@@ -48,44 +47,45 @@ func Run(ctx context.Context, out io.Writer, options Options) bool {
 			e.checkRepository(ctx)
 		}
 	} else {
-		e.skip("github", "permissions, events, webhook, deliveries, installation, policy and gate need a key that GitHub accepts")
+		e.skip("github", "the other checks need a key that GitHub accepts")
 	}
 	fmt.Fprintf(out, "\n%s, %s.\n", words.Count(e.failures, "failure"), words.Count(e.warnings, "warning"))
-	if e.ruleset {
+	if e.needsRuleset {
 		fmt.Fprintf(out, "\nSave this as handoff-ruleset.json:\n\n%s", ruleset(e.app.ID))
 	}
 	return e.failures == 0
 }
 
-func (e *exam) pass(check, finding string) { e.print("ok", check, finding, nil) }
-func (e *exam) skip(check, reason string)  { e.print("skip", check, reason, nil) }
+func (e *checkup) pass(check, finding string) { e.print("ok", check, finding, nil) }
+func (e *checkup) skip(check, reason string)  { e.print("skip", check, reason, nil) }
 
-func (e *exam) warn(check, finding string, fix ...string) {
+func (e *checkup) warn(check, finding string, fix ...string) {
 	e.warnings++
 	e.print("warn", check, finding, fix)
 }
 
-func (e *exam) fail(check, finding string, fix ...string) {
+func (e *checkup) fail(check, finding string, fix ...string) {
 	e.failures++
 	e.print("FAIL", check, finding, fix)
 }
 
-// unread fails a check that GitHub did not answer, since nothing shows that all is well.
-func (e *exam) unread(check string, err error) {
-	e.fail(check, err.Error(), "Fix any failure above, check that this machine reaches "+e.Settings.APIURL()+", and run this again.")
+// failToRead fails a check that GitHub did not answer, since we cannot tell that it would pass.
+func (e *checkup) failToRead(check string, err error) {
+	e.fail(check, err.Error(),
+		"Fix any failure above, check that this machine reaches "+e.Settings.APIURL()+", and run this again.")
 }
 
-func (e *exam) print(mark, check, finding string, fix []string) {
-	fmt.Fprintf(e.out, "%-4s  %-12s  %s\n", mark, check, plain(finding))
+func (e *checkup) print(mark, check, finding string, fix []string) {
+	fmt.Fprintf(e.out, "%-4s  %-12s  %s\n", mark, check, oneLine(finding))
 	label := "fix:"
 	for _, line := range fix {
-		fmt.Fprintf(e.out, "%18s  %s\n", label, plain(line))
+		fmt.Fprintf(e.out, "%18s  %s\n", label, oneLine(line))
 		label = ""
 	}
 }
 
-// plain keeps text from GitHub or a policy to one line, and from steering the terminal.
-func plain(text string) string {
+// oneLine removes line breaks and terminal controls from text that came from GitHub or a policy.
+func oneLine(text string) string {
 	return strings.Map(func(r rune) rune {
 		if !unicode.IsPrint(r) {
 			return ' '

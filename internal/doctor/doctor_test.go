@@ -97,28 +97,32 @@ func TestFindings(t *testing.T) {
 		failures int
 		want     string // pieces, between bars
 	}{
-		"healthy":        {func(*install) {}, 0, "ok    sandbox|ok    key|ok    webhook|ok    deliveries|defaults apply|a ruleset requires `handoff` on main from this App"},
-		"no repository":  {func(in *install) { in.Repo = github.Repo{} }, 0, "active on acme|handoff doctor acme/shop"},
-		"no secret":      {func(in *install) { in.Settings.WebhookSecret = "" }, 1, "HANDOFF_WEBHOOK_SECRET|ok    gate"},
-		"key as path":    {func(in *install) { in.Settings.PrivateKeyFile = string(in.hub.PrivateKey) }, 1, "read the private key|skip  github"},
-		"not a key":      {func(in *install) { in.check(os.WriteFile(in.Settings.PrivateKeyFile, []byte("x"), 0o600)) }, 1, "not an RSA private key"},
-		"open key":       {func(in *install) { in.check(os.Chmod(in.Settings.PrivateKeyFile, 0o644)) }, 0, "mode 0644|chmod 600"},
-		"another App":    {func(in *install) { in.Settings.AppID = 7 }, 1, "refuses this key for App 7|clock"},
-		"App lacks":      {func(in *install) { in.hub.Ask(less) }, 2, "lacks checks: write|not subscribed to release|/settings/apps/handoff/permissions|ok    gate"},
-		"App has more":   {func(in *install) { in.Needs = github.Grants(less) }, 0, "does not need checks: write"},
-		"not installed":  {func(in *install) { in.Repo.Name = "other" }, 1, "not installed on acme/other|/installations/new"},
-		"suspended":      {func(in *install) { in.repo.Installation.Suspend(in.hub.User("maintainer"), true) }, 1, "suspended on acme"},
-		"not served":     {func(in *install) { in.Settings.Owners = []string{"other"} }, 1, "acme is not in HANDOFF_OWNERS|ok    gate"},
-		"no webhook":     {func(in *install) { in.hub.SendWebhooksTo("") }, 1, "no active webhook"},
-		"hidden webhook": {absent("/hook/config"), 0, "warn  webhook|ok    deliveries"},
-		"no deliveries":  {absent("/hook/deliveries"), 0, "ok    webhook|warn  deliveries"},
-		"neither":        {absent("/app/hook"), 1, "no active webhook"},
-		"no pages":       {func(in *install) { in.Settings.PublicURL, in.Settings.ClientID = "", "" }, 0, "warn  pages|HANDOFF_PUBLIC_URL|HANDOFF_CLIENT_ID"},
-		"wrong secret":   {func(in *install) { in.push(401, "a", "1") }, 1, "1 of 2 recent events|401|HANDOFF_WEBHOOK_SECRET"},
-		"recovered":      {func(in *install) { in.push(503, "a", "1"); in.push(202, "a", "2") }, 0, "warn  deliveries|503|later ones did"},
-		"redelivered":    {func(in *install) { in.push(401, "a", "1"); in.redeliverNewest() }, 0, "2 recent events, none lost"},
-		"broken policy":  {func(in *install) { in.push(202, config.PolicyPath, "mode: enforce\nchekcs: {}\n") }, 1, "line 2|chekcs|ok    gate"},
-		"report mode":    {func(in *install) { in.push(202, config.PolicyPath, "mode: report\n") }, 0, "blocks nothing|mode: enforce"},
+		"healthy":           {func(*install) {}, 0, "ok    sandbox|ok    key|ok    webhook|ok    deliveries|defaults apply|a ruleset requires `handoff` on main from this App"},
+		"no repository":     {func(in *install) { in.Repo = github.Repo{} }, 0, "active on acme|handoff doctor acme/shop"},
+		"no secret":         {func(in *install) { in.Settings.WebhookSecret = "" }, 1, "HANDOFF_WEBHOOK_SECRET|ok    gate"},
+		"key as path":       {func(in *install) { in.Settings.PrivateKeyFile = string(in.hub.PrivateKey) }, 1, "read the private key|skip  github"},
+		"not a key":         {func(in *install) { in.check(os.WriteFile(in.Settings.PrivateKeyFile, []byte("x"), 0o600)) }, 1, "not an RSA private key"},
+		"open key":          {func(in *install) { in.check(os.Chmod(in.Settings.PrivateKeyFile, 0o644)) }, 0, "mode 0644|chmod 600"},
+		"another App":       {func(in *install) { in.Settings.AppID = 7 }, 1, "refuses this key for App 7|clock"},
+		"App lacks":         {func(in *install) { in.hub.Ask(less) }, 2, "lacks checks: write|not subscribed to release|/settings/apps/handoff/permissions|ok    gate"},
+		"App has more":      {func(in *install) { in.Needs = github.Grants(less) }, 0, "does not need checks: write"},
+		"not installed":     {func(in *install) { in.Repo.Name = "other" }, 1, "not installed on acme/other|/installations/new"},
+		"suspended":         {func(in *install) { in.repo.Installation.Suspend(in.hub.User("maintainer"), true) }, 1, "suspended on acme"},
+		"not served":        {func(in *install) { in.Settings.Owners = []string{"other"} }, 1, "acme is not in HANDOFF_OWNERS|ok    gate"},
+		"no webhook":        {func(in *install) { in.hub.SendWebhooksTo("") }, 1, "no active webhook"},
+		"hidden webhook":    {absent("/hook/config"), 0, "warn  webhook|ok    deliveries"},
+		"no deliveries":     {absent("/hook/deliveries"), 0, "ok    webhook|warn  deliveries"},
+		"neither":           {absent("/app/hook"), 1, "no active webhook"},
+		"no pages":          {func(in *install) { in.Settings.PublicURL, in.Settings.ClientID = "", "" }, 0, "warn  pages|HANDOFF_PUBLIC_URL|HANDOFF_CLIENT_ID"},
+		"wrong secret":      {func(in *install) { in.push(401, "a", "1") }, 1, "1 of 2 recent events|401|HANDOFF_WEBHOOK_SECRET"},
+		"recovered":         {func(in *install) { in.push(503, "a", "1"); in.push(202, "a", "2") }, 0, "warn  deliveries|503|later ones did"},
+		"redelivered":       {func(in *install) { in.push(401, "a", "1"); in.redeliverNewest() }, 0, "2 recent events, none lost"},
+		"broken policy":     {func(in *install) { in.push(202, config.PolicyPath, "mode: enforce\nchekcs: {}\n") }, 1, "line 2|chekcs|ok    gate"},
+		"report mode":       {func(in *install) { in.push(202, config.PolicyPath, "mode: report\n") }, 0, "blocks nothing|mode: enforce"},
+		"other policy name": {func(in *install) { in.push(202, ".github/handoff.yaml", "chekcs: {}\n") }, 1, ".github/handoff.yaml in acme/shop|chekcs"},
+		"capped policy": {func(in *install) {
+			in.push(202, config.PolicyPath, "sandbox: {timeout: 20h, memory: 900TiB, retries: 50}\n")
+		}, 0, "HANDOFF_MAX_TIMEOUT|HANDOFF_MAX_MEMORY|HANDOFF_MAX_RETRIES"},
 		"no rule":        {protect(fakehub.Protection{OtherRules: []string{"deletion"}}), 1, "no active ruleset|~DEFAULT_BRANCH"},
 		"unpinned":       {protect(fakehub.Protection{Rulesets: unpinned}), 1, "from any source|~DEFAULT_BRANCH"},
 		"pinned away":    {protect(fakehub.Protection{Rulesets: other}), 1, "from App 7, not from this App|~DEFAULT_BRANCH"},
@@ -205,8 +209,8 @@ func TestDeliveriesArePaged(t *testing.T) {
 
 func TestUnansweredDeliveries(t *testing.T) {
 	var out bytes.Buffer
-	e := exam{out: &out}
-	e.judgeDeliveries([]github.Delivery{{GUID: "a", Status: "timed out", Code: 504}, {GUID: "a", Code: 401}, {GUID: "b", Status: "failed to connect", Code: 502}})
+	e := checkup{out: &out}
+	e.checkDeliveries([]github.Delivery{{GUID: "a", Status: "timed out", Code: 504}, {GUID: "a", Code: 401}, {GUID: "b", Status: "failed to connect", Code: 502}})
 	requirePieces(t, fmt.Sprint(&out, e.failures, " failures"), "1 of 2 recent events did not arrive: timed out|could not connect|2 failures")
 }
 
@@ -219,8 +223,8 @@ func TestHookSettings(t *testing.T) {
 		"without verified TLS":         {URL: "https://handoff.example.com/webhook", Signed: true, Insecure: true},
 	} {
 		var out bytes.Buffer
-		e := exam{out: &out, Options: Options{Settings: config.Settings{GitHubURL: "https://github.example.com", PublicURL: "https://handoff.example.com/"}}}
-		e.judgeHook(hook)
+		e := checkup{out: &out, Options: Options{Settings: config.Settings{GitHubURL: "https://github.example.com", PublicURL: "https://handoff.example.com/"}}}
+		e.checkHookSettings(hook)
 		requirePieces(t, out.String(), want)
 	}
 }

@@ -18,7 +18,7 @@ import (
 // overlayMount matches the line of mountinfo for a tree that is an overlay, not just a folder in one.
 var overlayMount = regexp.MustCompile(`(?m)^\S+ \S+ \S+ / ` + sandbox.TreePath + ` .* - overlay `)
 
-func (e *exam) checkSandbox(ctx context.Context) {
+func (e *checkup) checkSandbox(ctx context.Context) {
 	if _, err := exec.LookPath("git"); err != nil {
 		e.fail("git", "git is not on PATH", "Install it: apt-get install git, or dnf install git.")
 	}
@@ -29,7 +29,8 @@ func (e *exam) checkSandbox(ctx context.Context) {
 		return
 	}
 	if err != nil {
-		e.fail("sandbox", err.Error(), "Checks need Linux, bash, bubblewrap 0.8 or newer, and a writable temporary folder.")
+		e.fail("sandbox", err.Error(),
+			"Checks need Linux, bash, bubblewrap 0.8 or newer, and a writable temporary folder.")
 		return
 	}
 	e.pass("sandbox", "bubblewrap ran a command")
@@ -38,11 +39,11 @@ func (e *exam) checkSandbox(ctx context.Context) {
 	}
 	if !overlayMount.MatchString(mounts) {
 		e.warn("sandbox", "no overlays in "+os.TempDir()+": each run copies its checkout and caches, which is slower",
-			"Install bubblewrap 0.11 or newer, and keep the data folder on a local filesystem such as ext4, XFS or Btrfs.")
+			"Install bubblewrap 0.11 or newer, and keep the data folder on a local ext4, XFS or Btrfs disk.")
 	}
 	if !haveCgroups() {
-		e.warn("sandbox", "this process may make no cgroups: rlimits bound memory and processes, and a hit looks like a failed check",
-			"Run the server in a systemd unit with Delegate=yes, as the .deb does. It then has cgroups even if this shell has none.")
+		e.warn("sandbox", "this process cannot create cgroups, so reaching a limit looks like any other failed check",
+			"Run the server in a systemd unit with Delegate=yes, as the .deb does. Then only this shell lacks them.")
 	}
 }
 
@@ -66,7 +67,8 @@ func trySandbox(ctx context.Context) (mounts, warning string, err error) {
 	if err != nil {
 		return "", "", err
 	}
-	result, err := workspace.Run(ctx, sandbox.Command{Script: `echo "$(</proc/self/mountinfo)"`, Timeout: time.Minute})
+	command := sandbox.Command{Script: `echo "$(</proc/self/mountinfo)"`, Timeout: time.Minute}
+	result, err := workspace.Run(ctx, command)
 	return result.Output, box.Warning(), errors.Join(err, workspace.Close())
 }
 
@@ -81,7 +83,7 @@ func haveCgroups() bool {
 
 // namespaceRemedy names each thing on this host that may keep bubblewrap from making a user namespace.
 func namespaceRemedy(root fs.FS) (fix []string) {
-	is := func(sysctl, value string) bool {
+	sysctlIs := func(sysctl, value string) bool {
 		text, _ := fs.ReadFile(root, "proc/sys/"+strings.ReplaceAll(sysctl, ".", "/"))
 		return strings.TrimSpace(string(text)) == value
 	}
@@ -89,25 +91,35 @@ func namespaceRemedy(root fs.FS) (fix []string) {
 		_, err := fs.Stat(root, name)
 		return err == nil
 	}
+	apparmorRestricts := sysctlIs("kernel.apparmor_restrict_unprivileged_userns", "1")
 	if exists(".dockerenv") || exists("run/.containerenv") || exists("run/secrets/kubernetes.io") {
-		fix = append(fix, "Start this container with these options (in Kubernetes: unconfined seccomp and AppArmor profiles, and procMount: Unmasked):",
-			"  --security-opt seccomp=unconfined --security-opt apparmor=unconfined --security-opt systempaths=unconfined")
-		if is("kernel.apparmor_restrict_unprivileged_userns", "1") {
-			fix = append(fix, "On its host, whose AppArmor restricts user namespaces:", "  sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0")
+		fix = append(fix, "Start this container with these options "+
+			"(in Kubernetes: unconfined seccomp and AppArmor profiles, and procMount: Unmasked):",
+			"  --security-opt seccomp=unconfined --security-opt apparmor=unconfined "+
+				"--security-opt systempaths=unconfined")
+		if apparmorRestricts {
+			fix = append(fix,
+				"On its host, whose AppArmor restricts user namespaces:",
+				"  sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0")
 		}
-	} else if is("kernel.apparmor_restrict_unprivileged_userns", "1") {
-		fix = append(fix, "AppArmor restricts user namespaces, as on Ubuntu 24.04 and later. Allow them for bubblewrap alone:",
-			"  echo 'abi <abi/4.0>, profile handoff-bwrap /usr/bin/bwrap flags=(unconfined) { userns, }' | sudo tee /etc/apparmor.d/handoff-bwrap",
+	} else if apparmorRestricts {
+		fix = append(fix,
+			"AppArmor restricts user namespaces, as on Ubuntu 24.04 and later. Allow them for bubblewrap alone:",
+			"  echo 'abi <abi/4.0>, profile handoff-bwrap /usr/bin/bwrap flags=(unconfined) { userns, }'"+
+				" | sudo tee /etc/apparmor.d/handoff-bwrap",
 			"  sudo apparmor_parser -r /etc/apparmor.d/handoff-bwrap")
 	}
 	for _, setting := range []string{"user.max_user_namespaces=16384", "kernel.unprivileged_userns_clone=1"} {
-		if sysctl, _, _ := strings.Cut(setting, "="); is(sysctl, "0") {
-			fix = append(fix, sysctl+" is 0. On the host:", "  echo "+setting+" | sudo tee -a /etc/sysctl.d/60-handoff.conf && sudo sysctl --system")
+		if sysctl, _, _ := strings.Cut(setting, "="); sysctlIs(sysctl, "0") {
+			fix = append(fix, sysctl+" is 0. On the host:",
+				"  echo "+setting+" | sudo tee -a /etc/sysctl.d/60-handoff.conf && sudo sysctl --system")
 		}
 	}
 	if fix == nil {
-		fix = []string{"No sysctl forbids user namespaces here. Look for a seccomp filter, an SELinux denial, a container's",
-			"default profile, or RestrictNamespaces= or ProtectKernelTunables= in a systemd unit."}
+		fix = []string{
+			"No sysctl forbids user namespaces here. Look for a seccomp filter, an SELinux denial, a container's",
+			"default profile, or RestrictNamespaces= or ProtectKernelTunables= in a systemd unit.",
+		}
 	}
 	return fix
 }

@@ -31,7 +31,7 @@ type Proxy struct {
 	public, trusted http.Handler
 	server          *http.Server
 	listener        net.Listener
-	hangUp          context.CancelFunc
+	disconnect      context.CancelFunc
 
 	mu      sync.Mutex
 	refused []string
@@ -48,10 +48,10 @@ func Listen(socket string, rules Rules) (*Proxy, error) {
 		listener.Close()
 		return nil, fmt.Errorf("start the egress proxy: %w", err)
 	}
-	ctx, hangUp := context.WithCancel(context.Background())
-	p := &Proxy{rules: rules, hangUp: hangUp, listener: netutil.LimitListener(listener, maxConnections)}
-	p.public = p.screen(ctx, nil)
-	p.trusted = p.screen(ctx, []smokescreen.RuleRange{
+	ctx, disconnect := context.WithCancel(context.Background())
+	p := &Proxy{rules: rules, disconnect: disconnect, listener: netutil.LimitListener(listener, maxConnections)}
+	p.public = p.newSmokescreen(ctx, nil)
+	p.trusted = p.newSmokescreen(ctx, []smokescreen.RuleRange{
 		{Net: net.IPNet{IP: net.IPv4zero, Mask: net.CIDRMask(0, 32)}},
 		{Net: net.IPNet{IP: net.IPv6zero, Mask: net.CIDRMask(0, 128)}},
 	})
@@ -65,7 +65,7 @@ func Listen(socket string, rules Rules) (*Proxy, error) {
 }
 
 // Refused lists the first hosts that were refused, each once. The sandbox
-// chose these names: treat them as its text.
+// chose these names: treat them as untrusted text.
 func (p *Proxy) Refused() []string {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -75,24 +75,25 @@ func (p *Proxy) Refused() []string {
 // Close ends every connection and removes the socket.
 func (p *Proxy) Close() error {
 	defer p.listener.Close() // the server may not have taken it over yet
-	defer p.hangUp()
+	defer p.disconnect()
 	return p.server.Close()
 }
 
-// route judges the name before any lookup, so a refused name reaches no resolver.
+// route checks the name before any DNS lookup, so a refused name reaches no resolver.
 func (p *Proxy) route(w http.ResponseWriter, r *http.Request) {
 	r.Header.Del("X-Upstream-Https-Proxy") // smokescreen would let the client pick the next hop
 	r.Host = r.URL.Host
-	host, port := r.URL.Hostname(), portOf(r.URL)
+	host := r.URL.Hostname()
+	port := portOf(r.URL)
 	switch {
 	case host == "":
 		http.Error(w, "not a proxy request", http.StatusBadRequest)
-	case listed(p.rules.Trusted, host, port):
+	case p.rules.Trusts(host, port):
 		p.trusted.ServeHTTP(w, r)
 	case p.rules.Public || listed(p.rules.Hosts, host, port):
 		p.public.ServeHTTP(w, r)
 	default:
-		p.refuse(host)
+		p.recordRefusal(host)
 		http.Error(w, "The sandbox may not connect to "+host+".", http.StatusForbidden)
 	}
 }
@@ -104,25 +105,27 @@ func portOf(u *url.URL) string {
 	return cmp.Or(u.Port(), "80")
 }
 
-// screen builds a smokescreen that dials public addresses and those in extra.
-func (p *Proxy) screen(ctx context.Context, extra []smokescreen.RuleRange) http.Handler {
+// newSmokescreen builds a proxy that dials public addresses and those in extra.
+func (p *Proxy) newSmokescreen(ctx context.Context, extra []smokescreen.RuleRange) http.Handler {
 	config := smokescreen.NewConfig()
 	config.Log.SetOutput(io.Discard)
 	config.AllowRanges = extra
 	config.ShuttingDown.Store(false)
-	config.ConnTracker = conntrack.NewTracker(config.IdleTimeout, config.MetricsClient, config.Log, config.ShuttingDown, nil)
-	config.ProxyDialTimeout = func(_ context.Context, network, address string, timeout time.Duration) (net.Conn, error) {
-		conn, err := (&net.Dialer{Timeout: timeout}).DialContext(ctx, network, address)
+	config.ConnTracker = conntrack.NewTracker(
+		config.IdleTimeout, config.MetricsClient, config.Log, config.ShuttingDown, nil)
+	config.ProxyDialTimeout = func(_ context.Context, network, addr string, timeout time.Duration) (net.Conn, error) {
+		conn, err := (&net.Dialer{Timeout: timeout}).DialContext(ctx, network, addr)
 		if err != nil {
 			return nil, err
 		}
-		return bind(ctx, conn), nil
+		return closeOnDone(ctx, conn), nil
 	}
 	config.RejectResponseHandlerWithCtx = func(request *smokescreen.SmokescreenContext, response *http.Response) {
 		// Smokescreen refuses with 407, which sends clients looking for a password.
 		if response.StatusCode == http.StatusProxyAuthRequired {
-			response.StatusCode, response.Status = http.StatusForbidden, http.StatusText(http.StatusForbidden)
-			p.refuse((&url.URL{Host: request.RequestedHost}).Hostname())
+			response.StatusCode = http.StatusForbidden
+			response.Status = http.StatusText(http.StatusForbidden)
+			p.recordRefusal((&url.URL{Host: request.RequestedHost}).Hostname())
 		}
 	}
 	config.PostDecisionRequestHandler = func(r *http.Request) error {
@@ -139,7 +142,7 @@ func (p *Proxy) screen(ctx context.Context, extra []smokescreen.RuleRange) http.
 	return proxy
 }
 
-func (p *Proxy) refuse(host string) {
+func (p *Proxy) recordRefusal(host string) {
 	host = canonical(host[:min(len(host), maxHostLength)])
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -155,7 +158,7 @@ type boundConn struct {
 	release func() bool
 }
 
-func bind(ctx context.Context, conn net.Conn) net.Conn {
+func closeOnDone(ctx context.Context, conn net.Conn) net.Conn {
 	return boundConn{conn, context.AfterFunc(ctx, func() { conn.Close() })}
 }
 
@@ -174,5 +177,5 @@ func (l boundListener) Accept() (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	return bind(l.ctx, conn), nil
+	return closeOnDone(l.ctx, conn), nil
 }

@@ -16,6 +16,9 @@ type Rules struct {
 	Trusted []string // these names, even at private addresses
 }
 
+// Trusts reports whether a host may be reached even at a private address.
+func (r Rules) Trusts(host, port string) bool { return listed(r.Trusted, host, port) }
+
 func listed(names []string, host, port string) bool {
 	host = canonical(host)
 	return host != "" && slices.ContainsFunc(names, func(name string) bool {

@@ -38,13 +38,15 @@ func Saved(dataDir string) (*Credentials, error) {
 
 // Restore saves credentials, which may be nil. It never replaces others.
 func Restore(dataDir string, credentials *Credentials) error {
-	switch present, err := Saved(dataDir); {
+	present, err := Saved(dataDir)
+	switch {
 	case err != nil || credentials == nil:
 		return err
 	case present == nil:
 		return save(dataDir, credentials.App, credentials.Key)
 	case *present != *credentials:
-		return fmt.Errorf("%s holds other credentials: restore into a new data folder", filepath.Join(dataDir, savedFolder))
+		dir := filepath.Join(dataDir, savedFolder)
+		return fmt.Errorf("%s holds other credentials: restore into a new data folder", dir)
 	}
 	return nil
 }

@@ -1,4 +1,4 @@
-// Package enroll is the first start: it serves /setup, registers the GitHub App
+// Package enroll runs at the first start: it serves /setup, registers the GitHub App
 // by the manifest flow, and keeps the App's credentials in the data folder.
 package enroll
 
@@ -30,15 +30,15 @@ func Needed(settings config.Settings) bool {
 // A Setup registers one App.
 type Setup struct {
 	settings config.Settings
-	listener lent
+	listener borrowedListener
 	page     *page.Page
-	// token is printed in the terminal. The page's own form carries pass in its place, so no page holds the token.
-	token, pass string
+	// token is printed in the terminal. The page's own form uses formToken, so no page contains the token.
+	token, formToken string
 
 	mu sync.Mutex
 	// addresses has the public URL that each state was offered with, by the state's hash.
 	addresses map[[sha256.Size]byte]string
-	// fetched is an App that GitHub has handed over, kept so that a reload can try the rest again.
+	// fetched is an App that GitHub has returned, kept so that a reload can try the rest again.
 	fetched *registration
 	done    bool
 }
@@ -51,7 +51,9 @@ type registration struct {
 // New checks the other settings, and that credentials can be saved.
 func New(settings config.Settings, listener *net.TCPListener) (*Setup, error) {
 	complete := settings
-	complete.AppID, complete.PrivateKeyFile, complete.WebhookSecret = 1, "to come", "to come"
+	complete.AppID = 1
+	complete.PrivateKeyFile = "placeholder"
+	complete.WebhookSecret = "placeholder"
 	if err := complete.Validate(); err != nil {
 		return nil, err
 	}
@@ -59,8 +61,8 @@ func New(settings config.Settings, listener *net.TCPListener) (*Setup, error) {
 		return nil, err
 	}
 	return &Setup{
-		settings: settings, listener: lent{listener}, page: page.New(files, "setup.html", nil),
-		token: rand.Text(), pass: rand.Text(), addresses: map[[sha256.Size]byte]string{},
+		settings: settings, listener: borrowedListener{listener}, page: page.New(files, "setup.html", nil),
+		token: rand.Text(), formToken: rand.Text(), addresses: map[[sha256.Size]byte]string{},
 	}, nil
 }
 
@@ -70,7 +72,8 @@ func (s *Setup) URL() string {
 	if net.ParseIP(host).IsUnspecified() {
 		host = "localhost"
 	}
-	return cmp.Or(strings.TrimRight(s.settings.PublicURL, "/"), "http://"+net.JoinHostPort(host, port)) + "/setup?token=" + s.token
+	base := cmp.Or(strings.TrimRight(s.settings.PublicURL, "/"), "http://"+net.JoinHostPort(host, port))
+	return base + "/setup?token=" + s.token
 }
 
 // Serve answers until the App's credentials are saved or ctx ends, and reports whether they are.
@@ -82,22 +85,22 @@ func (s *Setup) Serve(ctx context.Context) (registered bool, err error) {
 	if err := web.Serve(s.listener); !errors.Is(err, http.ErrServerClosed) {
 		return false, err
 	}
-	return s.closed(), s.listener.SetDeadline(time.Time{})
+	return s.isDone(), s.listener.SetDeadline(time.Time{})
 }
 
-// closed waits for a registration that is under way.
-func (s *Setup) closed() bool {
+// isDone waits for a registration that is under way.
+func (s *Setup) isDone() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.done
 }
 
-// A lent listener stops accepting when it is closed, but keeps its socket.
-type lent struct{ *net.TCPListener }
+// A borrowedListener stops accepting when it is closed, but keeps its socket.
+type borrowedListener struct{ *net.TCPListener }
 
-func (l lent) Close() error { return l.SetDeadline(time.Unix(1, 0)) }
+func (l borrowedListener) Close() error { return l.SetDeadline(time.Unix(1, 0)) }
 
-func (l lent) Accept() (net.Conn, error) {
+func (l borrowedListener) Accept() (net.Conn, error) {
 	conn, err := l.TCPListener.Accept()
 	if errors.Is(err, os.ErrDeadlineExceeded) {
 		return nil, http.ErrServerClosed
@@ -110,17 +113,18 @@ func (s *Setup) routes() http.Handler {
 		http.Error(w, "Handoff is waiting for its setup", http.StatusServiceUnavailable)
 	}
 	mux := http.NewServeMux()
-	mux.HandleFunc("GET /setup", s.offer)
+	mux.HandleFunc("GET /setup", s.showForm)
 	mux.HandleFunc("GET /setup/callback", s.finish)
 	mux.Handle("GET /assets/", page.Assets())
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("/readyz", notReady)
 	mux.HandleFunc("/webhook", notReady)
 	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) {
-		page.Problem(w, http.StatusServiceUnavailable, "Handoff is not set up yet", "Open the link that handoff serve printed in its terminal.")
+		page.Problem(w, http.StatusServiceUnavailable, "Handoff is not set up yet",
+			"Open the link that handoff serve printed in its terminal.")
 	})
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if s.closed() { // a browser opened this connection ahead of time; its next one reaches the App
+		if s.isDone() { // a browser opened this connection ahead of time; its next one reaches the App
 			w.Header().Set("Location", "/"+strings.TrimLeft(r.URL.RequestURI(), "/"))
 			w.WriteHeader(http.StatusTemporaryRedirect)
 			return
@@ -129,14 +133,14 @@ func (s *Setup) routes() http.Handler {
 	})
 }
 
-func (s *Setup) admits(r *http.Request) bool {
+func (s *Setup) hasToken(r *http.Request) bool {
 	same := func(field, secret string) bool {
 		return subtle.ConstantTimeCompare([]byte(r.FormValue(field)), []byte(secret)) == 1
 	}
-	return same("token", s.token) || same("pass", s.pass)
+	return same("token", s.token) || same("pass", s.formToken)
 }
 
-// newState returns the value by which GitHub's answer shows that it follows from a page of ours.
+// newState returns a random value that GitHub sends back, which proves that the registration started here.
 func (s *Setup) newState(address string) string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -150,12 +154,14 @@ func (s *Setup) finish(w http.ResponseWriter, r *http.Request) {
 	defer s.mu.Unlock()
 	address, offered := s.addresses[sha256.Sum256([]byte(r.FormValue("state")))]
 	if !offered || r.FormValue("code") == "" {
-		page.Problem(w, http.StatusForbidden, "This registration did not begin here", "Start again from the link that handoff serve printed in its terminal.")
+		page.Problem(w, http.StatusForbidden, "This registration was not started on this server",
+			"Start again from the link that handoff serve printed in its terminal.")
 		return
 	}
-	// The code works once, so a browser that leaves must not interrupt its use.
+	// The code works once, so carry on even if the browser disconnects.
 	if err := s.register(context.WithoutCancel(r.Context()), r.FormValue("code"), address); err != nil {
-		page.Problem(w, http.StatusBadGateway, "Setup did not finish", fmt.Sprintf("Handoff could not %v. Reload this page to try again, or start again from the link in the terminal.", err))
+		page.Problem(w, http.StatusBadGateway, "Setup did not finish",
+			fmt.Sprintf("Handoff could not %v. Reload this page, or start again from the link in the terminal.", err))
 		return
 	}
 	s.done = true
@@ -174,22 +180,23 @@ func (s *Setup) register(ctx context.Context, code, address string) error {
 		}
 		s.fetched = &registration{converted, code}
 	}
-	made := s.fetched
-	app, err := github.NewApp(s.settings.APIURL(), made.AppID, []byte(made.PrivateKey))
+	created := s.fetched
+	app, err := github.NewApp(s.settings.APIURL(), created.AppID, []byte(created.PrivateKey))
 	if err != nil {
 		return fmt.Errorf("read the App's key: %w", err)
 	}
-	if made.WebhookSecret == "" {
+	if created.WebhookSecret == "" {
 		secret := rand.Text() + rand.Text()
 		if err := app.SetWebhookSecret(ctx, secret); err != nil {
 			return err
 		}
-		made.WebhookSecret = secret
+		created.WebhookSecret = secret
 	}
 	if err := save(s.settings.DataDir, saved{
-		AppID: made.AppID, WebhookSecret: made.WebhookSecret, ClientID: made.ClientID, ClientSecret: made.ClientSecret,
+		AppID: created.AppID, WebhookSecret: created.WebhookSecret,
+		ClientID: created.ClientID, ClientSecret: created.ClientSecret,
 		PublicURL: address, GitHubURL: s.settings.GitHubURL, GitHubAPIURL: s.settings.GitHubAPIURL,
-	}, made.PrivateKey); err != nil {
+	}, created.PrivateKey); err != nil {
 		return fmt.Errorf("save the App's credentials: %w", err)
 	}
 	return nil

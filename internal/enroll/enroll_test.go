@@ -66,7 +66,7 @@ func (s *start) ask(address string, form url.Values, status int) string {
 	if response.StatusCode != status {
 		s.t.Fatalf("%s answers %d, want %d:\n%s", address, response.StatusCode, status, body)
 	}
-	if shown := fmt.Sprint(body, response.Header); strings.Contains(shown, s.token) || status == http.StatusForbidden && strings.Contains(shown, s.pass) {
+	if shown := fmt.Sprint(body, response.Header); strings.Contains(shown, s.token) || status == http.StatusForbidden && strings.Contains(shown, s.formToken) {
 		s.t.Errorf("%s shows a secret", address)
 	}
 	if target := response.Header.Get("Location"); target != "" {
@@ -95,7 +95,7 @@ func (s *start) complete(callback string) config.Settings {
 }
 
 func TestManifestIsTheOneAtTheRoot(t *testing.T) {
-	if string(must(files.ReadFile("app.yml"))) != string(must(os.ReadFile("../../app.yml"))) {
+	if string(manifestYAML) != string(must(os.ReadFile("../../app.yml"))) {
 		t.Error("copy app.yml to internal/enroll")
 	}
 }

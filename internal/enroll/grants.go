@@ -1,10 +1,17 @@
 package enroll
 
 import (
+	_ "embed"
+
 	"github.com/goccy/go-yaml"
 
 	"github.com/handoff-gate/handoff/internal/github"
 )
+
+// app.yml is a copy of the one at the root, which embed cannot reach.
+//
+//go:embed app.yml
+var manifestYAML []byte
 
 // Grants are the permissions and events that the manifest asks for.
 func Grants() (github.Grants, error) {
@@ -12,9 +19,6 @@ func Grants() (github.Grants, error) {
 		Permissions map[string]string `yaml:"default_permissions"`
 		Events      []string          `yaml:"default_events"`
 	}
-	text, err := files.ReadFile("app.yml")
-	if err == nil {
-		err = yaml.Unmarshal(text, &manifest)
-	}
+	err := yaml.Unmarshal(manifestYAML, &manifest)
 	return github.Grants(manifest), err
 }

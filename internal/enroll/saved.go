@@ -34,8 +34,9 @@ type saved struct {
 // Settings that name another App get nothing.
 func Load(settings config.Settings) (config.Settings, error) {
 	settings, err := withSaved(settings)
-	// With only Enterprise's API named, setup and sign-in must not lead to github.com.
-	if api := settings.APIURL(); settings.GitHubURL == config.DefaultSettings().GitHubURL {
+	// If only an Enterprise API is set, setup and sign-in must not lead to github.com.
+	api := settings.APIURL()
+	if settings.GitHubURL == config.DefaultSettings().GitHubURL {
 		for _, web := range []string{strings.TrimSuffix(api, "/api/v3"), strings.Replace(api, "://api.", "://", 1)} {
 			if (config.Settings{GitHubURL: web}).APIURL() == api {
 				settings.GitHubURL = web
@@ -50,16 +51,19 @@ func withSaved(settings config.Settings) (config.Settings, error) {
 		return settings, nil
 	}
 	dir := filepath.Join(settings.DataDir, savedFolder)
-	text, err := os.ReadFile(filepath.Join(dir, savedFile))
+	file := filepath.Join(dir, savedFile)
+	text, err := os.ReadFile(file)
 	if errors.Is(err, fs.ErrNotExist) {
 		return settings, nil
-	} else if err != nil {
-		return settings, fmt.Errorf("read the saved credentials: %w; HANDOFF_DATA_DIR must name a folder of the user who runs the server", err)
+	}
+	if err != nil {
+		return settings, fmt.Errorf("read the saved credentials: %w; "+
+			"HANDOFF_DATA_DIR must name a folder of the user who runs the server", err)
 	}
 	var app saved
 	// The decoder's error is left out, since it can quote a secret.
 	if json.Unmarshal(text, &app) != nil || app.AppID <= 0 {
-		return settings, fmt.Errorf("%s is damaged: restore it, or remove %s to register a new App", filepath.Join(dir, savedFile), dir)
+		return settings, fmt.Errorf("%s is damaged: restore it, or remove %s to register a new App", file, dir)
 	}
 	if settings.AppID != 0 && settings.AppID != app.AppID {
 		return settings, nil
@@ -83,7 +87,7 @@ func withSaved(settings config.Settings) (config.Settings, error) {
 // checkSave fails if save would, since GitHub hands out an App's credentials only once.
 func checkSave(dataDir string) error {
 	dir := filepath.Join(dataDir, savedFolder)
-	if err := os.Remove(dir); errors.Is(err, fs.ErrExist) { // an empty one may go
+	if err := os.Remove(dir); errors.Is(err, fs.ErrExist) { // removes the folder only if it is empty
 		return fmt.Errorf("%s has no %s: restore it, or remove the folder to register a new App", dir, savedFile)
 	}
 	draft, err := writeDraft(dataDir, saved{}, "trial")
@@ -117,7 +121,10 @@ func writeDraft(dataDir string, app saved, key string) (string, error) {
 		return "", err
 	}
 	text, _ := json.MarshalIndent(app, "", "  ") // plain values always encode
-	if err := errors.Join(writePrivate(filepath.Join(draft, savedFile), string(text)+"\n"), writePrivate(filepath.Join(draft, keyFile), key)); err != nil {
+	if err := errors.Join(
+		writePrivate(filepath.Join(draft, savedFile), string(text)+"\n"),
+		writePrivate(filepath.Join(draft, keyFile), key),
+	); err != nil {
 		return "", errors.Join(err, os.RemoveAll(draft))
 	}
 	return draft, nil

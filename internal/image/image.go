@@ -18,7 +18,10 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 )
 
-const rootDir, envFile = "root", "env.json"
+const (
+	rootDir = "root"
+	envFile = "env.json"
+)
 
 // Image is an unpacked image. Runs share Root, so mount it read-only. Its
 // links may be absolute: on the host, read it only through os.Root.
@@ -43,7 +46,7 @@ func pull(ctx context.Context, ref, cacheDir string, transport http.RoundTripper
 		return Image{}, err
 	}
 	if digest, err := v1.NewHash(reference.Identifier()); err == nil {
-		if img, err := load(entry(cacheDir, digest)); err == nil {
+		if img, err := load(folderFor(cacheDir, digest)); err == nil {
 			return img, nil
 		}
 	}
@@ -52,7 +55,7 @@ func pull(ctx context.Context, ref, cacheDir string, transport http.RoundTripper
 	if err != nil {
 		return Image{}, err
 	}
-	dir := entry(cacheDir, found.Digest)
+	dir := folderFor(cacheDir, found.Digest)
 	if img, err := load(dir); err == nil {
 		return img, nil
 	}
@@ -66,7 +69,7 @@ func pull(ctx context.Context, ref, cacheDir string, transport http.RoundTripper
 	return load(dir)
 }
 
-func entry(cacheDir string, digest v1.Hash) string {
+func folderFor(cacheDir string, digest v1.Hash) string {
 	return filepath.Join(cacheDir, digest.Hex+"-"+runtime.GOARCH)
 }
 
@@ -104,7 +107,8 @@ func store(ctx context.Context, source v1.Image, dir string) error {
 	if err := flatten(ctx, source, filepath.Join(partial, rootDir), budget{maxBytes, maxEntries}); err != nil {
 		return err
 	}
-	if err := errors.Join(os.WriteFile(filepath.Join(partial, envFile), env, 0o644), os.Chmod(partial, 0o755)); err != nil {
+	err = errors.Join(os.WriteFile(filepath.Join(partial, envFile), env, 0o644), os.Chmod(partial, 0o755))
+	if err != nil {
 		return err
 	}
 	if err := os.Rename(partial, dir); !errors.Is(err, os.ErrExist) { // another call may have been first

@@ -2,6 +2,7 @@ package image
 
 import (
 	"archive/tar"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,7 +29,7 @@ type budget struct{ bytes, entries int64 }
 type unpacker struct {
 	root        *os.Root
 	limit, used budget
-	fresh       map[string]bool // what this layer has written, and the folders above
+	inLayer     map[string]bool // what this layer has written, and the folders above
 }
 
 // flatten applies the layers from the bottom up. mutate.Extract goes from the
@@ -61,16 +62,12 @@ func (u *unpacker) apply(ctx context.Context, layer v1.Layer) error {
 		return err
 	}
 	defer stream.Close()
-	u.fresh = map[string]bool{".": true}
-	for archive := tar.NewReader(stream); ctx.Err() == nil; {
+	u.inLayer = map[string]bool{".": true}
+	archive := tar.NewReader(stream)
+	for ctx.Err() == nil {
 		header, err := archive.Next()
 		if errors.Is(err, io.EOF) {
-			// The layer's digest is checked when its last byte is read.
-			if _, err = io.CopyN(io.Discard, stream, 16<<20); errors.Is(err, io.EOF) {
-				return nil
-			} else if err == nil {
-				return errors.New("data follows the end of the archive")
-			}
+			return readToEnd(stream)
 		}
 		if err != nil {
 			return err
@@ -87,6 +84,15 @@ func (u *unpacker) apply(ctx context.Context, layer v1.Layer) error {
 	return ctx.Err()
 }
 
+// readToEnd is needed because a layer's digest is checked when its last byte is read.
+func readToEnd(stream io.Reader) error {
+	_, err := io.CopyN(io.Discard, stream, 16<<20)
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	return cmp.Or(err, errors.New("data follows the end of the archive"))
+}
+
 func relative(name string) string { return path.Clean(strings.TrimLeft(name, "/")) }
 
 func (u *unpacker) add(header *tar.Header, content io.Reader) error {
@@ -94,7 +100,8 @@ func (u *unpacker) add(header *tar.Header, content io.Reader) error {
 	if name == "." {
 		return nil
 	}
-	parent, base := path.Dir(name), path.Base(name)
+	parent := path.Dir(name)
+	base := path.Base(name)
 	if base == opaque {
 		return u.clear(parent)
 	}
@@ -108,12 +115,12 @@ func (u *unpacker) add(header *tar.Header, content io.Reader) error {
 		if err := u.root.RemoveAll(name); err != nil {
 			return err
 		}
-		delete(u.fresh, name)
+		delete(u.inLayer, name)
 	}
 	if header.Typeflag == tar.TypeDir {
 		return u.mkdirs(name)
 	}
-	u.fresh[name] = true
+	u.inLayer[name] = true
 	switch header.Typeflag {
 	case tar.TypeReg, tar.TypeGNUSparse:
 		return u.write(name, header, content)
@@ -127,16 +134,18 @@ func (u *unpacker) add(header *tar.Header, content io.Reader) error {
 
 // mkdirs makes a folder and those above it, open to all whatever the umask.
 func (u *unpacker) mkdirs(dir string) error {
-	if u.fresh[dir] {
+	if u.inLayer[dir] {
 		return nil
 	}
 	if err := u.mkdirs(path.Dir(dir)); err != nil {
 		return err
 	}
-	u.fresh[dir] = true
-	if err := u.root.Mkdir(dir, 0o755); errors.Is(err, fs.ErrExist) {
+	u.inLayer[dir] = true
+	err := u.root.Mkdir(dir, 0o755)
+	if errors.Is(err, fs.ErrExist) {
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	return u.root.Chmod(dir, 0o755)
@@ -158,7 +167,7 @@ func (u *unpacker) write(name string, header *tar.Header, content io.Reader) err
 
 // hide deletes what the layers below have at name, and keeps this layer's own.
 func (u *unpacker) hide(name string) error {
-	if u.fresh[name] {
+	if u.inLayer[name] {
 		return u.clear(name)
 	}
 	return u.root.RemoveAll(name)

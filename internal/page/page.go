@@ -1,4 +1,4 @@
-// Package page is the look that every web page shares: the layout, the style sheet and the security headers.
+// Package page holds what every web page shares: the layout, the style sheet and the security headers.
 package page
 
 import (
@@ -17,7 +17,8 @@ var assets embed.FS
 //go:embed layout.html problem.html
 var templates embed.FS
 
-const policy = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self'; base-uri 'none'; frame-ancestors 'none'; form-action 'self'"
+const contentPolicy = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self'; " +
+	"base-uri 'none'; frame-ancestors 'none'; form-action 'self'"
 
 // Assets serves the files under /assets/.
 func Assets() http.Handler {
@@ -31,11 +32,11 @@ func Assets() http.Handler {
 // A Page is a template inside the layout.
 type Page struct{ template *template.Template }
 
-// New reads the templates that match name, which may be several patterns with spaces between.
-// They define "title" and "main", and may define "head" and "nav". It panics on a broken one, as they are embedded.
-func New(files fs.FS, name string, funcs template.FuncMap) *Page {
+// New reads the templates that match the patterns, which are separated by spaces. They must define "title" and
+// "main", and may define "head" and "nav". A broken template is a bug, so New panics on one.
+func New(files fs.FS, patterns string, funcs template.FuncMap) *Page {
 	layout := template.Must(template.New("layout.html").Funcs(funcs).ParseFS(templates, "layout.html"))
-	return &Page{template.Must(layout.ParseFS(files, strings.Fields(name)...))}
+	return &Page{template.Must(layout.ParseFS(files, strings.Fields(patterns)...))}
 }
 
 // Write sends the page. Its forms may lead to this server and to formTargets, which are origins.
@@ -47,7 +48,7 @@ func (p *Page) Write(w http.ResponseWriter, status int, data any, formTargets ..
 	}
 	header := w.Header()
 	header.Set("Content-Type", "text/html; charset=utf-8")
-	header.Set("Content-Security-Policy", strings.Join(append([]string{policy}, formTargets...), " "))
+	header.Set("Content-Security-Policy", strings.Join(append([]string{contentPolicy}, formTargets...), " "))
 	header.Set("X-Content-Type-Options", "nosniff")
 	header.Set("Cache-Control", "no-store")
 	// With no-referrer, a browser would send our own forms with "Origin: null".

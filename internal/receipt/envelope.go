@@ -41,10 +41,8 @@ type subject struct {
 
 // Sign returns the receipt's envelope, as JSON on one line.
 func (k Key) Sign(ctx context.Context, r Receipt) ([]byte, error) {
-	payload, err := json.Marshal(statement{
-		Type: intoto.StatementTypeUri, PredicateType: predicateType, Predicate: r,
-		Subject: []subject{{Name: r.Repository, Digest: map[string]string{intoto.AlgorithmGitCommit.String(): r.Commit}}},
-	})
+	commit := subject{Name: r.Repository, Digest: map[string]string{intoto.AlgorithmGitCommit.String(): r.Commit}}
+	payload, err := json.Marshal(statement{intoto.StatementTypeUri, []subject{commit}, predicateType, r})
 	if err != nil {
 		return nil, err
 	}
@@ -59,10 +57,10 @@ func (k Key) Sign(ctx context.Context, r Receipt) ([]byte, error) {
 	return json.Marshal(envelope)
 }
 
-// Verify returns the receipt in an envelope that this key has signed. Any other gives ErrUnproven.
+// Verify returns the receipt in an envelope that this key has signed. Otherwise it returns ErrUnproven.
 // The text may also be Markdown, such as the gate's, with the envelope in a fence.
 func (k PublicKey) Verify(ctx context.Context, saved []byte) (Receipt, error) {
-	text := decoded(saved)
+	text := toUTF8(saved)
 	if m := fenced.FindSubmatch(text); m != nil {
 		text = m[1]
 	}
@@ -75,7 +73,7 @@ func (k PublicKey) Verify(ctx context.Context, saved []byte) (Receipt, error) {
 	_ = json.Unmarshal(text, &fields) // it has just been read as an object
 	for name := range fields {
 		if name != "payload" && strings.EqualFold(name, "payload") {
-			return Receipt{}, fmt.Errorf("%w: it has a field %q, which a DSSE envelope lacks", ErrUnproven, name)
+			return Receipt{}, fmt.Errorf("%w: %q is not a field of a DSSE envelope", ErrUnproven, name)
 		}
 	}
 	verifier, err := dsse.NewEnvelopeVerifier(verifier{k})
@@ -92,7 +90,7 @@ func (k PublicKey) Verify(ctx context.Context, saved []byte) (Receipt, error) {
 	return receipt, nil
 }
 
-// Read returns the receipt in an envelope without checking its signature, for a caller who trusts where it came from.
+// Read returns the receipt in an envelope without checking its signature. Use it only on a trusted source.
 func Read(text []byte) (Receipt, error) {
 	envelope, err := readEnvelope(text)
 	if err != nil {
@@ -101,9 +99,9 @@ func Read(text []byte) (Receipt, error) {
 	return receiptIn(envelope)
 }
 
-// decoded reads a file as an editor or PowerShell saved it.
-func decoded(saved []byte) []byte {
-	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), saved) // what is damaged does not parse
+// toUTF8 undoes the byte order mark or UTF-16 that an editor or PowerShell may have saved.
+func toUTF8(saved []byte) []byte {
+	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), saved) // damaged text fails to parse later
 	return text
 }
 
@@ -119,7 +117,7 @@ func readEnvelope(text []byte) (*dsse.Envelope, error) {
 }
 
 func receiptIn(envelope *dsse.Envelope) (Receipt, error) {
-	// Strictly, or the spare bits of the last character could change unnoticed.
+	// Decode strictly, or the spare bits of the last character could change unnoticed.
 	payload, err := base64.StdEncoding.Strict().DecodeString(envelope.Payload)
 	if err != nil {
 		return Receipt{}, fmt.Errorf("its payload is damaged: %w", err)

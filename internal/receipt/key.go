@@ -32,7 +32,7 @@ func (k PublicKey) PEM() []byte {
 
 // ParsePublicKey reads a key in PEM form.
 func ParsePublicKey(text []byte) (PublicKey, error) {
-	if block, _ := pem.Decode(bytes.TrimSpace(decoded(text))); block != nil {
+	if block, _ := pem.Decode(bytes.TrimSpace(toUTF8(text))); block != nil {
 		parsed, _ := x509.ParsePKIXPublicKey(block.Bytes) // nil for any other content
 		if public, ok := parsed.(ed25519.PublicKey); ok {
 			return PublicKey{public}, nil

@@ -40,19 +40,19 @@ type Receipt struct {
 	Claims    []Claim           `json:"claims,omitempty"`
 	Findings  []Finding         `json:"findings"`
 	Approvals []checks.Approval `json:"approvals"`
-	// PermittedBy is who let a fork's commit run.
+	// PermittedBy is who allowed an untrusted commit to run.
 	PermittedBy string    `json:"permitted_by,omitempty"`
 	DecidedAt   time.Time `json:"decided_at"`
 }
 
 // Policy identifies the rules of the repository.
 type Policy struct {
-	// SHA256 is that of the policy file, which is empty where the defaults apply.
+	// SHA256 is the hash of the policy file, or of an empty file if the defaults apply.
 	SHA256 string `json:"sha256"`
 	Mode   string `json:"mode"`
 }
 
-// A Handoff is the latest one. Said holds its sender's words, artifacts and omitted context among them; they are claims.
+// A Handoff is the latest one. Said is what its sender wrote, and has not been verified.
 type Handoff struct {
 	ID string `json:"id"`
 	// Sender is the GitHub account that posted it, and Receiver its `to`.
@@ -99,7 +99,7 @@ type Check struct {
 	Seconds float64 `json:"seconds,omitempty"`
 }
 
-// A Claim is of the kind "verified" only if the checks in By bear it out.
+// A Claim is of the kind "verified" only if the checks in By prove it.
 type Claim struct {
 	Text string             `json:"claim"`
 	Kind comments.ClaimKind `json:"kind"`
@@ -116,17 +116,21 @@ type Finding struct {
 	LiftedBy string       `json:"lifted_by,omitempty"`
 }
 
-// New describes a verdict that has an outcome. policySHA256 is the hash of the policy's file. The caller sets DecidedAt.
+// New describes a verdict that has an outcome. The caller sets DecidedAt.
 func New(v checks.Verdict, facts checks.Facts, policy config.Policy, policySHA256 string) Receipt {
 	pull := facts.Pull
 	r := Receipt{
-		Verdict: "blocked", Outcome: v.Outcome, Exempt: v.Exempt, RepositoryID: pull.RepositoryID, PullRequest: max(pull.Number, 0),
-		Author: pull.Author.Login, Branch: pull.Branch, BaseBranch: pull.BaseBranch, Commit: v.Commit, MergeBase: pull.MergeBase,
-		Policy: Policy{SHA256: policySHA256, Mode: policy.Mode}, PermittedBy: v.PermittedBy,
-		Chain:     each(v.Chain, linkOf),
-		Authority: each(v.Rules, func(r checks.Rule) Rule { return Rule(r) }),
-		Claims:    each(v.Claims, func(c checks.Claim) Claim { return Claim(c) }),
-		Checks:    each(v.Checks, checkOf), Findings: each(v.Findings, findingOf), Approvals: []checks.Approval{},
+		Verdict: "blocked", Outcome: v.Outcome, Exempt: v.Exempt,
+		RepositoryID: pull.RepositoryID, PullRequest: max(pull.Number, 0), Author: pull.Author.Login,
+		Branch: pull.Branch, BaseBranch: pull.BaseBranch, Commit: v.Commit, MergeBase: pull.MergeBase,
+		Policy:      Policy{SHA256: policySHA256, Mode: policy.Mode},
+		Chain:       each(v.Chain, linkOf),
+		Authority:   each(v.Rules, func(r checks.Rule) Rule { return Rule(r) }),
+		Claims:      each(v.Claims, func(c checks.Claim) Claim { return Claim(c) }),
+		Checks:      each(v.Checks, checkOf),
+		Findings:    each(v.Findings, findingOf),
+		Approvals:   []checks.Approval{},
+		PermittedBy: v.PermittedBy,
 	}
 	if v.Outcome == checks.Pass {
 		r.Verdict = "pass"
@@ -135,12 +139,16 @@ func New(v checks.Verdict, facts checks.Facts, policy config.Policy, policySHA25
 		r.Repository = pull.Repositories[0]
 	}
 	if c := v.Current; c != nil {
-		r.Handoff = &Handoff{ID: HandoffID(c.Handoff), Sender: c.Sender, Receiver: c.Handoff.To, URL: c.URL, PostedAt: time.Unix(c.At, 0).UTC(), Form: c.Form, Said: c.Handoff}
+		r.Handoff = &Handoff{
+			ID: HandoffID(c.Handoff), Sender: c.Sender, Receiver: c.Handoff.To, URL: c.URL,
+			PostedAt: time.Unix(c.At, 0).UTC(), Form: c.Form, Said: c.Handoff,
+		}
 	}
 	for _, approval := range facts.Approvals {
-		if slices.ContainsFunc(v.Findings, func(f checks.Finding) bool {
+		liftedByIt := func(f checks.Finding) bool {
 			return f.Lifted != nil && f.Lifted.By == approval.By && slices.Contains(approval.Findings, f.ID)
-		}) {
+		}
+		if slices.ContainsFunc(v.Findings, liftedByIt) {
 			r.Approvals = append(r.Approvals, approval)
 		}
 	}
@@ -155,13 +163,17 @@ func HandoffID(h *comments.Handoff) string {
 }
 
 func linkOf(l checks.Link) Link {
-	return Link{Sender: l.Sender, From: l.From, To: l.To, Commit: l.Commit, URL: l.URL, Status: l.Status, Edited: l.Edited, Deleted: l.Deleted}
+	return Link{l.Sender, l.From, l.To, l.Commit, l.URL, l.Status, l.Edited, l.Deleted}
 }
 
 func checkOf(c checks.Check) Check {
-	check := Check{Name: c.Name, Run: c.Run, Dir: c.Dir, Required: c.Required, Claimed: c.Claimed, Observed: c.Observed, Reason: c.Reason, CI: c.CI}
+	check := Check{
+		Name: c.Name, Run: c.Run, Dir: c.Dir, Required: c.Required,
+		Claimed: c.Claimed, Observed: c.Observed, Reason: c.Reason, CI: c.CI,
+	}
 	if c.Result != nil {
-		check.Tests, check.Seconds = c.Result.Tests.String(), c.Result.Seconds
+		check.Tests = c.Result.Tests.String()
+		check.Seconds = c.Result.Seconds
 	}
 	return check
 }

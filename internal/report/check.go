@@ -27,42 +27,31 @@ type Mark struct {
 	Title, Message string
 }
 
-// CheckPage shows the command, claimed against observed, the duration and the end of the log.
+// CheckPage shows the command, its claimed and observed results, its duration and the end of its log.
 func CheckPage(check checks.Check) Page {
-	page := Page{Name: oneLine(check.Name), Title: "Running"}
-	if page.Name != check.Name || len(page.Name) > maxNameBytes {
-		// Names that differ only in what was cut must still differ.
-		sum := sha256.Sum256([]byte(check.Name))
-		page.Name = fmt.Sprintf("%s (%x)", clip(page.Name, maxNameBytes-10), sum[:3])
-	}
+	page := Page{Name: checkRunName(check.Name), Title: checkTitle(check)}
 	var b strings.Builder
-	b.WriteString(fenced("text", check.Run, maxExcerptBytes) + "\n")
-	if check.Dir != "" {
-		fmt.Fprintf(&b, "- **Folder:** %s\n", code(check.Dir))
+	item := func(label, value string) {
+		if value != "" {
+			fmt.Fprintf(&b, "- **%s:** %s\n", label, value)
+		}
 	}
-	claim := "Claimed " + claimed(check)
+	b.WriteString(fenced("text", check.Run, maxExcerptBytes) + "\n")
+	item("Folder", code(check.Dir))
 	if check.Claimed == "" {
-		claim = "Required"
-		b.WriteString("- **Claimed:** nothing; it runs whatever the handoff lists\n")
+		item("Claimed", "nothing; this check runs even if the handoff does not list it")
 	} else {
-		fmt.Fprintf(&b, "- **Claimed:** %s\n", claimed(check))
+		item("Claimed", claimed(check))
 	}
 	if result := check.Result; result != nil {
-		page.Title = fmt.Sprintf("%s; %s in %s", claim, observed(check), took(check))
 		detail := fmt.Sprintf("exit status %d", result.ExitCode)
 		if check.Observed == checks.CouldNotRun {
-			page.Title, detail = clip(claim+"; could not run: "+oneLine(check.Reason), maxTitleBytes), sentence(check.Reason)
+			detail = sentence(check.Reason)
 		}
-		fmt.Fprintf(&b, "- **Observed:** %s (%s)\n- **Duration:** %s\n", observed(check), detail, took(check))
-		if check.Observed == checks.ObservedPassed && check.Reason != "" {
-			page.Title = clip(claim+"; no evidence: "+oneLine(check.Reason), maxTitleBytes)
-		}
-		if counts := result.Tests.String(); counts != "" {
-			fmt.Fprintf(&b, "- **Ran:** %s\n", counts)
-		}
-		if len(check.Services) > 0 {
-			fmt.Fprintf(&b, "- **Services:** %s\n", code(strings.Join(check.Services, ", ")))
-		}
+		item("Observed", observed(check)+" ("+detail+")")
+		item("Duration", took(check))
+		item("Ran", result.Tests.String())
+		item("Services", code(strings.Join(check.Services, ", ")))
 		if result.Tests != nil {
 			page.Marks = writeFailures(&b, result.Tests.Failures)
 		}
@@ -75,15 +64,40 @@ func CheckPage(check checks.Check) Page {
 	return page
 }
 
+// checkRunName adds a hash to a name that it has to shorten, so that different names stay different.
+func checkRunName(name string) string {
+	if oneLine(name) == name && len(name) <= maxNameBytes {
+		return name
+	}
+	sum := sha256.Sum256([]byte(name))
+	return fmt.Sprintf("%s (%x)", short(name, maxNameBytes-10), sum[:3])
+}
+
+func checkTitle(check checks.Check) string {
+	claim := "Required"
+	if check.Claimed != "" {
+		claim = "Claimed " + claimed(check)
+	}
+	switch {
+	case check.Result == nil:
+		return "Running"
+	case check.Observed == checks.CouldNotRun:
+		return clip(claim+"; could not run: "+oneLine(check.Reason), maxTitleBytes)
+	case check.Observed == checks.ObservedPassed && check.Reason != "":
+		return clip(claim+"; no evidence: "+oneLine(check.Reason), maxTitleBytes)
+	}
+	return fmt.Sprintf("%s; %s in %s", claim, observed(check), took(check))
+}
+
 func writeFailures(b *strings.Builder, failures []checks.TestFailure) (marks []Mark) {
-	const mostShown = 15
+	const maxShown = 15
 	for i, f := range failures {
 		message := cmp.Or(strings.TrimSpace(printable(f.Message)), "Failed.")
-		if i < mostShown {
+		if i < maxShown {
 			fmt.Fprintf(b, "\n❌ %s\n\n%s", code(f.Name), fenced("text", message, maxExcerptBytes))
 		}
 		if f.Path != "" {
-			marks = append(marks, Mark{f.Path, max(f.Line, 1), clip(oneLine(f.Name), maxTitleBytes), sendable(message)})
+			marks = append(marks, Mark{f.Path, max(f.Line, 1), short(f.Name, maxTitleBytes), sendable(message)})
 		}
 	}
 	return marks

@@ -17,23 +17,22 @@ const (
 	handoffBytes = 52_000
 )
 
-// writeHandoff shows the latest handoff as it was read, so that a misreading is plain to see.
+// writeHandoff shows the latest handoff as it was read, so that a misreading is easy to see.
 func writeHandoff(b *strings.Builder, v checks.Verdict) {
 	if v.Current == nil {
 		return
 	}
-	open, how := "", "These are the sender's words, not verified."
+	tag := "<details>"
+	note := "These are the sender's words. They have not been verified."
 	if v.Current.Form != comments.FormBlock {
-		open, how = " open", "It has no block, so the checks above and the fields below were read from its text. If that is a misreading, post a fenced `yaml handoff` block, which is read exactly."
+		tag = "<details open>"
+		note = "It has no `yaml handoff` block, so the checks above and the fields below were read from its text. " +
+			"If they are wrong, post such a block, which is read exactly."
 	}
-	fmt.Fprintf(b, "<details%s><summary>The handoff as it was read</summary>\n\nFrom %s. %s\n\n", open, sentence(v.Current.Source), how)
+	fmt.Fprintf(b, "%s<summary>The handoff as it was read</summary>\n\n", tag)
+	fmt.Fprintf(b, "From %s. %s\n\n", sentence(v.Current.Source), note)
 	for _, f := range fields(v.Current.Handoff) {
-		items := make([]string, 0, len(f.items))
-		for _, item := range f.items {
-			if item != "" {
-				items = append(items, item)
-			}
-		}
+		items := slices.DeleteFunc(f.items, isEmpty)
 		switch {
 		case len(items) == 0 || b.Len() > handoffBytes:
 		case len(items) == 1:
@@ -70,42 +69,50 @@ func fields(h *comments.Handoff) []field {
 		spans("Id", h.ID), text("From", h.From), text("To", h.To), text("Status", string(h.Status)),
 		text("Objective", h.Objective), text("Acceptance", h.Acceptance...), text("Brief", h.Brief),
 		spans("Repository", h.Repository), spans("Branch", h.Branch), spans("Base", h.Base), spans("Commit", h.Commit),
-		spans("Worktree", h.Worktree.Path), spans("Uncommitted", h.Worktree.Dirty...), spans("Untracked", h.Worktree.Untracked...),
+		spans("Worktree", h.Worktree.Path),
+		spans("Uncommitted", h.Worktree.Dirty...), spans("Untracked", h.Worktree.Untracked...),
 		text("Instructions", h.Instructions...), text("Completed", h.Completed...),
-		{"Changed files", each(h.ChangedFiles, func(f comments.ChangedFile) string { return code(f.Path) + aside(f.Why) })},
+		{"Changed files", each(h.ChangedFiles, changedFile)},
 		{"Artifacts", each(h.Artifacts, reference)}, {"Evidence", each(evidence, reference)},
 		{"Decisions", each(h.Decisions, decision)},
 		{"Blockers", each(h.Blockers, blocker)}, spans("Resolved", h.Resolved...),
-		rules("Allowed", h.Authority.Allowed...), rules("Forbidden", h.Authority.Forbidden...), rules("Needs approval", h.Authority.NeedsApproval...),
+		rules("Allowed", h.Authority.Allowed...), rules("Forbidden", h.Authority.Forbidden...),
+		rules("Needs approval", h.Authority.NeedsApproval...),
 		text("Network", h.Authority.Network), text("Credentials", h.Authority.Credentials),
 		text("Time budget", h.Authority.TimeBudget), text("Rollback", h.Authority.Rollback),
 		{"Owners", owners(h.Authority.Owners)}, text("Integration owner", h.Authority.IntegrationOwner),
 		spans("Performed", h.Performed...), spans("Tools used", h.ToolsUsed...),
-		text("Next action", h.Next.Action), text("Next owner", h.Next.Owner), text("Done when", h.Next.DoneWhen), spans("Next gates", h.Next.Gates...),
-		rules("Allowed next", h.Next.Allowed...), rules("Forbidden next", h.Next.Forbidden...), rules("Needs approval next", h.Next.NeedsApproval...),
+		text("Next action", h.Next.Action), text("Next owner", h.Next.Owner),
+		text("Done when", h.Next.DoneWhen), spans("Next gates", h.Next.Gates...),
+		rules("Allowed next", h.Next.Allowed...), rules("Forbidden next", h.Next.Forbidden...),
+		rules("Needs approval next", h.Next.NeedsApproval...),
 		text("Assumptions", h.Assumptions...), text("Risks", h.Risks...), text("Open questions", h.OpenQuestions...),
 		text("Left out", h.Omitted...), {"Context", each(h.Context, reference)}, text("History", h.History...),
 	}
 }
 
-func each[T any](items []T, show func(T) string) []string {
-	shown := make([]string, len(items))
+func isEmpty(text string) bool { return text == "" }
+
+func changedFile(f comments.ChangedFile) string { return code(f.Path) + inParentheses(f.Why) }
+
+func each[From, To any](items []From, show func(From) To) []To {
+	shown := make([]To, len(items))
 	for i, item := range items {
 		shown[i] = show(item)
 	}
 	return shown
 }
 
-// aside sets the remarks that are not empty in brackets.
-func aside(remarks ...string) string {
-	remarks = slices.DeleteFunc(remarks, func(remark string) bool { return remark == "" })
+// inParentheses puts the remarks that are not empty in parentheses.
+func inParentheses(remarks ...string) string {
+	remarks = slices.DeleteFunc(remarks, isEmpty)
 	if len(remarks) == 0 {
 		return ""
 	}
 	return " (" + prose(strings.Join(remarks, "; ")) + ")"
 }
 
-// rule never lets an action that we cannot see pass for one that was obeyed.
+// rule marks the actions that we cannot observe, so that nobody thinks that they were checked.
 func rule(text string) string {
 	return strings.Join(each(action.Parse(text), func(a action.Action) string {
 		switch {
@@ -128,7 +135,7 @@ func reference(r comments.Reference) string {
 	case r.URL != "":
 		shown += " " + code(r.URL) + " (link not checked)"
 	}
-	return strings.TrimSpace(shown + aside(r.Note, r.Date))
+	return strings.TrimSpace(shown + inParentheses(r.Note, r.Date))
 }
 
 func decision(d comments.Decision) string {
@@ -136,14 +143,14 @@ func decision(d comments.Decision) string {
 	if len(d.Rejected) > 0 {
 		rejected = "rejected: " + strings.Join(d.Rejected, ", ")
 	}
-	return prose(d.Decision) + aside(d.Standing, d.Reason, rejected, d.Source)
+	return prose(d.Decision) + inParentheses(d.Standing, d.Reason, rejected, d.Source)
 }
 
 func blocker(b comments.Blocker) string {
 	if b.NeedsHuman {
-		return prose(b.Blocker) + aside(b.ID, "needs a person")
+		return prose(b.Blocker) + inParentheses(b.ID, "needs a person")
 	}
-	return prose(b.Blocker) + aside(b.ID)
+	return prose(b.Blocker) + inParentheses(b.ID)
 }
 
 func owners(globs map[string][]string) []string {

@@ -41,22 +41,27 @@ type documentCheck struct {
 
 // JSON returns the verdict for programs to read.
 func JSON(v checks.Verdict) Document {
-	doc := Document{Verdict: "blocked", Commit: v.Commit, Title: Title(v), Findings: []documentFinding{}, Checks: []documentCheck{}}
+	doc := Document{
+		Verdict: "blocked", Commit: v.Commit, Title: Title(v),
+		Findings: each(v.Findings, findingForJSON), Checks: each(v.Checks, checkForJSON),
+	}
 	if v.Outcome == checks.Pass {
 		doc.Verdict = "pass"
-	}
-	for _, f := range v.Findings {
-		doc.Findings = append(doc.Findings, documentFinding{f.ID, f.Code, string(f.Level), f.Message, f.Fix, printable(f.Excerpt), printable(f.Diff)})
-	}
-	for _, c := range v.Checks {
-		check := documentCheck{Name: c.Name, Run: c.Run, Dir: c.Dir, Claimed: string(c.Claimed), Observed: string(c.Observed), Reason: c.Reason}
-		if c.Result != nil {
-			check.Tests = c.Result.Tests
-		}
-		doc.Checks = append(doc.Checks, check)
 	}
 	for _, c := range v.Claims {
 		doc.Claims = append(doc.Claims, documentClaim{c.Text, string(c.Kind), c.By})
 	}
 	return doc
+}
+
+func findingForJSON(f checks.Finding) documentFinding {
+	return documentFinding{f.ID, f.Code, string(f.Level), f.Message, f.Fix, printable(f.Excerpt), printable(f.Diff)}
+}
+
+func checkForJSON(c checks.Check) documentCheck {
+	check := documentCheck{c.Name, c.Run, c.Dir, string(c.Claimed), string(c.Observed), c.Reason, nil}
+	if c.Result != nil {
+		check.Tests = c.Result.Tests
+	}
+	return check
 }

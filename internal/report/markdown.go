@@ -8,7 +8,7 @@ import (
 	"github.com/handoff-gate/handoff/internal/words"
 )
 
-// Marker tells our comment from the App's other ones. It proves nothing: anyone can write it.
+// Marker distinguishes our report from the App's other comments. It proves nothing: anyone can write it.
 const Marker = "<!-- handoff:report -->"
 
 const (
@@ -19,16 +19,18 @@ const (
 )
 
 var (
-	outcomeIcons  = map[checks.Outcome]string{checks.Running: "⏳", checks.Pass: "✅", checks.NeedsReview: "✋", checks.Fail: "❌"}
-	levelIcons    = map[checks.Level]string{checks.LevelFail: "❌", checks.LevelReview: "✋", checks.LevelNotice: "ℹ️"}
-	observedIcons = map[checks.Observation]string{"": "⏳", checks.ObservedPassed: "✅", checks.ObservedFailed: "❌", checks.CouldNotRun: "⚠️"}
+	outcomeIcons = map[checks.Outcome]string{
+		checks.Running: "⏳", checks.Pass: "✅", checks.NeedsReview: "✋", checks.Fail: "❌",
+	}
+	levelIcons = map[checks.Level]string{checks.LevelFail: "❌", checks.LevelReview: "✋", checks.LevelNotice: "ℹ️"}
 )
 
 // Comment is the text of our one comment on a pull request.
 func Comment(v checks.Verdict) string {
 	// Logs stay in the check runs: other bots take commands from a comment's lines, fenced or not.
 	markdown, _ := body(v, false)
-	return sendable(fmt.Sprintf("%s\n### %s Handoff: %s\n\n%s", Marker, outcomeIcons[v.Outcome], sentence(Title(v)), markdown))
+	heading := fmt.Sprintf("### %s Handoff: %s", outcomeIcons[v.Outcome], sentence(Title(v)))
+	return sendable(Marker + "\n" + heading + "\n\n" + markdown)
 }
 
 // GateSummary returns the text of the gate and the findings that it has room to show.
@@ -46,7 +48,8 @@ func Summary(v checks.Verdict) string {
 
 func body(v checks.Verdict, withExcerpts bool) (markdown string, shown []checks.Finding) {
 	if v.Exempt {
-		return "No agent appears as its author, in its branch name or in its commits, and it holds no handoff, so the policy does not apply.\n", nil
+		return "The policy does not apply to this pull request. It has no handoff, " +
+			"and its author, branch name and commits show no sign of an agent.\n", nil
 	}
 	var b strings.Builder
 	shown = writeFindings(&b, v.Findings, withExcerpts)
@@ -66,7 +69,7 @@ func writeFindings(b *strings.Builder, findings []checks.Finding, withExcerpts b
 	for i, f := range findings {
 		if b.Len() > findingsBytes {
 			rest := words.Count(len(findings)-i, "more finding")
-			fmt.Fprintf(b, "…and %s, which will show as these are dealt with.\n\n", rest)
+			fmt.Fprintf(b, "…and %s, which will appear when these are resolved.\n\n", rest)
 			return findings[:i]
 		}
 		if !withExcerpts || b.Len() >= findingsBytes/2 {
@@ -112,7 +115,7 @@ func writeChecks(b *strings.Builder, all []checks.Check) {
 		if check.Dir != "" {
 			name += " in " + cell(check.Dir)
 		}
-		seen := observedIcons[check.Observed] + " " + observed(check)
+		seen := observedIcon(check) + " " + observed(check)
 		if check.CI != "" && check.Reason == "" {
 			seen += ", as " + cell(check.CI)
 		}
@@ -123,13 +126,26 @@ func writeChecks(b *strings.Builder, all []checks.Check) {
 			seen += " with " + cell(strings.Join(check.Services, ", "))
 		}
 		if check.Reason != "" {
-			seen = strings.Replace(seen, "✅", "⚠️", 1) + ": " + prose(strings.ReplaceAll(check.Reason, "`", ""))
+			seen += ": " + prose(strings.ReplaceAll(check.Reason, "`", ""))
 		}
 		fmt.Fprintf(b, "| %s | %s | %s | %s |\n", name, claimed(check), seen, took(check))
 	}
 	b.WriteString("\n")
 }
 
+func observedIcon(check checks.Check) string {
+	switch {
+	case check.Observed == "":
+		return "⏳"
+	case check.Observed == checks.ObservedFailed:
+		return "❌"
+	case check.Observed == checks.ObservedPassed && check.Reason == "":
+		return "✅"
+	}
+	return "⚠️"
+}
+
+// withoutContext drops the unchanged lines of a diff.
 func withoutContext(diff string) string {
 	var b strings.Builder
 	for line := range strings.Lines(diff) {
@@ -141,21 +157,21 @@ func withoutContext(diff string) string {
 }
 
 func writeClaims(b *strings.Builder, claims []checks.Claim) {
-	const mostClaims = 20
+	const maxClaims = 20
 	if len(claims) == 0 {
 		return
 	}
-	b.WriteString("| Claim | Standing |\n|---|---|\n")
-	for _, claim := range claims[:min(len(claims), mostClaims)] {
-		fmt.Fprintf(b, "| %s | %s |\n", prose(clip(claim.Text, 200)), standing(claim, cell))
+	b.WriteString("| Claim | Status |\n|---|---|\n")
+	for _, claim := range claims[:min(len(claims), maxClaims)] {
+		fmt.Fprintf(b, "| %s | %s |\n", prose(clip(claim.Text, 200)), claimStatus(claim, cell))
 	}
-	if rest := len(claims) - mostClaims; rest > 0 {
+	if rest := len(claims) - maxClaims; rest > 0 {
 		fmt.Fprintf(b, "| …and %d more | |\n", rest)
 	}
 	b.WriteString("\n")
 }
 
-func standing(claim checks.Claim, name func(string) string) string {
+func claimStatus(claim checks.Claim, name func(string) string) string {
 	if len(claim.By) == 0 {
 		return string(claim.Kind)
 	}

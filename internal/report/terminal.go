@@ -34,13 +34,14 @@ func (t Terminal) paint(colour, text string) string {
 
 // Progress reports a step as it starts, with no result, and as it ends.
 func (t Terminal) Progress(run checks.Run, step checks.Step, result *checks.Result) {
+	what := short(step.Script, 100) + " at " + words.Short(run.Commit)
 	switch {
 	case result == nil && run.Graft.From != "":
-		fmt.Fprintf(t.Out, "running %s at %s with the tests of %s … ", clip(oneLine(step.Script), 100), words.Short(run.Commit), words.Short(run.Graft.From))
+		fmt.Fprintf(t.Out, "running %s with the tests of %s … ", what, words.Short(run.Graft.From))
 	case result == nil && run.Attempt > 0:
-		fmt.Fprintf(t.Out, "retrying %s at %s … ", clip(oneLine(step.Script), 100), words.Short(run.Commit))
+		fmt.Fprintf(t.Out, "retrying %s … ", what)
 	case result == nil:
-		fmt.Fprintf(t.Out, "running %s at %s … ", clip(oneLine(step.Script), 100), words.Short(run.Commit))
+		fmt.Fprintf(t.Out, "running %s … ", what)
 	case result.Passed():
 		fmt.Fprintln(t.Out, t.paint(green, "ok"), duration(result.Seconds))
 	case result.TimedOut:
@@ -58,21 +59,22 @@ func (t Terminal) Verdict(v checks.Verdict) {
 		for _, check := range v.Checks {
 			seen := observed(check)
 			if check.Reason != "" {
-				seen += ": " + clip(oneLine(check.Reason), 60)
+				seen += ": " + short(check.Reason, 60)
 			}
-			fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", clip(oneLine(check.Name), 60), claimed(check), seen, took(check))
+			fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", short(check.Name, 60), claimed(check), seen, took(check))
 		}
-		_ = table.Flush() // like the prints around it, it has nowhere to report to
+		_ = table.Flush() // an error on the terminal cannot be reported anywhere
 		fmt.Fprintln(t.Out)
 	}
 	for i, claim := range v.Claims {
-		fmt.Fprintf(t.Out, "Claim: %s: %s\n", clip(oneLine(claim.Text), 200), standing(claim, oneLine))
+		fmt.Fprintf(t.Out, "Claim: %s: %s\n", short(claim.Text, 200), claimStatus(claim, oneLine))
 		if i == len(v.Claims)-1 {
 			fmt.Fprintln(t.Out)
 		}
 	}
 	for _, f := range v.Findings {
-		fmt.Fprintf(t.Out, "%s %s\n  %s\n", t.paint(levelColours[f.Level], string(f.Level)+": "+f.Code), t.paint(dim, "(id "+f.ID+")"), oneLine(f.Message))
+		heading := t.paint(levelColours[f.Level], string(f.Level)+": "+f.Code)
+		fmt.Fprintf(t.Out, "%s %s\n  %s\n", heading, t.paint(dim, "(id "+f.ID+")"), oneLine(f.Message))
 		for line := range strings.Lines(printable(strings.TrimSpace(f.Excerpt + "\n\n" + f.Diff))) {
 			fmt.Fprintln(t.Out, t.paint(dim, "  │ "+clip(strings.TrimRight(line, "\n"), 300)))
 		}

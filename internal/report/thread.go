@@ -14,19 +14,22 @@ const (
 	maxRules = 40
 )
 
-// Line sets one sentence of ours, in which users' text stands between backticks.
+// Line turns one of our sentences into Markdown. Users' text in it must be between backticks.
 func Line(text string) string { return sendable(sentence(text)) }
 
-// Summons goes with the mention that wakes the next agent. It holds none of a user's words, which could instruct that agent.
+// Summons is posted with the mention that starts the next agent.
+// It contains no user's words, since they could instruct that agent.
 func Summons(v checks.Verdict) string {
 	state := "the gate is blocked"
 	if v.Outcome == checks.Pass {
 		state = "the gate passes"
 	}
-	return fmt.Sprintf("A handoff for you has been judged at %s, and %s. The Handoff report on this pull request says what was verified and what is open.", code(words.Short(v.Commit)), state)
+	return fmt.Sprintf("A handoff for you was checked at %s, and %s. "+
+		"The Handoff report on this pull request says what was verified and what is still open.",
+		code(words.Short(v.Commit)), state)
 }
 
-// Clip shortens a page to leave room for that many bytes of a caller's own.
+// Clip shortens a page so that the caller can add room bytes to it.
 func Clip(page string, room int) string { return clip(page, maxBytes-room) }
 
 func lifted(approval checks.Approval) string {
@@ -40,44 +43,49 @@ func lifted(approval checks.Approval) string {
 }
 
 func writeHowToApprove(b *strings.Builder, v checks.Verdict, shown []checks.Finding) {
-	const mostIDs = 12
+	const maxIDs = 12
 	var ids []string
 	for _, f := range shown {
-		if f.Approvable() && len(ids) < mostIDs {
+		if f.Approvable() && len(ids) < maxIDs {
 			ids = append(ids, f.ID)
 		}
 	}
-	if len(ids) > 0 && v.Outcome != checks.Running && !v.Merged && !v.Group && !v.AwaitsPermit {
-		fmt.Fprintf(b, "A maintainer can press **Approve** on the `handoff` check, or comment `/handoff approve %s`\n\n", strings.Join(ids, " "))
+	waiting := v.Outcome == checks.Running || v.AwaitsPermit
+	openPull := !v.Merged && !v.Group
+	if len(ids) > 0 && openPull && !waiting {
+		fmt.Fprintf(b, "A maintainer can press **Approve** on the `handoff` check, "+
+			"or comment `/handoff approve %s`\n\n", strings.Join(ids, " "))
 	}
 	if v.PermittedBy != "" {
-		fmt.Fprintf(b, "This fork's commit was allowed to run by %s.\n\n", code(v.PermittedBy))
+		fmt.Fprintf(b, "This commit was allowed to run by %s.\n\n", code(v.PermittedBy))
 	}
 }
 
-// writeChain shows who handed off to whom at which commit. One handoff that names nobody is no chain.
+// writeChain shows who handed off to whom at which commit. It skips a single handoff that names nobody.
 func writeChain(b *strings.Builder, chain []checks.Link) {
-	if len(chain) == 0 || len(chain) == 1 && chain[0].To == "" && chain[0].From == "" {
+	if len(chain) == 0 || (len(chain) == 1 && chain[0].To == "" && chain[0].From == "") {
 		return
 	}
 	b.WriteString("| Handoff | From | To | Commit | Status |\n|--:|---|---|---|---|\n")
 	for i := max(0, len(chain)-maxLinks); i < len(chain); i++ {
 		link := chain[i]
-		number, from := fmt.Sprint(i+1), cell(link.Sender)
+		number := fmt.Sprint(i + 1)
 		if plainURL.MatchString(link.URL) && !link.Deleted {
 			number = "[" + number + "](" + link.URL + ")"
 		}
+		from := cell(link.Sender)
 		if link.From != "" {
 			from = prose(clip(link.From, 60)) + " (" + from + ")"
 		}
 		status := strings.ReplaceAll(cmp.Or(string(link.Status), "invalid"), "_", " ")
 		switch {
 		case link.Deleted:
-			status += "; deleted, but its restrictions stand"
+			status += "; deleted, but its restrictions still apply"
 		case link.Edited:
 			status += "; edited"
 		}
-		fmt.Fprintf(b, "| %s | %s | %s | %s | %s |\n", number, from, prose(clip(link.To, 60)), cell(words.Short(link.Commit)), status)
+		to := prose(clip(link.To, 60))
+		fmt.Fprintf(b, "| %s | %s | %s | %s | %s |\n", number, from, to, cell(words.Short(link.Commit)), status)
 	}
 	b.WriteString("\n")
 }

@@ -12,9 +12,10 @@ import (
 
 const maxTitleBytes = 230
 
-// Title is the verdict in one line, enough for a maintainer to grasp it.
+// Title is the verdict in one line.
 func Title(v checks.Verdict) string {
-	switch blocked := v.Outcome == checks.Fail || v.Outcome == checks.NeedsReview; {
+	blocked := v.Outcome == checks.Fail || v.Outcome == checks.NeedsReview
+	switch {
 	case blocked && v.Merged:
 		return "After the merge: " + title(v)
 	case blocked && v.ReportOnly:
@@ -26,7 +27,7 @@ func Title(v checks.Verdict) string {
 }
 
 func title(v checks.Verdict) string {
-	awaited := slices.IndexFunc(v.Checks, func(c checks.Check) bool { return c.CI != "" && c.Observed == "" })
+	waitingForCI := slices.IndexFunc(v.Checks, func(c checks.Check) bool { return c.CI != "" && c.Observed == "" })
 	blocking := 0
 	for _, finding := range v.Findings {
 		if finding.Blocks() {
@@ -36,16 +37,16 @@ func title(v checks.Verdict) string {
 	switch {
 	case v.Exempt:
 		return "Not an agent's pull request"
-	case v.Outcome == checks.Running && len(v.Pending) == 0 && awaited >= 0:
-		return "Waiting for `" + clip(oneLine(v.Checks[awaited].CI), 100) + "` in CI"
+	case v.Outcome == checks.Running && len(v.Pending) == 0 && waitingForCI >= 0:
+		return "Waiting for `" + short(v.Checks[waitingForCI].CI, 100) + "` in CI"
 	case v.Outcome == checks.Running && len(v.Pending) == 0 && v.Group:
 		return "Waiting for the gates of the pull requests in this group"
 	case v.Outcome == checks.Running:
 		return "Rerunning " + words.Count(len(v.Checks), "check")
 	case blocking == 1:
-		return clip(oneLine(v.Findings[0].Title), maxTitleBytes)
+		return short(v.Findings[0].Title, maxTitleBytes)
 	case blocking > 1:
-		return fmt.Sprintf("%s (and %d more)", clip(oneLine(v.Findings[0].Title), maxTitleBytes-20), blocking-1)
+		return fmt.Sprintf("%s (and %d more)", short(v.Findings[0].Title, maxTitleBytes-20), blocking-1)
 	case v.Outcome != checks.Pass:
 		return "Not verified"
 	}
@@ -66,13 +67,14 @@ func passTitle(v checks.Verdict) string {
 	case passed < len(v.Checks):
 		title = fmt.Sprintf("Nothing blocks: %d of %s passed", passed, words.Count(len(v.Checks), "check"))
 	}
-	notices, approved := 0, ""
+	notices := 0
+	approved := ""
 	for _, f := range v.Findings {
 		switch {
 		case f.Lifted == nil:
 			notices++
 		case f.Lifted.Override != "":
-			return "Overridden by " + f.Lifted.By + ": " + clip(oneLine(f.Title), maxTitleBytes-50)
+			return "Overridden by " + f.Lifted.By + ": " + short(f.Title, maxTitleBytes-50)
 		default:
 			approved = "; approved by " + f.Lifted.By
 		}
@@ -80,8 +82,7 @@ func passTitle(v checks.Verdict) string {
 	if notices > 0 {
 		title += ", with " + words.Count(notices, "notice")
 	}
-	title += approved
-	return title
+	return title + approved
 }
 
 func claimed(check checks.Check) string {

@@ -49,7 +49,8 @@ func (host) AfterRestore(w *Workspace) error {
 func (host) Run(ctx context.Context, w *Workspace, c Command, out *os.File) (Result, error) {
 	if len(w.spec.Services) > 0 {
 		// A service's port could be that of the user's own database.
-		return Result{ExitCode: 1, Unready: w.spec.Services[0].Name + " was not started: services need the sandbox"}, nil
+		reason := w.spec.Services[0].Name + " was not started: services need the sandbox"
+		return Result{ExitCode: 1, Unready: reason}, nil
 	}
 	argv := w.bashCommand(launcher, c.Dir, filepath.Join(w.root.Name(), scriptName))
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)

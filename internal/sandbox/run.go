@@ -46,7 +46,8 @@ type Result struct {
 // every other process before bubblewrap returns.
 const (
 	launcher    = enterFolder + runScript + "exit $?"
-	enterFolder = `cd -- "./$1" 2>/dev/null || { printf 'handoff: there is no folder "%s" in the repository\n' "$1"; exit 1; }
+	enterFolder = `cd -- "./$1" 2>/dev/null ||
+	{ printf 'handoff: there is no folder "%s" in the repository\n' "$1"; exit 1; }
 `
 	runScript = `"$BASH" -e -o pipefail "$2"
 `
@@ -72,7 +73,8 @@ func (w *Workspace) Run(ctx context.Context, c Command) (Result, error) {
 	}
 	dir := filepath.Clean(c.Dir)
 	if !filepath.IsLocal(dir) || len(dir) > maxDirLength || strings.Contains(dir, "\x00") {
-		return Result{ExitCode: 1, Output: fmt.Sprintf("handoff: there is no folder %.200q in the repository\n", c.Dir)}, nil
+		output := fmt.Sprintf("handoff: there is no folder %.200q in the repository\n", c.Dir)
+		return Result{ExitCode: 1, Output: output}, nil
 	}
 	c.Dir = dir
 	if err := errors.Join(

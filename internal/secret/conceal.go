@@ -9,24 +9,28 @@ import (
 const credentialWord = `(?:token|secret|passw(?:or)?d|(?:api|access|secret|private)[_-]?key)`
 
 var (
-	ownCredential = regexp.MustCompile(`(?is)^\w*` + credentialWord + `=(.{8,})`)
+	credentialVariable = regexp.MustCompile(`(?is)^\w*` + credentialWord + `=(.{8,})`)
 	// Gitleaks knows these only at one length, and only if they look random.
-	vendorToken = regexp.MustCompile(`\b(?:(?:gh[pousr]|github_pat|[sr]k_live)_\w{20,}|(?:sk-(?:ant|proj)|glpat|xox[abprs])-[\w-]{20,}|sk-[A-Za-z0-9]{32,})`)
+	vendorToken = regexp.MustCompile(`\b(?:(?:gh[pousr]|github_pat|[sr]k_live)_\w{20,}|` +
+		`(?:sk-(?:ant|proj)|glpat|xox[abprs])-[\w-]{20,}|sk-[A-Za-z0-9]{32,})`)
 	urlPassword = regexp.MustCompile(`(://[^\s:/@]*:)[^\s/$<{][^\s/"']*(@[\w.\[-]+)`)
-	assignment  = regexp.MustCompile(`(?im)(\w*` + credentialWord + `)(["']?[ \t]*[:=][ \t]*["']?)([^\s"'$<{(\[=][^\s"'(\[;,]{5,})([\s"';,]|$)`)
+	assignment  = regexp.MustCompile(`(?im)(\w*` + credentialWord + `)(["']?[ \t]*[:=][ \t]*["']?)` +
+		`([^\s"'$<{(\[=][^\s"'(\[;,]{5,})([\s"';,]|$)`)
 )
 
 // Conceal is Redact for what a command prints on a user's machine, where hiding too much costs
 // little. It also removes the credentials in the environment, and passwords of no known shape.
 func Conceal(text string) string {
 	text = urlPassword.ReplaceAllString(ConcealCommand(text), "${1}REDACTED${2}")
-	for _, value := range ownCredentials() {
+	for _, value := range credentialsInEnv() {
 		text = strings.ReplaceAll(text, value, "REDACTED")
 	}
 	return assignment.ReplaceAllStringFunc(text, func(found string) string {
 		m := assignment.FindStringSubmatch(found)
-		name, value := m[1], m[3]
-		if isVariable := name == strings.ToUpper(name) && m[2] == "="; !isVariable && !mixed(value) {
+		name := m[1]
+		value := m[3]
+		isVariable := name == strings.ToUpper(name) && m[2] == "="
+		if !isVariable && !hasDigitsAndLetters(value) {
 			return found // code, such as `token = previous`
 		}
 		return name + m[2] + "REDACTED" + m[4]
@@ -36,8 +40,9 @@ func Conceal(text string) string {
 // ConcealCommand is for a command that will be run again, so it keeps what may be a test service's password.
 func ConcealCommand(text string) string {
 	text = Redact(text)
-	for _, value := range ownCredentials() {
-		if mixed(value) || len(value) >= 12 { // a plain word, such as "postgres", means other things too
+	for _, value := range credentialsInEnv() {
+		// A plain word, such as "postgres", means other things too.
+		if hasDigitsAndLetters(value) || len(value) >= 12 {
 			text = strings.ReplaceAll(text, value, "REDACTED")
 		}
 	}
@@ -50,16 +55,15 @@ func ConcealCommand(text string) string {
 	})
 }
 
-func ownCredentials() (values []string) {
+func credentialsInEnv() (values []string) {
 	for _, entry := range os.Environ() {
-		if m := ownCredential.FindStringSubmatch(entry); m != nil {
+		if m := credentialVariable.FindStringSubmatch(entry); m != nil {
 			values = append(values, m[1])
 		}
 	}
 	return values
 }
 
-// mixed reports whether text has both digits and letters.
-func mixed(text string) bool {
+func hasDigitsAndLetters(text string) bool {
 	return strings.ContainsAny(text, "0123456789") && strings.ToLower(text) != strings.ToUpper(text)
 }

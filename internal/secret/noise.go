@@ -9,11 +9,14 @@ import (
 
 var (
 	// Placeholders, and pieces of the samples in GitHub's, Stripe's and jwt.io's manuals.
-	example        = regexp.MustCompile(`EXAMPLE|REDACTED|[xX]{8}|_16C7e42F292c6912E77|_4eC39HqLyjWDarjt|\.SflKxwRJSMeKKF2Q|\.KMUFsIDTnFmyG3nM`)
+	example = regexp.MustCompile(`EXAMPLE|REDACTED|[xX]{8}|` +
+		`_16C7e42F292c6912E77|_4eC39HqLyjWDarjt|\.SflKxwRJSMeKKF2Q|\.KMUFsIDTnFmyG3nM`)
 	keyMaterial    = regexp.MustCompile(`[A-Za-z0-9+/]{40}`)
 	hexOrUUID      = regexp.MustCompile(`^(?i:[0-9a-f]{7,}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\.?$`)
-	labelledDigest = regexp.MustCompile(`(?i)(?:\b|_)(?:h1|sha\d*(?:sum)?|md5|checksum|digest|commit)["']?\s*[:=]|\bsha\d+-`)
-	credentialName = regexp.MustCompile(`(?i)(?:secret|passw(?:or)?d|token|(?:api|access|secret|private|auth|app|signing|encryption)[_ .-]?key)["'\s]*[:=,>]`)
+	labelledDigest = regexp.MustCompile(`(?i)(?:\b|_)(?:h1|sha\d*(?:sum)?|md5|checksum|digest|commit)` +
+		`["']?\s*[:=]|\bsha\d+-`)
+	credentialName = regexp.MustCompile(`(?i)(?:secret|passw(?:or)?d|token|` +
+		`(?:api|access|secret|private|auth|app|signing|encryption)[_ .-]?key)["'\s]*[:=,>]`)
 )
 
 // harmless reports whether a finding is a sample, a hash or an identifier.
@@ -21,7 +24,7 @@ func harmless(f report.Finding) bool {
 	switch f.RuleID {
 	case "private-key", "private-key-start": // code that parses keys has the markers too
 		return !keyMaterial.MatchString(f.Secret)
-	case "sourcegraph-access-token": // its old form is that of a commit SHA
+	case "sourcegraph-access-token": // its old form looks like a commit SHA
 		return !strings.HasPrefix(f.Secret, "sgp_")
 	}
 	if example.MatchString(f.Secret) {
@@ -30,15 +33,15 @@ func harmless(f report.Finding) bool {
 	return onlyNearKeyword(f) && (hexOrUUID.MatchString(f.Secret) || labelledDigest.MatchString(f.Match))
 }
 
-// isGeneric reports whether honest text can have the shape of a finding.
+// isGeneric reports whether harmless text can have the shape of a finding.
 func isGeneric(f report.Finding) bool {
 	switch f.RuleID {
 	case "generic-api-key", "jwt", "jwt-base64", "curl-auth-header", "curl-auth-user",
 		"kubernetes-secret-yaml", "hashicorp-tf-password", "nuget-config-password":
 		return true
-	case "square-access-token", "facebook-page-access-token": // any base64 has these starts
+	case "square-access-token", "facebook-page-access-token": // any base64 text can start like these
 		return strings.HasPrefix(f.Secret, "EAA") && !credentialName.MatchString(f.Line)
-	case "vault-service-token": // its old form is that of a field of s
+	case "vault-service-token": // its old form looks like code: s.field
 		return strings.HasPrefix(f.Secret, "s.")
 	}
 	return onlyNearKeyword(f)

@@ -17,16 +17,18 @@ import (
 // Pieces of gitleaks' patterns, and what we put in their place.
 const (
 	// The rest of a setting's name. Go matches the counted form far more slowly.
-	countedName, anyName = `[\w.-]{0,50}?`, `[\w.-]*?`
+	countedName = `[\w.-]{0,50}?`
+	anyName     = `[\w.-]*?`
 	// What follows a token. Gitleaks misses one in a sentence, a URL or markup.
-	codeEnd, anyEnd = `(?:[\x60'"\s;]|\\[nr]|$)`, `(?:[\x60'"\s;,)\]}<>&@*|\x00\x1b]|\.(?:\s|$)|\\[nr"]|$)`
+	codeEnd = `(?:[\x60'"\s;]|\\[nr]|$)`
+	anyEnd  = `(?:[\x60'"\s;,)\]}<>&@*|\x00\x1b]|\.(?:\s|$)|\\[nr"]|$)`
 )
 
 type detectors struct {
 	blocks     *detect.Detector
 	byKeyword  map[string][]func() *detect.Detector // one for each rule that reads a line, made when first needed
 	keywords   *ahocorasick.Trie
-	byName     map[string]bool // rules that know a value by the name before it
+	byName     map[string]bool // rules that find a value by the name before it
 	noisyPaths *config.Allowlist
 }
 
@@ -53,11 +55,12 @@ var scanners = sync.OnceValue(func() detectors {
 	s := detectors{byKeyword: map[string][]func() *detect.Detector{}, byName: map[string]bool{}}
 	var lines, blocks []config.Rule
 	for id, rule := range builtIn.Config.Rules {
-		if rule.Regex == nil { // it judges a file by its name alone
+		if rule.Regex == nil { // the rule looks only at a file's name
 			continue
 		}
 		pattern := strings.ReplaceAll(rule.Regex.String(), countedName, anyName)
-		if s.byName[id] = strings.Contains(pattern, anyName); !s.byName[id] {
+		s.byName[id] = strings.Contains(pattern, anyName)
+		if !s.byName[id] {
 			pattern = strings.ReplaceAll(pattern, codeEnd, anyEnd)
 		}
 		rule.Regex = regexp.MustCompile(pattern)
@@ -90,7 +93,8 @@ var scanners = sync.OnceValue(func() detectors {
 		}
 	}
 	s.keywords = ahocorasick.NewTrieBuilder().AddStrings(slices.Collect(maps.Keys(s.byKeyword))).Build()
-	s.blocks, s.noisyPaths = newDetector(blocks, global), &config.Allowlist{Paths: global.Paths}
+	s.blocks = newDetector(blocks, global)
+	s.noisyPaths = &config.Allowlist{Paths: global.Paths}
 	return s
 })
 

@@ -12,13 +12,16 @@ import (
 )
 
 // A longer line is read in windows, which overlap by more than a token's length.
-const window, overlap = 32 << 10, 4 << 10
+const (
+	window  = 32 << 10
+	overlap = 4 << 10
+)
 
 // Finding says where a secret is. It never holds the secret.
 type Finding struct {
 	Rule    string
 	Line    int  // from 1
-	Generic bool // it may as well be harmless text
+	Generic bool // it could also be harmless text
 }
 
 // A match is a secret's place in the text, in bytes.
@@ -32,7 +35,8 @@ type match struct {
 // code, lock files and images have no generic findings.
 func Scan(path, text string) []Finding {
 	var findings []Finding
-	line, counted := 1, 0
+	line := 1
+	counted := 0
 	for _, m := range find(path, text) {
 		line += strings.Count(text[counted:m.start], "\n")
 		counted = m.start
@@ -61,14 +65,15 @@ func Redact(text string) string {
 	return out.String() + text[done:]
 }
 
-// find gives sorted matches that do not overlap. Most rules see one line at a
-// time, so that a keyword costs time and casts suspicion only on its own line.
+// find returns sorted matches that do not overlap. Most rules see one line at a
+// time, so that a keyword affects only its own line.
 func find(path, text string) []match {
 	s := scanners()
 	matches := findIn(s.blocks, path, text, 0)
 	offset := 0
 	for line := range strings.Lines(text) {
-		for from, to := 0, 0; to < len(line); from += window - overlap {
+		to := 0
+		for from := 0; to < len(line); from += window - overlap {
 			to = min(from+window, len(line))
 			for _, d := range s.forLine(line[from:to]) {
 				matches = append(matches, findIn(d, path, line[from:to], offset+from)...)
@@ -89,13 +94,13 @@ func findIn(d *detect.Detector, path, text string, offset int) []match {
 			continue
 		}
 		seen[key] = true
-		matches = append(matches, places(f, text, offset)...)
+		matches = append(matches, locate(f, text, offset)...)
 	}
 	return matches
 }
 
-// places finds each copy of the secret: gitleaks locates only the text around it.
-func places(f report.Finding, text string, offset int) []match {
+// locate finds each copy of the secret: gitleaks reports only the text around it.
+func locate(f report.Finding, text string, offset int) []match {
 	var matches []match
 	generic := isGeneric(f)
 	for {
@@ -105,7 +110,8 @@ func places(f report.Finding, text string, offset int) []match {
 		}
 		end := i + len(f.Secret)
 		matches = append(matches, match{offset + i, offset + end, f.RuleID, generic})
-		text, offset = text[end:], offset+end
+		text = text[end:]
+		offset += end
 	}
 }
 
@@ -123,7 +129,8 @@ func join(matches []match) []match {
 		last := &joined[len(joined)-1]
 		last.end = max(last.end, m.end)
 		if last.generic && !m.generic {
-			last.rule, last.generic = m.rule, false
+			last.rule = m.rule
+			last.generic = false
 		}
 	}
 	return joined

@@ -1,13 +1,16 @@
-// Package words holds the turns of phrase that every kind of output shares.
+// Package words holds the text helpers that every kind of output shares.
 package words
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"unicode"
 )
 
-// Count gives "1 check" or "2 checks".
+var escapeCodes = regexp.MustCompile(`\x1b(?:\[[0-9;?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))`)
+
+// Count returns "1 check" or "2 checks".
 func Count(n int, noun string) string {
 	if n != 1 {
 		noun += "s"
@@ -18,7 +21,10 @@ func Count(n int, noun string) string {
 // Short abbreviates a commit.
 func Short(sha string) string { return sha[:min(len(sha), 7)] }
 
-// Printable drops the characters that control a terminal or turn text around.
+// WithoutEscapeCodes drops a terminal's colour, cursor and title sequences.
+func WithoutEscapeCodes(text string) string { return escapeCodes.ReplaceAllString(text, "") }
+
+// Printable drops the characters that control a terminal or reverse the direction of text.
 func Printable(text string) string {
 	return strings.Map(func(r rune) rune {
 		if r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {

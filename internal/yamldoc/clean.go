@@ -33,7 +33,6 @@ func clean(data []byte) (string, *Error) {
 		return "", &Error{1, `holds "<<" more than 1024 times`}
 	}
 	lines := strings.Split(text, "\n")
-	margin, measured := "", false
 	for i, line := range lines {
 		if !utf8.ValidString(line) {
 			return "", &Error{i + 1, "not UTF-8 text"}
@@ -45,21 +44,32 @@ func clean(data []byte) (string, *Error) {
 			return "", &Error{i + 1, "holds a terminal colour code (ESC); remove it"}
 		}
 		lines[i] = strings.TrimRight(line, " \t")
-		content := strings.TrimLeft(lines[i], " \t")
-		if content == "" || content[0] == '#' || lines[i] == "---" {
+	}
+	margin := commonIndent(lines)
+	for i, line := range lines {
+		lines[i] = hideTabs(strings.TrimPrefix(line, margin))
+	}
+	return strings.Join(lines, "\n") + "\n", nil
+}
+
+// commonIndent is the indentation that all lines with content share.
+func commonIndent(lines []string) string {
+	var margin string
+	first := true
+	for _, line := range lines {
+		content := strings.TrimLeft(line, " \t")
+		if content == "" || content[0] == '#' || line == "---" {
 			continue
 		}
-		if !measured {
-			margin, measured = indentOf(line), true
+		if first {
+			margin = indentOf(line)
+			first = false
 		}
 		for !strings.HasPrefix(line, margin) {
 			margin = margin[:len(margin)-1]
 		}
 	}
-	for i, line := range lines {
-		lines[i] = hideTabs(strings.TrimPrefix(line, margin))
-	}
-	return strings.Join(lines, "\n") + "\n", nil
+	return margin
 }
 
 // hiddenTab stands for a tab inside a value, which the lexer would drop or

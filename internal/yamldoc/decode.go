@@ -84,7 +84,7 @@ func (d *Decoder) Entries(n *Node) []*Node {
 // Text reads a scalar.
 func (d *Decoder) Text(n *Node) string {
 	if n.Kind != Scalar && (n.Kind == Mapping || !n.Empty()) {
-		d.Fail(n, `%s must be text; put it in quotes if it starts with [ or { or holds ": "`, n.name())
+		d.Fail(n, `%s must be text; put it in quotes if it starts with [ or { or contains ": "`, n.name())
 	}
 	return n.Text
 }
@@ -143,10 +143,10 @@ func (d *Decoder) Unknown(n *Node, noun string, valid []string) {
 	key := strings.ToLower(n.Key)
 	nearest := slices.MinFunc(valid, func(a, b string) int { return distance(key, a) - distance(key, b) })
 	if distance(key, nearest) <= len(nearest)/2 {
-		d.Fail(n, "unknown %s%s; did you mean %q?", noun, mention(n.Key), nearest)
+		d.Fail(n, "unknown %s%s; did you mean %q?", noun, quoteKey(n.Key), nearest)
 		return
 	}
-	d.Fail(n, "unknown %s%s; the nearest is %q (valid: %s)", noun, mention(n.Key), nearest, strings.Join(valid, ", "))
+	d.Fail(n, "unknown %s%s; the nearest is %q (valid: %s)", noun, quoteKey(n.Key), nearest, strings.Join(valid, ", "))
 }
 
 // distance is the edit distance, minus the length of the prefix that the words share:
@@ -161,8 +161,8 @@ func distance(a, b string) int {
 
 var plainKey = regexp.MustCompile(`^[A-Za-z][a-z_ -]{0,23}([A-Z][a-z]{1,11})?[0-9]{0,3}$`)
 
-// mention quotes a key only if it reads as a name: stray text before a colon may be a secret.
-func mention(key string) string {
+// quoteKey quotes a key only if it looks like a name: stray text before a colon may be a secret.
+func quoteKey(key string) string {
 	if !plainKey.MatchString(key) {
 		return ""
 	}
@@ -173,7 +173,7 @@ func (n *Node) name() string {
 	if n.Key == "" {
 		return "the document"
 	}
-	if name := mention(n.Key); name != "" {
+	if name := quoteKey(n.Key); name != "" {
 		return name[1:]
 	}
 	return "this value"

@@ -8,7 +8,7 @@ import (
 	"strconv"
 )
 
-// An Error is a fault in a document. Lines count from 1.
+// An Error is a mistake in a document. Lines count from 1.
 type Error struct {
 	Line  int
 	Cause string

@@ -46,11 +46,11 @@ func parseText(text string) (root *Node, fault *Error) {
 	// Anyone can write the text, and the parser does not guard every token that it expects.
 	defer func() {
 		if recover() != nil {
-			root, fault = nil, &Error{1, "not valid YAML or JSON"}
+			fault = &Error{1, "not valid YAML or JSON"}
 		}
 	}()
 	tokens := lexer.Tokenize(text)
-	if fault := screen(tokens); fault != nil {
+	if fault := checkTokens(tokens); fault != nil {
 		return nil, fault
 	}
 	file, err := parser.Parse(withoutEmptyItems(tokens), 0, parser.AllowDuplicateMapKey())
@@ -69,8 +69,8 @@ func parseText(text string) (root *Node, fault *Error) {
 	return convert(body, "", 1)
 }
 
-// screen refuses what we do not read, and what the parser would be slow on.
-func screen(tokens token.Tokens) *Error {
+// checkTokens refuses what we do not read, and what the parser would be slow on.
+func checkTokens(tokens token.Tokens) *Error {
 	var brackets, dashes, entries int
 	var begun, ended bool
 	for _, t := range tokens {
@@ -130,9 +130,12 @@ func screen(tokens token.Tokens) *Error {
 func withoutEmptyItems(tokens token.Tokens) (kept token.Tokens) {
 	tokens = slices.DeleteFunc(tokens, func(t *token.Token) bool { return t.Type == token.CommentType })
 	for i, t := range tokens {
-		empty := t.Type == token.SequenceEntryType &&
-			(i+1 == len(tokens) || tokens[i+1].Position.Line > t.Position.Line && tokens[i+1].Position.Column <= t.Position.Column)
-		if !empty {
+		hasValue := false
+		if i+1 < len(tokens) {
+			next := tokens[i+1].Position
+			hasValue = next.Line <= t.Position.Line || next.Column > t.Position.Column
+		}
+		if t.Type != token.SequenceEntryType || hasValue {
 			kept = append(kept, t)
 		}
 	}
@@ -150,7 +153,7 @@ func syntaxError(err error) *Error {
 	case strings.HasPrefix(message, "invalid header option"):
 		message = "text follows | or > on the same line; " + quoteHint
 	case strings.Contains(message, "mapping value is not allowed"):
-		message += `; check the indentation, and quote text that holds ": "`
+		message += `; check the indentation, and quote text that contains ": "`
 	case strings.Contains(message, "reserved character"):
 		message += "; " + quoteHint
 	}
@@ -165,9 +168,11 @@ func convert(source ast.Node, key string, depth int) (*Node, *Error) {
 	switch source := source.(type) {
 	case *ast.NullNode:
 	case *ast.LiteralNode:
-		n.Kind, n.Text = Scalar, strings.TrimSpace(restoreTabs(source.Value.Value))
+		n.Kind = Scalar
+		n.Text = strings.TrimSpace(restoreTabs(source.Value.Value))
 	case ast.ScalarNode:
-		n.Kind, n.Text = Scalar, strings.TrimSpace(restoreTabs(source.GetToken().Value))
+		n.Kind = Scalar
+		n.Text = strings.TrimSpace(restoreTabs(source.GetToken().Value))
 	case *ast.SequenceNode:
 		n.Kind = List
 		for _, value := range source.Values {
@@ -189,9 +194,10 @@ func (n *Node) addEntries(entries []*ast.MappingValueNode, depth int) *Error {
 	n.Kind = Mapping
 	seen := map[string]int{}
 	for _, entry := range entries {
-		key, line := strings.TrimRight(restoreTabs(entry.Key.GetToken().Value), "\t"), entry.Key.GetToken().Position.Line
+		key := strings.TrimRight(restoreTabs(entry.Key.GetToken().Value), "\t")
+		line := entry.Key.GetToken().Position.Line
 		if first, ok := seen[key]; ok {
-			return &Error{line, fmt.Sprintf("duplicate key%s, first given %s", mention(key), linesAbove(line-first))}
+			return &Error{line, fmt.Sprintf("duplicate key%s, first given %s", quoteKey(key), linesAbove(line-first))}
 		}
 		seen[key] = line
 		value, fault := convert(entry.Value, key, depth+1)

@@ -17,9 +17,7 @@ import (
 	"github.com/handoff-gate/handoff/internal/page"
 )
 
-// app.yml is a copy of the one at the root, which embed cannot reach.
-//
-//go:embed app.yml setup.html
+//go:embed setup.html
 var files embed.FS
 
 var (
@@ -27,8 +25,8 @@ var (
 	hostAndPort = regexp.MustCompile(`^([\w.-]{1,253}|\[[0-9A-Fa-f:.]+\])(:\d{1,5})?$`)
 )
 
-// An offer is what the setup page shows.
-type offer struct {
+// A setupForm is what the setup page shows.
+type setupForm struct {
 	Pass, Org, Address, GitHub string
 	// Fixed is set when the operator has named the address.
 	Fixed, Unreachable bool
@@ -38,23 +36,27 @@ type offer struct {
 	Permissions      map[string]any
 }
 
-// offer shows the form that takes the manifest to GitHub. It spends nothing, so a link preview does no harm.
-func (s *Setup) offer(w http.ResponseWriter, r *http.Request) {
-	if !s.admits(r) {
-		page.Problem(w, http.StatusForbidden, "Setup needs its link", "Open the whole link that handoff serve printed in its terminal. Each start prints a new one.")
+// showForm shows the form that sends the manifest to GitHub. It uses nothing up, so a link preview does no harm.
+func (s *Setup) showForm(w http.ResponseWriter, r *http.Request) {
+	if !s.hasToken(r) {
+		page.Problem(w, http.StatusForbidden, "This link is not valid",
+			"Open the whole link that handoff serve printed in its terminal. Each start prints a new one.")
 		return
 	}
 	web := strings.TrimRight(s.settings.GitHubURL, "/")
-	o := offer{Pass: s.pass, Org: organisation(r.FormValue("org"), web), GitHub: parsed(web).Host, Fixed: s.settings.PublicURL != ""}
-	o.Address = strings.TrimRight(s.settings.PublicURL, "/")
+	o := setupForm{
+		Pass: s.formToken, Org: organisation(r.FormValue("org"), web), GitHub: parsed(web).Host,
+		Address: strings.TrimRight(s.settings.PublicURL, "/"), Fixed: s.settings.PublicURL != "",
+	}
 	if !o.Fixed {
 		var valid bool
-		if o.Address, valid = rootURL(cmp.Or(strings.TrimSpace(r.FormValue("address")), addressUsed(r))); !valid {
+		o.Address, valid = rootURL(cmp.Or(strings.TrimSpace(r.FormValue("address")), addressUsed(r)))
+		if !valid {
 			o.Mistake = "The address must be a URL with no path, such as https://handoff.example.com."
 		}
 	}
 	if o.Org != "" && !accountName.MatchString(o.Org) {
-		o.Mistake = "The organisation must be its name in GitHub's addresses, such as acme-corp."
+		o.Mistake = "The organisation must be the name that appears in its GitHub URL, such as acme-corp."
 	}
 	if o.Mistake != "" {
 		s.page.Write(w, http.StatusBadRequest, o)
@@ -70,17 +72,13 @@ func (s *Setup) offer(w http.ResponseWriter, r *http.Request) {
 	}
 	o.Action = web + form + "?state=" + s.newState(o.Address)
 	o.Unreachable = isPrivate(parsed(o.Address).Hostname())
-	// Browsers hold the redirects after a form to the policy too, and GitHub's leads to the public address.
+	// Browsers also apply form-action to redirects, and GitHub redirects to the public address.
 	s.page.Write(w, http.StatusOK, o, origin(web), origin(o.Address))
 }
 
-func (o *offer) fillManifest() error {
-	text, err := files.ReadFile("app.yml")
-	if err != nil {
-		return err
-	}
+func (o *setupForm) fillManifest() error {
 	var manifest map[string]any
-	if err := yaml.Unmarshal(text, &manifest); err != nil {
+	if err := yaml.Unmarshal(manifestYAML, &manifest); err != nil {
 		return err
 	}
 	manifest["hook_attributes"] = map[string]any{"url": o.Address + "/webhook", "active": true}
@@ -88,7 +86,7 @@ func (o *offer) fillManifest() error {
 	manifest["callback_urls"] = []string{o.Address + "/login/callback"}
 	manifest["setup_url"] = o.Address + "/"
 	o.Permissions, _ = manifest["default_permissions"].(map[string]any)
-	text, err = json.Marshal(manifest)
+	text, err := json.Marshal(manifest)
 	o.Manifest = string(text)
 	return err
 }
@@ -114,13 +112,15 @@ func rootURL(typed string) (string, bool) {
 	if !strings.Contains(typed, "://") {
 		u = parsed("https://" + typed)
 	}
-	if u.Scheme != "http" && u.Scheme != "https" || !hostAndPort.MatchString(u.Host) || u.User != nil || strings.Trim(u.Path, "/")+u.RawQuery+u.Fragment != "" {
+	isHTTP := u.Scheme == "http" || u.Scheme == "https"
+	onlyHost := u.User == nil && strings.Trim(u.Path, "/") == "" && u.RawQuery == "" && u.Fragment == ""
+	if !isHTTP || !onlyHost || !hostAndPort.MatchString(u.Host) {
 		return typed, false
 	}
 	return u.Scheme + "://" + strings.ToLower(u.Host), true
 }
 
-// isPrivate reports whether a host plainly cannot be reached from the internet.
+// isPrivate reports whether a host clearly cannot be reached from the internet.
 func isPrivate(host string) bool {
 	if ip, err := netip.ParseAddr(host); err == nil {
 		return !ip.IsGlobalUnicast() || ip.IsPrivate() || netip.MustParsePrefix("100.64.0.0/10").Contains(ip)
