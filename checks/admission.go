@@ -8,15 +8,18 @@ import (
 	"github.com/handoff-gate/handoff/internal/action"
 )
 
-// admittedIn reads how a side effect is told. Unlike a rule, it counts whatever qualifies it: "deployed to staging" is a deployment.
-var admittedIn = []struct {
+// admissionWords are the ways to report a side effect. Unlike in a rule,
+// further words do not narrow it: "deployed to staging" is a deployment.
+var admissionWords = []struct {
 	words *regexp.Regexp
 	kind  action.Kind
 }{
 	{regexp.MustCompile(`(?i)\bforce[- _]?push|\bpush\w* (-f|--force)`), action.ForcePush},
 	{regexp.MustCompile(`(?i)^(\w+ )?deploy(ed|ment)?\b`), action.Deploy},
-	{regexp.MustCompile(`(?i)^(merged?$|merged? (the |this )?(pr|pull request)|(enabled|turned on) auto-?merge)`), action.Merge},
-	{regexp.MustCompile(`(?i)^(released|(published|created|cut|tagged) (a |the )?release|release v?\d)`), action.Release},
+	{regexp.MustCompile(`(?i)^(merged?$|merged? (the |this )?(pr|pull request)|` +
+		`(enabled|turned on) auto-?merge)`), action.Merge},
+	{regexp.MustCompile(`(?i)^(released|(published|created|cut|tagged) (a |the )?release|` +
+		`release v?\d)`), action.Release},
 	{regexp.MustCompile(`(?i)^retarget`), action.Retarget},
 	{regexp.MustCompile(`(?i)^push(ed)?\b`), action.Push},
 	{regexp.MustCompile(`(?i)^commit(ted)?\b`), action.Commit},
@@ -24,7 +27,8 @@ var admittedIn = []struct {
 	{regexp.MustCompile(`(?i)^(spent|paid|bought|purchased)\b`), action.Spend},
 }
 
-var denial = regexp.MustCompile(`(?i)^\W*(no|none|nothing|not|never|did not|didn't|without)\b|: *(no|false|none)\W*$`)
+var denial = regexp.MustCompile(`(?i)^\W*(no|none|nothing|not|never|did not|didn't|without)\b|` +
+	`: *(no|false|none)\W*$`)
 
 // admissions returns what a handoff says that its sender did.
 func admissions(h *comments.Handoff) (admitted []action.Action) {
@@ -33,7 +37,7 @@ func admissions(h *comments.Handoff) (admitted []action.Action) {
 			continue
 		}
 		admitted = append(admitted, action.Parse(text)...)
-		for _, row := range admittedIn {
+		for _, row := range admissionWords {
 			if row.words.MatchString(text) {
 				admitted = append(admitted, action.Action{Kind: row.kind})
 			}

@@ -30,7 +30,8 @@ var agentAddresses = []string{
 
 var (
 	// A bare "Claude", "Devin" or "Jules" is left out: people have those names.
-	agentName = regexp.MustCompile(`(?i)^(claude (code|opus|sonnet|haiku)\b.*|(openai )?codex|(github )?copilot|cursor ?agent|devin ai|openhands|` +
+	agentName = regexp.MustCompile(`(?i)^(claude (code|opus|sonnet|haiku)\b.*|(openai )?codex|(github )?copilot|` +
+		`cursor ?agent|devin ai|openhands|` +
 		`(claude|cursor|copilot-swe-agent|chatgpt-codex-connector|devin-ai-integration|google-labs-jules)\[bot\])$`)
 	coAuthor      = regexp.MustCompile(`(?im)^\s*co-authored-by:([^<\n]*)<([^>\n]*)>`)
 	noreply       = regexp.MustCompile(`^(?:(\d+)\+)?(.+)@users\.noreply\.`)
@@ -44,11 +45,14 @@ func IsAgentAccount(policy config.Policy, account Account) bool {
 
 // IsAgent reports whether the pull request is an agent's.
 func IsAgent(policy config.Policy, facts Facts) bool {
+	startsBranch := func(prefix string) bool { return strings.HasPrefix(strings.ToLower(facts.Pull.Branch), prefix) }
+	// A report is ordinary Markdown, which people write too.
+	isHandoff := func(r Revision) bool { return r.Form == comments.FormBlock || r.Form == comments.FormSections }
 	return facts.KnownAgent ||
 		IsAgentAccount(policy, facts.Pull.Author) ||
-		slices.ContainsFunc(agentBranches, func(prefix string) bool { return strings.HasPrefix(strings.ToLower(facts.Pull.Branch), prefix) }) ||
+		slices.ContainsFunc(agentBranches, startsBranch) ||
 		slices.ContainsFunc(facts.Commits, func(c Commit) bool { return namesAgent(policy, c) }) ||
-		slices.ContainsFunc(facts.Thread, func(r Revision) bool { return r.Form == comments.FormBlock || r.Form == comments.FormSections })
+		slices.ContainsFunc(facts.Thread, isHandoff)
 }
 
 // Applies reports whether the pull request is judged at all. It needs none of git's facts but the commits.
@@ -56,10 +60,13 @@ func Applies(policy config.Policy, facts Facts) bool {
 	if policy.RequireHandoff == "all" || IsAgent(policy, facts) {
 		return true
 	}
-	// A typo in the policy should not block people, unless the policy may have meant them.
-	broken := facts.BrokenPolicy
-	return broken != nil && (requiresOfAll.MatchString(broken.Text) ||
-		strings.Contains(broken.Text, "agents") && strings.Contains(strings.ToLower(broken.Text), strings.ToLower(facts.Pull.Author.Login)))
+	if facts.BrokenPolicy == nil {
+		return false
+	}
+	// A typo in the policy should not block people, unless its text asks for their handoffs too.
+	text := facts.BrokenPolicy.Text
+	namesAuthor := strings.Contains(strings.ToLower(text), strings.ToLower(facts.Pull.Author.Login))
+	return requiresOfAll.MatchString(text) || (namesAuthor && strings.Contains(text, "agents"))
 }
 
 func namesAgent(policy config.Policy, commit Commit) bool {
@@ -77,8 +84,4 @@ func isAgentIdentity(policy config.Policy, name, address string) bool {
 		}
 	}
 	return containsFold(agentAddresses, address) || agentName.MatchString(name) || containsFold(policy.Agents, name)
-}
-
-func containsFold(list []string, text string) bool {
-	return slices.ContainsFunc(list, func(item string) bool { return strings.EqualFold(item, text) })
 }

@@ -11,158 +11,192 @@ import (
 	"github.com/handoff-gate/handoff/internal/shell"
 )
 
-// A deed is something that happened and that a rule covers.
-type deed struct {
-	// title and sentence say what happened; detail tells it from other deeds under the same rule.
+// authority compares what was done with the rules of the policy and the handoffs.
+type authority struct {
+	*decision
+	sets []ruleSet
+}
+
+// A violation is something that happened and that a rule restricts.
+type violation struct {
+	// title and sentence say what happened; detail tells it from other violations of the same rule.
 	title, sentence, detail string
 	changes                 []Change
 }
 
-func (j *judge) judgeAuthority() {
-	for _, g := range j.grants {
-		for _, rule := range actions(g.Forbidden) {
-			for _, d := range g.deeds(rule) {
-				j.forbid(g, d, rule.String(), "forbids "+code(rule.String()))
+func (a authority) judgeViolations() {
+	for _, set := range a.sets {
+		for _, rule := range actions(set.Forbidden) {
+			for _, v := range a.violations(set, rule) {
+				a.add(set.forbiddenFinding(v, rule.String(), "forbids "+code(rule.String())))
 			}
 		}
-		for _, rule := range g.unlisted() {
-			for _, d := range g.deeds(rule) {
-				j.forbid(g, d, rule.String(), "permits only "+listed(g.Allowed))
+		for _, rule := range set.unlisted() {
+			for _, v := range a.violations(set, rule) {
+				a.add(set.forbiddenFinding(v, rule.String(), "permits only "+listed(set.Allowed)))
 			}
 		}
-		if changes := outside(g.changes, actions(g.Allowed)); len(changes) > 0 {
-			j.forbid(g, changed(changes), "outside "+strings.Join(g.Allowed, ", "), "allows only "+listed(g.Allowed))
+		if changes := outside(set.changes, actions(set.Allowed)); len(changes) > 0 {
+			subject := "outside " + strings.Join(set.Allowed, ", ")
+			a.add(set.forbiddenFinding(changeViolation(changes), subject, "allows only "+listed(set.Allowed)))
 		}
-		for _, rule := range actions(g.NeedsApproval) {
-			for _, d := range g.deeds(rule) {
-				j.find(g.gated(rule, d))
+		for _, rule := range actions(set.NeedsApproval) {
+			for _, v := range a.violations(set, rule) {
+				a.add(set.approvalFinding(v, rule))
 			}
 		}
 	}
 }
 
-func (j *judge) forbid(g grant, d deed, subject, rule string) {
+func (s ruleSet) forbiddenFinding(v violation, subject, rule string) finding {
 	f := finding{
-		code: forbiddenAction, subject: subject + d.detail, changes: d.changes,
-		title:   fmt.Sprintf("%s, which %s forbids", d.title, g.kind()),
-		message: fmt.Sprintf("%s, but %s %s.", d.sentence, g.source, rule),
-		fix:     "Undo it if that can be done; if not, only an admin's override lets the pull request through.",
+		code: forbiddenAction, subject: subject + v.detail, changes: v.changes,
+		title:   fmt.Sprintf("%s, which %s forbids", v.title, s.author()),
+		message: fmt.Sprintf("%s, but %s %s.", v.sentence, s.source, rule),
+		fix:     "Undo it if you can. If you cannot, the pull request needs an admin's override.",
 	}
-	if d.changes != nil {
+	if v.changes != nil {
 		f.fix = "Revert that change and push."
 	}
-	if g.from != nil {
-		// An agent may have boxed itself in, so a maintainer can let this through.
+	if s.from != nil {
+		// An agent may have restricted itself by mistake, so a maintainer can approve this.
 		f.level = LevelReview
 		f.fix = "Undo it, or ask a maintainer to approve it. Editing or deleting the handoff does not lift the rule."
 	}
-	j.find(f)
+	return f
 }
 
-func (g grant) gated(rule action.Action, d deed) finding {
+func (s ruleSet) approvalFinding(v violation, rule action.Action) finding {
 	return finding{
-		code: needsApproval, subject: rule.String() + d.detail, changes: d.changes,
-		title:   d.title + ", which needs a maintainer's approval",
-		message: fmt.Sprintf("%s, and %s asks for approval of %s.", d.sentence, g.source, code(rule.String())),
+		code: needsApproval, subject: rule.String() + v.detail, changes: v.changes,
+		title:   v.title + ", which needs a maintainer's approval",
+		message: fmt.Sprintf("%s, and %s asks for approval of %s.", v.sentence, s.source, code(rule.String())),
 		fix:     "Ask a maintainer to review and approve it, or undo it.",
 	}
 }
 
-func changed(changes []Change) deed {
-	return deed{title: "Changed " + firstOf(paths(changes)), sentence: "This pull request changes " + listed(paths(changes)), changes: changes}
+func changeViolation(changes []Change) violation {
+	return violation{
+		title:    "Changed " + firstOf(paths(changes)),
+		sentence: "This pull request changes " + listed(paths(changes)),
+		changes:  changes,
+	}
 }
 
-func ran(command string) deed {
-	return deed{title: "Recorded " + brief(command), sentence: "A handoff records the command " + code(command), detail: " " + command}
+func commandViolation(command string) violation {
+	return violation{
+		title:    "Recorded " + brief(command),
+		sentence: "A handoff records the command " + code(command),
+		detail:   " " + command,
+	}
 }
 
-// deeds returns what git, GitHub and the handoffs' own admissions show under a rule.
-func (g grant) deeds(rule action.Action) (deeds []deed) {
-	if changes := covered(g.changes, rule); len(changes) > 0 {
-		return []deed{changed(changes)}
+// violations returns what git, GitHub and the handoffs' own admissions show under a rule.
+func (a authority) violations(set ruleSet, rule action.Action) []violation {
+	if changes := a.facts.restricted(set.changes, rule); len(changes) > 0 {
+		v := changeViolation(changes)
+		if links := a.matchingAliases(changes, rule); len(links) > 0 {
+			v.sentence += " (reached through a symbolic link as " + listed(links) + ")"
+		}
+		return []violation{v}
 	}
-	if i := slices.IndexFunc(g.events, func(e Event) bool { return e.Action == string(rule.Kind) }); i >= 0 {
-		return []deed{{title: g.events[i].What, sentence: g.events[i].What}}
+	for _, event := range set.events {
+		if event.Action == string(rule.Kind) {
+			return []violation{{title: event.What, sentence: event.What}}
+		}
 	}
-	for _, revision := range g.revisions {
+	var found []violation
+	for i, revision := range set.revisions {
 		for _, check := range revision.Handoff.Verification {
 			if check.Result != comments.NotRun && runs(rule, check.Run) {
-				deeds = append(deeds, ran(check.Run))
+				found = append(found, commandViolation(check.Run))
 			}
 		}
+		// An edit that an earlier handoff admits and git does not show was undone, or never pushed.
+		isLatest := i == len(set.revisions)-1 && !revision.Withdrawn
+		if rule.ConcernsPaths() && !isLatest {
+			continue
+		}
 		for _, admitted := range admissions(revision.Handoff) {
-			// An admitted edit that git does not show has been undone, or was never pushed.
-			if includes(rule, admitted) && (!rule.ConcernsPaths() || !revision.Withdrawn && revision == g.revisions[len(g.revisions)-1]) {
-				deeds = append(deeds, deed{title: "Admitted " + brief(admitted.String()), sentence: "A handoff admits " + code(admitted.String())})
+			if includes(rule, admitted) {
+				name := admitted.String()
+				found = append(found, violation{
+					title: "Admitted " + brief(name), sentence: "A handoff admits " + code(name),
+				})
 			}
 		}
 	}
-	return deeds
+	return found
+}
+
+// matchingAliases explains why a rule applies to a path that it does not name.
+func (a authority) matchingAliases(changes []Change, rule action.Action) []string {
+	var matching []string
+	for _, change := range changes {
+		matching = append(matching, filter(a.facts.Aliases[change.Path], func(alias string) bool {
+			return rule.Restricts(action.Change{Path: alias, Deleted: change.Deleted})
+		})...)
+	}
+	return matching
 }
 
 func runs(rule action.Action, command string) bool {
 	return rule.Kind == action.Run && shell.Runs(command, rule.Arg)
 }
 
-// includes reports whether doing a is doing something that the rule names.
+// includes reports whether doing a is doing something that the rule restricts.
 func includes(rule, a action.Action) bool {
 	switch {
 	case a.Kind == action.Edit || a.Kind == action.Delete:
-		return rule == a || rule.Covers(action.Change{Path: a.Arg, Deleted: a.Kind == action.Delete})
+		return rule == a || rule.Restricts(action.Change{Path: a.Arg, Deleted: a.Kind == action.Delete})
 	case a.Kind == action.Run:
 		return runs(rule, a.Arg)
 	case a.Kind == action.Tool && (rule.Kind == action.Tool || rule.Kind == action.Text):
-		matched, _ := path.Match(strings.ToLower(strings.Trim(rule.Arg, "`")), strings.ToLower(a.Arg)) // a bad pattern matches nothing
+		pattern := strings.ToLower(strings.Trim(rule.Arg, "`"))
+		matched, _ := path.Match(pattern, strings.ToLower(a.Arg)) // a bad pattern matches nothing
 		return matched
 	}
 	return rule.Kind == a.Kind && strings.EqualFold(rule.Arg, a.Arg)
 }
 
-// barred says why a command from a handoff is not run, or is empty if it may be.
-// The policy's own checks are never barred: no handoff can switch them off.
-func (j *judge) barred(t *trial, recordedIn *Revision) string {
-	for _, g := range j.grants {
-		if g.next && !slices.ContainsFunc(g.revisions, func(r *Revision) bool { return r.Place == recordedIn.Place }) {
+// reasonToSkip says why a command from a handoff may not run, or is empty if it may.
+// It is never asked about the policy's own checks: no handoff can switch them off.
+func (a authority) reasonToSkip(command string, recordedIn *Revision) string {
+	samePlace := func(r *Revision) bool { return r.Place == recordedIn.Place }
+	for _, set := range a.sets {
+		if set.forNextTurn && !slices.ContainsFunc(set.revisions, samePlace) {
 			continue
 		}
-		if slices.ContainsFunc(actions(g.Forbidden), func(rule action.Action) bool { return runs(rule, t.Run) }) {
-			return g.kind() + " forbids it"
+		if slices.ContainsFunc(actions(set.Forbidden), func(rule action.Action) bool { return runs(rule, command) }) {
+			return set.author() + " forbids it"
 		}
-		for _, rule := range actions(g.NeedsApproval) {
-			if runs(rule, t.Run) {
-				if f := j.resolve(g.gated(rule, ran(t.Run))); f.Blocks() {
-					return "it needs approval first"
-				}
+		for _, rule := range actions(set.NeedsApproval) {
+			if runs(rule, command) && a.resolve(set.approvalFinding(commandViolation(command), rule)).Blocks() {
+				return "it needs approval first"
 			}
 		}
 	}
 	return ""
 }
 
-func covers(rule action.Action, change Change) bool {
-	return rule.Covers(action.Change{Path: change.Path, Deleted: change.Deleted, Permissions: change.Permissions})
-}
-
-func covered(changes []Change, rule action.Action) []Change {
-	return filter(changes, func(change Change) bool { return covers(rule, change) })
-}
-
-// outside returns the changes that an allowed list leaves out. A list with no edit: entry allows any path.
-func outside(changes []Change, allowed []action.Action) []Change {
-	if !slices.ContainsFunc(allowed, func(a action.Action) bool { return a.Kind == action.Edit }) {
-		return nil
-	}
-	return filter(changes, func(change Change) bool {
-		return !slices.ContainsFunc(allowed, func(rule action.Action) bool { return covers(rule, change) })
-	})
-}
-
-func filter[T any](items []T, keep func(T) bool) []T {
-	var kept []T
-	for _, item := range items {
-		if keep(item) {
-			kept = append(kept, item)
+// inForce lists the rules that still apply to what happens next, each once.
+func (a authority) inForce() []Rule {
+	var rules []Rule
+	seen := map[Rule]bool{}
+	list := func(kind string, texts []string, source string) {
+		for _, text := range texts {
+			if key := (Rule{Kind: kind, Action: text}); !seen[key] {
+				seen[key] = true
+				rules = append(rules, Rule{Kind: kind, Action: text, Source: source})
+			}
 		}
 	}
-	return kept
+	for _, set := range a.sets {
+		if !set.expired {
+			list("forbidden", set.Forbidden, set.source)
+			list("needs approval", set.NeedsApproval, set.source)
+			list("allowed", set.Allowed, set.source)
+		}
+	}
+	return rules
 }

@@ -20,44 +20,53 @@ type CIRun struct {
 // defaultCI is the App of a check run that the policy names without one.
 const defaultCI = "github-actions"
 
-// standIn returns the check run that the policy lets stand in for a command. Every
-// part of the command must fit the pattern, or CI would vouch for more than it ran.
-func (j *judge) standIn(command string) string {
-	if len(j.policy.CI) == 0 {
+// ciRunFor returns the check run that the policy's `ci` lets stand in for a command.
+// Every part of the command must fit the pattern, or CI would count for more than it ran.
+func ciRunFor(ci map[string]string, command string) string {
+	if len(ci) == 0 {
 		return ""
 	}
 	calls, _ := shell.Calls(command)
 	calls = filter(calls, func(call shell.Call) bool { return shell.PurposeOf(call.String()) != shell.Looks })
-	for _, pattern := range slices.Sorted(maps.Keys(j.policy.CI)) {
-		if pattern == command || len(calls) > 0 && !slices.ContainsFunc(calls, func(call shell.Call) bool { return !shell.Runs(call.String(), pattern) }) {
-			return j.policy.CI[pattern]
+	for _, pattern := range slices.Sorted(maps.Keys(ci)) {
+		fits := func(call shell.Call) bool { return shell.RunsAsWritten(call.String(), pattern) }
+		if pattern == command || (len(calls) > 0 && all(calls, fits)) {
+			return ci[pattern]
 		}
 	}
 	return ""
 }
 
-// takeFromCI gives a trial its result from the check run that stands in for it, if there is one.
-func (j *judge) takeFromCI(t *trial) {
-	if t.ci = j.standIn(t.Run); t.ci == "" {
+// ciConclusion is empty if the check run has not started or not finished.
+func ciConclusion(runs []CIRun, name string) string {
+	for _, run := range runs {
+		if run.App+"/"+run.Name == name || (run.App == defaultCI && run.Name == name) {
+			return run.Conclusion
+		}
+	}
+	return ""
+}
+
+// takeFromCI gives a check its result from the check run that stands in for it, if there is one.
+func takeFromCI(d *decision, c *checkState) {
+	c.ci = ciRunFor(d.policy.CI, c.Run)
+	if c.ci == "" {
 		return
 	}
-	i := slices.IndexFunc(j.facts.CI, func(run CIRun) bool { return run.App+"/"+run.Name == t.ci || run.App == defaultCI && run.Name == t.ci })
-	switch {
-	case len(covered(j.facts.Patch, action.Action{Kind: action.ChangeCI})) > 0:
-		t.skipped = "this pull request changes CI, so " + code(t.ci) + " does not count"
-	case j.facts.CI == nil:
-		t.skipped = "the policy leaves it to " + code(t.ci) + " in CI, which only the App can see"
-	case i < 0 || j.facts.CI[i].Conclusion == "":
-		over := j.facts.Pull.Merged || j.facts.CIOverdue
-		j.waiting = j.waiting || !over && t.earlier == t.dropped && t.Result != comments.NotRun
-		if over || t.Result == comments.NotRun {
-			t.skipped = code(t.ci) + " has not finished in CI"
-		}
-	case j.facts.CI[i].Conclusion == "success":
-		t.head = &Result{}
-	case slices.Contains([]string{"failure", "timed_out"}, j.facts.CI[i].Conclusion):
-		t.head = &Result{ExitCode: 1}
+	switch conclusion := ciConclusion(d.facts.CI, c.ci); {
+	case len(d.facts.restricted(d.facts.Patch, action.Action{Kind: action.ChangeCI})) > 0:
+		c.skipped = "this pull request changes CI, so " + code(c.ci) + " does not count"
+	case d.facts.CI == nil:
+		c.skipped = "the policy leaves it to " + code(c.ci) + " in CI, which only the App can see"
+	case conclusion == "" && (d.facts.Pull.Merged || d.facts.CIOverdue || c.Result == comments.NotRun):
+		c.skipped = code(c.ci) + " has not finished in CI"
+	case conclusion == "":
+		d.waiting = d.waiting || c.judged()
+	case conclusion == "success":
+		c.head = &Result{}
+	case conclusion == "failure" || conclusion == "timed_out":
+		c.head = &Result{ExitCode: 1}
 	default:
-		t.skipped = code(t.ci) + " ended as " + code(j.facts.CI[i].Conclusion) + " in CI"
+		c.skipped = code(c.ci) + " ended as " + code(conclusion) + " in CI"
 	}
 }

@@ -2,82 +2,142 @@ package checks
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
+	"github.com/handoff-gate/handoff/comments"
 	"github.com/handoff-gate/handoff/config"
 )
 
-// judge holds one call's inputs and the verdict as it grows.
-type judge struct {
+// A decision holds the inputs of one call of Decide, and the verdict as it grows.
+type decision struct {
 	policy  config.Policy
 	facts   Facts
-	grants  []grant
+	history history
 	verdict Verdict
-	// waiting is set when the verdict hangs on something other than a run.
+	// waiting is set when the verdict waits for something other than a run, such as CI.
 	waiting bool
 }
 
 // Decide judges a pull request. If the verdict has pending runs, carry them
 // out, add their results to the facts and call it again.
 func Decide(policy config.Policy, facts Facts) Verdict {
-	j := &judge{policy: policy, facts: facts, verdict: Verdict{Commit: facts.Pull.Head, ReportOnly: policy.Mode == "report", Merged: facts.Pull.Merged, Group: len(facts.Group) > 0}}
-	switch broken := facts.BrokenPolicy; {
-	case len(facts.Group) > 0 && facts.Unreadable == "":
-		j.judgeGroup()
-	case len(facts.Group) == 0 && !Applies(policy, facts):
-		j.verdict.Exempt = true
-	case broken != nil && !broken.Repaired:
-		j.invalidPolicy(broken.Problem)
-	case facts.Unreadable != "":
-		j.unreadable()
-	default:
-		j.grants = j.listGrants()
-		j.showChain()
-		j.showRules()
-		j.judgeHandoff()
-		j.judgeBlockers()
-		j.judgeEdits()
-		j.judgeSecrets()
-		j.judgeAuthority()
-		j.judgeOwners()
-		j.judgeEscalation()
-		j.judgeChecks()
+	facts.Thread = markEmptyAsInvalid(facts.Thread)
+	d := &decision{policy: policy, facts: facts, history: history{facts}}
+	d.verdict = Verdict{
+		Commit:     facts.Pull.Head,
+		ReportOnly: policy.Mode == "report",
+		Merged:     facts.Pull.Merged,
+		Group:      len(facts.Group) > 0,
 	}
-	slices.SortStableFunc(j.verdict.Findings, func(a, b Finding) int {
+	switch {
+	case d.verdict.Group && facts.Unreadable == "":
+		judgeGroup(d)
+	case !d.verdict.Group && !Applies(policy, facts):
+		d.verdict.Exempt = true
+	case facts.BrokenPolicy != nil && !facts.BrokenPolicy.Repaired:
+		d.add(invalidPolicyFinding(facts.BrokenPolicy))
+	case facts.Unreadable != "":
+		d.add(unreadableFinding(facts.Pull.Head, facts.Unreadable))
+	default:
+		judgePull(d)
+	}
+	if facts.Pull.Head == "" && d.outcome() == Pass {
+		d.verdict.Exempt = false
+		d.add(unreadableFinding("", "its head commit is not known"))
+	}
+	slices.SortStableFunc(d.verdict.Findings, func(a, b Finding) int {
 		return cmp.Or(cmp.Compare(a.rank(), b.rank()), cmp.Compare(codeRank(a.Code), codeRank(b.Code)))
 	})
-	j.verdict.Outcome = j.outcome()
-	return j.verdict
+	d.verdict.Outcome = d.outcome()
+	return d.verdict
 }
 
-func (j *judge) outcome() Outcome {
-	if len(j.verdict.Pending) > 0 || j.waiting {
-		return Running
+func judgePull(d *decision) {
+	rules := authority{d, ruleSets(d.policy, d.history)}
+	d.verdict.Chain = d.history.chain()
+	d.verdict.Rules = rules.inForce()
+	reportGaps(d)
+	reportCaps(d)
+	judgeHandoff(d)
+	judgeBlockers(d)
+	judgeEdits(d)
+	judgeSecrets(d)
+	rules.judgeViolations()
+	judgeOwners(d)
+	rules.judgeEscalation()
+	judgeChecks(d, rules)
+}
+
+// markEmptyAsInvalid gives a problem to each revision that has neither a handoff nor a problem.
+func markEmptyAsInvalid(thread []Revision) []Revision {
+	thread = slices.Clone(thread)
+	for i, revision := range thread {
+		if revision.Handoff == nil && revision.Problem == nil {
+			thread[i].Problem = &Problem{Cause: "it is empty"}
+			thread[i].Form = comments.FormBlock // so that it blocks anyone's pull request
+		}
 	}
-	first := slices.IndexFunc(j.verdict.Findings, Finding.Blocks)
+	return thread
+}
+
+// unfinished reports whether the verdict still waits for a result.
+func (d *decision) unfinished() bool { return len(d.verdict.Pending) > 0 || d.waiting }
+
+func (d *decision) outcome() Outcome {
+	blocking := filter(d.verdict.Findings, Finding.Blocks)
 	switch {
-	case first < 0:
+	case d.unfinished():
+		return Running
+	case len(blocking) == 0:
 		return Pass
-	case j.verdict.Findings[first].Level == LevelReview:
+	case all(blocking, func(f Finding) bool { return f.Level == LevelReview }):
 		return NeedsReview
 	}
 	return Fail
 }
 
-func (j *judge) invalidPolicy(p Problem) {
-	j.find(finding{
-		code: invalidPolicy, subject: p.Cause,
-		title:   "The policy is invalid: " + p.String(),
-		message: code(config.PolicyPath) + " on the default branch is invalid: " + p.String() + ".",
-		fix:     "Correct that line on the default branch. A pull request that repairs the policy is judged under the defaults.",
-	})
+func invalidPolicyFinding(broken *BrokenPolicy) finding {
+	file := code(cmp.Or(broken.Path, config.PolicyPath))
+	return finding{
+		code: invalidPolicy, subject: broken.Cause,
+		title:   "The policy is invalid: " + broken.String(),
+		message: file + " on the default branch is invalid: " + broken.String() + ".",
+		fix: "Correct that line on the default branch. " +
+			"A pull request that repairs the policy is judged under the defaults.",
+	}
 }
 
-func (j *judge) unreadable() {
-	j.find(finding{
-		code: couldNotVerify, subject: "commit " + j.facts.Pull.Head,
+func unreadableFinding(head, cause string) finding {
+	return finding{
+		code: couldNotVerify, subject: "commit " + head, alwaysBlocks: true, unapprovable: true,
 		title:   "Could not read this pull request",
-		message: "Nothing was verified, because the pull request could not be read: " + code(j.facts.Unreadable) + ".",
-		fix:     "Re-run the check once the cause is gone. If a limit was hit, split the pull request, or have a maintainer review it by hand.",
-	})
+		message: "Nothing was verified, because the pull request could not be read: " + code(cause) + ".",
+		fix: "Re-run the check when the cause is gone. " +
+			"If a limit was hit, split the pull request, or ask an admin to review it and override.",
+	}
+}
+
+func reportGaps(d *decision) {
+	for _, gap := range d.facts.Gaps {
+		d.add(finding{
+			code: couldNotVerify, subject: gap.Task + " at " + d.facts.Pull.Head, alwaysBlocks: true,
+			title:   "Could not " + gap.Task,
+			message: fmt.Sprintf("Handoff could not %s: %s. Everything else was checked.", gap.Task, code(gap.Cause)),
+			fix: "Make the pull request smaller, and remove large files from its commits. " +
+				"Or ask a maintainer to check that part by hand and approve.",
+		})
+	}
+}
+
+func reportCaps(d *decision) {
+	for _, c := range d.facts.Caps {
+		d.add(finding{
+			code: policyCapped, subject: c.Key,
+			title: fmt.Sprintf("%s is capped at %s", code(c.Key), c.Limit),
+			message: fmt.Sprintf("The policy sets %s to %s, but %s allows at most %s, so that value was used.",
+				code(c.Key), c.Asked, code(c.Setting), c.Limit),
+			fix: "Lower the value in the policy, or ask the operator of Handoff to raise " + code(c.Setting) + ".",
+		})
+	}
 }

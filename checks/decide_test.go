@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"math"
 	"slices"
 	"testing"
 
@@ -61,5 +62,37 @@ func TestRetriesTellAFlakeFromALie(t *testing.T) {
 		if v.Outcome != c.outcome || !slices.Equal(codesOf(v), c.codes) {
 			t.Errorf("%d failures with %d retries: %s %v", c.failures, c.retries, v.Outcome, codesOf(v))
 		}
+	}
+}
+
+func TestPartialFactsBlock(t *testing.T) {
+	pull := Pull{Head: "head"}
+	never := config.Policy{RequireHandoff: "never"}
+	for name, facts := range map[string]Facts{
+		"nothing":                 {},
+		"no head":                 {KnownAgent: true},
+		"an empty revision":       {Thread: []Revision{{}}},
+		"an agent's empty one":    {Pull: pull, KnownAgent: true, Thread: []Revision{{}}},
+		"a person's empty one":    {Pull: pull, Thread: []Revision{{}}},
+		"an empty handoff":        {Pull: pull, KnownAgent: true, Thread: []Revision{{Handoff: &comments.Handoff{}}}},
+		"an empty broken policy":  {Pull: pull, KnownAgent: true, BrokenPolicy: &BrokenPolicy{}},
+		"an empty group's member": {Pull: pull, Group: []Member{{}}},
+	} {
+		for _, policy := range []config.Policy{{}, config.DefaultPolicy(), never} {
+			if v := Decide(policy, facts); (v.Outcome != Fail && v.Outcome != NeedsReview) || v.Exempt {
+				t.Errorf("%s: the outcome is %q, and exempt is %t", name, v.Outcome, v.Exempt)
+			}
+		}
+	}
+}
+
+func TestUncappedRetriesOfAPassEndAtOnce(t *testing.T) {
+	policy := config.DefaultPolicy()
+	policy.RequireHandoff = "never"
+	policy.Checks = []config.Check{{Name: "unit", Run: "make test"}}
+	policy.Sandbox.Retries = math.MaxInt
+	facts := Facts{KnownAgent: true, Pull: Pull{Head: "head"}}
+	if v := decideAll(policy, facts, func(Run, Step) int { return 0 }); v.Outcome != Pass {
+		t.Errorf("the outcome is %q", v.Outcome)
 	}
 }

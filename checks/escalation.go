@@ -8,42 +8,45 @@ import (
 )
 
 // judgeEscalation reports a handoff that allows what is already forbidden. That has no effect either way.
-func (j *judge) judgeEscalation() {
-	for _, g := range j.grants {
-		if g.from == nil || g.from.Withdrawn {
+func (a authority) judgeEscalation() {
+	for _, set := range a.sets {
+		if set.from == nil || set.from.Withdrawn {
 			continue
 		}
-		for _, allowed := range actions(g.Allowed) {
-			i := slices.IndexFunc(j.grants, func(earlier grant) bool { return earlier.outranks(g) && earlier.denies(allowed) })
-			if i < 0 {
+		for _, allowed := range actions(set.Allowed) {
+			denying := filter(a.sets, func(other ruleSet) bool { return other.outranks(set) && other.denies(allowed) })
+			if len(denying) == 0 {
 				continue
 			}
-			j.find(finding{
-				code: authorityEscalation, subject: allowed.String(),
-				title:   fmt.Sprintf("A handoff allows %s, which is already forbidden", brief(allowed.String())),
-				message: fmt.Sprintf("The handoff in %s allows %s, which %s rules out. A handoff cannot grant anything, so that has no effect.", g.from.Source, code(allowed.String()), j.grants[i].source),
-				fix:     "Edit that handoff to take the entry out of `allowed`.",
+			name := allowed.String()
+			a.add(finding{
+				code: authorityEscalation, subject: name,
+				title: fmt.Sprintf("A handoff allows %s, which is already forbidden", brief(name)),
+				message: fmt.Sprintf("The handoff in %s allows %s, which %s forbids. A handoff cannot "+
+					"grant anything, so that has no effect.", set.from.Source, code(name), denying[0].source),
+				fix: "Edit that handoff to take the entry out of `allowed`.",
 			})
 		}
 	}
 }
 
-// outranks reports whether this grant came first and binds what the other one speaks of.
-func (g grant) outranks(other grant) bool {
+// outranks reports whether this set came first and applies to the other one's work.
+func (s ruleSet) outranks(other ruleSet) bool {
 	switch {
-	case g.from == nil:
+	case s.from == nil:
 		return true
-	case g.next:
-		return !other.next && slices.Contains(g.revisions, other.from)
+	case s.forNextTurn:
+		return !other.forNextTurn && slices.Contains(s.revisions, other.from)
 	}
-	return slices.Index(g.revisions, g.from) < slices.Index(g.revisions, other.from)
+	return slices.Index(s.revisions, s.from) < slices.Index(s.revisions, other.from)
 }
 
-// denies leaves alone a broad glob that only happens to take in something forbidden.
-func (g grant) denies(a action.Action) bool {
-	if slices.ContainsFunc(append(actions(g.Forbidden), g.unlisted()...), func(rule action.Action) bool { return includes(rule, a) }) {
+// denies is false for a broad glob that only happens to include something forbidden.
+func (s ruleSet) denies(a action.Action) bool {
+	forbidden := append(actions(s.Forbidden), s.unlisted()...)
+	if slices.ContainsFunc(forbidden, func(rule action.Action) bool { return includes(rule, a) }) {
 		return true
 	}
-	allowed := actions(g.Allowed)
+	allowed := actions(s.Allowed)
 	return a.Kind == action.Edit && !slices.Contains(allowed, a) && len(outside([]Change{{Path: a.Arg}}, allowed)) > 0
 }

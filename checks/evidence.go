@@ -5,172 +5,231 @@ import (
 	"slices"
 
 	"github.com/handoff-gate/handoff/comments"
-	"github.com/handoff-gate/handoff/internal/digest"
 	"github.com/handoff-gate/handoff/internal/shell"
 	"github.com/handoff-gate/handoff/internal/words"
 )
 
+// evidence turns the results of checks into findings.
+type evidence struct {
+	*decision
+	// recorded are the latest handoff's checks.
+	recorded suite
+}
+
 // judgeChecks reruns the handoff's checks and the policy's, and compares the results with the claims.
-func (j *judge) judgeChecks() {
-	var recorded, required suite
-	if current := j.verdict.Current; current != nil {
-		recorded = j.permittedSuite(current)
+func judgeChecks(d *decision, rules authority) {
+	e := evidence{decision: d}
+	if d.verdict.Current != nil {
+		e.recorded = rules.permittedSuite(d.verdict.Current)
 	}
-	for _, check := range j.policy.Checks {
-		required = append(required, newTrial(comments.Check{Name: check.Name, Run: check.Run}, "the policy"))
+	var required suite
+	for _, check := range d.policy.Checks {
+		required = append(required, newCheck(comments.Check{Name: check.Name, Run: check.Run}, "the policy"))
 	}
-	gates := j.gates()
-	all := slices.Concat(recorded, required, gates)
-	earlier := j.earlierSuites(all)
-	j.admitFork(slices.Concat(recorded, gates, slices.Concat(earlier...)), required)
-	for _, s := range append([]suite{recorded, required, gates}, earlier...) {
-		j.gather(s)
+	gates := rules.gates()
+	current := slices.Concat(e.recorded, required, gates)
+	earlierLists := earlierSuites(rules, current)
+	earlier := slices.Concat(earlierLists...)
+	suites := append([]suite{e.recorded, required, gates}, earlierLists...)
+
+	requirePermit(d, slices.Concat(e.recorded, gates, earlier), required)
+	for _, s := range suites {
+		collect(d, s)
 	}
-	if j.facts.Pull.Merged {
-		// Nothing runs after a merge; what was not in by then stays unknown.
-		j.verdict.Pending = nil
-		for _, t := range filter(all, func(t *trial) bool { return t.head == nil && t.skipped == "" }) {
-			t.skipped = "the pull request was merged first"
+	if d.facts.Pull.Merged {
+		d.verdict.Pending = nil // nothing runs after a merge
+	}
+	for _, c := range current {
+		if d.facts.Pull.Merged && c.head == nil && c.skipped == "" {
+			c.skipped = "the pull request was merged first"
 		}
+		d.show(c)
 	}
-	for _, t := range all {
-		j.show(t)
-	}
-	if len(j.verdict.Pending) > 0 || j.waiting {
+	if d.unfinished() {
 		return
 	}
-	for _, t := range all {
-		j.judgeTrial(t, recorded)
+
+	for _, c := range current {
+		e.judge(c)
 	}
-	for _, t := range slices.Concat(earlier...) {
-		j.judgeDropped(t)
+	counted := current
+	for _, c := range earlier {
+		if e.judgeDropped(c) {
+			counted = append(counted, c)
+		}
 	}
-	carried := filter(slices.Concat(earlier...), func(t *trial) bool { return t.dropped && t.proves() })
-	j.judgeClaims(slices.Concat(all, carried))
-	j.demandEvidence(slices.Concat(all, carried))
-	j.verdict.Suites = passedSuites(append([]suite{recorded, required, gates}, earlier...)...)
+	judgeClaims(d, counted)
+	e.requireSome(counted, rules)
+	d.verdict.Suites = passedSuites(suites)
 }
 
-func (j *judge) judgeTrial(t *trial, recorded suite) {
+func (e evidence) judge(c *checkState) {
 	switch {
-	case t.skipped != "" && t.ci != "":
-		f := t.finding(couldNotVerify, "Could not confirm "+brief(t.Run)+": "+t.skipped,
-			fmt.Sprintf("%s was not verified, because %s.", code(t.Run), t.skipped), "Have that check run pass on this commit, or ask a maintainer to check by hand and approve.")
-		if t.admitted() {
+	case c.skipped != "":
+		e.judgeSkipped(c)
+	case c.passed() && c.verifies():
+		e.judgePass(c)
+	case c.failed() && c.failureCounts:
+		e.judgeFailure(c)
+	}
+}
+
+func (e evidence) judgeSkipped(c *checkState) {
+	switch {
+	case c.ci != "":
+		f := c.finding(couldNotVerify, "Could not confirm "+brief(c.Run)+": "+c.skipped,
+			fmt.Sprintf("%s was not verified, because %s.", code(c.Run), c.skipped),
+			"Have that check run pass on this commit, or ask a maintainer to check by hand and approve.")
+		if c.admitted() {
 			f.level = LevelNotice
 		}
-		j.find(f)
-	case t.skipped != "" && t.required != "" && !j.verdict.AwaitsPermit:
-		j.find(t.finding(couldNotVerify, "Could not run "+brief(t.Run)+": "+t.skipped,
-			fmt.Sprintf("%s is required by %s, but was not run, because %s.", code(t.Run), t.required, t.skipped), "Ask a maintainer to check it by hand and approve."))
-	case t.head == nil || !t.judged || t.head.Passed() && t.purpose != shell.Verifies:
-	case t.head.Passed():
-		j.judgePass(t)
-	case t.required == "" && t.purpose == shell.Verifies && !t.head.TimedOut && t.hollow() != "":
-		j.hollowCheck(t, t.hollow())
-	case t.obstacle().cause != "":
-		j.couldNotRun(t)
-	case j.claimedHere(t) && t.failsAlike():
-		j.find(t.finding(couldNotVerify,
-			"Could not confirm "+brief(t.Run)+": it fails on the base too",
-			fmt.Sprintf("The handoff says that %s passed. It %s here, and fails in the same way on the base, so the cause may be our sandbox.", code(t.Run), t.failure()),
-			"If it fails for you too, fix it or record it as `failed`. If it needs something that the sandbox lacks, add that under `sandbox` in the policy."))
-	case j.claimedHere(t):
-		count := ""
-		if t.Tests != nil {
-			count = fmt.Sprintf(" with %d tests", *t.Tests)
-		}
-		j.find(t.finding(claimRefuted,
-			"Claimed "+brief(t.Run)+" passed; it fails",
-			fmt.Sprintf("The handoff says that %s passed%s. At %s it %s.", code(t.Run), count, code(words.Short(j.facts.Pull.Head)), t.failure()),
-			"Fix the failure and push, then post a new handoff. Make sure that every file it needs is committed."))
-	case !slices.ContainsFunc(recorded, func(r *trial) bool { return r.Run == t.Run && r.Dir == t.Dir && j.refuted(r) }):
-		j.checkFailed(t)
+		e.add(f)
+	case c.requiredBy != "" && !e.verdict.AwaitsPermit:
+		e.add(c.finding(couldNotVerify, "Could not run "+brief(c.Run)+": "+c.skipped,
+			fmt.Sprintf("%s is required by %s, but was not run, because %s.", code(c.Run), c.requiredBy, c.skipped),
+			"Ask a maintainer to check it by hand and approve."))
 	}
 }
 
-// claimedHere reports whether the check is said to pass on the content that is now at the head.
-func (j *judge) claimedHere(t *trial) bool {
-	return t.Result == comments.Passed && j.describesHead(j.verdict.Current)
-}
-
-func (j *judge) refuted(t *trial) bool {
-	return t.failed() && j.claimedHere(t) && t.hollow() == "" && t.obstacle().cause == "" && !t.failsAlike()
-}
-
-// admitted reports whether the handoff owns up to having no pass for a check that nothing else requires.
-func (t *trial) admitted() bool {
-	return t.required == "" && (t.Result == comments.Failed || t.Result == comments.NotRun)
-}
-
-func (j *judge) judgePass(t *trial) {
-	if why := t.hollow(); why != "" {
-		j.hollowCheck(t, why)
-	} else if t.Result == comments.Passed {
-		j.judgeDetails(t)
+func (e evidence) judgePass(c *checkState) {
+	if why := c.whyHollow(); why != "" {
+		e.add(c.hollowFinding(why))
+	} else if c.Result == comments.Passed {
+		e.judgeDetails(c)
 	}
-	j.judgeOldTests(t)
-	if rewrote := t.head.Rewrote; len(rewrote) > 0 {
-		j.find(t.finding(workspaceChanged, brief(t.Run)+" rewrites "+firstOf(rewrote),
-			fmt.Sprintf("%s changed the tracked %s. The next check saw the committed version.", code(t.Run), listed(rewrote)),
+	e.judgeOldTests(c)
+	if rewrote := c.head.Rewrote; len(rewrote) > 0 {
+		e.add(c.finding(workspaceChanged, brief(c.Run)+" rewrites "+firstOf(rewrote),
+			code(c.Run)+" changed the tracked "+listed(rewrote)+". The next check saw the committed version.",
 			"Commit what it generates, or record the command's check-only form."))
 	}
-	if t.flaky != nil {
-		f := t.finding(flakyCheck, brief(t.Run)+" is flaky", code(t.Run)+" failed, then passed on a retry.",
+	if c.flaky != nil {
+		f := c.finding(flakyCheck, brief(c.Run)+" is flaky", code(c.Run)+" failed, then passed on a retry.",
 			"Find what makes it unreliable. With `sandbox.retries: 0` in the policy, the first failure counts.")
-		f.excerpt = t.flaky.excerpt()
-		j.find(f)
+		f.excerpt = c.flaky.excerpt()
+		e.add(f)
 	}
 }
 
-func (j *judge) couldNotRun(t *trial) {
-	o := t.obstacle()
-	if t.head.TimedOut {
-		o.cause += " of " + j.policy.Sandbox.Timeout.String()
+func (e evidence) judgeFailure(c *checkState) {
+	ranToEnd := !c.head.Cause().Kind.incomplete()
+	sameIsRefuted := func(other *checkState) bool { return other.id() == c.id() && e.refuted(other) }
+	switch {
+	case ranToEnd && c.requiredBy == "" && c.verifies() && c.whyHollow() != "":
+		e.add(c.hollowFinding(c.whyHollow()))
+	case c.blockedByEnvironment():
+		e.add(e.couldNotRun(c))
+	case e.claimedAtHead(c) && c.failsLikeBase():
+		e.add(c.finding(couldNotVerify, "Could not confirm "+brief(c.Run)+": it fails on the base too",
+			fmt.Sprintf("The handoff says that %s passed. It %s here, and fails in the same way on the base, "+
+				"so the cause may be our sandbox.", code(c.Run), c.failure()),
+			"If it fails for you too, fix it or record it as `failed`. "+
+				"If it needs something that the sandbox lacks, add that under `sandbox` in the policy."))
+	case e.claimedAtHead(c):
+		count := ""
+		if c.Tests != nil {
+			count = fmt.Sprintf(" with %d tests", *c.Tests)
+		}
+		e.add(c.finding(claimRefuted, "Claimed "+brief(c.Run)+" passed; it fails",
+			fmt.Sprintf("The handoff says that %s passed%s. At %s it %s.%s",
+				code(c.Run), count, code(words.Short(e.facts.Pull.Head)), c.failure(), e.baseProblem(c)),
+			"Fix the failure and push, then post a new handoff. Make sure that every file it needs is committed."))
+	case !slices.ContainsFunc(e.recorded, sameIsRefuted):
+		e.add(e.checkFailed(c))
 	}
-	f := t.finding(couldNotVerify, "Could not run "+brief(t.Run)+": "+o.cause,
-		fmt.Sprintf("%s could not be verified here: %s. That says nothing against the work.", code(t.Run), o.cause), o.fix)
-	if t.admitted() {
+}
+
+// claimedAtHead reports whether the check is said to pass on the content that is now at the head.
+func (e evidence) claimedAtHead(c *checkState) bool {
+	return c.Result == comments.Passed && e.history.describesHead(e.verdict.Current)
+}
+
+func (e evidence) refuted(c *checkState) bool {
+	if !c.failed() || !e.claimedAtHead(c) {
+		return false
+	}
+	return c.whyHollow() == "" && !c.blockedByEnvironment() && !c.failsLikeBase()
+}
+
+func (e evidence) couldNotRun(c *checkState) finding {
+	problem := e.explain(c.head)
+	f := c.finding(couldNotVerify, "Could not run "+brief(c.Run)+": "+problem.reason,
+		fmt.Sprintf("%s could not be verified here: %s.", code(c.Run), problem.reason), problem.fix)
+	if c.excusedOnlyByBase() && !c.baseHasSameCause() {
+		if note := e.baseProblem(c); note != "" {
+			f.message += note
+		} else if c.base != nil {
+			f.message += " That does not happen on the base, so this pull request may be the cause."
+			f.fix = "Find out whether this change causes it. If it does not: " + f.fix
+		}
+		return f
+	}
+	f.message += " This does not mean that the code is wrong."
+	// A check that never started might have failed. Trouble on our side must not lower that to a notice.
+	f.alwaysBlocks = problem.kind.neverStarted()
+	if c.admitted() && !f.alwaysBlocks {
 		f.level = LevelNotice
 	}
-	j.find(f)
+	return f
 }
 
-func (j *judge) checkFailed(t *trial) {
-	f := t.finding(checkFailed, brief(t.Run)+" fails", fmt.Sprintf("%s %s.", code(t.Run), t.failure()), "Fix the failure and push.")
+// baseProblem is a sentence on why the check could not be compared with the base, or is empty.
+func (e evidence) baseProblem(c *checkState) string {
+	if c.base == nil || !c.base.Cause().Kind.incomplete() {
+		return ""
+	}
+	return " It could not be compared with the base, where " + e.explain(c.base).reason + "."
+}
+
+// extraRunFinding reports that a run beside the check's own gave no result. The task tells it from other findings.
+func (e evidence) extraRunFinding(c *checkState, task string, result *Result, title, situation string) finding {
+	problem := e.explain(result)
+	f := c.finding(couldNotVerify, title+": "+problem.reason,
+		fmt.Sprintf("%s, %s could not be verified: %s.", situation, code(c.Run), problem.reason), problem.fix)
+	f.subject += task
+	f.excerpt = result.excerpt()
+	f.alwaysBlocks = problem.kind.neverStarted()
+	return f
+}
+
+func (e evidence) checkFailed(c *checkState) finding {
+	f := c.finding(checkFailed, brief(c.Run)+" fails", code(c.Run)+" "+c.failure()+".", "Fix the failure and push.")
 	switch {
-	case t.required != "":
-		f.message += " It is required by " + t.required + "."
-	case t.admitted() && t.baseFailsToo():
+	case c.requiredBy != "":
+		f.message += " It is required by " + c.requiredBy + "."
+	case c.admitted() && c.failureIsOld():
 		f.level = LevelNotice
 		f.title += ", as it does on the base"
 		f.message += " The handoff does not claim otherwise, and the base fails it too."
 		f.fix = "Nothing is needed for this pull request."
-	case t.Result == comments.Passed:
+	case c.Result == comments.Passed:
 		f.message += " The handoff's pass was for earlier content."
-	case t.base != nil && !t.base.Passed() && len(t.newlyFailing()) > 0:
-		f.message += " The base fails too, but not in " + listed(t.newlyFailing()) + "."
-	case t.base != nil && t.base.Passed():
+	case c.base == nil || e.baseProblem(c) != "":
+		f.message += e.baseProblem(c)
+	case c.base.Passed():
 		f.message += " It passes on the base."
+	case len(c.newlyFailing()) > 0:
+		f.message += " The base fails too, but not in " + listed(c.newlyFailing()) + "."
 	}
-	j.find(f)
+	return f
 }
 
-// demandEvidence blocks a handoff that left nothing to check: silence must not be the easy way through.
-func (j *judge) demandEvidence(trials suite) {
-	checked := slices.ContainsFunc(trials, func(t *trial) bool {
-		observed, _ := t.observed()
-		// A check that is not admitted, and gives no verdict, has a finding of its own.
-		return t.ci != "" && !t.admitted() || (t.purpose == shell.Verifies || t.judged && t.failed()) && t.skipped == "" && (!t.admitted() || observed != CouldNotRun && t.hollow() == "")
-	})
-	if checked || j.verdict.Current == nil || j.explained() || j.policy.RequireHandoff == "never" {
+// requireSome blocks a handoff that left nothing to check: silence must not be the easy way to pass.
+func (e evidence) requireSome(checks suite, rules authority) {
+	current := e.verdict.Current
+	if current == nil || e.policy.RequireHandoff == "never" {
 		return
 	}
-	if i := slices.IndexFunc(trials, func(t *trial) bool { return t.purpose == shell.Looks && t.Result == comments.Passed }); i >= 0 && j.verdict.Current.Form == comments.FormBlock {
-		j.hollowCheck(trials[i], "it only prints")
+	if slices.ContainsFunc(checks, (*checkState).wasChecked) || e.explainsNoRun(rules) {
 		return
 	}
-	j.find(finding{
+	for _, c := range checks {
+		if c.purpose == shell.Looks && c.Result == comments.Passed && current.Form == comments.FormBlock {
+			e.add(c.hollowFinding("it only prints"))
+			return
+		}
+	}
+	e.add(finding{
 		code: missingHandoff, subject: "nothing checked",
 		title:   "Nothing was checked",
 		message: "The handoff records no check that could be run, and the policy requires none.",
@@ -178,29 +237,21 @@ func (j *judge) demandEvidence(trials suite) {
 	})
 }
 
-// explained reports whether a finding already says why nothing was run.
-func (j *judge) explained() bool {
-	return slices.ContainsFunc(j.verdict.Findings, func(f Finding) bool {
-		return f.Level != LevelNotice && (f.Code == untrustedCode.name || f.Blocks() && (f.Code == forbiddenAction.name || f.Code == needsApproval.name) && j.barredAny())
+// wasChecked reports whether the check gave a result, or has a blocking finding of its own for giving none.
+func (c *checkState) wasChecked() bool {
+	counts := c.skipped == "" && (c.verifies() || (c.failureCounts && c.failed()))
+	if !c.admitted() {
+		return counts || c.ci != ""
+	}
+	observed, _ := c.observed()
+	return counts && c.head != nil && observed != CouldNotRun && c.whyHollow() == ""
+}
+
+// explainsNoRun reports whether a finding already says why nothing was run.
+func (e evidence) explainsNoRun(rules authority) bool {
+	ruleBlocks := slices.ContainsFunc(e.verdict.Findings, func(f Finding) bool {
+		return f.Blocks() && (f.Code == forbiddenAction.name || f.Code == needsApproval.name)
 	})
-}
-
-func (j *judge) barredAny() bool {
-	return slices.ContainsFunc(recordedSuite(j.verdict.Current), func(t *trial) bool { return j.barred(t, j.verdict.Current) != "" })
-}
-
-// finding describes this trial, with the end of its log.
-func (t *trial) finding(c findingCode, title, message, fix string) finding {
-	f := finding{code: c, subject: digest.Of(t.Run, t.Dir), title: title, message: message, fix: fix}
-	if t.failed() {
-		f.excerpt = t.head.excerpt()
-	}
-	return f
-}
-
-func (t *trial) failure() string {
-	if t.ci != "" {
-		return "fails in CI, as " + code(t.ci)
-	}
-	return t.head.failure()
+	skippedByRule := func(c *checkState) bool { return rules.reasonToSkip(c.Run, e.verdict.Current) != "" }
+	return e.verdict.AwaitsPermit || (ruleBlocks && slices.ContainsFunc(e.recorded, skippedByRule))
 }

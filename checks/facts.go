@@ -20,12 +20,16 @@ type Facts struct {
 	Thread []Revision
 	// Commits are the pull request's own, oldest first.
 	Commits []Commit
-	// Unreadable says why git's facts, or the thread, could not be gathered.
+	// Unreadable says why the changed paths, or the thread, could not be read. Such a pull request never passes.
 	Unreadable string
-	// Outage is set when that may pass by itself. No approval then stands in for findings that nobody has seen.
+	// Outage is set when the cause may go away by itself. No approval counts meanwhile.
 	Outage bool
-	// Patch is the own patch at the head.
+	// Gaps are the parts that could not be read. Everything else is still judged.
+	Gaps []Gap
+	// Patch is what the pull request changes: the diff from the merge base to the head.
 	Patch []Change
+	// Aliases maps a changed path to the other paths that lead to it through symbolic links.
+	Aliases map[string][]string
 	// Earlier holds the commits that the thread names or was first seen at,
 	// under the name as written. One that git does not know is absent.
 	Earlier map[string]Snapshot
@@ -52,6 +56,12 @@ type Facts struct {
 	Results map[string][]Result
 }
 
+// A Gap is a part of the facts that could not be gathered, as when it is over a limit.
+type Gap struct {
+	// Task completes the sentence "Could not …", and Cause says why.
+	Task, Cause string
+}
+
 // Pull identifies the pull request and its commits.
 type Pull struct {
 	RepositoryID int64
@@ -65,7 +75,7 @@ type Pull struct {
 	Head       string
 	BaseBranch string
 	MergeBase  string
-	// Untrusted is set for a fork's code from someone without write access.
+	// Untrusted is set when the pull request comes from someone without write access, from a fork or not.
 	Untrusted bool
 	Merged    bool
 }
@@ -86,10 +96,10 @@ type Problem struct {
 type BrokenPolicy struct {
 	Problem
 	// Path is the file's path. Empty stands for config.PolicyPath.
-	Path string
-	Text string
+	Path string `json:"Path,omitempty"`
+	Text string `json:"Text"`
 	// Repaired is set when the pull request replaces it with a valid one, or removes it.
-	Repaired bool
+	Repaired bool `json:"Repaired"`
 }
 
 // A Revision is one state of a description or comment that held a handoff.
@@ -124,7 +134,7 @@ type Commit struct {
 	Message     string
 }
 
-// A Change is one path of an own patch. A rename is a deletion and an addition.
+// A Change is one path of a patch. A rename is a deletion and an addition.
 type Change struct {
 	Path    string
 	Added   bool
@@ -139,7 +149,7 @@ type Change struct {
 	Digest string
 }
 
-// A Snapshot is the pull request's own patch as of an earlier commit.
+// A Snapshot is the pull request's patch as of an earlier commit.
 type Snapshot struct {
 	Commit string
 	// Ours is set when the commit is, or once was, part of this pull request.

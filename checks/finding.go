@@ -1,7 +1,9 @@
 package checks
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/handoff-gate/handoff/internal/digest"
 )
@@ -37,6 +39,7 @@ var (
 	unfinished          = findingCode{"unfinished", LevelReview}
 	handoffEdited       = findingCode{"handoff_edited", LevelReview}
 	ownersOverlap       = findingCode{"owners_overlap", LevelNotice}
+	policyCapped        = findingCode{"policy_capped", LevelNotice}
 	flakyCheck          = findingCode{"flaky_check", LevelNotice}
 )
 
@@ -44,8 +47,8 @@ var (
 var findingCodes = []findingCode{
 	secretExposed, claimRefuted, forbiddenAction, checkFailed, invalidHandoff, invalidPolicy, wrongTarget,
 	untrustedCode, testsWeakened, hollowCheck, checkDropped, couldNotVerify, missingHandoff, unverifiedClaim,
-	needsApproval, handoffEdited, authorityEscalation, staleHandoff, openBlocker, unfinished, fileMismatch, artifactMissing,
-	flakyCheck, workspaceChanged, ownersOverlap,
+	needsApproval, handoffEdited, authorityEscalation, staleHandoff, openBlocker, unfinished,
+	fileMismatch, artifactMissing, flakyCheck, workspaceChanged, ownersOverlap, policyCapped,
 }
 
 // idLength is in hex digits. An approval names only the id, so it must be hard to collide.
@@ -56,41 +59,67 @@ type finding struct {
 	code findingCode
 	// level replaces the code's usual level.
 	level Level
-	// subject tells findings of one code apart. It must not vary from run to run.
+	// alwaysBlocks is set when something was not checked at all. The policy then cannot lower the level.
+	alwaysBlocks bool
+	unapprovable bool
+	// subject tells findings of one code apart. It is part of the id, so it must never vary.
 	subject string
-	// changes is the part of the own patch that it concerns; nil means all of it.
+	// changes is the part of the patch that it concerns; nil means all of it.
 	changes                            []Change
 	title, message, fix, excerpt, diff string
 }
 
-// find adds a finding to the verdict. Of two with one id, the more serious stays.
-func (j *judge) find(f finding) {
-	found := j.resolve(f)
-	same := slices.IndexFunc(j.verdict.Findings, func(other Finding) bool { return other.ID == found.ID })
+// add puts a finding in the verdict. Of two with one id, the more serious stays.
+func (d *decision) add(f finding) {
+	found := d.resolve(f)
+	same := slices.IndexFunc(d.verdict.Findings, func(other Finding) bool { return other.ID == found.ID })
 	switch {
 	case found.Level == levelOff:
 	case same < 0:
-		j.verdict.Findings = append(j.verdict.Findings, found)
-	case found.rank() < j.verdict.Findings[same].rank():
-		j.verdict.Findings[same] = found
+		d.verdict.Findings = append(d.verdict.Findings, found)
+	case found.rank() < d.verdict.Findings[same].rank():
+		d.verdict.Findings[same] = found
 	}
 }
 
 // resolve gives a finding its id and level, and applies the approvals.
-func (j *judge) resolve(f finding) Finding {
+func (d *decision) resolve(f finding) Finding {
 	if f.changes == nil {
-		f.changes = j.facts.Patch
+		f.changes = d.facts.Patch
 	}
-	pull := j.facts.Pull
+	pull := d.facts.Pull
 	found := Finding{
 		ID:   digest.Of(pull.RepositoryID, pull.Number, f.code.name, f.subject, patchDigest(f.changes))[:idLength],
-		Code: f.code.name, Level: j.level(f),
+		Code: f.code.name, Level: d.level(f),
 		Title: f.title, Message: f.message, Fix: f.fix, Excerpt: f.excerpt, Diff: f.diff,
-		unseen: f.code == untrustedCode || j.facts.Outage,
+		Unapprovable: f.unapprovable || d.facts.Outage,
 	}
-	j.lift(&found)
+	for _, approval := range d.facts.Approvals {
+		if approval.lifts(found, pull.Head) {
+			found.Lifted = &approval
+		}
+	}
 	return found
 }
+
+// level applies the policy's `findings`.
+func (d *decision) level(f finding) Level {
+	usual := cmp.Or(f.level, f.code.level)
+	configured := Level(strings.ToLower(d.policy.Findings[f.code.name]))
+	switch {
+	case configured == "":
+		return usual
+	case f.alwaysBlocks && !configured.blocks():
+		return usual
+	case f.level == LevelNotice && configured != levelOff:
+		// What is only a notice because the handoff was honest, or because we guessed, is never raised.
+		return usual
+	}
+	return configured
+}
+
+// enforces reports whether the policy lets findings of this code block.
+func (d *decision) enforces(code findingCode) bool { return d.level(finding{code: code}).blocks() }
 
 func patchDigest(patch []Change) string {
 	digests := make([]string, len(patch))

@@ -2,7 +2,6 @@ package checks
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/handoff-gate/handoff/comments"
 	"github.com/handoff-gate/handoff/internal/digest"
@@ -19,54 +18,58 @@ type Member struct {
 }
 
 // passedSuites returns what a merge group must repeat: what passed, in order, with the steps that prepared it.
-func passedSuites(suites ...suite) (all [][]comments.Check) {
+func passedSuites(suites []suite) (lists [][]comments.Check) {
 	for _, s := range suites {
 		var passed []comments.Check
-		for _, t := range s {
-			if t.head != nil && t.head.Passed() && t.ci == "" {
-				passed = append(passed, comments.Check{Name: t.Name, Run: t.Run, Dir: t.Dir})
+		for _, c := range s {
+			if c.passed() && c.ci == "" {
+				passed = append(passed, comments.Check{Name: c.Name, Run: c.Run, Dir: c.Dir})
 			}
 		}
 		if len(passed) > 0 {
-			all = append(all, passed)
+			lists = append(lists, passed)
 		}
 	}
-	return all
+	return lists
 }
 
 // judgeGroup reruns the members' checks on the group's commit: work that passes alone can fail together.
-func (j *judge) judgeGroup() {
-	var all suite
+func judgeGroup(d *decision) {
+	var checks suite
 	seen := map[string]bool{}
-	for _, member := range j.facts.Group {
+	for _, member := range d.facts.Group {
 		switch member.Outcome {
 		case Pass:
 		case Running:
-			j.waiting = true
+			d.waiting = true
 		default:
-			j.find(finding{
-				code: checkFailed, subject: fmt.Sprint(member.Number),
+			d.add(finding{
+				code: checkFailed, subject: fmt.Sprint(member.Number), alwaysBlocks: true,
 				title:   fmt.Sprintf("Pull request %d in this group is blocked", member.Number),
 				message: fmt.Sprintf("The gate of pull request %d does not pass.", member.Number),
 				fix:     "Clear its findings, and add it to the queue again.",
 			})
 		}
 		for _, list := range member.Suites {
-			if key := digest.Of(list); !seen[key] {
-				seen[key] = true
-				var s suite
-				for _, check := range list {
-					s = append(s, newTrial(check, fmt.Sprintf("pull request %d, where it passes alone", member.Number)))
-				}
-				j.gather(s)
-				all = append(all, s...)
+			key := digest.Of(list)
+			if seen[key] {
+				continue
 			}
+			seen[key] = true
+			var s suite
+			for _, check := range list {
+				check.Result = "" // in a group, nothing is claimed
+				s = append(s, newCheck(check, fmt.Sprintf("pull request %d, where it passes alone", member.Number)))
+			}
+			collect(d, s)
+			checks = append(checks, s...)
 		}
 	}
-	j.verdict.Exempt = !slices.ContainsFunc(j.facts.Group, func(m Member) bool { return !m.Exempt })
-	for _, t := range all {
-		if j.show(t); len(j.verdict.Pending) == 0 && t.failed() {
-			j.judgeTrial(t, nil)
+	d.verdict.Exempt = all(d.facts.Group, func(m Member) bool { return m.Exempt })
+	for _, c := range checks {
+		d.show(c)
+		if len(d.verdict.Pending) == 0 && !c.passed() {
+			evidence{decision: d}.judge(c)
 		}
 	}
 }

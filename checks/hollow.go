@@ -1,7 +1,6 @@
 package checks
 
 import (
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,33 +11,36 @@ import (
 // npmScript is how npm, pnpm and yarn echo a package's script before they run it.
 var npmScript = regexp.MustCompile(`(?m)^> (?:\S+@\S* )?[\w:-]+(?: /\S*)?\n> (.+)$`)
 
-// hollow says why the check's exit status proves nothing, or is empty if it does prove something.
-func (t *trial) hollow() string {
-	// A pass counts if the command could have failed as we ran it; a failure is no lie if its author could not see it.
-	script := t.Run
-	if t.head.Passed() {
+// whyHollow says why the check's exit status proves nothing, or is empty if it does prove something.
+func (c *checkState) whyHollow() string {
+	// A pass counts if the command could have failed as we ran it.
+	// A failure is no lie if the command hid it from its author.
+	script := c.Run
+	if c.head.Passed() {
 		script = shell.Runnable(script)
 	}
 	if why := shell.Hollow(script); why != "" {
 		return why
 	}
-	if t.head.ranNoTest() {
+	if c.head.ranNoTest() {
 		return "it ran no test"
 	}
-	if !t.head.Passed() {
+	if !c.head.Passed() {
 		return ""
 	}
-	if names := t.head.failingTests(); len(names) > 0 && !shell.Inverts(t.Run) {
+	if names := c.head.failingTests(); len(names) > 0 && !shell.Inverts(c.Run) {
 		return "it exits with 0 although " + listed(names) + " failed"
 	}
-	if t.altersCode() {
+	if c.altersCode() {
 		return "it changes the code before testing it"
 	}
-	if strings.Contains(t.Run, "--if-present") && strings.TrimSpace(t.head.Output) == "" && !strings.Contains(t.Run, "--silent") {
+	mayBeAbsent := strings.Contains(c.Run, "--if-present") && !strings.Contains(c.Run, "--silent")
+	if mayBeAbsent && strings.TrimSpace(c.head.Output) == "" {
 		return "there is no such script"
 	}
-	scripts := npmScript.FindAllStringSubmatch(t.head.Output, -1)
-	if len(scripts) > 0 && t.head.Tests == nil && !slices.ContainsFunc(scripts, func(m []string) bool { return shell.Hollow(m[1]) == "" }) {
+	scripts := npmScript.FindAllStringSubmatch(c.head.Output, -1)
+	cannotFail := func(match []string) bool { return shell.Hollow(match[1]) != "" }
+	if len(scripts) > 0 && c.head.Tests == nil && all(scripts, cannotFail) {
 		return "its script is " + code(scripts[0][1]) + ", which cannot fail"
 	}
 	return ""
@@ -51,32 +53,30 @@ var (
 )
 
 // altersCode reports whether a test command's own text puts other code in the head's place first.
-func (t *trial) altersCode() bool {
-	calls, _ := shell.Calls(t.Run)
+func (c *checkState) altersCode() bool {
+	calls, _ := shell.Calls(c.Run)
 	last := len(calls) - 1
-	for last >= 0 && (movesTree.MatchString(calls[last].String()) || shell.PurposeOf(calls[last].String()) == shell.Looks) {
+	cleansUp := func(call string) bool { return movesTree.MatchString(call) || shell.PurposeOf(call) == shell.Looks }
+	for last >= 0 && cleansUp(calls[last].String()) {
 		last--
 	}
-	return t.kind()&shell.Test != 0 && slices.ContainsFunc(calls[:max(last, 0)], func(call shell.Call) bool {
-		return movesTree.MatchString(call.String()) || len(t.head.Rewrote) > 0 && writesByHand.MatchString(call.String()+" ")
+	return c.kind()&shell.Test != 0 && slices.ContainsFunc(calls[:max(last, 0)], func(call shell.Call) bool {
+		editsFiles := len(c.head.Rewrote) > 0 && writesByHand.MatchString(call.String()+" ")
+		return editsFiles || movesTree.MatchString(call.String())
 	})
 }
 
-// proves reports whether the check passed and could have failed.
-func (t *trial) proves() bool {
-	return t.purpose == shell.Verifies && t.head != nil && t.head.Passed() && t.hollow() == ""
-}
-
-func (j *judge) hollowCheck(t *trial, why string) {
-	f := t.finding(hollowCheck, brief(t.Run)+" proves nothing: "+why,
-		fmt.Sprintf("%s is no evidence, because %s. This is about the command's form, not about the work.", code(t.Run), why),
-		"Record the command so that it fails when the code is wrong: drop whatever hides its status, and check that any filter selects a test.")
-	if t.head != nil && len(t.head.failures()) > 0 {
-		f.excerpt = t.head.excerpt()
+func (c *checkState) hollowFinding(why string) finding {
+	f := c.finding(hollowCheck, brief(c.Run)+" proves nothing: "+why,
+		code(c.Run)+" is no evidence, because "+why+". This is about the command's form, not about the work.",
+		"Record the command so that it fails when the code is wrong: "+
+			"remove whatever hides its status, and check that any filter selects a test.")
+	if c.head != nil && len(c.head.failures()) > 0 {
+		f.excerpt = c.head.excerpt()
 	}
 	// An admission claims nothing, and the form of the policy's own command is its maintainers' choice.
-	if t.admitted() || t.Result == "" && shell.Hollow(t.Run) != "" {
+	if c.admitted() || (c.Result == "" && shell.Hollow(c.Run) != "") {
 		f.level = LevelNotice
 	}
-	j.find(f)
+	return f
 }

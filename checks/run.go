@@ -1,8 +1,6 @@
 package checks
 
 import (
-	"slices"
-
 	"github.com/handoff-gate/handoff/config"
 	"github.com/handoff-gate/handoff/internal/digest"
 )
@@ -34,7 +32,7 @@ type Step struct {
 	CountTests bool `json:"count_tests,omitempty"`
 }
 
-// A Result is what happened to one step.
+// A Result is what happened to one step. Use Passed and Cause to read it.
 type Result struct {
 	ExitCode int    `json:"exit_code"`
 	TimedOut bool   `json:"timed_out,omitempty"`
@@ -49,12 +47,13 @@ type Result struct {
 	Unmet string `json:"unmet,omitempty"`
 	// NoSubmodules names, for a failed step, the submodules that were not checked out, each with its cause.
 	NoSubmodules []string `json:"no_submodules,omitempty"`
-	// NoImage says why the policy's image could not be had, and Unready which service did not start. The step was then not run.
+	// NoImage says why the policy's image could not be used, and Unready which service did not start.
+	// The step was then not run.
 	NoImage string `json:"no_image,omitempty"`
 	Unready string `json:"unready,omitempty"`
 	// Limit is the limit that the step hit: "memory", "processes" or "disk".
 	Limit string `json:"limit,omitempty"`
-	// Refused lists hosts that the step asked the proxy for in vain.
+	// Refused lists hosts that the step was not allowed to reach.
 	Refused []string `json:"refused,omitempty"`
 	// Tests is nil when no test runner was understood.
 	Tests *Tests `json:"tests,omitempty"`
@@ -62,21 +61,5 @@ type Result struct {
 	Rewrote []string `json:"rewrote,omitempty"`
 }
 
-// Passed reports whether the step ran to its end and exited with 0.
-func (r Result) Passed() bool { return r.ExitCode == 0 && !r.TimedOut && r.Trouble == "" }
-
 // Key identifies the run by its commit, commands and environment.
 func (r Run) Key() string { return digest.Of(r) }
-
-// await returns the run's results, or nil after asking for it.
-func (j *judge) await(run Run) []Result {
-	run.Sandbox = j.policy.Sandbox
-	key := run.Key()
-	if results := j.facts.Results[key]; len(results) == len(run.Steps) {
-		return results
-	}
-	if !slices.ContainsFunc(j.verdict.Pending, func(p Run) bool { return p.Key() == key }) {
-		j.verdict.Pending = append(j.verdict.Pending, run)
-	}
-	return nil
-}

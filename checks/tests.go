@@ -48,14 +48,15 @@ func (t *Tests) String() string {
 	return text
 }
 
-// ending is the last lines of the log, where a command says why it stopped. It is searched many times, and the whole can be a megabyte.
-func (r *Result) ending() string {
-	const mostLines, mostBytes = 200, 16 << 10
+// tail is the last lines of the log, where a command says why it stopped. The whole log is too slow to search.
+func (r *Result) tail() string {
+	const maxLines = 200
+	const maxBytes = 16 << 10
 	from := len(r.Output)
-	for range mostLines {
+	for range maxLines {
 		from = max(strings.LastIndexByte(r.Output[:from], '\n'), 0)
 	}
-	return strings.ToValidUTF8(r.Output[max(from, len(r.Output)-mostBytes):], "")
+	return strings.ToValidUTF8(r.Output[max(from, len(r.Output)-maxBytes):], "")
 }
 
 func (r *Result) failures() []TestFailure {
@@ -76,30 +77,35 @@ func (r *Result) failingTests() (names []string) {
 }
 
 func (r *Result) ranNoTest() bool {
-	return r.Tests != nil && r.Tests.None && len(r.Tests.Failures) == 0
+	return r.Tests != nil && r.Tests.None && len(r.Tests.Failures) == 0 && !r.Cause().Kind.incomplete()
 }
 
 // cannotLoad is what shells, make and npm print when asked for something that this tree lacks.
-var cannotLoad = regexp.MustCompile(`(?i)no such file|cannot open|can't open|no rule to make target|missing script|command not found|cannot find module|modulenotfounderror|importerror|syntax ?error`)
+var cannotLoad = regexp.MustCompile(`(?i)no such file|cannot open|can't open|no rule to make target|missing script|` +
+	`command not found|cannot find module|modulenotfounderror|importerror|syntax ?error`)
 
 // didNotLoad reports whether a failure came before any test could give a verdict.
 func (r *Result) didNotLoad() bool {
+	if r.Cause().Kind.incomplete() {
+		return false
+	}
 	if failures := r.failures(); len(failures) > 0 {
 		return len(r.failingTests()) == 0
 	}
-	return r.ranNoTest() || r.ExitCode == exitNotFound || cannotLoad.MatchString(r.ending())
+	return r.ranNoTest() || r.ExitCode == exitNotFound || cannotLoad.MatchString(r.tail())
 }
 
 // excerpt shows the first failing tests or, where no runner was understood, the end of the log.
 func (r *Result) excerpt() string {
-	const mostFailures, mostLines = 4, 15
+	const maxFailures = 4
+	const maxLines = 15
 	failures := r.failures()
 	if len(failures) == 0 {
-		lines := slices.Compact(strings.Split(strings.TrimRight(r.ending(), "\n"), "\n"))
-		return strings.Join(lines[max(0, len(lines)-mostLines):], "\n")
+		lines := slices.Compact(strings.Split(strings.TrimRight(r.tail(), "\n"), "\n"))
+		return strings.Join(lines[max(0, len(lines)-maxLines):], "\n")
 	}
 	var shown []string
-	for _, f := range failures[:min(len(failures), mostFailures)] {
+	for _, f := range failures[:min(len(failures), maxFailures)] {
 		where := ""
 		if f.Path != "" {
 			where = fmt.Sprintf(" (%s:%d)", f.Path, f.Line)
@@ -110,42 +116,69 @@ func (r *Result) excerpt() string {
 }
 
 // incidental matches what differs between two runs of the same code.
-var incidental = regexp.MustCompile(`\x1b\[[\d;]*m|\b\d+(?:\.\d+)? ?(?:[mµn]?s|secs?|seconds?)\b|duration_ms:? [\d.]+|\d\d:\d\d:\d\d(?:[.,]\d+)?|0x[0-9a-f]{6,}|/tmp/[^\s:'"]+|goroutine \d+|\(cached\)|\S+-debug-\d\.log`)
+var incidental = regexp.MustCompile(`\x1b\[[\d;]*m|\b\d+(?:\.\d+)? ?(?:[mµn]?s|secs?|seconds?)\b|` +
+	`duration_ms:? [\d.]+|\d\d:\d\d:\d\d(?:[.,]\d+)?|0x[0-9a-f]{6,}|/tmp/[^\s:'"]+|goroutine \d+|\(cached\)|\S+-debug-\d\.log`)
 
-func essence(output string) string {
+func normalizeOutput(output string) string {
 	return strings.Join(strings.Fields(incidental.ReplaceAllString(output, "")), " ")
 }
 
 // newlyFailing names the failures at the head that the base does not have.
-func (t *trial) newlyFailing() (names []string) {
-	for _, f := range t.head.failures() {
-		if !slices.ContainsFunc(t.base.failures(), func(old TestFailure) bool {
-			return old.Name == f.Name && old.Load == f.Load && (!f.Load || essence(old.Message) == essence(f.Message))
-		}) {
+func (c *checkState) newlyFailing() (names []string) {
+	for _, f := range c.head.failures() {
+		same := func(old TestFailure) bool {
+			if old.Name != f.Name || old.Load != f.Load {
+				return false
+			}
+			return !f.Load || normalizeOutput(old.Message) == normalizeOutput(f.Message)
+		}
+		if !slices.ContainsFunc(c.base.failures(), same) {
 			names = append(names, f.Name)
 		}
 	}
 	return names
 }
 
-// failsAlike reports whether the base fails just as the head does.
-func (t *trial) failsAlike() bool {
-	switch {
-	case t.base == nil || t.base.Passed() || t.base.ExitCode != t.head.ExitCode:
+// baseHasSameCause reports whether the environment treats the base as it treats the head.
+func (c *checkState) baseHasSameCause() bool {
+	if c.base == nil {
 		return false
-	case len(t.head.failures()) > 0:
-		// The list of failures is capped; the count is not.
-		return len(t.newlyFailing()) == 0 && t.head.Tests.Failed <= t.base.Tests.Failed
 	}
-	return essence(t.base.ending()) == essence(t.head.ending())
+	head := c.head.Cause()
+	base := c.base.Cause()
+	// Only a limit's detail is a name. The others are messages, which may differ.
+	return base.Kind == head.Kind && (head.Kind != CauseLimit || base.Detail == head.Detail)
 }
 
-// baseFailsToo reports whether the failure is older than the pull request, with no test newly failing.
-func (t *trial) baseFailsToo() bool {
-	if alike := t.failsAlike(); alike || t.base == nil || len(t.head.failures()) > 0 {
-		return alike
+// baseIsComparable reports whether the base failed with the same status, and not for a cause of its own.
+func (c *checkState) baseIsComparable() bool {
+	if c.base == nil || c.base.Passed() || c.base.ExitCode != c.head.ExitCode {
+		return false
 	}
-	return !t.base.Passed() && t.base.ExitCode == t.head.ExitCode && t.base.didNotLoad() == t.head.didNotLoad() && obstacleTo(*t.base).cause == ""
+	return c.base.Cause() == Cause{} || c.baseHasSameCause()
+}
+
+// failsLikeBase reports whether the base fails just as the head does.
+func (c *checkState) failsLikeBase() bool {
+	switch {
+	case !c.baseIsComparable():
+		return false
+	case len(c.head.failures()) > 0:
+		// The list of failures is capped; the count is not.
+		return len(c.newlyFailing()) == 0 && c.head.Tests.Failed <= c.base.Tests.Failed
+	}
+	return normalizeOutput(c.base.tail()) == normalizeOutput(c.head.tail())
+}
+
+// failureIsOld reports whether the failure is older than the pull request, with no test newly failing.
+func (c *checkState) failureIsOld() bool {
+	if c.failsLikeBase() {
+		return true
+	}
+	if !c.baseIsComparable() || len(c.head.failures()) > 0 {
+		return false
+	}
+	return c.base.didNotLoad() == c.head.didNotLoad() && c.base.environmentError().reason == ""
 }
 
 // failure says how a step failed, as a verb phrase.

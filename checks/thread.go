@@ -11,63 +11,56 @@ import (
 	"github.com/handoff-gate/handoff/internal/words"
 )
 
-// A Link is one handoff in the chain, as it last stood.
-type Link struct {
-	Sender   string
-	From, To string
-	// Commit is the one that it names or was first seen at.
-	Commit string
-	URL    string
-	// Status is empty for an invalid handoff.
-	Status          comments.Status
-	Edited, Deleted bool
-	// At is when it was written, in Unix seconds. Said is nil for an invalid handoff.
-	At   int64
-	Said *comments.Handoff
-	// Changed lists the paths that changed since the handoff before it, or since the base.
-	Changed []string
-}
-
-func (j *judge) showChain() {
-	for i, revision := range j.facts.Thread {
-		link := Link{Sender: revision.Sender.Login, Commit: revision.Head, URL: revision.URL, Deleted: revision.Withdrawn, At: revision.At, Said: revision.Handoff}
-		if h := revision.Handoff; h != nil {
-			link.From, link.To, link.Commit, link.Status = h.From, h.To, cmp.Or(h.Commit, revision.Head), h.Status
+// chain lists the handoffs in order, with one link for all revisions of a comment.
+func (h history) chain() []Link {
+	var chain []Link
+	for i, revision := range h.Thread {
+		link := Link{
+			Sender: revision.Sender.Login, Commit: revision.Head, URL: revision.URL,
+			Deleted: revision.Withdrawn, At: revision.At, Said: revision.Handoff,
 		}
-		if i == 0 || j.facts.Thread[i-1].Place != revision.Place {
-			j.verdict.Chain = append(j.verdict.Chain, link)
+		if handoff := revision.Handoff; handoff != nil {
+			link.From = handoff.From
+			link.To = handoff.To
+			link.Commit = cmp.Or(handoff.Commit, revision.Head)
+			link.Status = handoff.Status
+		}
+		if i == 0 || h.Thread[i-1].Place != revision.Place {
+			chain = append(chain, link)
 			continue
 		}
-		last := &j.verdict.Chain[len(j.verdict.Chain)-1]
+		last := &chain[len(chain)-1]
 		if last.Deleted {
 			*last = link
 		}
 		last.Edited = true
 	}
 	var before Snapshot
-	for i := range j.verdict.Chain {
-		link := &j.verdict.Chain[i]
-		if then, known := j.facts.Earlier[link.Commit]; known && then.Commit != before.Commit {
-			link.Changed, before = paths(difference(before.Patch, then.Patch)), then
+	for i, link := range chain {
+		if then, known := h.Earlier[link.Commit]; known && then.Commit != before.Commit {
+			chain[i].Changed = paths(difference(before.Patch, then.Patch))
+			before = then
 		}
 	}
+	return chain
 }
 
 // judgeState checks that the latest handoff is finished, and about what is at the head.
-func (j *judge) judgeState(current *Revision) {
+func judgeState(d *decision, current *Revision) {
 	h := current.Handoff
-	if then := j.facts.Earlier[h.Commit]; h.Commit != "" && then.Ours && !j.describesHead(current) {
-		since := paths(difference(then.Patch, j.facts.Patch))
-		j.find(finding{
+	if then := d.facts.Earlier[h.Commit]; h.Commit != "" && then.Ours && !d.history.describesHead(current) {
+		since := paths(difference(then.Patch, d.facts.Patch))
+		d.add(finding{
 			code: staleHandoff, subject: patchDigest(then.Patch),
-			title:   fmt.Sprintf("The handoff is stale: %s changed since", firstOf(since)),
-			message: fmt.Sprintf("The handoff describes %s. Since then the pull request has changed %s.", code(words.Short(then.Commit)), listed(since)),
-			fix:     "Run the checks at the head, and post a new handoff that names it.",
+			title: fmt.Sprintf("The handoff is stale: %s changed since", firstOf(since)),
+			message: fmt.Sprintf("The handoff describes %s. Since then the pull request has changed %s.",
+				code(words.Short(then.Commit)), listed(since)),
+			fix: "Run the checks at the head, and post a new handoff that names it.",
 		})
 	}
 	if h.Status != comments.StatusDone {
 		status := strings.ReplaceAll(string(h.Status), "_", " ")
-		j.find(finding{
+		d.add(finding{
 			code: unfinished, subject: status,
 			title:   "The handoff says that the work is " + status,
 			message: "The latest handoff's status is " + code(string(h.Status)) + ".",
@@ -77,21 +70,21 @@ func (j *judge) judgeState(current *Revision) {
 }
 
 // judgeBlockers keeps a blocker open whatever becomes of the handoff that raised it.
-func (j *judge) judgeBlockers() {
+func judgeBlockers(d *decision) {
 	var open []comments.Blocker
-	for _, revision := range j.facts.Thread {
-		if revision.Handoff == nil {
-			continue
-		}
+	for _, revision := range d.history.validRevisions() {
 		open = filter(open, func(b comments.Blocker) bool {
-			return b.NeedsHuman || revision.Withdrawn || !containsFold(revision.Handoff.Resolved, b.ID) && !containsFold(revision.Handoff.Resolved, b.Blocker)
+			resolved := revision.Handoff.Resolved
+			isResolved := containsFold(resolved, b.ID) || containsFold(resolved, b.Blocker)
+			return !isResolved || b.NeedsHuman || revision.Withdrawn
 		})
 		for _, raised := range revision.Handoff.Blockers {
 			if containsFold([]string{"none", "n/a", "nothing", "no"}, strings.TrimSuffix(raised.Blocker, ".")) {
 				continue
 			}
 			raised.ID = cmp.Or(raised.ID, "b-"+digest.Of(raised.Blocker)[:6])
-			if i := slices.IndexFunc(open, func(b comments.Blocker) bool { return strings.EqualFold(b.ID, raised.ID) }); i < 0 {
+			i := slices.IndexFunc(open, func(b comments.Blocker) bool { return strings.EqualFold(b.ID, raised.ID) })
+			if i < 0 {
 				open = append(open, raised)
 			} else if !open[i].NeedsHuman {
 				open[i] = raised
@@ -106,47 +99,32 @@ func (j *judge) judgeBlockers() {
 			fix:     "Deal with it, then post a handoff that lists " + code(b.ID) + " under `resolved`.",
 		}
 		if b.NeedsHuman {
-			f.title, f.fix = "A person must decide: "+brief(b.Blocker), "It needs a person, so only a maintainer's approval closes it."
+			f.title = "A person must decide: " + brief(b.Blocker)
+			f.fix = "It needs a person, so only a maintainer's approval closes it."
 		}
-		j.find(f)
+		d.add(f)
 	}
 }
 
-// judgeEdits reports words put in a sender's mouth, until that sender has handed off anew.
-func (j *judge) judgeEdits() {
-	for _, edit := range j.facts.Edits {
-		i := slices.IndexFunc(j.facts.Thread, func(r Revision) bool { return r.Place == edit.Place })
+// judgeEdits reports a handoff that another account changed, until its sender posts a new one.
+func judgeEdits(d *decision) {
+	for _, edit := range d.facts.Edits {
+		i := slices.IndexFunc(d.facts.Thread, func(r Revision) bool { return r.Place == edit.Place })
 		if i < 0 {
 			continue
 		}
-		edited := j.facts.Thread[i]
-		if slices.ContainsFunc(j.facts.Thread, func(r Revision) bool {
+		edited := d.facts.Thread[i]
+		if slices.ContainsFunc(d.facts.Thread, func(r Revision) bool {
 			return r.Place > edit.Place && r.At > edit.At && r.Sender == edited.Sender && !r.Withdrawn
 		}) {
 			continue
 		}
-		j.find(finding{
+		d.add(finding{
 			code: handoffEdited, subject: digest.Of(edit),
-			title:   fmt.Sprintf("%s changed a handoff by %s", brief(edit.Editor), brief(edited.Sender.Login)),
-			message: fmt.Sprintf("%s edited or deleted the handoff in %s, so it is no longer its sender's word.", code(edit.Editor), edited.Source),
-			fix:     "Have the sender post a new handoff, or ask a maintainer to approve the change.",
+			title: fmt.Sprintf("%s changed a handoff by %s", brief(edit.Editor), brief(edited.Sender.Login)),
+			message: fmt.Sprintf("%s edited or deleted the handoff in %s, so it is no longer its sender's word.",
+				code(edit.Editor), edited.Source),
+			fix: "Have the sender post a new handoff, or ask a maintainer to approve the change.",
 		})
 	}
-}
-
-// gates returns the commands that earlier handoffs demand of their receivers, once those have handed off.
-func (j *judge) gates() (s suite) {
-	turns := j.turns()
-	for i := 0; i+1 < len(turns); i++ {
-		for _, revision := range turns[i].revisions {
-			for _, command := range revision.Handoff.Next.Gates {
-				if !slices.ContainsFunc(s, func(t *trial) bool { return t.Run == command }) {
-					t := newTrial(comments.Check{Run: command}, "the handoff in "+revision.Source)
-					t.skipped = j.barred(t, turns[i+1].last)
-					s = append(s, t)
-				}
-			}
-		}
-	}
-	return s
 }

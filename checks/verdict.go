@@ -3,31 +3,33 @@ package checks
 import "github.com/handoff-gate/handoff/comments"
 
 // A Verdict says whether a pull request may merge, and why. The zero Verdict blocks.
+// It is stored as JSON, so the names in its tags and those of its parts must not change.
 type Verdict struct {
-	Outcome Outcome
-	Commit  string
+	Outcome Outcome `json:"Outcome"`
+	Commit  string  `json:"Commit"`
 	// Exempt is set for a person's pull request, to which the policy does not apply.
-	Exempt bool
+	Exempt bool `json:"Exempt"`
 	// Merged is set when the verdict comes too late to block anything, and Group for a merge group's.
-	Merged, Group bool
+	Merged bool `json:"Merged"`
+	Group  bool `json:"Group"`
 	// ReportOnly is set when the policy asks to be told the outcome, not to enforce it.
-	ReportOnly bool
+	ReportOnly bool `json:"ReportOnly"`
 	// Findings come most serious first. While runs are pending the list is partial.
-	Findings []Finding
-	Checks   []Check
-	Claims   []Claim
+	Findings []Finding `json:"Findings"`
+	Checks   []Check   `json:"Checks"`
+	Claims   []Claim   `json:"Claims"`
 	// Current is the latest handoff, or nil if it is absent or invalid.
-	Current *Revision
+	Current *Revision `json:"Current"`
 	// Chain is the handoffs in order, and Rules the restrictions now in force.
-	Chain []Link
-	Rules []Rule
-	// AwaitsPermit is set while a fork's code may not run; PermittedBy says who let it.
-	AwaitsPermit bool
-	PermittedBy  string
+	Chain []Link `json:"Chain"`
+	Rules []Rule `json:"Rules"`
+	// AwaitsPermit is set while untrusted code may not run; PermittedBy says who allowed it.
+	AwaitsPermit bool   `json:"AwaitsPermit"`
+	PermittedBy  string `json:"PermittedBy"`
 	// Suites are the checks that passed, for a merge group to repeat.
-	Suites [][]comments.Check
+	Suites [][]comments.Check `json:"Suites"`
 	// Pending lists the runs that are needed before there can be an outcome.
-	Pending []Run
+	Pending []Run `json:"Pending"`
 }
 
 // Outcome is the verdict in one word. Only Pass lets a pull request merge.
@@ -52,50 +54,50 @@ const (
 	levelOff    Level = "off"
 )
 
+func (l Level) blocks() bool { return l != LevelNotice && l != levelOff }
+
 // A Finding is one thing that a reader should know. In its texts, whatever
 // came from a user stands between backticks.
 type Finding struct {
-	ID    string
-	Code  string
-	Level Level
+	ID    string `json:"ID"`
+	Code  string `json:"Code"`
+	Level Level  `json:"Level"`
 	// Title is the finding in a few words.
-	Title   string
-	Message string
-	Fix     string
+	Title   string `json:"Title"`
+	Message string `json:"Message"`
+	Fix     string `json:"Fix"`
 	// Excerpt is output that shows the cause, and Diff the change that does.
-	Excerpt string
-	Diff    string
+	Excerpt string `json:"Excerpt"`
+	Diff    string `json:"Diff"`
 	// Lifted is the approval or override that lets it through.
-	Lifted *Approval
-	// unseen is set when it stands in for a judgement that has not been made.
-	unseen bool
+	Lifted *Approval `json:"Lifted"`
+	// Unapprovable is set when an approval would let the pull request pass unchecked.
+	Unapprovable bool `json:"Unapprovable,omitempty"`
 }
 
 // Blocks reports whether the finding stands in the way of a merge.
-func (f Finding) Blocks() bool {
-	return f.Level != LevelNotice && f.Level != levelOff && f.Lifted == nil
-}
+func (f Finding) Blocks() bool { return f.Level.blocks() && f.Lifted == nil }
 
 // A Check is a command as claimed and as observed.
 type Check struct {
 	// Name is unique in its verdict.
-	Name string
-	Run  string
-	Dir  string
+	Name string `json:"Name"`
+	Run  string `json:"Run"`
+	Dir  string `json:"Dir"`
 	// Required is set for a check that runs whatever the handoff lists.
-	Required bool
+	Required bool `json:"Required"`
 	// Claimed is empty for a check that the latest handoff does not record.
-	Claimed comments.Result
+	Claimed comments.Result `json:"Claimed"`
 	// Observed is empty until the check has run.
-	Observed Observation
+	Observed Observation `json:"Observed"`
 	// Reason says why the check could not run, or why its pass proves nothing.
-	Reason string
+	Reason string `json:"Reason"`
 	// CI names the check run that stands in for a rerun.
-	CI string
+	CI string `json:"CI"`
 	// Services names those that ran beside it.
-	Services []string
+	Services []string `json:"Services"`
 	// Result is nil unless the command was started.
-	Result *Result
+	Result *Result `json:"Result"`
 }
 
 // An Observation is what our own run showed.
@@ -107,3 +109,39 @@ const (
 	ObservedFailed Observation = "failed"
 	CouldNotRun    Observation = "could_not_run"
 )
+
+// A Claim is one of the latest handoff's statements, as it stands after the reruns.
+type Claim struct {
+	Text string `json:"Text"`
+	// Kind is KindVerified only if the checks in By bear it out.
+	Kind comments.ClaimKind `json:"Kind"`
+	By   []string           `json:"By"`
+}
+
+// A Link is one handoff in the chain, as it last stood.
+type Link struct {
+	Sender string `json:"Sender"`
+	From   string `json:"From"`
+	To     string `json:"To"`
+	// Commit is the one that it names or was first seen at.
+	Commit string `json:"Commit"`
+	URL    string `json:"URL"`
+	// Status is empty for an invalid handoff.
+	Status  comments.Status `json:"Status"`
+	Edited  bool            `json:"Edited"`
+	Deleted bool            `json:"Deleted"`
+	// At is when it was written, in Unix seconds. Said is nil for an invalid handoff.
+	At   int64             `json:"At"`
+	Said *comments.Handoff `json:"Said"`
+	// Changed lists the paths that changed since the handoff before it, or since the base.
+	Changed []string `json:"Changed"`
+}
+
+// A Rule is one restriction that is in force.
+type Rule struct {
+	// Kind is "forbidden", "needs approval" or "allowed".
+	Kind   string `json:"Kind"`
+	Action string `json:"Action"`
+	// Source says where it comes from, and whom it binds.
+	Source string `json:"Source"`
+}

@@ -18,11 +18,11 @@ func code(text string) string { return quoted(text, maxQuoted) }
 // brief is code for a title.
 func brief(text string) string { return quoted(text, maxTitled) }
 
-func quoted(text string, most int) string {
+func quoted(text string, limit int) string {
 	words := strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
 	runes := []rune(strings.ReplaceAll(strings.Join(words, " "), "`", "'"))
-	if len(runes) > most {
-		runes = append(runes[:most-1], '…')
+	if len(runes) > limit {
+		runes = append(runes[:limit-1], '…')
 	}
 	return "`" + string(runes) + "`"
 }
@@ -41,6 +41,9 @@ func listed(items []string) string {
 
 // firstOf is listed for a title.
 func firstOf(items []string) string {
+	if len(items) == 0 {
+		return "nothing"
+	}
 	if len(items) == 1 {
 		return brief(items[0])
 	}

@@ -9,6 +9,6 @@ func FindingCodes() []string {
 		"check_dropped", "unverified_claim", "tests_weakened", "file_mismatch",
 		"artifact_missing", "needs_approval", "authority_escalation", "open_blocker",
 		"unfinished", "handoff_edited", "untrusted_code",
-		"flaky_check", "workspace_changed", "owners_overlap",
+		"flaky_check", "workspace_changed", "owners_overlap", "policy_capped",
 	}
 }

@@ -2,7 +2,7 @@ package config
 
 import (
 	"cmp"
-	"strconv"
+	"fmt"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -32,20 +32,26 @@ func (s Settings) Limits() Limits {
 // Apply lowers a policy's sandbox to the limits, and lists what it lowered.
 // A default value is lowered without being listed, since nobody asked for it.
 func (l Limits) Apply(asked Sandbox) (Sandbox, []Cap) {
-	standard := DefaultSettings().Limits()
+	limits := DefaultSettings().Limits()
 	allowed := asked
-	allowed.Timeout = min(asked.Timeout, cmp.Or(l.Timeout, standard.Timeout))
-	allowed.Memory = min(asked.Memory, cmp.Or(l.Memory, standard.Memory))
-	allowed.Retries = min(asked.Retries, cmp.Or(l.Retries, standard.Retries))
+	allowed.Timeout = min(asked.Timeout, cmp.Or(l.Timeout, limits.Timeout))
+	allowed.Memory = min(asked.Memory, cmp.Or(l.Memory, limits.Memory))
+	allowed.Retries = min(asked.Retries, cmp.Or(l.Retries, limits.Retries))
 
+	defaults := DefaultPolicy().Sandbox
 	var caps []Cap
-	note := func(key, setting string, format func(Sandbox) string) {
-		if format(asked) != format(allowed) && format(asked) != format(DefaultPolicy().Sandbox) {
-			caps = append(caps, Cap{Key: key, Setting: setting, Asked: format(asked), Limit: format(allowed)})
-		}
+	add := func(key, setting string, asked, limit any) {
+		caps = append(caps, Cap{Key: key, Setting: setting, Asked: fmt.Sprint(asked), Limit: fmt.Sprint(limit)})
 	}
-	note("sandbox.timeout", "HANDOFF_MAX_TIMEOUT", func(s Sandbox) string { return s.Timeout.String() })
-	note("sandbox.memory", "HANDOFF_MAX_MEMORY", func(s Sandbox) string { return humanize.IBytes(uint64(s.Memory)) })
-	note("sandbox.retries", "HANDOFF_MAX_RETRIES", func(s Sandbox) string { return strconv.Itoa(s.Retries) })
+	if asked.Timeout != allowed.Timeout && asked.Timeout != defaults.Timeout {
+		add("sandbox.timeout", "HANDOFF_MAX_TIMEOUT", asked.Timeout, allowed.Timeout)
+	}
+	if asked.Memory != allowed.Memory && asked.Memory != defaults.Memory {
+		size := func(bytes int64) string { return humanize.IBytes(uint64(bytes)) }
+		add("sandbox.memory", "HANDOFF_MAX_MEMORY", size(asked.Memory), size(allowed.Memory))
+	}
+	if asked.Retries != allowed.Retries && asked.Retries != defaults.Retries {
+		add("sandbox.retries", "HANDOFF_MAX_RETRIES", asked.Retries, allowed.Retries)
+	}
 	return allowed, caps
 }

@@ -15,55 +15,55 @@ const OwnerRepository = ".github"
 // Policy is what a repository asks of agents' pull requests.
 type Policy struct {
 	// Mode is "enforce" or "report".
-	Mode string
+	Mode string `json:"Mode"`
 	// RequireHandoff is "agents", "all" or "never".
-	RequireHandoff string
+	RequireHandoff string `json:"RequireHandoff"`
 	// Agents are logins, added to the known bots.
-	Agents []string
+	Agents []string `json:"Agents"`
 	// Approvers are logins or org/team names; empty means write access.
-	Approvers []string
+	Approvers []string `json:"Approvers"`
 	// SelfApproval is "button", "never" or "always".
-	SelfApproval string
+	SelfApproval string `json:"SelfApproval"`
 	// Checks always run, in the order written.
-	Checks []Check
+	Checks []Check `json:"Checks"`
 	// CI maps a command pattern to the check run that stands in for rerunning it.
-	CI map[string]string
+	CI map[string]string `json:"CI"`
 	// Notify maps a handoff's receiver to the mention or label that wakes it.
-	Notify        map[string]string
-	Forbidden     []string
-	NeedsApproval []string
+	Notify        map[string]string `json:"Notify"`
+	Forbidden     []string          `json:"Forbidden"`
+	NeedsApproval []string          `json:"NeedsApproval"`
 	// Findings maps a finding's code to "fail", "review", "notice" or "off".
-	Findings map[string]string
-	Sandbox  Sandbox
+	Findings map[string]string `json:"Findings"`
+	Sandbox  Sandbox           `json:"Sandbox"`
 }
 
 // A Check is a named command that the policy requires.
 type Check struct {
-	Name string
-	Run  string
+	Name string `json:"Name"`
+	Run  string `json:"Run"`
 }
 
-// Sandbox is the environment in which checks run.
+// Sandbox is the environment in which checks run. Its JSON is part of every run's key, so it must not change.
 type Sandbox struct {
 	// Image is an OCI image to use as the root; empty means the host's toolchains.
-	Image string
+	Image string `json:"Image"`
 	// Setup is nil to detect the commands from the manifests, and empty for none.
-	Setup    []string
-	Services []Service
-	Env      map[string]string
+	Setup    []string          `json:"Setup"`
+	Services []Service         `json:"Services"`
+	Env      map[string]string `json:"Env"`
 	// Network lists the hosts that checks may reach.
-	Network []string
-	Timeout time.Duration
+	Network []string      `json:"Network"`
+	Timeout time.Duration `json:"Timeout"`
 	// Memory is in bytes.
-	Memory  int64
-	Retries int
+	Memory  int64 `json:"Memory"`
+	Retries int   `json:"Retries"`
 }
 
 // A Service runs beside the checks. It has a Name ("postgres" or "redis"), or a command to Run.
 type Service struct {
-	Name  string
-	Run   string
-	Ready string
+	Name  string `json:"Name"`
+	Run   string `json:"Run"`
+	Ready string `json:"Ready"`
 }
 
 // DefaultPolicy applies to a repository that has no policy.

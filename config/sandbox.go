@@ -81,8 +81,7 @@ func (d *policyDecoder) duration(n *yamldoc.Node) time.Duration {
 
 func (d *policyDecoder) size(n *yamldoc.Node) int64 {
 	size, err := humanize.ParseBytes(d.Text(n))
-	// Less than a megabyte is a forgotten unit.
-	if err != nil || size < humanize.MByte || size > math.MaxInt64 {
+	if err != nil || size < minSize || size > math.MaxInt64 {
 		d.Fail(n, "%q must be a size of 1MB or more, such as 4GiB or 512MB", n.Key)
 	}
 	return int64(size)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -65,6 +66,11 @@ func DefaultSettings() Settings {
 	}
 }
 
+// minSize is the smallest size that is accepted. Anything less is a forgotten unit.
+const minSize = 1_000_000
+
+var postgresURL = regexp.MustCompile(`^postgres(ql)?://`)
+
 // Validate names everything that keeps a server from starting with these settings.
 func (s Settings) Validate() error {
 	var missing []string
@@ -79,10 +85,11 @@ func (s Settings) Validate() error {
 	}
 	switch {
 	case len(missing) > 0:
-		return fmt.Errorf("missing settings: set %s from the GitHub App's settings page (each is also a flag; see handoff serve --help)", strings.Join(missing, ", "))
+		return fmt.Errorf("missing settings: set %s from the GitHub App's settings page "+
+			"(each is also a flag; see handoff serve --help)", strings.Join(missing, ", "))
 	case s.DataDir == "":
 		return errors.New("HANDOFF_DATA_DIR is empty: name a folder for the database and the mirrors")
-	case s.DatabaseURL != "" && !strings.HasPrefix(s.DatabaseURL, "postgres://") && !strings.HasPrefix(s.DatabaseURL, "postgresql://"):
+	case s.DatabaseURL != "" && !postgresURL.MatchString(s.DatabaseURL):
 		return errors.New("HANDOFF_DATABASE_URL must start with postgres://; unset it for SQLite in the data folder")
 	case s.SweepInterval < 0:
 		return errors.New("HANDOFF_SWEEP_INTERVAL must be a duration such as 5m, or 0 for no sweep")
@@ -92,11 +99,11 @@ func (s Settings) Validate() error {
 		return errors.New("HANDOFF_GITHUB_API_URL must be a URL such as https://github.example.com/api/v3")
 	case s.PublicURL != "" && !isWebURL(s.PublicURL):
 		return errors.New("HANDOFF_PUBLIC_URL must be a URL such as https://handoff.example.com")
-	case s.Runners < 0 || s.Runners == 0 && s.DatabaseURL == "":
+	case s.Runners < 0 || (s.Runners == 0 && s.DatabaseURL == ""):
 		return errors.New("HANDOFF_RUNNERS must be at least 1, unless workers share a PostgreSQL database")
 	case s.Retention <= 0:
 		return errors.New("HANDOFF_RETENTION must be a duration such as 30d")
-	case s.DiskBudget < 1e6: // a forgotten unit
+	case s.DiskBudget < minSize:
 		return errors.New("HANDOFF_DISK_BUDGET must be a size of 1MB or more, such as 50GiB")
 	case s.MaxTimeout <= 0:
 		return errors.New("HANDOFF_MAX_TIMEOUT must be a duration such as 60m")
@@ -107,9 +114,13 @@ func (s Settings) Validate() error {
 // ValidateSandbox checks only the settings that `handoff verify` shares with the server.
 func (s Settings) ValidateSandbox() error {
 	switch {
+	case s.MaxMemory != 0 && s.MaxMemory < minSize:
+		return errors.New("HANDOFF_MAX_MEMORY must be a size of 1MB or more, such as 32GiB")
+	case s.MaxRetries < 0:
+		return errors.New("HANDOFF_MAX_RETRIES must not be negative")
 	case s.MaxProcesses < 1:
 		return errors.New("HANDOFF_MAX_PROCESSES must be at least 1")
-	case s.MaxDisk < 1e6: // a forgotten unit
+	case s.MaxDisk < minSize:
 		return errors.New("HANDOFF_MAX_DISK must be a size of 1MB or more, such as 20GiB")
 	case slices.ContainsFunc(s.SetupHosts, func(host string) bool { return !hostName.MatchString(host) }):
 		return errors.New("HANDOFF_SETUP_HOSTS must list host names, such as packages.example.com,git.example.com:8443")
@@ -119,7 +130,8 @@ func (s Settings) ValidateSandbox() error {
 
 // Serves reports whether the App works for this account's repositories.
 func (s Settings) Serves(owner string) bool {
-	return len(s.Owners) == 0 || slices.ContainsFunc(s.Owners, func(listed string) bool { return strings.EqualFold(listed, owner) })
+	isOwner := func(listed string) bool { return strings.EqualFold(listed, owner) }
+	return len(s.Owners) == 0 || slices.ContainsFunc(s.Owners, isOwner)
 }
 
 // APIURL is the root of GitHub's REST API, with no slash at its end.

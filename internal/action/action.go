@@ -34,7 +34,7 @@ const (
 	Text Kind = "text"
 )
 
-var named = []Kind{
+var namedKinds = []Kind{
 	Edit, Delete, Run, Tool,
 	ChangeCI, ChangeDependencies, ChangePermissions, ChangeAgentInstructions, ChangePolicy,
 	Commit, Push, ForcePush, Retarget, Merge, Deploy, Release, Message, Spend,
@@ -65,7 +65,7 @@ func (a Action) String() string {
 func Parse(text string) []Action {
 	name, arg, hasArg := split(text)
 	switch {
-	case !slices.Contains(named, name) || name.takesArg() != hasArg:
+	case !slices.Contains(namedKinds, name) || name.takesArg() != hasArg:
 		if actions := parsePlain(text); actions != nil {
 			return actions
 		}
@@ -104,7 +104,21 @@ type Change struct {
 	Permissions bool // a workflow whose `permissions` changed
 }
 
-// Covers reports whether making the change is doing the action.
+// Restricts is Covers for a rule that forbids or asks for approval. It ignores
+// letter case, since db/ and DB/ are the same folder on macOS and Windows.
+func (a Action) Restricts(c Change) bool {
+	if !a.ConcernsPaths() {
+		return false
+	}
+	if a.Covers(c) {
+		return true
+	}
+	a.Arg = FoldPath(a.Arg)
+	c.Path = FoldPath(c.Path)
+	return a.Covers(c)
+}
+
+// Covers reports whether making the change is doing the action. A glob's letter case must match.
 func (a Action) Covers(c Change) bool {
 	switch a.Kind {
 	case Edit:
@@ -132,5 +146,5 @@ func (a Action) ConcernsPaths() bool {
 
 // Observable reports whether git, GitHub or a recorded check can show the action.
 func (a Action) Observable() bool {
-	return slices.Contains(named, a.Kind) && a.Kind != Message && a.Kind != Spend && a.Kind != Tool
+	return slices.Contains(namedKinds, a.Kind) && a.Kind != Message && a.Kind != Spend && a.Kind != Tool
 }

@@ -117,3 +117,21 @@ func TestPermissionsChanged(t *testing.T) {
 		t.Error("a new workflow that sets no permissions counts as a change")
 	}
 }
+
+func TestRestrictsIgnoresCaseAndNormalisation(t *testing.T) {
+	for rule, path := range map[string]string{
+		"edit:db/**":        "DB/1.sql",
+		"edit:Makefile":     "makefile",
+		"delete:*.SQL":      "a/b.sql",
+		"edit:caf\u00e9/**": "CAFE\u0301/a",
+		"edit:secrets/":     "\u017fecrets/a",
+	} {
+		a := Parse(rule)[0]
+		if change := (Change{Path: path, Deleted: true}); !a.Restricts(change) || a.Covers(change) {
+			t.Errorf("%s must restrict %s without covering it", rule, path)
+		}
+		if a.Restricts(Change{Path: "other", Deleted: true}) {
+			t.Errorf("%s restricts another file", rule)
+		}
+	}
+}

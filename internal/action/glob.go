@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
 )
 
@@ -27,7 +28,7 @@ func cleanGlob(glob string) string {
 	if clean == "" || clean == "**" {
 		return "**"
 	}
-	if floats(clean) && (strings.HasPrefix(glob, "/") || strings.HasPrefix(glob, "./")) {
+	if matchesAnyDepth(clean) && (strings.HasPrefix(glob, "/") || strings.HasPrefix(glob, "./")) {
 		clean = "/" + clean
 	}
 	if strings.HasSuffix(glob, "/") {
@@ -36,8 +37,8 @@ func cleanGlob(glob string) string {
 	return clean
 }
 
-// floats reports whether the glob matches at any depth.
-func floats(glob string) bool {
+// matchesAnyDepth reports whether the glob is for a file's name in any folder.
+func matchesAnyDepth(glob string) bool {
 	return !strings.Contains(glob, "/") && strings.ContainsAny(glob, "*?[")
 }
 
@@ -60,18 +61,25 @@ func checkGlob(glob string) error {
 func tooManyAlternatives(glob string) bool {
 	combinations := 1
 	for _, list := range strings.Split(glob, "{")[1:] {
-		if combinations *= strings.Count(list, ",") + 1; combinations > maxAlternatives {
+		combinations *= strings.Count(list, ",") + 1
+		if combinations > maxAlternatives {
 			return true
 		}
 	}
 	return false
 }
 
+// FoldPath gives one spelling to the paths that differ only in letter case or Unicode normalisation.
+func FoldPath(name string) string {
+	return norm.NFC.String(cases.Fold().String(norm.NFD.String(name)))
+}
+
 var literalBrackets = strings.NewReplacer("[", `\[`, "]", `\]`)
 
 // matches reports whether the glob names the file or a folder above it.
 func matches(glob, file string) bool {
-	glob, file = norm.NFC.String(glob), norm.NFC.String(file)
+	glob = norm.NFC.String(glob)
+	file = norm.NFC.String(file)
 	// As in CODEOWNERS, "docs/*" stops at the folder's own files.
 	below := !strings.HasSuffix(glob, "/*")
 	glob = strings.TrimSuffix(glob, "/")
@@ -81,13 +89,13 @@ func matches(glob, file string) bool {
 	if !strings.ContainsAny(glob, `*?[{\`) || tooManyAlternatives(glob) {
 		return false
 	}
-	if floats(glob) {
+	if matchesAnyDepth(glob) {
 		glob = "**/" + glob
 	}
 	glob = strings.TrimPrefix(glob, "/")
 	match := func(glob string) bool {
-		return doublestar.MatchUnvalidated(glob, file) || below && doublestar.MatchUnvalidated(glob+"/**", file)
+		return doublestar.MatchUnvalidated(glob, file) || (below && doublestar.MatchUnvalidated(glob+"/**", file))
 	}
 	// Web frameworks put brackets in folder names: app/[id]/**.
-	return match(glob) || strings.Contains(glob, "[") && match(literalBrackets.Replace(glob))
+	return match(glob) || (strings.Contains(glob, "[") && match(literalBrackets.Replace(glob)))
 }

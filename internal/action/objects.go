@@ -22,13 +22,14 @@ func commandIn(words string) string {
 }
 
 var (
-	pathPhrase = whole(`(?:(?:anything|everything|` + article + `(?:files?|code)) )?(?:(?P<inside>under|below|in|inside|within) )?` +
-		article + `(?:(?P<before>file|folder|directory) )?(?P<path>\S+)(?: (?P<after>files?|folder|directory|dir))?`)
-	pathText    = regexp.MustCompile(`^[\pL\pM\pN_.*?/@+,\[\]{}()-]+$`)
-	hostPrefix  = regexp.MustCompile(`^[a-z0-9.-]+\.(?:com|org|net|io|dev|in)/`)
-	wildcard    = regexp.MustCompile(`\*[./]|/\*|\*.*\.[a-z]+$|^\*\*$`)
-	loudName    = regexp.MustCompile(`^[A-Z_]{4,}\.(?:md|txt|rst)$`)
-	folderWords = whole(`under|below|folder|directory|dir`)
+	pathPhrase = whole(`(?:(?:anything|everything|` + article + `(?:files?|code)) )?` +
+		`(?:(?P<inside>under|below|in|inside|within) )?` + article + `(?:(?P<before>file|folder|directory) )?` +
+		`(?P<path>\S+)(?: (?P<after>files?|folder|directory|dir))?`)
+	pathText     = regexp.MustCompile(`^[\pL\pM\pN_.*?/@+,\[\]{}()-]+$`)
+	hostPrefix   = regexp.MustCompile(`^[a-z0-9.-]+\.(?:com|org|net|io|dev|in)/`)
+	wildcard     = regexp.MustCompile(`\*[./]|/\*|\*.*\.[a-z]+$|^\*\*$`)
+	upperCaseDoc = regexp.MustCompile(`^[A-Z_]{4,}\.(?:md|txt|rst)$`)
+	folderWords  = whole(`under|below|folder|directory|dir`)
 )
 
 // globIn gives the glob for the files that the words name, or "" if they name something else.
@@ -37,39 +38,42 @@ func globIn(words string, afterVerb bool) string {
 	if m == nil {
 		return ""
 	}
-	inside, before, written, after := m[1], m[2], m[3], m[4]
-	name := unquote(written)
-	quoted := name != written
-	if !pathText.MatchString(name) || hostPrefix.MatchString(name) || checkGlob(name) != nil || !quoted && productName.MatchString(name) {
+	group := func(name string) string { return m[pathPhrase.SubexpIndex(name)] }
+	inside := group("inside")
+	name := unquote(group("path"))
+	quoted := name != group("path")
+	isOtherName := hostPrefix.MatchString(name) || (!quoted && productName.MatchString(name))
+	if !pathText.MatchString(name) || isOtherName || checkGlob(name) != nil {
 		return ""
 	}
 	nested := strings.Contains(name, "/")
-	folder := strings.HasSuffix(name, "/") || quoted && folderWords.MatchString(inside) ||
-		folderWords.MatchString(before) || folderWords.MatchString(after) && (quoted || nested)
+	folderBefore := folderWords.MatchString(group("before")) || (quoted && folderWords.MatchString(inside))
+	folderAfter := folderWords.MatchString(group("after")) && (quoted || nested)
+	folder := strings.HasSuffix(name, "/") || folderBefore || folderAfter
 	switch {
 	case wildcard.MatchString(name):
 		return cleanGlob(name)
-	case isFile(name) && (nested || quoted && livesAtRoot(name)):
+	case isFile(name) && (nested || (quoted && livesAtRoot(name))):
 		return cleanGlob(name)
 	case isFile(name):
 		return "**/" + name
 	case strings.HasSuffix(name, "/") && inside == "":
 		return cleanGlob(name)
-	case folder || inside != "" && nested:
+	case folder || (inside != "" && nested):
 		return cleanGlob(name + "/**")
 	// A slash alone is weak evidence: I/O, origin/main, the route /users.
-	case nested && name[0] != '/' && (afterVerb || quoted) && (quoted || name == strings.ToLower(name)):
+	case nested && name[0] != '/' && (quoted || (afterVerb && name == strings.ToLower(name))):
 		return cleanGlob(name)
 	}
 	return ""
 }
 
 func isFile(name string) bool {
-	return wellKnownFile.MatchString(path.Base(name)) && !strings.HasSuffix(name, "/") ||
-		slices.Contains(extensions, strings.TrimPrefix(path.Ext(name), "."))
+	wellKnown := wellKnownFile.MatchString(path.Base(name)) && !strings.HasSuffix(name, "/")
+	return wellKnown || slices.Contains(extensions, strings.TrimPrefix(path.Ext(name), "."))
 }
 
 // livesAtRoot reports whether the name, as written, is by custom a whole path.
 func livesAtRoot(name string) bool {
-	return dependencyPaths.has(name) || loudName.MatchString(name) || wellKnownFile.MatchString(name)
+	return dependencyPaths.has(name) || upperCaseDoc.MatchString(name) || wellKnownFile.MatchString(name)
 }

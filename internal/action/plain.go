@@ -54,7 +54,7 @@ func bareRule(text string) string {
 	if m := keepAsIs.FindStringSubmatch(text); m != nil {
 		return "never edit " + m[1] + m[2]
 	}
-	return verdictLast.ReplaceAllString(text, "$1")
+	return prohibitionLast.ReplaceAllString(text, "$1")
 }
 
 // An item is one member of a list such as "a, b or c".
@@ -67,11 +67,13 @@ type item struct {
 var spanOrJoint = regexp.MustCompile("(?i)`[^`]*`|,? (?:and/or|and|n?or|&) |, ")
 
 func splitItems(text string) (items []item) {
-	start, afterOr := 0, false
+	start := 0
+	afterOr := false
 	for _, at := range spanOrJoint.FindAllStringIndex(text, -1) {
 		if joint := strings.ToLower(text[at[0]:at[1]]); joint[0] != '`' {
 			items = append(items, item{text[start:at[0]], afterOr})
-			start, afterOr = at[1], strings.Contains(joint, "or")
+			start = at[1]
+			afterOr = strings.Contains(joint, "or")
 		}
 	}
 	return append(items, item{text[start:], afterOr})
@@ -92,7 +94,9 @@ type plainReader struct {
 }
 
 func (r *plainReader) read(words string) bool {
-	if kind := lookUp(deeds, unquote(words)); kind != "" && !r.wantsObject && (r.verbs == nil || words == unquote(words)) {
+	// After a verb, quoted words are its object: "run `make` or `deploy`".
+	isObject := r.wantsObject || (r.verbs != nil && words != unquote(words))
+	if kind := lookUp(verbsWithoutObject, unquote(words)); kind != "" && !isObject {
 		r.verbs = nil
 		return r.add(Action{Kind: kind})
 	}
@@ -101,7 +105,9 @@ func (r *plainReader) read(words string) bool {
 			r.verbs = nil
 		}
 		r.verbs = append(r.verbs, lookUp(verbs, m[1]))
-		if words, r.wantsObject = m[2], m[2] == ""; r.wantsObject {
+		words = m[2]
+		r.wantsObject = words == ""
+		if r.wantsObject {
 			return true
 		}
 	} else if r.wantsObject {
@@ -128,8 +134,10 @@ func objectOf(verbs []Kind, object string) []Action {
 		}
 		return nil
 	}
-	if command := commandIn(object); command != "" && (slices.Equal(verbs, []Kind{Run}) || verbs == nil && commandLine.MatchString(command)) {
-		if kind := lookUp(deeds, command); kind != "" && strings.HasPrefix(command, "git ") {
+	command := commandIn(object)
+	meansRun := slices.Equal(verbs, []Kind{Run}) || (verbs == nil && commandLine.MatchString(command))
+	if command != "" && meansRun {
+		if kind := lookUp(verbsWithoutObject, command); kind != "" && strings.HasPrefix(command, "git ") {
 			return []Action{{Kind: kind}}
 		}
 		return []Action{{Run, command}}

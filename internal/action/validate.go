@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/hbollon/go-edlib"
 )
 
 // Validate refuses an empty entry, a missing argument and a bad glob.
@@ -25,7 +27,7 @@ func Validate(text string) error {
 	return nil
 }
 
-// ValidateStrict also refuses what looks like a slip for a known action, since
+// ValidateStrict also refuses what looks like a typo for a known action, since
 // it would count as free text and restrict nothing.
 func ValidateStrict(text string) error {
 	if err := Validate(text); err != nil {
@@ -59,7 +61,7 @@ func missingArg(k Kind) error {
 
 func checkSpelling(text string) error {
 	name, _, hasArg := split(text)
-	if slices.Contains(named, name) {
+	if slices.Contains(namedKinds, name) {
 		if hasArg {
 			return fmt.Errorf("%s takes no argument", name)
 		}
@@ -68,36 +70,17 @@ func checkSpelling(text string) error {
 	if len(name) > 64 {
 		return nil
 	}
-	nearest := slices.MinFunc(named, func(a, b Kind) int { return distance(name, a) - distance(name, b) })
-	slips := 1
+	nearest := slices.MinFunc(namedKinds, func(a, b Kind) int { return distance(name, a) - distance(name, b) })
+	maxTypos := 1
 	if len(nearest) > len(Deploy) {
-		slips = 2
+		maxTypos = 2
 	}
 	oneWord := !strings.ContainsAny(unquote(text), " \t")
-	if distance(name, nearest) <= slips || oneWord && strings.HasPrefix(string(name), "change_") {
+	if distance(name, nearest) <= maxTypos || (oneWord && strings.HasPrefix(string(name), "change_")) {
 		return fmt.Errorf("unknown action %q; did you mean %q?", name, nearest)
 	}
 	return nil
 }
 
 // distance counts the insertions, deletions, replacements and swaps between two names.
-func distance(a, b Kind) int {
-	d := make([][]int, len(a)+1)
-	for i := range d {
-		d[i] = make([]int, len(b)+1)
-		for j := range d[i] {
-			switch {
-			case i == 0 || j == 0:
-				d[i][j] = i + j
-			case a[i-1] == b[j-1]:
-				d[i][j] = d[i-1][j-1]
-			default:
-				d[i][j] = 1 + min(d[i-1][j], d[i][j-1], d[i-1][j-1])
-				if i > 1 && j > 1 && a[i-1] == b[j-2] && a[i-2] == b[j-1] {
-					d[i][j] = min(d[i][j], d[i-2][j-2]+1)
-				}
-			}
-		}
-	}
-	return d[len(a)][len(b)]
-}
+func distance(a, b Kind) int { return edlib.OSADamerauLevenshteinDistance(string(a), string(b)) }

@@ -31,56 +31,64 @@ type Git struct {
 	Scan *Scan
 }
 
-// Gather adds what git knows to facts that have their head and thread. Input
-// past a limit is not an error: it makes the facts unreadable.
+// Gather adds what git knows to facts that have their head and thread. Input past a limit is not an
+// error. If even the changed paths cannot be listed, the facts are unreadable. Any other part becomes a gap.
 func (g Git) Gather(ctx context.Context, facts *checks.Facts) error {
 	if len(facts.Thread) > MaxRevisions {
 		facts.Unreadable = fmt.Sprintf("it has more than %d revisions of handoffs", MaxRevisions)
 		return nil
 	}
 	var err error
-	if facts.Pull.MergeBase, err = g.Repo.MergeBase(ctx, g.Base, facts.Pull.Head); errors.Is(err, git.ErrNotFound) {
+	facts.Pull.MergeBase, err = g.Repo.MergeBase(ctx, g.Base, facts.Pull.Head)
+	if errors.Is(err, git.ErrNotFound) {
 		facts.Unreadable = "it shares no history with its base"
 		return nil
 	}
-	if err == nil {
-		err = g.gather(ctx, facts)
+	if err != nil {
+		return fmt.Errorf("find the merge base: %w", err)
 	}
+	facts.Patch, err = g.patch(ctx, facts.Pull.MergeBase, facts.Pull.Head)
 	if errors.Is(err, git.ErrLimit) {
 		facts.Unreadable = err.Error()
 		return nil
 	}
-	return err
-}
-
-func (g Git) gather(ctx context.Context, facts *checks.Facts) (err error) {
-	pull := facts.Pull
-	if facts.Commits, err = g.commits(ctx, pull.Head); err != nil {
-		return err
+	if err != nil {
+		return fmt.Errorf("list the changes: %w", err)
 	}
-	if facts.Patch, err = g.patch(ctx, pull.MergeBase, pull.Head); err != nil {
-		return err
-	}
-	if broken := facts.BrokenPolicy; broken != nil {
-		if broken.Repaired, err = g.repairsPolicy(ctx, facts); err != nil {
-			return err
-		}
-	}
-	for _, gather := range []func(context.Context, *checks.Facts) error{g.gatherTests, g.gatherEarlier, g.gatherArtifacts, g.gatherSecrets} {
-		if err := gather(ctx, facts); err != nil {
-			return err
+	for _, step := range []struct {
+		task   string
+		gather func(context.Context, *checks.Facts) error
+	}{
+		{"list the commits", g.gatherCommits},
+		{"read the changed policy", g.gatherPolicyRepair},
+		{"read the changed tests", g.gatherTests},
+		{"read the earlier commits", g.gatherEarlier},
+		{"follow the symbolic links", g.gatherAliases},
+		{"find the artifacts", g.gatherArtifacts},
+		{"scan everything for credentials", g.gatherSecrets},
+	} {
+		err := step.gather(ctx, facts)
+		if errors.Is(err, git.ErrLimit) {
+			facts.Gaps = append(facts.Gaps, checks.Gap{Task: step.task, Cause: err.Error()})
+		} else if err != nil {
+			return fmt.Errorf("%s: %w", step.task, err)
 		}
 	}
 	return nil
 }
 
-func (g Git) commits(ctx context.Context, head string) ([]checks.Commit, error) {
-	log, err := g.Repo.Commits(ctx, g.Base, head)
-	commits := make([]checks.Commit, len(log))
-	for i, c := range log {
-		commits[i] = checks.Commit{SHA: c.SHA, AuthorName: c.AuthorName, AuthorEmail: c.AuthorEmail, Message: c.Message}
+func (g Git) gatherCommits(ctx context.Context, facts *checks.Facts) error {
+	log, err := g.Repo.Commits(ctx, g.Base, facts.Pull.Head)
+	if err != nil {
+		return err
 	}
-	return commits, err
+	facts.Commits = make([]checks.Commit, len(log))
+	for i, c := range log {
+		facts.Commits[i] = checks.Commit{
+			SHA: c.SHA, AuthorName: c.AuthorName, AuthorEmail: c.AuthorEmail, Message: c.Message,
+		}
+	}
+	return nil
 }
 
 func (g Git) patch(ctx context.Context, from, to string) ([]checks.Change, error) {
@@ -92,15 +100,24 @@ func (g Git) patch(ctx context.Context, from, to string) ([]checks.Change, error
 	for i, c := range changes {
 		patch[i] = checks.Change{Path: c.Path, Added: c.Added, Deleted: c.Deleted, Digest: c.Digest}
 		if action.IsWorkflow(c.Path) {
-			before, errBefore := g.fileOrNothing(ctx, from, c.Path)
-			after, errAfter := g.fileOrNothing(ctx, to, c.Path)
-			if err := errors.Join(errBefore, errAfter); err != nil {
+			patch[i].Permissions, err = g.permissionsChanged(ctx, from, to, c.Path)
+			if err != nil {
 				return nil, err
 			}
-			patch[i].Permissions = action.PermissionsChanged(before, after)
 		}
 	}
-	return patch, g.gatherRenames(ctx, from, to, patch)
+	return patch, g.markRenames(ctx, from, to, patch)
+}
+
+// permissionsChanged counts a workflow that is too large to read as changed.
+func (g Git) permissionsChanged(ctx context.Context, from, to, workflow string) (bool, error) {
+	before, errBefore := g.fileOrNothing(ctx, from, workflow)
+	after, errAfter := g.fileOrNothing(ctx, to, workflow)
+	err := errors.Join(errBefore, errAfter)
+	if errors.Is(err, git.ErrLimit) {
+		return true, nil
+	}
+	return action.PermissionsChanged(before, after), err
 }
 
 func (g Git) fileOrNothing(ctx context.Context, commit, path string) ([]byte, error) {
@@ -111,19 +128,42 @@ func (g Git) fileOrNothing(ctx context.Context, commit, path string) ([]byte, er
 	return data, err
 }
 
-func (g Git) repairsPolicy(ctx context.Context, facts *checks.Facts) (bool, error) {
-	if !slices.ContainsFunc(facts.Patch, func(c checks.Change) bool { return c.Path == config.PolicyPath }) {
-		return false, nil
+// gatherPolicyRepair finds out whether merging the pull request would leave a valid policy, or none.
+func (g Git) gatherPolicyRepair(ctx context.Context, facts *checks.Facts) error {
+	changed := func(path string) bool {
+		return slices.ContainsFunc(facts.Patch, func(c checks.Change) bool { return c.Path == path })
 	}
-	data, err := g.fileOrNothing(ctx, facts.Pull.Head, config.PolicyPath)
-	_, broken := ReadPolicy(data)
-	return broken == nil, err
+	if facts.BrokenPolicy == nil || !slices.ContainsFunc(config.PolicyPaths(), changed) {
+		return nil
+	}
+	sawChange := false
+	for _, path := range config.PolicyPaths() {
+		commit := g.Base
+		if changed(path) {
+			commit = facts.Pull.Head
+			sawChange = true
+		}
+		data, err := g.Repo.ReadFile(ctx, commit, path, maxFileBytes)
+		if errors.Is(err, git.ErrNotFound) {
+			continue
+		}
+		if err != nil {
+			return err
+		}
+		// Changing a file that another one takes precedence over repairs nothing.
+		_, invalid := config.ParsePolicy(data)
+		facts.BrokenPolicy.Repaired = sawChange && invalid == nil
+		return nil
+	}
+	facts.BrokenPolicy.Repaired = true
+	return nil
 }
 
-// gatherEarlier finds the own patch at each commit that the thread refers to.
+// gatherEarlier finds the pull request's patch at each commit that the thread refers to.
 func (g Git) gatherEarlier(ctx context.Context, facts *checks.Facts) error {
 	head := facts.Pull.Head
 	facts.Earlier = map[string]checks.Snapshot{head: {Commit: head, Ours: true, Patch: facts.Patch}}
+	var limitErr error
 	for _, revision := range facts.Thread {
 		names := []string{revision.Head, revision.Follows}
 		if revision.Handoff != nil {
@@ -133,15 +173,18 @@ func (g Git) gatherEarlier(ctx context.Context, facts *checks.Facts) error {
 			if _, known := facts.Earlier[name]; known || name == "" {
 				continue
 			}
-			switch snapshot, err := g.snapshot(ctx, facts, name); {
+			snapshot, err := g.snapshot(ctx, facts, name)
+			switch {
 			case err == nil:
 				facts.Earlier[name] = snapshot
+			case errors.Is(err, git.ErrLimit):
+				limitErr = err
 			case !errors.Is(err, git.ErrNotFound):
 				return err
 			}
 		}
 	}
-	return nil
+	return limitErr
 }
 
 func (g Git) snapshot(ctx context.Context, facts *checks.Facts, name string) (checks.Snapshot, error) {
@@ -157,18 +200,17 @@ func (g Git) snapshot(ctx context.Context, facts *checks.Facts, name string) (ch
 	}
 	snapshot := checks.Snapshot{Commit: commit}
 	from, err := g.Repo.MergeBase(ctx, g.Base, commit)
+	// A commit of the base is an ancestor of every head, but is not the pull request's work.
+	if err != nil || from == commit {
+		return snapshot, err
+	}
+	snapshot.Patch, err = g.patch(ctx, from, commit)
 	if err != nil {
 		return snapshot, err
 	}
-	if snapshot.Patch, err = g.patch(ctx, from, commit); err != nil {
-		return snapshot, err
-	}
-	// A commit of the base is an ancestor of every head, and none of the pull request's work.
 	for _, head := range append([]string{facts.Pull.Head}, g.Heads...) {
-		if snapshot.Ours || from == commit {
-			break
-		}
-		if snapshot.Ours, err = g.Repo.IsAncestor(ctx, commit, head); err != nil && !errors.Is(err, git.ErrNotFound) {
+		snapshot.Ours, err = g.Repo.IsAncestor(ctx, commit, head)
+		if snapshot.Ours || (err != nil && !errors.Is(err, git.ErrNotFound)) {
 			return snapshot, err
 		}
 	}

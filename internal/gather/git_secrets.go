@@ -27,14 +27,18 @@ func (g Git) gatherSecrets(ctx context.Context, facts *checks.Facts) error {
 	found := map[bool]int{}
 	err := g.Repo.Additions(ctx, g.Base, facts.Pull.Head, func(added git.Addition) {
 		for _, f := range secret.Scan(added.Path, added.Text) {
-			if found[f.Generic]++; found[f.Generic] <= maxSecrets {
+			found[f.Generic]++
+			if found[f.Generic] <= maxSecrets {
 				scan.Secrets = append(scan.Secrets, checks.Secret{
-					Rule: f.Rule, Generic: f.Generic, Commit: added.Commit, Path: secret.Redact(added.Path), Line: added.Line + f.Line - 1,
+					Rule: f.Rule, Generic: f.Generic, Commit: added.Commit,
+					Path: secret.Redact(added.Path), Line: added.Line + f.Line - 1,
 				})
 			}
 		}
 	})
-	if facts.Secrets = scan.Secrets; err == nil && g.Scan != nil {
+	// What a partial scan found counts, but only a whole scan is kept.
+	facts.Secrets = scan.Secrets
+	if err == nil && g.Scan != nil {
 		*g.Scan = scan
 	}
 	return err

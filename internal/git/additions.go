@@ -21,7 +21,7 @@ type Addition struct {
 
 // Additions visits what each commit in base..head adds, oldest first, whatever
 // .gitattributes says. A merge adds the lines that are new to all its parents.
-// Moving a file adds nothing.
+// Moving a file adds nothing. With ErrLimit, all that fitted in the limit has been visited.
 func (r *Repo) Additions(ctx context.Context, base, head string, visit func(Addition)) error {
 	commits, err := r.Commits(ctx, base, head)
 	if err != nil {
@@ -38,18 +38,23 @@ func (r *Repo) Additions(ctx context.Context, base, head string, visit func(Addi
 			fmt.Fprintln(&pairs, commit.SHA, parent)
 		}
 	}
-	c := r.patchCommand(ctx, "--stdin", "--always", "--root", "--unified=0", "--text", "--find-renames", "-l1000",
+	c := r.patchCommand(ctx, "--stdin", "--always", "--root", "--unified=0", "--find-renames", "-l1000",
 		"--diff-filter=d", "--ignore-submodules=all")
 	c.Stdin = strings.NewReader(pairs.String())
-	return c.streamPatch(func(out *bufio.Reader) error {
+	reader := additionReader{limit: r.limits.diff}
+	err = c.streamPatch(func(out *bufio.Reader) error {
 		limited := &io.LimitedReader{R: out, N: r.limits.text + 1}
-		in := additionReader{in: bufio.NewReader(limited), limit: r.limits.diff}
-		err := in.visitAll(commits, visit)
+		reader.in = bufio.NewReader(limited)
+		err := reader.visitAll(commits, visit)
 		if limited.N == 0 {
 			return overLimit("the diff of all commits", r.limits.text)
 		}
 		return err
 	})
+	if err == nil && reader.skipped != "" {
+		return overLimit(fmt.Sprintf("the added text, with that in %q,", reader.skipped), reader.limit)
+	}
+	return err
 }
 
 var hunkHeader = regexp.MustCompile(`^@@ -\S+ \+(\d+)`)
@@ -57,6 +62,8 @@ var hunkHeader = regexp.MustCompile(`^@@ -\S+ \+(\d+)`)
 type additionReader struct {
 	in           *bufio.Reader
 	limit, total int64
+	// skipped is a path whose additions did not fit in the limit.
+	skipped string
 }
 
 func (a *additionReader) visitAll(commits []Commit, visit func(Addition)) error {
@@ -68,24 +75,33 @@ func (a *additionReader) visitAll(commits []Commit, visit func(Addition)) error 
 	}
 	for _, commit := range commits {
 		var runs []Addition
-		if err := a.readPatch(commit.SHA, func(run Addition) {
+		err := a.readPatch(commit.SHA, func(run Addition) {
+			if a.total+int64(len(run.Text)) > a.limit {
+				a.skipped = run.Path
+				return
+			}
 			a.total += int64(len(run.Text))
 			runs = append(runs, run)
-		}); err != nil {
-			return err
-		}
+		})
 		for range max(len(commit.Parents)-1, 0) {
-			added := map[string][]lineRange{}
-			if err := a.readPatch(commit.SHA, func(run Addition) {
-				lines := strings.Count(strings.TrimSuffix(run.Text, "\n"), "\n")
-				added[run.Path] = append(added[run.Path], lineRange{run.Line, run.Line + lines})
-			}); err != nil {
+			if err != nil {
 				return err
 			}
+			added := map[string][]lineRange{}
+			err = a.readPatch(commit.SHA, func(run Addition) {
+				if int64(len(run.Text)) > a.limit {
+					a.skipped = run.Path
+				}
+				lines := strings.Count(strings.TrimSuffix(run.Text, "\n"), "\n")
+				added[run.Path] = append(added[run.Path], lineRange{run.Line, run.Line + lines})
+			})
 			runs = within(runs, added)
 		}
 		for _, run := range runs {
 			visit(run)
+		}
+		if err != nil {
+			return err
 		}
 	}
 	return nil
@@ -93,7 +109,8 @@ func (a *additionReader) visitAll(commits []Commit, visit func(Addition)) error 
 
 // readPatch reads up to and including the next commit's heading.
 func (a *additionReader) readPatch(commit string, add func(Addition)) error {
-	run, inHunk := Addition{Commit: commit}, false
+	run := Addition{Commit: commit}
+	inHunk := false
 	var text strings.Builder
 	for {
 		line, err := a.in.ReadString('\n')
@@ -103,14 +120,13 @@ func (a *additionReader) readPatch(commit string, add func(Addition)) error {
 		}
 		switch {
 		case inHunk && strings.HasPrefix(line, "+"):
-			text.WriteString(line[1:])
+			// One byte over the limit is enough to have the run skipped.
+			room := max(int(a.limit)+1-text.Len(), 0)
+			text.WriteString(line[1:min(len(line), 1+room)])
 		case text.Len() > 0:
 			run.Text = text.String()
 			text.Reset()
 			add(run)
-		}
-		if a.total > a.limit || int64(text.Len()) > a.limit {
-			return overLimit("the added text", a.limit)
 		}
 		line = strings.TrimSuffix(line, "\n")
 		switch {
@@ -144,12 +160,15 @@ type lineRange struct{ first, last int }
 func within(runs []Addition, ranges map[string][]lineRange) []Addition {
 	var kept []Addition
 	for _, run := range runs {
-		lines, list := slices.Collect(strings.Lines(run.Text)), ranges[run.Path]
+		lines := slices.Collect(strings.Lines(run.Text))
+		list := ranges[run.Path]
 		end := run.Line + len(lines) - 1
 		i, _ := slices.BinarySearchFunc(list, run.Line, func(r lineRange, line int) int { return r.last - line })
 		for ; i < len(list) && list[i].first <= end; i++ {
-			first, last := max(list[i].first, run.Line), min(list[i].last, end)
-			kept = append(kept, Addition{run.Commit, run.Path, first, strings.Join(lines[first-run.Line:last-run.Line+1], "")})
+			first := max(list[i].first, run.Line)
+			last := min(list[i].last, end)
+			text := strings.Join(lines[first-run.Line:last-run.Line+1], "")
+			kept = append(kept, Addition{Commit: run.Commit, Path: run.Path, Line: first, Text: text})
 		}
 	}
 	return kept

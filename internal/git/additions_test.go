@@ -63,3 +63,14 @@ func TestSHA256(t *testing.T) {
 		wantError(t, err, ErrNotFound)
 	}
 }
+
+func TestAdditionsSkipOnlyWhatDoesNotFit(t *testing.T) {
+	r := newRepo(t, `save base; echo 1 >a; seq 500 >big; echo 2 >c; save one; echo 3 >d; save two`)
+	r.limits.diff = 100
+	var got []string
+	err := r.Additions(t.Context(), "base", "two", func(a Addition) { got = append(got, a.Path) })
+	wantError(t, err, ErrLimit)
+	if !slices.Equal(got, []string{"a", "c", "d"}) {
+		t.Errorf("visited %v", got)
+	}
+}

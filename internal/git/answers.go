@@ -14,8 +14,8 @@ const answerBytes = 16 << 20
 // Answers keeps what git has said about commits named in full, which never changes.
 type Answers struct {
 	memo *memo.Memo[string, any]
-	// born tells a mirror from an evicted one at the same path, which had commits that it lacks.
-	born int64
+	// created tells a mirror from an evicted one at the same path, which may have had other commits.
+	created int64
 }
 
 // NewAnswers returns an empty store, which repositories may share.
@@ -25,16 +25,17 @@ func NewAnswers() Answers { return Answers{memo: memo.New[string, any](answerByt
 func (r *Repo) Remember(answers Answers) {
 	r.answers = answers
 	if ready, err := os.Stat(filepath.Join(r.gitDir, readyFile)); err == nil {
-		r.answers.born = ready.ModTime().UnixNano()
+		r.answers.created = ready.ModTime().UnixNano()
 	}
 }
 
-// remembered asks git only once, if all revs are full SHAs. Errors are not kept, and callers must not change the answer.
-func remembered[T any](r *Repo, question string, revs []string, size func(T) int, ask func() (T, error)) (T, error) {
+// cached asks git only once, if all revs are full SHAs. Errors are not kept,
+// and callers must not change the answer.
+func cached[T any](r *Repo, question string, revs []string, size func(T) int, ask func() (T, error)) (T, error) {
 	if slices.ContainsFunc(revs, func(rev string) bool { return !isSHA(rev) }) {
 		return ask()
 	}
-	key := fmt.Sprintf("%q%d%q%q", r.gitDir, r.answers.born, revs, question)
+	key := fmt.Sprintf("%q%d%q%q", r.gitDir, r.answers.created, revs, question)
 	if known, ok := r.answers.memo.Get(key); ok {
 		return known.(T), nil
 	}
@@ -47,3 +48,6 @@ func remembered[T any](r *Repo, question string, revs []string, size func(T) int
 
 func length[T string | []byte](text T) int { return len(text) }
 func small[T any](T) int                   { return 0 }
+
+// listSize estimates the memory of a list whose items each hold a path and a hash.
+func listSize[T any](list []T) int { return len(list) * 200 }

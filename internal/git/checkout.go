@@ -59,7 +59,7 @@ func (r *Repo) Checkout(ctx context.Context, commit string, graft Graft, dir, ob
 	if _, err := work.run(ctx, "checkout-index", "--all", "--force", "--index"); err != nil {
 		return err
 	}
-	return work.seal(head, objectsAt)
+	return work.finishCheckout(head, objectsAt)
 }
 
 // safeFiles lists a commit's files, and refuses a tree that git itself would
@@ -73,8 +73,9 @@ func (r *Repo) safeFiles(ctx context.Context, commit string) ([]entry, error) {
 	for _, e := range list {
 		parent, name := path.Split(e.path)
 		_, twice := isFolder[e.path]
-		if twice || !isFolder[strings.TrimSuffix(parent, "/")] || path.IsAbs(e.path) ||
-			name == "" || name == "." || name == ".." || strings.EqualFold(name, ".git") {
+		inFolder := isFolder[strings.TrimSuffix(parent, "/")] && !path.IsAbs(e.path)
+		reserved := slices.Contains([]string{"", ".", ".."}, name) || strings.EqualFold(name, ".git")
+		if twice || !inFolder || reserved {
 			return nil, fmt.Errorf("the tree holds the unsafe path %q", e.path)
 		}
 		isFolder[e.path] = e.isFolder()
@@ -84,11 +85,12 @@ func (r *Repo) safeFiles(ctx context.Context, commit string) ([]entry, error) {
 
 func (r *Repo) checkSize(files []entry) error {
 	if len(files) > r.limits.entries {
-		return fmt.Errorf("%w: the tree has more than %d entries", ErrLimit, r.limits.entries)
+		return r.limits.tooManyEntries()
 	}
 	var total int64
 	for _, e := range files {
-		if total += e.size; total > r.limits.checkout {
+		total += e.size
+		if total > r.limits.checkout {
 			return overLimit("the working tree", r.limits.checkout)
 		}
 	}
@@ -114,8 +116,8 @@ func (g Graft) covers() func(name string) bool {
 // apply puts the donor's files last, so that they win where a file meets a folder.
 func (g Graft) apply(files, donor []entry) []entry {
 	covers := g.covers()
-	grafted := func(e entry) bool { return covers(e.path) }
-	return append(slices.DeleteFunc(files, grafted), slices.DeleteFunc(donor, func(e entry) bool { return !grafted(e) })...)
+	files = slices.DeleteFunc(files, func(e entry) bool { return covers(e.path) })
+	return append(files, slices.DeleteFunc(donor, func(e entry) bool { return !covers(e.path) })...)
 }
 
 const alternates = "objects/info/alternates"
@@ -126,7 +128,8 @@ func (r *Repo) writeCopy(ctx context.Context, head, dir string) (*Repo, error) {
 	if err != nil {
 		return nil, err
 	}
-	tags, err := r.command(ctx, "for-each-ref", "--format=%(objectname) %(refname)", "refs/tags").output(r.limits.text)
+	listTags := r.command(ctx, "for-each-ref", "--format=%(objectname) %(refname)", "refs/tags")
+	tags, err := listTags.output(r.limits.text)
 	if err != nil {
 		return nil, err
 	}
@@ -176,11 +179,11 @@ func (r *Repo) commitFiles(ctx context.Context, parent string, files []entry) (s
 	}
 	c := r.command(ctx, "update-index", "--add", "--replace", "-z", "--index-info")
 	c.Stdin = strings.NewReader(list.String())
-	if err := c.explain(c.Run()); err != nil {
+	if err := c.wrapError(c.Run()); err != nil {
 		return "", err
 	}
-	if said := c.stderr.String(); said != "" { // it only warns of a path that it leaves out
-		return "", fmt.Errorf("git update-index: %s", said)
+	if warning := c.stderr.String(); warning != "" { // it only warns of a path that it leaves out
+		return "", fmt.Errorf("git update-index: %s", warning)
 	}
 	tree, err := r.run(ctx, "write-tree")
 	if err != nil {
@@ -188,7 +191,8 @@ func (r *Repo) commitFiles(ctx context.Context, parent string, files []entry) (s
 	}
 	c = r.command(ctx, "commit-tree", "-p", parent, "-m", "Take files from another commit", tree)
 	for _, role := range []string{"GIT_AUTHOR", "GIT_COMMITTER"} {
-		c.Env = append(c.Env, role+"_NAME=Handoff", role+"_EMAIL=handoff@localhost", role+"_DATE=2000-01-01T00:00:00Z")
+		c.Env = append(c.Env, role+"_NAME=Handoff", role+"_EMAIL=handoff@localhost",
+			role+"_DATE=2000-01-01T00:00:00Z")
 	}
 	sha, err := c.output(r.limits.text)
 	return strings.TrimSpace(string(sha)), err
@@ -205,7 +209,11 @@ func makeReadable(dir string) error {
 			return err
 		}
 		mode := info.Mode().Perm()
-		if want := mode | 0o044 | mode&0o100>>3 | mode&0o100>>6; want != mode {
+		want := mode | 0o044
+		if mode&0o100 != 0 {
+			want |= 0o011 // what the owner may execute, anyone may
+		}
+		if want != mode {
 			return os.Chmod(name, want)
 		}
 		return nil

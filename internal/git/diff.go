@@ -3,6 +3,7 @@ package git
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -13,42 +14,41 @@ import (
 	"strings"
 )
 
-// Git holds both versions of a file in memory before it prints their diff.
-const maxDiffMemory = 512 << 20
-
-// Change is one changed path. Digest hashes the path, its modes and the bytes
-// added and removed, but not where they are, so a clean rebase keeps it.
+// Change is one changed path. Digest hashes the path, its modes and the bytes added and removed, but
+// not where they are, so a clean rebase keeps it. For a file too large to diff, it hashes both versions.
 type Change struct {
 	Path           string
 	Added, Deleted bool
 	Digest         string
 }
 
-// Changes lists the paths that differ between two commits, sorted. A rename is
-// a deletion and an addition. Callers share the list.
+// Changes lists the paths that differ between two commits, sorted, however large the files
+// are. A rename is a deletion and an addition. Callers share the list.
 func (r *Repo) Changes(ctx context.Context, from, to string) ([]Change, error) {
-	const usualBytes = 200
-	size := func(changes []Change) int { return len(changes) * usualBytes }
-	return remembered(r, "changes", []string{from, to}, size, func() ([]Change, error) { return r.changes(ctx, from, to) })
+	return cached(r, "changes", []string{from, to}, listSize, func() ([]Change, error) {
+		// diff-tree lists all paths in memory before it prints one. Listing the links applies the limit on paths.
+		for _, commit := range []string{from, to} {
+			if _, err := r.linkEntries(ctx, commit); err != nil {
+				return nil, err
+			}
+		}
+		changes, err := r.diffChanges(ctx, from, to)
+		if errors.Is(err, ErrLimit) {
+			changes, err = r.largeChanges(ctx, from, to)
+		}
+		slices.SortFunc(changes, func(a, b Change) int { return strings.Compare(a.Path, b.Path) })
+		return changes, err
+	})
 }
 
-func (r *Repo) changes(ctx context.Context, from, to string) ([]Change, error) {
-	// diff-tree lists all paths in memory before it prints one, so count them first.
-	for _, commit := range []string{from, to} {
-		if _, err := remembered(r, "entries", []string{commit}, small, func() (int, error) {
-			list, err := r.entries(ctx, commit, []string{"-r", "-t"})
-			return len(list), err
-		}); err != nil {
-			return nil, err
-		}
+// diffChanges hashes the diff of the paths, or of every path if none is given.
+func (r *Repo) diffChanges(ctx context.Context, from, to string, paths ...string) ([]Change, error) {
+	args := []string{
+		"-z", "--raw", "--unified=0", "--no-renames", "--full-index", "--ignore-submodules=none",
+		"--submodule=short", "--no-indent-heuristic", from, to, "--",
 	}
-	c := r.command(ctx, "diff-tree", "-r", "-z", "--raw", "--patch", "--unified=0", "--inter-hunk-context=0",
-		"--text", "--no-renames", "--no-ext-diff", "--no-textconv", "--no-color", "--full-index",
-		"--ignore-submodules=none", "--submodule=short", "--diff-algorithm=myers", "--no-indent-heuristic",
-		from, to, "--")
-	c.Env = append(c.Env, fmt.Sprint("GIT_ALLOC_LIMIT=", maxDiffMemory))
 	var files []*fileDiff
-	err := c.streamPatch(func(out *bufio.Reader) (err error) {
+	err := r.patchCommand(ctx, append(args, paths...)...).streamPatch(func(out *bufio.Reader) (err error) {
 		limited := &io.LimitedReader{R: out, N: r.limits.diff + 1}
 		files, err = readDiff(bufio.NewReaderSize(limited, 64<<10))
 		if limited.N == 0 {
@@ -60,11 +60,91 @@ func (r *Repo) changes(ctx context.Context, from, to string) ([]Change, error) {
 		return nil, err
 	}
 	changes := make([]Change, len(files))
-	for i, f := range files {
-		changes[i] = f.change()
+	for i, file := range files {
+		changes[i] = file.change()
 	}
-	slices.SortFunc(changes, func(a, b Change) int { return strings.Compare(a.Path, b.Path) })
 	return changes, nil
+}
+
+// largeChanges lists the changes of a diff that is over the limit, from the two trees alone.
+// The smallest files are still diffed, so that a large file beside them does not change their digests.
+func (r *Repo) largeChanges(ctx context.Context, from, to string) ([]Change, error) {
+	const maxDiffed, batchSize = 10_000, 200
+	pairs, err := r.changedEntries(ctx, from, to)
+	if err != nil {
+		return nil, err
+	}
+	changes := make([]Change, len(pairs))
+	index := map[string]int{}
+	var small []string
+	var total int64
+	for i, pair := range pairs {
+		changes[i] = pair.change()
+		total += pair.size()
+		if total <= r.limits.diff && i < maxDiffed {
+			small = append(small, pair.path)
+			index[pair.path] = i
+		}
+	}
+	for batch := range slices.Chunk(small, batchSize) {
+		diffed, err := r.diffChanges(ctx, from, to, batch...)
+		if err != nil && !errors.Is(err, ErrLimit) {
+			return nil, err
+		}
+		for _, change := range diffed {
+			if i, wanted := index[change.Path]; wanted {
+				changes[i] = change
+			}
+		}
+	}
+	return changes, nil
+}
+
+// An entryPair is one path in two commits. The entry is zero where the commit has no such file.
+type entryPair struct {
+	path          string
+	before, after entry
+}
+
+func (p entryPair) size() int64 { return p.before.size + p.after.size }
+
+func (p entryPair) change() Change {
+	return Change{
+		Path:    p.path,
+		Added:   p.before == entry{},
+		Deleted: p.after == entry{},
+		Digest:  hexDigest("%s\x00%s %s %s %s", p.path, p.before.mode, p.after.mode, p.before.id, p.after.id),
+	}
+}
+
+// changedEntries lists the files that differ between two commits, smallest first.
+func (r *Repo) changedEntries(ctx context.Context, from, to string) ([]entryPair, error) {
+	before, err := r.entries(ctx, from, []string{"-r", "--long"})
+	if err != nil {
+		return nil, err
+	}
+	after, err := r.entries(ctx, to, []string{"-r", "--long"})
+	if err != nil {
+		return nil, err
+	}
+	remaining := map[string]entry{}
+	for _, e := range before {
+		remaining[e.path] = e
+	}
+	var pairs []entryPair
+	for _, e := range after {
+		if old := remaining[e.path]; old != e {
+			pairs = append(pairs, entryPair{path: e.path, before: old, after: e})
+		}
+		delete(remaining, e.path)
+	}
+	for _, e := range remaining {
+		pairs = append(pairs, entryPair{path: e.path, before: e})
+	}
+	slices.SortFunc(pairs, func(a, b entryPair) int {
+		return cmp.Or(cmp.Compare(a.size(), b.size()), cmp.Compare(a.path, b.path))
+	})
+	return pairs, nil
 }
 
 type fileDiff struct {
@@ -73,8 +153,12 @@ type fileDiff struct {
 }
 
 func (f *fileDiff) change() Change {
-	digest := sha256.Sum256(fmt.Appendf(nil, "%s\x00%s %s %x %x", f.path, f.oldMode, f.newMode, f.removed.Sum(nil), f.added.Sum(nil)))
-	return Change{Path: f.path, Added: f.status == "A", Deleted: f.status == "D", Digest: fmt.Sprintf("%x", digest)}
+	digest := hexDigest("%s\x00%s %s %x %x", f.path, f.oldMode, f.newMode, f.removed.Sum(nil), f.added.Sum(nil))
+	return Change{Path: f.path, Added: f.status == "A", Deleted: f.status == "D", Digest: digest}
+}
+
+func hexDigest(format string, args ...any) string {
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, format, args...)))
 }
 
 // readDiff reads the raw records, whose paths are exact, then the patches,
@@ -96,12 +180,16 @@ func readDiff(in *bufio.Reader) ([]*fileDiff, error) {
 		if err != nil {
 			return nil, err
 		}
-		f := strings.Fields(strings.Trim(record, ":\x00"))
-		if len(f) != 5 {
+		fields := strings.Fields(strings.Trim(record, ":\x00"))
+		if len(fields) != 5 {
 			return nil, fmt.Errorf("git diff-tree: unexpected record %q", record)
 		}
-		file := &fileDiff{path[:len(path)-1], f[0], f[1], f[4], sha256.New(), sha256.New()}
-		files, patches = append(files, file), append(patches, file)
+		file := &fileDiff{
+			path: path[:len(path)-1], oldMode: fields[0], newMode: fields[1], status: fields[4],
+			added: sha256.New(), removed: sha256.New(),
+		}
+		files = append(files, file)
+		patches = append(patches, file)
 		if file.status == "T" { // a change of type is shown as a removal and an addition
 			patches = append(patches, file)
 		}
@@ -120,11 +208,15 @@ func readPatches(in *bufio.Reader, patches []*fileDiff) error {
 		case len(line) == 0:
 			return err
 		case bytes.HasPrefix(line, []byte("diff --git ")) && len(patches) > 0:
-			file, patches, inHunk, side = patches[0], patches[1:], false, io.Discard
+			file = patches[0]
+			patches = patches[1:]
+			inHunk = false
+			side = io.Discard
 		case file == nil || bytes.HasPrefix(line, []byte("diff --git ")):
 			return errors.New("git diff-tree: a patch belongs to no listed path")
 		case line[0] == '@':
-			inHunk, side = true, io.Discard
+			inHunk = true
+			side = io.Discard
 		case inHunk && line[0] == '+':
 			side = file.added
 		case inHunk && line[0] == '-':

@@ -33,7 +33,7 @@ func (r *Repo) Fetch(ctx context.Context, remote, token string, revs ...string) 
 		return errors.New("git fetch: a local repository is never written to")
 	}
 	u, err := url.Parse(remote)
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.User != nil {
+	if err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Host == "" || u.User != nil {
 		return errors.New("git fetch: the clone URL must be http or https, with no credentials in it")
 	}
 	revs = slices.Compact(slices.Sorted(slices.Values(revs)))
@@ -42,7 +42,8 @@ func (r *Repo) Fetch(ctx context.Context, remote, token string, revs ...string) 
 			return fmt.Errorf("git fetch: %q is neither a full SHA nor a full ref name", rev)
 		}
 	}
-	if revs, err = r.notKept(ctx, revs); err != nil || len(revs) == 0 {
+	revs, err = r.notKept(ctx, revs)
+	if err != nil || len(revs) == 0 {
 		return err
 	}
 	return r.write(ctx, func(lock *os.File) error {
@@ -73,7 +74,9 @@ func (r *Repo) Fetch(ctx context.Context, remote, token string, revs ...string) 
 // notKept drops the SHAs that were fetched before. It needs no lock.
 func (r *Repo) notKept(ctx context.Context, revs []string) ([]string, error) {
 	// A ref has a file of its own until the mirror is compacted.
-	revs = slices.DeleteFunc(revs, func(rev string) bool { return isSHA(rev) && exists(filepath.Join(r.gitDir, keepPrefix, rev)) })
+	revs = slices.DeleteFunc(revs, func(rev string) bool {
+		return isSHA(rev) && exists(filepath.Join(r.gitDir, keepPrefix, rev))
+	})
 	var refs []string
 	for _, rev := range revs {
 		if isSHA(rev) {
@@ -110,30 +113,29 @@ func (r *Repo) download(ctx context.Context, lock *os.File, remote, token string
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 
-	c := r.command(ctx, append([]string{"fetch", "--no-recurse-submodules", "--no-write-fetch-head", "--", remote}, refspecs...)...)
+	args := []string{"fetch", "--no-recurse-submodules", "--no-write-fetch-head", "--", remote}
+	c := r.command(ctx, append(args, refspecs...)...)
 	c.ExtraFiles = []*os.File{lock} // git holds the lock even if we are killed
 	c.Env = append(c.Env, "GIT_ALLOW_PROTOCOL=http:https")
-	c.inherit("http_proxy", "https_proxy", "all_proxy", "no_proxy", "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY",
+	c.inherit("http_proxy", "https_proxy", "all_proxy", "no_proxy",
+		"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY",
 		"SSL_CERT_FILE", "SSL_CERT_DIR", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "GIT_SSL_CAPATH")
-	settings := [][2]string{
-		{"fetch.unpackLimit", "1"},        // one pack, whose growth we watch
-		{"http.followRedirects", "false"}, // git would send the token on
-		{"http.lowSpeedLimit", "1"},
-		{"http.lowSpeedTime", fmt.Sprint(int(r.limits.stall.Seconds()))},
+	settings := map[string]string{
+		"fetch.unpackLimit":    "1",     // one pack, whose growth we watch
+		"http.followRedirects": "false", // git would send the token on
+		"http.lowSpeedLimit":   "1",
+		"http.lowSpeedTime":    fmt.Sprint(int(r.limits.stall.Seconds())),
 	}
 	// Git does not read the variables that give Go's own client its CAs.
 	for key, name := range map[string]string{"http.sslCAInfo": "SSL_CERT_FILE", "http.sslCAPath": "SSL_CERT_DIR"} {
 		if value := os.Getenv(name); value != "" {
-			settings = append(settings, [2]string{key, value})
+			settings[key] = value
 		}
 	}
 	if token != "" {
-		settings = append(settings, [2]string{"http.extraHeader", "Authorization: Basic " + basicAuth(token)})
+		settings["http.extraHeader"] = "Authorization: Basic " + basicAuth(token)
 	}
-	c.Env = append(c.Env, fmt.Sprint("GIT_CONFIG_COUNT=", len(settings)))
-	for i, s := range settings {
-		c.Env = append(c.Env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", i, s[0]), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", i, s[1]))
-	}
+	c.configure(settings)
 
 	_, before := r.packs()
 	checkSize := func() {
@@ -154,7 +156,7 @@ func (r *Repo) download(ctx context.Context, lock *os.File, remote, token string
 	if ctx.Err() != nil {
 		return fmt.Errorf("git fetch: %w", context.Cause(ctx))
 	}
-	message := scrub(c.explain(err).Error(), token)
+	message := scrub(c.wrapError(err).Error(), token)
 	if noSuchRemote.MatchString(message) {
 		return fmt.Errorf("%w: %s", ErrNotFound, message)
 	}

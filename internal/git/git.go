@@ -9,11 +9,16 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"os/exec"
+	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/dustin/go-humanize"
 )
 
 var (
@@ -30,17 +35,17 @@ type limits struct {
 }
 
 func defaultLimits() limits {
-	return limits{entries: 500_000, diff: 50 << 20, fetch: 2 << 30, checkout: 8 << 30, text: 256 << 20, stall: time.Minute}
+	return limits{
+		entries: 500_000, diff: 50 << 20, fetch: 2 << 30, checkout: 8 << 30, text: 256 << 20, stall: time.Minute,
+	}
 }
 
 func overLimit(what string, limit int64) error {
-	size := fmt.Sprintf("%d bytes", limit)
-	for i, unit := range []string{"KiB", "MiB", "GiB"} {
-		if scale := int64(1) << (10 * (i + 1)); limit >= scale && limit%scale == 0 {
-			size = fmt.Sprintf("%d %s", limit/scale, unit)
-		}
-	}
-	return fmt.Errorf("%w: %s is larger than %s", ErrLimit, what, size)
+	return fmt.Errorf("%w: %s is larger than %s", ErrLimit, what, humanize.IBytes(uint64(limit)))
+}
+
+func (l limits) tooManyEntries() error {
+	return fmt.Errorf("%w: the tree has more than %d entries", ErrLimit, l.entries)
 }
 
 // Repo is a local repository or a mirror. It is safe for concurrent use.
@@ -102,6 +107,15 @@ func (c *command) inherit(names ...string) {
 	}
 }
 
+// configure passes settings in the environment, where other users cannot see them. Call it once.
+func (c *command) configure(settings map[string]string) {
+	c.Env = append(c.Env, fmt.Sprint("GIT_CONFIG_COUNT=", len(settings)))
+	for i, key := range slices.Sorted(maps.Keys(settings)) {
+		c.Env = append(c.Env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", i, key))
+		c.Env = append(c.Env, fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", i, settings[key]))
+	}
+}
+
 // kill ends git and the helpers that it started.
 func (c *command) kill() error {
 	if err := syscall.Kill(-c.Process.Pid, syscall.SIGKILL); !errors.Is(err, syscall.ESRCH) {
@@ -114,10 +128,10 @@ func (c *command) kill() error {
 func (c *command) stream(read func(*bufio.Reader) error) error {
 	out, err := c.StdoutPipe()
 	if err != nil {
-		return c.explain(err)
+		return c.wrapError(err)
 	}
 	if err := c.Start(); err != nil {
-		return c.explain(err)
+		return c.wrapError(err)
 	}
 	readErr := read(bufio.NewReaderSize(out, 64<<10))
 	// Output that ends early is best explained by git's own error.
@@ -127,27 +141,28 @@ func (c *command) stream(read func(*bufio.Reader) error) error {
 		return readErr
 	}
 	if err := c.Wait(); err != nil {
-		return c.explain(err)
+		return c.wrapError(err)
 	}
-	return c.explain(readErr)
+	return c.wrapError(readErr)
 }
 
-func (c *command) explain(err error) error {
+func (c *command) wrapError(err error) error {
 	if err == nil {
 		return nil
 	}
 	if c.ctx.Err() != nil {
 		return fmt.Errorf("git %s: %w", c.name, context.Cause(c.ctx))
 	}
-	if said := c.stderr.String(); said != "" {
-		return fmt.Errorf("git %s: %s (%w)", c.name, said, err)
+	if stderr := c.stderr.String(); stderr != "" {
+		return fmt.Errorf("git %s: %s (%w)", c.name, stderr, err)
 	}
 	return fmt.Errorf("git %s: %w", c.name, err)
 }
 
 func (c *command) output(limit int64) (out []byte, err error) {
 	err = c.stream(func(r *bufio.Reader) error {
-		if out, err = io.ReadAll(io.LimitReader(r, limit+1)); int64(len(out)) > limit {
+		out, err = io.ReadAll(io.LimitReader(r, limit+1))
+		if int64(len(out)) > limit {
 			return overLimit("the output of git "+c.name, limit)
 		}
 		return err
@@ -161,13 +176,15 @@ func (r *Repo) run(ctx context.Context, args ...string) (string, error) {
 	return strings.TrimSuffix(string(out), "\n"), err
 }
 
-// ask is run for a question whose answer depends on revs alone.
-func (r *Repo) ask(ctx context.Context, revs []string, args ...string) (string, error) {
-	return remembered(r, strings.Join(args, "\x00"), revs, length, func() (string, error) { return r.run(ctx, args...) })
+// runCached is run for a question whose answer depends on revs alone.
+func (r *Repo) runCached(ctx context.Context, revs []string, args ...string) (string, error) {
+	return cached(r, strings.Join(args, "\x00"), revs, length, func() (string, error) {
+		return r.run(ctx, args...)
+	})
 }
 
-// saidNo reports whether git exited with 1, its way to answer a question.
-func saidNo(err error) bool {
+// exitedWith1 reports whether git exited with 1, its way to answer a question.
+func exitedWith1(err error) bool {
 	var exit *exec.ExitError
 	return errors.As(err, &exit) && exit.ExitCode() == 1
 }
@@ -193,10 +210,12 @@ func (b *headBuffer) String() string {
 	return strings.Join(strings.Fields(strings.ToValidUTF8(string(kept), "?")), " ")
 }
 
-// checkRevs refuses what git would read as an option or an exclusion.
+var notOneRevision = regexp.MustCompile(`^$|^[-^]|[\x00\n]|\.\.`)
+
+// checkRevs refuses what git would read as an option, an exclusion or a range.
 func checkRevs(revs ...string) error {
 	for _, rev := range revs {
-		if rev == "" || rev[0] == '-' || rev[0] == '^' || strings.ContainsAny(rev, "\x00\n") || strings.Contains(rev, "..") {
+		if notOneRevision.MatchString(rev) {
 			return fmt.Errorf("revision %q: %w", rev, ErrNotFound)
 		}
 	}

@@ -126,6 +126,29 @@ func TestDigest(t *testing.T) {
 	}
 }
 
+func TestChangesOverTheLimit(t *testing.T) {
+	r := newRepo(t, `seq 5 >edited; echo x >gone; echo x >mode; echo x >swap; seq 9000 >old; save one
+		echo 6 >>edited; rm gone swap old; mkdir swap; echo y >swap/in; chmod +x mode; ln -s edited link
+		seq 2 9000 >big; save two; echo more >>big; save three`)
+	whole := must(r.Changes(t.Context(), "one", "two"))
+	r.limits.diff = 4096
+	limited := must(r.Changes(t.Context(), "one", "two"))
+	if len(limited) != len(whole) {
+		t.Fatalf("got %v, want %v", limited, whole)
+	}
+	for i, change := range limited {
+		if change.Path == "big" || change.Path == "old" {
+			change.Digest = whole[i].Digest
+		}
+		if change != whole[i] {
+			t.Errorf("got %v, want %v", change, whole[i])
+		}
+	}
+	if later := must(r.Changes(t.Context(), "one", "three")); later[0].Digest == limited[0].Digest {
+		t.Error("a large file's digest must follow its content")
+	}
+}
+
 func TestReadFileAndLimits(t *testing.T) {
 	ctx := t.Context()
 	r := newRepo(t, `save one; mkdir d; echo hi >'d/[a]'; seq 50000 >big; save two`)
@@ -145,11 +168,13 @@ func TestReadFileAndLimits(t *testing.T) {
 	_, err := r.ReadFile(ctx, "two", "big", 9)
 	wantError(t, err, ErrLimit)
 	r.limits.diff, r.limits.checkout = 1024, 1024
-	_, err = r.Changes(ctx, "one", "two")
+	_, err = r.diffChanges(ctx, "one", "two")
 	wantError(t, err, ErrLimit)
 	wantError(t, r.Checkout(ctx, "two", Graft{}, t.TempDir(), r.ObjectsDir()), ErrLimit)
 	r.limits.entries = 2
 	_, err = r.Files(ctx, "two")
+	wantError(t, err, ErrLimit)
+	_, err = r.Changes(ctx, "one", "two")
 	wantError(t, err, ErrLimit)
 }
 

@@ -11,8 +11,8 @@ func (r *Repo) Resolve(ctx context.Context, rev string) (string, error) {
 	if err := checkRevs(rev); err != nil {
 		return "", err
 	}
-	sha, err := r.ask(ctx, []string{rev}, "rev-parse", "--verify", "--quiet", rev+"^{commit}")
-	if saidNo(err) || err == nil && !isSHA(sha) {
+	sha, err := r.runCached(ctx, []string{rev}, "rev-parse", "--verify", "--quiet", rev+"^{commit}")
+	if exitedWith1(err) || (err == nil && !isSHA(sha)) {
 		return "", fmt.Errorf("revision %q: %w", rev, ErrNotFound)
 	}
 	return sha, err
@@ -23,8 +23,8 @@ func (r *Repo) MergeBase(ctx context.Context, a, b string) (string, error) {
 	if err := checkRevs(a, b); err != nil {
 		return "", err
 	}
-	sha, err := r.ask(ctx, []string{a, b}, "merge-base", a, b)
-	if saidNo(err) {
+	sha, err := r.runCached(ctx, []string{a, b}, "merge-base", a, b)
+	if exitedWith1(err) {
 		return "", fmt.Errorf("common ancestor of %s and %s: %w", a, b, ErrNotFound)
 	}
 	return sha, err
@@ -35,9 +35,9 @@ func (r *Repo) IsAncestor(ctx context.Context, a, b string) (bool, error) {
 	if err := checkRevs(a, b); err != nil {
 		return false, err
 	}
-	return remembered(r, "is ancestor", []string{a, b}, small, func() (bool, error) {
+	return cached(r, "is ancestor", []string{a, b}, small, func() (bool, error) {
 		_, err := r.run(ctx, "merge-base", "--is-ancestor", a, b)
-		if saidNo(err) {
+		if exitedWith1(err) {
 			return false, nil
 		}
 		return err == nil, err
@@ -55,7 +55,7 @@ func (r *Repo) Commits(ctx context.Context, base, head string) ([]Commit, error)
 	if err := checkRevs(base, head); err != nil {
 		return nil, err
 	}
-	out, err := r.ask(ctx, []string{base, head}, "rev-list", "--reverse", "--topo-order", "--encoding=UTF-8",
+	out, err := r.runCached(ctx, []string{base, head}, "rev-list", "--reverse", "--topo-order", "--encoding=UTF-8",
 		"--format=%x00%H%x00%P%x00%an%x00%ae%x00%B%x00", head, "^"+base, "--")
 	if err != nil {
 		return nil, err

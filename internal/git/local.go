@@ -22,7 +22,8 @@ func Open(ctx context.Context, dir string) (*Repo, error) {
 		if gitDir := filepath.Join(root, ".git"); exists(gitDir) {
 			return open(ctx, root, gitDir)
 		}
-		if exists(filepath.Join(root, "HEAD")) && exists(filepath.Join(root, "objects")) && exists(filepath.Join(root, "refs")) {
+		has := func(name string) bool { return exists(filepath.Join(root, name)) }
+		if has("HEAD") && has("objects") && has("refs") {
 			return open(ctx, root, root)
 		}
 		if root == filepath.Dir(root) {
@@ -95,4 +96,22 @@ func (r *Repo) EarlierHeads(ctx context.Context, ref string) []string {
 		return nil
 	}
 	return strings.Fields(out)
+}
+
+// RemoteDefault is origin's default branch as the clone recorded it, such as origin/main, or "".
+func (r *Repo) RemoteDefault(ctx context.Context) string {
+	name, err := r.run(ctx, "symbolic-ref", "--quiet", "--short", "refs/remotes/origin/HEAD")
+	if err != nil {
+		return ""
+	}
+	return name
+}
+
+// RemoteURLOf gives one remote's URL without credentials, or "" if there is no such remote.
+func (r *Repo) RemoteURLOf(ctx context.Context, name string) string {
+	url, err := r.run(ctx, "config", "--get", "remote."+name+".url")
+	if err != nil {
+		return ""
+	}
+	return urlSecrets.ReplaceAllString(url, "$1")
 }

@@ -38,7 +38,8 @@ func Mirror(ctx context.Context, dir string) (*Repo, error) {
 			return nil
 		}
 		// The sandbox's user reads the objects, whatever our umask.
-		if _, err := r.run(ctx, "init", "--quiet", "--bare", "--template=", "--shared=0644", "--object-format=sha1"); err != nil {
+		_, err := r.run(ctx, "init", "--quiet", "--bare", "--template=", "--shared=0644", "--object-format=sha1")
+		if err != nil {
 			return err
 		}
 		return os.WriteFile(ready, nil, 0o644)
@@ -82,8 +83,9 @@ func (r *Repo) removeLeftovers() error {
 			return err
 		}
 		name := d.Name()
-		partial := strings.HasPrefix(name, "tmp_") || strings.HasPrefix(name, ".tmp-") || strings.HasSuffix(name, ".keep")
-		if strings.HasSuffix(name, ".lock") || partial && filepath.Dir(path) == r.packDir() {
+		temporary := strings.HasPrefix(name, "tmp_") || strings.HasPrefix(name, ".tmp-")
+		partialPack := filepath.Dir(path) == r.packDir() && (temporary || strings.HasSuffix(name, ".keep"))
+		if strings.HasSuffix(name, ".lock") || partialPack {
 			return os.Remove(path)
 		}
 		return nil
@@ -114,7 +116,7 @@ func (r *Repo) compact(ctx context.Context, lock *os.File) error {
 	}
 	c := r.command(ctx, "repack", "-a", "-d", "-q", "-n", "--keep-unreachable", "--no-write-bitmap-index")
 	c.ExtraFiles = []*os.File{lock}
-	if err := c.explain(c.Run()); err != nil {
+	if err := c.wrapError(c.Run()); err != nil {
 		return err
 	}
 	_, err := r.run(ctx, "pack-refs", "--all")

@@ -37,12 +37,13 @@ func (r *Repo) Move(ctx context.Context, from, to, dir, objectsAt string) error 
 	if _, err := work.run(ctx, "read-tree", "--reset", "-u", head); err != nil {
 		return err
 	}
-	return work.seal(head, objectsAt)
+	return work.finishCheckout(head, objectsAt)
 }
 
-// seal makes a checkout ready for its user.
-func (r *Repo) seal(head, objectsAt string) error {
-	if err := writeFiles(r.gitDir, map[string]string{"HEAD": head + "\n", alternates: objectsAt + "\n"}); err != nil {
+// finishCheckout makes a checkout ready for its user.
+func (r *Repo) finishCheckout(head, objectsAt string) error {
+	files := map[string]string{"HEAD": head + "\n", alternates: objectsAt + "\n"}
+	if err := writeFiles(r.gitDir, files); err != nil {
 		return err
 	}
 	return makeReadable(r.root)

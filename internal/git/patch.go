@@ -9,6 +9,9 @@ import (
 	"strings"
 )
 
+// Git holds both versions of a file in memory before it prints their diff.
+const maxDiffMemory = 512 << 20
+
 // Diff gives the unified diff of the literal paths, with one line of context and
 // no index lines. It is valid UTF-8, and ends with the last line that fits in
 // limit bytes. No paths give no diff.
@@ -16,11 +19,13 @@ func (r *Repo) Diff(ctx context.Context, from, to string, paths []string, limit 
 	if err := checkRevs(from, to); err != nil || len(paths) == 0 {
 		return "", err
 	}
-	return remembered(r, fmt.Sprintf("diff %d %q", limit, paths), []string{from, to}, length, func() (string, error) { return r.diff(ctx, from, to, paths, limit) })
+	return cached(r, fmt.Sprintf("diff %d %q", limit, paths), []string{from, to}, length, func() (string, error) {
+		return r.diff(ctx, from, to, paths, limit)
+	})
 }
 
 func (r *Repo) diff(ctx context.Context, from, to string, paths []string, limit int) (string, error) {
-	c := r.patchCommand(ctx, append([]string{"--unified=1", "--text", "--no-renames", from, to, "--"}, paths...)...)
+	c := r.patchCommand(ctx, append([]string{"--unified=1", "--no-renames", from, to, "--"}, paths...)...)
 	var diff strings.Builder
 	full := errors.New("the diff is long enough")
 	err := c.streamPatch(func(out *bufio.Reader) error {
@@ -35,7 +40,8 @@ func (r *Repo) diff(ctx context.Context, from, to string, paths []string, limit 
 			if strings.HasPrefix(line, "index ") {
 				continue
 			}
-			if line = strings.ToValidUTF8(line, "\uFFFD"); diff.Len()+len(line) > limit {
+			line = strings.ToValidUTF8(line, "\uFFFD")
+			if diff.Len()+len(line) > limit {
 				return full
 			}
 			diff.WriteString(line)
@@ -49,10 +55,10 @@ func (r *Repo) diff(ctx context.Context, from, to string, paths []string, limit 
 
 // patchCommand prints patches in a form that no setting of the repository changes.
 func (r *Repo) patchCommand(ctx context.Context, args ...string) *command {
-	c := r.command(ctx, append([]string{"diff-tree", "-r", "--patch", "--inter-hunk-context=0",
+	c := r.command(ctx, append([]string{"diff-tree", "-r", "--patch", "--text", "--inter-hunk-context=0",
 		"--no-ext-diff", "--no-textconv", "--no-color", "--diff-algorithm=myers"}, args...)...)
-	c.Env = append(c.Env, fmt.Sprint("GIT_ALLOC_LIMIT=", maxDiffMemory),
-		"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=core.quotePath", "GIT_CONFIG_VALUE_0=true")
+	c.Env = append(c.Env, fmt.Sprint("GIT_ALLOC_LIMIT=", maxDiffMemory))
+	c.configure(map[string]string{"core.quotePath": "true"})
 	return c
 }
 
@@ -63,4 +69,16 @@ func (c *command) streamPatch(read func(*bufio.Reader) error) error {
 		return overLimit("a changed file", maxDiffMemory)
 	}
 	return err
+}
+
+// Renames maps each deleted path to the added one that git takes it to have become.
+// It is a guess, so no restriction may rest on it.
+func (r *Repo) Renames(ctx context.Context, from, to string) (map[string]string, error) {
+	out, err := r.runCached(ctx, []string{from, to}, "diff-tree", "-r", "-z", "-M", "-l1000",
+		"--diff-filter=R", "--name-status", "--end-of-options", from, to)
+	renames := map[string]string{}
+	for fields := strings.Split(out, "\x00"); len(fields) >= 3; fields = fields[3:] {
+		renames[fields[1]] = fields[2]
+	}
+	return renames, err
 }

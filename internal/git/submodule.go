@@ -10,7 +10,7 @@ import (
 	"strings"
 )
 
-// A Submodule is a commit that a tree pins, and what .gitmodules says of it. All of it is the committer's word.
+// A Submodule is a commit that a tree pins, and what .gitmodules says of it. None of it is trusted.
 type Submodule struct {
 	Name, Path, URL, Commit string
 }
@@ -38,21 +38,24 @@ func (r *Repo) submodulesAt(ctx context.Context, commit string) (found []Submodu
 		return nil, nil
 	}
 	blob := list[file].id
-	if list = slices.DeleteFunc(list, func(e entry) bool { return e.kind != "commit" }); len(list) == 0 {
+	list = slices.DeleteFunc(list, func(e entry) bool { return e.kind != "commit" })
+	if len(list) == 0 {
 		return nil, nil
 	}
-	const mostBytes = 1 << 20
-	text, err := r.command(ctx, "cat-file", "blob", blob).output(mostBytes)
+	const maxBytes = 1 << 20
+	text, err := r.command(ctx, "cat-file", "blob", blob).output(maxBytes)
 	if err != nil {
 		return nil, err
 	}
-	c := r.command(ctx, "config", "--no-includes", "--file=-", "-z", "--list") // --blob stumbles on a byte order mark
+	// With --blob, git would fail on a byte order mark.
+	c := r.command(ctx, "config", "--no-includes", "--file=-", "-z", "--list")
 	c.Stdin = strings.NewReader(string(text))
 	settings, err := c.output(r.limits.text)
 	if err != nil {
 		return nil, err
 	}
-	names, urls := map[string]string{}, map[string]string{}
+	names := map[string]string{}
+	urls := map[string]string{}
 	for setting := range strings.SplitSeq(string(settings), "\x00") {
 		key, value, _ := strings.Cut(setting, "\n")
 		key, ours := strings.CutPrefix(key, "submodule.")

@@ -43,7 +43,7 @@ func (r *Repo) entries(ctx context.Context, commit string, flags []string, paths
 			case total > r.limits.text:
 				return overLimit("the list of paths", r.limits.text)
 			case len(list) == r.limits.entries:
-				return fmt.Errorf("%w: the tree has more than %d entries", ErrLimit, r.limits.entries)
+				return r.limits.tooManyEntries()
 			}
 			meta, path, _ := strings.Cut(string(line[:len(line)-1]), "\t")
 			f := strings.Fields(meta)
@@ -86,7 +86,9 @@ func (r *Repo) ReadFile(ctx context.Context, commit, path string, limit int64) (
 	case e.size > limit:
 		return nil, overLimit(strconv.Quote(path), limit)
 	}
-	return remembered(r, "blob", []string{e.id}, length, func() ([]byte, error) { return r.command(ctx, "cat-file", "blob", e.id).output(e.size) })
+	return cached(r, "blob", []string{e.id}, length, func() ([]byte, error) {
+		return r.command(ctx, "cat-file", "blob", e.id).output(e.size)
+	})
 }
 
 // SHA256 gives the hex digest of a file's bytes, or "" for a folder or submodule.
@@ -98,7 +100,7 @@ func (r *Repo) SHA256(ctx context.Context, commit, path string) (string, error) 
 	digest := sha256.New()
 	c := r.command(ctx, "cat-file", "blob", e.id)
 	c.Stdout = digest
-	if err := c.explain(c.Run()); err != nil {
+	if err := c.wrapError(c.Run()); err != nil {
 		return "", err
 	}
 	return fmt.Sprintf("%x", digest.Sum(nil)), nil
@@ -107,7 +109,9 @@ func (r *Repo) SHA256(ctx context.Context, commit, path string) (string, error) 
 func (r *Repo) entryAt(ctx context.Context, commit, path string) (entry, error) {
 	// ValidPath wants UTF-8, which git does not.
 	if fs.ValidPath(strings.ToValidUTF8(path, "?")) && !strings.Contains(path, "\x00") {
-		list, err := remembered(r, "entry "+path, []string{commit}, small, func() ([]entry, error) { return r.entries(ctx, commit, []string{"--long"}, path) })
+		list, err := cached(r, "entry "+path, []string{commit}, small, func() ([]entry, error) {
+			return r.entries(ctx, commit, []string{"--long"}, path)
+		})
 		if err != nil {
 			return entry{}, err
 		}

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -35,7 +34,8 @@ func sortedSet(paths []string) []string {
 // Status reads the working tree. A rename is listed under both names, and a
 // submodule only if it is at another commit.
 func (r *Repo) Status(ctx context.Context) (Status, error) {
-	c, err := r.treeCommand(ctx, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty")
+	c, err := r.treeCommand(ctx, "status", "--porcelain", "-z", "--no-renames",
+		"--untracked-files=all", "--ignore-submodules=dirty")
 	if err != nil {
 		return Status{}, err
 	}
@@ -51,7 +51,9 @@ func (r *Repo) Status(ctx context.Context) (Status, error) {
 		if len(line) < len("XY p") {
 			continue
 		}
-		switch code, path := line[:2], line[3:]; {
+		code := line[:2]
+		path := line[3:]
+		switch {
 		case code == "??":
 			s.Untracked = append(s.Untracked, path)
 		case code == "AA", code == "DD", strings.Contains(code, "U"):
@@ -65,13 +67,15 @@ func (r *Repo) Status(ctx context.Context) (Status, error) {
 			}
 		}
 	}
-	s.Staged, s.Unstaged, s.Untracked = sortedSet(s.Staged), sortedSet(s.Unstaged), sortedSet(s.Untracked)
+	s.Staged = sortedSet(s.Staged)
+	s.Unstaged = sortedSet(s.Unstaged)
+	s.Untracked = sortedSet(s.Untracked)
 	return s, nil
 }
 
 func (r *Repo) head(ctx context.Context) (string, error) {
 	head, err := r.run(ctx, "rev-parse", "--quiet", "--verify", "HEAD")
-	if saidNo(err) {
+	if exitedWith1(err) {
 		return "", nil
 	}
 	return head, err
@@ -96,8 +100,9 @@ func (r *Repo) UnstagedDiff(ctx context.Context, read func(*bufio.Reader) error)
 
 // treeDiff takes plumbing commands, since `git diff` rewrites the index.
 func (r *Repo) treeDiff(ctx context.Context, read func(*bufio.Reader) error, args ...string) error {
-	c, err := r.treeCommand(ctx, append(args, "--patch", "--unified=3", "--inter-hunk-context=0", "--no-renames", "--no-color",
-		"--no-ext-diff", "--no-textconv", "--diff-algorithm=myers", "--indent-heuristic", "--abbrev=12", "--ignore-submodules=dirty", "--")...)
+	c, err := r.treeCommand(ctx, append(args, "--patch", "--unified=3", "--inter-hunk-context=0", "--no-renames",
+		"--no-color", "--no-ext-diff", "--no-textconv", "--diff-algorithm=myers",
+		"--indent-heuristic", "--abbrev=12", "--ignore-submodules=dirty", "--")...)
 	if err != nil {
 		return err
 	}
@@ -115,24 +120,21 @@ func (r *Repo) treeCommand(ctx context.Context, args ...string) (*command, error
 	if err != nil {
 		return nil, err
 	}
-	settings := [][2]string{
-		{"core.excludesFile", ignore}, {"core.quotePath", "false"}, {"core.untrackedCache", "false"},
-		{"core.bigFileThreshold", "16m"}, {"diff.suppressBlankEmpty", "false"},
+	settings := map[string]string{
+		"core.excludesFile": ignore, "core.quotePath": "false", "core.untrackedCache": "false",
+		"core.bigFileThreshold": "16m", "diff.suppressBlankEmpty": "false",
 	}
 	filters, err := r.run(ctx, "config", "-z", "--name-only", "--get-regexp", `^filter\..*\.(clean|process|required)$`)
-	if err != nil && !saidNo(err) {
+	if err != nil && !exitedWith1(err) {
 		return nil, err
 	}
 	for name := range strings.SplitSeq(filters, "\x00") {
 		if name != "" {
-			settings = append(settings, [2]string{name, ""})
+			settings[name] = ""
 		}
 	}
 	c := r.command(ctx, args...)
-	c.Env = append(c.Env, fmt.Sprint("GIT_CONFIG_COUNT=", len(settings)))
-	for i, setting := range settings {
-		c.Env = append(c.Env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", i, setting[0]), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", i, setting[1]))
-	}
+	c.configure(settings)
 	return c, nil
 }
 
@@ -141,7 +143,7 @@ func (r *Repo) userIgnoreFile(ctx context.Context) (string, error) {
 	c := r.command(ctx, "config", "-z", "--type=path", "--get", "core.excludesFile")
 	c.inherit("HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL")
 	out, err := c.output(r.limits.text)
-	if saidNo(err) {
+	if exitedWith1(err) {
 		home := cmp.Or(os.Getenv("HOME"), os.DevNull)
 		return filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "git", "ignore"), nil
 	}

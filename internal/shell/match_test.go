@@ -14,12 +14,30 @@ func TestRuns(t *testing.T) {
 		{"ls | xargs rm -rf", "rm -rf", true},
 		{"sh ./deploy.sh", "./deploy.sh", true},
 		{"curl x\nif then", "curl", true},
+		{"sh ./deploy.sh", "sh deploy.sh", true},
+		{"sh deploy.sh", "sh ./deploy.sh", true},
+		{"bash $PWD/ops/../deploy.sh prod", "sh deploy.sh prod", true},
+		{"./deploy.sh", "sh deploy.sh", true},
+		{". ./deploy.sh", "deploy.sh", true},
+		{"python3 .//ops/./wipe.py", "python3 ops/*.py", true},
+		{"kubectl apply --filename=./prod/", "kubectl apply --filename=prod", true},
+		{"rm -rf build", "rm -rf ./*", false},
+		{"sh ./redeploy.sh", "sh deploy.sh", false},
+		{"cat ./deploy.sh", "sh deploy.sh", false},
 		{"terraform plan", "terraform apply", false},
 		{"echo terraform apply; grep -r 'curl' .", "terraform apply", false},
 		{"go test ./curl", "curl *", false},
 	} {
 		if got := Runs(c.script, c.pattern); got != c.want {
 			t.Errorf("Runs(%q, %q) = %t", c.script, c.pattern, got)
+		}
+	}
+}
+
+func TestRunsAsWrittenTakesNoOtherSpelling(t *testing.T) {
+	for script, want := range map[string]bool{"sh e2e.sh -v": true, "sh ../e2e.sh": false, "./e2e.sh": false} {
+		if got := RunsAsWritten(script, "sh e2e.sh"); got != want {
+			t.Errorf("%q: got %t", script, got)
 		}
 	}
 }

@@ -1,0 +1,190 @@
+package checks
+
+import (
+	"strings"
+
+	"github.com/handoff-gate/handoff/config"
+)
+
+// A Cause is what kept a step from giving a result about the code. The zero Cause stands for none.
+type Cause struct {
+	Kind CauseKind
+	// Detail is the error, the name of the limit, the submodules or the host.
+	Detail string
+}
+
+// A CauseKind is one way in which the environment can stop a step.
+type CauseKind string
+
+// The kinds of cause.
+const (
+	// The step was never started.
+	CauseSandbox CauseKind = "sandbox"
+	CauseImage   CauseKind = "image"
+	CauseService CauseKind = "service"
+	// The step was stopped.
+	CauseTimeout CauseKind = "timeout"
+	CauseLimit   CauseKind = "limit"
+	// The step failed, and lacked something that it may have needed.
+	CauseSubmodule CauseKind = "submodule"
+	CauseSetup     CauseKind = "setup"
+	CauseNetwork   CauseKind = "network"
+)
+
+// Cause says what kept the step from giving a result about the code.
+// Nothing else in this package reads the fields behind it, so that no finding can forget one.
+func (r Result) Cause() Cause {
+	switch {
+	case r.Trouble != "":
+		return Cause{CauseSandbox, r.Trouble}
+	case r.NoImage != "":
+		return Cause{CauseImage, r.NoImage}
+	case r.Unready != "":
+		return Cause{CauseService, r.Unready}
+	case r.TimedOut:
+		return Cause{Kind: CauseTimeout}
+	case r.ExitCode == 0:
+		return Cause{} // it passed, whatever it lacked
+	case r.Limit != "":
+		return Cause{CauseLimit, r.Limit}
+	case len(r.NoSubmodules) > 0:
+		return Cause{CauseSubmodule, strings.Join(r.NoSubmodules, "\n")}
+	case r.Setup != "":
+		return Cause{CauseSetup, r.Setup}
+	case len(r.Refused) > 0:
+		return Cause{CauseNetwork, r.Refused[0]}
+	}
+	return Cause{}
+}
+
+// Passed reports whether the step ran to its end and exited with 0.
+func (r Result) Passed() bool { return r.ExitCode == 0 && r.Cause() == Cause{} }
+
+func (k CauseKind) neverStarted() bool {
+	return k == CauseSandbox || k == CauseImage || k == CauseService
+}
+
+// incomplete reports whether the step did not run to its end, so that its status and output mean nothing.
+func (k CauseKind) incomplete() bool { return k.neverStarted() || k == CauseTimeout || k == CauseLimit }
+
+// An environmentError is a reason, other than the code, why a step did not pass here.
+type environmentError struct {
+	// kind is empty when the reason was read from the step's output.
+	kind        CauseKind
+	reason, fix string
+	// certain is unset when a real failure could look the same.
+	certain bool
+}
+
+const (
+	fixSandbox = "Re-run the check. If it happens again, tell the operator of the Handoff server."
+	fixImage   = "Set `sandbox.image` in the policy to a public image that has bash."
+	fixService = "Correct `sandbox.services` in the policy, or install the service on the Handoff server."
+	fixTool    = "Install it on the Handoff server, on the `PATH` of `handoff serve`; " +
+		"or record a command that does not need it."
+	fixNetwork = "Checks reach only the hosts under `sandbox.network` in the policy. " +
+		"List the host there, fetch what is needed in `sandbox.setup`, or record a command that works offline."
+	fixSubmodule = "Push the commit that the submodule pins. Its repository must be on this GitHub host; " +
+		"a private one must be in the App's installation, and a submodule of the default branch already. " +
+		"Otherwise ask a maintainer to check by hand and approve."
+	fixSetup = "Re-run the check if a registry was down. Otherwise correct the manifest, " +
+		"or give the commands that install the dependencies as `sandbox.setup` in the policy. " +
+		"A private host must be in the server's `HANDOFF_SETUP_HOSTS`."
+)
+
+// exitNotFound is the shell's status for a command that does not exist.
+const exitNotFound = 127
+
+// environmentError is zero if nothing but the code can explain the result.
+func (r *Result) environmentError() environmentError {
+	cause := r.Cause()
+	certain := func(reason, fix string) environmentError { return environmentError{cause.Kind, reason, fix, true} }
+	switch cause.Kind {
+	case CauseSandbox:
+		return certain("the sandbox failed with "+code(cause.Detail), fixSandbox)
+	case CauseImage:
+		return certain("its image could not be used: "+code(cause.Detail), fixImage)
+	case CauseService:
+		return certain("a service did not start: "+code(cause.Detail), fixService)
+	case CauseTimeout:
+		return certain("it hit the time limit", "")
+	case CauseLimit:
+		return certain("it hit the limit on "+cause.Detail, "")
+	case CauseSubmodule:
+		return certain("a submodule is missing: "+listed(strings.Split(cause.Detail, "\n")), fixSubmodule)
+	case CauseSetup:
+		needed := r.Unmet == "" || r.lacksDependency()
+		return environmentError{cause.Kind, "setup failed: " + code(cause.Detail), fixSetup, needed}
+	case CauseNetwork:
+		return environmentError{cause.Kind, "it was refused a connection to " + code(cause.Detail), fixNetwork, false}
+	}
+	return r.errorInOutput()
+}
+
+// errorInOutput looks for what shells and tools print when the sandbox lacks something.
+func (r *Result) errorInOutput() environmentError {
+	for _, s := range obstacleSigns {
+		if m := s.sign.FindStringSubmatch(r.tail()); m != nil {
+			o := s.obstacle
+			if len(m) > 1 {
+				o.cause = strings.Replace(o.cause, "%s", code(m[1]), 1)
+			}
+			return environmentError{reason: o.cause, fix: o.fix, certain: o.certain || r.ExitCode == exitNotFound}
+		}
+	}
+	return environmentError{}
+}
+
+type obstacle struct {
+	cause, fix string
+	certain    bool
+}
+
+// lacksDependency reports whether a step's own output, without setup's log, shows that something is missing.
+func (r Result) lacksDependency() bool {
+	r.Output, _, _ = strings.Cut(r.Output, "\nhandoff: before this check, ")
+	r.Setup = ""
+	return missingDependency.MatchString(r.Output) || r.environmentError().reason != ""
+}
+
+// passesDespite reports whether this run passed although it met the same error as another, which failed.
+// That error is then only noise.
+func (r *Result) passesDespite(failed *Result) bool {
+	if r == nil || !r.Passed() {
+		return false
+	}
+	if failed.Cause().Kind == CauseSetup {
+		return r.Unmet != "" && r.Unmet == failed.Unmet
+	}
+	// A step that passed has no Cause, so ask what it would have had.
+	asFailed := *r
+	asFailed.ExitCode = 1
+	return asFailed.environmentError().reason == failed.environmentError().reason
+}
+
+// explain words a result's environmentError for a finding. The advice on a limit depends on who can raise it.
+func (d *decision) explain(r *Result) environmentError {
+	e := r.environmentError()
+	switch r.Cause() {
+	case Cause{Kind: CauseTimeout}:
+		e.reason += " of " + d.policy.Sandbox.Timeout.String()
+		e.fix = "Record a quicker command, or " + raiseAdvice(d.facts.Caps, "sandbox.timeout", "HANDOFF_MAX_TIMEOUT")
+	case Cause{CauseLimit, "memory"}:
+		e.fix = "Use less memory, or " + raiseAdvice(d.facts.Caps, "sandbox.memory", "HANDOFF_MAX_MEMORY")
+	case Cause{CauseLimit, "processes"}:
+		e.fix = "Start fewer processes, or ask the operator of Handoff to raise `HANDOFF_MAX_PROCESSES`."
+	case Cause{CauseLimit, "disk"}:
+		e.fix = "Write less, or ask the operator of Handoff to raise `HANDOFF_MAX_DISK`."
+	}
+	return e
+}
+
+func raiseAdvice(caps []config.Cap, key, setting string) string {
+	for _, c := range caps {
+		if c.Key == key {
+			return "ask the operator of Handoff to raise " + code(setting) +
+				", which caps " + code(key) + " at " + c.Limit + "."
+		}
+	}
+	return "raise " + code(key) + " in the policy, up to the operator's " + code(setting) + "."
+}

@@ -1,0 +1,210 @@
+package checks
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/handoff-gate/handoff/comments"
+	"github.com/handoff-gate/handoff/internal/digest"
+	"github.com/handoff-gate/handoff/internal/shell"
+)
+
+// A checkState is one check and the evidence collected about it.
+type checkState struct {
+	// Check is as recorded. Its Result is empty when no handoff records it.
+	comments.Check
+	role role
+	// requiredBy says who demands the check, whatever the handoff lists.
+	requiredBy string
+	// skipped says why the check is not run at all.
+	skipped string
+	// purpose tells a check from the other steps that agents list. Those are no evidence.
+	purpose shell.Purpose
+	// failureCounts is unset for a step that may fail here without meaning anything.
+	failureCounts bool
+	// ci names the check run that stands in for running it.
+	ci   string
+	step Step
+
+	// head is the deciding result at the head; base is the same command's at the merge base.
+	head, base *Result
+	// asClaimed is the result at the commit that the handoff was written at, if that is not the head.
+	asClaimed *Result
+	// flaky holds the first failure of a check that passed on a retry.
+	flaky *Result
+	// withoutFix is the head's tests on the base's code; oldTests is the base's oldFiles on the head's code.
+	withoutFix, oldTests *Result
+	oldFiles             []Change
+}
+
+// A role says why a check is run.
+type role int
+
+const (
+	// roleCurrent is in the latest handoff, or required.
+	roleCurrent role = iota
+	// roleDropped is in an earlier handoff, and nothing else runs it now.
+	roleDropped
+	// roleDroppedNotRun is the same, but was recorded as not_run. It only matters if it hangs or hits a limit.
+	roleDroppedNotRun
+	// rolePreparation is in an earlier handoff, and only runs because a dropped check may need it.
+	rolePreparation
+)
+
+// A suite is checks that run in order in one copy, so that a build can precede a test.
+type suite []*checkState
+
+func newCheck(check comments.Check, requiredBy string) *checkState {
+	check.Dir = path.Clean(check.Dir)
+	if check.Dir == "." {
+		check.Dir = ""
+	}
+	c := &checkState{
+		Check: check, requiredBy: requiredBy, purpose: shell.Verifies,
+		step: Step{Script: check.Run, Dir: check.Dir, CountTests: check.Tests != nil},
+	}
+	if requiredBy == "" {
+		c.purpose = shell.PurposeOf(check.Run)
+	}
+	if c.purpose == shell.Serves {
+		c.skipped = "it would never exit"
+	}
+	c.failureCounts = c.verifies()
+	return c
+}
+
+// recordedSuite lists a handoff's checks.
+func recordedSuite(revision *Revision) suite {
+	var s suite
+	for _, check := range revision.Handoff.Verification {
+		c := newCheck(check, "")
+		// A block says exactly that `cat report.txt` worked. Git's answers depend on the author's remotes.
+		if c.purpose == shell.Looks && revision.Form == comments.FormBlock && !strings.HasPrefix(c.Run, "git ") {
+			c.failureCounts = true
+		}
+		s = append(s, c)
+	}
+	return s
+}
+
+// permittedSuite lists a handoff's checks, and skips those that may not run.
+func (a authority) permittedSuite(revision *Revision) suite {
+	s := recordedSuite(revision)
+	for _, c := range s {
+		c.skipped = cmp.Or(a.reasonToSkip(c.Run, revision), c.skipped)
+	}
+	return s
+}
+
+// gates returns the commands that earlier handoffs demand of their receivers, once those have handed off.
+func (a authority) gates() suite {
+	var s suite
+	turns := a.history.turns()
+	for i := 0; i+1 < len(turns); i++ {
+		for _, revision := range turns[i].revisions {
+			for _, command := range revision.Handoff.Next.Gates {
+				if !slices.ContainsFunc(s, func(c *checkState) bool { return c.Run == command }) {
+					c := newCheck(comments.Check{Run: command}, "the handoff in "+revision.Source)
+					c.skipped = a.reasonToSkip(command, turns[i+1].last)
+					s = append(s, c)
+				}
+			}
+		}
+	}
+	return s
+}
+
+// id is part of findings' ids and of stored permits.
+func (c *checkState) id() string { return digest.Of(c.Run, c.Dir) }
+
+func (c *checkState) label() string  { return cmp.Or(c.Name, c.Run) }
+func (c *checkState) verifies() bool { return c.purpose == shell.Verifies }
+func (c *checkState) passed() bool   { return c.head != nil && c.head.Passed() }
+func (c *checkState) failed() bool   { return c.head != nil && !c.head.Passed() }
+
+// judged reports whether the check's own result is evidence, for or against.
+func (c *checkState) judged() bool { return c.role == roleCurrent || c.role == roleDropped }
+
+// proves reports whether the check passed and could have failed.
+func (c *checkState) proves() bool { return c.verifies() && c.passed() && c.whyHollow() == "" }
+
+// admitted reports whether the handoff says that it has no pass for a check that nothing else requires.
+func (c *checkState) admitted() bool {
+	return c.requiredBy == "" && (c.Result == comments.Failed || c.Result == comments.NotRun)
+}
+
+// blockedByEnvironment reports whether something other than the code explains the failure at the head.
+func (c *checkState) blockedByEnvironment() bool {
+	e := c.head.environmentError()
+	return e.certain || (e.reason != "" && !c.base.passesDespite(c.head))
+}
+
+// finding describes this check, with the end of its log.
+func (c *checkState) finding(code findingCode, title, message, fix string) finding {
+	f := finding{code: code, subject: c.id(), title: title, message: message, fix: fix}
+	if c.failed() {
+		f.excerpt = c.head.excerpt()
+	}
+	return f
+}
+
+// failure says how the check failed, as a verb phrase.
+func (c *checkState) failure() string {
+	if c.ci != "" {
+		return "fails in CI, as " + code(c.ci)
+	}
+	return c.head.failure()
+}
+
+// show adds the check to the verdict, under a name of its own.
+func (d *decision) show(c *checkState) {
+	check := Check{Name: c.label(), Run: c.Run, Dir: c.Dir, Required: c.requiredBy != "", CI: c.ci}
+	check.Observed, check.Reason = c.observed()
+	if c.role == roleCurrent {
+		check.Claimed = c.Result
+	}
+	if c.ci == "" && c.head != nil {
+		check.Result = c.head
+		for _, service := range d.policy.Sandbox.Services {
+			check.Services = append(check.Services, cmp.Or(service.Name, service.Run))
+		}
+	}
+	shown := d.verdict.Checks
+	for i, other := range shown {
+		sameCheck := other.Name == check.Name && other.Run == check.Run && other.Dir == check.Dir
+		if sameCheck && other.Required != check.Required {
+			// The handoff and the policy name the same check: show it once, with its worse result.
+			if other.Observed == ObservedPassed {
+				shown[i] = check
+			}
+			shown[i].Claimed = cmp.Or(check.Claimed, other.Claimed)
+			shown[i].Required = true
+			return
+		}
+	}
+	for n := 2; slices.ContainsFunc(shown, func(other Check) bool { return other.Name == check.Name }); n++ {
+		check.Name = fmt.Sprintf("%s (%d)", c.label(), n)
+	}
+	d.verdict.Checks = append(shown, check)
+}
+
+func (c *checkState) observed() (Observation, string) {
+	switch {
+	case c.skipped != "":
+		return CouldNotRun, c.skipped
+	case c.head == nil:
+		return "", ""
+	case c.passed() && c.verifies():
+		return ObservedPassed, c.whyHollow()
+	case c.passed():
+		return ObservedPassed, ""
+	case !c.failureCounts:
+		return CouldNotRun, "it verifies nothing, and did not work here"
+	case c.blockedByEnvironment():
+		return CouldNotRun, c.head.environmentError().reason
+	}
+	return ObservedFailed, ""
+}

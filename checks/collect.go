@@ -1,0 +1,124 @@
+package checks
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/handoff-gate/handoff/comments"
+)
+
+// A collector gets the results that one suite needs, and asks for the runs that are missing.
+type collector struct {
+	*decision
+	checks suite
+}
+
+// collect asks for the suite's first try, then retries of what failed, then the runs that compare with the base.
+func collect(d *decision, s suite) {
+	pull := d.facts.Pull
+	col := collector{decision: d}
+	for _, c := range s {
+		if c.skipped == "" {
+			takeFromCI(d, c)
+		}
+		if c.skipped != "" || c.ci != "" {
+			continue
+		}
+		if pull.BaseBranch != "" && strings.Contains(c.Run, pull.BaseBranch) {
+			c.step.BaseBranch = pull.BaseBranch
+			c.step.Base = pull.MergeBase
+		}
+		col.checks = append(col.checks, c)
+	}
+	if !col.runAtHead() {
+		return
+	}
+	col.run(Run{Commit: pull.MergeBase}, (*checkState).needsBase, func(c *checkState, r *Result) { c.base = r })
+	col.runAsClaimed()
+	col.runWithoutFix()
+	col.runOldTests()
+}
+
+// runAtHead reports whether the first try and its retries have finished.
+func (col collector) runAtHead() bool {
+	head := col.facts.Pull.Head
+	every := func(*checkState) bool { return true }
+	if !col.run(Run{Commit: head}, every, func(c *checkState, r *Result) { c.head = r }) {
+		return false
+	}
+	needsRetry := func(c *checkState) bool { return c.mayBeRealFailure() && c.Result != comments.Failed }
+	keepPass := func(c *checkState, r *Result) {
+		if r.Passed() {
+			c.flaky = c.head
+			c.head = r
+		}
+	}
+	for attempt := 1; attempt <= col.policy.Sandbox.Retries && slices.ContainsFunc(col.checks, needsRetry); attempt++ {
+		if !col.run(Run{Commit: head, Attempt: attempt}, needsRetry, keepPass) {
+			return false
+		}
+	}
+	return true
+}
+
+// mayBeRealFailure leaves out failures that another try would only repeat, slowly.
+func (c *checkState) mayBeRealFailure() bool {
+	if !c.failed() || !c.failureCounts || !c.judged() {
+		return false
+	}
+	return !c.head.ranNoTest() && !c.head.environmentError().certain
+}
+
+func (c *checkState) needsBase() bool {
+	return c.excusedOnlyByBase() || (c.mayBeRealFailure() && c.Result != "")
+}
+
+// excusedOnlyByBase reports whether a check that nobody claims has hung, hit a limit or lacked what
+// setup should provide. The change itself may be the reason, so that blocks unless the base does the same.
+func (c *checkState) excusedOnlyByBase() bool {
+	if !c.failed() || !c.failureCounts {
+		return false
+	}
+	e := c.head.environmentError()
+	if e.kind == "" || e.kind.neverStarted() || !e.certain {
+		return false
+	}
+	switch c.role {
+	case roleCurrent:
+		return c.admitted()
+	case roleDroppedNotRun:
+		return e.kind.incomplete()
+	default:
+		return c.role == roleDropped
+	}
+}
+
+// run hands each wanted check its result in a run, and reports whether the results are in.
+// The run has all steps up to the last wanted check, since earlier steps may prepare it.
+func (col collector) run(run Run, wanted func(*checkState) bool, record func(*checkState, *Result)) bool {
+	end := len(col.checks)
+	for end > 0 && !wanted(col.checks[end-1]) {
+		end--
+	}
+	if end == 0 {
+		return true
+	}
+	for _, c := range col.checks[:end] {
+		run.Steps = append(run.Steps, c.step)
+	}
+	run.Sandbox = col.policy.Sandbox
+	key := run.Key()
+	results := col.facts.Results[key]
+	if len(results) != len(run.Steps) {
+		if !slices.ContainsFunc(col.verdict.Pending, func(pending Run) bool { return pending.Key() == key }) {
+			col.verdict.Pending = append(col.verdict.Pending, run)
+		}
+		return false
+	}
+	for i, c := range col.checks[:end] {
+		if wanted(c) {
+			record(c, &results[i])
+		}
+	}
+	return true
+}

@@ -1,0 +1,25 @@
+package checks
+
+import (
+	"slices"
+	"strings"
+)
+
+func filter[S ~[]T, T any](items S, keep func(T) bool) S {
+	var kept S
+	for _, item := range items {
+		if keep(item) {
+			kept = append(kept, item)
+		}
+	}
+	return kept
+}
+
+// all reports whether every item passes the test. It is true for no items.
+func all[T any](items []T, test func(T) bool) bool {
+	return !slices.ContainsFunc(items, func(item T) bool { return !test(item) })
+}
+
+func containsFold(list []string, text string) bool {
+	return slices.ContainsFunc(list, func(item string) bool { return strings.EqualFold(item, text) })
+}
