@@ -34,34 +34,33 @@ func (e *checkup) checkRepository(ctx context.Context) {
 
 func (e *checkup) checkPolicy(ctx context.Context, client *github.Client) {
 	found, err := gather.FindPolicy(ctx, client.DefaultBranchFile, e.Repo.Name)
-	file := found.File
-	where := found.Path + " in " + e.Repo.Owner + "/" + found.Repository
-	const repair = "Correct it on the default branch. Until then, the gate blocks the pull requests that it applies to."
-	switch {
-	case err != nil:
+	if err != nil {
 		e.failToRead("policy", err)
-	case file == nil:
+		return
+	}
+	if found.File == nil {
 		e.pass("policy", "there is no "+config.PolicyPath+", so the defaults apply; `handoff init` writes one")
-	case !file.Regular:
-		e.fail("policy", where+" is not a file", repair)
-	case file.Content == "" && file.Size > 0:
-		e.fail("policy", fmt.Sprintf("%s is %d bytes long, over the limit of 64 KiB", where, file.Size), repair)
-	default:
-		policy, err := config.ParsePolicy([]byte(file.Content))
-		if err != nil {
-			e.fail("policy", where+", "+err.Error(), repair)
-			return
+		return
+	}
+	where := found.Path + " in " + e.Repo.Owner + "/" + found.Repository
+	policy, broken := found.Parse()
+	if broken != nil {
+		if broken.Line > 0 {
+			where += fmt.Sprintf(", line %d", broken.Line)
 		}
-		e.pass("policy", fmt.Sprintf("%s is valid, with %s", where, words.Count(len(policy.Checks), "check")))
-		if policy.Mode == "report" {
-			e.warn("policy", "it sets `mode: report`, so the gate blocks nothing",
-				"Set `mode: enforce` once you agree with its verdicts.")
-		}
-		_, caps := e.Settings.Limits().Apply(policy.Sandbox)
-		for _, c := range caps {
-			e.warn("policy", fmt.Sprintf("it sets %s to %s, but the server allows only %s", c.Key, c.Asked, c.Limit),
-				fmt.Sprintf("Raise %s, or lower %s.", c.Setting, c.Key))
-		}
+		e.fail("policy", where+": "+broken.Cause,
+			"Correct it on the default branch. Until then, the gate blocks the pull requests that it applies to.")
+		return
+	}
+	e.pass("policy", fmt.Sprintf("%s is valid, with %s", where, words.Count(len(policy.Checks), "check")))
+	if policy.Mode == "report" {
+		e.warn("policy", "it sets `mode: report`, so the gate blocks nothing",
+			"Set `mode: enforce` once you agree with its verdicts.")
+	}
+	_, caps := e.Settings.Limits().Apply(policy.Sandbox)
+	for _, c := range caps {
+		e.warn("policy", fmt.Sprintf("it sets %s to %s, but the server allows only %s", c.Key, c.Asked, c.Limit),
+			fmt.Sprintf("Raise %s, or lower %s.", c.Setting, c.Key))
 	}
 }
 

@@ -46,7 +46,7 @@ func (k Key) Sign(ctx context.Context, r Receipt) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	signer, err := dsse.NewEnvelopeSigner(signer{k})
+	signer, err := dsse.NewEnvelopeSigner(dsseKey{k.Public(), k.private})
 	if err != nil {
 		return nil, err
 	}
@@ -76,7 +76,7 @@ func (k PublicKey) Verify(ctx context.Context, saved []byte) (Receipt, error) {
 			return Receipt{}, fmt.Errorf("%w: %q is not a field of a DSSE envelope", ErrUnproven, name)
 		}
 	}
-	verifier, err := dsse.NewEnvelopeVerifier(verifier{k})
+	verifier, err := dsse.NewEnvelopeVerifier(dsseKey{PublicKey: k})
 	if err != nil {
 		return Receipt{}, err
 	}

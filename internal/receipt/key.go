@@ -41,23 +41,21 @@ func ParsePublicKey(text []byte) (PublicKey, error) {
 	return PublicKey{}, errors.New("it is not an Ed25519 public key in PEM form")
 }
 
-// signer and verifier give the keys the shape that the dsse package asks for.
-type (
-	signer   struct{ key Key }
-	verifier struct{ key PublicKey }
-)
-
-func (s signer) KeyID() (string, error) { return verifier{s.key.Public()}.KeyID() }
-
-func (s signer) Sign(_ context.Context, data []byte) ([]byte, error) {
-	return ed25519.Sign(s.key.private, data), nil
+// dsseKey gives a key the methods that the dsse package asks for. Only Sign needs the private half.
+type dsseKey struct {
+	PublicKey
+	private ed25519.PrivateKey
 }
 
-func (v verifier) KeyID() (string, error)   { return dsse.SHA256KeyID(v.key.public) }
-func (v verifier) Public() crypto.PublicKey { return v.key.public }
+func (k dsseKey) KeyID() (string, error)   { return dsse.SHA256KeyID(k.public) }
+func (k dsseKey) Public() crypto.PublicKey { return k.public }
 
-func (v verifier) Verify(_ context.Context, data, signature []byte) error {
-	if !ed25519.Verify(v.key.public, data, signature) {
+func (k dsseKey) Sign(_ context.Context, data []byte) ([]byte, error) {
+	return ed25519.Sign(k.private, data), nil
+}
+
+func (k dsseKey) Verify(_ context.Context, data, signature []byte) error {
+	if !ed25519.Verify(k.public, data, signature) {
 		return ErrUnproven
 	}
 	return nil

@@ -27,7 +27,8 @@ func verdictSaying(words string) checks.Verdict {
 
 func pages(v checks.Verdict) []string {
 	page := CheckPage(v.Checks[0])
-	return []string{Comment(v), Summary(v), page.Summary, page.Text}
+	summary, _ := GateSummary(v)
+	return []string{Comment(v), summary, page.Summary, page.Text}
 }
 
 func TestUsersTextStaysText(t *testing.T) {

@@ -18,7 +18,7 @@ type Command struct {
 	Dir     string        // relative to the tree
 	Timeout time.Duration // zero means none
 	// Proxy is the host path of a unix socket that speaks HTTP proxy. The command
-	// reaches it at 127.0.0.1:3128. An unconfined one uses the user's network instead.
+	// reaches it at 127.0.0.1:3128. The host backend uses the user's network instead.
 	Proxy string
 	// Env is added to the environment last.
 	Env map[string]string
