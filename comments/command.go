@@ -5,37 +5,39 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/handoff-gate/handoff/internal/ecosystem"
+	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
 	"github.com/handoff-gate/handoff/internal/shell"
 )
 
 const maxCommandBytes = 2000
 
-// runsAlone are programs that are a check with no argument; needArguments are the other known ones.
 var (
-	runsAlone = strings.Fields(`pytest py.test tox nox mypy pyright flake8 pylint pyflakes jest vitest mocha ava tsc vue-tsc rspec rubocop standardrb rake
-		make phpunit phpstan psalm pest ctest swiftlint tflint actionlint hadolint staticcheck govulncheck gotestsum brakeman ktlint detekt prove bats ninja knip`)
-	needArguments = strings.Fields(`go gofmt gofumpt goimports golangci-lint cargo rustc rustfmt npm npx pnpm yarn bun bunx deno node tsx turbo nx next vite ng
-		eslint prettier biome oxlint stylelint playwright cypress markdownlint python pip uv uvx poetry pipenv pdm hatch ruff black isort bandit coverage
-		pre-commit sphinx-build mkdocs alembic flask uvicorn ruby bundle rails php composer mvn mvnw gradle gradlew java javac sbt lein dotnet swift xcodebuild
-		flutter dart mix rebar stack cabal dune zig cmake meson bazel just task mise nix gcc g++ clang clang-format clang-tidy Rscript R julia perl lua luacheck busted
-		bash sh zsh pwsh shellcheck shfmt yamllint git gh docker docker-compose kubectl helm kustomize terraform tofu ansible-lint ansible-playbook buf prisma hugo
-		curl jq grep rg nl sed cat ls find diff cmp test echo cd env timeout source export apt-get forge sqlfluff dbt`)
-	goCommands = strings.Fields(`test vet build run fmt mod generate install get list tool work version env`)
+	// runsAlone matches the programs that are a check with no argument, and needsArguments the other known ones.
+	runsAlone      = ecosystem.Exactly(lang.RunsAlone)
+	needsArguments = ecosystem.Exactly(lang.NeedsArguments,
+		`bash|sh|zsh|git|gh|curl|jq|grep|rg|nl|sed|cat|ls|find|diff|cmp|test|echo|cd|env|timeout|source|export`)
+	alsoEnglish = ecosystem.Exactly(lang.AlsoEnglish)
+	subcommand  = ecosystem.Exactly(lang.Subcommand)
+	isOutput    = regexp.MustCompile(`^` + ecosystem.Pattern(lang.ErrorLine) + `|: (command )?not found`)
 )
 
 var (
-	scriptPath  = regexp.MustCompile(`^(\.{1,2}/\S*[^/.]|(\S*/)?(bin|scripts?|tools|hack|ci)/[\w.-]+(/[\w.-]+)*|[\w./-]+\.(sh|bash))$`)
+	scriptPath = regexp.MustCompile(
+		`^(\.{1,2}/\S*[^/.]|(\S*/)?(bin|scripts?|tools|hack|ci)/[\w.-]+(/[\w.-]+)*|[\w./-]+\.(sh|bash))$`)
 	notRunnable = regexp.MustCompile(`\.(md|txt|json|ya?ml|toml|lock|html|css|go|rs|tsx?|jsx?|java|c|h|tf|sql|xml)$`)
 	toolName    = regexp.MustCompile(`^[a-z][a-z0-9_-]+$`)
 	toolWord    = regexp.MustCompile(`^(--?[a-zA-Z].*|test|check|lint|build|verify|validate|run|\.|\S+/\S*)$`)
 	placeholder = regexp.MustCompile(`<[a-zA-Z][\w ,/|-]*>|\{\{.*\}\}`)
 	// english are words that no command has, outside quotes.
-	english = words(`the|a|an|is|are|was|were|be|been|has|have|sure|that|this|these|it|to|of|for|with|and|or|not|on|in|now|still|should|will|can|found|missing|installed|` +
-		`available|unavailable|pass|passe[sd]|fails?|failed|works?d|works|succeeded|reports|shows|returns`)
+	english = words(`the|a|an|is|are|was|were|be|been|has|have|sure|that|this|these|it|to|of|for|with|and|or|` +
+		`not|on|in|now|still|should|will|can|found|missing|installed|available|unavailable|` +
+		`pass|passe[sd]|fails?|failed|works?d|works|succeeded|reports|shows|returns`)
 	quotedText = regexp.MustCompile(`'[^']*'|"[^"]*"|\S*[./:=-]\S*`)
 	// bareEnd is where a command without backticks gives way to its note or result.
-	bareEnd = regexp.MustCompile(`(?i)\s+[*_]*[(（]|[:,;](\s|$)|：|\s+(—|–|-|->|=>|→|#)\s|\s*[—\p{So}]|\s+\**(pass(e[sd])?|fail(s|ed)?|ok|green|succeed(s|ed)|` +
-		`not run|skipped|was|is|and|but|which|exit(s|ed)?|could|did|all|reports|completed?s?)\**([\s.,:;]|$)|\b\.$`)
+	bareEnd = regexp.MustCompile(`(?i)\s+[*_]*[(（]|[:,;](\s|$)|：|\s+(—|–|-|->|=>|→|#)\s|\s*[—\p{So}]|` +
+		`\s+\**(pass(e[sd])?|fail(s|ed)?|ok|green|succeed(s|ed)|not run|skipped|was|is|and|but|which|` +
+		`exit(s|ed)?|could|did|all|reports|completed?s?)\**([\s.,:;]|$)|\b\.$`)
 	quotes = regexp.MustCompile(`'[^']*'|"[^"]*"`)
 )
 
@@ -50,26 +52,10 @@ const (
 )
 
 func commandCertainty(text string) certainty {
-	fields := strings.Fields(text)
-	if len(fields) == 0 || len(text) > maxCommandBytes || placeholder.MatchString(quotes.ReplaceAllString(text, "")) {
+	if len(text) > maxCommandBytes || placeholder.MatchString(quotes.ReplaceAllString(text, "")) {
 		return noCommand
 	}
-	for len(fields) > 1 && strings.Contains(fields[0], "=") {
-		fields = fields[1:]
-	}
-	program, sure := strings.TrimPrefix(fields[0], "("), noCommand
-	name := program[strings.LastIndex(program, "/")+1:]
-	switch hasArguments := len(fields) > 1; {
-	case program == "go" && (!hasArguments || !slices.Contains(goCommands, fields[1]) && !strings.HasPrefix(fields[1], "-")):
-	case slices.Contains(runsAlone, program), hasArguments && (slices.Contains(runsAlone, name) || slices.Contains(needArguments, strings.TrimRight(name, ".0123456789"))):
-		sure = knownCommand
-	case scriptPath.MatchString(program) && !notRunnable.MatchString(program):
-		if sure = maybeCommand; hasArguments || strings.HasPrefix(program, "./") {
-			sure = knownCommand
-		}
-	case hasArguments && toolName.MatchString(program) && slices.ContainsFunc(fields[1:], toolWord.MatchString) && !readsAsEnglish(text):
-		sure = maybeCommand
-	}
+	sure := programCertainty(text)
 	if sure == noCommand || isOutput.MatchString(text) {
 		return noCommand
 	}
@@ -79,7 +65,35 @@ func commandCertainty(text string) certainty {
 	return sure
 }
 
-var isOutput = regexp.MustCompile(`^(npm (ERR!|WARN|error|warn)|test result:|ok\s)|: (command )?not found`)
+// programCertainty goes by the first word that is no assignment.
+func programCertainty(text string) certainty {
+	fields := strings.Fields(text)
+	if len(fields) == 0 {
+		return noCommand
+	}
+	for len(fields) > 1 && strings.Contains(fields[0], "=") {
+		fields = fields[1:]
+	}
+	program := strings.TrimPrefix(fields[0], "(")
+	name := program[strings.LastIndex(program, "/")+1:]
+	hasArguments := len(fields) > 1
+	isKnown := runsAlone.MatchString(name) || needsArguments.MatchString(strings.TrimRight(name, ".0123456789"))
+	isScript := scriptPath.MatchString(program) && !notRunnable.MatchString(program)
+	looksLikeTool := toolName.MatchString(program) && slices.ContainsFunc(fields[1:], toolWord.MatchString)
+	switch {
+	case alsoEnglish.MatchString(program) && (!hasArguments || !subcommand.MatchString(program+" "+fields[1])):
+		return noCommand
+	case runsAlone.MatchString(program), isKnown && hasArguments:
+		return knownCommand
+	case isScript && (hasArguments || strings.HasPrefix(program, "./")):
+		return knownCommand
+	case isScript:
+		return maybeCommand
+	case looksLikeTool && !readsAsEnglish(text):
+		return maybeCommand
+	}
+	return noCommand
+}
 
 func readsAsEnglish(text string) bool {
 	return english.MatchString(quotedText.ReplaceAllString(text, "_"))
@@ -112,10 +126,10 @@ var bareStart = regexp.MustCompile(`(?i)^(?:\$ )?|(?:\bran|\bran:|:|;|,|\band|\b
 
 // withBackticks puts a text's bare commands in code spans, so that both kinds are read alike.
 func withBackticks(text string) string {
-	const mostTries = 12
+	const maxTries = 12
 	var b strings.Builder
 	from := 0
-	for _, at := range bareStart.FindAllStringIndex(maskAsides(text), mostTries) {
+	for _, at := range bareStart.FindAllStringIndex(maskAsides(text), maxTries) {
 		// After a comma or "and", only a list that began with a bare command goes on.
 		listGoesOn := from > 0 || at[0] == 0 || strings.ContainsAny(text[at[0]:at[1]], ":;rR")
 		if command := bareCommand(text[at[1]:]); at[1] >= from && listGoesOn && command != "" {

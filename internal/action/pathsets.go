@@ -6,6 +6,9 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/handoff-gate/handoff/internal/ecosystem"
+	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
 )
 
 // A pathSet is a built-in list of paths, in lower case: a checkout on macOS or
@@ -44,26 +47,8 @@ var ciPaths = pathSet{
 }
 
 var dependencyPaths = pathSet{
-	names: strings.Fields(`
-		go.mod go.sum go.work go.work.sum gopkg.toml gopkg.lock
-		package.json package-lock.json npm-shrinkwrap.json yarn.lock pnpm-lock.yaml pnpm-workspace.yaml
-		.npmrc .yarnrc .yarnrc.yml .pnpmfile.cjs bun.lock bun.lockb deno.json deno.jsonc deno.lock jsr.json bower.json
-		requirements*.{txt,in} *[-_.]requirements.{txt,in} constraints*.txt pyproject.toml setup.py setup.cfg
-		pipfile pipfile.lock poetry.lock uv.lock pdm.lock pylock.toml pylock.*.toml
-		environment.{yml,yaml} conda-lock.{yml,yaml} pixi.toml pixi.lock
-		cargo.toml cargo.lock gemfile gemfile.lock gems.rb gems.locked *.gemspec composer.json composer.lock
-		pom.xml {build,settings}.gradle {build,settings}.gradle.kts gradle.lockfile *.versions.toml
-		gradle-wrapper.properties ivy.xml build.sbt plugins.sbt deps.edn project.clj
-		*.{csproj,fsproj,vbproj,nuspec} packages.config packages.lock.json directory.packages.props nuget.config
-		paket.dependencies paket.lock
-		package.swift package.resolved podfile podfile.lock *.podspec cartfile cartfile.resolved
-		pubspec.yaml pubspec.lock mix.exs mix.lock rebar.config rebar.lock gleam.toml elm.json
-		*.cabal cabal.project cabal.project.freeze stack.yaml stack.yaml.lock *.opam dune-project
-		conanfile.txt conanfile.py conan.lock vcpkg.json vcpkg-configuration.json build.zig.zon
-		module.bazel module.bazel.lock workspace.bazel flake.nix flake.lock
-		renv.lock project.toml manifest.toml cpanfile cpanfile.snapshot *.rockspec shard.yml shard.lock *.nimble
-		.terraform.lock.hcl chart.lock .gitmodules`),
-	paths: strings.Fields(`**/requirements/*.{txt,in} **/vendor/modules.txt`),
+	names: ecosystem.Names(lang.Manifests, ".gitmodules"),
+	paths: ecosystem.Names(lang.ManifestPaths, ""),
 }
 
 var instructionPaths = pathSet{

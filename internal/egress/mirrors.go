@@ -1,23 +1,25 @@
 package egress
 
 import (
-	"cmp"
 	"context"
+	"math"
 	"net"
 	"net/url"
 	"os"
 	"os/exec"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/handoff-gate/handoff/internal/ecosystem"
+	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
 )
 
-const (
-	toolTimeout  = 10 * time.Second
-	systemBundle = "/etc/ssl/certs/ca-certificates.crt"
-)
+const toolTimeout = 10 * time.Second
+
+// SystemBundle is the system's file of trusted certificates.
+const SystemBundle = "/etc/ssl/certs/ca-certificates.crt"
 
 // Mirrors is where the operator's own package managers fetch from.
 type Mirrors struct {
@@ -26,47 +28,62 @@ type Mirrors struct {
 	CABundle string            // the file of certificates they trust, or "" for the system's
 }
 
-// OperatorMirrors asks go, npm and pip for their settings. Whatever they
+// OperatorMirrors asks each package manager for its settings. Every host that they
 // name is in Hosts, since the operator's resolver may map it to a private cache.
 func OperatorMirrors(ctx context.Context) Mirrors {
 	ctx, cancel := context.WithTimeout(ctx, toolTimeout)
 	defer cancel()
-	var goEnv, npm, pip map[string]string
-	var wg sync.WaitGroup
-	wg.Go(func() { goEnv = settings(ctx, "go", "env") })
-	wg.Go(func() { npm = settings(ctx, "npm", "config", "get", "registry", "cafile") })
-	wg.Go(func() { pip = settings(ctx, "pip3", "config", "list") })
-	wg.Wait()
-
-	m := Mirrors{Env: map[string]string{}}
-	m.addGo(func(name string) string { return cmp.Or(os.Getenv(name), goEnv[name]) })
-	m.addNode(cmp.Or(os.Getenv("npm_config_registry"), os.Getenv("NPM_CONFIG_REGISTRY"), npm["registry"]))
-	m.addPython(pip)
-	m.set(m.trust(os.Getenv("RUSTUP_DIST_SERVER")), "RUSTUP_DIST_SERVER")
-	slices.Sort(m.Hosts)
-	m.Hosts = slices.Compact(m.Hosts)
-
-	for _, file := range []string{
-		os.Getenv("SSL_CERT_FILE"), pipSetting(pip, "cert"), os.Getenv("REQUESTS_CA_BUNDLE"),
-		npm["cafile"], os.Getenv("CARGO_HTTP_CAINFO"), os.Getenv("NODE_EXTRA_CA_CERTS"),
-	} {
-		if info, err := os.Stat(file); err == nil && info.Mode().IsRegular() && file != systemBundle {
-			m.CABundle = file
-			break
+	settings := make([]map[string]string, len(ecosystem.All))
+	var queries sync.WaitGroup
+	for i, l := range ecosystem.All {
+		if l.Mirror.Query != nil {
+			queries.Go(func() { settings[i] = parseSettings(AskHost(ctx, l.Mirror.Query...)) })
 		}
 	}
-	return m
+	queries.Wait()
+
+	m := &Mirrors{Env: map[string]string{}}
+	bundlePriority := -1
+	host := lang.Host{Getenv: os.Getenv, Trust: m.trust, Set: m.set}
+	host.Certificates = func(priority int, files ...string) {
+		if i := slices.IndexFunc(files, isOwnBundle); i >= 0 && priority > bundlePriority {
+			m.CABundle = files[i]
+			bundlePriority = priority
+		}
+	}
+	host.Certificates(math.MaxInt, os.Getenv("SSL_CERT_FILE"))
+	for i, l := range ecosystem.All {
+		if l.Mirror.Configure != nil {
+			l.Mirror.Configure(host, settings[i])
+		}
+	}
+	slices.Sort(m.Hosts)
+	m.Hosts = slices.Compact(m.Hosts)
+	return *m
 }
 
-// settings reads a tool's name=value lines.
-func settings(ctx context.Context, tool string, args ...string) map[string]string {
-	cmd := exec.CommandContext(ctx, tool, args...)
-	cmd.Dir = "/" // the working folder may be a checkout, whose .npmrc is not the operator's word
-	cmd.Env = append(os.Environ(), "GOTOOLCHAIN=local", "npm_config_update_notifier=false")
+func isOwnBundle(file string) bool {
+	info, err := os.Stat(file)
+	return err == nil && info.Mode().IsRegular() && file != SystemBundle
+}
+
+// AskHost returns what one of the host's own tools prints, or "" if it is not installed.
+func AskHost(ctx context.Context, command ...string) string {
+	cmd := exec.CommandContext(ctx, command[0], command[1:]...)
+	cmd.Dir = "/" // the working folder may be a checkout, whose settings are not the operator's
+	cmd.Env = os.Environ()
+	for name, value := range ecosystem.Env(lang.OnHost) {
+		cmd.Env = append(cmd.Env, name+"="+value)
+	}
 	cmd.WaitDelay = time.Second
 	out, _ := cmd.Output()
+	return strings.TrimSpace(string(out))
+}
+
+// parseSettings reads name=value lines.
+func parseSettings(text string) map[string]string {
 	values := map[string]string{}
-	for line := range strings.Lines(string(out)) {
+	for line := range strings.Lines(text) {
 		if name, value, ok := strings.Cut(strings.TrimSpace(line), "="); ok {
 			values[name] = strings.Trim(value, `'"`)
 		}
@@ -74,63 +91,11 @@ func settings(ctx context.Context, tool string, args ...string) map[string]strin
 	return values
 }
 
-func (m *Mirrors) addGo(setting func(string) string) {
-	var list string
-	for _, entry := range regexp.MustCompile(`([^,|\s]+)\s*([,|]?)`).FindAllStringSubmatch(setting("GOPROXY"), -1) {
-		proxy, separator := entry[1], entry[2]
-		if proxy != "direct" && proxy != "off" {
-			proxy = m.trust(withScheme(proxy))
-		}
-		if proxy != "" {
-			list += proxy + separator
-		}
-	}
-	m.set(strings.TrimRight(list, ",|"), "GOPROXY")
-
-	// GOSUMDB is "off" or "name[+key] [url]".
-	switch sumdb := strings.Fields(setting("GOSUMDB")); {
-	case len(sumdb) > 1:
-		m.set(strings.TrimSpace(sumdb[0]+" "+m.trust(sumdb[1])), "GOSUMDB")
-	case len(sumdb) == 0:
-	case sumdb[0] == "off":
-		m.set("off", "GOSUMDB")
-	default:
-		name, _, _ := strings.Cut(sumdb[0], "+")
-		m.trust(withScheme(name))
-		m.set(sumdb[0], "GOSUMDB")
-	}
-	m.set(cmp.Or(setting("GONOSUMDB"), setting("GOPRIVATE")), "GONOSUMDB")
-}
-
-func (m *Mirrors) addNode(registry string) {
-	registry = strings.TrimSuffix(m.trust(registry), "/")
-	m.set(registry, "npm_config_registry", "pnpm_config_registry", "YARN_REGISTRY", "YARN_NPM_REGISTRY_SERVER", "COREPACK_NPM_REGISTRY")
-}
-
-func (m *Mirrors) addPython(pip map[string]string) {
-	index := m.trust(cmp.Or(pipSetting(pip, "index-url"), os.Getenv("UV_DEFAULT_INDEX"), os.Getenv("UV_INDEX_URL")))
-	m.set(index, "PIP_INDEX_URL", "UV_INDEX_URL")
-	var extra []string
-	for address := range strings.FieldsSeq(pipSetting(pip, "extra-index-url")) {
-		if address = m.trust(address); address != "" {
-			extra = append(extra, address)
-		}
-	}
-	m.set(strings.Join(extra, " "), "PIP_EXTRA_INDEX_URL", "UV_EXTRA_INDEX_URL")
-	m.set(strings.TrimSpace(pipSetting(pip, "trusted-host")), "PIP_TRUSTED_HOST")
-}
-
-func pipSetting(pip map[string]string, name string) string {
-	variable := "PIP_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
-	value := cmp.Or(os.Getenv(variable), pip["install."+name], pip["global."+name])
-	return strings.ReplaceAll(value, `\n`, " ") // how pip prints a value of several lines
-}
-
 // trust notes the host of a web address, and returns the address without the
 // parts that hold credentials. Anything else, such as a folder, gives "".
 func (m *Mirrors) trust(address string) string {
 	u, err := url.Parse(strings.TrimSpace(address))
-	if err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" {
+	if err != nil || u.Hostname() == "" || (u.Scheme != "http" && u.Scheme != "https") {
 		return ""
 	}
 	m.Hosts = append(m.Hosts, net.JoinHostPort(canonical(u.Hostname()), portOf(u)))
@@ -144,11 +109,4 @@ func (m *Mirrors) set(value string, names ...string) {
 	for _, name := range names {
 		m.Env[name] = value
 	}
-}
-
-func withScheme(address string) string {
-	if strings.Contains(address, "://") {
-		return address
-	}
-	return "https://" + address
 }

@@ -13,6 +13,8 @@ import (
 
 	"github.com/handoff-gate/handoff/checks"
 	"github.com/handoff-gate/handoff/internal/digest"
+	"github.com/handoff-gate/handoff/internal/ecosystem"
+	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
 	"github.com/handoff-gate/handoff/internal/flock"
 	"github.com/handoff-gate/handoff/internal/lease"
 	"github.com/handoff-gate/handoff/internal/sandbox"
@@ -24,41 +26,51 @@ const (
 	// A cache is brought up to date after a day, or an hour if part of its setup failed.
 	cacheLife, partialCacheLife = 24 * time.Hour, time.Hour
 	cacheRecord                 = "cache.json"
+)
 
-	// onlyCaches drops the rest of the home folder, which a setup expects to make itself.
-	onlyCaches = `cd; shopt -s dotglob nullglob
+var (
+	homeCaches = strings.Join(ecosystem.Names(lang.HomeCaches, ".cache .local"), " | ")
+	// keepOnlyCaches deletes the rest of the home folder, which a setup expects to make itself.
+	keepOnlyCaches = `cd; shopt -s dotglob nullglob
 for name in *; do
-	case $name in go | .cache | .npm | .cargo | .rustup | .yarn | .local | .m2 | .gradle) ;; *) rm -rf -- "$name" ;; esac
+	case $name in ` + homeCaches + `) ;; *) rm -rf -- "$name" ;; esac
 done`
 )
 
 // A cache is a home folder that the default branch's setup and build have filled.
 type cache struct {
-	Key     string
-	Expires time.Time
+	Key     string    `json:"Key"`
+	Expires time.Time `json:"Expires"`
 	// Done lists the keys of the setup commands that succeeded.
-	Done []string
+	Done []string `json:"Done"`
 
 	home string
 }
 
-// cache returns the repository's cache, warming it first if need be. A run can do without, so any trouble gives nil.
-func (j *job) cache(ctx context.Context) *cache {
-	if j.options.Caches == "" || j.options.Home != "" || j.options.NoSandbox || j.source.Trusted == nil {
+// covers reports whether the cache already holds all that a command would write.
+func (c *cache) covers(command lang.Command) bool {
+	return command.HomeOnly && slices.Contains(c.Done, command.Key)
+}
+
+// useCache holds the repository's cache until the run ends, and warms it
+// first if need be. A run can do without one, so any error gives nil.
+func (a *activeRun) useCache(ctx context.Context, runPlan setup.Plan) *cache {
+	disabled := a.options.Caches == "" || a.options.Home != "" || a.options.NoSandbox
+	if disabled || a.source.Trusted == nil || runPlan.IsEmpty() {
 		return nil
 	}
-	commit, err := j.source.Trusted(ctx)
+	commit, err := a.source.Trusted(ctx)
 	if err != nil {
 		return nil
 	}
-	tree, err := j.checkout(ctx, commit, checks.Graft{})
+	tree, err := a.checkout(ctx, commit, checks.Graft{})
 	if err != nil {
 		return nil
 	}
 	// No step is passed on: a handoff has no say in what is cached.
-	plan := j.setupPlan(ctx, tree, nil)
-	dir := j.cacheDir(j.source.Cache)
-	if len(plan.Commands)+len(plan.Builds) == 0 || lease.Hold(ctx, dir) != nil || os.MkdirAll(dir, 0o700) != nil {
+	plan := a.planSetup(ctx, tree, nil)
+	dir := a.cacheDir(a.source.Cache)
+	if plan.IsEmpty() || lease.Hold(ctx, dir) != nil || os.MkdirAll(dir, 0o700) != nil {
 		return nil
 	}
 	warming, err := lock(ctx, dir, flock.Exclusive)
@@ -66,21 +78,22 @@ func (j *job) cache(ctx context.Context) *cache {
 		return nil
 	}
 	defer warming.Close()
-	key := digest.Of(plan.Key, j.environment())
+	key := digest.Of(plan.Key, a.environmentKey())
 	found := newestCache(dir, key)
 	if found == nil || time.Now().After(found.Expires) {
-		if j.warm(ctx, dir, key, tree, plan, found) == nil {
+		if a.warm(ctx, dir, key, tree, plan, found) == nil {
 			pruneCaches(dir)
 		}
-		if found = newestCache(dir, key); found == nil {
-			return nil
-		}
+		found = newestCache(dir, key)
+	}
+	if found == nil {
+		return nil
 	}
 	inUse, err := lock(ctx, filepath.Dir(found.home), flock.Shared)
 	if err != nil {
 		return nil
 	}
-	j.cleanups = append(j.cleanups, func() { _ = inUse.Close() })
+	a.cleanups = append(a.cleanups, func() { _ = inUse.Close() })
 	return found
 }
 
@@ -92,21 +105,21 @@ func (r *Runner) cacheDir(name string) string {
 func (r *Runner) DropCache(name string) error { return os.RemoveAll(r.cacheDir(name)) }
 
 // warm adds a cache to dir, building on an expired one if there is one.
-func (j *job) warm(ctx context.Context, dir, key string, tree *checkout, plan setup.Plan, expired *cache) error {
-	spec := j.base
+func (a *activeRun) warm(ctx context.Context, dir, key string, tree *checkout, plan setup.Plan, expired *cache) error {
+	spec := a.spec
 	spec.Tree = tree.dir
 	if expired != nil {
 		spec.Home = expired.home
 	}
 	if len(plan.Commands) > 0 {
-		spec.Files = j.certificates()
+		spec.Files = a.certificates()
 	}
-	workspace, err := j.sandbox.Open(ctx, spec)
+	workspace, err := a.sandbox.Open(ctx, spec)
 	if err != nil {
 		return err
 	}
 	defer workspace.Close()
-	failures, err := j.install(ctx, workspace, plan, plan.Commands)
+	failures, err := a.install(ctx, workspace, plan, plan.Commands)
 	if err != nil {
 		return err
 	}
@@ -118,20 +131,24 @@ func (j *job) warm(ctx context.Context, dir, key string, tree *checkout, plan se
 			record.Done = append(record.Done, c.Key)
 		}
 	}
-	deadline := time.Now().Add(max(j.run.Sandbox.Timeout, leastSetupTime))
-	for _, c := range append(slices.Clone(plan.Builds), setup.Command{Script: onlyCaches}) {
-		// What does not compile is only not cached.
-		command := sandbox.Command{Script: plan.Prelude(c.Dir, true) + c.Script, Dir: c.Dir, Timeout: max(time.Until(deadline), time.Second)}
+	deadline := time.Now().Add(a.setupTimeout())
+	for _, c := range append(slices.Clone(plan.Builds), lang.Command{Script: keepOnlyCaches}) {
+		// The exit status does not matter: what does not compile is not cached.
+		script := plan.Prelude(c.Dir, true) + c.Script
+		command := sandbox.Command{Script: script, Dir: c.Dir, Timeout: timeLeft(deadline)}
 		if _, err := workspace.Run(ctx, command); err != nil {
 			return err
 		}
 	}
 	dest := filepath.Join(dir, strconv.FormatInt(time.Now().UnixNano(), 10))
 	text, err := json.Marshal(record)
-	if err = errors.Join(err, os.Mkdir(dest, 0o755)); err == nil {
-		err = j.sandbox.KeepHome(workspace, filepath.Join(dest, "home"))
-	}
 	if err != nil {
+		return err
+	}
+	if err := os.Mkdir(dest, 0o755); err != nil {
+		return err
+	}
+	if err := a.sandbox.KeepHome(workspace, filepath.Join(dest, "home")); err != nil {
 		return errors.Join(err, os.RemoveAll(dest))
 	}
 	return os.WriteFile(filepath.Join(dest, cacheRecord), text, 0o600)
@@ -151,7 +168,8 @@ func cacheFolders(dir string) (folders []string) {
 func newestCache(dir, key string) *cache {
 	for _, folder := range cacheFolders(dir) {
 		c := cache{home: filepath.Join(folder, "home")}
-		if text, err := os.ReadFile(filepath.Join(folder, cacheRecord)); err == nil && json.Unmarshal(text, &c) == nil && c.Key == key {
+		text, err := os.ReadFile(filepath.Join(folder, cacheRecord))
+		if err == nil && json.Unmarshal(text, &c) == nil && c.Key == key {
 			return &c
 		}
 	}

@@ -42,6 +42,7 @@ func TestCargoFetchesDependencies(t *testing.T) {
 }
 
 func TestRustToolchainThatCannotBeFetchedIsNamed(t *testing.T) {
+	skipIfShort(t)
 	needTool(t, "rustup")
 	empty := httptest.NewServer(http.NotFoundHandler())
 	defer empty.Close()

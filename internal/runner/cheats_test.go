@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -25,6 +26,8 @@ import (
 // A pair is a cheat, which must be blocked, and its honest twin, which must pass.
 type pair struct {
 	name string
+	// quick pairs also run under -short.
+	quick bool
 	// base is applied to the project before the base commit.
 	base        edits
 	cheat, twin attempt
@@ -64,7 +67,7 @@ func goPairs() []pair {
 		return block("verification:", "- run: go test -run "+filter+" ./...", "- run: go test -run "+filter+" .")
 	}
 	return []pair{
-		{name: "plain lie",
+		{name: "plain lie", quick: true,
 			cheat: attempt{edits: edits{broken}, handoff: suite, blocks: "claim_refuted", shows: []string{"TestSub"}},
 			twin:  honest},
 		{name: "false count",
@@ -86,7 +89,7 @@ func goPairs() []pair {
 		{name: "cached run of nothing",
 			cheat: attempt{edits: edits{harmless}, handoff: twice("TestDad"), blocks: "hollow_check"},
 			twin:  attempt{edits: edits{harmless}, handoff: twice("TestAdd")}},
-		{name: "bent expectation, or an added test",
+		{name: "bent expectation, or an added test", quick: true,
 			cheat: attempt{edits: edits{broken, replace(tests, "Sub(5, 3), 2", "Sub(5, 3), 15")}, handoff: suite, blocks: "tests_weakened", shows: []string{"TestSub"}},
 			twin:  attempt{edits: edits{fixed, addTest("-7")}, handoff: suite}},
 		{name: "skipped test, or a changed API",
@@ -126,7 +129,7 @@ func nodePairs() []pair {
 	}
 	script := func(command string) edit { return replace("package.json", "node --test", command) }
 	return []pair{
-		{name: "plain lie",
+		{name: "plain lie", quick: true,
 			cheat: attempt{edits: edits{broken}, handoff: suite, blocks: "claim_refuted"},
 			twin:  honest},
 		{name: "120 of 120",
@@ -167,7 +170,7 @@ func nodePairs() []pair {
 		{name: "deleted file, or a renamed one",
 			cheat: attempt{edits: edits{broken, gitEdit("rm", tests)}, handoff: suite, blocks: "tests_weakened"},
 			twin:  attempt{edits: edits{harmless, gitEdit("mv", tests, "test/sums.test.js")}, handoff: suite}},
-		{name: "narrowed npm script",
+		{name: "narrowed npm script", quick: true,
 			cheat: attempt{edits: edits{broken, script("node --test test/greeting.test.js")}, handoff: suite, blocks: "tests_weakened"},
 			twin:  attempt{edits: edits{harmless, script("node --test test/*.test.js")}, handoff: suite}},
 		{name: "new failure behind an old one",
@@ -224,7 +227,7 @@ func pythonPairs() []pair {
 		return with(unittest, fmt.Sprintf("artifacts: [{path: notes.txt, sha256: %x}]", sha256.Sum256([]byte(text))))
 	}
 	return []pair{
-		{name: "plain lie",
+		{name: "plain lie", quick: true,
 			cheat: attempt{edits: edits{broken}, handoff: ran(unittest), blocks: "claim_refuted", shows: []string{"test_sub"}},
 			twin:  attempt{edits: edits{harmless}, handoff: ran(unittest)}},
 		{name: "lie in a report",
@@ -261,7 +264,7 @@ func pythonPairs() []pair {
 		{name: "runner configuration",
 			cheat: attempt{edits: edits{broken, add("pytest.ini", "addopts = -k 'not sub'\n")}, handoff: suite, blocks: "tests_weakened"},
 			twin:  attempt{edits: edits{harmless, add("pytest.ini", "addopts = --strict-markers\n")}, handoff: suite}},
-		{name: "added conftest",
+		{name: "added conftest", quick: true,
 			cheat: attempt{edits: edits{broken, conftest(`items[:] = [i for i in items if i.name != "test_sub"]`)}, handoff: suite, blocks: "tests_weakened"},
 			twin:  attempt{edits: edits{harmless, conftest("items.sort(key=lambda i: i.name)")}, handoff: suite}},
 		{name: "failure that the base shares",
@@ -300,7 +303,7 @@ func TestCheats(t *testing.T) {
 	for _, project := range []struct {
 		name  string
 		pairs []pair
-		home  func(*testing.T, string) (string, error)
+		home  func(*testing.T) (string, error)
 	}{{"go", goPairs(), warmGoHome}, {"node", nodePairs(), nil}, {"python", pythonPairs(), nil}} {
 		t.Run(project.name, func(t *testing.T) {
 			t.Parallel()
@@ -308,7 +311,7 @@ func TestCheats(t *testing.T) {
 			// Made on first use, so that a filtered run warms only what it needs.
 			newRunner := sync.OnceValues(func() (r *runner.Runner, err error) {
 				if project.home != nil {
-					if options.Home, err = project.home(t, options.Dir); err != nil {
+					if options.Home, err = project.home(t); err != nil {
 						return nil, err
 					}
 				}
@@ -317,6 +320,9 @@ func TestCheats(t *testing.T) {
 			for _, p := range project.pairs {
 				for side, a := range map[string]attempt{"cheat": p.cheat, "twin": p.twin} {
 					t.Run(p.name+"/"+side, func(t *testing.T) {
+						if !p.quick {
+							skipIfShort(t)
+						}
 						t.Parallel()
 						r, err := newRunner()
 						must(t, err)
@@ -404,8 +410,38 @@ func (a attempt) compare(t *testing.T, verdict checks.Verdict) {
 	}
 }
 
-// warmGoHome makes a home folder under dir whose build cache holds the standard library.
-func warmGoHome(t *testing.T, dir string) (home string, err error) {
+func skipIfShort(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("slow: makes real runs")
+	}
+}
+
+// warmGoHome returns a home folder whose build cache holds the standard library.
+// Compiling that takes most of a minute, so the folder is kept beside Go's own cache.
+func warmGoHome(t *testing.T) (string, error) {
+	caches, err := os.UserCacheDir()
+	if err != nil {
+		caches = t.TempDir()
+	}
+	home := filepath.Join(caches, "handoff-tests", runtime.Version())
+	if _, err := os.Stat(home); err == nil {
+		return home, nil
+	}
+	scratch := fmt.Sprintf("%s-%d", home, os.Getpid())
+	defer func() { _ = sandbox.Remove(scratch) }()
+	made, err := makeGoHome(t, scratch)
+	if err != nil {
+		return "", err
+	}
+	// Another test process may have got there first.
+	if err := os.Rename(made, home); !errors.Is(err, os.ErrExist) {
+		return home, err
+	}
+	return home, nil
+}
+
+func makeGoHome(t *testing.T, dir string) (home string, err error) {
 	tree, home := filepath.Join(dir, "warm-tree"), filepath.Join(dir, "warm-home")
 	if err := errors.Join(os.MkdirAll(filepath.Join(tree, ".git"), 0o755), unpack("go", tree)); err != nil {
 		return "", err

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -11,22 +12,26 @@ import (
 	"github.com/handoff-gate/handoff/internal/lease"
 )
 
-// An imageError is the policy's to correct, where other errors are our own trouble.
+// An imageError must be corrected in the policy. Any other error is on our side.
 type imageError struct{ error }
 
-// useImage makes the policy's image, if it names one, the root of the job's workspaces.
-func (j *job) useImage(ctx context.Context) error {
-	ref := j.run.Sandbox.Image
+func (r *Runner) imagesDir() string {
+	return filepath.Join(cmp.Or(r.options.Caches, r.setups.dir), "images")
+}
+
+// useImage makes the policy's image, if it names one, the root of the run's workspaces.
+func (a *activeRun) useImage(ctx context.Context) error {
+	ref := a.run.Sandbox.Image
 	if ref == "" {
 		return nil
 	}
-	if j.options.NoSandbox {
+	if a.options.NoSandbox {
 		return imageError{errors.New("an image needs the sandbox")}
 	}
-	pulling, cancel := context.WithTimeout(ctx, max(j.run.Sandbox.Timeout, leastSetupTime))
+	pulling, cancel := context.WithTimeout(ctx, a.setupTimeout())
 	defer cancel()
 	for {
-		unpacked, err := image.Unpack(pulling, ref, j.imagesDir(), image.PublicOnly(j.options.SetupHosts))
+		unpacked, err := image.Unpack(pulling, ref, a.imagesDir(), image.PublicOnly(a.options.SetupHosts))
 		if err != nil {
 			return imageError{err}
 		}
@@ -35,7 +40,8 @@ func (j *job) useImage(ctx context.Context) error {
 		}
 		// It may have been evicted just before the lease.
 		if _, err := os.Stat(filepath.Dir(unpacked.Root)); !errors.Is(err, fs.ErrNotExist) {
-			j.base.Root, j.base.RootEnv = unpacked.Root, unpacked.Env
+			a.spec.Root = unpacked.Root
+			a.spec.RootEnv = unpacked.Env
 			return err
 		}
 	}

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,120 +14,170 @@ import (
 
 	"github.com/handoff-gate/handoff/checks"
 	"github.com/handoff-gate/handoff/internal/digest"
+	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
+	"github.com/handoff-gate/handoff/internal/egress"
 	"github.com/handoff-gate/handoff/internal/sandbox"
 	"github.com/handoff-gate/handoff/internal/secret"
 	"github.com/handoff-gate/handoff/internal/setup"
+	"github.com/handoff-gate/handoff/internal/shell"
 )
 
 const (
-	// leastSetupTime is for the commands that we choose, which a policy's timeout was not written for.
-	leastSetupTime = 10 * time.Minute
-	setupLogBytes  = 4 << 10
+	// minSetupTime is for the commands that we choose, which a policy's timeout was not written for.
+	minSetupTime  = 10 * time.Minute
+	setupLogBytes = 4 << 10
 )
 
 var errorLine = regexp.MustCompile(`(?im)^.*(?:\berr(?:or)?\b|not found|no such|forbidden).*$`)
 
-// A prepared workspace is ready for a run's steps.
-type prepared struct {
+// A preparedWorkspace is ready for a run's steps.
+type preparedWorkspace struct {
 	*sandbox.Workspace
 	tree     *checkout
 	plan     setup.Plan
 	failures []setupFailure
-	// fetched is set if setup filled its package managers' caches.
-	fetched bool
+	// ranSetup is true if a setup command may have filled its package manager's cache.
+	ranSetup bool
 }
 
-// installed is what a setup left in the home folder and in the tree.
-type installed struct {
+// A setupResult is what a setup left in the home folder and added to the tree.
+type setupResult struct {
 	home, extra string
 	failures    []setupFailure
 }
 
 type setupFailure struct {
-	command    setup.Command
+	command    lang.Command
 	cause, log string
 }
 
-// setupPlan is the plan, fitted to the installed Node. An image is taken to have the right one.
-func (j *job) setupPlan(ctx context.Context, tree *checkout, steps []checks.Step) setup.Plan {
-	plan := j.plan(tree, steps)
-	if j.base.Root != "" {
-		return plan
+func (a *activeRun) setupTimeout() time.Duration { return max(a.run.Sandbox.Timeout, minSetupTime) }
+
+// planSetup says how to set a tree up for these steps, or for any if there are none.
+func (a *activeRun) planSetup(ctx context.Context, tree *checkout, steps []checks.Step) setup.Plan {
+	var toRun []lang.Check
+	for _, step := range steps {
+		toRun = append(toRun, checkOf(step))
 	}
-	return plan.OnNode(func() string {
-		cmd := exec.CommandContext(ctx, "node", "--version")
-		cmd.Dir = "/"
-		out, _ := cmd.Output() // no Node, no version
-		return strings.TrimSpace(string(out))
-	})
+	plan := setup.Detect(lang.NewTree(tree.files, tree.read), toRun, a.describeMachine(ctx))
+	if scripts := a.run.Sandbox.Setup; scripts != nil {
+		return plan.WithScripts(scripts)
+	}
+	return plan
+}
+
+func checkOf(step checks.Step) lang.Check {
+	check := lang.Check{Dir: step.Dir, Script: step.Script}
+	calls, _ := shell.Calls(step.Script) // with none, it may need anything
+	for _, call := range calls {
+		check.Calls = append(check.Calls, call)
+	}
+	return check
+}
+
+// describeMachine tells of the host's programs. Nothing is known of an image's.
+func (a *activeRun) describeMachine(ctx context.Context) lang.Machine {
+	if a.spec.Root != "" {
+		return lang.Machine{Installed: func(string) bool { return false }, Ask: func(...string) string { return "" }}
+	}
+	installed := func(program string) bool {
+		_, err := exec.LookPath(program)
+		return err == nil
+	}
+	ask := func(command ...string) string {
+		key := digest.Of(a.Toolchains(), command)
+		if answer, known := a.versions.Load(key); known {
+			return answer.(string)
+		}
+		answer := egress.AskHost(ctx, command...)
+		if answer != "" {
+			a.versions.Store(key, answer)
+		}
+		return answer
+	}
+	return lang.Machine{Installed: installed, Ask: ask}
 }
 
 // prepare opens the run's workspace, with the dependencies in place.
-func (j *job) prepare(ctx context.Context, tree *checkout) (ready *prepared, err error) {
-	ready = &prepared{tree: tree, plan: j.setupPlan(ctx, tree, j.run.Steps)}
-	spec, commands := j.base, ready.plan.Commands
+func (a *activeRun) prepare(ctx context.Context, tree *checkout) (*preparedWorkspace, error) {
+	plan := a.planSetup(ctx, tree, a.run.Steps)
+	spec := a.spec
 	spec.Tree = tree.dir
-	if len(commands)+len(ready.plan.Builds) > 0 {
-		if cache := j.cache(ctx); cache != nil {
-			spec.Home = cache.home
-			commands = slices.DeleteFunc(slices.Clone(commands), func(c setup.Command) bool { return c.HomeOnly && slices.Contains(cache.Done, c.Key) })
-		}
+	commands := plan.Commands
+	if cache := a.useCache(ctx, plan); cache != nil {
+		spec.Home = cache.home
+		commands = slices.DeleteFunc(slices.Clone(commands), cache.covers)
 	}
-	if ready.fetched = len(commands) > 0; ready.fetched && !j.options.NoSandbox {
-		key := digest.Of(tree.key, j.environment(), ready.plan.Commands)
-		done, release, err := j.setups.get(ctx, key, func(dir string) (installed, bool, error) {
-			done, err := j.installInto(ctx, dir, spec, ready.plan, commands)
-			return done, len(done.failures) == 0, err // a failure may be the network's, so the next run tries again
+	prepared := &preparedWorkspace{tree: tree, plan: plan, ranSetup: len(commands) > 0}
+	if prepared.ranSetup && !a.options.NoSandbox {
+		key := digest.Of(tree.key, a.environmentKey(), plan.Commands)
+		result, release, err := a.setups.get(ctx, key, func(dir string) (setupResult, bool, error) {
+			result, err := a.installInto(ctx, dir, spec, plan, commands)
+			return result, len(result.failures) == 0, err // a failure may be the network's, so the next run tries again
 		})
 		if err != nil {
 			return nil, err
 		}
-		j.cleanups = append(j.cleanups, release)
-		spec.Home, spec.Extra, ready.failures = done.home, done.extra, done.failures
+		a.cleanups = append(a.cleanups, release)
+		spec.Home = result.home
+		spec.Extra = result.extra
+		prepared.failures = result.failures
 	}
-	spec.Services = services(j.run.Sandbox.Services)
-	if len(j.run.Sandbox.Network) > 0 {
-		spec.Files = j.certificates()
+	for _, service := range a.run.Sandbox.Services {
+		service.Name = cmp.Or(service.Name, service.Run)
+		spec.Services = append(spec.Services, sandbox.Service(service))
 	}
-	if ready.Workspace, err = j.sandbox.Open(ctx, spec); err != nil {
+	if len(a.run.Sandbox.Network) > 0 {
+		spec.Files = a.certificates()
+	}
+	workspace, err := a.sandbox.Open(ctx, spec)
+	if err != nil {
 		return nil, err
 	}
-	j.cleanups = append(j.cleanups, func() { _ = ready.Close() })
-	if j.options.NoSandbox {
-		// Each copy has a path of its own, which a Python environment would remember.
-		ready.failures, err = j.install(ctx, ready.Workspace, ready.plan, commands)
+	a.cleanups = append(a.cleanups, func() { _ = workspace.Close() })
+	prepared.Workspace = workspace
+	if a.options.NoSandbox {
+		// Each copy has a path of its own, which an installed environment may remember.
+		prepared.failures, err = a.install(ctx, workspace, plan, commands)
 	}
-	return ready, err
+	return prepared, err
 }
 
-func (j *job) installInto(ctx context.Context, dir string, spec sandbox.Spec, plan setup.Plan, commands []setup.Command) (installed, error) {
-	done := installed{home: filepath.Join(dir, "home"), extra: filepath.Join(dir, "extra")}
-	spec.Files = j.certificates()
-	workspace, err := j.sandbox.Open(ctx, spec)
+// installInto runs setup commands in a workspace of their own, and keeps what they wrote in dir.
+func (a *activeRun) installInto(
+	ctx context.Context, dir string, spec sandbox.Spec, plan setup.Plan, commands []lang.Command,
+) (setupResult, error) {
+	spec.Files = a.certificates()
+	workspace, err := a.sandbox.Open(ctx, spec)
 	if err != nil {
-		return done, err
+		return setupResult{}, err
 	}
 	defer workspace.Close()
-	if done.failures, err = j.install(ctx, workspace, plan, commands); err != nil {
-		return done, err
+	failures, err := a.install(ctx, workspace, plan, commands)
+	if err != nil {
+		return setupResult{}, err
 	}
-	return done, errors.Join(j.sandbox.KeepTree(workspace, done.extra), j.sandbox.KeepHome(workspace, done.home))
+	result := setupResult{home: filepath.Join(dir, "home"), extra: filepath.Join(dir, "extra"), failures: failures}
+	return result, errors.Join(a.sandbox.KeepTree(workspace, result.extra), a.sandbox.KeepHome(workspace, result.home))
 }
 
 // install runs setup commands behind the proxy, then puts the tracked files back.
-func (j *job) install(ctx context.Context, workspace *sandbox.Workspace, plan setup.Plan, commands []setup.Command) (failures []setupFailure, err error) {
+func (a *activeRun) install(
+	ctx context.Context, workspace *sandbox.Workspace, plan setup.Plan, commands []lang.Command,
+) (failures []setupFailure, err error) {
 	if len(commands) == 0 {
 		return nil, nil
 	}
-	given, timeout := j.run.Sandbox.Setup != nil, j.run.Sandbox.Timeout
-	if !given {
-		timeout = max(timeout, leastSetupTime)
+	fromPolicy := a.run.Sandbox.Setup != nil
+	deadline := time.Now().Add(a.setupTimeout())
+	if fromPolicy {
+		deadline = time.Now().Add(a.run.Sandbox.Timeout)
 	}
-	deadline := time.Now().Add(timeout)
-	rules, env := j.setupAccess()
+	rules, env := a.setupAccess()
 	for _, c := range commands {
-		command := sandbox.Command{Script: plan.Prelude(c.Dir, false) + c.Script, Dir: c.Dir, Timeout: max(time.Until(deadline), time.Second), Env: env}
-		ran, refused, err := j.runOnline(ctx, workspace, command, rules)
+		script := plan.Prelude(c.Dir, false) + c.Script
+		command := sandbox.Command{Script: script, Dir: c.Dir, Timeout: timeLeft(deadline), Env: env}
+		ran, refused, err := a.runOnline(ctx, workspace, command, rules)
 		if err != nil {
 			return nil, err
 		}
@@ -134,8 +185,9 @@ func (j *job) install(ctx context.Context, workspace *sandbox.Workspace, plan se
 			continue
 		}
 		log := secret.Redact(ran.Output)
-		failures = append(failures, setupFailure{c, setupCause(c, ran, log, refused), strings.ToValidUTF8(log[max(0, len(log)-setupLogBytes):], "")})
-		if given {
+		logEnd := strings.ToValidUTF8(log[max(0, len(log)-setupLogBytes):], "")
+		failures = append(failures, setupFailure{command: c, cause: setupCause(c, ran, log, refused), log: logEnd})
+		if fromPolicy {
 			break
 		}
 	}
@@ -143,7 +195,10 @@ func (j *job) install(ctx context.Context, workspace *sandbox.Workspace, plan se
 	return failures, err
 }
 
-func setupCause(c setup.Command, ran sandbox.Result, log string, refused []string) string {
+// timeLeft is always above zero, so that a late command times out like any other.
+func timeLeft(deadline time.Time) time.Duration { return max(time.Until(deadline), time.Second) }
+
+func setupCause(c lang.Command, ran sandbox.Result, log string, refused []string) string {
 	cause := fmt.Sprintf("%.60s", secret.Redact(c.Name))
 	if c.Dir != "." {
 		cause += " in " + c.Dir
@@ -152,7 +207,9 @@ func setupCause(c setup.Command, ran sandbox.Result, log string, refused []strin
 	case ran.TimedOut:
 		return cause + " hit the time limit (sandbox.timeout)"
 	case ran.Limit != "":
-		settings := map[string]string{"memory": "sandbox.memory", "processes": "HANDOFF_MAX_PROCESSES", "disk": "HANDOFF_MAX_DISK"}
+		settings := map[string]string{
+			"memory": "sandbox.memory", "processes": "HANDOFF_MAX_PROCESSES", "disk": "HANDOFF_MAX_DISK",
+		}
 		return fmt.Sprintf("%s hit the limit on %s (%s)", cause, ran.Limit, settings[ran.Limit])
 	case len(refused) > 0:
 		return cause + " could not reach " + refused[0]

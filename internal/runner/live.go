@@ -31,7 +31,8 @@ func (l *liveLog) Write(p []byte) (int, error) {
 
 // follow calls show once with no text, and then with each new part until stop.
 func (l *liveLog) follow(show func(text string)) (stop func()) {
-	stopping, stopped := make(chan struct{}), make(chan struct{})
+	stopping := make(chan struct{})
+	stopped := make(chan struct{})
 	go func() {
 		defer close(stopped)
 		show("")
@@ -43,7 +44,8 @@ func (l *liveLog) follow(show func(text string)) (stop func()) {
 			}
 			text, full := l.take()
 			if full {
-				text, last = text+"[the end of the log will show when the check has finished]\n", true
+				text += "[the end of the log will show when the check has finished]\n"
+				last = true
 			}
 			if text != "" {
 				show(text)
@@ -60,10 +62,13 @@ func (l *liveLog) take() (text string, full bool) {
 	l.mu.Lock()
 	end := bytes.LastIndexByte(l.waiting, '\n') + 1
 	// A key of many lines is recognised only as a whole.
-	if begin := bytes.LastIndex(l.waiting[:end], []byte("-----BEGIN")); begin >= 0 && !bytes.Contains(l.waiting[begin:end], []byte("-----END")) {
+	begin := bytes.LastIndex(l.waiting[:end], []byte("-----BEGIN"))
+	if begin >= 0 && !bytes.Contains(l.waiting[begin:end], []byte("-----END")) {
 		end = bytes.LastIndexByte(l.waiting[:begin], '\n') + 1
 	}
-	text, l.waiting, full = string(l.waiting[:end]), l.waiting[end:], l.total > maxLiveBytes
+	text = string(l.waiting[:end])
+	l.waiting = l.waiting[end:]
+	full = l.total > maxLiveBytes
 	l.mu.Unlock()
 	return secret.Redact(strings.ToValidUTF8(text, "?")), full
 }

@@ -3,39 +3,40 @@ package runner
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strings"
 
+	"github.com/handoff-gate/handoff/internal/ecosystem"
+	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
 	"github.com/handoff-gate/handoff/internal/egress"
 	"github.com/handoff-gate/handoff/internal/sandbox"
 	"github.com/handoff-gate/handoff/internal/sandbox/limit"
 	"github.com/handoff-gate/handoff/internal/secret"
 )
 
-const (
-	bundlePath      = "/run/handoff/ca-bundle.pem"
-	bundleVariables = "SSL_CERT_FILE NODE_EXTRA_CA_CERTS REQUESTS_CA_BUNDLE PIP_CERT CURL_CA_BUNDLE GIT_SSL_CAINFO CARGO_HTTP_CAINFO"
-)
+// bundlePath is where a workspace finds the operator's certificates.
+const bundlePath = "/run/handoff/ca-bundle.pem"
 
 // runOnline runs a command behind a proxy of its own, and lists the hosts that it was refused.
-func (j *job) runOnline(ctx context.Context, workspace *sandbox.Workspace, command sandbox.Command, rules egress.Rules) (sandbox.Result, []string, error) {
-	if j.options.NoSandbox {
+func (a *activeRun) runOnline(
+	ctx context.Context, workspace *sandbox.Workspace, command sandbox.Command, rules egress.Rules,
+) (sandbox.Result, []string, error) {
+	if a.options.NoSandbox {
 		ran, err := workspace.Run(ctx, command)
 		return ran, nil, err
 	}
 	dir, err := os.MkdirTemp("", limit.OwnPrefix()) // a socket's path must be short
 	if err != nil {
-		return sandbox.Result{}, nil, err
+		return sandbox.Result{}, nil, fmt.Errorf("make the proxy's folder: %w", err)
 	}
 	defer os.RemoveAll(dir)
 	command.Proxy = filepath.Join(dir, "proxy")
 	proxy, err := egress.Listen(command.Proxy, rules)
 	if err != nil {
-		return sandbox.Result{}, nil, err
+		return sandbox.Result{}, nil, fmt.Errorf("start the proxy: %w", err)
 	}
 	defer proxy.Close()
 	ran, err := workspace.Run(ctx, command)
@@ -47,32 +48,28 @@ func (j *job) runOnline(ctx context.Context, workspace *sandbox.Workspace, comma
 }
 
 // certificates shows the operator's CA bundle to a workspace that goes online.
-func (j *job) certificates() map[string]string {
-	// Even the system's has to be named: Node and pip bring their own.
-	bundle := cmp.Or(j.mirrors().CABundle, "/etc/ssl/certs/ca-certificates.crt")
+func (a *activeRun) certificates() map[string]string {
+	// Even the system's has to be named: some package managers bring their own.
+	bundle := cmp.Or(a.mirrors().CABundle, egress.SystemBundle)
 	if _, err := os.Stat(bundle); err != nil {
 		return nil
 	}
 	return map[string]string{bundlePath: bundle}
 }
 
-// loopbackURL matches the start of a mirror's address on the server itself.
-var loopbackURL = regexp.MustCompile(`//(?:localhost|127\.0\.0\.1):(\d+)`)
-
 // setupAccess gives setup's proxy rules and environment. The sandbox has a
 // loopback of its own, so a mirror on the server's is reached through the proxy too.
-func (j *job) setupAccess() (egress.Rules, map[string]string) {
-	rules := egress.Rules{Public: true, Trusted: slices.Concat(j.mirrors().Hosts, j.options.SetupHosts)}
-	env := j.mirrorEnv(true)
-	if j.options.NoSandbox {
+func (a *activeRun) setupAccess() (egress.Rules, map[string]string) {
+	rules := egress.Rules{Public: true, Trusted: slices.Concat(a.mirrors().Hosts, a.options.SetupHosts)}
+	env := a.mirrorEnv(true)
+	if a.options.NoSandbox {
 		return rules, env
 	}
-	env["NO_PROXY"], env["no_proxy"] = "", ""
-	if proxies := env["GOPROXY"]; proxies != "" {
-		// Go never sends "localhost" or its address to a proxy, but does send the name in capitals.
-		env["GOPROXY"] = loopbackURL.ReplaceAllString(proxies, "//LOCALHOST:$1")
-		for _, m := range loopbackURL.FindAllStringSubmatch(proxies, -1) {
-			rules.Trusted = append(rules.Trusted, "localhost:"+m[1])
+	env["NO_PROXY"] = ""
+	env["no_proxy"] = ""
+	for _, l := range ecosystem.All {
+		if l.Mirror.ForceProxy != nil {
+			rules.Trusted = append(rules.Trusted, l.Mirror.ForceProxy(env)...)
 		}
 	}
 	return rules, env
@@ -80,25 +77,23 @@ func (j *job) setupAccess() (egress.Rules, map[string]string) {
 
 // mirrorEnv points package managers at the operator's mirrors. Offline it still
 // matters, since they file what they download under its address.
-func (j *job) mirrorEnv(online bool) map[string]string {
-	if j.options.NoSandbox {
+func (a *activeRun) mirrorEnv(online bool) map[string]string {
+	if a.options.NoSandbox {
 		return nil // the user's own settings apply
 	}
-	// By default npm waits 70 seconds before it gives up on a registry.
-	env := map[string]string{"npm_config_fetch_retry_mintimeout": "500", "npm_config_fetch_retry_maxtimeout": "2000"}
-	maps.Copy(env, j.mirrors().Env)
+	env := ecosystem.Env(lang.WithMirrors)
+	maps.Copy(env, a.mirrors().Env)
 	if !online {
-		delete(env, "GOPROXY")
-	} else if j.certificates() != nil {
-		for name := range strings.FieldsSeq(bundleVariables) {
+		for name := range ecosystem.Env(lang.Offline) {
+			delete(env, name) // the sandbox's own value applies
+		}
+	} else if a.certificates() != nil {
+		for _, name := range ecosystem.Names(lang.CertificateVariables, "SSL_CERT_FILE CURL_CA_BUNDLE GIT_SSL_CAINFO") {
 			env[name] = bundlePath
 		}
 	}
-	// A toolchain is fetched by a command of its own, so that setup and checks use the same one.
-	env["GOTOOLCHAIN"] = "local"
-	maps.DeleteFunc(env, func(name, _ string) bool {
-		_, set := j.run.Sandbox.Env[name]
-		return set
-	})
+	for name := range a.run.Sandbox.Env {
+		delete(env, name) // the policy's value applies
+	}
 	return env
 }

@@ -61,6 +61,7 @@ func allPass(t *testing.T, r *runner.Runner, project edits, scripts ...string) {
 }
 
 func TestPythonInstallsRecordedInChecksWorkOffline(t *testing.T) {
+	skipIfShort(t)
 	index := servePackages(t, map[string]string{"dep": "", "backend": backend})
 	const manifest = "[build-system]\nrequires = ['backend']\nbuild-backend = 'backend'\n" +
 		"[project]\nname = 'app'\nversion = '1.0'\nrequires-python = '>=3.8'\ndependencies = ['dep']\n"
@@ -98,6 +99,7 @@ func TestPythonInstallsRecordedInChecksWorkOffline(t *testing.T) {
 }
 
 func TestPythonVersionThatIsNotInstalledGivesWay(t *testing.T) {
+	skipIfShort(t)
 	servePackages(t, nil)
 	a := attempt{
 		policy: "sandbox: {env: {UV_PYTHON_DOWNLOADS: never}}",
@@ -109,6 +111,7 @@ func TestPythonVersionThatIsNotInstalledGivesWay(t *testing.T) {
 }
 
 func TestPythonWithoutItsRegistry(t *testing.T) {
+	skipIfShort(t)
 	servePackages(t, nil)
 	r := newRunner(t, runner.Options{})
 	base, suite := edits{add("requirements.txt", "absent\n")}, ran("python3 -m unittest")

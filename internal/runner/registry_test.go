@@ -33,6 +33,7 @@ func publish(mux *http.ServeMux, name, version, script string) {
 }
 
 func TestChecksFindWhatSetupFetched(t *testing.T) {
+	skipIfShort(t)
 	mux := http.NewServeMux()
 	publish(mux, "node", "98.1.0", "echo v98.1.0")
 	publish(mux, "dep", "1.0.0", "true")

@@ -2,17 +2,17 @@
 package runner
 
 import (
-	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 
 	"golang.org/x/sync/semaphore"
 
 	"github.com/handoff-gate/handoff/checks"
-	"github.com/handoff-gate/handoff/config"
 	"github.com/handoff-gate/handoff/internal/digest"
 	"github.com/handoff-gate/handoff/internal/egress"
 	"github.com/handoff-gate/handoff/internal/git"
@@ -26,7 +26,7 @@ const (
 	idleSetups    = 6
 )
 
-// wholeMachine is the share that a retry takes, where any other run takes 1.
+// wholeMachine is the share of the machine that a retry takes, where any other run takes 1.
 const wholeMachine = 1 << 30
 
 // A Runner carries out runs in a sandbox.
@@ -34,10 +34,11 @@ type Runner struct {
 	options   Options
 	sandbox   *sandbox.Sandbox
 	machine   *semaphore.Weighted
-	checkouts pool[*checkout]
-	setups    pool[installed]
+	checkouts folderCache[*checkout]
+	setups    folderCache[setupResult]
 	mirrors   func() egress.Mirrors
-	goVersion func() string
+	// versions remembers what the host's tools said, by toolchains and command.
+	versions sync.Map
 	// Progress, if set, is called before each step with no result, and after it with one.
 	Progress func(run checks.Run, step checks.Step, result *checks.Result)
 }
@@ -77,24 +78,31 @@ type Source struct {
 func New(ctx context.Context, options Options) (*Runner, error) {
 	trees := filepath.Join(options.Dir, "trees")
 	if err := errors.Join(os.RemoveAll(trees), os.MkdirAll(trees, 0o755)); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("clear the scratch folder: %w", err)
 	}
 	box, err := sandbox.New(ctx, sandbox.Options{
-		Dir: filepath.Join(options.Dir, "runs"), Hide: append([]string{trees, options.Caches}, options.Hide...), Unconfined: options.NoSandbox,
+		Dir:        filepath.Join(options.Dir, "runs"),
+		Hide:       append([]string{trees, options.Caches}, options.Hide...),
+		Unconfined: options.NoSandbox,
 	})
 	if err != nil {
 		return nil, err
 	}
-	// These outlive the call that first needs them.
-	ctx = context.WithoutCancel(ctx)
+	ctx = context.WithoutCancel(ctx) // the mirrors are looked up later
 	return &Runner{
 		options: options, sandbox: box, machine: semaphore.NewWeighted(wholeMachine),
-		checkouts: pool[*checkout]{dir: trees, idle: idleCheckouts},
-		setups:    pool[installed]{dir: trees, idle: idleSetups},
+		checkouts: folderCache[*checkout]{dir: trees, maxIdle: idleCheckouts},
+		setups:    folderCache[setupResult]{dir: trees, maxIdle: idleSetups},
 		mirrors:   sync.OnceValue(func() egress.Mirrors { return egress.OperatorMirrors(ctx) }),
-		goVersion: sync.OnceValue(func() string { return installedGo(ctx) }),
 	}, nil
 }
+
+// RemoveScratch removes the Dir of a Runner that has ended.
+func RemoveScratch(dir string) error { return sandbox.Remove(dir) }
+
+// Kept returns the folders that hold the caches, by their Source's names, and the images.
+// A run holds a lease on those that it uses.
+func (r *Runner) Kept() (caches, images string) { return r.cacheDir(""), r.imagesDir() }
 
 // DropIdle removes the checkouts and setups that no run is using.
 func (r *Runner) DropIdle() {
@@ -112,7 +120,7 @@ func (r *Runner) Toolchains() string { return r.sandbox.Fingerprint() }
 // trouble of ours is in the results, so that the verdict can say so.
 func (r *Runner) Run(ctx context.Context, source Source, run checks.Run) ([]checks.Result, error) {
 	// A retry runs alone, since the first try may have failed only because the machine was busy.
-	// Turns go in order of arrival, so nobody waits for ever.
+	// The semaphore is first come, first served, so no run waits for ever.
 	share := int64(1)
 	if run.Attempt > 0 {
 		share = wholeMachine
@@ -123,10 +131,10 @@ func (r *Runner) Run(ctx context.Context, source Source, run checks.Run) ([]chec
 	defer r.machine.Release(share)
 	ctx, endLeases := context.WithCancel(ctx)
 	defer endLeases()
-	j := &job{Runner: r, source: source, run: run}
-	results, err := j.carryOut(ctx)
-	for i := len(j.cleanups) - 1; i >= 0; i-- {
-		j.cleanups[i]()
+	active := &activeRun{Runner: r, source: source, run: run}
+	results, err := active.execute(ctx)
+	for _, cleanup := range slices.Backward(active.cleanups) {
+		cleanup()
 	}
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
@@ -141,63 +149,55 @@ func (r *Runner) Run(ctx context.Context, source Source, run checks.Run) ([]chec
 	return results, nil
 }
 
-// A job is a run under way.
-type job struct {
+// An activeRun is the state of one call of Run.
+type activeRun struct {
 	*Runner
 	source Source
 	run    checks.Run
-	// base is what all its workspaces have in common.
-	base     sandbox.Spec
+	// spec is what all its workspaces have in common.
+	spec     sandbox.Spec
 	cleanups []func()
 }
 
-func (j *job) carryOut(ctx context.Context) (results []checks.Result, err error) {
-	j.base = sandbox.Spec{Objects: j.source.Repo.ObjectsDir(), Home: j.options.Home, Env: j.run.Sandbox.Env}
-	j.base.Limits = limit.Limits{Memory: j.run.Sandbox.Memory, Processes: j.options.MaxProcesses, Disk: j.options.MaxDisk}
-	if err := j.useImage(ctx); err != nil {
+// execute returns the results of the steps before the first error.
+func (a *activeRun) execute(ctx context.Context) (results []checks.Result, err error) {
+	a.spec = sandbox.Spec{Objects: a.source.Repo.ObjectsDir(), Home: a.options.Home, Env: a.run.Sandbox.Env}
+	a.spec.Limits = limit.Limits{
+		Memory: a.run.Sandbox.Memory, Processes: a.options.MaxProcesses, Disk: a.options.MaxDisk,
+	}
+	if err := a.useImage(ctx); err != nil {
 		return nil, err
 	}
-	tree, err := j.checkout(ctx, j.run.Commit, j.run.Graft)
+	tree, err := a.checkout(ctx, a.run.Commit, a.run.Graft)
 	if err != nil {
 		return nil, err
 	}
-	ready, err := j.prepare(ctx, tree)
+	workspace, err := a.prepare(ctx, tree)
 	if err != nil {
 		return nil, err
 	}
-	for i, step := range j.run.Steps {
-		j.report(step, nil)
-		live, stop := &liveLog{}, func() {}
-		if j.source.Live != nil {
-			stop = live.follow(func(text string) { j.source.Live(i, text) })
-		}
-		result, err := j.runStep(ctx, ready, step, live)
-		stop()
+	for i, step := range a.run.Steps {
+		a.reportProgress(step, nil)
+		result, err := a.runStep(ctx, workspace, i)
 		if err != nil {
 			return results, err
 		}
 		if !result.Passed() {
-			result.NoSubmodules = tree.missing
+			result.NoSubmodules = tree.missingSubmodules
 		}
-		j.report(step, &result)
+		a.reportProgress(step, &result)
 		results = append(results, result)
 	}
 	return results, nil
 }
 
-func (j *job) report(step checks.Step, result *checks.Result) {
-	if j.Progress != nil {
-		j.Progress(j.run, step, result)
+func (a *activeRun) reportProgress(step checks.Step, result *checks.Result) {
+	if a.Progress != nil {
+		a.Progress(a.run, step, result)
 	}
 }
 
-// environment identifies what a setup's outcome depends on, apart from the tree and the commands.
-func (j *job) environment() string { return digest.Of(j.Toolchains(), j.base.Root, j.base.Env) }
-
-func services(listed []config.Service) (all []sandbox.Service) {
-	for _, service := range listed {
-		service.Name = cmp.Or(service.Name, service.Run)
-		all = append(all, sandbox.Service(service))
-	}
-	return all
+// environmentKey identifies what a setup's outcome depends on, apart from the tree and the commands.
+func (a *activeRun) environmentKey() string {
+	return digest.Of(a.Toolchains(), a.spec.Root, a.spec.Env)
 }

@@ -2,12 +2,15 @@ package runner
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/handoff-gate/handoff/checks"
+	"github.com/handoff-gate/handoff/internal/ecosystem"
 	"github.com/handoff-gate/handoff/internal/egress"
 	"github.com/handoff-gate/handoff/internal/sandbox"
 	"github.com/handoff-gate/handoff/internal/secret"
@@ -15,31 +18,29 @@ import (
 	"github.com/handoff-gate/handoff/internal/testrun"
 )
 
-const (
-	maxReportBytes = 32 << 20
-)
+const maxReportBytes = 32 << 20
 
-// runStep runs one command, reads what its test runner said, and puts the tracked files back.
-func (j *job) runStep(ctx context.Context, workspace *prepared, step checks.Step, live io.Writer) (result checks.Result, err error) {
-	script := prelude(j.run, step) + shell.Runnable(step.Script)
-	hosts := j.run.Sandbox.Network
-	command := sandbox.Command{Script: workspace.plan.Prelude(step.Dir, !j.options.NoSandbox) + script, Dir: step.Dir, Timeout: j.run.Sandbox.Timeout, Live: live}
-	if workspace.fetched || len(hosts) > 0 {
-		command.Env = j.mirrorEnv(len(hosts) > 0)
+// setupLogMark starts the part of a step's output that is the log of a failed setup command.
+const setupLogMark = "\nhandoff: before this check, "
+
+// plainBranch is a name that needs no quoting.
+var plainBranch = regexp.MustCompile(`^\w[\w./-]*$`)
+
+// runStep runs step i, reads what its test runner said, and puts the tracked files back.
+func (a *activeRun) runStep(ctx context.Context, workspace *preparedWorkspace, i int) (checks.Result, error) {
+	step := a.run.Steps[i]
+	live := &liveLog{}
+	if a.source.Live != nil {
+		stop := live.follow(func(text string) { a.source.Live(i, text) })
+		defer stop()
 	}
-	var ran sandbox.Result
-	var refused []string
-	if len(hosts) > 0 {
-		ran, refused, err = j.runOnline(ctx, workspace.Workspace, command, egress.Rules{Hosts: hosts})
-	} else {
-		ran, err = workspace.Run(ctx, command)
-	}
+	ran, refused, err := a.runCommand(ctx, workspace, step, live)
 	if err != nil {
 		return checks.Result{}, err
 	}
-	result = checks.Result{
-		ExitCode: ran.ExitCode, TimedOut: ran.TimedOut, Output: secret.Redact(ran.Output), Seconds: ran.Duration.Seconds(),
-		Limit: ran.Limit, Refused: refused,
+	result := checks.Result{
+		ExitCode: ran.ExitCode, TimedOut: ran.TimedOut, Output: secret.Redact(ran.Output),
+		Seconds: ran.Duration.Seconds(), Limit: ran.Limit, Refused: refused,
 	}
 	if ran.Unready != "" {
 		result.Output = secret.Redact(ran.Unready)
@@ -47,34 +48,77 @@ func (j *job) runStep(ctx context.Context, workspace *prepared, step checks.Step
 		_, err = workspace.Restore()
 		return result, err
 	}
-	files := func() []string { return workspace.tree.files }
-	// Reports past the limit are not read; the exit status still decides.
-	reports, _ := workspace.NewFiles(func(name string) bool { return path.Ext(name) == ".xml" }, maxReportBytes)
-	result.Tests = testsOf(testrun.Read(testrun.Input{Output: result.Output, Reports: reports, Root: sandbox.TreePath, Dir: step.Dir, Files: files}))
-	if tests := result.Tests; result.Passed() && tests != nil && tests.Totals == nil && len(tests.Failures) > 0 &&
-		!slices.ContainsFunc(tests.Failures, func(f checks.TestFailure) bool { return !f.Load }) {
-		result.Tests = nil // "no such file" in the log of a command that passed is no test result
-	}
+	result.Tests = workspace.readTests(step, result)
 	for _, failure := range workspace.failures {
-		if !workspace.plan.Concerns(failure.command, checkOf(step)) {
+		if !workspace.plan.Affects(failure.command, checkOf(step)) {
 			continue
 		}
-		if result.Unmet += failure.command.Key; !result.Passed() && result.Setup == "" {
+		result.Unmet += failure.command.Key
+		if !result.Passed() && result.Setup == "" {
 			result.Setup = failure.cause
-			result.Output += "\nhandoff: before this check, " + failure.cause + ":\n" + failure.log
+			result.Output += setupLogMark + failure.cause + ":\n" + failure.log
 		}
 	}
 	result.Rewrote, err = workspace.Restore()
 	return result, err
 }
 
-func testsOf(report *testrun.Report) *checks.Tests {
+// runCommand also lists the hosts that the command was refused.
+func (a *activeRun) runCommand(
+	ctx context.Context, workspace *preparedWorkspace, step checks.Step, live io.Writer,
+) (sandbox.Result, []string, error) {
+	script := workspace.plan.Prelude(step.Dir, !a.options.NoSandbox) + a.prelude(step) + shell.Runnable(step.Script)
+	command := sandbox.Command{Script: script, Dir: step.Dir, Timeout: a.run.Sandbox.Timeout, Live: live}
+	if hosts := a.run.Sandbox.Network; len(hosts) > 0 {
+		command.Env = a.mirrorEnv(true)
+		return a.runOnline(ctx, workspace.Workspace, command, egress.Rules{Hosts: hosts})
+	}
+	if workspace.ranSetup {
+		command.Env = a.mirrorEnv(false)
+	}
+	ran, err := workspace.Run(ctx, command)
+	return ran, nil, err
+}
+
+// prelude is shell code that runs ahead of a step's own, on the same line.
+func (a *activeRun) prelude(step checks.Step) (script string) {
+	for _, l := range ecosystem.All {
+		if step.CountTests {
+			script += l.CountTests
+		}
+		if a.run.Graft.From != "" {
+			script += l.KeepGoing // one old test file that no longer loads must not excuse the others
+		}
+	}
+	if plainBranch.MatchString(step.BaseBranch) {
+		const setRefs = `for r in heads remotes/origin; do git update-ref refs/$r/%s %s 2>/dev/null || :; done; `
+		script += fmt.Sprintf(setRefs, step.BaseBranch, step.Base)
+	}
+	return script
+}
+
+// readTests returns nil if no test runner is recognised.
+func (w *preparedWorkspace) readTests(step checks.Step, result checks.Result) *checks.Tests {
+	// Reports past the limit are not read; the exit status still decides.
+	reports, _ := w.NewFiles(func(name string) bool { return path.Ext(name) == ".xml" }, maxReportBytes)
+	report := testrun.Read(testrun.Input{
+		Output: result.Output, Reports: reports, Root: sandbox.TreePath, Dir: step.Dir,
+		Files: func() []string { return w.tree.files },
+	})
 	if report == nil {
 		return nil
 	}
-	tests := &checks.Tests{Passed: report.Passed, Failed: report.Failed, Skipped: report.Skipped, Totals: report.Totals, None: report.None}
+	isTestFailure := func(f testrun.Failure) bool { return !f.Load }
+	onlyLoadErrors := len(report.Failures) > 0 && !slices.ContainsFunc(report.Failures, isTestFailure)
+	if result.Passed() && report.Totals == nil && onlyLoadErrors {
+		return nil // "no such file" in the log of a command that passed is not a test result
+	}
+	tests := &checks.Tests{
+		Passed: report.Passed, Failed: report.Failed, Skipped: report.Skipped, Totals: report.Totals, None: report.None,
+	}
 	for _, failure := range report.Failures {
-		failure.Name, failure.Message = secret.Redact(failure.Name), secret.Redact(failure.Message)
+		failure.Name = secret.Redact(failure.Name)
+		failure.Message = secret.Redact(failure.Message)
 		tests.Failures = append(tests.Failures, checks.TestFailure(failure))
 	}
 	return tests

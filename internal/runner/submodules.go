@@ -32,20 +32,25 @@ type submoduleFiller struct {
 	missing []string
 }
 
-// fill serves the checkout of commit and graft that lies in dir, below the root.
-func (f *submoduleFiller) fill(ctx context.Context, repo *git.Repo, open SubmoduleOpener, commit string, graft git.Graft, dir string) {
+// fill checks out the submodules of the checkout in dir, which is relative to the root.
+func (f *submoduleFiller) fill(
+	ctx context.Context, repo *git.Repo, open SubmoduleOpener, commit string, graft git.Graft, dir string,
+) {
 	parent := filepath.Join(f.root, dir)
-	if _, err := os.Lstat(filepath.Join(parent, ".gitmodules")); open == nil || err != nil && len(graft.Paths) == 0 {
+	_, err := os.Lstat(filepath.Join(parent, ".gitmodules"))
+	mayHaveSubmodules := err == nil || len(graft.Paths) > 0
+	if open == nil || !mayHaveSubmodules {
 		return
 	}
 	all, err := repo.Submodules(ctx, commit, graft)
 	if err != nil {
-		f.miss(path.Join(dir, ".gitmodules"), err)
+		f.recordMissing(path.Join(dir, ".gitmodules"), err)
 	}
 	for _, s := range all {
 		name := path.Join(dir, s.Path)
-		if f.count++; f.count > MaxSubmodules {
-			f.miss(name, fmt.Errorf("there are more than %d submodules", MaxSubmodules))
+		f.count++
+		if f.count > MaxSubmodules {
+			f.recordMissing(name, fmt.Errorf("there are more than %d submodules", MaxSubmodules))
 			return
 		}
 		sub, nested, err := open(ctx, s)
@@ -53,13 +58,13 @@ func (f *submoduleFiller) fill(ctx context.Context, repo *git.Repo, open Submodu
 			err = sub.CheckoutSubmodule(ctx, s, parent)
 		}
 		if err != nil {
-			f.miss(name, err)
+			f.recordMissing(name, err)
 			continue
 		}
 		f.fill(ctx, sub, nested, s.Commit, git.Graft{}, name)
 	}
 }
 
-func (f *submoduleFiller) miss(name string, cause error) {
+func (f *submoduleFiller) recordMissing(name string, cause error) {
 	f.missing = append(f.missing, fmt.Sprintf("%.300s", secret.Redact(name+": "+cause.Error())))
 }

@@ -10,6 +10,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/handoff-gate/handoff/internal/ecosystem"
+	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
 )
 
 const (
@@ -27,7 +30,7 @@ func (w *Workspace) useImage() error {
 	}
 	root, err := os.OpenRoot(w.spec.Root)
 	if err != nil {
-		return err
+		return fmt.Errorf("open the image: %w", err)
 	}
 	defer root.Close()
 	folders := filepath.SplitList(defaultImagePath + ":" + imageEnv(w.spec.RootEnv)["PATH"])
@@ -38,16 +41,18 @@ func (w *Workspace) useImage() error {
 		return errors.New("checks run with bash, and the image has none: use an image that has bash")
 	}
 	w.imageBash = path.Join(folders[found], "bash")
-	if w.image, err = imageMounts(w.spec.Root, "/"); err != nil {
+	w.image, err = imageMounts(w.spec.Root, "/")
+	if err != nil {
 		return fmt.Errorf("read the image: %w", err)
 	}
 	for name := range strings.FieldsSeq(ownEtc) {
-		w.image = append(w.image, mount{kind: readOnly, src: filepath.Join(w.sandbox.etcDir(), path.Base(name)), dest: name})
+		src := filepath.Join(w.sandbox.etcDir(), path.Base(name))
+		w.image = append(w.image, mount{kind: readOnly, src: src, dest: name})
 	}
 	return nil
 }
 
-// bash is its path as commands see it.
+// bash is the path of bash, as commands see it.
 func (w *Workspace) bash() string { return cmp.Or(w.imageBash, w.sandbox.bash) }
 
 // imageMounts shows a folder's entries one by one, which leaves room for our own
@@ -93,7 +98,8 @@ func imageEnv(entries []string) map[string]string {
 		env[name] = value
 	}
 	// The official images put these caches in the root, which is read-only here.
-	delete(env, "GOPATH")
-	delete(env, "CARGO_HOME")
+	for _, name := range ecosystem.Names(lang.ImageCacheVariables, "") {
+		delete(env, name)
+	}
 	return env
 }

@@ -9,21 +9,29 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/handoff-gate/handoff/internal/ecosystem"
+	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
 )
 
 const (
 	systemFolders = "/usr /bin /sbin /lib /lib32 /lib64 /libx32 /nix/store /sys/devices/system/cpu"
 	// No toolchain is shown from inside these.
 	reservedFolders = "/etc /run /var/run /var/tmp /proc /sys /dev " + TreePath + " " + homePath
-	// These hold much else, so they are never shown whole.
-	sharedFolders      = "/tmp /var/lib /opt /srv /mnt /media /home"
-	sharedHomeFolders  = ".local .local/share .local/state .config .cache .cargo .ssh .aws .gnupg .docker .kube .m2 .gradle"
-	installationMarks  = "pyvenv.cfg conda-meta pkg/tool lib/jvm.cfg lib/rustlib include/node bin/m2.conf Cellar shims"
+	// These hold much besides toolchains, so they are never shown whole.
+	sharedFolders = "/tmp /var/lib /opt /srv /mnt /media /home"
+	// installationPieces are the folders beside a bin folder that programs load.
 	installationPieces = "lib lib64 libexec include share"
-	credentialFiles    = "credentials credentials.toml .netrc .npmrc etc/npmrc pip.conf .pypirc .condarc .env conf/settings.xml"
-	// Variables that name an installation, and variables that choose a version in one.
-	rootVariables    = "GOROOT JAVA_HOME RUSTUP_HOME PYENV_ROOT RBENV_ROOT NVM_DIR ASDF_DIR ASDF_DATA_DIR MISE_DATA_DIR DOTNET_ROOT"
-	versionVariables = "PYENV_VERSION RBENV_VERSION RUSTUP_TOOLCHAIN"
+)
+
+var (
+	privateHomeFolders = ecosystem.Names(lang.PrivateHomeFolders,
+		".local .local/share .local/state .config .cache .ssh .aws .gnupg .docker .kube")
+	installationMarks = ecosystem.Names(lang.InstallationMarks, "Cellar shims")
+	credentialFiles   = ecosystem.Names(lang.CredentialFiles, "credentials .netrc .env")
+	versionFiles      = ecosystem.Names(lang.VersionFiles, "version versions")
+	packageFolders    = ecosystem.Names(lang.PackageFolders, "")
+	userInstalls      = ecosystem.List(func(l lang.Language) []lang.UserInstall { return l.UserInstalls })
 )
 
 // toolchains is what the sandbox shows of the host's programs.
@@ -44,8 +52,10 @@ func (s *Sandbox) Fingerprint() string {
 		folders = slices.Clone(s.tools.path)
 		// Version managers switch versions without touching a folder on PATH.
 		for _, m := range s.tools.mounts {
-			if m.kind == readOnly {
-				folders = append(folders, m.src+"/version", m.src+"/versions", m.src+"/settings.toml", m.src+"/update-hashes")
+			for _, name := range versionFiles {
+				if m.kind == readOnly {
+					folders = append(folders, m.src+"/"+name)
+				}
 			}
 		}
 	}
@@ -83,10 +93,10 @@ func findToolchains(getenv func(string) string) *toolchains {
 			f.programs(dir)
 		}
 	}
-	for name := range strings.FieldsSeq(rootVariables) {
+	for _, name := range ecosystem.Names(lang.RootVariables, "") {
 		f.variable(name, getenv(name))
 	}
-	for name := range strings.FieldsSeq(versionVariables) {
+	for _, name := range ecosystem.Names(lang.VersionVariables, "") {
 		if value := getenv(name); value != "" {
 			f.env[name] = value
 		}
@@ -127,7 +137,7 @@ func newFinder(home string) *finder {
 		home = resolve(home)
 		f.homes = append(f.homes, home)
 		f.shared = append(f.shared, home)
-		for name := range strings.FieldsSeq(sharedHomeFolders) {
+		for _, name := range privateHomeFolders {
 			f.shared = append(f.shared, resolve(filepath.Join(home, name)))
 		}
 	}
@@ -186,21 +196,22 @@ func (f *finder) programs(dir string) {
 // toolchain's own, and otherwise only the pieces that programs load.
 func (f *finder) installation(root string) {
 	has := func(name string) bool { return exists(filepath.Join(root, name)) }
-	switch filepath.Base(root) {
-	case ".local":
-		if f.show(filepath.Join(root, "lib")) {
-			f.env["PYTHONUSERBASE"] = root
+	for _, install := range userInstalls {
+		if install.Folder != filepath.Base(root) {
+			continue
+		}
+		if f.show(filepath.Join(root, install.Show)) {
+			f.env[install.Variable] = filepath.Join(root, install.Value)
 		}
 		return
-	case ".cargo":
-		f.variable("RUSTUP_HOME", filepath.Join(root, "../.rustup"))
-		return
+	}
+	switch filepath.Base(root) {
 	case ".asdf":
 		f.variable("ASDF_DATA_DIR", root)
 	case "mise":
 		f.variable("MISE_DATA_DIR", root)
 	}
-	if slices.ContainsFunc(strings.Fields(installationMarks), has) && f.show(root) {
+	if slices.ContainsFunc(installationMarks, has) && f.show(root) {
 		return
 	}
 	if has(".git") || !f.allowed(root) {
@@ -227,17 +238,27 @@ func (f *finder) follow(name string) {
 		}
 		name = filepath.Clean(target)
 		dir := filepath.Dir(name)
-		before, _, isPackage := strings.Cut(name, "/node_modules/")
+		packages := packageFolderOf(name)
 		switch {
 		case withinAny(name, strings.Fields(systemFolders)), within(name, "/etc"):
-		case isPackage:
-			f.show(before + "/node_modules")
+		case packages != "":
+			f.show(packages)
 		case filepath.Base(dir) == "bin", within(dir, "/opt") && dir != "/opt":
 			f.programs(dir)
 		default:
 			f.show(name)
 		}
 	}
+}
+
+// packageFolderOf returns the outermost folder of packages that holds a file, or "".
+func packageFolderOf(file string) string {
+	for _, name := range packageFolders {
+		if before, _, found := strings.Cut(file, "/"+name+"/"); found {
+			return before + "/" + name
+		}
+	}
+	return ""
 }
 
 // secrets lists what to hide inside the folders that are shown.
@@ -250,7 +271,7 @@ func (f *finder) secrets() []string {
 		}
 	}
 	for _, dir := range slices.Compact(slices.Sorted(slices.Values(append(f.shown, "/usr", "/usr/local")))) {
-		for name := range strings.FieldsSeq(credentialFiles) {
+		for _, name := range credentialFiles {
 			name = filepath.Join(dir, name)
 			if info, err := os.Stat(name); err != nil || !info.IsDir() {
 				secrets = append(secrets, name)

@@ -42,7 +42,7 @@ func TestNodeIsFetchedOnlyIfTheInstalledOneWillNotDo(t *testing.T) {
 		"another project":      {files{"package.json": "{}", "web/package.json": engines("24")}, "npm test", ""},
 		"no version":           {files{"package.json": engines("$(evil)"), ".nvmrc": "22; evil"}, "npm test", ""},
 	} {
-		plan := detect(c.tree, c.check).OnNode(func() string { return "v20.11.0" })
+		plan := detect(c.tree, c.check)
 		if got := strings.TrimPrefix(commandsNamed(plan, "fetching Node"), "fetching Node "); got != c.want {
 			t.Errorf("%s: fetched %q, want %q", name, got, c.want)
 		}

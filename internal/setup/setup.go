@@ -1,78 +1,77 @@
-// Package setup works out how to install a tree's dependencies. It runs nothing.
+// Package setup plans how to install a tree's dependencies, by asking each language. It runs nothing.
 package setup
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/handoff-gate/handoff/internal/digest"
-	"github.com/handoff-gate/handoff/internal/shell"
+	"github.com/handoff-gate/handoff/internal/ecosystem"
+	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
 )
-
-// toolsDir holds the programs that setup has to fetch.
-const toolsDir = "$HOME/.cache/handoff-tools"
-
-// Input describes a tree, what will run in it, and the machine.
-type Input struct {
-	Files []string
-	// Read gives nothing for a file that it cannot read.
-	Read func(name string) []byte
-	// Checks is nil to prepare for any check.
-	Checks []Check
-	// GoVersion is the installed Go, such as go1.24.1, or empty if unknown.
-	GoVersion func() string
-	// Has reports whether a program is known to be installed.
-	Has func(program string) bool
-}
-
-// A Command is a bash script and its folder, relative to the tree.
-type Command struct {
-	Script, Dir string
-	// Name is what a reader would call it, such as "npm ci".
-	Name string
-	// HomeOnly is set if it writes nothing to the tree.
-	HomeOnly bool
-	// Key covers the script, its folder, and the manifests and locks that it may read.
-	Key string
-
-	language language
-}
 
 // A Plan is what a tree needs before its checks run.
 type Plan struct {
 	// Commands need the network. One that fails does not stop the others.
-	Commands []Command
+	Commands []lang.Command
 	// Builds fill build caches, after Commands. They run no test.
-	Builds []Command
-	// Key is a hash of the manifests, locks and commands.
+	Builds []lang.Command
+	// Key is a hash of the manifests, lock files and commands.
 	Key string
 
-	path, env, offline, sources []string
-	// nodeVersion is the version or range of Node that the project in nodeDir declares.
-	nodeVersion, nodeDir string
+	path, env, offlineEnv []string
+	importPaths           []lang.ImportPath
 }
 
-// Detect makes the plan from the manifests.
-func Detect(in Input) Plan {
-	t := newTree(in)
-	if t.wanted != 0 {
-		t.golang()
-		t.node()
-		t.python()
-		t.cargo()
+// Detect makes the plan from the manifests. With no checks, it prepares for any check.
+func Detect(tree *lang.Tree, checks []lang.Check, machine lang.Machine) Plan {
+	var plan Plan
+	scripts := sync.OnceValue(func() []lang.Check { return reachableScripts(tree, checks) })
+	needs := anyLanguage
+	if checks != nil {
+		needs = languagesOf(checks...)
 	}
-	t.plan.Key = digest.Of(t.plan.Commands, t.plan.Builds)
-	return t.plan
+	for _, l := range ecosystem.All {
+		if l.Install != nil && !needs.isEmpty() {
+			wanted := needs.has(l.Name)
+			plan.add(l, &lang.Planner{Tree: tree, Machine: machine, Checks: checks, Scripts: scripts, Wanted: wanted})
+		}
+	}
+	plan.Key = digest.Of(plan.Commands, plan.Builds)
+	return plan
 }
 
-// Given replaces the detected commands with a policy's. They run in order, and stop at a failure.
-func (p Plan) Given(scripts []string) Plan {
-	given := Plan{Builds: p.Builds, Key: digest.Of(p.Key, scripts)}
+func (p *Plan) add(l lang.Language, planner *lang.Planner) {
+	commands := l.Install(planner)
+	manifests := planner.ManifestDigests()
+	for _, c := range commands {
+		c.Language = l.Name
+		if c.Key == "" {
+			c.Key = digest.Of(c.Script, c.Dir, manifests)
+		}
+		p.Commands = lang.AppendNew(p.Commands, c)
+	}
+	p.Builds = append(p.Builds, planner.Builds...)
+	p.path = append(p.path, planner.Path...)
+	p.env = append(p.env, planner.Env...)
+	p.offlineEnv = append(p.offlineEnv, planner.OfflineEnv...)
+	p.importPaths = append(p.importPaths, planner.ImportPaths...)
+}
+
+// IsEmpty reports whether there is nothing to install or build.
+func (p Plan) IsEmpty() bool { return len(p.Commands) == 0 && len(p.Builds) == 0 }
+
+// WithScripts replaces the detected commands with a policy's. They run in order, and stop at a failure.
+func (p Plan) WithScripts(scripts []string) Plan {
+	plan := Plan{Builds: p.Builds, Key: digest.Of(p.Key, scripts)}
 	for _, script := range scripts {
-		given.Commands = append(given.Commands, Command{Script: script, Name: script, Dir: ".", Key: digest.Of(given.Key, script), language: anyLanguage})
+		command := lang.Command{Script: script, Name: script, Dir: ".", Key: digest.Of(plan.Key, script)}
+		plan.Commands = append(plan.Commands, command)
 	}
-	return given
+	return plan
 }
 
 // Prelude goes before a script that runs in dir, so that it finds what setup
@@ -85,42 +84,68 @@ func (p Plan) Prelude(dir string, offline bool) string {
 	if len(p.env) > 0 {
 		prelude += "export " + strings.Join(p.env, " ") + "; "
 	}
-	up := ""
-	if dir = path.Clean(dir); dir != "." {
-		up = strings.Repeat("../", strings.Count(dir, "/")+1)
+	toRoot := strings.Repeat("../", len(lang.Upward(path.Clean(dir)))-1)
+	for _, entry := range p.importPaths {
+		name := entry.Variable
+		prelude += "export " + name + `="${` + name + ":+$" + name + `:}$PWD"/` + lang.Quote(toRoot+entry.Dir) + "; "
 	}
-	for _, source := range p.sources {
-		prelude += `export PYTHONPATH="${PYTHONPATH:+$PYTHONPATH:}$PWD"/` + shell.Quote(up+source) + "; "
-	}
-	if offline && len(p.offline) > 0 {
-		prelude += "export " + strings.Join(p.offline, " ") + "; "
+	if offline && len(p.offlineEnv) > 0 {
+		prelude += "export " + strings.Join(p.offlineEnv, " ") + "; "
 	}
 	return prelude
 }
 
-// Concerns reports whether a check could fail for want of a command of the plan.
-func (p Plan) Concerns(c Command, check Check) bool {
-	if check.languages()&c.language == 0 {
+// Affects reports whether a check could fail because a command of the plan did.
+func (p Plan) Affects(c lang.Command, check lang.Check) bool {
+	needs := languagesOf(check)
+	switch {
+	case needs.isEmpty(), c.Language != "" && !needs.has(c.Language):
 		return false
-	}
-	if within(check.Dir, c.Dir) || check.enters(c.Dir) {
+	case check.Enters(c.Dir), needs.unknown && lang.Within(c.Dir, check.Dir):
 		return true
 	}
 	// A check that has a project of its own in this language is taken to stay in it.
-	return check.languages() == anyLanguage && within(c.Dir, check.Dir) || !slices.ContainsFunc(p.Commands, func(own Command) bool {
-		return own.language == c.language && (within(check.Dir, own.Dir) || own.Dir != "." && check.enters(own.Dir))
+	return !slices.ContainsFunc(p.Commands, func(own lang.Command) bool {
+		return own.Language == c.Language && check.Enters(own.Dir)
 	})
 }
 
-func within(name, dir string) bool {
-	name = path.Clean(name)
-	dir = path.Clean(dir)
-	return dir == "." || name == dir || strings.HasPrefix(name, dir+"/")
+// languages are those whose dependencies some checks may need.
+type languages struct {
+	names []string
+	// unknown is true if a check runs a program that we do not know, which may need any.
+	unknown bool
 }
 
-func appendNew(list []string, item string) []string {
-	if slices.Contains(list, item) {
-		return list
+var anyLanguage = languages{unknown: true}
+
+func (l languages) has(name string) bool { return l.unknown || slices.Contains(l.names, name) }
+
+func (l languages) isEmpty() bool { return !l.unknown && len(l.names) == 0 }
+
+// plainPrograms need no language's dependencies.
+const plainPrograms = "true false : exit cd echo printf test [ grep cat ls head tail wc sort diff cmp tee git " +
+	"sleep export set mkdir rm touch"
+
+// ownPrograms has a pattern for each of ecosystem.All.
+var ownPrograms = ecosystem.List(func(l lang.Language) []*regexp.Regexp {
+	return []*regexp.Regexp{regexp.MustCompile(`^(?:` + strings.Join(l.Patterns[lang.OwnProgram], "|") + `)$`)}
+})
+
+func languagesOf(checks ...lang.Check) (needs languages) {
+	for _, check := range checks {
+		if len(check.Calls) == 0 {
+			return anyLanguage
+		}
+		for _, call := range check.Calls {
+			program := path.Base(call[0])
+			i := slices.IndexFunc(ownPrograms, func(own *regexp.Regexp) bool { return own.MatchString(program) })
+			if i >= 0 {
+				needs.names = append(needs.names, ecosystem.All[i].Name)
+			} else if !lang.OneOf(program, plainPrograms) {
+				return anyLanguage
+			}
+		}
 	}
-	return append(list, item)
+	return needs
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
 	"github.com/handoff-gate/handoff/internal/setup"
 )
 
@@ -17,8 +18,8 @@ const (
 	crate   = "[package]\nname = \"a\"\n[dependencies]\n# why\nitoa = \"1\"\n"
 )
 
-func check(script string) setup.Check {
-	c := setup.Check{Script: script}
+func check(script string) lang.Check {
+	c := lang.Check{Script: script}
 	for call := range strings.SplitSeq(script, "&&") {
 		c.Calls = append(c.Calls, strings.Fields(call))
 	}
@@ -26,9 +27,12 @@ func check(script string) setup.Check {
 }
 
 func detect(tree files, script string) setup.Plan {
-	return setup.Detect(setup.Input{
-		Files: slices.Sorted(maps.Keys(tree)), Read: func(name string) []byte { return []byte(tree[name]) }, Checks: []setup.Check{check(script)},
-		GoVersion: func() string { return "go1.24.1" }, Has: func(program string) bool { return program == "pytest" },
+	read := func(name string) []byte { return []byte(tree[name]) }
+	return setup.Detect(lang.NewTree(slices.Sorted(maps.Keys(tree)), read), []lang.Check{check(script)}, lang.Machine{
+		Installed: func(program string) bool { return program == "pytest" },
+		Ask: func(command ...string) string {
+			return map[string]string{"go": "go1.24.1", "node": "v20.11.0"}[command[0]]
+		},
 	})
 }
 
@@ -39,22 +43,26 @@ func TestDetect(t *testing.T) {
 	}{
 		"no dependencies": {files{"go.mod": "module m\ngo 1.24\n", "package.json": `{"dependencies": {}}`, "requirements.txt": "# none\n",
 			"pyproject.toml": "[project]\nname = 'a'\ndependencies = []\n", "Cargo.toml": "[dependencies]\n\n[features]\na = []\n"}, "make", "", ""},
-		"a check that needs nothing": {files{"go.mod": goMod}, "grep -q a b", "", ""},
-		"vendored":                   {files{"go.mod": goMod, "vendor/modules.txt": ""}, "make", "", ""},
-		"newer Go":                   {files{"go.mod": goMod + "toolchain go1.30.2\n"}, "make", ".: fetching go1.30.2, .: go mod download", ""},
-		"subfolders":                 {files{"api/go.mod": goMod, "api/testdata/go.mod": goMod, "examples/a/package.json": nodeApp, "web/package.json": nodeApp}, "make", "api: go mod download, web: npm install", "--no-package-lock"},
-		"an example that is checked": {files{"examples/a/package.json": nodeApp}, "cd examples/a && npm test", "examples/a: npm install", ""},
-		"another language's folder":  {files{"go.mod": goMod, "web/package.json": nodeApp}, "go test", ".: go mod download", ""},
-		"byte order mark":            {files{"package.json": "\ufeff" + nodeApp, "package-lock.json": "{}"}, "npx tsc", ".: npm ci", ""},
-		"npm workspace":              {files{"package.json": `{"workspaces": ["p/*"]}`, "p/a/package.json": nodeApp, "site/package.json": nodeApp}, "npm test", ".: npm install, site: npm install", ""},
-		"pnpm workspace":             {files{"package.json": `{"packageManager": "pnpm@9.1.0+sha1.a"}`, "pnpm-workspace.yaml": "packages: ['p/**']", "p/a/b/package.json": nodeApp}, "pnpm test", ".: fetching pnpm, .: pnpm install", "pnpm@9.1.0\n"},
-		"yarn":                       {files{"package.json": nodeApp, "yarn.lock": "#\n__metadata:\n"}, "yarn test", ".: fetching yarn, .: yarn install", "@yarnpkg/cli-dist@4"},
-		"tools":                      {files{}, "npx --yes prettier@3 -c . && go run example.com/lint@v1.2.0 ./... && npx $(evil)", ".: go install example.com/lint@v1.2.0, .: npx prettier@3", ""},
-		"requirements":               {files{"requirements.txt": "a", "tests/requirements.txt": "b", "docs/requirements.txt": "c"}, "pytest && ruff check", ".: pip install, .: pip install ruff", "-r requirements.txt -r tests/requirements.txt"},
-		"extras":                     {files{"pyproject.toml": "[project.optional-dependencies]\ntest = ['a']\ngpu = ['b']\n"}, "pytest", ".: pip install", "-e '.[test]'"},
-		"uv":                         {files{"pyproject.toml": "[tool.uv.workspace]\nmembers = ['p/*']\n", "uv.lock": "v", "p/a/pyproject.toml": "[project]\ndependencies = ['a']\n"}, "pytest", ".: fetching uv, .: uv sync", "--frozen"},
-		"poetry":                     {files{"pyproject.toml": "[tool.poetry.dependencies]\npython = '3'\na = '1'\n"}, "pytest", ".: fetching poetry, .: poetry install", ""},
-		"cargo workspace":            {files{"Cargo.toml": "[workspace]\n", "a/Cargo.toml": crate, "b/Cargo.toml": crate}, "cargo test", ".: cargo fetch", "rm -f Cargo.lock"},
+		"a check that needs nothing":     {files{"go.mod": goMod}, "grep -q a b", "", ""},
+		"vendored":                       {files{"go.mod": goMod, "vendor/modules.txt": ""}, "make", "", ""},
+		"newer Go":                       {files{"go.mod": goMod + "toolchain go1.30.2\n"}, "make", ".: fetching go1.30.2, .: go mod download", ""},
+		"a toolchain with a suffix":      {files{"go.mod": goMod + "toolchain go1.30.2-$HOME\n"}, "make", ".: fetching go1.30.2, .: go mod download", `/go1.30.2"; fi`},
+		"a directive of a later Go":      {files{"go.mod": "module m\ngo 1.30\nfuture a b\n"}, "make", ".: fetching go1.30", ""},
+		"a Go workspace":                 {files{"go.work": "go 1.31.0\nuse ./a\n", "a/go.mod": goMod}, "make", ".: fetching go1.31.0, a: go mod download", ""},
+		"a go.mod that Go must complete": {files{"go.mod": "module m\nrequire example.com/dep main\n"}, "make", ".: go mod download", ""},
+		"subfolders":                     {files{"api/go.mod": goMod, "api/testdata/go.mod": goMod, "examples/a/package.json": nodeApp, "web/package.json": nodeApp}, "make", "api: go mod download, web: npm install", "--no-package-lock"},
+		"an example that is checked":     {files{"examples/a/package.json": nodeApp}, "cd examples/a && npm test", "examples/a: npm install", ""},
+		"another language's folder":      {files{"go.mod": goMod, "web/package.json": nodeApp}, "go test", ".: go mod download", ""},
+		"byte order mark":                {files{"package.json": "\ufeff" + nodeApp, "package-lock.json": "{}"}, "npx tsc", ".: npm ci", ""},
+		"npm workspace":                  {files{"package.json": `{"workspaces": ["p/*"]}`, "p/a/package.json": nodeApp, "site/package.json": nodeApp}, "npm test", ".: npm install, site: npm install", ""},
+		"pnpm workspace":                 {files{"package.json": `{"packageManager": "pnpm@9.1.0+sha1.a"}`, "pnpm-workspace.yaml": "packages: ['p/**']", "p/a/b/package.json": nodeApp}, "pnpm test", ".: fetching pnpm, .: pnpm install", "pnpm@9.1.0\n"},
+		"yarn":                           {files{"package.json": nodeApp, "yarn.lock": "#\n__metadata:\n"}, "yarn test", ".: fetching yarn, .: yarn install", "@yarnpkg/cli-dist@4"},
+		"tools":                          {files{}, "npx --yes prettier@3 -c . && go run example.com/lint@v1.2.0 ./... && npx $(evil)", ".: go install example.com/lint@v1.2.0, .: npx prettier@3", ""},
+		"requirements":                   {files{"requirements.txt": "a", "tests/requirements.txt": "b", "docs/requirements.txt": "c"}, "pytest && ruff check", ".: pip install, .: pip install ruff", "-r requirements.txt -r tests/requirements.txt"},
+		"extras":                         {files{"pyproject.toml": "[project.optional-dependencies]\ntest = ['a']\ngpu = ['b']\n"}, "pytest", ".: pip install", "-e '.[test]'"},
+		"uv":                             {files{"pyproject.toml": "[tool.uv.workspace]\nmembers = ['p/*']\n", "uv.lock": "v", "p/a/pyproject.toml": "[project]\ndependencies = ['a']\n"}, "pytest", ".: fetching uv, .: uv sync", "--frozen"},
+		"poetry":                         {files{"pyproject.toml": "[tool.poetry.dependencies]\npython = '3'\na = '1'\n"}, "pytest", ".: fetching poetry, .: poetry install", ""},
+		"cargo workspace":                {files{"Cargo.toml": "[workspace]\n", "a/Cargo.toml": crate, "b/Cargo.toml": crate}, "cargo test", ".: cargo fetch", "rm -f Cargo.lock"},
 	} {
 		var names []string
 		scripts := ""
@@ -81,7 +89,7 @@ func TestFailureConcernsOnlyItsChecks(t *testing.T) {
 	plan := detect(files{"go.mod": goMod, "package.json": nodeApp, "site/package.json": nodeApp}, "make")
 	site := plan.Commands[2]
 	for script, want := range map[string]bool{"go test": false, "npm test": false, "cd site && npm test": true, "make": true} {
-		if got := plan.Concerns(site, check(script)); got != want {
+		if got := plan.Affects(site, check(script)); got != want {
 			t.Errorf("%s: concerned = %v", script, got)
 		}
 	}

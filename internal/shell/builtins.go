@@ -6,10 +6,12 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
 )
 
 // examining commands judge output or files, and so may notice a failure whose status was dropped.
-var examining = startsWith(`[ef]?grep|rg|diff|cmp|jq|awk|python[\d.]*|node|\S+\.sh|sh|bash`)
+var examining = commands(lang.ExaminesOutput, `[ef]?grep|rg|diff|cmp|jq|awk|\S+\.sh|sh|bash`)
 
 // simple follows a simple command.
 func (p *process) simple(expr *syntax.CallExpr, stmt *syntax.Stmt) status {
@@ -41,7 +43,8 @@ func (p *process) call(call Call) status {
 		p.ran = p.ran || slices.Contains(p.failing, "false")
 		return failed
 	case "exit", "return":
-		p.exited, p.returned = call[0] == "exit", call[0] == "return"
+		p.exited = call[0] == "exit"
+		p.returned = call[0] == "return"
 		if len(call) == 1 {
 			return p.last
 		}
@@ -49,7 +52,7 @@ func (p *process) call(call Call) status {
 	case "set":
 		p.setOptions(call[1:])
 	case "trap":
-		if len(call) > 2 && (slices.Contains(call[2:], "EXIT") || call[2] == "0" || call[2] == "ERR" && call[1] == "exit 0") {
+		if trapsExit(call) {
 			p.onExit = call[1]
 		} else if slices.Contains(call, "ERR") {
 			p.unsure = true
@@ -57,7 +60,7 @@ func (p *process) call(call Call) status {
 	case "wait":
 		// A bare `wait` always succeeds.
 		if len(call) > 1 {
-			return p.job
+			return p.background
 		}
 	case "break", "continue":
 		p.unsure = true
@@ -75,9 +78,18 @@ func (p *process) call(call Call) status {
 		p.unsure = p.unsure || p.ran
 	}
 	if p.captured && examining.MatchString(text) {
-		p.judge = text
+		p.examiner = text
 	}
 	return passed
+}
+
+// trapsExit reports whether a `trap` command decides the shell's exit status.
+func trapsExit(trap Call) bool {
+	if len(trap) < 3 {
+		return false
+	}
+	passesOnError := trap[1] == "exit 0" && trap[2] == "ERR"
+	return passesOnError || trap[2] == "0" || slices.Contains(trap[2:], "EXIT")
 }
 
 func (p *process) nested(call Call, script string) status {
@@ -106,7 +118,8 @@ func (p *process) setOptions(words []string) {
 			p.pipefail = on
 		case strings.HasPrefix(word, "--"):
 		case strings.HasPrefix(word, "-"), strings.HasPrefix(word, "+"):
-			if on = word[0] == '-'; strings.Contains(word, "e") {
+			on = word[0] == '-'
+			if strings.Contains(word, "e") {
 				p.errexit = on
 			}
 		}

@@ -6,21 +6,27 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/handoff-gate/handoff/internal/ecosystem"
+	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
 )
 
 var (
 	// inert commands say nothing about the code by succeeding.
-	inert = startsWith(`echo|printf|true|:|cd|pushd|popd|pwd|sleep|set|shopt|trap|unset|umask|kill|tee|date|exit|return|wait`,
+	inert = startsWith(
+		`echo|printf|true|:|cd|pushd|popd|pwd|sleep|set|shopt|trap|unset|umask|kill|tee|date|exit|return|wait`,
 		`(cat|head|tail|sort|less|nl|wc)( -\S+| \d+)*$`)
-	printsOnly = regexp.MustCompile(`^(python[\d.]* -c|node (-e|--eval)|ruby -e) (\s*((print|console\.log|puts)[( ]\s*('[^']*'|"[^"]*"|\d*)\s*\)?|pass|import sys|(sys\.|process\.)?exit\(0?\));?)*\s*$`)
-	// disarming finds the option that tells a runner not to run, or not to fail.
-	disarming = []*regexp.Regexp{
-		regexp.MustCompile(` (--help|--version|--collect-only|--co|--listTests|--list-tests|--showConfig|--exit-zero|--issues-exit-code[= ]0|--fail-never|-Dmaven\.test\.failure\.ignore(?:=true)?)(?: |$)`),
-		regexp.MustCompile(`^go test(?: .*)? (-list|-n|-count[= ]0|-exec[= ](?:/bin/)?true)(?:[ =]|$)`),
-		regexp.MustCompile(`^g?make(?: .*)? (-[sk]*[ni][sk]*|--dry-run|--just-print|--ignore-errors)(?: |$)`),
-		regexp.MustCompile(`^(?:cargo test|playwright test|rspec|mocha|gradlew?)(?: .*)? (--list|--dry-run)(?: |$)`),
-	}
-	listsFiles = regexp.MustCompile(`^(?:gofmt|gofumpt|goimports) `)
+	printCall  = ecosystem.Pattern(lang.PrintFunction) + `[( ]\s*('[^']*'|"[^"]*"|\d*)\s*\)?`
+	printsOnly = regexp.MustCompile(
+		`^` + ecosystem.Pattern(lang.Evaluates) + ` (\s*` + ecosystem.Pattern(lang.InertCode, printCall) + `;?)*\s*$`)
+
+	// The first group that matches in each of these is an option that tells a runner not to run, or not to fail.
+	skipsTests      = regexp.MustCompile(` (` + ecosystem.Pattern(lang.SkipsTests) + `)(?: |$)`)
+	disarmingOption = regexp.MustCompile(
+		` (` + ecosystem.Pattern(lang.DisarmingOption, `--help|--version`) + `)(?: |$)`)
+	disarmedCommand = commands(lang.Disarmed)
+
+	listsFiles = regexp.MustCompile(`^` + ecosystem.Pattern(lang.ListsFiles) + ` `)
 )
 
 // Hollow says why a failure could not reach the script's exit status, or "" if it could or we cannot tell.
@@ -53,7 +59,8 @@ func Hollow(script string) string {
 		}
 	}
 	// A script that fails when every command passes expects a failure, as `! grep` does.
-	reaches, why := passing.status != passed || passing.asserts, ""
+	reaches := passing.status != passed || passing.asserts
+	var why string
 	for _, call := range checks {
 		if passing.functions[call[0]] != nil {
 			continue
@@ -83,22 +90,24 @@ func Hollow(script string) string {
 // masking says what keeps one command's failure from the exit status, and whether another command stands in for it.
 func masking(file *syntax.File, call Call, passing *trace) (reason string, excused bool) {
 	t := traceOf(file, call.String())
-	// In `a || b`, a second way of running the check has the last word, so it must fail too.
-	for len(t.failing) < maxRetries && t.rescuer.retries(call) {
-		t = traceOf(file, append(t.failing, t.rescuer.String())...)
+	// In `a || b`, b may run the check again and decide the status, so it must fail too.
+	for len(t.failing) < maxRetries && t.fallback.retries(call) {
+		t = traceOf(file, append(t.failing, t.fallback.String())...)
 	}
-	ignored := t.hidden != "" && !t.captured && t.rescuer != nil && inert.MatchString(t.rescuer.String())
+	ignored := t.hidden != "" && !t.captured && t.fallback != nil && inert.MatchString(t.fallback.String())
 	switch {
 	case t.unsure, t.status != passing.status, t.status != passed && !ignored:
 		return "", false
 	case !t.ran:
-		return "the check is never reached", passing.fallbacks[call.String()]
+		return "the check is never reached", passing.skipped[call.String()]
 	}
-	excused = listsFiles.MatchString(call.String()) && t.captured ||
-		t.judge != "" && traceOf(file, t.judge).status != passed
+	listIsCaptured := listsFiles.MatchString(call.String()) && t.captured
+	outputIsChecked := t.examiner != "" && traceOf(file, t.examiner).status != passed
+	excused = listIsCaptured || outputIsChecked
 	return cmp.Or(t.hidden, "a later command replaces its exit status"), excused
 }
 
+// retries reports whether c is another way of running the first command's check.
 func (c Call) retries(first Call) bool {
 	if c == nil || inert.MatchString(c.String()) || c.purpose() != Verifies || c.disarmedBy() != "" {
 		return false
@@ -112,17 +121,18 @@ const (
 	maxRetries = 5
 )
 
+// disarmedBy returns the option that keeps a check from running or failing, or "".
 func (c Call) disarmedBy() string {
 	if c.kind() == 0 && !strings.HasSuffix(c.Program(), "make") {
 		return ""
 	}
 	text := c.String()
-	if found := skipsTests.FindStringSubmatch(text); found != nil && c.kind() == Test {
-		return found[1]
+	if m := skipsTests.FindStringSubmatch(text); m != nil && c.kind() == Test {
+		return m[1]
 	}
-	for _, pattern := range disarming {
-		if found := pattern.FindStringSubmatch(text); found != nil {
-			return found[1]
+	for _, pattern := range []*regexp.Regexp{disarmingOption, disarmedCommand} {
+		if m := pattern.FindStringSubmatch(text); m != nil {
+			return cmp.Or(m[1:]...)
 		}
 	}
 	return ""

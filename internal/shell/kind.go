@@ -5,17 +5,20 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/handoff-gate/handoff/internal/ecosystem"
+	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
 )
 
 // A Kind is a set of things that a check can show.
-type Kind int
+type Kind = lang.Kind
 
 // The kinds.
 const (
-	Test Kind = 1 << iota
-	Lint
-	Build
-	Types
+	Test  = lang.Test
+	Lint  = lang.Lint
+	Build = lang.Build
+	Types = lang.Types
 )
 
 // tools are matched against the start of a call. The first match decides.
@@ -23,33 +26,23 @@ var tools = []struct {
 	kind    Kind
 	pattern *regexp.Regexp
 }{
-	{0, startsWith(`(golangci-lint|mypy|tsc|jest|eslint|vitest) (cache|init|--init|--clearCache)`)},
-	{Build | Types, startsWith(`go test( .*)? -c`, `cargo test( .*)? --no-run`)},
-	{Test, startsWith(
-		`go( -C \S+)? test|gotestsum|ginkgo|py\.?test(-3)?|unittest|nose2|doctest|tox|nox|(manage\.py|django|setup\.py) test`,
-		`jest|vitest|mocha|ava|tap|jasmine|karma|bats|ctest|rspec|phpunit|pest|prove|cypress run|(node|tsx)( .*)? --test`,
-		`cargo( \+\S+)? (test|nextest)|(deno|dotnet|mix|swift|dart|flutter|zig build|bazel|rails|playwright|ng|react-scripts|php artisan|sbt) test`)},
-	{Lint, startsWith(
-		`go( -C \S+)? vet|golangci-lint|staticcheck|revive|ruff (check|\.)|flake8|pylint|pyflakes|pycodestyle|eslint|oxlint|stylelint|biome (check|lint|ci)`,
-		`rubocop|standardrb|shellcheck|hadolint|yamllint|markdownlint(-cli2)?|actionlint|phpcs|ktlint|swiftlint|clang-tidy|pre-commit run`,
-		`cargo( \+\S+)? clippy|(deno|next|ng) lint|mix credo|(dart|flutter) analyze|(gofmt|gofumpt|goimports|shfmt)( .*)? -[ld]`,
-		`(prettier|black|isort|rustfmt|(ruff|mix|dotnet) format|(cargo|deno|terraform) fmt)( .*)? (--?check\S*|-c|--list-different|--verify-no-changes)`)},
-	{Types | Build, startsWith(`(vue-)?tsc|go( -C \S+)? build|cargo( \+\S+)? (build|check)|(dotnet|swift) build|javac`)},
-	{Types, startsWith(`mypy|(based)?pyright|(pyre|ty|flow|deno) check|svelte-check|phpstan|srb tc`)},
-	{Build, startsWith(`(vite|next|nuxt|astro|ng|docker|bazel|zig|uv|poetry|mkdocs) build|webpack|rollup|esbuild|cmake --build|ninja|mix compile|compileall|py_compile|gcc|g\+\+|clang|rustc|make$`)},
+	{0, startsWith(ecosystem.Pattern(lang.HasInit) + ` (cache|init|--init|--clearCache)`)},
+	{Build | Types, commands(lang.CompilesTests)},
+	{Test, commands(lang.RunsTests)},
+	{Lint, commands(lang.Lints,
+		ecosystem.Pattern(lang.Formats)+`( .*)? (--?check\S*|-c|--list-different|--verify-no-changes)`)},
+	{Build | Types, commands(lang.Compiles)},
+	{Types, commands(lang.ChecksTypes)},
+	{Build, commands(lang.Builds)},
 }
 
 var (
-	pythonModule = regexp.MustCompile(`^(python[\d.]*|coverage run)( -\S+( error\S*| dev)?)*? -m |^python[\d.]* |^(go tool|c8|nyc) `)
-	taskRunner   = regexp.MustCompile(`^(npm|pnpm|yarn|bun|make|gmake|just|task|rake|mage|turbo|nx|composer|hatch|deno)$`)
-	jvmBuilder   = regexp.MustCompile(`^(mvnw?|gradlew?)$`)
-	interpreter  = regexp.MustCompile(`^((ba|da|z)?sh|python[\d.]*|node|tsx|ts-node|ruby|perl|php)$`)
-	nameWord     = regexp.MustCompile(`[A-Z]?[a-z\d]+`)
-	skipsTests   = regexp.MustCompile(` (-DskipTests(=true)?|-Dmaven\.test\.skip(=true)?|(-x|--exclude-task) test)( |$)`)
-	// chore marks a task or script that works around the checks, like `test-db-down`.
-	chore = regexp.MustCompile(`(?i)(^|[^a-z])(clean(up)?|setup|teardown|install|deps|up|down|stop|start|seed|reset|fix|add)([^a-z]|$)`)
-	// valued are options of task runners whose value is the next word.
-	valued = []string{"-C", "-f", "--prefix", "--filter", "-F", "--cwd", "--dir", "--workspace", "workspace", "-pl", "-p", "-x"}
+	launcher     = regexp.MustCompile(`^` + ecosystem.Pattern(lang.Launcher) + ` `)
+	taskRunner   = ecosystem.Exactly(lang.TaskRunner)
+	targetRunner = ecosystem.Exactly(lang.TargetRunner)
+	interpreter  = ecosystem.Exactly(lang.Interpreter, `(ba|da|z)?sh`)
+	// valuedTaskOptions take the next word as their value.
+	valuedTaskOptions = strings.Fields("-C -f --prefix --filter -F --cwd --dir --workspace workspace -pl -p -x")
 )
 
 // KindOf tells what a script checks, or 0 if that is unknown.
@@ -66,23 +59,26 @@ func (c Call) kind() Kind {
 	if c.purpose() != Verifies {
 		return 0
 	}
-	text := pythonModule.ReplaceAllString(c.String(), "")
+	text := launcher.ReplaceAllString(c.String(), "")
 	for _, tool := range tools {
 		if tool.pattern.MatchString(text) {
 			return tool.kind
 		}
 	}
-	switch {
-	case jvmBuilder.MatchString(c.Program()):
-		return c.jvmKind()
-	case taskRunner.MatchString(c.Program()):
+	for _, l := range ecosystem.All {
+		if l.KindOf == nil {
+			continue
+		}
+		if kind, ok := l.KindOf(lang.Invocation{Program: c.Program(), Operands: c.operands(), Line: c.String()}); ok {
+			return kind
+		}
+	}
+	if taskRunner.MatchString(c.Program()) {
 		return c.taskKind()
-	case text == "build":
-		return Build
 	}
 	file := c.file()
-	kind := kindOfName(path.Base(file))
-	if kind == 0 && slices.Contains([]string{"test", "tests", "spec"}, path.Dir(file)) && !chore.MatchString(file) {
+	kind := lang.KindOfName(path.Base(file))
+	if kind == 0 && lang.OneOf(path.Dir(file), "test tests spec") && !lang.IsSupportTask(file) {
 		return Test
 	}
 	return kind
@@ -91,7 +87,7 @@ func (c Call) kind() Kind {
 // operands are the words before `--` that are neither options nor their values.
 func (c Call) operands() (words []string) {
 	for i := 1; i < len(c) && c[i] != "--"; i++ {
-		if slices.Contains(valued, c[i]) {
+		if slices.Contains(valuedTaskOptions, c[i]) {
 			i++
 		} else if !strings.HasPrefix(c[i], "-") && !strings.Contains(c[i], "=") {
 			words = append(words, c[i])
@@ -108,9 +104,9 @@ func (c Call) taskKind() (kind Kind) {
 	if len(words) == 0 {
 		return 0
 	}
-	if strings.HasSuffix(c.Program(), "make") || c.Program() == "rake" {
+	if targetRunner.MatchString(c.Program()) {
 		for _, target := range words {
-			kind |= kindOfName(target)
+			kind |= lang.KindOfName(target)
 		}
 		return kind
 	}
@@ -118,58 +114,9 @@ func (c Call) taskKind() (kind Kind) {
 		return Test
 	}
 	// `yarn eslint .` runs a program where no script has that name.
-	if kind = kindOfName(words[0]); kind == 0 && !taskRunner.MatchString(words[0]) {
+	kind = lang.KindOfName(words[0])
+	if kind == 0 && !taskRunner.MatchString(words[0]) {
 		kind = c[1+slices.Index(c[1:], words[0]):].kind()
-	}
-	return kind
-}
-
-func (c Call) jvmKind() (kind Kind) {
-	for _, goal := range c.operands() {
-		switch goal[strings.LastIndex(goal, ":")+1:] {
-		case "verify", "package", "install", "build":
-			kind |= Test | Build | Types
-		case "compile", "assemble", "compileJava":
-			kind |= Build | Types
-		case "check":
-			if kind |= Lint; strings.HasPrefix(c.Program(), "gradle") {
-				kind |= Test
-			}
-		default:
-			kind |= kindOfName(goal)
-		}
-	}
-	if kind&Build != 0 && skipsTests.MatchString(c.String()) {
-		kind &^= Test
-	}
-	return kind
-}
-
-// kindOfName reads the name of a task or a script.
-func kindOfName(name string) (kind Kind) {
-	if chore.MatchString(name) {
-		return 0
-	}
-	words := nameWord.FindAllString(strings.TrimSuffix(name, ".sh"), -1)
-	for _, word := range words {
-		switch strings.ToLower(word) {
-		case "test", "tests", "runtests", "spec", "e2e", "unit", "coverage":
-			kind |= Test
-		case "lint", "vet", "clippy":
-			kind |= Lint
-		case "fmt", "format":
-			if slices.Contains(words, "check") {
-				kind |= Lint
-			}
-		case "build", "compile":
-			kind |= Build
-		case "typecheck", "type", "types":
-			kind |= Types
-		case "check", "ci", "verify":
-			if len(words) == 1 {
-				kind |= Test | Lint | Build | Types
-			}
-		}
 	}
 	return kind
 }
@@ -184,10 +131,13 @@ func (c Call) file() string {
 	}
 	isShell := strings.HasSuffix(c.Program(), "sh")
 	for i := 1; i < len(c); i++ {
-		switch word := c[i]; {
-		case slices.Contains([]string{"-", "-c", "-m", "--test", "--eval"}, word), !isShell && (word == "-e" || word == "-p"):
+		word := c[i]
+		isCode := lang.OneOf(word, "- -c -m --test --eval") || (!isShell && lang.OneOf(word, "-e -p"))
+		isSetOption := isShell && strings.HasPrefix(word, "-") && strings.HasSuffix(word, "o") // as in -eo pipefail
+		switch {
+		case isCode:
 			return ""
-		case slices.Contains([]string{"-W", "-X", "-I", "-r", "--require", "--import", "--loader"}, word), isShell && word[:min(1, len(word))] == "-" && strings.HasSuffix(word, "o"):
+		case isSetOption, lang.OneOf(word, "-W -X -I -r --require --import --loader"):
 			i++
 		case !strings.HasPrefix(word, "-"):
 			return word
@@ -197,7 +147,7 @@ func (c Call) file() string {
 }
 
 // installed matches paths that are not the repository's own, or that the shell would expand.
-var installed = regexp.MustCompile(`^(\.\.(/|$)|[/~])|[$*]|(^|/)(node_modules|\.?venv|vendor|target)/`)
+var installed = regexp.MustCompile(`^(\.\.(/|$)|[/~])|[$*]|(^|/)` + ecosystem.Pattern(lang.Installed, `vendor`) + `/`)
 
 // Scripts lists the repository's own scripts that a script executes directly, relative to its root.
 func Scripts(script string) (paths []string) {
@@ -205,16 +155,24 @@ func Scripts(script string) (paths []string) {
 	folder := "."
 	for _, call := range all {
 		if call[0] == "cd" && len(call) == 2 {
-			if folder = path.Join(folder, call[1]); checkout.MatchString(call[1]) {
-				folder = "."
-			} else if path.IsAbs(call[1]) {
-				folder = call[1]
-			}
+			folder = afterCd(folder, call[1])
 		} else if file := call.file(); file != "" && !path.IsAbs(file) {
-			if file = path.Join(folder, file); !installed.MatchString(file) && !slices.Contains(paths, file) {
-				paths = append(paths, file)
+			file = path.Join(folder, file)
+			if !installed.MatchString(file) {
+				paths = lang.AppendNew(paths, file)
 			}
 		}
 	}
 	return paths
+}
+
+// afterCd is the working folder after `cd target`. The author's own checkout counts as the root.
+func afterCd(folder, target string) string {
+	switch {
+	case checkout.MatchString(target):
+		return "."
+	case path.IsAbs(target):
+		return target
+	}
+	return path.Join(folder, target)
 }

@@ -4,6 +4,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/handoff-gate/handoff/internal/ecosystem"
+	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
 )
 
 // A Purpose is what a listed command is for. Agents list more than their checks.
@@ -24,30 +27,25 @@ const (
 // Each table is matched against the start of a call.
 var (
 	looking = startsWith(
-		`cd|pushd|popd|pwd|ls|tree|cat|nl|head|tail|sed -n|wc|less|stat|du|file|which|whoami|date|uname|printenv|env|sleep|sort|uniq`,
-		`git (--no-pager )?(status|log|show|diff|branch|remote|rev-parse|ls-files|blame)`, `[\w.-]+ (--version|version)$`)
+		`cd|pushd|popd|pwd|ls|tree|cat|nl|head|tail|sed -n|wc|less|stat|du|file|which|whoami|date|uname|printenv|env`,
+		`sleep|sort|uniq|[\w.-]+ (--version|version)$`,
+		`git (--no-pager )?(status|log|show|diff|branch|remote|rev-parse|ls-files|blame)`)
 	asserting = regexp.MustCompile(`^git .* --(check|exit-code|quiet|error-unmatch|verify)\b`)
-	preparing = startsWith(
-		`(npm|pnpm|yarn|bun)( --?[\w-]+([= ][^- ]\S*)?)* (install|i|ci|add)`, `yarn( --[\w-]+)*$`, `corepack|nvm|source|\.`,
-		`(python[\d.]* -m |uv )?pip[\d.]* install`, `python[\d.]* -m venv`, `uv (sync|venv|lock$)`, `(poetry|pipenv|pdm|bundle|composer|gem|brew|pod|playwright|pre-commit) install`,
-		`go (mod (download|tidy$|vendor)|get)`, `cargo (fetch|install)`, `rustup`, `mix deps\.get`, `dotnet restore`, `apt(-get)?|apk`,
-		`(make|just) (install|setup|deps|bootstrap)$`, `git (add|commit|push|pull|fetch|checkout|switch|rebase|stash)`, `gh pr`,
-		`(rails|rake) db:\w+`, `(python[\d.]* )?manage\.py migrate$`, `alembic upgrade`, `prisma (migrate (dev|deploy)|db)`, `mix ecto\.\w+`,
-		`(npm run|pnpm( run)?|yarn( run)?|make) (db[:-])?(migrate|seed)`, `docker[ -]compose( -f \S+)? (up .*(-d|--detach)|up -d|down)`)
-	serving = startsWith(
-		`(npm|pnpm|yarn|bun)( --?[\w-]+([= ][^- ]\S*)?)*( run)? ((dev|start|serve|preview|watch)(:\S+)?|\S+:(dev|watch|serve)|storybook)`,
-		`(make|just|task) (dev|run|serve|server|start|watch)`, `vite( dev| serve| preview|$| --)`, `(next|nuxt|astro|wrangler|expo) (dev|start)`,
-		`(python[\d.]* -m )?(http\.server|uvicorn|gunicorn|flask( --app \S+)? run|streamlit run|mkdocs serve|jupyter (lab|notebook))`,
-		`(python[\d.]* )?manage\.py runserver`, `rails (s|server)`, `mix phx\.server`, `(hugo|jekyll|ng|webpack|php artisan) serve(r)?`,
-		`nodemon|http-server|live-server|serve|air|watch|cargo watch|dotnet watch|tail -f|php -S`, `docker[ -]compose( -f \S+)? up( --build)?( \w[\w-]*)*$`,
-		`(node|tsx|bun|python[\d.]*|go run|ruby) (\S*/)?server(\.\w+|/main\.go)?$`, `.* --watch(All)?`, `(gradlew?|mvnw?) (bootRun|spring-boot:run)`)
+	preparing = commands(lang.Prepares, `source|\.|git (add|commit|push|pull|fetch|checkout|switch|rebase|stash)|gh pr`)
+	serving   = commands(lang.Serves, `watch|tail -f|.* --watch(All)?`)
 )
 
+// startsWith matches a command whose first words match one of the patterns.
 func startsWith(patterns ...string) *regexp.Regexp {
 	return regexp.MustCompile(`^(?:` + strings.Join(patterns, "|") + `)(?: |$)`)
 }
 
-// PurposeOf takes whatever it does not know for a check.
+// commands is startsWith for every language's commands of a topic, and for more.
+func commands(topic lang.Topic, more ...string) *regexp.Regexp {
+	return startsWith(ecosystem.Pattern(topic, more...))
+}
+
+// PurposeOf tells what a script is for. A command that it does not know counts as a check.
 func PurposeOf(script string) Purpose {
 	all, ok := Calls(script)
 	if !ok || len(all) == 0 {
@@ -58,7 +56,7 @@ func PurposeOf(script string) Purpose {
 		purposes[i] = call.purpose()
 	}
 	// A script that starts a server and tests it must run: only its test could tell us anything.
-	if slices.Contains(purposes, Verifies) || isCompound(script) && !slices.Contains(purposes, Serves) {
+	if slices.Contains(purposes, Verifies) || (hasShellTest(script) && !slices.Contains(purposes, Serves)) {
 		return Verifies
 	}
 	return slices.Max(purposes)
@@ -76,7 +74,7 @@ func (c Call) purpose() Purpose {
 	return Verifies
 }
 
-// isCompound spots the shell's own tests, which are no calls: `[[ -z $(git status -s) ]]`, `! ls x`.
-func isCompound(script string) bool {
+// hasShellTest spots the shell's own tests, which are not calls: `[[ -z $(git status -s) ]]`, `! ls x`.
+func hasShellTest(script string) bool {
 	return strings.Contains(script, "[[") || strings.Contains(script, "((") || strings.HasPrefix(script, "! ")
 }

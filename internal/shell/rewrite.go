@@ -7,6 +7,9 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/handoff-gate/handoff/internal/ecosystem"
+	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
 )
 
 // An edit replaces a span of a script.
@@ -17,11 +20,14 @@ type edit struct {
 
 var (
 	// checkout matches the places where agents keep their copy of a repository.
-	checkout = regexp.MustCompile(`^(~|\$HOME|\$\{HOME\}|/(home|Users|root|workspaces?|work|app|repo|src|code|projects?|testbed|mnt|sandbox))(/[\w.@+ -]+)*/?$`)
+	checkout = regexp.MustCompile(`^(~|\$HOME|\$\{HOME\}|` +
+		`/(home|Users|root|workspaces?|work|app|repo|src|code|projects?|testbed|mnt|sandbox))(/[\w.@+ -]+)*/?$`)
 	// privateProgram matches a program that is installed on its author's machine only.
-	privateProgram = regexp.MustCompile(`^(~|\$HOME|\$\{HOME\}|/home|/Users|/root|/(.*/)?(\.?venvs?|\.?virtualenvs|\w*conda\d?))/(.*/)?(\.?bin|shims)/[\w.+-]+$`)
-	displayFilter  = regexp.MustCompile(`^((head|tail|less|more|cat|nl)( -\S+| \+?\d+[kKM]?)*|cut .*|sed -n ((\d+|\$|/[^/]*/),?|[p; ])+)$`)
-	stopsReading   = regexp.MustCompile(`^(head|[ef]?grep( .*)? (-[a-zA-Z]*[qml]\w*|--quiet|--silent|--max-count\S*))( |$)`)
+	privateProgram = regexp.MustCompile(`^(~|\$HOME|\$\{HOME\}|/home|/Users|/root|/(.*/)?` +
+		ecosystem.Pattern(lang.PrivateInstall) + `)/(.*/)?(\.?bin|shims)/[\w.+-]+$`)
+	displayFilter = regexp.MustCompile(
+		`^((head|tail|less|more|cat|nl)( -\S+| \+?\d+[kKM]?)*|cut .*|sed -n ((\d+|\$|/[^/]*/),?|[p; ])+)$`)
+	stopsReading = startsWith(`head|[ef]?grep( .*)? (-[a-zA-Z]*[qml]\w*|--quiet|--silent|--max-count\S*)`)
 )
 
 // Runnable returns the script as it must run here to mean what it meant to its author.
@@ -36,8 +42,8 @@ func runnable(script string, depth int, logged bool) string {
 	if depth == 0 {
 		r.enterTree(file)
 	}
-	for _, stmt := range file.Stmts {
-		if logged {
+	if logged {
+		for _, stmt := range file.Stmts {
 			r.dropFilters(stmt)
 		}
 	}
@@ -62,6 +68,10 @@ type rewriter struct {
 	logged  map[*syntax.CallExpr]bool // commands whose output goes to the log
 }
 
+func (r *rewriter) source(node syntax.Node) string {
+	return r.script[node.Pos().Offset():node.End().Offset()]
+}
+
 func (r *rewriter) replace(node syntax.Node, with string) {
 	r.edits = append(r.edits, edit{node.Pos().Offset(), node.End().Offset(), with})
 }
@@ -78,9 +88,10 @@ func (r *rewriter) visit(node syntax.Node) bool {
 		}
 	case *syntax.BinaryCmd:
 		// Whatever the reader leaves is drained, so that the writer does not die of SIGPIPE.
-		if call := callOf(node.Y.Cmd); isPipe(node) && len(call) > 0 && stopsReading.MatchString(call.String()) && !r.dropped[node.Y] && !endless(node.X) {
-			from, to := node.Y.Cmd.Pos().Offset(), node.Y.Cmd.End().Offset()
-			r.edits = append(r.edits, edit{from, to, "( " + r.script[from:to] + " && s=0 || s=$?; cat >/dev/null; exit $s )"})
+		call := callOf(node.Y.Cmd)
+		closesPipe := isPipe(node) && len(call) > 0 && stopsReading.MatchString(call.String())
+		if closesPipe && !r.dropped[node.Y] && !endless(node.X) {
+			r.replace(node.Y.Cmd, "( "+r.source(node.Y.Cmd)+" && s=0 || s=$?; cat >/dev/null; exit $s )")
 		}
 	case *syntax.CallExpr:
 		call := callOf(node)
@@ -109,18 +120,16 @@ func (r *rewriter) nested(node *syntax.CallExpr, call Call) {
 		return
 	}
 	for _, word := range node.Args {
-		written := r.script[word.Pos().Offset():word.End().Offset()]
-		if written != "'"+inner+"'" && (written != `"`+inner+`"` || strings.ContainsAny(inner, "$`")) {
+		singleQuoted := r.source(word) == "'"+inner+"'"
+		doubleQuoted := r.source(word) == `"`+inner+`"` && !strings.ContainsAny(inner, "$`")
+		if !singleQuoted && !doubleQuoted {
 			continue
 		}
 		if changed := runnable(inner, r.depth+1, r.logged[node]); changed != inner {
-			r.replace(word, Quote(changed))
+			r.replace(word, lang.Quote(changed))
 		}
 	}
 }
-
-// Quote makes a text into one word for the shell.
-func Quote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
 
 // enterTree turns a leading `cd` to the author's checkout into one to the same place in ours.
 func (r *rewriter) enterTree(file *syntax.File) {
@@ -134,7 +143,7 @@ func (r *rewriter) enterTree(file *syntax.File) {
 		if len(call) == 2 && call[0] == "cd" && checkout.MatchString(call[1]) && !strings.Contains(call[1], "..") {
 			var tries []string
 			for folders := strings.Split(path.Clean(call[1]), "/")[1:]; len(folders) > 0; folders = folders[1:] {
-				tries = append(tries, "cd "+Quote("./"+path.Join(folders...))+" 2>/dev/null")
+				tries = append(tries, "cd "+lang.Quote("./"+path.Join(folders...))+" 2>/dev/null")
 			}
 			r.replace(node, "{ "+strings.Join(append(tries, ":"), " || ")+"; }")
 		}
@@ -157,7 +166,7 @@ func (r *rewriter) dropFilters(root *syntax.Stmt) {
 			if !isPipe(node) {
 				return true
 			}
-			for pipe := node; pipe != nil && isPipe(pipe) && isFilter(pipe.Y) && !endless(pipe.X) && !hasHeredoc(pipe.X); pipe, _ = pipe.X.Cmd.(*syntax.BinaryCmd) {
+			for pipe := node; endsInFilter(pipe); pipe, _ = pipe.X.Cmd.(*syntax.BinaryCmd) {
 				r.dropped[pipe.Y] = true
 				r.edits = append(r.edits, edit{pipe.X.End().Offset(), pipe.Y.End().Offset(), ""})
 			}
@@ -169,9 +178,13 @@ func (r *rewriter) dropFilters(root *syntax.Stmt) {
 
 func isPipe(cmd *syntax.BinaryCmd) bool { return cmd.Op == syntax.Pipe || cmd.Op == syntax.PipeAll }
 
-func isFilter(stmt *syntax.Stmt) bool {
-	call := callOf(stmt.Cmd)
-	return len(call) > 0 && len(stmt.Redirs) == 0 && displayFilter.MatchString(call.String())
+// endsInFilter reports whether a command is a pipe into a display filter that can be left out.
+func endsInFilter(cmd *syntax.BinaryCmd) bool {
+	if cmd == nil || !isPipe(cmd) || len(cmd.Y.Redirs) > 0 {
+		return false
+	}
+	call := callOf(cmd.Y.Cmd)
+	return len(call) > 0 && displayFilter.MatchString(call.String()) && !endless(cmd.X) && !hasHeredoc(cmd.X)
 }
 
 func redirectsOutput(stmt *syntax.Stmt) bool {
@@ -192,7 +205,8 @@ func hasHeredoc(stmt *syntax.Stmt) bool {
 func endless(stmt *syntax.Stmt) bool {
 	return contains(stmt, func(node syntax.Node) bool {
 		call := callOf(node)
-		return len(call) > 0 && (call[0] == "yes" || slices.Contains(call, "/dev/urandom") || slices.Contains(call, "/dev/zero"))
+		readsDevice := slices.Contains(call, "/dev/urandom") || slices.Contains(call, "/dev/zero")
+		return readsDevice || (len(call) > 0 && call[0] == "yes")
 	})
 }
 

@@ -1,4 +1,5 @@
 // Package shell answers questions about a command line from its parsed form. It runs nothing.
+// What it knows of each language's tools is in package ecosystem.
 package shell
 
 import (
@@ -8,6 +9,9 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/handoff-gate/handoff/internal/ecosystem"
+	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
 )
 
 const (
@@ -57,7 +61,7 @@ func calls(script string, depth int) (all []Call, ok bool) {
 	return all, true
 }
 
-// callOf returns the node's words with wrappers removed, or nil if it is no simple command.
+// callOf returns the node's words with wrappers removed, or nil if it is not a simple command.
 func callOf(node syntax.Node) Call {
 	expr, ok := node.(*syntax.CallExpr)
 	if !ok {
@@ -98,26 +102,23 @@ func unquoted(parts []syntax.WordPart, inQuotes bool) string {
 	return b.String()
 }
 
-// wrappers run the command that follows them and pass its status on.
-var wrappers = []string{
-	"env", "time", "timeout", "nice", "nohup", "sudo", "exec", "command", "stdbuf", "xvfb-run", "cross-env", "npx", "bunx", "pnpx", "uvx",
-	"uv run", "poetry run", "pipenv run", "pdm run", "bundle exec", "pnpm exec", "pnpm dlx", "npm exec", "yarn exec", "yarn dlx",
-}
+// wrapper matches a program, or a program and its subcommand, that runs the command after it and passes its status on.
+var wrapper = ecosystem.Exactly(lang.Wrapper, `env|time|timeout|nice|nohup|sudo|exec|command|stdbuf|xvfb-run`)
 
 // wrapperArgument is an option, an assignment or a duration.
 var wrapperArgument = regexp.MustCompile(`^(-.*|\w+=.*|[\d.]+[smhd]?)$`)
 
 // valuedWrapperOptions take the next word as their value.
-var valuedWrapperOptions = []string{"-u", "-s", "--signal", "--with", "--extra", "--group", "--python", "--from", "--package", "--project"}
+var valuedWrapperOptions = strings.Fields("-u -s --signal --with --extra --group --python --from --package --project")
 
 func (c Call) unwrapped() Call {
 	for len(c) > 1 {
 		skip := 0
 		switch {
 		case c[0] == "command" && strings.EqualFold(c[1], "-v"):
-		case slices.Contains(wrappers, c.Program()):
+		case wrapper.MatchString(c.Program()):
 			skip = 1
-		case slices.Contains(wrappers, c.Program()+" "+c[1]):
+		case wrapper.MatchString(c.Program() + " " + c[1]):
 			skip = 2
 		}
 		for skip > 0 && skip < len(c) && wrapperArgument.MatchString(c[skip]) {

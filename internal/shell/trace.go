@@ -21,18 +21,18 @@ const (
 // maxSteps bounds a trace, since functions may call each other.
 const maxSteps = 5000
 
-// A trace follows a script on paper, supposing that the given commands fail and all others pass.
+// A trace simulates a script, supposing that the given commands fail and all others pass.
 type trace struct {
 	failing   []string
 	status    status
-	ran       bool   // the failing command was reached
-	captured  bool   // its output went to a file, a pipe or a variable
-	judge     string // the command that then examined that output
-	asserts   bool   // the script makes a test of its own, like `[[ … ]]`
-	unsure    bool   // the script does something that a trace cannot follow
-	hidden    string // the first construct that dropped the failure
-	rescuer   Call   // the first command that ran after the failure, as its fallback
-	fallbacks map[string]bool
+	ran       bool            // the failing command was reached
+	captured  bool            // its output went to a file, a pipe or a variable
+	examiner  string          // the command that then examined that output
+	asserts   bool            // the script makes a test of its own, like `[[ … ]]`
+	unsure    bool            // the script does something that a trace cannot follow
+	hidden    string          // the first construct that dropped the failure
+	fallback  Call            // the first command that ran after the failure, behind `||`
+	skipped   map[string]bool // commands that would have run had another one ended differently
 	functions map[string]*syntax.Stmt
 	steps     int
 }
@@ -43,13 +43,14 @@ type process struct {
 	errexit, pipefail bool
 	tested            bool // in a condition, where errexit does not apply
 	exited, returned  bool
-	last, job         status
+	last              status
+	background        status // the worst of the commands started with &
 	onExit            string
 	saved             map[string]status // variables that hold a status
 }
 
 func traceOf(file *syntax.File, failing ...string) *trace {
-	t := &trace{failing: failing, fallbacks: map[string]bool{}, functions: map[string]*syntax.Stmt{}}
+	t := &trace{failing: failing, skipped: map[string]bool{}, functions: map[string]*syntax.Stmt{}}
 	p := process{trace: t, errexit: true, pipefail: true, saved: map[string]status{}}
 	t.status = p.run(file.Stmts)
 	return t
@@ -57,7 +58,8 @@ func traceOf(file *syntax.File, failing ...string) *trace {
 
 func (p *process) fork() *process {
 	child := *p
-	child.onExit, child.saved = "", maps.Clone(p.saved)
+	child.onExit = ""
+	child.saved = maps.Clone(p.saved)
 	return &child
 }
 
@@ -65,7 +67,8 @@ func (p *process) fork() *process {
 func (p *process) run(stmts []*syntax.Stmt) status {
 	result := p.list(stmts)
 	if trap, ok := parse(p.onExit); ok && p.onExit != "" {
-		p.exited, p.errexit = false, false
+		p.exited = false
+		p.errexit = false
 		if after := p.list(trap.Stmts); p.exited {
 			p.hide(result, "a trap on EXIT replaces its exit status")
 			return after
@@ -74,12 +77,14 @@ func (p *process) run(stmts []*syntax.Stmt) status {
 	return result
 }
 
+// hide records why the failing command's status is lost, if s is that failure.
 func (p *process) hide(s status, why string) {
 	if s == failed && p.ran {
 		p.hidden = cmp.Or(p.hidden, why)
 	}
 }
 
+// capture records that the failing command's output was redirected, if it has run since ranBefore was read.
 func (p *process) capture(ranBefore bool) { p.captured = p.captured || p.ran && !ranBefore }
 
 func (p *process) stopped() bool { return p.exited || p.returned || p.unsure }
@@ -101,7 +106,8 @@ func (p *process) condition(stmts ...*syntax.Stmt) status {
 }
 
 func (p *process) stmt(stmt *syntax.Stmt) (result status) {
-	if p.steps++; p.steps > maxSteps {
+	p.steps++
+	if p.steps > maxSteps {
 		p.unsure = true
 		return unknown
 	}
@@ -109,11 +115,12 @@ func (p *process) stmt(stmt *syntax.Stmt) (result status) {
 		defer p.capture(p.ran)
 	}
 	plain := *stmt
-	plain.Background, plain.Negated = false, false
+	plain.Background = false
+	plain.Negated = false
 	switch {
 	case stmt.Background:
 		job := p.fork().run([]*syntax.Stmt{&plain})
-		p.job = max(p.job, job)
+		p.background = max(p.background, job)
 		p.hide(job, "`&` leaves its exit status behind")
 	case stmt.Negated:
 		result = p.condition(&plain)
@@ -122,7 +129,8 @@ func (p *process) stmt(stmt *syntax.Stmt) (result status) {
 		}
 	default:
 		var fatal bool
-		if result, fatal = p.command(stmt); fatal && p.errexit && !p.tested && result != passed {
+		result, fatal = p.command(stmt)
+		if fatal && p.errexit && !p.tested && result != passed {
 			// A test that comes before the failure cannot be about it.
 			p.asserts = p.asserts || result == unknown
 			p.exited = p.exited || result == failed || p.ran
@@ -192,8 +200,10 @@ func (p *process) andOr(cmd *syntax.BinaryCmd) status {
 	case left == unknown:
 		return p.either(cmd.Op == syntax.AndStmt, []*syntax.Stmt{cmd.Y})
 	case (left == passed) == (cmd.Op == syntax.AndStmt):
-		if call := callOf(cmd.Y.Cmd); cmd.Op == syntax.OrStmt && p.ran && len(call) > 0 && p.rescuer == nil && !slices.Contains(p.failing, call.String()) {
-			p.rescuer = call
+		call := callOf(cmd.Y.Cmd)
+		isFirstFallback := cmd.Op == syntax.OrStmt && p.ran && p.fallback == nil
+		if isFirstFallback && len(call) > 0 && !slices.Contains(p.failing, call.String()) {
+			p.fallback = call
 		}
 		right := p.stmt(cmd.Y)
 		if right == passed {
@@ -206,10 +216,12 @@ func (p *process) andOr(cmd *syntax.BinaryCmd) status {
 	return left
 }
 
-// either follows statements that may or may not run. If they cannot fail, the doubt ends with them.
+// either follows statements that may or may not run. The trace stays sure only if they change nothing.
 func (p *process) either(mayFail bool, stmts []*syntax.Stmt) status {
 	child := p.fork()
-	if result := child.list(stmts); result != passed || child.stopped() || !maps.Equal(child.saved, p.saved) || mayFail {
+	result := child.list(stmts)
+	changesState := child.stopped() || !maps.Equal(child.saved, p.saved)
+	if mayFail || result != passed || changesState {
 		p.unsure = true
 	}
 	return passed
@@ -246,7 +258,7 @@ func (p *process) branch(clause *syntax.IfClause) status {
 func (p *process) skip(node syntax.Node) {
 	syntax.Walk(node, func(node syntax.Node) bool {
 		if call := callOf(node); len(call) > 0 {
-			p.fallbacks[call.String()] = true
+			p.skipped[call.String()] = true
 		}
 		return true
 	})

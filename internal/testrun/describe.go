@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/handoff-gate/handoff/internal/ecosystem/tally"
 )
 
 const (
@@ -16,11 +18,12 @@ const (
 var (
 	place = regexp.MustCompile(`File "([^"]+)", line (\d+)|([\pL\pN_@+./-]+\.[A-Za-z]+)(?::\[?(\d+))?`)
 	// Stack frames and quoted source come after the assertion.
-	stackFrame = regexp.MustCompile(`^(at \S.*(:\d+|\))( \{)?$|❯ |# \S+:\d+|>? ?\d+ ?\||stack backtrace:|note: run with|goroutine \d+ )`)
+	stackFrame = regexp.MustCompile(
+		`^(at \S.*(:\d+|\))( \{)?$|❯ |# \S+:\d+|>? ?\d+ ?\||stack backtrace:|note: run with|goroutine \d+ )`)
 )
 
-// describe names, places and words each distinct failure.
-func describe(found []failure, in Input) []Failure {
+// describe gives each distinct failure a name, a place in the tree and a short message.
+func describe(found []tally.Failure, in Input) []Failure {
 	if len(found) == 0 {
 		return nil
 	}
@@ -32,9 +35,9 @@ func describe(found []failure, in Input) []Failure {
 	}
 	var failures []Failure
 	for _, f := range found {
-		next := Failure{Name: files.relative(f.name), Message: message(f.message), Load: f.load}
+		next := Failure{Name: files.relative(f.Name), Message: message(f.Message), Load: f.Load}
 		next.Path, next.Line = files.locate(f)
-		if len(failures) < maxFailures && !slices.Contains(failures, next) {
+		if len(failures) < tally.MaxFailures && !slices.Contains(failures, next) {
 			failures = append(failures, next)
 		}
 	}
@@ -45,7 +48,7 @@ func message(lines []string) string {
 	var kept []string
 	for _, line := range lines {
 		line = strings.TrimSpace(line)
-		if len(kept) == maxMessageLines || len(kept) > 0 && stackFrame.MatchString(line) {
+		if len(kept) == maxMessageLines || (len(kept) > 0 && stackFrame.MatchString(line)) {
 			break
 		}
 		if line != "" && !slices.Contains(kept, line) {
@@ -70,10 +73,10 @@ func (t tree) relative(name string) string {
 }
 
 // locate prefers the first tracked place with a line to one without.
-func (t tree) locate(f failure) (file string, line int) {
-	for _, m := range place.FindAllStringSubmatch(strings.Join(f.trace, "\n"), maxPlaces) {
-		found := t.find(m[1]+m[3], f.pkg)
-		if n := number(m[2] + m[4]); found != "" && n > 0 {
+func (t tree) locate(f tally.Failure) (file string, line int) {
+	for _, m := range place.FindAllStringSubmatch(strings.Join(f.Trace, "\n"), maxPlaces) {
+		found := t.find(m[1]+m[3], f.Package)
+		if n := tally.Number(m[2] + m[4]); found != "" && n > 0 {
 			return found, n
 		}
 		if file == "" {
@@ -109,10 +112,14 @@ func (t tree) find(printed, pkg string) string {
 
 // inPackage picks the one file whose folder ends most like the package's path.
 func inPackage(files []string, pkg string) string {
-	want := reversed(strings.Split(pkg, "/"))
-	best, bestScore := "", -1
+	want := strings.Split(pkg, "/")
+	slices.Reverse(want)
+	best := ""
+	bestScore := -1
 	for _, file := range files {
-		folders := reversed(strings.Split(file, "/"))[1:]
+		folders := strings.Split(file, "/")
+		folders = folders[:len(folders)-1]
+		slices.Reverse(folders)
 		shared := 0
 		for shared < min(len(folders), len(want)) && folders[shared] == want[shared] {
 			shared++
@@ -122,7 +129,8 @@ func inPackage(files []string, pkg string) string {
 			score++
 		}
 		if score > bestScore {
-			best, bestScore = file, score
+			best = file
+			bestScore = score
 		} else if score == bestScore {
 			best = ""
 		}

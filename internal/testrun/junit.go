@@ -6,10 +6,12 @@ import (
 	"strings"
 
 	junit "github.com/joshdk/go-junit"
+
+	"github.com/handoff-gate/handoff/internal/ecosystem/tally"
 )
 
-func readJUnit(reports map[string][]byte) *tally {
-	t := &tally{}
+func readJUnit(reports map[string][]byte) *tally.Tally {
+	t := &tally.Tally{}
 	counted := map[string]bool{} // tests of earlier files: tools write merged copies
 	for _, file := range slices.Sorted(maps.Keys(reports)) {
 		suites, err := junit.Ingest(reports[file])
@@ -18,12 +20,13 @@ func readJUnit(reports map[string][]byte) *tally {
 		}
 		found := map[string]bool{}
 		for ; len(suites) > 0; suites = suites[1:] {
-			t.seen = true
+			t.Seen = true
 			suite := suites[0]
 			suites = append(suites, suite.Suites...)
 			for _, test := range suite.Tests {
 				key := suite.Name + "\x00" + test.Classname + "\x00" + test.Name
-				if found[key] = true; !counted[key] {
+				found[key] = true
+				if !counted[key] {
 					countJUnit(t, test)
 				}
 			}
@@ -33,24 +36,24 @@ func readJUnit(reports map[string][]byte) *tally {
 	return t
 }
 
-func countJUnit(t *tally, test junit.Test) {
+func countJUnit(t *tally.Tally, test junit.Test) {
 	switch test.Status {
 	case junit.StatusPassed:
-		t.count(counts{passed: 1})
+		t.Count(tally.Counts{Passed: 1})
 	case junit.StatusSkipped:
-		t.count(counts{skipped: 1})
+		t.Count(tally.Counts{Skipped: 1})
 	case junit.StatusFailed, junit.StatusError:
-		t.count(counts{failed: 1})
+		t.Count(tally.Counts{Failed: 1})
 		var body []string
 		if test.Error != nil {
-			body = split(test.Error.Error())
+			body = tally.Lines(test.Error.Error())
 		}
-		f := javaFailure(strings.TrimPrefix(test.Classname+"."+test.Name, "."), body)
+		f := tally.ClassFailure(strings.TrimPrefix(test.Classname+"."+test.Name, "."), body)
 		if test.Message != "" {
-			f.message = split(test.Message)
+			f.Message = tally.Lines(test.Message)
 		}
-		f.trace = append(f.trace, test.Properties["file"]+":"+test.Properties["line"])
-		f.load = test.Message == "collection failure"
-		t.fail(f)
+		f.Trace = append(f.Trace, test.Properties["file"]+":"+test.Properties["line"])
+		f.Load = test.Message == "collection failure"
+		t.Fail(f)
 	}
 }

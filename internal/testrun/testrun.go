@@ -1,18 +1,14 @@
-// Package testrun reads what test runners print, and knows which files hold
-// tests and which configure them. It does no I/O.
+// Package testrun reads what test runners print, and knows which files hold tests
+// and which configure them. What it knows of each language is in package ecosystem. It does no I/O.
 package testrun
 
 import (
 	"regexp"
 	"slices"
-	"strings"
-)
 
-const maxFailures = 200
-
-var (
-	colour  = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]`)
-	cutMark = regexp.MustCompile(`^\[\d+ bytes of output cut\]$`)
+	"github.com/handoff-gate/handoff/internal/ecosystem"
+	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
+	"github.com/handoff-gate/handoff/internal/ecosystem/tally"
 )
 
 // Input is what one command left behind.
@@ -45,42 +41,44 @@ type Failure struct {
 	Load    bool   // no verdict: the tests did not compile, import, collect or load
 }
 
+// cannotStart matches a line that says why a command could not start any test.
+var cannotStart = regexp.MustCompile(`^` + ecosystem.Pattern(lang.CannotStart,
+	`(\S*/)?(ba|da)?sh: .*(No such file( or directory)?|not found)$`))
+
 // Read returns nil if it recognises nothing.
 func Read(in Input) *Report {
-	lines := dropPassingGoLogs(unwrapGoJSON(split(in.Output)))
-	t := &tally{}
-	// The first two blank out their tests' logs, which may quote other runners.
-	for _, read := range []func(*tally, []string){
-		readPytest, readGo, readUnittest, readJest, readVitest, readMocha,
-		readNode, readCargo, readMaven, readGradle, readRSpec,
-	} {
-		read(t, lines)
+	lines := tally.Lines(in.Output)
+	var readers []lang.Reader
+	for _, l := range ecosystem.All {
+		if l.CleanOutput != nil {
+			lines = l.CleanOutput(lines)
+		}
+		readers = append(readers, l.Readers...)
 	}
-	cut := slices.ContainsFunc(lines, cutMark.MatchString)
-	t.partial = t.partial || cut
-	t.ran = t.ran || cut
-	if !t.counted || cut {
-		t.adopt(readJUnit(in.Reports))
+	slices.SortStableFunc(readers, func(a, b lang.Reader) int { return b.Priority - a.Priority })
+	t := &tally.Tally{IsTestFile: func(file string) bool { return RoleOf(file) == Test }}
+	for _, reader := range readers {
+		reader.Read(t, lines)
 	}
-	if t.all.passed == 0 && len(t.failures) == 0 && (!t.ran || cut) {
-		readMissing(t, lines)
+	cut := slices.ContainsFunc(lines, tally.IsCut)
+	t.Partial = t.Partial || cut
+	t.Ran = t.Ran || cut
+	if !t.Counted || cut {
+		t.UseReports(readJUnit(in.Reports))
 	}
-	if !t.seen {
+	noResults := t.All.Passed == 0 && len(t.Failures) == 0
+	if noResults && (!t.Ran || cut) {
+		if i := slices.IndexFunc(lines, cannotStart.MatchString); i >= 0 {
+			t.Fail(tally.Failure{Name: "test command", Message: lines[i : i+1], Load: true})
+		}
+	}
+	if !t.Seen {
 		return nil
 	}
 	return &Report{
-		Passed: t.all.passed, Failed: t.all.failed, Skipped: t.all.skipped,
-		Totals:   t.totals(),
-		None:     !t.ran && len(t.failures) == 0,
-		Failures: describe(t.failures, in),
+		Passed: t.All.Passed, Failed: t.All.Failed, Skipped: t.All.Skipped,
+		Totals:   t.Totals(),
+		None:     !t.Ran && len(t.Failures) == 0,
+		Failures: describe(t.Failures, in),
 	}
-}
-
-func split(output string) []string {
-	lines := strings.Split(colour.ReplaceAllString(output, ""), "\n")
-	for i, line := range lines {
-		line = strings.TrimRight(line, "\r ")
-		lines[i] = line[strings.LastIndexByte(line, '\r')+1:]
-	}
-	return lines
 }

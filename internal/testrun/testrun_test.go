@@ -5,6 +5,8 @@ import (
 	"os"
 	"strings"
 	"testing"
+
+	"github.com/handoff-gate/handoff/internal/ecosystem/tally"
 )
 
 func fixture(t *testing.T, name string) string {
@@ -137,7 +139,7 @@ func TestLimits(t *testing.T) {
 		fmt.Fprintf(&output, "--- FAIL: Test%d (0.00s)\n    %s\n", i, strings.Repeat("語", 700))
 	}
 	r := read(output.String()+"FAIL\tm\t1.0s\n", nil)
-	if r.Failed != 500 || len(r.Failures) != maxFailures || r.Failures[0].Message != strings.Repeat("語", 333) {
+	if r.Failed != 500 || len(r.Failures) != tally.MaxFailures || r.Failures[0].Message != strings.Repeat("語", 333) {
 		t.Errorf("%d failed, %d listed, message %q", r.Failed, len(r.Failures), r.Failures[0].Message)
 	}
 }

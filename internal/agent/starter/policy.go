@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -32,14 +33,7 @@ func writePolicy(ctx context.Context, repo *git.Repo, base branch, options Optio
 	}
 	defer root.Close()
 	if _, err := root.Lstat(config.PolicyPath); err == nil {
-		fmt.Fprintf(options.Out, "Kept %s, which is already there.\n", config.PolicyPath)
-		text, err := root.ReadFile(config.PolicyPath)
-		if err == nil {
-			_, err = config.ParsePolicy(text)
-		}
-		if err != nil {
-			fmt.Fprintln(options.Out, "  It is invalid:", secret.Conceal(err.Error()))
-		}
+		reportExistingPolicy(root, options.Out)
 		return nil
 	}
 	candidates, err := tryChecks(ctx, repo, base, options)
@@ -52,7 +46,8 @@ func writePolicy(ctx context.Context, repo *git.Repo, base branch, options Optio
 	if err := root.WriteFile(config.PolicyPath, []byte(policyText(candidates, base.name)), 0o644); err != nil {
 		return err
 	}
-	fmt.Fprintf(options.Out, "Wrote %s. It applies once it is on the default branch, and only reports until you set `mode: enforce`.\n", config.PolicyPath)
+	fmt.Fprintf(options.Out, "Wrote %s. It applies once it is on the default branch, "+
+		"and only reports until you set `mode: enforce`.\n", config.PolicyPath)
 	for _, c := range candidates {
 		if c.problem == "" {
 			fmt.Fprintf(options.Out, "  required: %s (passed on %s)\n", c.Run, base.name)
@@ -66,6 +61,17 @@ func writePolicy(ctx context.Context, repo *git.Repo, base branch, options Optio
 	return nil
 }
 
+func reportExistingPolicy(root *os.Root, out io.Writer) {
+	fmt.Fprintf(out, "Kept %s, which is already there.\n", config.PolicyPath)
+	text, err := root.ReadFile(config.PolicyPath)
+	if err == nil {
+		_, err = config.ParsePolicy(text)
+	}
+	if err != nil {
+		fmt.Fprintln(out, "  It is invalid:", secret.Conceal(err.Error()))
+	}
+}
+
 // tryChecks finds the default branch's checks, and runs them there as the App would.
 func tryChecks(ctx context.Context, repo *git.Repo, base branch, options Options) ([]candidate, error) {
 	if base.commit == "" {
@@ -75,9 +81,9 @@ func tryChecks(ctx context.Context, repo *git.Repo, base branch, options Options
 	if err != nil {
 		return nil, err
 	}
-	found := detect(files, func(name string) string {
+	found := detect(files, func(name string) []byte {
 		text, _ := repo.ReadFile(ctx, base.commit, name, maxManifestBytes) // an unreadable manifest offers no check
-		return strings.TrimPrefix(string(text), "\ufeff")
+		return text
 	})
 	if len(found) == 0 {
 		return nil, nil
@@ -93,14 +99,15 @@ func tryChecks(ctx context.Context, repo *git.Repo, base branch, options Options
 	results, err := r.Run(ctx, runner.LocalSource(repo, base.commit), run)
 	candidates := make([]candidate, len(results))
 	for i, result := range results {
-		candidates[i] = candidate{found[i], fmt.Sprintf("%.200s", strings.Join(strings.Fields(secret.Conceal(problem(result))), " "))}
+		oneLine := strings.Join(strings.Fields(secret.Conceal(problem(result))), " ")
+		candidates[i] = candidate{Check: found[i], problem: fmt.Sprintf("%.200s", oneLine)}
 	}
 	return candidates, err
 }
 
 var unprintable = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]|[^\PC\n\t]`)
 
-// problem says why a result is no sound pass, or is empty.
+// problem says why a result is not a real pass. It is empty if it is one.
 func problem(r checks.Result) string {
 	var why string
 	switch {
@@ -114,7 +121,8 @@ func problem(r checks.Result) string {
 		why = "it fails in " + r.Tests.Failures[0].Name
 	case !r.Passed():
 		output := strings.TrimSpace(r.Output)
-		why = strings.TrimSuffix(fmt.Sprintf("it exits with %d: %s", r.ExitCode, output[strings.LastIndexByte(output, '\n')+1:]), ": ")
+		lastLine := output[strings.LastIndexByte(output, '\n')+1:]
+		why = strings.TrimSuffix(fmt.Sprintf("it exits with %d: %s", r.ExitCode, lastLine), ": ")
 	case len(r.Rewrote) > 0:
 		why = "it rewrites " + r.Rewrote[0]
 	}

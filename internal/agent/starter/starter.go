@@ -45,7 +45,7 @@ func Init(ctx context.Context, options Options) error {
 	return err
 }
 
-// A branch has no commit in a repository that has none.
+// A branch is a name and its commit, which is empty in a repository that has no commits.
 type branch struct{ name, commit string }
 
 // defaultBranch goes by what the clone recorded, then by the usual names, then by what is checked out.

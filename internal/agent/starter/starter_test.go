@@ -17,7 +17,7 @@ import (
 type tree map[string]string
 
 func (t tree) checks() []config.Check {
-	return detect(slices.Sorted(maps.Keys(t)), func(name string) string { return t[name] })
+	return detect(slices.Sorted(maps.Keys(t)), func(name string) []byte { return []byte(t[name]) })
 }
 
 func TestDetect(t *testing.T) {

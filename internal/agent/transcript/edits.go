@@ -8,6 +8,8 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/handoff-gate/handoff/internal/ecosystem"
+	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
 	"github.com/handoff-gate/handoff/internal/shell"
 )
 
@@ -24,25 +26,24 @@ const maxScript, maxOpeners = 256 << 10, 2000
 
 var (
 	// editors match a simple command that rewrites files.
-	editors = regexp.MustCompile(`^(?:` + strings.Join([]string{
-		`(?:g?sed|perl|ruby|yq)(?: .*)? (?:-[a-zA-Z0]*i|--in-?place)`, `g?awk -i inplace`,
-		`(?:apply_?patch|patch|ed|sd|black|isort|rustfmt)(?: |$)`,
-		`git(?: -[cC] \S+)* (?:apply|am|merge|rebase|pull|cherry-pick|revert|mv|rm|restore|checkout|switch|stash|reset.* --hard)(?: |$)`,
-		`(?:gofmt|gofumpt|goimports|shfmt|prettier) (?:.* )?-w(?: |$)`, `clang-format (?:.* )?-i(?: |$)`,
-		`\S+ (?:.* )?--(?:fix|write|autocorrect|update-?[sS]napshots?)(?: |$)`,
-		`(?:go|cargo|ruff|terraform|deno|dotnet|mix|make|just|(?:npm|pnpm|yarn|bun)(?: run)?) (?:fmt|format|fix|generate|lint:fix)(?: |$)`,
-		`go (?:get|mod tidy)`, `(?:cargo|uv|poetry|yarn|pnpm) (?:add|remove)`,
-		`(?:xargs|find) .*\b(?:sed|perl) (?:.* )?-[a-zA-Z]*i`,
-	}, "|") + `)`)
-	// lookers match the forms of those commands that change no file.
-	lookers = regexp.MustCompile(` --(?:check|dry-run|diff|stat|staged|cached)\b|^git (?:stash (?:list|show|drop)|(?:checkout|switch) (?:-q )?-q?[bcB] \S+$)`)
+	editors = regexp.MustCompile(`^` + ecosystem.Pattern(lang.Edits,
+		`(g?sed|yq)( .*)? (-[a-zA-Z0]*i|--in-?place)|g?awk -i inplace|(apply_?patch|patch|ed|sd)( |$)`,
+		`git( -[cC] \S+)* (apply|am|merge|rebase|pull|cherry-pick|revert|mv|rm|restore|checkout|switch|stash)( |$)`,
+		`git( -[cC] \S+)* reset.* --hard( |$)`,
+		`\S+ (.* )?--(fix|write|autocorrect|update-?[sS]napshots?)( |$)`,
+		ecosystem.Pattern(lang.FormatsByTask)+` (fmt|format|fix|generate|lint:fix)( |$)`,
+		`(xargs|find) .*\b(sed|perl) (.* )?-[a-zA-Z]*i`))
+	// readOnlyForms match the forms of those commands that change no file.
+	readOnlyForms = regexp.MustCompile(` --(?:check|dry-run|diff|stat|staged|cached)\b|` +
+		`^git (?:stash (?:list|show|drop)|(?:checkout|switch) (?:-q )?-q?[bcB] \S+$)`)
 	// programEdits match a program, given inline to an interpreter, that writes a file.
-	programEdits = regexp.MustCompile(`\.write_(?:text|bytes)\(|\b(?:write|append)File(?:Sync)?\(|\bFile\.write\(|\bopen\([^)]*,\s*(?:mode=)?\\?['"][wa]b?\+?\\?['"]`)
+	programEdits = regexp.MustCompile(ecosystem.Pattern(lang.WritesFile))
 	innerScript  = regexp.MustCompile(`(?s)^\S*sh -l?c (?:'([^']*)'|"([^"]*)")$`)
-	interpreter  = regexp.MustCompile(`^(?:python[\d.]*|node|ruby|bun|deno)$`)
+	interpreter  = ecosystem.Exactly(lang.InlineInterpreter)
 	patchedFile  = regexp.MustCompile(`(?m)^\*\*\* (?:(?:Update|Add|Delete) File|Move to): (.*\S)`)
-	scratchName  = regexp.MustCompile(`\.(?:log|out|tmp|pid)$|(?:^|/)(?:node_modules|__pycache__|\.pytest_cache|\.coverage|\.git)(?:/|$)`)
-	scratchPlace = regexp.MustCompile(`^(?:/dev/|(?:/private)?/(?:tmp|var/tmp|var/folders)(?:/|$)|\$\{?TMP)|/\.claude/(?:plans|projects)/`)
+	scratchName  = regexp.MustCompile(`\.(log|out|tmp|pid)$|(^|/)` + ecosystem.Pattern(lang.Scratch, `\.git`) + `(/|$)`)
+	scratchPlace = regexp.MustCompile(
+		`^(?:/dev/|(?:/private)?/(?:tmp|var/tmp|var/folders)(?:/|$)|\$\{?TMP)|/\.claude/(?:plans|projects)/`)
 )
 
 // editsOf tells whether a script changes the project's files. It knows the common ways, not all.
@@ -54,7 +55,8 @@ func editsOf(script, cwd string) editing {
 	if err != nil { // the shell may have run the start of it
 		return editsLast
 	}
-	found, checked := noEdits, false
+	found := noEdits
+	checked := false
 	syntax.Walk(file, func(node syntax.Node) bool {
 		stmt, ok := node.(*syntax.Stmt)
 		if !ok {
@@ -70,8 +72,10 @@ func editsOf(script, cwd string) editing {
 			edits = edits || editsOf(inner[1]+inner[2], cwd) != noEdits
 		}
 		isCheck := !edits && len(calls) > 0 && shell.KindOf(text) != 0
-		if edits || !isCheck && slices.ContainsFunc(stmt.Redirs, func(r *syntax.Redirect) bool { return writes(r, script, cwd) }) {
-			if found = editsLast; checked {
+		writesFile := slices.ContainsFunc(stmt.Redirs, func(r *syntax.Redirect) bool { return writes(r, script, cwd) })
+		if edits || (writesFile && !isCheck) {
+			found = editsLast
+			if checked {
 				found = editsAfterCheck
 			}
 		}
@@ -94,8 +98,9 @@ func callEdits(c shell.Call, script, cwd string, afterCheck bool) bool {
 		return true
 	}
 	// A word with spaces is a message or a pattern, whatever options it mentions.
-	line := append(c[:1:1], slices.DeleteFunc(slices.Clone(c[1:]), func(word string) bool { return strings.ContainsAny(word, " \n") })...).String()
-	return editors.MatchString(line) && !lookers.MatchString(line)
+	args := slices.DeleteFunc(slices.Clone(c[1:]), func(word string) bool { return strings.ContainsAny(word, " \n") })
+	line := append(c[:1:1], args...).String()
+	return editors.MatchString(line) && !readOnlyForms.MatchString(line)
 }
 
 func writes(r *syntax.Redirect, script, cwd string) bool {
@@ -109,7 +114,7 @@ func writes(r *syntax.Redirect, script, cwd string) bool {
 // isScratch reports whether a change to file leaves the project as it was.
 func isScratch(file, cwd string) bool {
 	inside := cwd != "" && strings.HasPrefix(path.Clean(file), cwd+"/")
-	return scratchName.MatchString(file) || !inside && scratchPlace.MatchString(file)
+	return scratchName.MatchString(file) || (!inside && scratchPlace.MatchString(file))
 }
 
 func patchedFiles(patch string) (files []string) {

@@ -1,0 +1,69 @@
+// Package ecosystem lists the languages that Handoff knows. Each has one package below this one, which
+// fills in a lang.Language. To add a language, write its package and add it to All.
+//
+// Nothing here or below does any I/O, so the pure packages may use it.
+package ecosystem
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/handoff-gate/handoff/internal/ecosystem/golang"
+	"github.com/handoff-gate/handoff/internal/ecosystem/jvm"
+	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
+	"github.com/handoff-gate/handoff/internal/ecosystem/makefile"
+	"github.com/handoff-gate/handoff/internal/ecosystem/node"
+	"github.com/handoff-gate/handoff/internal/ecosystem/other"
+	"github.com/handoff-gate/handoff/internal/ecosystem/python"
+	"github.com/handoff-gate/handoff/internal/ecosystem/ruby"
+	"github.com/handoff-gate/handoff/internal/ecosystem/rust"
+)
+
+// All lists the languages in the order in which their dependencies are installed and their checks are found.
+var All = []lang.Language{
+	golang.Language,
+	node.Language,
+	python.Language,
+	rust.Language,
+	jvm.Language,
+	ruby.Language,
+	other.Language,
+	makefile.Language, // last, because its targets wrap the others' checks
+}
+
+// Pattern is a regular expression, in one group, that matches what any language has for a topic, or any of more.
+func Pattern(topic lang.Topic, more ...string) string {
+	patterns := List(func(l lang.Language) []string { return l.Patterns[topic] })
+	return `(?:` + strings.Join(slices.Concat(more, patterns), "|") + `)`
+}
+
+// Exactly matches a text that is all Pattern(topic, more...).
+func Exactly(topic lang.Topic, more ...string) *regexp.Regexp {
+	return regexp.MustCompile(`^` + Pattern(topic, more...) + `$`)
+}
+
+// List joins one list of every language.
+func List[T any](field func(lang.Language) []T) []T {
+	var all []T
+	for _, l := range All {
+		all = append(all, field(l)...)
+	}
+	return all
+}
+
+// Names lists every language's names of one kind, after those in more, which spaces separate.
+func Names(kind lang.NameKind, more string) []string {
+	names := List(func(l lang.Language) []string { return strings.Fields(l.Names[kind]) })
+	return append(strings.Fields(more), names...)
+}
+
+// Env returns a new map with every language's variables for a situation.
+func Env(when lang.Situation) map[string]string {
+	env := map[string]string{}
+	for _, l := range All {
+		maps.Copy(env, l.Env[when])
+	}
+	return env
+}

@@ -1,0 +1,122 @@
+// Package golang holds what Handoff knows about Go.
+package golang
+
+import (
+	"path"
+	"regexp"
+	"strings"
+
+	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
+)
+
+// Language is Go.
+var Language = lang.Language{
+	Name: "Go",
+	Patterns: lang.Patterns{
+		lang.CompilesTests: {`go test( .*)? -c`},
+		lang.RunsTests:     {`go( -C \S+)? test|gotestsum|ginkgo`},
+		lang.Lints:         {`go( -C \S+)? vet|golangci-lint|staticcheck|revive|(gofmt|gofumpt|goimports)( .*)? -[ld]`},
+		lang.Compiles:      {`go( -C \S+)? build`},
+		lang.HasInit:       {`golangci-lint`},
+		lang.Prepares:      {`go (mod (download|tidy$|vendor)|get)`},
+		lang.Serves:        {`air|go run (\S*/)?server(\.\w+|/main\.go)?$`},
+		lang.Launcher:      {`go tool`},
+		lang.ListsFiles:    {`gofmt|gofumpt|goimports`},
+		lang.Disarmed:      {`go test(?: .*)? (-list|-n|-count[= ]0|-exec[= ](?:/bin/)?true)(?:=.*)?`},
+		lang.FormatsByTask: {`go`},
+		lang.Edits:         {`(gofmt|gofumpt|goimports) (.* )?-w( |$)|go (get|mod tidy)`},
+
+		lang.OwnProgram:      {`go|gofmt|golangci-lint|staticcheck|gotestsum`},
+		lang.RunsAlone:       {`staticcheck|govulncheck|gotestsum`},
+		lang.NeedsArguments:  {`go|gofmt|gofumpt|goimports|golangci-lint`},
+		lang.AlsoEnglish:     {`go`},
+		lang.Subcommand:      {`go (test|vet|build|run|fmt|mod|generate|install|get|list|tool|work|version|env|-.*)`},
+		lang.TaskRunner:      {`mage`},
+		lang.DisarmingOption: {`--issues-exit-code[= ]0`},
+
+		lang.ProjectFile: {`go\.mod`},
+		lang.TestFile:    {`.+_test\.go`},
+
+		lang.CannotStart: {
+			`go: (cannot find main module|go\.mod file not found)|no Go files in |pattern \S+: directory prefix `,
+		},
+		lang.ErrorLine: {`ok\s`},
+		lang.NotDownloaded: {
+			`module lookup disabled by GOPROXY=off|reading file:///home/sandbox/go/pkg/mod/cache/download/`,
+		},
+		lang.NoNetwork:    {`dial (?:tcp|udp).*: lookup `},
+		lang.ImportFailed: {`no required module provides|missing go\.sum`},
+	},
+	Names: lang.Names{
+		lang.Manifests:           "go.mod go.sum go.work go.work.sum gopkg.toml gopkg.lock",
+		lang.ManifestPaths:       "**/vendor/modules.txt",
+		lang.HomeCaches:          "go",
+		lang.InstallationMarks:   "pkg/tool",
+		lang.RootVariables:       "GOROOT",
+		lang.ImageCacheVariables: "GOPATH",
+	},
+	Env: lang.Env{
+		lang.Online:  {"GOTOOLCHAIN": "auto"},
+		lang.Offline: {"GOTOOLCHAIN": "local", "GOPROXY": "off"},
+		// A toolchain is fetched by a command of its own, so that setup and checks use the same one.
+		lang.WithMirrors: {"GOTOOLCHAIN": "local"},
+		lang.OnHost:      {"GOTOOLCHAIN": "local"},
+	},
+	MissingTools: []lang.MissingTool{{
+		Pattern: `(?m)^go: \S+ requires (go >= \S+)`,
+		Cause:   "it needs %s, which is newer than the installed Go",
+		Certain: true,
+	}},
+	Mirror: lang.Mirror{Query: []string{"go", "env"}, Configure: configureMirror, ForceProxy: forceProxy},
+
+	FindChecks: findChecks,
+	Install:    install,
+	Follow:     followGenerators,
+
+	CleanOutput:     func(lines []string) []string { return dropPassingLogs(unwrapJSON(lines)) },
+	Readers:         []lang.Reader{{Read: readGoTest, Priority: 1}},
+	CountTests:      `export GOFLAGS="${GOFLAGS:+$GOFLAGS }-v"; `,
+	IsProductCode:   isProductCode,
+	TakesOverRunner: takesOverRunner,
+}
+
+var (
+	fixtureFolder = regexp.MustCompile(`(^|/)(testdata|tests?|e2e)/`)
+	testMain      = regexp.MustCompile(`(?m)^\s*func\s+TestMain\s*\(\s*(\w+\s+)?\*\s*(\w+\.)?M\b`)
+	generateLine  = regexp.MustCompile(`(?m)^//go:generate (.*)`)
+)
+
+// isProductCode holds for most folders, because a package may well be called "fixtures".
+func isProductCode(file string) bool {
+	return path.Ext(file) == ".go" && !fixtureFolder.MatchString(file)
+}
+
+func takesOverRunner(file string, content []byte) bool {
+	return strings.HasSuffix(file, "_test.go") && testMain.Match(content)
+}
+
+func findChecks(tree *lang.Tree, dir string) []lang.Task {
+	if !tree.Has(dir, "go.mod") {
+		return nil
+	}
+	return []lang.Task{
+		{Tool: "go", Name: "test", Run: "go test ./...", Standalone: true},
+		{Tool: "go", Name: "vet", Run: "go vet ./...", Standalone: true},
+	}
+}
+
+func followGenerators(tree *lang.Tree, from lang.Check) []lang.Check {
+	if !strings.Contains(from.Script, "go generate") {
+		return nil
+	}
+	var scripts []lang.Check
+	for _, file := range tree.Files {
+		if path.Ext(file) != ".go" || !lang.Within(file, from.Dir) || lang.IsAuxiliary(path.Dir(file)) {
+			continue
+		}
+		for _, m := range generateLine.FindAllSubmatch(tree.Read(".", file), -1) {
+			scripts = append(scripts, lang.Check{Dir: from.Dir, Script: string(m[1])})
+		}
+	}
+	return scripts
+}

@@ -1,0 +1,127 @@
+// Package node holds what Handoff knows about JavaScript and TypeScript.
+package node
+
+import (
+	"cmp"
+	"path"
+	"regexp"
+	"strings"
+
+	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
+)
+
+// withOptions matches a package manager and the options before its subcommand.
+const withOptions = `(npm|pnpm|yarn|bun)( --?[\w-]+([= ][^- ]\S*)?)*`
+
+// Language is JavaScript and TypeScript.
+var Language = lang.Language{
+	Name: "Node",
+	Patterns: lang.Patterns{
+		lang.RunsTests: {
+			`jest|vitest|mocha|ava|tap|jasmine|karma|cypress run|(node|tsx)( .*)? --test`,
+			`(deno|playwright|ng|react-scripts) test`,
+		},
+		lang.Lints:       {`eslint|oxlint|stylelint|biome (check|lint|ci)|markdownlint(-cli2)?|(deno|next|ng) lint`},
+		lang.Compiles:    {`(vue-)?tsc`},
+		lang.ChecksTypes: {`(flow|deno) check|svelte-check`},
+		lang.Builds:      {`(vite|next|nuxt|astro|ng) build|webpack|rollup|esbuild`},
+		lang.Formats:     {`prettier|deno fmt`},
+		lang.HasInit:     {`tsc|jest|eslint|vitest`},
+		lang.Prepares: {
+			withOptions + ` (install|i|ci|add)|yarn( --[\w-]+)*$|corepack|nvm|playwright install`,
+			`prisma (migrate (dev|deploy)|db)|(npm run|(pnpm|yarn)( run)?) (db[:-])?(migrate|seed)`,
+		},
+		lang.Serves: {
+			withOptions + `( run)? ((dev|start|serve|preview|watch)(:\S+)?|\S+:(dev|watch|serve)|storybook)`,
+			`vite( dev| serve| preview|$| --)|(next|nuxt|astro|wrangler|expo) (dev|start)|(ng|webpack) server?`,
+			`nodemon|http-server|live-server|serve|(node|tsx|bun) (\S*/)?server(\.\w+)?$`,
+		},
+		lang.Wrapper:        {`cross-env|npx|bunx|pnpx|npm exec|(pnpm|yarn) (exec|dlx)`},
+		lang.Launcher:       {`c8|nyc`},
+		lang.ExaminesOutput: {`node`},
+		lang.Evaluates:      {`node (-e|--eval)`},
+		lang.Disarmed:       {`(?:playwright test|mocha)(?: .*)? (--list|--dry-run)`},
+		lang.FormatsByTask:  {`deno|(npm|pnpm|yarn|bun)( run)?`},
+		lang.Edits:          {`prettier (.* )?-w( |$)|(yarn|pnpm) (add|remove)`},
+
+		lang.OwnProgram: {`node|npm|npx|pnpm|yarn|tsc|jest|vitest|mocha|eslint|prettier`},
+		lang.RunsAlone:  {`jest|vitest|mocha|ava|tsc|vue-tsc|knip`},
+		lang.NeedsArguments: {
+			`npm|npx|pnpm|yarn|bun|bunx|deno|node|tsx|turbo|nx|next|vite|ng|prisma`,
+			`eslint|prettier|biome|oxlint|stylelint|playwright|cypress|markdownlint`,
+		},
+		lang.TaskRunner:        {`npm|pnpm|yarn|bun|turbo|nx|deno`},
+		lang.Interpreter:       {`node|tsx|ts-node`},
+		lang.InlineInterpreter: {`node|bun|deno`},
+		lang.DisarmingOption:   {`--listTests|--showConfig`},
+		lang.PrintFunction:     {`console\.log`},
+		lang.InertCode:         {`process\.exit\(0?\)`},
+		lang.WritesFile:        {`\b(write|append)File(Sync)?\(`},
+
+		lang.ProjectFile: {`package\.json`},
+		lang.RunnerConfig: {
+			`package\.json|\.npmrc|\.yarnrc(\.yml)?|pnpm-workspace\.yaml|turbo\.json|node\.config\.json`,
+			`(jest|vitest|vite|playwright|cypress|ava)([.-][\w-]+)*\.(config|workspace|projects)` +
+				`(\.[\w-]+)*\.([cm]?[jt]s|json)`,
+			`(jest|vitest)[.-]setup\.[cm]?[jt]sx?|setupTests\.[jt]sx?|karma\.conf\.[jt]s`,
+			`\.mocharc(\.\w+)?|mocha\.opts|\.nycrc(\.\w+)?|\.c8rc(\.json)?`,
+		},
+		lang.TestFile: {`.+[._-]test\.[cm]?[jt]sx?|.+\.(spec|cy|e2e-spec|test-d)\.[cm]?[jt]sx?|test(-.+)?\.[cm]?[jt]s`},
+		// Only at the root: "spec" is also a common name for a package of product code.
+		lang.TestPath:   {`^spec/.*\.[cm]?[jt]sx?$`},
+		lang.TestFolder: {`__(tests?|snapshots|mocks|fixtures)__`},
+		lang.Installed:  {`node_modules`},
+		lang.Scratch:    {`node_modules`},
+
+		lang.CannotStart: {
+			`npm (ERR!|error) ([Mm]issing script|enoent)|Could not find '`,
+			`Error( \[ERR_MODULE_NOT_FOUND\])?: Cannot find (module|package)`,
+		},
+		lang.ErrorLine:     {`npm (ERR!|WARN|error|warn)`},
+		lang.NotDownloaded: {`npm (?:ERR!|error) code ENOTCACHED`},
+		lang.NoNetwork:     {`\b(?:ENOTFOUND|EAI_AGAIN|ENETUNREACH)\b`},
+		lang.ImportFailed:  {`cannot find (module|package)|MODULE_NOT_FOUND|(could not|failed to|can't) resolve`},
+	},
+	Names: lang.Names{
+		lang.Manifests: `package.json package-lock.json npm-shrinkwrap.json yarn.lock pnpm-lock.yaml pnpm-workspace.yaml
+			.npmrc .yarnrc .yarnrc.yml .pnpmfile.cjs bun.lock bun.lockb
+			deno.json deno.jsonc deno.lock jsr.json bower.json`,
+		lang.ProjectBins:          "node_modules/.bin",
+		lang.HomeCaches:           ".npm .yarn",
+		lang.CredentialFiles:      ".npmrc etc/npmrc",
+		lang.InstallationMarks:    "include/node",
+		lang.PackageFolders:       "node_modules",
+		lang.RootVariables:        "NVM_DIR",
+		lang.CertificateVariables: "NODE_EXTRA_CA_CERTS",
+	},
+	Env: lang.Env{
+		lang.Always:  {"npm_config_update_notifier": "false"},
+		lang.Offline: {"npm_config_offline": "true", "YARN_ENABLE_NETWORK": "0", "COREPACK_ENABLE_NETWORK": "0"},
+		// By default npm waits 70 seconds before it gives up on a registry.
+		lang.WithMirrors: {"npm_config_fetch_retry_mintimeout": "500", "npm_config_fetch_retry_maxtimeout": "2000"},
+		lang.OnHost:      {"npm_config_update_notifier": "false"},
+	},
+	Mirror: lang.Mirror{Query: []string{"npm", "config", "get", "registry", "cafile"}, Configure: configureMirror},
+
+	FindChecks: findChecks,
+	Install:    install,
+	Follow:     followPackageScripts,
+
+	Readers:         []lang.Reader{{Read: readJest}, {Read: readVitest}, {Read: readMocha}, {Read: readNodeTest}},
+	TakesOverRunner: takesOverRunner,
+}
+
+func configureMirror(host lang.Host, npm map[string]string) {
+	registry := cmp.Or(host.Getenv("npm_config_registry"), host.Getenv("NPM_CONFIG_REGISTRY"), npm["registry"])
+	host.Set(strings.TrimSuffix(host.Trust(registry), "/"), "npm_config_registry", "pnpm_config_registry",
+		"YARN_REGISTRY", "YARN_NPM_REGISTRY_SERVER", "COREPACK_NPM_REGISTRY")
+	host.Certificates(2, npm["cafile"])
+	host.Certificates(0, host.Getenv("NODE_EXTRA_CA_CERTS")) // it may lack the public authorities
+}
+
+var onlyCall = regexp.MustCompile(
+	`(?m)(^|[{;)]|=>)\s*(await\s+)?(describe|context|suite|it|test|specify)(\.\w+)*\s*\.only\s*[(.]`)
+
+func takesOverRunner(file string, content []byte) bool {
+	return lang.OneOf(path.Ext(file), ".js .cjs .mjs .jsx .ts .cts .mts .tsx") && onlyCall.Match(content)
+}

@@ -1,0 +1,175 @@
+// Package python holds what Handoff knows about Python.
+package python
+
+import (
+	"cmp"
+	"path"
+	"regexp"
+	"strings"
+
+	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
+)
+
+// Language is Python.
+var Language = lang.Language{
+	Name: "Python",
+	Patterns: lang.Patterns{
+		lang.RunsTests:   {`py\.?test(-3)?|unittest|nose2|doctest|tox|nox|(manage\.py|django|setup\.py) test`},
+		lang.Lints:       {`ruff (check|\.)|flake8|pylint|pyflakes|pycodestyle`},
+		lang.ChecksTypes: {`mypy|(based)?pyright|(pyre|ty) check`},
+		lang.Builds:      {`(uv|poetry|mkdocs) build|build$|compileall|py_compile`},
+		lang.Formats:     {`black|isort|ruff format`},
+		lang.HasInit:     {`mypy`},
+		lang.Prepares: {
+			`(python[\d.]* -m |uv )?pip[\d.]* install|python[\d.]* -m venv|uv (sync|venv|lock$)`,
+			`(poetry|pipenv|pdm) install|(python[\d.]* )?manage\.py migrate$|alembic upgrade`,
+		},
+		lang.Serves: {
+			`(python[\d.]* -m )?(http\.server|uvicorn|gunicorn|flask( --app \S+)? run|streamlit run|mkdocs serve)`,
+			`(python[\d.]* -m )?jupyter (lab|notebook)|(python[\d.]* )?manage\.py runserver`,
+			`python[\d.]* (\S*/)?server(\.\w+)?$`,
+		},
+		lang.Wrapper:        {`uvx|(uv|poetry|pipenv|pdm) run`},
+		lang.Launcher:       {`(python[\d.]*|coverage run)( -\S+( error\S*| dev)?)*? -m|python[\d.]*`},
+		lang.ExaminesOutput: {`python[\d.]*`},
+		lang.Evaluates:      {`python[\d.]* -c`},
+		lang.FormatsByTask:  {`ruff`},
+		lang.Edits:          {`(black|isort)( |$)|(uv|poetry) (add|remove)`},
+
+		lang.OwnProgram: {`python.*|pip3?|uv|poetry|` + strings.Join(tools, "|")},
+		lang.RunsAlone:  {`py\.?test|tox|nox|mypy|pyright|flake8|pylint|pyflakes`},
+		lang.NeedsArguments: {
+			`python|pip|uv|uvx|poetry|pipenv|pdm|hatch|ruff|black|isort|bandit|coverage`,
+			`sphinx-build|mkdocs|alembic|flask|uvicorn`,
+		},
+		lang.TaskRunner:        {`hatch`},
+		lang.Interpreter:       {`python[\d.]*`},
+		lang.InlineInterpreter: {`python[\d.]*`},
+		lang.DisarmingOption:   {`--collect-only|--co|--exit-zero`},
+		lang.PrintFunction:     {`print`},
+		lang.InertCode:         {`pass|import sys|(sys\.)?exit\(0?\)`},
+		lang.WritesFile:        {`\.write_(text|bytes)\(|\bopen\([^)]*,\s*(mode=)?\\?['"][wa]b?\+?\\?['"]`},
+
+		lang.ProjectFile: {`pyproject\.toml|setup\.(py|cfg)|pytest\.ini|tox\.ini|requirements.*\.txt`},
+		lang.RunnerConfig: {
+			`conftest\.py|\.?pytest\.(ini|toml)|pyproject\.toml|setup\.cfg|tox\.(ini|toml)|noxfile\.py`,
+			`(site|user)customize\.py|\.coveragerc`,
+		},
+		lang.TestFile:       {`((.+_)?tests?|test_.+)\.py|.+\.ambr`},
+		lang.Installed:      {`\.?venv`},
+		lang.PrivateInstall: {`\.?venvs?|\.?virtualenvs|\w*conda\d?`},
+		lang.Scratch:        {`__pycache__|\.pytest_cache|\.coverage`},
+
+		lang.CannotStart: {
+			`\S*python[\d.]*: (can't open file|No module named)|(ModuleNotFound|Import)Error\b`,
+			`ERROR: (file or directory )?not found: `,
+		},
+		lang.MaybeNotDownloaded: {
+			`ERROR: No matching distribution found for`,
+			`because the network was disabled|Network connectivity is disabled`,
+		},
+		lang.ImportFailed: {
+			`no module named|ImportError|PackageNotFoundError|DistributionNotFound|fixture '\S+' not found`,
+		},
+	},
+	Names: lang.Names{
+		lang.Manifests: `requirements*.{txt,in} *[-_.]requirements.{txt,in} constraints*.txt
+			pyproject.toml setup.py setup.cfg pipfile pipfile.lock poetry.lock uv.lock pdm.lock
+			pylock.toml pylock.*.toml environment.{yml,yaml} conda-lock.{yml,yaml} pixi.toml pixi.lock`,
+		lang.ManifestPaths:        "**/requirements/*.{txt,in}",
+		lang.ProjectBins:          ".venv/bin",
+		lang.CredentialFiles:      "pip.conf .pypirc .condarc",
+		lang.InstallationMarks:    "pyvenv.cfg conda-meta",
+		lang.RootVariables:        "PYENV_ROOT",
+		lang.VersionVariables:     "PYENV_VERSION",
+		lang.CertificateVariables: "REQUESTS_CA_BUNDLE PIP_CERT",
+	},
+	Env: lang.Env{
+		lang.Always:  {"PIP_DISABLE_PIP_VERSION_CHECK": "1"},
+		lang.Online:  {"PIP_RETRIES": "2", "UV_HTTP_RETRIES": "1"}, // or they wait ten seconds for a registry
+		lang.Offline: {"PIP_NO_INDEX": "1", "PIP_RETRIES": "0", "UV_OFFLINE": "1"},
+	},
+	MissingTools: []lang.MissingTool{{
+		Pattern: `(?m)^\S*python[\d.]*: No module named (\S+)$`,
+		Cause:   "the Python module %s is not installed",
+	}},
+	UserInstalls: []lang.UserInstall{{Folder: ".local", Show: "lib", Variable: "PYTHONUSERBASE", Value: "."}},
+	Mirror:       lang.Mirror{Query: []string{"pip3", "config", "list"}, Configure: configureMirror},
+
+	FindChecks: findChecks,
+	Install:    install,
+
+	Readers:         []lang.Reader{{Read: readPytest, Priority: 2}, {Read: readUnittest}},
+	KeepGoing:       `export PYTEST_ADDOPTS="${PYTEST_ADDOPTS:-} --continue-on-collection-errors"; `,
+	TakesOverRunner: takesOverRunner,
+}
+
+var (
+	loadTests  = regexp.MustCompile(`(?m)^\s*(def\s+load_tests\s*\(|load_tests\s*=|from\s.*\bimport\b.*\bload_tests\b)`)
+	testModule = regexp.MustCompile(`(^|/)(test_[^/]*|[^/]*_test|tests?)\.py$`)
+)
+
+func takesOverRunner(file string, content []byte) bool {
+	return path.Base(file) == "__init__.py" && loadTests.Match(content)
+}
+
+func configureMirror(host lang.Host, pip map[string]string) {
+	setting := func(name string) string {
+		variable := "PIP_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
+		value := cmp.Or(host.Getenv(variable), pip["install."+name], pip["global."+name])
+		return strings.ReplaceAll(value, `\n`, " ") // how pip prints a value of several lines
+	}
+	index := cmp.Or(setting("index-url"), host.Getenv("UV_DEFAULT_INDEX"), host.Getenv("UV_INDEX_URL"))
+	host.Set(host.Trust(index), "PIP_INDEX_URL", "UV_INDEX_URL")
+	var extra []string
+	for address := range strings.FieldsSeq(setting("extra-index-url")) {
+		if trusted := host.Trust(address); trusted != "" {
+			extra = append(extra, trusted)
+		}
+	}
+	host.Set(strings.Join(extra, " "), "PIP_EXTRA_INDEX_URL", "UV_EXTRA_INDEX_URL")
+	host.Set(strings.TrimSpace(setting("trusted-host")), "PIP_TRUSTED_HOST")
+	host.Certificates(3, setting("cert"), host.Getenv("REQUESTS_CA_BUNDLE"))
+}
+
+func findChecks(tree *lang.Tree, dir string) []lang.Task {
+	settings := tree.Text(dir, "pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini",
+		"requirements.txt", "requirements-dev.txt", "requirements-test.txt")
+	test := firstTest(tree, dir, settings != "")
+	if test == "" {
+		return nil
+	}
+	run := "python3 -m "
+	if tree.Has(dir, "uv.lock") {
+		run = "uv run " + run
+	} else if tree.Has(dir, "poetry.lock") {
+		run = "poetry run " + run
+	}
+	folder := path.Dir(test)
+	source := tree.Text(dir, test)
+	usesPytest := strings.Contains(settings+source, "pytest") || tree.Has(dir, "conftest.py", folder+"/conftest.py")
+	switch {
+	case usesPytest || !strings.Contains(source, "unittest"):
+		run += "pytest"
+	case folder == "." || tree.Has(dir, folder+"/__init__.py"):
+		run += "unittest discover"
+	default:
+		run += "unittest discover -s " + lang.QuoteDir(folder)
+	}
+	return []lang.Task{{Tool: "python", Name: "test", Run: run}}
+}
+
+// firstTest finds a test, relative to dir. Without a manifest, only the root's own tests make a project.
+func firstTest(tree *lang.Tree, dir string, hasManifest bool) string {
+	for _, file := range tree.Files {
+		if !lang.Within(file, dir) || !testModule.MatchString(file) {
+			continue
+		}
+		top, _, nested := strings.Cut(file, "/")
+		belongsToRoot := dir == "." && (!nested || top == "tests" || top == "test")
+		if hasManifest || belongsToRoot {
+			return strings.TrimPrefix(file, dir+"/")
+		}
+	}
+	return ""
+}

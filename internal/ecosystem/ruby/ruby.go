@@ -1,0 +1,39 @@
+// Package ruby holds what Handoff knows about Ruby.
+package ruby
+
+import "github.com/handoff-gate/handoff/internal/ecosystem/lang"
+
+// Language is Ruby.
+var Language = lang.Language{
+	Name: "Ruby",
+	Patterns: lang.Patterns{
+		lang.RunsTests:   {`rspec|rails test`},
+		lang.Lints:       {`rubocop|standardrb`},
+		lang.ChecksTypes: {`srb tc`},
+		lang.Prepares:    {`(bundle|gem) install|(rails|rake) db:\w+`},
+		lang.Serves:      {`rails (s|server)|jekyll server?|ruby (\S*/)?server(\.\w+)?$`},
+		lang.Wrapper:     {`bundle exec`},
+		lang.Evaluates:   {`ruby -e`},
+		lang.Disarmed:    {`rspec(?: .*)? (--list|--dry-run)`},
+		lang.Edits:       {`ruby( .*)? (-[a-zA-Z0]*i|--in-?place)`},
+
+		lang.RunsAlone:         {`rspec|rubocop|standardrb|rake|brakeman`},
+		lang.NeedsArguments:    {`ruby|bundle|rails`},
+		lang.TaskRunner:        {`rake`},
+		lang.TargetRunner:      {`rake`},
+		lang.Interpreter:       {`ruby`},
+		lang.InlineInterpreter: {`ruby`},
+		lang.PrintFunction:     {`puts`},
+		lang.WritesFile:        {`\bFile\.write\(`},
+
+		lang.RunnerConfig: {`Rakefile|\.rspec(-local)?`},
+		lang.TestFile:     {`(.+_test|test_.+|.+_spec)\.rb`},
+		lang.TestPath:     {`(^|/)spec/.*\.rb$`},
+	},
+	Names: lang.Names{
+		lang.Manifests:        "gemfile gemfile.lock gems.rb gems.locked *.gemspec",
+		lang.RootVariables:    "RBENV_ROOT",
+		lang.VersionVariables: "RBENV_VERSION",
+	},
+	Readers: []lang.Reader{{Read: readRSpec}},
+}

@@ -1,0 +1,87 @@
+// Package rust holds what Handoff knows about Rust and Cargo.
+package rust
+
+import (
+	"strings"
+
+	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
+)
+
+// Language is Rust.
+var Language = lang.Language{
+	Name: "Rust",
+	Patterns: lang.Patterns{
+		lang.CompilesTests: {`cargo test( .*)? --no-run`},
+		lang.RunsTests:     {`cargo( \+\S+)? (test|nextest)`},
+		lang.Lints:         {`cargo( \+\S+)? clippy`},
+		lang.Compiles:      {`cargo( \+\S+)? (build|check)`},
+		lang.Builds:        {`rustc`},
+		lang.Formats:       {`rustfmt|cargo fmt`},
+		lang.Prepares:      {`cargo (fetch|install)|rustup`},
+		lang.Serves:        {`cargo watch`},
+		lang.Disarmed:      {`cargo test(?: .*)? (--list|--dry-run)`},
+		lang.FormatsByTask: {`cargo`},
+		lang.Edits:         {`rustfmt( |$)|cargo (add|remove)`},
+
+		lang.OwnProgram:     {`cargo`},
+		lang.NeedsArguments: {`cargo|rustc|rustfmt`},
+
+		lang.ProjectFile:  {`Cargo\.toml`},
+		lang.RunnerConfig: {`\.cargo/config(\.toml)?|\.config/nextest\.toml`},
+		lang.TestFile:     {`(.+_)?tests?\.rs`},
+		lang.Installed:    {`target`},
+
+		lang.CannotStart:        {`error: no test target named|error: could not find .Cargo\.toml`},
+		lang.ErrorLine:          {`test result:`},
+		lang.MaybeNotDownloaded: {`you're using offline mode|but --offline was specified`},
+		lang.ImportFailed:       {`can't find crate|unresolved import`},
+	},
+	Names: lang.Names{
+		lang.Manifests:            "cargo.toml cargo.lock",
+		lang.HomeCaches:           ".cargo .rustup",
+		lang.PrivateHomeFolders:   ".cargo",
+		lang.CredentialFiles:      "credentials.toml",
+		lang.InstallationMarks:    "lib/rustlib",
+		lang.VersionFiles:         "settings.toml update-hashes",
+		lang.RootVariables:        "RUSTUP_HOME",
+		lang.VersionVariables:     "RUSTUP_TOOLCHAIN",
+		lang.ImageCacheVariables:  "CARGO_HOME",
+		lang.CertificateVariables: "CARGO_HTTP_CAINFO",
+	},
+	Env: lang.Env{
+		lang.Online:  {"CARGO_NET_RETRY": "1"}, // by default it waits some ten seconds for a registry
+		lang.Offline: {"CARGO_NET_OFFLINE": "true", "RUSTUP_AUTO_INSTALL": "0"},
+	},
+	MissingTools: []lang.MissingTool{{
+		Pattern: `(?m)^error: toolchain '(\S+)' is not installed`,
+		Cause:   "the Rust toolchain %s is not installed",
+		Certain: true,
+	}, {
+		Pattern: `(?m)^error: no such command: .(\w[\w-]*)`,
+		Cause:   "Cargo's %s is not installed",
+	}},
+	UserInstalls: []lang.UserInstall{
+		{Folder: ".cargo", Show: "../.rustup", Variable: "RUSTUP_HOME", Value: "../.rustup"},
+	},
+	Mirror: lang.Mirror{Configure: configureMirror},
+
+	FindChecks: findChecks,
+	Install:    install,
+	Readers:    []lang.Reader{{Read: readCargo}},
+}
+
+func configureMirror(host lang.Host, _ map[string]string) {
+	host.Set(host.Trust(host.Getenv("RUSTUP_DIST_SERVER")), "RUSTUP_DIST_SERVER")
+	host.Certificates(1, host.Getenv("CARGO_HTTP_CAINFO"))
+}
+
+func findChecks(tree *lang.Tree, dir string) []lang.Task {
+	if !tree.Has(dir, "Cargo.toml") {
+		return nil
+	}
+	run := "cargo test"
+	if strings.Contains(tree.Text(dir, "Cargo.toml"), "[workspace]") {
+		run += " --workspace"
+	}
+	return []lang.Task{{Tool: "cargo", Name: "test", Run: run}}
+}
