@@ -11,18 +11,20 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gofrs/flock"
+
 	"github.com/handoff-gate/handoff/checks"
 	"github.com/handoff-gate/handoff/internal/digest"
 	"github.com/handoff-gate/handoff/internal/ecosystem"
 	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
-	"github.com/handoff-gate/handoff/internal/flock"
 	"github.com/handoff-gate/handoff/internal/lease"
 	"github.com/handoff-gate/handoff/internal/sandbox"
 	"github.com/handoff-gate/handoff/internal/setup"
 )
 
 const (
-	cachesKept = 3
+	cachesKept     = 3
+	lockRetryDelay = 10 * time.Millisecond
 	// A cache is brought up to date after a day, or an hour if part of its setup failed.
 	cacheLife, partialCacheLife = 24 * time.Hour, time.Hour
 	cacheRecord                 = "cache.json"
@@ -73,8 +75,8 @@ func (a *activeRun) useCache(ctx context.Context, runPlan setup.Plan) *cache {
 	if plan.IsEmpty() || lease.Hold(ctx, dir) != nil || os.MkdirAll(dir, 0o700) != nil {
 		return nil
 	}
-	warming, err := lock(ctx, dir, flock.Exclusive)
-	if err != nil {
+	warming := folderLock(dir)
+	if _, err := warming.TryLockContext(ctx, lockRetryDelay); err != nil {
 		return nil
 	}
 	defer warming.Close()
@@ -89,8 +91,8 @@ func (a *activeRun) useCache(ctx context.Context, runPlan setup.Plan) *cache {
 	if found == nil {
 		return nil
 	}
-	inUse, err := lock(ctx, filepath.Dir(found.home), flock.Shared)
-	if err != nil {
+	inUse := folderLock(filepath.Dir(found.home))
+	if _, err := inUse.TryRLockContext(ctx, lockRetryDelay); err != nil {
 		return nil
 	}
 	a.cleanups = append(a.cleanups, func() { _ = inUse.Close() })
@@ -180,29 +182,12 @@ func newestCache(dir, key string) *cache {
 func pruneCaches(dir string) {
 	folders := cacheFolders(dir)
 	for _, folder := range folders[min(len(folders), cachesKept):] {
-		if unused, err := tryLock(folder, flock.Exclusive); err == nil {
+		lock := folderLock(folder)
+		if unused, _ := lock.TryLock(); unused {
 			// The record goes first, so that half a cache is never taken for one.
-			_ = errors.Join(os.Remove(filepath.Join(folder, cacheRecord)), os.RemoveAll(folder), unused.Close())
+			_ = errors.Join(os.Remove(filepath.Join(folder, cacheRecord)), os.RemoveAll(folder), lock.Close())
 		}
 	}
 }
 
-// lock waits for a folder's lock. Closing the file releases it.
-func lock(ctx context.Context, dir string, mode flock.Mode) (file *os.File, err error) {
-	err = flock.Retry(ctx, func() (err error) {
-		file, err = tryLock(dir, mode)
-		return err
-	})
-	return file, err
-}
-
-func tryLock(dir string, mode flock.Mode) (*os.File, error) {
-	file, err := os.Open(dir)
-	if err != nil {
-		return nil, err
-	}
-	if err := flock.Try(file, mode); err != nil {
-		return nil, errors.Join(err, file.Close())
-	}
-	return file, nil
-}
+func folderLock(dir string) *flock.Flock { return flock.New(dir, flock.SetFlag(os.O_RDONLY)) }

@@ -55,7 +55,7 @@ func unwrapJSON(lines []string) []string {
 	return out
 }
 
-// dropPassingLogs removes what a passing test printed, but for its subtests' lines.
+// dropPassingLogs removes what a passing test printed, except its subtests' lines.
 func dropPassingLogs(lines []string) []string {
 	kept := make([]string, 0, len(lines))
 	starts := map[string]int{}
@@ -83,7 +83,7 @@ func dropPassingLogs(lines []string) []string {
 	return kept
 }
 
-// resultOf ignores an indented result that is no subtest's: a log quotes it.
+// resultOf parses a test's result. An indented one that is not a subtest's is only quoted in a log.
 func resultOf(line string) []string {
 	m := resultLine.FindStringSubmatch(line)
 	if m == nil || (tally.Indent(line) > 0 && !strings.Contains(m[2], "/")) {

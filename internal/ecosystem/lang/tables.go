@@ -3,7 +3,7 @@ package lang
 // Patterns holds regular expressions by topic. Any one of a topic's may match.
 type Patterns map[Topic][]string
 
-// A Topic is something that Patterns recognise.
+// A Topic is something that Patterns recognise. Each group of topics has its own range of numbers.
 type Topic int
 
 // Commands. A pattern matches whole words from the start of a command, whose program has no folder.
