@@ -16,4 +16,12 @@ if ! have act; then
 fi
 export PROBOT_DIR="$peers/probot"
 [ -d "$PROBOT_DIR/node_modules/probot" ] || npm install --silent --no-audit --no-fund --ignore-scripts --prefix "$PROBOT_DIR" probot@14.3.2
-exec go run ./bench bin/handoff "$@"
+names=
+for name; do
+	grep -qi "^func Benchmark$name(" bench/*_test.go || {
+		echo "There is no benchmark named $name." >&2
+		exit 1
+	}
+	names=${names:+$names|}$name
+done
+exec go test ./bench -v -run '^$' -bench "(?i)^Benchmark(${names:-.*})\$" -benchtime 1x

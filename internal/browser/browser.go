@@ -15,21 +15,18 @@ import (
 const patience = 3 * time.Minute
 
 // Start returns a chromedp context for a new browser that reaches only loopback and ends with the test.
-// It skips the test under -short.
 func Start(t testing.TB) context.Context {
 	t.Helper()
-	if testing.Short() {
-		t.Skip("needs Chromium")
-	}
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	t.Cleanup(cancel)
 	ctx, cancel = chromedp.NewExecAllocator(ctx,
-		chromedp.ExecPath(find(t)), chromedp.Headless, chromedp.DisableGPU, chromedp.NoFirstRun, chromedp.NoDefaultBrowserCheck,
-		chromedp.WindowSize(1280, 900),
+		chromedp.ExecPath(find(t)), chromedp.Headless, chromedp.DisableGPU, chromedp.WindowSize(1280, 900),
+		chromedp.NoFirstRun, chromedp.NoDefaultBrowserCheck, chromedp.Flag("password-store", "basic"),
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0), // Chromium refuses to start as root without it
 		chromedp.Flag("disable-background-networking", true), chromedp.Flag("disable-component-update", true),
-		chromedp.Flag("disable-sync", true), chromedp.Flag("disable-quic", true), chromedp.Flag("no-proxy-server", true),
-		chromedp.Flag("disable-extensions", true), chromedp.Flag("disable-dev-shm-usage", true), chromedp.Flag("password-store", "basic"),
+		chromedp.Flag("disable-sync", true), chromedp.Flag("disable-quic", true),
+		chromedp.Flag("no-proxy-server", true), chromedp.Flag("disable-extensions", true),
+		chromedp.Flag("disable-dev-shm-usage", true),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"),
 	)
 	t.Cleanup(cancel)

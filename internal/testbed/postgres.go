@@ -24,19 +24,22 @@ const nobody = 65534
 type Postgres struct {
 	dir, address string
 	program      string
-	as           *syscall.SysProcAttr
+	account      syscall.SysProcAttr
 	server       *exec.Cmd
-	lifeline     io.Closer
+	// input is held open. The server ends when it closes.
+	input io.Closer
 }
 
 // StartPostgres returns once the server takes connections.
 func StartPostgres(ctx context.Context) (_ *Postgres, err error) {
-	programs, _ := filepath.Glob("/usr/lib/postgresql/*/bin/initdb") // the pattern is valid
-	initdb, err := exec.LookPath(append([]string{"initdb"}, programs...)[len(programs)])
+	// Debian keeps the server's programs off PATH.
+	installed, _ := filepath.Glob("/usr/lib/postgresql/*/bin/initdb") // the pattern is valid
+	candidates := append([]string{"initdb"}, installed...)
+	initdb, err := exec.LookPath(candidates[len(candidates)-1])
 	if err != nil {
 		return nil, fmt.Errorf("%w; scripts/setup.sh --test-all installs PostgreSQL", err)
 	}
-	p := &Postgres{}
+	p := &Postgres{program: filepath.Join(filepath.Dir(initdb), "postgres")}
 	if p.dir, err = os.MkdirTemp("", "handoff-postgres-"); err != nil {
 		return nil, err
 	}
@@ -47,28 +50,28 @@ func StartPostgres(ctx context.Context) (_ *Postgres, err error) {
 }
 
 func (p *Postgres) start(ctx context.Context, initdb string) (err error) {
-	as := &syscall.SysProcAttr{}
 	if os.Geteuid() == 0 {
-		as.Credential = &syscall.Credential{Uid: nobody, Gid: nobody}
+		p.account.Credential = &syscall.Credential{Uid: nobody, Gid: nobody}
 		if err := os.Chown(p.dir, nobody, nobody); err != nil {
 			return err
 		}
 	}
-	create := exec.CommandContext(ctx, initdb, "--no-sync", "--auth=trust", "--username=postgres", "--encoding=UTF8", "--locale=C", "data")
-	create.Dir, create.SysProcAttr = p.dir, as
+	create := exec.CommandContext(ctx, initdb,
+		"--no-sync", "--auth=trust", "--username=postgres", "--encoding=UTF8", "--locale=C", "data")
+	create.Dir = p.dir
+	create.SysProcAttr = &p.account
 	if out, err := create.CombinedOutput(); err != nil {
 		return fmt.Errorf("%w: %s", err, out)
 	}
 	if p.address, err = FreeAddress(); err != nil {
 		return err
 	}
-	p.program, p.as = filepath.Join(filepath.Dir(initdb), "postgres"), as
 	return p.launch(ctx)
 }
 
 // Restart ends the server as a crash would, and starts it on the same data and address.
 func (p *Postgres) Restart(ctx context.Context) error {
-	if err := errors.Join(p.lifeline.Close(), p.server.Wait()); err != nil {
+	if err := errors.Join(p.input.Close(), p.server.Wait()); err != nil {
 		return err
 	}
 	p.server = nil
@@ -77,10 +80,12 @@ func (p *Postgres) Restart(ctx context.Context) error {
 
 func (p *Postgres) launch(ctx context.Context) (err error) {
 	_, port, _ := net.SplitHostPort(p.address)
-	const untilInputEnds = `"$0" -D data -h 127.0.0.1 -p "$1" -k '' -F -N 200 >log 2>&1 & read -r _; kill -QUIT $!; wait`
+	const untilInputEnds = `"$0" -D data -h 127.0.0.1 -p "$1" -k '' -F -N 200 >log 2>&1 &
+		read -r _; kill -QUIT $!; wait`
 	server := exec.Command("sh", "-c", untilInputEnds, p.program, port)
-	server.Dir, server.SysProcAttr = p.dir, p.as
-	if p.lifeline, err = server.StdinPipe(); err != nil {
+	server.Dir = p.dir
+	server.SysProcAttr = &p.account
+	if p.input, err = server.StdinPipe(); err != nil {
 		return err
 	}
 	if err := server.Start(); err != nil {
@@ -116,7 +121,7 @@ func (p *Postgres) NewDatabase(ctx context.Context) (string, error) {
 // Stop ends the server and removes its files.
 func (p *Postgres) Stop() (err error) {
 	if p.server != nil {
-		err = errors.Join(p.lifeline.Close(), p.server.Wait())
+		err = errors.Join(p.input.Close(), p.server.Wait())
 	}
 	return errors.Join(err, os.RemoveAll(p.dir))
 }

@@ -35,7 +35,7 @@ func New(binary, dir string) (*Bed, error) {
 	}
 	bed := &Bed{Hub: hub, Dir: dir, Binary: binary}
 	// Under root, checks run as another user, who must be able to reach the data folder.
-	if err := errors.Join(os.Chmod(dir, 0o711), os.WriteFile(bed.keyFile(), hub.PrivateKey, 0o600)); err != nil {
+	if err := errors.Join(os.Chmod(dir, 0o711), os.WriteFile(bed.KeyFile(), hub.PrivateKey, 0o600)); err != nil {
 		hub.Close()
 		return nil, err
 	}
@@ -45,9 +45,10 @@ func New(binary, dir string) (*Bed, error) {
 // Close stops the stand-in. Stop the processes first.
 func (b *Bed) Close() { b.Hub.Close() }
 
-func (b *Bed) keyFile() string { return filepath.Join(b.Dir, "app.pem") }
+// KeyFile holds the App's private key.
+func (b *Bed) KeyFile() string { return filepath.Join(b.Dir, "app.pem") }
 
-// A Process is a running `handoff serve` or `handoff worker`.
+// A Process is a running server, such as `handoff serve`.
 type Process struct {
 	// URL is where it listens, and Log the file that takes its output.
 	URL, Log string
@@ -58,36 +59,51 @@ type Process struct {
 }
 
 // Start runs a command of the binary on the data folder with this name, and
-// returns once it answers. Entries of env, as NAME=value, have the last word.
+// returns once it answers. Entries of env, as NAME=value, override the defaults.
 func (b *Bed) Start(ctx context.Context, command, name string, env ...string) (*Process, error) {
 	address, err := FreeAddress()
 	if err != nil {
 		return nil, err
 	}
-	p := &Process{URL: "http://" + address, Log: filepath.Join(b.Dir, name+".log"), exited: make(chan error, 1)}
-	log, err := os.OpenFile(p.Log, os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600)
+	url := "http://" + address
+	log, err := os.OpenFile(filepath.Join(b.Dir, name+".log"), os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600)
 	if err != nil {
 		return nil, err
 	}
 	defer log.Close()
 	cmd := exec.CommandContext(ctx, b.Binary, command)
-	cmd.Stdout, cmd.Stderr = log, log
+	cmd.Stdout = log
+	cmd.Stderr = log
 	cmd.Env = append(os.Environ(),
 		"HANDOFF_ADDR="+address, "HANDOFF_WORKER_ADDR="+address,
-		"HANDOFF_PUBLIC_URL="+p.URL, "HANDOFF_DATA_DIR="+filepath.Join(b.Dir, name), "HANDOFF_DATABASE_URL=",
-		"HANDOFF_GITHUB_URL="+b.Hub.URL, "HANDOFF_GITHUB_API_URL="+b.Hub.APIURL, fmt.Sprint("HANDOFF_APP_ID=", fakehub.AppID),
-		"HANDOFF_PRIVATE_KEY_FILE="+b.keyFile(), "HANDOFF_WEBHOOK_SECRET="+b.Hub.WebhookSecret,
+		"HANDOFF_PUBLIC_URL="+url, "HANDOFF_DATA_DIR="+filepath.Join(b.Dir, name), "HANDOFF_DATABASE_URL=",
+		"HANDOFF_GITHUB_URL="+b.Hub.URL, "HANDOFF_GITHUB_API_URL="+b.Hub.APIURL,
+		fmt.Sprint("HANDOFF_APP_ID=", fakehub.AppID), "HANDOFF_PRIVATE_KEY_FILE="+b.KeyFile(),
+		"HANDOFF_WEBHOOK_SECRET="+b.Hub.WebhookSecret,
 		"HANDOFF_CLIENT_ID="+b.Hub.ClientID, "HANDOFF_CLIENT_SECRET="+b.Hub.ClientSecret)
 	cmd.Env = append(cmd.Env, env...)
+	p, err := StartProcess(ctx, cmd, url, "/healthz")
+	if err != nil {
+		output, _ := os.ReadFile(log.Name())
+		return nil, fmt.Errorf("start handoff %s: %w: %s", command, err, output)
+	}
+	p.Log = log.Name()
+	return p, nil
+}
+
+// StartProcess starts a server, and returns once it answers at that path.
+func StartProcess(ctx context.Context, cmd *exec.Cmd, url, path string) (*Process, error) {
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
-	p.process, p.Pid = cmd.Process, cmd.Process.Pid
-	go func() { p.exited <- cmd.Wait(); close(p.exited) }()
-	if err := AwaitAnswer(ctx, p.URL+"/healthz", p.exited); err != nil {
-		_ = p.process.Kill() // it may have ended
-		said, _ := os.ReadFile(p.Log)
-		return nil, fmt.Errorf("start handoff %s: %w: %s", command, err, said)
+	p := &Process{URL: url, Pid: cmd.Process.Pid, process: cmd.Process, exited: make(chan error, 1)}
+	go func() {
+		p.exited <- cmd.Wait()
+		close(p.exited)
+	}()
+	if err := AwaitAnswer(ctx, url+path, p.exited); err != nil {
+		p.Kill()
+		return nil, err
 	}
 	return p, nil
 }
