@@ -1,6 +1,7 @@
 package fakehub
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -13,49 +14,50 @@ const apiRoot = "/api/v3"
 
 // routes lists the endpoints. Their wildcards have the names that GitHub's OpenAPI description uses.
 func (h *Hub) routes() http.Handler {
-	const repo = "/repos/{owner}/{repo}"
 	mux := http.NewServeMux()
 	add := func(method, path string, e endpoint) { mux.Handle(method+" "+apiRoot+path, h.serveAPI(path, e)) }
+	inRepo := func(method, path, permission string, e func(*Repo, *call) reply) {
+		add(method, "/repos/{owner}/{repo}"+path, h.inRepo(permission, e))
+	}
 
 	add("GET", "/app", h.asApp(h.getApp))
-	add("POST", "/app/installations/{installation_id}/access_tokens", h.asApp(h.createToken))
-	add("POST", "/app-manifests/{code}/conversions", h.convertManifest)
-	add("PATCH", "/app/hook/config", h.asApp(h.updateHookConfig))
-	add("GET", "/user", h.getSelf)
-	add("DELETE", "/applications/{client_id}/token", h.revokeUserToken)
 	add("GET", "/app/installations", h.asApp(h.listInstallations))
-	add("GET", "/app/installations/{installation_id}", h.asApp(h.getInstallation))
-	add("GET", repo+"/installation", h.asApp(h.getRepoInstallation))
-	add("GET", "/installation/repositories", h.listTokenRepos)
-	add("GET", "/app/hook/config", h.asApp(h.readHookConfig))
+	add("GET", "/app/installations/{installation_id}", h.inInstallation((*Installation).get))
+	add("POST", "/app/installations/{installation_id}/access_tokens", h.inInstallation((*Installation).createToken))
+	add("GET", "/app/hook/config", h.asApp(h.getHookConfig))
+	add("PATCH", "/app/hook/config", h.asApp(h.updateHookConfig))
 	add("GET", "/app/hook/deliveries", h.asApp(h.listDeliveries))
 	add("POST", "/app/hook/deliveries/{delivery_id}/attempts", h.asApp(h.redeliver))
+	add("GET", "/repos/{owner}/{repo}/installation", h.asApp(h.getRepoInstallation))
+	add("POST", "/app-manifests/{code}/conversions", h.convertManifest)
+	add("GET", "/user", h.getSelf)
+	add("DELETE", "/applications/{client_id}/token", h.revokeUserToken)
+	add("GET", "/installation/repositories", listTokenRepos)
 	add("GET", "/orgs/{org}/teams/{team_slug}/memberships/{username}", h.getTeamMembership)
 
-	add("GET", repo, h.inRepo("metadata=read", (*Repo).get))
-	add("GET", repo+"/collaborators/{username}/permission", h.inRepo("metadata=read", (*Repo).getPermission))
-	add("GET", repo+"/contents/{path...}", h.inRepo("contents=read", (*Repo).getContent))
-	add("GET", repo+"/rules/branches/{branch}", h.inRepo("metadata=read", (*Repo).listRules))
+	inRepo("GET", "", "metadata=read", (*Repo).get)
+	inRepo("GET", "/collaborators/{username}/permission", "metadata=read", (*Repo).getPermission)
+	inRepo("GET", "/contents/{path...}", "contents=read", (*Repo).getContent)
+	inRepo("GET", "/rules/branches/{branch}", "metadata=read", (*Repo).listRules)
+	inRepo("GET", "/branches/{branch...}", "contents=read", (*Repo).getBranch)
+	inRepo("GET", "/deployments", "deployments=read", (*Repo).listDeployments)
+	inRepo("GET", "/releases", "contents=read", (*Repo).listReleases)
 
-	add("GET", repo+"/branches/{branch...}", h.inRepo("contents=read", (*Repo).getBranch))
-	add("GET", repo+"/pulls", h.inRepo("pull_requests=read", (*Repo).listPulls))
-	add("GET", repo+"/pulls/{pull_number}", h.inRepo("pull_requests=read", inPull("pull_number", (*Pull).get)))
-	add("GET", repo+"/pulls/{pull_number}/commits", h.inRepo("pull_requests=read", inPull("pull_number", (*Pull).listCommits)))
+	const read, write = "pull_requests=read", "pull_requests=write"
+	inRepo("GET", "/pulls", read, (*Repo).listPulls)
+	inRepo("GET", "/pulls/{pull_number}", read, inPull((*Pull).get))
+	inRepo("GET", "/pulls/{pull_number}/commits", read, inPull((*Pull).listCommits))
+	inRepo("GET", "/issues/{issue_number}/timeline", read, inPull((*Pull).listTimeline))
+	inRepo("POST", "/issues/{issue_number}/labels", write, inPull((*Pull).addLabels))
+	inRepo("GET", "/issues/{issue_number}/comments", read, inPull((*Pull).listComments))
+	inRepo("POST", "/issues/{issue_number}/comments", write, inPull((*Pull).createComment))
+	inRepo("PATCH", "/issues/comments/{comment_id}", write, inComment((*Comment).update))
+	inRepo("DELETE", "/issues/comments/{comment_id}", write, inComment((*Comment).delete))
+	inRepo("POST", "/issues/comments/{comment_id}/reactions", write, inComment((*Comment).react))
 
-	add("GET", repo+"/issues/{issue_number}/comments", h.inRepo("pull_requests=read", inPull("issue_number", (*Pull).listComments)))
-	add("POST", repo+"/issues/{issue_number}/comments", h.inRepo("pull_requests=write", inPull("issue_number", (*Pull).createComment)))
-	add("PATCH", repo+"/issues/comments/{comment_id}", h.inRepo("pull_requests=write", (*Repo).updateComment))
-	add("DELETE", repo+"/issues/comments/{comment_id}", h.inRepo("pull_requests=write", (*Repo).deleteComment))
-	add("POST", repo+"/issues/comments/{comment_id}/reactions", h.inRepo("pull_requests=write", (*Repo).createReaction))
-	add("POST", repo+"/issues/{issue_number}/labels", h.inRepo("pull_requests=write", inPull("issue_number", (*Pull).addLabels)))
-	add("GET", repo+"/issues/{issue_number}/timeline", h.inRepo("pull_requests=read", inPull("issue_number", (*Pull).listTimeline)))
-
-	add("GET", repo+"/deployments", h.inRepo("deployments=read", (*Repo).listDeployments))
-	add("GET", repo+"/releases", h.inRepo("contents=read", (*Repo).listReleases))
-
-	add("POST", repo+"/check-runs", h.inRepo("checks=write", (*Repo).createCheckRun))
-	add("PATCH", repo+"/check-runs/{check_run_id}", h.inRepo("checks=write", (*Repo).updateCheckRun))
-	add("GET", repo+"/commits/{ref}/check-runs", h.inRepo("checks=read", (*Repo).listCheckRuns))
+	inRepo("POST", "/check-runs", "checks=write", (*Repo).createCheckRun)
+	inRepo("PATCH", "/check-runs/{check_run_id}", "checks=write", (*Repo).updateCheckRun)
+	inRepo("GET", "/commits/{ref}/check-runs", "checks=read", (*Repo).listCheckRuns)
 
 	mux.Handle(apiRoot+"/", h.serveAPI("", func(*call) reply {
 		return refuse(http.StatusNotImplemented, "The stand-in does not have this endpoint")
@@ -76,7 +78,9 @@ type call struct {
 	*http.Request
 	body   []byte
 	header http.Header // of the reply
-	user   *User       // whose token it carries; nil for the App's
+	// A call carries a user's token, a live installation token, or neither.
+	user  *User
+	token *token
 }
 
 type reply struct {
@@ -93,7 +97,8 @@ func invalid(err error) reply {
 func broken(err error) reply { return refuse(http.StatusInternalServerError, err.Error()) }
 
 func refuse(status int, message string) reply {
-	return reply{status, object{"message": message, "documentation_url": "https://docs.github.com/rest", "status": strconv.Itoa(status)}}
+	const docs = "https://docs.github.com/rest"
+	return reply{status, object{"message": message, "documentation_url": docs, "status": strconv.Itoa(status)}}
 }
 
 func (h *Hub) serveAPI(route string, e endpoint) http.HandlerFunc {
@@ -111,9 +116,11 @@ func (h *Hub) serveAPI(route string, e endpoint) http.HandlerFunc {
 }
 
 func (h *Hub) answer(route string, e endpoint, c *call) Request {
-	defer h.change()()
-	in := h.installationOf(c)
-	answer, limited := in.refuseOverLimit(c)
+	defer h.lockToWrite()()
+	_, secret, _ := strings.Cut(c.Header.Get("Authorization"), " ")
+	c.user = h.userTokens[secret]
+	c.token = h.liveToken(secret)
+	answer, limited := refuseOverLimit(c)
 	fault := h.takeFault(c.Request)
 	switch version := c.Header.Get("X-GitHub-Api-Version"); {
 	case limited:
@@ -130,10 +137,11 @@ func (h *Hub) answer(route string, e endpoint, c *call) Request {
 		answer = e(c)
 	}
 	record := newRequest(c.Request, route, c.body)
-	record.Status, record.Injected = answer.status, limited || fault.Status != 0
+	record.Status = answer.status
+	record.Injected = limited || fault.Status != 0
 	record.Reply, _ = json.Marshal(answer.body) // maps of plain values always encode
 	if !record.Injected {
-		in.meter(c, &record)
+		chargeQuota(c, &record)
 	}
 	h.requests = append(h.requests, record)
 	return record
@@ -147,33 +155,34 @@ func (c *call) number(wildcard string) int64 {
 
 func (c *call) query(name string) string { return c.URL.Query().Get(name) }
 
-// page cuts out the page that c asks for, and links to its neighbours.
-func page[T any](c *call, items []T) []T {
+// matches reports whether the value passes a filter, which the query need not have.
+func (c *call) matches(filter, value string) bool {
+	return c.query(filter) == "" || c.query(filter) == value
+}
+
+func (c *call) repoName() string { return c.PathValue("owner") + "/" + c.PathValue("repo") }
+
+func (c *call) pageSize() int {
 	size, _ := strconv.Atoi(c.query("per_page"))
-	if size < 1 {
-		size = 30
-	}
-	size = min(size, 100)
+	return min(cmp.Or(max(size, 0), 30), 100)
+}
+
+// link is one entry of a Link header: this request, with another value for one parameter.
+func (c *call) link(rel, parameter string, value any) string {
+	query := c.URL.Query()
+	query.Set(parameter, fmt.Sprint(value))
+	return fmt.Sprintf("<http://%s%s?%s>; rel=%q", c.Host, c.URL.EscapedPath(), query.Encode(), rel)
+}
+
+// page cuts out the page that c asks for, and links to the next and the last.
+func page[T any](c *call, items []T) []T {
+	size := c.pageSize()
 	last := max(1, (len(items)+size-1)/size)
 	current, _ := strconv.Atoi(c.query("page"))
 	current = min(max(current, 1), last+1)
-
-	var links []string
-	link := func(rel string, n int) {
-		query := c.URL.Query()
-		query.Set("page", strconv.Itoa(n))
-		links = append(links, fmt.Sprintf("<http://%s%s?%s>; rel=%q", c.Host, c.URL.EscapedPath(), query.Encode(), rel))
-	}
 	if current < last {
-		link("next", current+1)
-		link("last", last)
+		c.header.Set("Link", c.link("next", "page", current+1)+", "+c.link("last", "page", last))
 	}
-	if current > 1 {
-		link("prev", current-1)
-		link("first", 1)
-	}
-	if links != nil {
-		c.header.Set("Link", strings.Join(links, ", "))
-	}
-	return items[min((current-1)*size, len(items)):min(current*size, len(items))]
+	// Never nil, which would be null in JSON.
+	return append([]T{}, items[min((current-1)*size, len(items)):min(current*size, len(items))]...)
 }

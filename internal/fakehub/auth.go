@@ -16,15 +16,6 @@ import (
 
 const appSlug = "handoff"
 
-// appPermissions is what the App asks for at first.
-func appPermissions() map[string]string {
-	return map[string]string{
-		"checks": "write", "pull_requests": "write",
-		"contents": "read", "issues": "read", "metadata": "read",
-		"deployments": "read", "members": "read", "merge_queues": "read",
-	}
-}
-
 type token struct {
 	installation *Installation
 	repos        []*Repo // nil means all of the installation's
@@ -32,15 +23,37 @@ type token struct {
 	expires      time.Time
 }
 
+// UserToken issues a personal token. It sees public repositories, and those
+// in which its user has a role or has opened a pull request.
+func (h *Hub) UserToken(u *User) string {
+	defer h.lockToWrite()()
+	secret := "ghp_" + randomText(36)
+	h.userTokens[secret] = u
+	return secret
+}
+
+// RevokeUserTokens ends every token of this user.
+func (h *Hub) RevokeUserTokens(u *User) {
+	defer h.lockToWrite()()
+	maps.DeleteFunc(h.userTokens, func(_ string, owner *User) bool { return owner == u })
+}
+
+func randomText(length int) (text string) {
+	for len(text) < length {
+		text += rand.Text()
+	}
+	return text[:length]
+}
+
 // Tokens returns every installation token issued so far, so that a test can look for leaks.
 func (h *Hub) Tokens() []string {
-	defer h.read()()
+	defer h.lockToRead()()
 	return slices.Collect(maps.Keys(h.tokens))
 }
 
 // ExpireTokens ends the life of every token issued so far.
 func (h *Hub) ExpireTokens() {
-	defer h.change()()
+	defer h.lockToWrite()()
 	for _, t := range h.tokens {
 		t.expires = time.Time{}
 	}
@@ -67,12 +80,13 @@ func (h *Hub) checkJWT(authorization string) error {
 		return err
 	}
 	now := time.Now()
+	expiresTooLate := claims.VerifyExpiresAt(now.Add(10*time.Minute).Unix()+1, true)
 	switch {
 	case fmt.Sprint(claims["iss"]) != fmt.Sprint(AppID):
 		return errors.New("iss is not this App")
 	case !claims.VerifyIssuedAt(now.Unix(), true):
 		return errors.New("iat must be in the past")
-	case !claims.VerifyExpiresAt(now.Unix(), true), claims.VerifyExpiresAt(now.Add(10*time.Minute).Unix()+1, true):
+	case !claims.VerifyExpiresAt(now.Unix(), true) || expiresTooLate:
 		return errors.New("exp must be within the next 10 minutes")
 	}
 	return nil
@@ -82,40 +96,63 @@ func (h *Hub) checkJWT(authorization string) error {
 func (h *Hub) inRepo(permission string, e func(*Repo, *call) reply) endpoint {
 	return func(c *call) reply {
 		_, secret, _ := strings.Cut(c.Header.Get("Authorization"), " ")
-		repo, status := h.authorize(secret, c.PathValue("owner")+"/"+c.PathValue("repo"), permission)
+		repo, status := h.authorize(secret, c.repoName(), permission)
 		c.header.Set("X-Accepted-GitHub-Permissions", permission)
 		if repo == nil {
 			return refuse(status, http.StatusText(status))
 		}
-		c.user = h.userTokens[secret]
 		return e(repo, c)
 	}
 }
 
 // authorize returns the repository, or else the status to refuse with.
 func (h *Hub) authorize(secret, fullName, permission string) (*Repo, int) {
-	if u := h.userTokens[secret]; u != nil {
-		return h.authorizeUser(u, fullName, permission)
+	name, level, _ := strings.Cut(permission, "=")
+	if user := h.userTokens[secret]; user != nil {
+		repo := h.findRepo(fullName, user.canSee)
+		switch {
+		case repo == nil:
+			return nil, http.StatusNotFound
+		case permission == "checks=write":
+			return nil, http.StatusForbidden // only Apps write check runs
+		}
+		return repo, http.StatusOK
 	}
 	t := h.liveToken(secret)
-	if secret == "" && strings.HasSuffix(permission, "=read") || t != nil && (permission == "contents=read" || permission == "metadata=read") {
-		for _, in := range h.installations {
-			if repo := in.find(func(r *Repo) bool { return r.public && strings.EqualFold(r.FullName(), fullName) }); repo != nil {
-				return repo, http.StatusOK
-			}
-		}
-	}
-	if t == nil {
+	anonymous := secret == ""
+	readsCode := t != nil && (name == "contents" || name == "metadata")
+	public := h.findRepo(fullName, func(r *Repo) bool { return r.public })
+	repo := h.findRepo(fullName, func(r *Repo) bool { return t != nil && t.covers(r) })
+	switch {
+	case public != nil && level == "read" && (anonymous || readsCode):
+		return public, http.StatusOK
+	case t == nil:
 		return nil, http.StatusUnauthorized
-	}
-	repo := t.installation.find(func(r *Repo) bool { return strings.EqualFold(r.FullName(), fullName) })
-	if repo == nil || t.repos != nil && !slices.Contains(t.repos, repo) {
+	case repo == nil:
 		return nil, http.StatusNotFound
-	}
-	if name, level, _ := strings.Cut(permission, "="); !grants(t.permissions, name, level) {
+	case !permits(t.permissions, name, level):
 		return nil, http.StatusForbidden
 	}
 	return repo, http.StatusOK
+}
+
+func (t *token) covers(r *Repo) bool {
+	return r.Installation == t.installation && (t.repos == nil || slices.Contains(t.repos, r))
+}
+
+func (u *User) canSee(r *Repo) bool {
+	return r.public || r.roles[u] != "" || slices.ContainsFunc(r.pulls, func(p *Pull) bool { return p.author == u })
+}
+
+// findRepo returns the first repository of that name that is wanted. Several installations can have one.
+func (h *Hub) findRepo(fullName string, wanted func(*Repo) bool) *Repo {
+	for _, in := range h.installations {
+		repo := find(in.repos, func(r *Repo) bool { return strings.EqualFold(r.FullName(), fullName) && wanted(r) })
+		if repo != nil {
+			return repo
+		}
+	}
+	return nil
 }
 
 func (h *Hub) liveToken(secret string) *token {
@@ -125,18 +162,14 @@ func (h *Hub) liveToken(secret string) *token {
 	return nil
 }
 
-func grants(permissions map[string]string, name, level string) bool {
-	return permissions[name] == level || permissions[name] == "write" && level == "read"
+func permits(permissions map[string]string, name, level string) bool {
+	return permissions[name] == level || (permissions[name] == "write" && level == "read")
 }
 
 func (h *Hub) getApp(*call) reply { return ok(h.appJSON(AppID)) }
 
-func (h *Hub) createToken(c *call) reply {
-	i := slices.IndexFunc(h.installations, func(in *Installation) bool { return in.ID == c.number("installation_id") })
-	if i < 0 {
-		return notFound()
-	}
-	if h.installations[i].suspended {
+func (in *Installation) createToken(c *call) reply {
+	if in.suspended {
 		return refuse(http.StatusForbidden, "This installation has been suspended")
 	}
 	var ask tokenRequest
@@ -145,12 +178,13 @@ func (h *Hub) createToken(c *call) reply {
 			return invalid(err)
 		}
 	}
-	t, err := ask.grant(h.installations[i])
+	t, err := ask.newToken(in)
 	if err != nil {
 		return invalid(err)
 	}
-	secret := fmt.Sprintf("ghs_%d_eyJ%s.eyJ%s.%s", AppID, rand.Text(), strings.Repeat(rand.Text(), 14), strings.Repeat(rand.Text(), 3))
-	h.tokens[secret] = t
+	// GitHub's newer tokens hold a JSON web token.
+	secret := fmt.Sprintf("ghs_%d_eyJ%s.eyJ%s.%s", AppID, randomText(26), randomText(364), randomText(78))
+	in.hub.tokens[secret] = t
 	return created(object{"token": secret, "expires_at": timestamp(t.expires), "permissions": t.permissions})
 }
 
@@ -160,19 +194,19 @@ type tokenRequest struct {
 	Permissions   map[string]string `json:"permissions"`
 }
 
-func (ask tokenRequest) grant(in *Installation) (*token, error) {
+func (ask tokenRequest) newToken(in *Installation) (*token, error) {
 	t := &token{installation: in, permissions: in.grants.Permissions, expires: time.Now().Add(time.Hour)}
 	for _, id := range ask.RepositoryIDs {
-		t.repos = append(t.repos, in.find(func(r *Repo) bool { return r.ID == id }))
+		t.repos = append(t.repos, find(in.repos, func(r *Repo) bool { return r.ID == id }))
 	}
 	for _, name := range ask.Repositories {
-		t.repos = append(t.repos, in.find(func(r *Repo) bool { return strings.EqualFold(r.Name, name) }))
+		t.repos = append(t.repos, find(in.repos, func(r *Repo) bool { return strings.EqualFold(r.Name, name) }))
 	}
 	if slices.Contains(t.repos, nil) {
 		return nil, errors.New("a repository does not exist or is not accessible to the installation")
 	}
 	for name, level := range ask.Permissions {
-		if !grants(t.permissions, name, level) {
+		if !permits(t.permissions, name, level) {
 			return nil, fmt.Errorf("%s=%s is not granted to this installation", name, level)
 		}
 	}

@@ -33,13 +33,12 @@ type CheckRun struct {
 	Annotations []Annotation
 	Buttons     []string // the identifiers of its actions
 
-	externalID         string
 	started, completed time.Time
 }
 
 // CheckRuns returns the App's check runs on every commit, oldest first.
 func (r *Repo) CheckRuns() []CheckRun {
-	defer r.hub.read()()
+	defer r.hub.lockToRead()()
 	var runs []CheckRun
 	for _, run := range r.checkRuns {
 		if run.AppID == AppID {
@@ -51,11 +50,8 @@ func (r *Repo) CheckRuns() []CheckRun {
 
 // CheckRun returns the App's newest check run of that name on the head.
 func (p *Pull) CheckRun(name string) (CheckRun, bool) {
-	defer p.repo.hub.read()()
-	if run := p.repo.newestCheckRun(p.head, name); run != nil {
-		return *run, true
-	}
-	return CheckRun{}, false
+	defer p.repo.hub.lockToRead()()
+	return p.repo.newestCheckRun(p.head, name)
 }
 
 // AddOtherAppsCheckRun puts another App's completed check run on the head.
@@ -66,54 +62,60 @@ func (p *Pull) AddOtherAppsCheckRun(appID int64, name, conclusion string) {
 // AddCheckRun puts a check run of any App, in any state, on the head. Another App's slug is "app-ID".
 func (p *Pull) AddCheckRun(appID int64, name string, state CheckState) {
 	r := p.repo
-	defer r.hub.change()()
-	r.checkRuns = append(r.checkRuns, &CheckRun{
-		ID: r.hub.newID(), AppID: appID, Name: name, HeadSHA: p.head, started: time.Now(), completed: time.Now(),
-		CheckState: state,
-	})
-	r.emit("check_run", r.hub.user("ci[bot]"), object{"action": "completed", "check_run": r.checkRunJSON(r.checkRuns[len(r.checkRuns)-1])})
+	defer r.hub.lockToWrite()()
+	run := r.newCheckRun(appID, p.head, state)
+	run.Name = name
+	run.completed = run.started
+	r.emitCheckRun(r.hub.user("ci[bot]"), "completed", run)
+}
+
+func (r *Repo) newCheckRun(appID int64, sha string, state CheckState) *CheckRun {
+	run := &CheckRun{ID: r.hub.newID(), AppID: appID, HeadSHA: sha, CheckState: state, started: time.Now()}
+	r.checkRuns = append(r.checkRuns, run)
+	return run
 }
 
 // Rerun presses "Re-run" on one of the App's completed check runs. The run itself stays as it is.
 func (p *Pull) Rerun(by *User, name string) error {
 	r := p.repo
-	defer r.hub.change()()
-	run := r.newestCheckRun(p.head, name)
-	if run == nil || run.Status != "completed" {
+	defer r.hub.lockToWrite()()
+	run, _ := r.newestCheckRun(p.head, name)
+	if run.Status != "completed" {
 		return fmt.Errorf("rerun %q: the head has no completed check run of that name", name)
 	}
-	r.emit("check_run", by, object{"action": "rerequested", "check_run": r.checkRunJSON(run)})
+	r.emitCheckRun(by, "rerequested", &run)
 	return nil
 }
 
 // Press presses a button on one of the App's check runs, which need not be the newest.
 func (r *Repo) Press(by *User, runID int64, identifier string) error {
-	defer r.hub.change()()
-	for _, run := range r.checkRuns {
-		if run.ID == runID && slices.Contains(run.Buttons, identifier) {
-			r.emit("check_run", by, object{
-				"action": "requested_action", "check_run": r.checkRunJSON(run), "requested_action": object{"identifier": identifier},
-			})
-			return nil
-		}
+	defer r.hub.lockToWrite()()
+	run := find(r.checkRuns, func(run *CheckRun) bool { return run.ID == runID })
+	if run == nil || !slices.Contains(run.Buttons, identifier) {
+		return fmt.Errorf("press %q: check run %d has no such button", identifier, runID)
 	}
-	return fmt.Errorf("press %q: check run %d has no such button", identifier, runID)
+	r.emit("check_run", by, object{
+		"action": "requested_action", "check_run": r.checkRunJSON(run),
+		"requested_action": object{"identifier": identifier},
+	})
+	return nil
 }
 
 // RerunAll presses "Re-run all checks" on the App's suite for the head.
 func (p *Pull) RerunAll(by *User) {
 	r := p.repo
-	defer r.hub.change()()
+	defer r.hub.lockToWrite()()
 	r.emit("check_suite", by, object{"action": "rerequested", "check_suite": r.checkSuiteJSON(p.head, AppID)})
 }
 
-func (r *Repo) newestCheckRun(sha, name string) *CheckRun {
+// newestCheckRun returns a copy of the App's.
+func (r *Repo) newestCheckRun(sha, name string) (CheckRun, bool) {
 	for _, run := range slices.Backward(r.checkRuns) {
 		if run.AppID == AppID && run.HeadSHA == sha && run.Name == name {
-			return run
+			return *run, true
 		}
 	}
-	return nil
+	return CheckRun{}, false
 }
 
 func (r *Repo) createCheckRun(c *call) reply {
@@ -124,22 +126,20 @@ func (r *Repo) createCheckRun(c *call) reply {
 	if w.Name == "" || w.HeadSHA == "" || r.resolve(w.HeadSHA) != w.HeadSHA {
 		return invalid(fmt.Errorf("name %q and head_sha %q must be a name and a commit", w.Name, w.HeadSHA))
 	}
-	run := &CheckRun{ID: r.hub.newID(), AppID: AppID, HeadSHA: w.HeadSHA, started: time.Now(), CheckState: CheckState{Status: "queued"}}
-	r.checkRuns = append(r.checkRuns, run)
+	run := r.newCheckRun(AppID, w.HeadSHA, CheckState{Status: "queued"})
 	w.apply(run)
-	r.emitCheckRun("created", run)
+	r.emitCheckRun(r.hub.bot, "created", run)
 	if run.Status == "completed" {
-		r.emitCheckRun("completed", run)
+		r.emitCheckRun(r.hub.bot, "completed", run)
 	}
 	return created(r.checkRunJSON(run))
 }
 
 func (r *Repo) updateCheckRun(c *call) reply {
-	i := slices.IndexFunc(r.checkRuns, func(run *CheckRun) bool { return run.ID == c.number("check_run_id") })
-	if i < 0 {
+	run := find(r.checkRuns, func(run *CheckRun) bool { return run.ID == c.number("check_run_id") })
+	if run == nil {
 		return notFound()
 	}
-	run := r.checkRuns[i]
 	if run.AppID != AppID {
 		return refuse(http.StatusForbidden, "The check run belongs to another App")
 	}
@@ -152,7 +152,7 @@ func (r *Repo) updateCheckRun(c *call) reply {
 	}
 	w.apply(run)
 	if w.Status == "completed" {
-		r.emitCheckRun("completed", run)
+		r.emitCheckRun(r.hub.bot, "completed", run)
 	}
 	return ok(r.checkRunJSON(run))
 }
@@ -162,25 +162,24 @@ func (r *Repo) listCheckRuns(c *call) reply {
 	if sha == "" {
 		return invalid(fmt.Errorf("no commit found for %s", c.PathValue("ref")))
 	}
-	matches := func(filter, value string) bool { return c.query(filter) == "" || c.query(filter) == value }
 	var runs []*CheckRun
 	seen := map[[2]string]bool{}
 	for _, run := range slices.Backward(r.checkRuns) {
 		app := strconv.FormatInt(run.AppID, 10)
 		key := [2]string{app, run.Name}
-		if run.HeadSHA != sha || seen[key] && c.query("filter") != "all" {
+		if run.HeadSHA != sha || (seen[key] && c.query("filter") != "all") {
 			continue
 		}
 		seen[key] = true
-		if matches("check_name", run.Name) && matches("status", run.Status) && matches("app_id", app) {
+		if c.matches("check_name", run.Name) && c.matches("status", run.Status) && c.matches("app_id", app) {
 			runs = append(runs, run)
 		}
 	}
 	return ok(object{"total_count": len(runs), "check_runs": each(page(c, runs), r.checkRunJSON)})
 }
 
-func (r *Repo) emitCheckRun(action string, run *CheckRun) {
-	r.emit("check_run", r.hub.bot, object{"action": action, "check_run": r.checkRunJSON(run)})
+func (r *Repo) emitCheckRun(by *User, action string, run *CheckRun) {
+	r.emit("check_run", by, object{"action": action, "check_run": r.checkRunJSON(run)})
 }
 
 func (r *Repo) checkRunJSON(run *CheckRun) object {
@@ -188,7 +187,7 @@ func (r *Repo) checkRunJSON(run *CheckRun) object {
 	suite := r.checkSuiteJSON(run.HeadSHA, run.AppID)
 	return object{
 		"id": run.ID, "node_id": nodeID("CR", run.ID), "name": run.Name, "head_sha": run.HeadSHA,
-		"status": run.Status, "conclusion": nullable(run.Conclusion), "external_id": run.externalID,
+		"status": run.Status, "conclusion": nullable(run.Conclusion), "external_id": "",
 		"started_at": timestamp(run.started), "completed_at": timestamp(run.completed),
 		"url": url, "html_url": fmt.Sprintf("%s/runs/%d", r.htmlURL(), run.ID), "details_url": nullable(run.DetailsURL),
 		"check_suite": suite, "app": suite["app"], "pull_requests": suite["pull_requests"],

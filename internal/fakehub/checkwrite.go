@@ -13,11 +13,8 @@ import (
 // checkRunWrite is the body that creates or updates a check run.
 type checkRunWrite struct {
 	Name, Status, Conclusion string
-	HeadSHA                  string    `json:"head_sha"`
-	ExternalID               string    `json:"external_id"`
-	DetailsURL               string    `json:"details_url"`
-	StartedAt                time.Time `json:"started_at"`
-	CompletedAt              time.Time `json:"completed_at"`
+	HeadSHA                  string `json:"head_sha"`
+	DetailsURL               string `json:"details_url"`
 	Output                   *checkOutput
 	Actions                  []checkAction
 }
@@ -33,11 +30,8 @@ type checkAction struct{ Label, Description, Identifier string }
 type Annotation struct {
 	Path, Title, Message string
 	Level                string `json:"annotation_level"`
-	RawDetails           string `json:"raw_details"`
 	StartLine            int    `json:"start_line"`
 	EndLine              int    `json:"end_line"`
-	StartColumn          int    `json:"start_column"`
-	EndColumn            int    `json:"end_column"`
 }
 
 func readCheckRunWrite(c *call) (checkRunWrite, error) {
@@ -51,7 +45,7 @@ func readCheckRunWrite(c *call) (checkRunWrite, error) {
 		return w, fmt.Errorf("an App cannot set the status %q", w.Status)
 	case !slices.Contains(conclusions, w.Conclusion):
 		return w, fmt.Errorf("an App cannot set the conclusion %q", w.Conclusion)
-	case w.Conclusion == "" && (w.Status == "completed" || !w.CompletedAt.IsZero()):
+	case w.Conclusion == "" && w.Status == "completed":
 		return w, errors.New("a completed check run needs a conclusion")
 	case w.Conclusion != "":
 		w.Status = "completed"
@@ -66,7 +60,7 @@ func (o *checkOutput) validate() error {
 		return nil
 	case o.Title == nil || o.Summary == nil:
 		return errors.New("output needs a title and a summary")
-	case len(*o.Summary) > limit || o.Text != nil && len(*o.Text) > limit:
+	case len(*o.Summary) > limit || (o.Text != nil && len(*o.Text) > limit):
 		return fmt.Errorf("summary and text hold at most %d bytes each", limit)
 	case len(o.Annotations) > 50:
 		return errors.New("a request holds at most 50 annotations")
@@ -85,10 +79,8 @@ func (a Annotation) validate() error {
 		return errors.New("an annotation needs a path, a message and a range of lines")
 	case !slices.Contains([]string{"notice", "warning", "failure"}, a.Level):
 		return fmt.Errorf("unknown annotation_level %q", a.Level)
-	case len(a.Message) > 64<<10 || len(a.RawDetails) > 64<<10 || utf8.RuneCountInString(a.Title) > 255:
-		return errors.New("an annotation's message, raw_details or title is too long")
-	case a.StartLine != a.EndLine && (a.StartColumn != 0 || a.EndColumn != 0):
-		return errors.New("an annotation has columns only within one line")
+	case len(a.Message) > 64<<10 || utf8.RuneCountInString(a.Title) > 255:
+		return errors.New("an annotation's message or title is too long")
 	}
 	return nil
 }
@@ -111,14 +103,13 @@ func (w checkRunWrite) apply(run *CheckRun) {
 	run.Name = cmp.Or(w.Name, run.Name)
 	run.Status = cmp.Or(w.Status, run.Status)
 	run.Conclusion = cmp.Or(w.Conclusion, run.Conclusion)
-	run.externalID = cmp.Or(w.ExternalID, run.externalID)
 	run.DetailsURL = cmp.Or(w.DetailsURL, run.DetailsURL)
-	run.started = cmp.Or(w.StartedAt, run.started)
 	if w.Status == "completed" {
-		run.completed = cmp.Or(w.CompletedAt, time.Now())
+		run.completed = time.Now()
 	}
 	if o := w.Output; o != nil {
-		run.Title, run.Summary = *o.Title, *o.Summary
+		run.Title = *o.Title
+		run.Summary = *o.Summary
 		if o.Text != nil {
 			run.Text = *o.Text
 		}

@@ -20,12 +20,13 @@ type Comment struct {
 	Edits     int
 	Reactions []string // the App's
 
+	pull             *Pull
 	created, updated time.Time
 }
 
 // Comments returns the conversation, oldest first.
 func (p *Pull) Comments() []Comment {
-	defer p.repo.hub.read()()
+	defer p.repo.hub.lockToRead()()
 	comments := make([]Comment, len(p.comments))
 	for i, c := range p.comments {
 		comments[i] = *c
@@ -35,74 +36,63 @@ func (p *Pull) Comments() []Comment {
 
 // AddComment posts a comment and returns its id.
 func (p *Pull) AddComment(by *User, body string) int64 {
-	defer p.repo.hub.change()()
+	defer p.repo.hub.lockToWrite()()
 	return p.addComment(by, body).ID
 }
 
 // EditComment replaces a comment's text. As on GitHub, the editor need not be its author.
 func (p *Pull) EditComment(by *User, id int64, body string) error {
-	defer p.repo.hub.change()()
-	c := p.findComment(id)
+	defer p.repo.hub.lockToWrite()()
+	c := p.repo.comments[id]
 	if c == nil {
 		return fmt.Errorf("edit comment %d: not found", id)
 	}
-	p.editComment(by, c, body)
+	c.edit(by, body)
 	return nil
 }
 
 // DeleteComment removes a comment.
 func (p *Pull) DeleteComment(by *User, id int64) error {
-	defer p.repo.hub.change()()
-	c := p.findComment(id)
+	defer p.repo.hub.lockToWrite()()
+	c := p.repo.comments[id]
 	if c == nil {
 		return fmt.Errorf("delete comment %d: not found", id)
 	}
-	p.removeComment(by, c)
-	return nil
-}
-
-func (p *Pull) removeComment(by *User, c *Comment) {
-	p.comments = slices.DeleteFunc(p.comments, func(other *Comment) bool { return other == c })
-	p.emitComment(by, c, object{"action": "deleted"})
-}
-
-func (r *Repo) deleteComment(c *call) reply {
-	for _, p := range r.pulls {
-		if comment := p.findComment(c.number("comment_id")); comment != nil {
-			p.removeComment(cmp.Or(c.user, r.hub.bot), comment)
-			return reply{status: http.StatusNoContent}
-		}
-	}
-	return notFound()
-}
-
-func (p *Pull) findComment(id int64) *Comment {
-	if i := slices.IndexFunc(p.comments, func(c *Comment) bool { return c.ID == id }); i >= 0 {
-		return p.comments[i]
-	}
+	c.remove(by)
 	return nil
 }
 
 func (p *Pull) addComment(by *User, body string) *Comment {
-	now := p.repo.hub.now()
-	c := &Comment{ID: p.repo.hub.newID(), Author: by, Body: body, ByApp: by == p.repo.hub.bot, created: now, updated: now}
-	p.comments, p.updated = append(p.comments, c), now
-	p.emitComment(by, c, object{"action": "created"})
+	h := p.repo.hub
+	now := h.now()
+	c := &Comment{ID: h.newID(), Author: by, Body: body, ByApp: by == h.bot, pull: p, created: now, updated: now}
+	p.repo.comments[c.ID] = c
+	p.comments = append(p.comments, c)
+	p.updated = now
+	c.emit(by, object{"action": "created"})
 	return c
 }
 
-func (p *Pull) editComment(by *User, c *Comment, body string) {
+func (c *Comment) edit(by *User, body string) {
 	changes := object{"body": object{"from": c.Body}}
-	c.Body, c.updated = body, p.repo.hub.now()
+	c.Body = body
+	c.updated = c.pull.repo.hub.now()
 	if earliest := c.created.Add(time.Second); c.updated.Before(earliest) {
 		c.updated = earliest // timestamps have whole seconds, and an edit must show in them
 	}
 	c.Edits++
-	p.emitComment(by, c, object{"action": "edited", "changes": changes})
+	c.emit(by, object{"action": "edited", "changes": changes})
 }
 
-func (p *Pull) emitComment(by *User, c *Comment, payload object) {
-	payload["comment"] = p.commentJSON(c)
+func (c *Comment) remove(by *User) {
+	delete(c.pull.repo.comments, c.ID)
+	c.pull.comments = slices.DeleteFunc(c.pull.comments, func(other *Comment) bool { return other == c })
+	c.emit(by, object{"action": "deleted"})
+}
+
+func (c *Comment) emit(by *User, payload object) {
+	p := c.pull
+	payload["comment"] = c.json()
 	payload["issue"] = object{
 		"id": p.id, "number": p.Number, "state": p.state(), "title": p.title, "body": nullable(p.body),
 		"user": p.author.json(), "url": p.issueURL(), "html_url": p.htmlURL(),
@@ -111,52 +101,58 @@ func (p *Pull) emitComment(by *User, c *Comment, payload object) {
 	p.repo.emit("issue_comment", by, payload)
 }
 
-func (p *Pull) listComments(c *call) reply { return ok(each(page(c, p.comments), p.commentJSON)) }
+func (p *Pull) listComments(c *call) reply { return ok(each(page(c, p.comments), (*Comment).json)) }
 
 func (p *Pull) createComment(c *call) reply {
 	body, err := commentBody(c)
 	if err != nil {
 		return invalid(err)
 	}
-	return created(p.commentJSON(p.addComment(cmp.Or(c.user, p.repo.hub.bot), body)))
+	return created(p.addComment(cmp.Or(c.user, p.repo.hub.bot), body).json())
 }
 
-func (r *Repo) updateComment(c *call) reply {
-	body, err := commentBody(c)
+// inComment finds the comment that the path names, and the account that acts on it.
+func inComment(e func(*Comment, *User, *call) reply) func(*Repo, *call) reply {
+	return func(r *Repo, c *call) reply {
+		if comment := r.comments[c.number("comment_id")]; comment != nil {
+			return e(comment, cmp.Or(c.user, r.hub.bot), c)
+		}
+		return notFound()
+	}
+}
+
+func (c *Comment) update(by *User, request *call) reply {
+	body, err := commentBody(request)
 	if err != nil {
 		return invalid(err)
 	}
-	for _, p := range r.pulls {
-		if comment := p.findComment(c.number("comment_id")); comment != nil {
-			p.editComment(cmp.Or(c.user, r.hub.bot), comment, body)
-			return ok(p.commentJSON(comment))
-		}
-	}
-	return notFound()
+	c.edit(by, body)
+	return ok(c.json())
 }
 
-func (r *Repo) createReaction(c *call) reply {
-	var request struct{ Content string }
-	if err := json.Unmarshal(c.body, &request); err != nil {
+func (c *Comment) delete(by *User, _ *call) reply {
+	c.remove(by)
+	return reply{status: http.StatusNoContent}
+}
+
+func (c *Comment) react(by *User, request *call) reply {
+	var asked struct{ Content string }
+	if err := json.Unmarshal(request.body, &asked); err != nil {
 		return invalid(err)
 	}
-	if !slices.Contains(strings.Fields("+1 -1 laugh confused heart hooray rocket eyes"), request.Content) {
-		return invalid(fmt.Errorf("unknown reaction %q", request.Content))
+	if !slices.Contains(strings.Fields("+1 -1 laugh confused heart hooray rocket eyes"), asked.Content) {
+		return invalid(fmt.Errorf("unknown reaction %q", asked.Content))
 	}
-	for _, p := range r.pulls {
-		comment := p.findComment(c.number("comment_id"))
-		if comment == nil {
-			continue
-		}
-		id := r.hub.newID()
-		reaction := object{"id": id, "node_id": nodeID("REA", id), "user": r.hub.bot.json(), "content": request.Content, "created_at": timestamp(time.Now())}
-		if slices.Contains(comment.Reactions, request.Content) {
-			return ok(reaction)
-		}
-		comment.Reactions = append(comment.Reactions, request.Content)
-		return created(reaction)
+	id := by.hub.newID()
+	reaction := object{
+		"id": id, "node_id": nodeID("REA", id), "user": by.json(), "content": asked.Content,
+		"created_at": timestamp(by.hub.now()),
 	}
-	return notFound()
+	if slices.Contains(c.Reactions, asked.Content) {
+		return ok(reaction)
+	}
+	c.Reactions = append(c.Reactions, asked.Content)
+	return created(reaction)
 }
 
 func commentBody(c *call) (string, error) {
@@ -173,10 +169,12 @@ func commentBody(c *call) (string, error) {
 	return request.Body, nil
 }
 
-func (p *Pull) commentJSON(c *Comment) object {
+func (c *Comment) json() object {
+	p := c.pull
 	o := object{
-		"id": c.ID, "node_id": nodeID("IC", c.ID), "body": c.Body, "user": c.Author.json(), "author_association": "NONE",
-		"created_at": timestamp(c.created), "updated_at": timestamp(c.updated), "performed_via_github_app": nil,
+		"id": c.ID, "node_id": nodeID("IC", c.ID), "body": c.Body, "user": c.Author.json(),
+		"created_at": timestamp(c.created), "updated_at": timestamp(c.updated),
+		"author_association": "NONE", "performed_via_github_app": nil,
 		"url":      fmt.Sprintf("%s/issues/comments/%d", p.repo.apiURL(), c.ID),
 		"html_url": fmt.Sprintf("%s#issuecomment-%d", p.htmlURL(), c.ID), "issue_url": p.issueURL(),
 	}

@@ -22,7 +22,7 @@ type Commit struct {
 
 // Push adds a commit to a branch, moves its pull requests along, and returns the commit's SHA.
 func (r *Repo) Push(c Commit) (string, error) {
-	defer r.hub.change()()
+	defer r.hub.lockToWrite()()
 	ref := r.refPrefix + c.Branch
 	before := r.resolve(ref)
 	parent := before
@@ -38,7 +38,7 @@ func (r *Repo) Push(c Commit) (string, error) {
 
 // Branch starts a branch at a commit that the repository has.
 func (r *Repo) Branch(by *User, name, sha string) error {
-	defer r.hub.change()()
+	defer r.hub.lockToWrite()()
 	return r.moveBranch(name, "", sha, by, false)
 }
 
@@ -46,20 +46,19 @@ func (r *Repo) Branch(by *User, name, sha string) error {
 // A file that both sides changed counts as a conflict.
 func (p *Pull) Rebase(by *User) (string, error) {
 	r := p.repo
-	defer r.hub.change()()
-	before, after := p.head, r.resolve(r.refPrefix+p.base)
-	log, err := r.git("", "log", "--reverse", "--no-merges", "-z", "--format=%H%n%an%n%B", after+".."+before)
+	defer r.hub.lockToWrite()()
+	before := p.head
+	after := r.resolve(r.refPrefix + p.base)
+	commits, err := r.log("--no-merges", after+".."+before)
 	if err != nil {
 		return "", err
 	}
-	for entry := range strings.FieldsFuncSeq(log, func(r rune) bool { return r == 0 }) {
-		f := strings.SplitN(entry, "\n", 3)
-		sha, author, message := f[0], r.hub.user(f[1]), f[2]
-		tree, err := r.mergeTrees(sha+"^", after, sha)
+	for _, c := range commits {
+		tree, err := r.mergeTrees(c.sha+"^", after, c.sha)
 		if err != nil {
 			return "", err
 		}
-		if after, err = r.commitTree(author, message, tree, after); err != nil {
+		if after, err = r.commitTree(r.hub.user(c.name), c.message, tree, after); err != nil {
 			return "", err
 		}
 	}
@@ -85,7 +84,8 @@ func (r *Repo) moveBranch(branch, before, after string, by *User, forced bool) e
 func (c Commit) importStream(ref, parent string, now time.Time) string {
 	var s strings.Builder
 	message := cmp.Or(c.Message, "Update "+c.Branch)
-	fmt.Fprintf(&s, "commit %s\nmark :1\ncommitter %s <%s> %d +0000\n", ref, c.Author.Login, c.Author.email(), now.Unix())
+	fmt.Fprintf(&s, "commit %s\nmark :1\n", ref)
+	fmt.Fprintf(&s, "committer %s <%s> %d +0000\n", c.Author.Login, c.Author.email(), now.Unix())
 	fmt.Fprintf(&s, "data %d\n%s\n", len(message), message)
 	if parent != "" {
 		fmt.Fprintf(&s, "from %s\n", parent)
@@ -133,37 +133,43 @@ func (r *Repo) branchMoved(branch, before, after string, by *User, forced bool) 
 		if forced {
 			p.record("head_ref_force_pushed", by, after)
 		}
-		p.emit("synchronize", by, object{"before": before, "after": after})
+		p.emitUpdate("synchronize", by, object{"before": before, "after": after})
 	}
 	return nil
 }
 
 func (p *Pull) listCommits(c *call) reply {
 	const limit = 250
-	log, err := p.repo.git("", "log", "--reverse", "-z", commitFormat, p.baseSHA+".."+p.head)
+	commits, err := p.repo.log(p.baseSHA + ".." + p.head)
 	if err != nil {
 		return broken(err)
 	}
-	commits := strings.FieldsFunc(log, func(r rune) bool { return r == 0 })
 	return ok(each(page(c, commits[:min(len(commits), limit)]), p.repo.commitJSON))
 }
 
-const commitFormat = "--format=%H%n%T%n%P%n%an%n%ae%n%aI%n%B"
+type logEntry struct{ sha, tree, parents, name, email, date, message string }
 
-// commitJSON renders one entry of a log in commitFormat.
-func (r *Repo) commitJSON(entry string) object {
-	f := strings.SplitN(entry, "\n", 7)
-	sha, tree, parents, name, email, date, message := f[0], f[1], f[2], f[3], f[4], f[5], f[6]
-	link := func(sha string) object { return object{"sha": sha, "url": r.apiURL() + "/commits/" + sha} }
-	url := r.apiURL() + "/commits/" + sha
-	signature, account := object{"name": name, "email": email, "date": date}, r.hub.user(name).json()
-	return object{
-		"sha": sha, "node_id": nodeID("C", sha), "url": url, "comments_url": url + "/comments",
-		"html_url": r.htmlURL() + "/commit/" + sha,
-		"author":   account, "committer": account, "parents": each(strings.Fields(parents), link),
-		"commit": object{
-			"author": signature, "committer": signature, "message": strings.TrimSpace(message),
-			"tree": link(tree), "url": url, "comment_count": 0,
-		},
+// log lists commits, oldest first.
+func (r *Repo) log(args ...string) (entries []logEntry, err error) {
+	const format = "--format=%H%n%T%n%P%n%an%n%ae%n%aI%n%B"
+	out, err := r.git("", append([]string{"log", "--reverse", "-z", format}, args...)...)
+	for entry := range strings.FieldsFuncSeq(out, func(r rune) bool { return r == 0 }) {
+		f := strings.SplitN(entry, "\n", 7)
+		entries = append(entries, logEntry{f[0], f[1], f[2], f[3], f[4], f[5], f[6]})
 	}
+	return entries, err
+}
+
+func (r *Repo) commitJSON(c logEntry) object {
+	link := func(sha string) object { return object{"sha": sha, "url": r.apiURL() + "/commits/" + sha} }
+	url := r.apiURL() + "/commits/" + c.sha
+	signature := object{"name": c.name, "email": c.email, "date": c.date}
+	return fill(object{
+		"sha": c.sha, "node_id": nodeID("C", c.sha), "url": url, "comments_url": url + "/comments",
+		"html_url": r.htmlURL() + "/commit/" + c.sha, "parents": each(strings.Fields(c.parents), link),
+		"commit": object{
+			"author": signature, "committer": signature, "message": strings.TrimSpace(c.message),
+			"tree": link(c.tree), "url": url, "comment_count": 0,
+		},
+	}, r.hub.user(c.name).json(), "author committer")
 }

@@ -1,6 +1,7 @@
 package fakehub
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -12,7 +13,7 @@ import (
 // firstDeliveryID is that of the oldest delivery sent. The others count up from it.
 const firstDeliveryID int64 = 1 << 40
 
-func (h *Hub) readHookConfig(*call) reply {
+func (h *Hub) getHookConfig(*call) reply {
 	config := object{"content_type": "json", "insecure_ssl": "0"}
 	if h.outbox.url != "" {
 		config["url"] = h.outbox.url
@@ -23,12 +24,17 @@ func (h *Hub) readHookConfig(*call) reply {
 	return ok(config)
 }
 
+func (h *Hub) updateHookConfig(c *call) reply {
+	ask := struct{ Secret string }{h.WebhookSecret}
+	if err := json.Unmarshal(c.body, &ask); err != nil {
+		return invalid(err)
+	}
+	h.WebhookSecret = ask.Secret
+	return h.getHookConfig(c)
+}
+
 // listDeliveries goes from newest to oldest. A cursor is the position of the next row.
 func (h *Hub) listDeliveries(c *call) reply {
-	size, _ := strconv.Atoi(c.query("per_page"))
-	if size < 1 {
-		size = 30
-	}
 	next := len(h.outbox.sent) - 1
 	if cursor := c.query("cursor"); cursor != "" {
 		at, err := strconv.Atoi(strings.TrimPrefix(cursor, "v1_"))
@@ -38,15 +44,11 @@ func (h *Hub) listDeliveries(c *call) reply {
 		next = at
 	}
 	rows := []object{}
-	for ; next >= 0 && len(rows) < min(size, 100); next-- {
-		if wanted := c.query("status"); wanted == "" || (wanted == "success") == (h.outbox.sent[next].Status/100 == 2) {
-			rows = append(rows, h.deliveryJSON(next))
-		}
+	for ; next >= 0 && len(rows) < c.pageSize(); next-- {
+		rows = append(rows, h.deliveryJSON(next))
 	}
 	if next >= 0 {
-		query := c.URL.Query()
-		query.Set("cursor", fmt.Sprintf("v1_%d", next))
-		c.header.Set("Link", fmt.Sprintf(`<http://%s%s?%s>; rel="next"`, c.Host, c.URL.EscapedPath(), query.Encode()))
+		c.header.Set("Link", c.link("next", "cursor", fmt.Sprint("v1_", next)))
 	}
 	return ok(rows)
 }
@@ -58,17 +60,18 @@ func (h *Hub) deliveryJSON(i int) object {
 		Installation, Repository struct{ ID *int64 }
 	}
 	_ = json.Unmarshal(d.Payload, &payload) // a payload that a test made up has none of them
-	code, status := d.Status, fmt.Sprintf("Invalid HTTP Response: %d", d.Status)
-	switch {
-	case code == 0:
-		code, status = http.StatusBadGateway, "failed to connect"
-	case code/100 == 2:
+	status := fmt.Sprintf("Invalid HTTP Response: %d", d.Status)
+	switch d.Status / 100 {
+	case 0:
+		status = "failed to connect"
+	case 2:
 		status = "OK"
 	}
+	again := slices.ContainsFunc(h.outbox.sent[:i], func(earlier Delivery) bool { return earlier.GUID == d.GUID })
 	return object{
 		"id": firstDeliveryID + int64(i), "guid": d.GUID, "delivered_at": timestamp(d.sentAt), "duration": 0.01,
-		"redelivery": slices.ContainsFunc(h.outbox.sent[:i], func(earlier Delivery) bool { return earlier.GUID == d.GUID }),
-		"status":     status, "status_code": code, "event": d.Event, "action": payload.Action,
+		"status": status, "status_code": cmp.Or(d.Status, http.StatusBadGateway),
+		"redelivery": again, "event": d.Event, "action": payload.Action,
 		"installation_id": payload.Installation.ID, "repository_id": payload.Repository.ID,
 	}
 }

@@ -2,6 +2,7 @@ package fakehub
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 	"net/http"
@@ -19,7 +20,8 @@ func (r *Repo) git(stdin string, args ...string) (string, error) {
 	cmd := exec.Command(r.hub.gitPath, args...)
 	date := fmt.Sprintf("%d +0000", r.hub.now().Unix())
 	cmd.Env = append(gitEnv(), "GIT_DIR="+r.gitDir, "GIT_AUTHOR_DATE="+date, "GIT_COMMITTER_DATE="+date)
-	cmd.Stdin, cmd.Stderr = strings.NewReader(stdin), &stderr
+	cmd.Stdin = strings.NewReader(stdin)
+	cmd.Stderr = &stderr
 	out, err := cmd.Output()
 	if err != nil {
 		return "", fmt.Errorf("git %s in %s: %w: %s", args[0], r.FullName(), err, bytes.TrimSpace(stderr.Bytes()))
@@ -42,8 +44,8 @@ func (r *Repo) resolve(rev string) string {
 // serveGit answers fetches over git's smart HTTP protocol.
 func (h *Hub) serveGit(w http.ResponseWriter, r *http.Request) {
 	fullName, service, _ := strings.Cut(strings.TrimPrefix(r.URL.Path, "/"), ".git/")
-	repo, status := h.admitGit(r, fullName)
-	if repo == nil {
+	repo, status := h.authorizeGit(r, fullName)
+	if status != http.StatusOK {
 		if status == http.StatusUnauthorized {
 			w.Header().Set("WWW-Authenticate", `Basic realm="GitHub"`)
 		}
@@ -61,7 +63,9 @@ func (h *Hub) serveGit(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	r = r.Clone(r.Context())
-	r.Body, r.ContentLength, r.TransferEncoding = io.NopCloser(bytes.NewReader(body)), int64(len(body)), nil
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	r.ContentLength = int64(len(body))
+	r.TransferEncoding = nil
 	r.URL.Path = "/" + filepath.Base(repo.gitDir) + "/" + service
 	backend := cgi.Handler{
 		Path: h.gitPath,
@@ -76,17 +80,17 @@ func (h *Hub) serveGit(w http.ResponseWriter, r *http.Request) {
 	backend.ServeHTTP(w, r)
 }
 
-func (h *Hub) admitGit(r *http.Request, fullName string) (*Repo, int) {
-	defer h.change()()
+// authorizeGit also records the request.
+func (h *Hub) authorizeGit(r *http.Request, fullName string) (*Repo, int) {
+	defer h.lockToWrite()()
 	record := newRequest(r, "", nil)
 	_, secret, _ := r.BasicAuth()
 	repo, status := h.authorize(secret, fullName, "contents=read")
-	if repo != nil {
-		if fault := h.takeFault(r).Status; fault != 0 {
-			repo, status, record.Injected = nil, fault, true
-		}
-	}
 	record.Status = status
+	if repo != nil {
+		record.Status = cmp.Or(h.takeFault(r).Status, status)
+	}
+	record.Injected = record.Status != status
 	h.requests = append(h.requests, record)
-	return repo, status
+	return repo, record.Status
 }

@@ -84,7 +84,7 @@ func Start(dir string) (*Hub, error) {
 		WebhookSecret: rand.Text(),
 		ClientID:      "Iv23li" + rand.Text()[:14],
 		ClientSecret:  rand.Text(),
-		signIns:       signIns{grants: map[string]grant{}},
+		signIns:       signIns{codes: map[string]signInCode{}},
 		registrations: registrations{pending: map[string]Manifest{}},
 		dir:           dir,
 		gitPath:       gitPath,
@@ -99,6 +99,7 @@ func Start(dir string) (*Hub, error) {
 		tokens:        map[string]*token{},
 		userTokens:    map[string]*User{},
 	}
+	h.outbox.route = func() (string, Fate) { return h.outbox.url, Arrived }
 	h.bot = h.User(appSlug + "[bot]")
 	h.server = &http.Server{Handler: h.routes(), ReadHeaderTimeout: time.Minute}
 	h.workers.Go(func() { _ = h.server.Serve(listener) }) // ends with ErrServerClosed
@@ -119,7 +120,7 @@ func (h *Hub) SetApp(privateKey []byte, webhookSecret, clientID, clientSecret st
 	if err != nil {
 		return fmt.Errorf("read the App's key: %w", err)
 	}
-	defer h.change()()
+	defer h.lockToWrite()()
 	h.key = &key.PublicKey
 	h.PrivateKey = privateKey
 	h.WebhookSecret = webhookSecret
@@ -130,7 +131,7 @@ func (h *Hub) SetApp(privateKey []byte, webhookSecret, clientID, clientSecret st
 
 // Pin stops the clock and sets the last id given out, so that the same actions make the same commits and ids.
 func (h *Hub) Pin(now time.Time, lastID int64) {
-	defer h.change()()
+	defer h.lockToWrite()()
 	h.now = func() time.Time { return now }
 	h.lastID = lastID
 }
@@ -152,8 +153,8 @@ func (h *Hub) Wait(ctx context.Context, done func() bool) error {
 	}
 }
 
-// change locks the hub, and returns the function that wakes its waiters and unlocks it.
-func (h *Hub) change() (done func()) {
+// lockToWrite locks the hub, and returns the function that wakes its waiters and unlocks it.
+func (h *Hub) lockToWrite() (unlock func()) {
 	h.mu.Lock()
 	return func() {
 		close(h.changed)
@@ -162,8 +163,8 @@ func (h *Hub) change() (done func()) {
 	}
 }
 
-// read locks the hub, and returns the function that unlocks it.
-func (h *Hub) read() (done func()) {
+// lockToRead locks the hub, and returns the function that unlocks it.
+func (h *Hub) lockToRead() (unlock func()) {
 	h.mu.Lock()
 	return h.mu.Unlock
 }

@@ -207,3 +207,19 @@ func TestSignatureMatchesGitHubsExample(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestAnyoneOpensAPullRequestAtAnothersCommit(t *testing.T) {
+	f := newFixture(t)
+	other := f.hub.User("other")
+	fork := f.repo.Fork(other)
+	if err := errors.Join(fork.Branch(other, "copy", f.pull.Head()), f.repo.Branch(other, "own", f.pull.Head())); err != nil {
+		t.Fatal(err)
+	}
+	for _, n := range []NewPull{{Author: other, Fork: fork, Branch: "copy"}, {Author: other, Branch: "own"}} {
+		pull := must(f.repo.OpenPull(n))
+		text, _ := f.call(200, f.token, "GET", fmt.Sprint("/repos/acme/shop/pulls/", pull.Number), "")
+		if pull.Head() != f.pull.Head() || strings.Contains(text, `"fork":true`) != (n.Fork != nil) {
+			t.Errorf("the pull request from %s is at %s: %s", n.Branch, pull.Head(), text)
+		}
+	}
+}

@@ -2,6 +2,7 @@ package fakehub
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 )
@@ -33,10 +34,36 @@ func withLinks(o object, root, names string) object {
 	return o
 }
 
+// fill gives each of the space-separated fields the same value.
+func fill(o object, value any, names string) object {
+	for name := range strings.FieldsSeq(names) {
+		o[name] = value
+	}
+	return o
+}
+
 func each[T any](items []T, render func(T) object) []object {
 	objects := make([]object, len(items))
 	for i, item := range items {
 		objects[i] = render(item)
 	}
 	return objects
+}
+
+// find returns the first item that is wanted, or nil.
+func find[T any](items []*T, wanted func(*T) bool) *T {
+	if i := slices.IndexFunc(items, wanted); i >= 0 {
+		return items[i]
+	}
+	return nil
+}
+
+func filter[T any](items []T, wanted func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !wanted(item) })
+}
+
+func newestFirst[T any](items []T) []T {
+	reversed := slices.Clone(items)
+	slices.Reverse(reversed)
+	return reversed
 }

@@ -9,17 +9,15 @@ import (
 
 // Labels returns the pull request's labels, oldest first.
 func (p *Pull) Labels() []string {
-	defer p.repo.hub.read()()
+	defer p.repo.hub.lockToRead()()
 	return slices.Clone(p.labels)
 }
 
-// addLabels takes a list of names, bare or under "labels". As on GitHub, a label need not exist beforehand.
+// addLabels accepts a label that does not exist yet, as GitHub does.
 func (p *Pull) addLabels(c *call) reply {
 	var request struct{ Labels []string }
-	if json.Unmarshal(c.body, &request.Labels) != nil {
-		if err := json.Unmarshal(c.body, &request); err != nil {
-			return invalid(err)
-		}
+	if err := json.Unmarshal(c.body, &request); err != nil {
+		return invalid(err)
 	}
 	for _, name := range request.Labels {
 		if !slices.Contains(p.labels, name) {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/http"
 	"strconv"
-	"strings"
 	"time"
 )
 
@@ -20,29 +19,23 @@ type RateLimit struct {
 
 // Limit starts a rate limit.
 func (in *Installation) Limit(limit RateLimit) {
-	defer in.hub.change()()
-	in.limit, in.limitEnds = limit, time.Now().Add(limit.For)
+	defer in.hub.lockToWrite()()
+	in.limit = limit
+	in.limitEnds = time.Now().Add(limit.For)
 }
 
 // Spent counts the installation's requests that cost quota: all but those answered with 304.
 func (in *Installation) Spent() int {
-	defer in.hub.read()()
+	defer in.hub.lockToRead()()
 	return in.spent
 }
 
-func (h *Hub) installationOf(c *call) *Installation {
-	_, secret, _ := strings.Cut(c.Header.Get("Authorization"), " ")
-	if t := h.liveToken(secret); t != nil {
-		return t.installation
-	}
-	return nil
-}
-
 // refuseOverLimit gives the answer to a request during a rate limit.
-func (in *Installation) refuseOverLimit(c *call) (answer reply, refused bool) {
-	if in == nil || time.Now().After(in.limitEnds) {
+func refuseOverLimit(c *call) (answer reply, refused bool) {
+	if c.token == nil || time.Now().After(c.token.installation.limitEnds) {
 		return reply{}, false
 	}
+	in := c.token.installation
 	if in.limit.Secondary {
 		c.header.Set("Retry-After", strconv.Itoa(int(time.Until(in.limitEnds).Seconds())+1))
 		return refuse(http.StatusForbidden, "You have exceeded a secondary rate limit"), true
@@ -51,21 +44,24 @@ func (in *Installation) refuseOverLimit(c *call) (answer reply, refused bool) {
 	return refuse(http.StatusTooManyRequests, "API rate limit exceeded"), true
 }
 
-// meter answers a conditional request for what has not changed with 304, and charges for any other.
-func (in *Installation) meter(c *call, record *Request) {
+// chargeQuota answers a conditional request for what has not changed with 304, and charges for any other.
+func chargeQuota(c *call, record *Request) {
 	if c.Method == http.MethodGet && record.Status == http.StatusOK {
 		etag := fmt.Sprintf(`W/"%x"`, sha256.Sum256(record.Reply))
-		if c.header.Set("ETag", etag); c.Header.Get("If-None-Match") == etag {
-			record.Status, record.Reply = http.StatusNotModified, nil
+		c.header.Set("ETag", etag)
+		if c.Header.Get("If-None-Match") == etag {
+			record.Status = http.StatusNotModified
+			record.Reply = nil
 		}
 	}
-	if in == nil {
+	if c.token == nil {
 		return
 	}
+	in := c.token.installation
 	if record.Status != http.StatusNotModified {
 		in.spent++
 	}
-	// Running out is Limit's to decide.
+	// The quota runs out only when a test calls Limit.
 	showQuota(c, max(hourlyQuota-in.spent, hourlyQuota/2), in.hub.started.Add(time.Hour))
 }
 

@@ -40,13 +40,13 @@ type registrations struct {
 
 // Registered returns the manifest that was converted last.
 func (h *Hub) Registered() Manifest {
-	defer h.read()()
+	defer h.lockToRead()()
 	return h.registrations.registered
 }
 
 // ClearWebhookSecret leaves the App without a webhook secret, as a conversion may.
 func (h *Hub) ClearWebhookSecret() {
-	defer h.change()()
+	defer h.lockToWrite()()
 	h.WebhookSecret = ""
 }
 
@@ -65,8 +65,9 @@ func (m Manifest) validate() error {
 		}
 	}
 	needs := map[string]string{
-		"pull_request": "pull_requests", "pull_request_review": "pull_requests", "issue_comment": "issues", "check_run": "checks", "check_suite": "checks",
-		"push": "contents", "release": "contents", "merge_group": "merge_queues", "deployment": "deployments", "repository": "metadata",
+		"pull_request": "pull_requests", "pull_request_review": "pull_requests", "issue_comment": "issues",
+		"check_run": "checks", "check_suite": "checks", "push": "contents", "release": "contents",
+		"merge_group": "merge_queues", "deployment": "deployments", "repository": "metadata",
 	}
 	for _, event := range m.Events {
 		if m.Permissions[needs[event]] == "" {
@@ -85,10 +86,11 @@ func (h *Hub) takeManifest(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "Invalid GitHub App configuration: "+err.Error(), http.StatusUnprocessableEntity)
 		return
 	}
-	defer h.change()()
+	defer h.lockToWrite()()
 	code := rand.Text()
 	h.registrations.pending[code] = manifest
-	http.Redirect(w, r, manifest.RedirectURL+"?"+url.Values{"code": {code}, "state": {r.FormValue("state")}}.Encode(), http.StatusFound)
+	query := url.Values{"code": {code}, "state": {r.FormValue("state")}}
+	http.Redirect(w, r, manifest.RedirectURL+"?"+query.Encode(), http.StatusFound)
 }
 
 func (h *Hub) convertManifest(c *call) reply {
@@ -97,25 +99,14 @@ func (h *Hub) convertManifest(c *call) reply {
 		return notFound()
 	}
 	delete(h.registrations.pending, c.PathValue("code"))
-	h.registrations.registered, h.signIns.callbacks = manifest, manifest.CallbackURLs
+	h.registrations.registered = manifest
 	if active := manifest.Hook.Active; active == nil || *active {
 		h.outbox.url = manifest.Hook.URL
 	}
 	app := h.appJSON(AppID)
-	maps.Copy(app, object{"pem": string(h.PrivateKey), "client_id": h.ClientID, "client_secret": h.ClientSecret, "webhook_secret": nil})
-	if h.WebhookSecret != "" {
-		app["webhook_secret"] = h.WebhookSecret
-	}
+	maps.Copy(app, object{"pem": string(h.PrivateKey), "client_id": h.ClientID, "client_secret": h.ClientSecret})
+	app["webhook_secret"] = nullable(h.WebhookSecret)
 	return created(app)
-}
-
-func (h *Hub) updateHookConfig(c *call) reply {
-	ask := struct{ Secret string }{h.WebhookSecret}
-	if err := json.Unmarshal(c.body, &ask); err != nil {
-		return invalid(err)
-	}
-	h.WebhookSecret = ask.Secret
-	return ok(object{"url": h.outbox.url, "content_type": "json", "insecure_ssl": "0", "secret": "********"})
 }
 
 // showInstallation is where a person would choose repositories. Tests call Install.

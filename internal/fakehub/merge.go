@@ -3,6 +3,8 @@ package fakehub
 import (
 	"errors"
 	"fmt"
+	"slices"
+	"time"
 )
 
 // GateName is the check that every repository requires, pinned to the App.
@@ -16,20 +18,20 @@ func (p *Pull) Gate() (CheckRun, bool) { return p.CheckRun(GateName) }
 
 // CanMerge reports whether the pull request is open and its required check is satisfied.
 func (p *Pull) CanMerge() bool {
-	defer p.repo.hub.read()()
+	defer p.repo.hub.lockToRead()()
 	return p.canMerge()
 }
 
 func (p *Pull) canMerge() bool {
-	gate := p.repo.newestCheckRun(p.head, GateName)
-	return p.closed.IsZero() && gate != nil && gate.Passes()
+	gate, _ := p.repo.newestCheckRun(p.head, GateName)
+	return p.closed.IsZero() && gate.Passes()
 }
 
 // Merge makes a merge commit on the base branch, or returns ErrBlocked.
 // A file that both sides changed counts as a conflict.
 func (p *Pull) Merge(by *User) error {
 	r := p.repo
-	defer r.hub.change()()
+	defer r.hub.lockToWrite()()
 	if !p.canMerge() {
 		return ErrBlocked
 	}
@@ -38,18 +40,20 @@ func (p *Pull) Merge(by *User) error {
 	if err != nil {
 		return err
 	}
-	p.mergedBy, p.mergeSHA, p.closed, p.updated = by, after, p.repo.hub.now(), p.repo.hub.now()
+	p.mergedBy = by
+	p.mergeSHA = after
+	p.closed = r.hub.now()
 	p.record("merged", by, after)
-	p.emit("closed", by, nil)
+	p.emitUpdate("closed", by, nil)
 	return r.moveBranch(p.base, before, after, by, false)
 }
 
 // EnableAutoMerge turns auto-merge on. The stand-in still merges only through Merge.
 func (p *Pull) EnableAutoMerge(by *User) {
-	defer p.repo.hub.change()()
-	p.autoMergeBy, p.updated = by, p.repo.hub.now()
+	defer p.repo.hub.lockToWrite()()
+	p.autoMergeBy = by
 	p.record("auto_merge_enabled", by, "")
-	p.emit("auto_merge_enabled", by, nil)
+	p.emitUpdate("auto_merge_enabled", by, nil)
 }
 
 // mergeOnto returns a new commit that adds the pull request to another. It moves no branch.
@@ -77,4 +81,74 @@ func (r *Repo) mergeTrees(base, ours, theirs string) (string, error) {
 		return "", err
 	}
 	return r.gitLine("", "write-tree")
+}
+
+// MergeGroup is a pull request in the merge queue, merged onto those ahead of it.
+type MergeGroup struct {
+	repo          *Repo
+	branch, head  string
+	base, baseSHA string
+	message       string
+	by            *User
+	created       time.Time
+}
+
+// Enqueue adds the pull request to the end of its base's merge queue, or returns ErrBlocked.
+func (p *Pull) Enqueue(by *User, squash bool) (*MergeGroup, error) {
+	r := p.repo
+	defer r.hub.lockToWrite()()
+	if !p.canMerge() {
+		return nil, ErrBlocked
+	}
+	g := &MergeGroup{repo: r, base: p.base, message: p.title, by: by, created: r.hub.now()}
+	g.baseSHA = r.resolve(r.refPrefix + p.base)
+	for _, ahead := range r.queue {
+		if ahead.base == g.base {
+			g.baseSHA = ahead.head
+		}
+	}
+	g.branch = fmt.Sprintf("gh-readonly-queue/%s/pr-%d-%s", g.base, p.Number, g.baseSHA)
+	var err error
+	if g.head, err = p.mergeOnto(g.baseSHA, by, squash); err != nil {
+		return nil, err
+	}
+	if err := r.moveBranch(g.branch, "", g.head, r.hub.user("github-merge-queue[bot]"), false); err != nil {
+		return nil, err
+	}
+	r.queue = append(r.queue, g)
+	p.record("added_to_merge_queue", by, "")
+	p.emit("enqueued", by, nil)
+	r.emit("merge_group", by, object{"action": "checks_requested", "merge_group": g.json()})
+	return g, nil
+}
+
+// Dequeue destroys the group and its branch. The groups behind it stay as they are.
+func (g *MergeGroup) Dequeue() error {
+	r := g.repo
+	defer r.hub.lockToWrite()()
+	if _, err := r.git("", "update-ref", "-d", r.refPrefix+g.branch); err != nil {
+		return err
+	}
+	r.queue = slices.DeleteFunc(r.queue, func(other *MergeGroup) bool { return other == g })
+	r.emit("merge_group", g.by, object{"action": "destroyed", "reason": "dequeued", "merge_group": g.json()})
+	return nil
+}
+
+// Gate returns the check run that decides whether the group can merge.
+func (g *MergeGroup) Gate() (CheckRun, bool) {
+	defer g.repo.hub.lockToRead()()
+	return g.repo.newestCheckRun(g.head, GateName)
+}
+
+func (g *MergeGroup) json() object {
+	r := g.repo
+	tree, _ := r.gitLine("", "rev-parse", g.head+"^{tree}") // the commit is known to exist
+	author := object{"name": g.by.Login, "email": g.by.email()}
+	return object{
+		"head_sha": g.head, "head_ref": r.refPrefix + g.branch, "base_sha": g.baseSHA, "base_ref": r.refPrefix + g.base,
+		"head_commit": object{
+			"id": g.head, "tree_id": tree, "message": g.message, "timestamp": timestamp(g.created),
+			"author": author, "committer": author,
+		},
+	}
 }

@@ -6,51 +6,43 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/json"
-	"maps"
 	"net/http"
 	"net/url"
 	"slices"
-	"strings"
 )
 
 // signIns is the state of GitHub's OAuth web flow.
 type signIns struct {
-	user *User
-	// callbacks is empty until a manifest names some. Until then any address on loopback will do.
-	callbacks []string
-	grants    map[string]grant // by code
+	user  *User
+	codes map[string]signInCode
 }
 
-type grant struct {
+type signInCode struct {
 	user                *User
 	callback, challenge string
 }
 
 // SignInAs sets who is at the browser. With nil, they refuse to authorize the App.
 func (h *Hub) SignInAs(u *User) {
-	defer h.change()()
+	defer h.lockToWrite()()
 	h.signIns.user = u
 }
 
-// RevokeUserTokens ends every token of this user.
-func (h *Hub) RevokeUserTokens(u *User) {
-	defer h.change()()
-	maps.DeleteFunc(h.userTokens, func(_ string, owner *User) bool { return owner == u })
-}
-
-func (s *signIns) callback(asked string) (*url.URL, bool) {
-	if len(s.callbacks) == 0 {
+// callback accepts any address on loopback, until a manifest names some.
+func (h *Hub) callback(asked string) (*url.URL, bool) {
+	known := h.registrations.registered.CallbackURLs
+	if len(known) == 0 {
 		target, err := url.Parse(asked)
 		return target, err == nil && slices.Contains([]string{"127.0.0.1", "::1", "localhost"}, target.Hostname())
 	}
-	asked = cmp.Or(asked, s.callbacks[0])
+	asked = cmp.Or(asked, known[0])
 	target, err := url.Parse(asked)
-	return target, err == nil && slices.Contains(s.callbacks, asked)
+	return target, err == nil && slices.Contains(known, asked)
 }
 
 func (h *Hub) authorizeApp(w http.ResponseWriter, r *http.Request) {
-	defer h.change()()
-	target, known := h.signIns.callback(r.FormValue("redirect_uri"))
+	defer h.lockToWrite()()
+	target, known := h.callback(r.FormValue("redirect_uri"))
 	if r.FormValue("client_id") != h.ClientID || !known {
 		http.Error(w, "The client_id or the redirect_uri is not associated with this application.", http.StatusNotFound)
 		return
@@ -60,7 +52,7 @@ func (h *Hub) authorizeApp(w http.ResponseWriter, r *http.Request) {
 		query.Set("error", "access_denied")
 	} else {
 		code := rand.Text()
-		h.signIns.grants[code] = grant{h.signIns.user, target.String(), r.FormValue("code_challenge")}
+		h.signIns.codes[code] = signInCode{h.signIns.user, target.String(), r.FormValue("code_challenge")}
 		query.Set("code", code)
 	}
 	target.RawQuery = query.Encode()
@@ -69,10 +61,11 @@ func (h *Hub) authorizeApp(w http.ResponseWriter, r *http.Request) {
 
 // exchangeCode answers as GitHub does: with a form, and with status 200 even for a refusal.
 func (h *Hub) exchangeCode(w http.ResponseWriter, r *http.Request) {
-	code, proof := r.FormValue("code"), sha256.Sum256([]byte(r.FormValue("code_verifier")))
-	defer h.change()()
-	granted, found := h.signIns.grants[code]
-	delete(h.signIns.grants, code)
+	code := r.FormValue("code")
+	proof := sha256.Sum256([]byte(r.FormValue("code_verifier")))
+	defer h.lockToWrite()()
+	granted, found := h.signIns.codes[code]
+	delete(h.signIns.codes, code)
 	answer := url.Values{}
 	switch {
 	case r.FormValue("client_id") != h.ClientID || r.FormValue("client_secret") != h.ClientSecret:
@@ -82,7 +75,7 @@ func (h *Hub) exchangeCode(w http.ResponseWriter, r *http.Request) {
 	case cmp.Or(r.FormValue("redirect_uri"), granted.callback) != granted.callback:
 		answer.Set("error", "redirect_uri_mismatch")
 	default:
-		secret := "ghu_" + (rand.Text() + rand.Text())[:36]
+		secret := "ghu_" + randomText(36)
 		h.userTokens[secret] = granted.user
 		answer = url.Values{"access_token": {secret}, "token_type": {"bearer"}, "expires_in": {"28800"}, "scope": {""}}
 	}
@@ -91,18 +84,12 @@ func (h *Hub) exchangeCode(w http.ResponseWriter, r *http.Request) {
 }
 
 func (h *Hub) getSelf(c *call) reply {
-	_, secret, _ := strings.Cut(c.Header.Get("Authorization"), " ")
-	u := h.userTokens[secret]
-	if u == nil {
+	if c.user == nil {
 		return refuse(http.StatusUnauthorized, "Bad credentials")
 	}
-	self := u.json()
-	maps.Copy(self, object{
-		"name": nil, "company": nil, "blog": "", "location": nil, "email": nil, "hireable": nil, "bio": nil,
-		"public_repos": 0, "public_gists": 0, "followers": 0, "following": 0,
-		"created_at": timestamp(h.started), "updated_at": timestamp(h.started),
-	})
-	return ok(self)
+	self := fill(c.user.json(), nil, "name company blog location email hireable bio")
+	fill(self, 0, "public_repos public_gists followers following")
+	return ok(fill(self, timestamp(h.started), "created_at updated_at"))
 }
 
 func (h *Hub) revokeUserToken(c *call) reply {

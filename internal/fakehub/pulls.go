@@ -38,7 +38,7 @@ type Pull struct {
 
 // OpenPull opens a pull request from a branch that was pushed before.
 func (r *Repo) OpenPull(n NewPull) (*Pull, error) {
-	defer r.hub.change()()
+	defer r.hub.lockToWrite()()
 	p := &Pull{
 		Number: len(r.pulls) + 1, id: r.hub.newID(), repo: r, from: cmp.Or(n.Fork, r), author: n.Author,
 		title: cmp.Or(n.Title, n.Branch), body: n.Body, branch: n.Branch, base: DefaultBranch, created: r.hub.now(),
@@ -51,60 +51,68 @@ func (r *Repo) OpenPull(n NewPull) (*Pull, error) {
 		return nil, err
 	}
 	r.pulls = append(r.pulls, p)
-	p.emit("opened", n.Author, nil)
+	p.emitUpdate("opened", n.Author, nil)
 	return p, nil
 }
 
 // Head is the SHA of the pull request's last commit.
 func (p *Pull) Head() string {
-	defer p.repo.hub.read()()
+	defer p.repo.hub.lockToRead()()
 	return p.head
 }
 
 // Describe replaces the description.
 func (p *Pull) Describe(by *User, body string) {
-	defer p.repo.hub.change()()
+	defer p.repo.hub.lockToWrite()()
 	changes := object{"body": object{"from": p.body}}
-	p.body, p.updated = body, p.repo.hub.now()
-	p.emit("edited", by, object{"changes": changes})
+	p.body = body
+	p.emitUpdate("edited", by, object{"changes": changes})
 }
 
 // Retarget changes the base branch.
 func (p *Pull) Retarget(by *User, base string) error {
-	defer p.repo.hub.change()()
+	defer p.repo.hub.lockToWrite()()
 	sha := p.repo.resolve(p.repo.refPrefix + base)
 	if sha == "" {
 		return fmt.Errorf("retarget: %s has no branch %s", p.repo.FullName(), base)
 	}
 	changes := object{"base": object{"ref": object{"from": p.base}, "sha": object{"from": p.baseSHA}}}
-	p.base, p.baseSHA, p.updated = base, sha, p.repo.hub.now()
+	p.base = base
+	p.baseSHA = sha
 	p.record("base_ref_changed", by, "")
-	p.emit("edited", by, object{"changes": changes})
+	p.emitUpdate("edited", by, object{"changes": changes})
 	return nil
 }
 
 // Close closes the pull request without merging it.
 func (p *Pull) Close(by *User) {
-	defer p.repo.hub.change()()
-	p.closed, p.updated = p.repo.hub.now(), p.repo.hub.now()
-	p.emit("closed", by, nil)
+	defer p.repo.hub.lockToWrite()()
+	p.closed = p.repo.hub.now()
+	p.emitUpdate("closed", by, nil)
 }
 
 // Reopen undoes Close.
 func (p *Pull) Reopen(by *User) error {
-	defer p.repo.hub.change()()
+	defer p.repo.hub.lockToWrite()()
 	if err := p.moveHead(p.repo.resolve(p.from.refPrefix + p.branch)); err != nil {
 		return err
 	}
 	p.closed = time.Time{}
-	p.emit("reopened", by, nil)
+	p.emitUpdate("reopened", by, nil)
 	return nil
 }
 
 func (p *Pull) moveHead(sha string) error {
-	p.head, p.baseSHA, p.updated = sha, p.repo.resolve("refs/heads/"+p.base), p.repo.hub.now()
+	p.head = sha
+	p.baseSHA = p.repo.resolve("refs/heads/" + p.base)
 	_, err := p.repo.git("", "update-ref", fmt.Sprintf("refs/pull/%d/head", p.Number), sha)
 	return err
+}
+
+// emitUpdate is emit for a change that GitHub counts as an update of the pull request.
+func (p *Pull) emitUpdate(action string, by *User, extra object) {
+	p.updated = p.repo.hub.now()
+	p.emit(action, by, extra)
 }
 
 func (p *Pull) emit(action string, by *User, extra object) {
@@ -113,10 +121,10 @@ func (p *Pull) emit(action string, by *User, extra object) {
 	p.repo.emit("pull_request", by, payload)
 }
 
-// inPull finds the pull request whose number is in a wildcard.
-func inPull(wildcard string, e func(*Pull, *call) reply) func(*Repo, *call) reply {
+// inPull finds the pull request that the path names.
+func inPull(e func(*Pull, *call) reply) func(*Repo, *call) reply {
 	return func(r *Repo, c *call) reply {
-		n := c.number(wildcard)
+		n := cmp.Or(c.number("pull_number"), c.number("issue_number"))
 		if n < 1 || n > int64(len(r.pulls)) {
 			return notFound()
 		}
@@ -127,11 +135,10 @@ func inPull(wildcard string, e func(*Pull, *call) reply) func(*Repo, *call) repl
 func (p *Pull) get(*call) reply { return ok(p.json()) }
 
 func (r *Repo) listPulls(c *call) reply {
-	state, head, base := cmp.Or(c.query("state"), "open"), c.query("head"), c.query("base")
-	pulls := slices.DeleteFunc(slices.Clone(r.pulls), func(p *Pull) bool {
-		return state != "all" && state != p.state() ||
-			head != "" && head != p.from.owner.Login+":"+p.branch ||
-			base != "" && base != p.base
+	state := cmp.Or(c.query("state"), "open")
+	pulls := filter(r.pulls, func(p *Pull) bool {
+		inState := state == "all" || state == p.state()
+		return inState && c.matches("head", p.from.owner.Login+":"+p.branch) && c.matches("base", p.base)
 	})
 	if c.query("direction") != "asc" {
 		slices.Reverse(pulls)
@@ -153,19 +160,20 @@ func (p *Pull) htmlURL() string  { return fmt.Sprintf("%s/pull/%d", p.repo.htmlU
 // summaryJSON is the form that lists have.
 func (p *Pull) summaryJSON() object {
 	side := func(r *Repo, branch, sha string) object {
-		return object{"label": r.owner.Login + ":" + branch, "ref": branch, "sha": sha, "repo": r.json(), "user": r.owner.json()}
+		label := r.owner.Login + ":" + branch
+		return object{"label": label, "ref": branch, "sha": sha, "repo": r.json(), "user": r.owner.json()}
 	}
-	links := object{}
-	for name := range strings.FieldsSeq("comments commits html issue review_comment review_comments self statuses") {
-		links[name] = object{"href": p.apiURL() + "/" + name}
-	}
+	const linked = "comments commits html issue review_comment review_comments self statuses"
+	links := fill(object{}, object{"href": p.apiURL()}, linked)
 	var mergedAt time.Time
 	if p.mergedBy != nil {
 		mergedAt = p.closed
 	}
 	var autoMerge any
 	if p.autoMergeBy != nil {
-		autoMerge = object{"enabled_by": p.autoMergeBy.json(), "merge_method": "merge", "commit_title": p.title, "commit_message": ""}
+		autoMerge = object{
+			"enabled_by": p.autoMergeBy.json(), "merge_method": "merge", "commit_title": p.title, "commit_message": "",
+		}
 	}
 	return withLinks(object{
 		"id": p.id, "node_id": nodeID("PR", p.id), "number": p.Number, "state": p.state(),
@@ -174,7 +182,8 @@ func (p *Pull) summaryJSON() object {
 		"created_at": timestamp(p.created), "updated_at": timestamp(p.updated),
 		"closed_at": timestamp(p.closed), "merged_at": timestamp(mergedAt), "merge_commit_sha": nullable(p.mergeSHA),
 		"url": p.apiURL(), "html_url": p.htmlURL(), "issue_url": p.issueURL(), "_links": links,
-		"draft": false, "locked": false, "labels": each(p.labels, p.repo.labelJSON), "assignee": nil, "milestone": nil, "auto_merge": autoMerge,
+		"labels": each(p.labels, p.repo.labelJSON), "auto_merge": autoMerge,
+		"draft": false, "locked": false, "assignee": nil, "milestone": nil,
 	}, p.apiURL(), "comments commits diff patch review_comment review_comments statuses")
 }
 
@@ -192,3 +201,20 @@ func (p *Pull) json() object {
 	}
 	return o
 }
+
+// record adds an event to the timeline, which leaves out comments and commits.
+func (p *Pull) record(event string, by *User, commit string) {
+	r := p.repo
+	id := r.hub.newID()
+	o := object{
+		"id": id, "node_id": nodeID("E", id), "url": fmt.Sprintf("%s/issues/events/%d", r.apiURL(), id),
+		"event": event, "actor": by.json(), "created_at": timestamp(r.hub.now()),
+		"commit_id": nullable(commit), "commit_url": nil, "performed_via_github_app": nil,
+	}
+	if commit != "" {
+		o["commit_url"] = r.apiURL() + "/commits/" + commit
+	}
+	p.timeline = append(p.timeline, o)
+}
+
+func (p *Pull) listTimeline(c *call) reply { return ok(page(c, p.timeline)) }

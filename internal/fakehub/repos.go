@@ -7,46 +7,11 @@ import (
 	"net/http"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
-	"time"
 )
 
 // DefaultBranch is every repository's default branch.
 const DefaultBranch = "main"
-
-// Installation is the App installed on one organization.
-type Installation struct {
-	ID int64
-
-	hub     *Hub
-	account *User
-	repos   []*Repo
-	teams   map[string][]*User
-
-	grants    Grants
-	suspended bool
-	limit     RateLimit
-	limitEnds time.Time
-	spent     int
-}
-
-// Install installs the App on an organization. Each call makes a separate installation,
-// even for the same name.
-func (h *Hub) Install(organization string) *Installation {
-	defer h.change()()
-	account := &User{ID: h.newID(), Login: organization, Type: "Organization", hub: h}
-	in := &Installation{ID: h.newID(), hub: h, account: account, grants: h.grants, teams: map[string][]*User{}}
-	h.installations = append(h.installations, in)
-	return in
-}
-
-func (in *Installation) find(match func(*Repo) bool) *Repo {
-	if i := slices.IndexFunc(in.repos, match); i >= 0 {
-		return in.repos[i]
-	}
-	return nil
-}
 
 // Repo is a repository, private until published, or a fork of one.
 type Repo struct {
@@ -64,6 +29,7 @@ type Repo struct {
 	roles                 map[*User]string
 	forks                 map[*User]*Repo
 	pulls                 []*Pull
+	comments              map[int64]*Comment
 	checkRuns             []*CheckRun
 	queue                 []*MergeGroup
 	deployments, releases []object // oldest first
@@ -72,12 +38,12 @@ type Repo struct {
 // AddRepo creates an empty repository. Push its default branch first.
 func (in *Installation) AddRepo(name string) (*Repo, error) {
 	h := in.hub
-	defer h.change()()
+	defer h.lockToWrite()()
 	id := h.newID()
 	r := &Repo{
 		ID: id, Name: name, Installation: in, hub: h, owner: in.account,
 		gitDir: filepath.Join(h.dir, fmt.Sprintf("%d.git", id)), refPrefix: "refs/heads/",
-		roles: map[*User]string{}, forks: map[*User]*Repo{},
+		roles: map[*User]string{}, forks: map[*User]*Repo{}, comments: map[int64]*Comment{},
 	}
 	if _, err := r.git("", "init", "--bare", "--template=", "--initial-branch="+DefaultBranch, r.gitDir); err != nil {
 		return nil, err
@@ -89,7 +55,7 @@ func (in *Installation) AddRepo(name string) (*Repo, error) {
 // Fork returns owner's fork, creating it at first use. The App is not installed on it,
 // so it reaches the fork's commits only through the parent.
 func (r *Repo) Fork(owner *User) *Repo {
-	defer r.hub.change()()
+	defer r.hub.lockToWrite()()
 	if r.forks[owner] == nil {
 		id := r.hub.newID()
 		r.forks[owner] = &Repo{
@@ -102,7 +68,7 @@ func (r *Repo) Fork(owner *User) *Repo {
 
 // Publish lets anybody fetch the repository, and any installation look it up.
 func (r *Repo) Publish() {
-	defer r.hub.change()()
+	defer r.hub.lockToWrite()()
 	r.public = true
 }
 
@@ -116,8 +82,8 @@ func (r *Repo) get(*call) reply { return ok(r.json()) }
 
 func (r *Repo) getContent(c *call) reply {
 	const inlineLimit = 1 << 20
-	name, ref := c.PathValue("path"), cmp.Or(c.query("ref"), DefaultBranch)
-	entry, err := r.git("", "ls-tree", "--end-of-options", ref, name)
+	name := c.PathValue("path")
+	entry, err := r.git("", "ls-tree", "--end-of-options", cmp.Or(c.query("ref"), DefaultBranch), name)
 	if err != nil || entry == "" {
 		return notFound()
 	}
@@ -137,29 +103,25 @@ func (r *Repo) getContent(c *call) reply {
 		"_links": object{"self": url, "git": nil, "html": nil},
 	}
 	if len(content) > inlineLimit {
-		file["encoding"], file["content"] = "none", ""
+		file["encoding"] = "none"
+		file["content"] = ""
 	}
 	return ok(file)
 }
 
 func (r *Repo) json() object {
-	since := timestamp(r.hub.started)
 	o := object{
 		"id": r.ID, "node_id": nodeID("R", r.ID), "name": r.Name, "full_name": r.FullName(), "owner": r.owner.json(),
 		"fork": r.parent != nil, "private": !r.public, "default_branch": DefaultBranch,
 		"url": r.apiURL(), "html_url": r.htmlURL(), "clone_url": r.htmlURL() + ".git",
-		"created_at": since, "updated_at": since, "pushed_at": since,
 	}
-	fill := func(value any, names string) {
-		for name := range strings.FieldsSeq(names) {
-			o[name] = value
-		}
-	}
-	fill(nil, "description homepage language license mirror_url")
-	fill(false, "archived disabled has_issues has_projects has_wiki has_pages has_discussions has_downloads")
-	fill(0, "forks forks_count network_count open_issues open_issues_count size stargazers_count subscribers_count watchers watchers_count")
+	fill(o, timestamp(r.hub.started), "created_at updated_at pushed_at")
+	fill(o, nil, "description homepage language license mirror_url")
+	fill(o, false, "archived disabled has_issues has_projects has_wiki has_pages has_discussions has_downloads")
+	fill(o, 0, `forks forks_count network_count open_issues open_issues_count size stargazers_count subscribers_count
+		watchers watchers_count`)
 	return withLinks(o, r.apiURL(), `archive assignees blobs branches collaborators comments commits compare contents
-		contributors deployments downloads events forks git git_commits git_refs git_tags hooks issue_comment issue_events
-		issues keys labels languages merges milestones notifications pulls releases ssh stargazers statuses subscribers
-		subscription svn tags teams trees`)
+		contributors deployments downloads events forks git git_commits git_refs git_tags hooks issue_comment
+		issue_events issues keys labels languages merges milestones notifications pulls releases ssh stargazers
+		statuses subscribers subscription svn tags teams trees`)
 }

@@ -33,7 +33,7 @@ func newRequest(r *http.Request, route string, body []byte) Request {
 
 // Requests returns every request so far, oldest first.
 func (h *Hub) Requests() []Request {
-	defer h.read()()
+	defer h.lockToRead()()
 	return slices.Clone(h.requests)
 }
 
@@ -52,23 +52,25 @@ type Fault struct {
 
 // Fail injects a fault.
 func (h *Hub) Fail(f Fault) {
-	defer h.change()()
+	defer h.lockToWrite()()
 	h.faults = append(h.faults, &f)
 }
 
 // Heal removes every fault.
 func (h *Hub) Heal() {
-	defer h.change()()
+	defer h.lockToWrite()()
 	h.faults = nil
 }
 
 // takeFault returns how r must fail. Its Status is 0 if it must not.
 func (h *Hub) takeFault(r *http.Request) Fault {
 	for i, f := range h.faults {
-		if f.Method != "" && f.Method != r.Method || !strings.Contains(r.URL.Path, f.Path) || f.When != nil && !f.When() {
+		matches := (f.Method == "" || f.Method == r.Method) && strings.Contains(r.URL.Path, f.Path)
+		if !matches || (f.When != nil && !f.When()) {
 			continue
 		}
-		if f.Times--; f.Times == 0 {
+		f.Times--
+		if f.Times == 0 {
 			h.faults = slices.Delete(h.faults, i, i+1)
 		}
 		return *f

@@ -20,7 +20,7 @@ type Protection struct {
 // Protect replaces the ruleset that requires the gate from the App.
 // It changes what the API says of the rules, and not CanMerge.
 func (r *Repo) Protect(p Protection) {
-	defer r.hub.change()()
+	defer r.hub.lockToWrite()()
 	r.protection = &p
 }
 
@@ -40,50 +40,56 @@ func (r *Repo) protectionOf(branch string) Protection {
 func (r *Repo) listRules(c *call) reply {
 	p := r.protectionOf(c.PathValue("branch"))
 	if p.FreePlan {
-		return refuse(http.StatusForbidden, "Upgrade to GitHub Pro or make this repository public to enable this feature.")
+		const message = "Upgrade to GitHub Pro or make this repository public to enable this feature."
+		return refuse(http.StatusForbidden, message)
 	}
 	rule := func(kind string) object {
-		return object{"type": kind, "ruleset_id": r.ID, "ruleset_source_type": "Repository", "ruleset_source": r.FullName()}
+		return object{
+			"type": kind, "ruleset_id": r.ID, "ruleset_source_type": "Repository", "ruleset_source": r.FullName(),
+		}
 	}
 	rules := each(p.OtherRules, rule)
 	for _, app := range p.Rulesets {
-		check, required := object{"context": GateName}, rule("required_status_checks")
+		check := object{"context": GateName}
 		if app != AnyApp {
 			check["integration_id"] = app
 		}
-		required["parameters"] = object{"required_status_checks": []object{check}, "strict_required_status_checks_policy": false}
+		required := rule("required_status_checks")
+		required["parameters"] = object{
+			"required_status_checks": []object{check}, "strict_required_status_checks_policy": false,
+		}
 		rules = append(rules, required)
 	}
 	return ok(page(c, rules))
 }
 
 func (p Protection) classicJSON() object {
-	level, contexts := "off", []string{}
-	if len(p.Classic) > 0 {
-		level, contexts = map[bool]string{true: "non_admins", false: "everyone"}[p.SparesAdmins], []string{GateName}
+	required := object{"enforcement_level": "everyone", "contexts": []string{GateName}}
+	if len(p.Classic) == 0 {
+		required = object{"enforcement_level": "off", "contexts": []string{}}
+	} else if p.SparesAdmins {
+		required["enforcement_level"] = "non_admins"
 	}
-	checks := each(p.Classic, func(app int64) object {
+	required["checks"] = each(p.Classic, func(app int64) object {
 		if app == AnyApp {
 			return object{"context": GateName, "app_id": nil}
 		}
 		return object{"context": GateName, "app_id": app}
 	})
-	return object{"enabled": len(p.Classic) > 0, "required_status_checks": object{"enforcement_level": level, "contexts": contexts, "checks": checks}}
+	return object{"enabled": len(p.Classic) > 0, "required_status_checks": required}
 }
 
 func (r *Repo) getBranch(c *call) reply {
 	name := c.PathValue("branch")
-	tip := r.resolve(r.refPrefix + name)
-	if tip == "" {
+	tip, err := r.log("-1", r.refPrefix+name, "--")
+	if err != nil {
 		return notFound()
 	}
-	entry, err := r.git("", "log", "-1", commitFormat, tip)
-	if err != nil {
-		return broken(err)
-	}
-	url, p := r.apiURL()+"/branches/"+name, r.protectionOf(name)
+	url := r.apiURL() + "/branches/" + name
+	p := r.protectionOf(name)
 	return ok(object{
-		"name": name, "commit": r.commitJSON(entry), "_links": object{"self": url, "html": r.htmlURL() + "/tree/" + name},
+		"name": name, "commit": r.commitJSON(tip[0]),
+		"_links":    object{"self": url, "html": r.htmlURL() + "/tree/" + name},
 		"protected": len(p.Classic) > 0, "protection": p.classicJSON(), "protection_url": url + "/protection",
 	})
 }

@@ -19,7 +19,7 @@ type User struct {
 // User returns the account with this login, creating it at first use. A login that ends in
 // "[bot]", and Copilot, is a bot. The well-known agents have the ids that they have on github.com.
 func (h *Hub) User(login string) *User {
-	defer h.change()()
+	defer h.lockToWrite()()
 	return h.user(login)
 }
 
@@ -56,23 +56,23 @@ func (u *User) json() object {
 
 // SetRole gives a person a role in the repository: admin, maintain, write, triage or read.
 func (r *Repo) SetRole(u *User, role string) {
-	defer r.hub.change()()
+	defer r.hub.lockToWrite()()
 	r.roles[u] = role
 }
 
 // AddToTeam makes a person a member of one of the organization's teams.
 func (in *Installation) AddToTeam(slug string, u *User) {
-	defer in.hub.change()()
+	defer in.hub.lockToWrite()()
 	in.teams[slug] = append(in.teams[slug], u)
 }
 
 func (h *Hub) getTeamMembership(c *call) reply {
-	_, secret, _ := strings.Cut(c.Header.Get("Authorization"), " ")
-	t, u := h.liveToken(secret), h.users[strings.ToLower(c.PathValue("username"))]
+	t := c.token
+	u := h.users[strings.ToLower(c.PathValue("username"))]
 	switch {
 	case t == nil:
 		return refuse(http.StatusUnauthorized, "Bad credentials")
-	case !grants(t.permissions, "members", "read"):
+	case !permits(t.permissions, "members", "read"):
 		return refuse(http.StatusForbidden, "Resource not accessible by integration")
 	case !strings.EqualFold(t.installation.account.Login, c.PathValue("org")),
 		!slices.Contains(t.installation.teams[strings.ToLower(c.PathValue("team_slug"))], u):
@@ -96,7 +96,8 @@ func (r *Repo) getPermission(c *call) reply {
 	permission := "read" // repositories here are public, so strangers may read
 	switch {
 	case u.Type == "Bot":
-		role, permission = "", "none"
+		role = ""
+		permission = "none"
 	case role == "admin":
 		permission = "admin"
 	case role == "maintain", role == "write":

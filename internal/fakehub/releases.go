@@ -2,13 +2,13 @@ package fakehub
 
 import (
 	"fmt"
-	"slices"
 )
 
 // Deploy records a deployment of a commit to production.
 func (r *Repo) Deploy(by *User, sha string) {
-	defer r.hub.change()()
-	id, now := r.hub.newID(), timestamp(r.hub.now())
+	defer r.hub.lockToWrite()()
+	id := r.hub.newID()
+	now := timestamp(r.hub.now())
 	url := fmt.Sprintf("%s/deployments/%d", r.apiURL(), id)
 	deployment := object{
 		"id": id, "node_id": nodeID("DE", id), "sha": sha, "ref": sha, "task": "deploy", "environment": "production",
@@ -22,34 +22,23 @@ func (r *Repo) Deploy(by *User, sha string) {
 // Release tags a commit and publishes the tag. As with any tag that existed before its release,
 // target_commitish names the default branch: only git knows the commit.
 func (r *Repo) Release(by *User, tag, sha string) error {
-	defer r.hub.change()()
+	defer r.hub.lockToWrite()()
 	if _, err := r.git("", "update-ref", "refs/tags/"+tag, sha); err != nil {
 		return err
 	}
-	id, now := r.hub.newID(), timestamp(r.hub.now())
+	id := r.hub.newID()
+	now := timestamp(r.hub.now())
 	url := fmt.Sprintf("%s/releases/%d", r.apiURL(), id)
 	release := withLinks(object{
 		"id": id, "node_id": nodeID("RE", id), "name": tag, "tag_name": tag, "target_commitish": DefaultBranch,
-		"author": by.json(), "draft": false, "prerelease": false, "assets": []object{}, "created_at": now, "published_at": now,
-		"url": url, "html_url": r.htmlURL() + "/releases/tag/" + tag,
+		"author": by.json(), "draft": false, "prerelease": false, "assets": []object{},
+		"created_at": now, "published_at": now, "url": url, "html_url": r.htmlURL() + "/releases/tag/" + tag,
 	}, url, "assets upload tarball zipball")
 	r.releases = append(r.releases, release)
 	r.emit("release", by, object{"action": "published", "release": release})
 	return nil
 }
 
-func (r *Repo) listDeployments(c *call) reply {
-	return ok(page(c, slices.DeleteFunc(newestFirst(r.deployments), func(d object) bool {
-		return slices.ContainsFunc([]string{"sha", "ref", "task", "environment"}, func(filter string) bool {
-			return c.query(filter) != "" && c.query(filter) != d[filter]
-		})
-	})))
-}
+func (r *Repo) listDeployments(c *call) reply { return ok(page(c, newestFirst(r.deployments))) }
 
 func (r *Repo) listReleases(c *call) reply { return ok(page(c, newestFirst(r.releases))) }
-
-func newestFirst(objects []object) []object {
-	reversed := append([]object{}, objects...)
-	slices.Reverse(reversed)
-	return reversed
-}
