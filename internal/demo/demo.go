@@ -15,6 +15,7 @@ import (
 	"github.com/handoff-gate/handoff/app"
 	"github.com/handoff-gate/handoff/config"
 	"github.com/handoff-gate/handoff/internal/fakehub"
+	"github.com/handoff-gate/handoff/internal/testbed"
 )
 
 // patience turns a hang into an error; the demo takes a few seconds.
@@ -22,16 +23,20 @@ const patience = 2 * time.Minute
 
 // Run plays the demo on out. It fails if an outcome is not the expected one.
 func Run(ctx context.Context, out io.Writer) error {
-	return stage(ctx, out, func(ctx context.Context, s *story) error { return patiently(ctx, s.tell) })
+	ctx, cancel := withPatience(ctx)
+	defer cancel()
+	return withServer(ctx, out, func(ctx context.Context, s *story) error { return s.tell(ctx) })
 }
 
 // Serve plays the demo and some more work, and then serves their pages on loopback until ctx ends.
 func Serve(ctx context.Context, out io.Writer) error {
-	err := stage(ctx, out, func(ctx context.Context, s *story) error {
-		if err := patiently(ctx, s.tell); err != nil {
+	err := withServer(ctx, out, func(ctx context.Context, s *story) error {
+		playing, cancel := withPatience(ctx)
+		defer cancel()
+		if err := s.tell(playing); err != nil {
 			return err
 		}
-		if err := patiently(ctx, s.fill); err != nil {
+		if err := s.fillPages(playing); err != nil {
 			return err
 		}
 		<-ctx.Done()
@@ -43,39 +48,39 @@ func Serve(ctx context.Context, out io.Writer) error {
 	return err
 }
 
-func patiently(ctx context.Context, play func(context.Context) error) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, patience, fmt.Errorf("no verdict within %s", patience))
-	defer cancel()
-	return play(ctx)
+func withPatience(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(ctx, patience, fmt.Errorf("no verdict within %s", patience))
 }
 
-// stage runs the server and the stand-in for as long as play takes, and leaves nothing behind.
-func stage(ctx context.Context, out io.Writer, play func(context.Context, *story) error) (err error) {
+// withServer runs the server and the stand-in for as long as play takes, and leaves nothing behind.
+func withServer(ctx context.Context, out io.Writer, play func(context.Context, *story) error) (err error) {
 	dir, err := os.MkdirTemp("", "handoff-demo-")
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
-
-	hub, err := fakehub.Start(dir)
+	bed, err := testbed.New("", dir)
 	if err != nil {
 		return err
 	}
-	defer hub.Close()
-	s, err := newStory(hub, out)
+	defer bed.Close()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return err
 	}
+	defer listener.Close()
+	s := newStory(bed.Hub, out, "http://"+listener.Addr().String())
 
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	serve, err := s.prepareServer(ctx, dir)
+	server, err := app.New(ctx, settingsFor(bed, s.url), slog.New(slog.DiscardHandler))
 	if err != nil {
 		return err
 	}
+	bed.Hub.SendWebhooksTo(s.url + "/webhook")
 	stopped := make(chan error, 1)
 	go func() {
-		stopped <- serve()
+		stopped <- server.Serve(ctx, listener)
 		stop(errors.New("the server stopped"))
 	}()
 	err = play(ctx, s)
@@ -83,27 +88,15 @@ func stage(ctx context.Context, out io.Writer, play func(context.Context, *story
 	return errors.Join(err, <-stopped)
 }
 
-// prepareServer installs the App on the stand-in, and returns the function that serves it until ctx ends.
-func (s *story) prepareServer(ctx context.Context, dir string) (func() error, error) {
-	hub, settings := s.hub, config.DefaultSettings()
-	settings.ClientID, settings.ClientSecret = hub.ClientID, hub.ClientSecret
-	settings.DataDir, settings.PrivateKeyFile = filepath.Join(dir, "data"), filepath.Join(dir, "app.pem")
-	settings.GitHubURL, settings.GitHubAPIURL = hub.URL, hub.APIURL
-	settings.AppID, settings.WebhookSecret = fakehub.AppID, hub.WebhookSecret
-	// Under root, checks run as another user, who must be able to reach the data folder.
-	if err := errors.Join(os.Chmod(dir, 0o711), os.WriteFile(settings.PrivateKeyFile, hub.PrivateKey, 0o600)); err != nil {
-		return nil, err
-	}
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return nil, err
-	}
-	s.url = "http://" + listener.Addr().String()
-	settings.PublicURL = s.url
-	server, err := app.New(ctx, settings, slog.New(slog.DiscardHandler))
-	if err != nil {
-		return nil, errors.Join(err, listener.Close())
-	}
-	hub.SendWebhooksTo(s.url + "/webhook")
-	return func() error { return server.Serve(ctx, listener) }, nil
+func settingsFor(bed *testbed.Bed, url string) config.Settings {
+	settings := config.DefaultSettings()
+	settings.PublicURL = url
+	settings.DataDir = filepath.Join(bed.Dir, "data")
+	settings.GitHubURL = bed.Hub.URL
+	settings.AppID = fakehub.AppID
+	settings.PrivateKeyFile = bed.KeyFile()
+	settings.WebhookSecret = bed.Hub.WebhookSecret
+	settings.ClientID = bed.Hub.ClientID
+	settings.ClientSecret = bed.Hub.ClientSecret
+	return settings
 }

@@ -39,15 +39,31 @@ func TestRunTellsFourOutcomes(t *testing.T) {
 		t.Fatal(err)
 	}
 	rest := out.String()
+	if stray := regexp.MustCompile(`(?m)│ +text$`).FindString(rest); stray != "" {
+		t.Errorf("the language of a code block is printed: %q", stray)
+	}
 	for _, want := range []string{
 		"The merge is allowed",
-		"Claimed `sh test.sh` passed; it fails", "claim_refuted", "got 41, want 42", "The merge is blocked",
-		"forbidden_action", "migrations/001.sql", "The merge is blocked",
+		"Claimed `sh test.sh` passed; it fails", "The merge is blocked", "claim_refuted", "got 41, want 42",
+		"The merge is blocked", "forbidden_action", "migrations/001.sql", "`edit:migrations/**`",
 		"The merge is allowed",
 	} {
 		var found bool
 		if _, rest, found = strings.Cut(rest, want); !found {
 			t.Fatalf("%q is missing or out of order", want)
+		}
+	}
+}
+
+func TestFindingsLoseOnlyTheirMarkup(t *testing.T) {
+	const table = "\n\n| Check | Result |\n|---|---|\n| tests | failed |\n"
+	for markdown, want := range map[string]string{
+		"**Fix:** avoid `edit:a/**` and `b/**`.":       "Fix: avoid `edit:a/**` and `b/**`.",
+		"It fails.\n```text\ngot 1\n\n**2**\n```\nFix": "It fails.\n\n    got 1\n\n    **2**\n\nFix",
+		"One\ntwo\n\n````diff\n-```\n````\n\nFix":      "One\ntwo\n\n    -```\n\nFix",
+	} {
+		if got := findingsIn(markdown + table); got != want {
+			t.Errorf("%q became %q, want %q", markdown, got, want)
 		}
 	}
 }
@@ -63,7 +79,7 @@ func TestRunStopsWhenCancelled(t *testing.T) {
 
 func TestServeShowsItsPagesUntilCancelled(t *testing.T) {
 	if testing.Short() {
-		t.Skip("it plays 18 pull requests")
+		t.Skip("it plays 16 pull requests")
 	}
 	useTempDir(t)
 	ctx, cancel := context.WithCancel(t.Context())

@@ -5,39 +5,69 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/yuin/goldmark"
+	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/text"
+
 	"github.com/handoff-gate/handoff/internal/fakehub"
 )
 
-// verdict waits for the gate, shows it as GitHub has it, and requires that it blocks with
-// the finding, or passes if that is empty.
-func (s *story) verdict(ctx context.Context, pull *fakehub.Pull, finding string) error {
-	var gate, rerun fakehub.CheckRun
-	err := s.hub.Wait(ctx, func() bool {
-		gate, _ = pull.Gate()
-		rerun, _ = pull.CheckRun(fakehub.GateName + " / tests")
-		return gate.Conclusion != "" && (rerun.ID == 0 || rerun.Conclusion != "")
-	})
+// show has a change judged, and prints the check runs as GitHub has them.
+func (s *story) show(ctx context.Context, repo *fakehub.Repo, pull *fakehub.Pull, c change) (*fakehub.Pull, error) {
+	pull, err := s.judge(ctx, repo, pull, c)
 	if err != nil {
-		return fmt.Errorf("wait for the gate on #%d: %w", pull.Number, err)
+		return nil, err
 	}
-	allowed := pull.CanMerge()
+	gate, _ := pull.Gate()
+	s.say("\n  The checks on pull request #%d, at commit %.7s:", pull.Number, gate.HeadSHA)
+	if tests, exists := pull.CheckRun(testsRun); exists {
+		s.say("  %s %-16s %s", mark(tests.Passes()), tests.Name, tests.Title)
+	}
+	s.say("  %s %-16s %s", mark(gate.Passes()), gate.Name, gate.Title)
+	if pull.CanMerge() {
+		s.say("  The merge is allowed.")
+	} else {
+		s.say("  The merge is blocked, for this reason:")
+		s.quote(findingsIn(gate.Summary))
+	}
+	return pull, nil
+}
 
-	s.say("  Pull request #%d at %.7s", pull.Number, gate.HeadSHA)
-	for _, run := range []fakehub.CheckRun{rerun, gate} {
-		if run.ID != 0 {
-			s.say("  %s %-16s %s", mark(run.Passes()), run.Name, run.Title)
+// findingsIn turns the Markdown of a gate's summary into plain text, up to its table of checks.
+func findingsIn(summary string) string {
+	source := []byte(summary)
+	var plain strings.Builder
+	document := goldmark.DefaultParser().Parse(text.NewReader(source))
+	_ = ast.Walk(document, func(node ast.Node, entering bool) (ast.WalkStatus, error) {
+		switch node := node.(type) {
+		case *ast.CodeSpan:
+			plain.WriteString("`")
+		case *ast.Text:
+			if entering {
+				plain.Write(node.Value(source))
+			} else if node.SoftLineBreak() {
+				plain.WriteString("\n")
+			}
+		case *ast.FencedCodeBlock:
+			if entering {
+				plain.WriteString(indent("    ", string(node.Lines().Value(source))) + "\n")
+			}
+		case *ast.Paragraph, *ast.Heading:
+			if !entering {
+				plain.WriteString("\n\n")
+			}
 		}
-	}
-	if !allowed {
-		findings, _, _ := strings.Cut(gate.Summary, "\n\n| Check |")
-		s.quote(strings.NewReplacer("**", "", "```text\n", "    ", "\n```", "").Replace(findings))
-	}
-	s.say("  %s The merge is %s.", mark(allowed), map[bool]string{true: "allowed", false: "blocked"}[allowed])
+		return ast.WalkContinue, nil
+	})
+	findings, _, _ := strings.Cut(plain.String(), "\n\n| Check |")
+	return findings
+}
 
-	if allowed != (finding == "") || !strings.Contains(gate.Summary, finding) {
-		return fmt.Errorf("the gate on #%d is not as expected: %s, %q", pull.Number, gate.Conclusion, gate.Title)
+func indent(prefix, lines string) (indented string) {
+	for line := range strings.Lines(lines) {
+		indented += strings.TrimRight(prefix+line, " \n") + "\n"
 	}
-	return nil
+	return indented
 }
 
 func mark(good bool) string {
@@ -51,10 +81,6 @@ func (s *story) say(format string, args ...any) { fmt.Fprintf(s.out, format+"\n"
 
 func (s *story) heading(title string) { s.say("\n%s\n%s", title, strings.Repeat("─", len(title))) }
 
-func (s *story) quote(text string) {
-	s.say("")
-	for line := range strings.Lines(strings.TrimSpace(text)) {
-		s.say("    │ %s", strings.TrimRight(line, "\n"))
-	}
-	s.say("")
+func (s *story) quote(lines string) {
+	fmt.Fprint(s.out, "\n", indent("    │ ", strings.TrimSpace(lines)))
 }
