@@ -11,31 +11,32 @@ import (
 )
 
 func backupCommand() *cobra.Command {
-	return withDatabase(app.Backup, "Saved to %s. It holds secrets: keep it private.\n", &cobra.Command{
+	const done = "Saved the backup to %s. It contains secrets, so keep it private.\n"
+	return withDatabase(app.Backup, done, &cobra.Command{
 		Use:   "backup FILE",
 		Short: "Save the database and the App's saved credentials to a file",
-		Long:  "Save the database, with the receipts and their key, and the credentials that setup saved. The server may be running.",
+		Long: `Save the database to a file, with the receipts, their signing key, and the
+credentials that setup saved. The server can keep running.`,
 	})
 }
 
 func restoreCommand() *cobra.Command {
-	return withDatabase(app.Restore, "Restored %s. Start handoff serve: it looks again at every open pull request.\n", &cobra.Command{
+	const done = "Restored %s. When you start handoff serve, it evaluates every open pull request again.\n"
+	return withDatabase(app.Restore, done, &cobra.Command{
 		Use:   "restore FILE",
 		Short: "Fill an empty database from a backup",
-		Long:  "Fill an empty database from a backup. It may be SQLite or PostgreSQL, whichever the backup came from.",
+		Long: `Fill an empty database from a backup. A backup of SQLite can be restored to
+PostgreSQL, and the other way round.`,
 	})
 }
 
-func withDatabase(do func(context.Context, config.Settings, string) error, done string, cmd *cobra.Command) *cobra.Command {
+// withDatabase makes a command call do with its one argument, and then print done.
+func withDatabase(do func(context.Context, config.Settings, string) error, done string, cmd *cobra.Command,
+) *cobra.Command {
 	settings := config.DefaultSettings()
-	server := serverFlags(&settings)
-	cmd.Flags().AddFlag(server.Lookup("data-dir"))
-	cmd.Flags().AddFlag(server.Lookup("database-url"))
+	addSettings(cmd, &settings, storageFlags(&settings))
 	cmd.Args = cobra.ExactArgs(1)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if err := fillFromEnvironment(cmd.Flags()); err != nil {
-			return err
-		}
 		if err := do(cmd.Context(), settings, args[0]); err != nil {
 			return err
 		}

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/pflag"
 )
 
-// completeFlags tells the shells what the flags of a command, and of those below it, may hold.
+// completeFlags sets up shell completion for the flags of a command and its subcommands.
 func completeFlags(cmd *cobra.Command) {
 	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
 		_ = cmd.RegisterFlagCompletionFunc(flag.Name, completionOf(flag.Name)) // a flag that has its own keeps it
@@ -38,6 +38,7 @@ func completionOf(flag string) cobra.CompletionFunc {
 
 func completeRefs(cmd *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
 	// Outside a checkout there are none.
-	refs, _ := exec.CommandContext(cmd.Context(), "git", "for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads", "refs/remotes", "refs/tags").Output()
+	refs, _ := exec.CommandContext(cmd.Context(), "git", "for-each-ref", "--format=%(refname:lstrip=2)",
+		"refs/heads", "refs/remotes", "refs/tags").Output()
 	return strings.Fields(string(refs)), cobra.ShellCompDirectiveNoFileComp
 }

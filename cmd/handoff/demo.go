@@ -9,7 +9,9 @@ import (
 func demoCommand() *cobra.Command {
 	var serve bool
 	cmd := &cobra.Command{
-		Use: "demo", Short: "Run the real server against a local GitHub stand-in, and narrate it", Args: cobra.NoArgs,
+		Use:   "demo",
+		Short: "Show Handoff at work, with a real server and a simulated GitHub",
+		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if serve {
 				return demo.Serve(cmd.Context(), cmd.OutOrStdout())
@@ -17,6 +19,6 @@ func demoCommand() *cobra.Command {
 			return demo.Run(cmd.Context(), cmd.OutOrStdout())
 		},
 	}
-	cmd.Flags().BoolVar(&serve, "serve", false, "stay up, and serve the demo's pages on loopback until interrupted")
+	cmd.Flags().BoolVar(&serve, "serve", false, "keep running, and serve the demo's pages on localhost")
 	return cmd
 }

@@ -12,17 +12,22 @@ import (
 	"github.com/handoff-gate/handoff/internal/github"
 )
 
-// repoArgument also takes the address that a browser or a clone shows.
+// repoArgument matches OWNER/REPO, alone or at the end of a web or clone URL.
 var repoArgument = regexp.MustCompile(`^(?:https?://[^/]+/|git@[^:/]+:)?(\w[\w.-]*)/(\.*[\w-][\w.-]*?)(?:\.git)?/?$`)
 
 func doctorCommand() *cobra.Command {
 	settings := config.DefaultSettings()
 	cmd := &cobra.Command{
 		Use:   "doctor [OWNER/REPO]",
-		Short: "Check this install, and say how to fix what is wrong",
-		Long: "Check the sandbox, the App's key, permissions, events, webhook and recent deliveries and, for a repository,\n" +
-			"its policy and whether the gate is required. Run it as the server's user, with the server's flags and variables.\n" +
-			"It changes nothing, so the server may be running.\n\nExit status: 0 no check failed, 1 one did, 2 it could not start.",
+		Short: "Check this installation, and say how to fix what is wrong",
+		Long: `Check the sandbox and the GitHub App: its key, permissions, events, webhook and
+recent deliveries. If you name a repository, also check its policy, and whether
+it requires the handoff check.
+
+Run it as the server's user, with the server's flags and environment variables.
+It changes nothing, so the server can keep running.
+
+Exit status: 0 if nothing failed, 1 if a check failed, 2 if it could not start.`,
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
@@ -34,18 +39,14 @@ func doctorCommand() *cobra.Command {
 				}
 				options.Repo = github.Repo{Owner: match[1], Name: match[2]}
 			}
-			if err := fillFromEnvironment(cmd.Flags()); err != nil {
-				return err
-			}
-			if err := validateLimits(settings); err != nil {
-				return err
-			}
 			if options.Settings, err = enroll.Load(settings); err != nil {
 				return err
 			}
-			// A missing credential is a finding. A malformed setting keeps us from starting.
+			// Doctor reports missing credentials itself, so only the other settings must be valid.
 			complete := options.Settings
-			complete.AppID, complete.PrivateKeyFile, complete.WebhookSecret = 1, "set", "set"
+			complete.AppID = 1
+			complete.PrivateKeyFile = "set"
+			complete.WebhookSecret = "set"
 			if err := complete.Validate(); err != nil {
 				return err
 			}
@@ -58,6 +59,6 @@ func doctorCommand() *cobra.Command {
 			return nil
 		},
 	}
-	cmd.Flags().AddFlagSet(serverFlags(&settings))
+	addSettings(cmd, &settings, serverFlags(&settings))
 	return cmd
 }

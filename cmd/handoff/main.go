@@ -42,21 +42,23 @@ func rootCommand() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(serveCommand(), workerCommand(), backupCommand(), restoreCommand(), doctorCommand(), parseCommand(), verifyCommand(), resumeCommand(), draftCommand(), initCommand(), receiptCommand(), mcpCommand(),
-		&cobra.Command{
-			Use: "schema", Short: "Print the JSON Schema of a handoff block", Args: cobra.NoArgs,
-			RunE: func(cmd *cobra.Command, _ []string) error {
-				_, err := cmd.OutOrStdout().Write(comments.Schema())
-				return err
-			},
-		},
-		demoCommand(),
-		&cobra.Command{
-			Use: "version", Short: "Print the version", Args: cobra.NoArgs,
-			Run: func(cmd *cobra.Command, _ []string) { fmt.Fprintln(cmd.OutOrStdout(), "handoff", version()) },
-		})
+	root.AddCommand(serveCommand(), workerCommand(), backupCommand(), restoreCommand(), doctorCommand(), demoCommand())
+	root.AddCommand(parseCommand(), verifyCommand(), resumeCommand(), draftCommand(), initCommand(), mcpCommand())
+	root.AddCommand(
+		receiptCommand(),
+		printCommand("schema", "Print the JSON Schema of a handoff block", string(comments.Schema())),
+		printCommand("version", "Print the version", "handoff "+version()+"\n"),
+	)
 	completeFlags(root)
 	return root
+}
+
+// printCommand makes a command that prints a fixed text.
+func printCommand(name, help, text string) *cobra.Command {
+	return &cobra.Command{Use: name, Short: help, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error {
+		_, err := io.WriteString(cmd.OutOrStdout(), text)
+		return err
+	}}
 }
 
 func version() string {

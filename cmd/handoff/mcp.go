@@ -19,10 +19,11 @@ func mcpCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if err := mcp.Serve(cmd.Context(), program, version()); cmd.Context().Err() == nil {
-				return err
+			err = mcp.Serve(cmd.Context(), program, version())
+			if cmd.Context().Err() != nil {
+				return nil //nolint:nilerr // A signal is the normal way to stop.
 			}
-			return nil
+			return err
 		},
 	}
 }

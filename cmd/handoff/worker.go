@@ -18,15 +18,11 @@ func workerCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "worker",
 		Short: "Run checks for the servers that share a PostgreSQL database",
-		Long:  "Run checks until SIGTERM, for the servers on HANDOFF_DATABASE_URL.\n\nIt takes the server's settings, and needs no webhook secret.",
-		Args:  cobra.NoArgs,
+		Long: `Run checks for the servers that use the database at HANDOFF_DATABASE_URL, until
+it is stopped. A worker takes the same settings as a server, but needs no
+webhook secret.`,
+		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
-			if err := fillFromEnvironment(cmd.Flags()); err != nil {
-				return err
-			}
-			if err := validateLimits(settings); err != nil {
-				return err
-			}
 			if settings, err = enroll.Load(settings); err != nil {
 				return err
 			}
@@ -37,15 +33,17 @@ func workerCommand() *cobra.Command {
 				}
 				defer listener.Close()
 			}
-			worker, err := app.NewWorker(cmd.Context(), settings, slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil)))
+			log := slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
+			worker, err := app.NewWorker(cmd.Context(), settings, log)
 			if err != nil {
 				return err
 			}
 			return worker.Serve(cmd.Context(), listener)
 		},
 	}
-	cmd.Flags().AddFlagSet(serverFlags(&settings))
+	flags := serverFlags(&settings)
 	// Not HANDOFF_ADDR, so that a server and a worker on one machine can share their settings.
-	cmd.Flags().StringVar(&address, "worker-addr", "", "an address for /healthz, /readyz and /metrics (default: none)")
+	flags.StringVar(&address, "worker-addr", "", "the address for /healthz, /readyz and /metrics (default: none)")
+	addSettings(cmd, &settings, flags)
 	return cmd
 }
