@@ -35,7 +35,7 @@ func withDatabase(do func(context.Context, config.Settings, string) error, done 
 ) *cobra.Command {
 	settings := config.DefaultSettings()
 	addSettings(cmd, &settings, storageFlags(&settings))
-	cmd.Args = cobra.ExactArgs(1)
+	cmd.Args = withUsage(cobra.ExactArgs(1))
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if err := do(cmd.Context(), settings, args[0]); err != nil {
 			return err

@@ -28,7 +28,7 @@ Run it as the server's user, with the server's flags and environment variables.
 It changes nothing, so the server can keep running.
 
 Exit status: 0 if nothing failed, 1 if a check failed, 2 if it could not start.`,
-		Args:              cobra.MaximumNArgs(1),
+		Args:              withUsage(cobra.MaximumNArgs(1)),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			var options doctor.Options

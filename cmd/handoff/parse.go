@@ -22,7 +22,7 @@ func parseCommand() *cobra.Command {
 		Long: `Print the handoff in a Markdown file as JSON. With no FILE, read standard input.
 
 Exit status: 0 if a handoff was found, 1 if there is none, 2 if it is invalid.`,
-		Args: cobra.MaximumNArgs(1),
+		Args: withUsage(cobra.MaximumNArgs(1)),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			text, err := readText(cmd, append(args, "-")[0])
 			if err != nil {

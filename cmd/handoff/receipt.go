@@ -22,7 +22,7 @@ what is printed.
 Exit status: 0 if the signature is valid, 1 if it is not, 2 if it could not start.`,
 		Example: "  curl -so key.pem https://handoff.example.com/receipts/key.pem\n" +
 			"  handoff receipt verify receipt.json --key key.pem",
-		Args: cobra.ExactArgs(1),
+		Args: withUsage(cobra.ExactArgs(1)),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			pem, err := readReceiptFile(cmd, keyFile)
 			if err != nil {

@@ -28,7 +28,7 @@ With no argument, summarise the Claude Code or Codex session that last stopped
 in this folder: its task, its commands, where it stopped, and the state of git.
 This command changes nothing.`,
 		Example: "  handoff resume 42\n  handoff resume\n  handoff resume --list",
-		Args:    cobra.MaximumNArgs(1),
+		Args:    withUsage(cobra.MaximumNArgs(1)),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) == 0 {
 				debug.SetMemoryLimit(takeoverMemory)

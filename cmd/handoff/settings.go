@@ -126,8 +126,11 @@ func (b *byteSize) Type() string   { return "size" }
 
 func (b *byteSize) Set(text string) error {
 	size, err := humanize.ParseBytes(text)
+	if err != nil {
+		return errors.New("give a size such as 20GiB")
+	}
 	*b = byteSize(min(size, math.MaxInt64))
-	return err
+	return nil
 }
 
 // days is a duration that may also be given in days.
@@ -142,6 +145,9 @@ func (d *days) Set(text string) error {
 		text = fmt.Sprint(count*24, "h")
 	}
 	duration, err := time.ParseDuration(text)
+	if err != nil {
+		return errors.New("give a duration such as 30d or 12h")
+	}
 	*d = days(duration)
-	return err
+	return nil
 }

@@ -91,7 +91,10 @@ func newDrafter(ctx context.Context, options Options) (d *drafter, err error) {
 	if d.Dir, err = filepath.Abs(d.Dir); err != nil {
 		return nil, err
 	}
-	if d.repo, err = git.Open(ctx, d.Dir); err != nil {
+	d.repo, err = git.Open(ctx, d.Dir)
+	if errors.Is(err, git.ErrNotFound) {
+		return nil, fmt.Errorf("%s is not in a git repository", d.Dir)
+	} else if err != nil {
 		return nil, err
 	}
 	d.folder, _ = relativeTo(d.repo.Root(), d.Dir)

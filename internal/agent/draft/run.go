@@ -62,7 +62,7 @@ func (d *drafter) run(ctx context.Context, check *comments.Check) error {
 	d.printTail(output, linesOnPass)
 	d.printf("passed in %s", took)
 	if why := whyProvesNothing(check.Run, report); why != "" {
-		d.warn("`%s` is hollow, and the App will not count it: %s", check.Run, why)
+		d.warn("`%s` is hollow (it proves nothing), so the App will not count it: %s.", check.Run, why)
 	}
 	return nil
 }
