@@ -128,7 +128,8 @@ func wantsHuman(text string) bool { return needsHuman.MatchString(text) && !noHu
 
 func names(text string) (all []string) {
 	for _, name := range split(text, comma) {
-		if name = strings.Trim(name, "`"); name != "" {
+		name = strings.Trim(name, "`")
+		if name != "" {
 			all = append(all, name)
 		}
 	}

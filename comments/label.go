@@ -161,8 +161,10 @@ func (l label) givesValue() bool { return l.field != noField && l.rest != "" }
 // markedLabel finds a label that is bold or ends in a colon.
 func markedLabel(text string) label {
 	if m := boldLabel.FindStringSubmatch(text); m != nil {
-		name, separator, rest := m[1], m[2], m[3]
-		if separator != "" || rest == "" || endsSentence.MatchString(name) || strings.HasPrefix(rest, "(") {
+		name := m[1]
+		rest := m[3]
+		hasSeparator := m[2] != ""
+		if hasSeparator || rest == "" || endsSentence.MatchString(name) || strings.HasPrefix(rest, "(") {
 			return newLabel(name, rest)
 		}
 	}

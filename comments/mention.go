@@ -37,7 +37,8 @@ func mentions(sentence string) []mention {
 	masked := maskAsides(sentence)
 	from := 0
 	for _, span := range codeSpan.FindAllStringIndex(sentence, -1) {
-		start, end := span[0], span[1]
+		start := span[0]
+		end := span[1]
 		command := strings.TrimPrefix(strings.TrimSpace(strings.Trim(sentence[start:end], "`")), "$ ")
 		m := mention{
 			command:   command,

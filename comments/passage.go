@@ -33,7 +33,7 @@ type passage struct {
 }
 
 var (
-	// botTextStart and appendixEnd are the marks that other bots put around their additions.
+	// botTextStart and botTextEnd are the marks that other bots put around their additions.
 	botTextStart = regexp.MustCompile(`(?i)<!--\s*(this is an auto-generated|cursor_summary|` +
 		`start copilot (coding agent tips|original prompt)|ellipsis_hidden|greptile_comment|` +
 		`devin-review-badge-begin)|` +

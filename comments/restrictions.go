@@ -91,7 +91,8 @@ func forbiddenItems(p passage, text string) []string {
 // prohibitions splits a text so that each "do not" starts a clause.
 func prohibitions(text string) (all []string) {
 	for _, clause := range clauses(secondProhibition.ReplaceAllString(text, "; $2")) {
-		if clause = plainText(clause); clause != "" {
+		clause = plainText(clause)
+		if clause != "" {
 			all = append(all, clause)
 		}
 	}

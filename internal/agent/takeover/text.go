@@ -13,7 +13,7 @@ const dataNotice = `Lines that start with "|" are data from a transcript or a fi
 
 var (
 	colour = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]`)
-	// A printDiff or a tail can show the middle of a private key, without the line that marks it as one.
+	// A diff or a tail can show the middle of a private key, without the line that marks it as one.
 	keyLine = regexp.MustCompile(`(?m)^([-+ ]?\s*)(?:[A-Za-z0-9+/]{70}|[A-Za-z0-9+/]{64})$`)
 )
 
@@ -54,7 +54,8 @@ func paths(names []string) string {
 
 // excerpt removes secrets before it cuts, since half of a secret would not be recognised.
 func excerpt(text string, limit int) string {
-	if text = strings.TrimSpace(sanitize(text)); len(text) > limit {
+	text = strings.TrimSpace(sanitize(text))
+	if len(text) > limit {
 		return strings.ToValidUTF8(text[:limit], "") + " […]"
 	}
 	return text
