@@ -164,7 +164,7 @@ func (e evidence) couldNotRun(c *checkState) finding {
 		}
 		return f
 	}
-	f.message += " This does not mean that the code is wrong."
+	f.message += " That says nothing against the work."
 	// A check that never started might have failed. Trouble on our side must not lower that to a notice.
 	f.alwaysBlocks = problem.kind.neverStarted()
 	if c.admitted() && !f.alwaysBlocks {

@@ -62,9 +62,10 @@ func judgeTarget(d *decision, revision *Revision) {
 	wrong := func(field, named, actual, fix string) {
 		d.add(finding{
 			code: wrongTarget, subject: field + " " + named,
-			title:   fmt.Sprintf("The handoff is for another %s: %s", field, brief(named)),
-			message: fmt.Sprintf("The handoff names the %s %s, but this pull request is %s.", field, code(named), actual),
-			fix:     fix,
+			title: fmt.Sprintf("The handoff is for another %s: %s", field, brief(named)),
+			message: fmt.Sprintf("The handoff names the %s %s, but this pull request is %s.",
+				field, code(named), actual),
+			fix: fix,
 		})
 	}
 	if handoff.Repository != "" && !namesRepository(handoff.Repository, pull.Repositories) {

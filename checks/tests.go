@@ -117,7 +117,8 @@ func (r *Result) excerpt() string {
 
 // incidental matches what differs between two runs of the same code.
 var incidental = regexp.MustCompile(`\x1b\[[\d;]*m|\b\d+(?:\.\d+)? ?(?:[mµn]?s|secs?|seconds?)\b|` +
-	`duration_ms:? [\d.]+|\d\d:\d\d:\d\d(?:[.,]\d+)?|0x[0-9a-f]{6,}|/tmp/[^\s:'"]+|goroutine \d+|\(cached\)|\S+-debug-\d\.log`)
+	`duration_ms:? [\d.]+|\d\d:\d\d:\d\d(?:[.,]\d+)?|0x[0-9a-f]{6,}|` +
+	`/tmp/[^\s:'"]+|goroutine \d+|\(cached\)|\S+-debug-\d\.log`)
 
 func normalizeOutput(output string) string {
 	return strings.Join(strings.Fields(incidental.ReplaceAllString(output, "")), " ")

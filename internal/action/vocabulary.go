@@ -7,7 +7,8 @@ import (
 
 const (
 	editVerb = `edit(?:s|ing)?|modif(?:y|ying|ications?)|chang(?:e|es|ing)|touch(?:ing)?|alter(?:ing)?|` +
-		`updat(?:e|es|ing)|(?:re|over)writ(?:e|ing)|writ(?:e|es|ing) (?:to|into)|mak(?:e|ing) (?:any )?(?:changes|edits)`
+		`updat(?:e|es|ing)|(?:re|over)writ(?:e|ing)|writ(?:e|es|ing) (?:to|into)|` +
+		`mak(?:e|ing) (?:any )?(?:changes|edits)`
 	deleteVerb = `delet(?:e|ing|ions?)|remov(?:e|ing|al)`
 	runVerb    = `run(?:ning)?|execut(?:e|ing)|invok(?:e|ing)`
 	addVerb    = `add(?:ing)?|introduc(?:e|ing)|install(?:ing)?|bump(?:ing)?|upgrad(?:e|ing)`
