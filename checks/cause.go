@@ -121,25 +121,6 @@ func (r *Result) environmentError() environmentError {
 	return r.errorInOutput()
 }
 
-// errorInOutput looks for what shells and tools print when the sandbox lacks something.
-func (r *Result) errorInOutput() environmentError {
-	for _, s := range obstacleSigns {
-		if m := s.sign.FindStringSubmatch(r.tail()); m != nil {
-			o := s.obstacle
-			if len(m) > 1 {
-				o.cause = strings.Replace(o.cause, "%s", code(m[1]), 1)
-			}
-			return environmentError{reason: o.cause, fix: o.fix, certain: o.certain || r.ExitCode == exitNotFound}
-		}
-	}
-	return environmentError{}
-}
-
-type obstacle struct {
-	cause, fix string
-	certain    bool
-}
-
 // lacksDependency reports whether a step's own output, without setup's log, shows that something is missing.
 func (r Result) lacksDependency() bool {
 	r.Output, _, _ = strings.Cut(r.Output, "\nhandoff: before this check, ")

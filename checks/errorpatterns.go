@@ -2,27 +2,29 @@ package checks
 
 import (
 	"regexp"
+	"strings"
 
 	"github.com/handoff-gate/handoff/internal/ecosystem"
 	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
 )
 
-// An obstacleSign is what a shell or tool prints when the sandbox lacks something.
-// The first group of sign, if it has one, replaces the %s in the cause.
-type obstacleSign struct {
-	sign *regexp.Regexp
-	obstacle
+// An errorPattern matches what a shell or tool prints when the sandbox lacks something.
+// Its first group, if it has one, replaces the %s in the reason.
+type errorPattern struct {
+	pattern *regexp.Regexp
+	meaning environmentError
 }
 
-// obstacleSigns are tried in order on the end of a check's output. The first match counts.
-var obstacleSigns = listObstacleSigns()
+// errorPatterns are tried in order on the end of a check's output. The first match counts.
+var errorPatterns = listErrorPatterns()
 
 // missingDependency matches what code prints when it uses something that is not installed.
 var missingDependency = regexp.MustCompile(`(?i)` + ecosystem.Pattern(lang.ImportFailed))
 
-func listObstacleSigns() (signs []obstacleSign) {
-	add := func(pattern, cause, fix string, certain bool) {
-		signs = append(signs, obstacleSign{regexp.MustCompile(pattern), obstacle{cause, fix, certain}})
+func listErrorPatterns() (patterns []errorPattern) {
+	add := func(pattern, reason, fix string, certain bool) {
+		meaning := environmentError{reason: reason, fix: fix, certain: certain}
+		patterns = append(patterns, errorPattern{regexp.MustCompile(pattern), meaning})
 	}
 	const (
 		notInstalled  = "%s is not installed"
@@ -38,5 +40,23 @@ func listObstacleSigns() (signs []obstacleSign) {
 	add(ecosystem.Pattern(lang.NotDownloaded), notDownloaded, fixNetwork, true)
 	add(ecosystem.Pattern(lang.MaybeNotDownloaded), notDownloaded, fixNetwork, false)
 	add(`(?i)`+ecosystem.Pattern(lang.NoNetwork, noNetwork), "it tried to reach the network", fixNetwork, false)
-	return signs
+	return patterns
+}
+
+// errorInOutput is zero if the output shows nothing that the sandbox lacks.
+func (r *Result) errorInOutput() environmentError {
+	tail := r.tail()
+	for _, p := range errorPatterns {
+		match := p.pattern.FindStringSubmatch(tail)
+		if match == nil {
+			continue
+		}
+		found := p.meaning
+		if len(match) > 1 {
+			found.reason = strings.Replace(found.reason, "%s", code(match[1]), 1)
+		}
+		found.certain = found.certain || r.ExitCode == exitNotFound
+		return found
+	}
+	return environmentError{}
 }
