@@ -7,10 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
 	"os"
 	"path/filepath"
 
+	"github.com/handoff-gate/handoff/app/internal/datadir"
+	"github.com/handoff-gate/handoff/app/internal/queue"
 	"github.com/handoff-gate/handoff/app/internal/store"
 	"github.com/handoff-gate/handoff/config"
 	"github.com/handoff-gate/handoff/internal/enroll"
@@ -39,20 +40,20 @@ func writeBackup(ctx context.Context, settings config.Settings, path string) (er
 	if settings.DataDir, err = filepath.Abs(settings.DataDir); err != nil {
 		return err
 	}
-	if info, err := os.Stat(path); err == nil && (!info.Mode().IsRegular() || info.Size() > 0 && !isBackup(path)) {
+	if !mayReplace(path) {
 		return errors.New("it exists, and is not an earlier backup: name a new file")
 	}
 	credentials, err := enroll.Saved(settings.DataDir)
 	if err != nil {
 		return err
 	}
-	draft, err := os.CreateTemp(filepath.Dir(path), ".handoff-backup-")
+	partial, err := os.CreateTemp(filepath.Dir(path), ".handoff-backup-")
 	if err != nil {
 		return err
 	}
-	defer os.Remove(draft.Name())
-	defer draft.Close()
-	zipped := gzip.NewWriter(draft)
+	defer os.Remove(partial.Name())
+	defer partial.Close()
+	zipped := gzip.NewWriter(partial)
 	out := json.NewEncoder(zipped)
 	if err := out.Encode(backupHeader{backupFormat, credentials}); err != nil {
 		return err
@@ -60,18 +61,29 @@ func writeBackup(ctx context.Context, settings config.Settings, path string) (er
 	if settings.DatabaseURL != "" {
 		err = store.DumpPostgres(ctx, settings.DatabaseURL, out)
 	} else {
-		err = store.DumpSQLite(ctx, sqlitePath(settings), out)
+		err = store.DumpSQLite(ctx, datadir.Dir(settings.DataDir).Database(), out)
 	}
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(zipped.Close(), draft.Sync()); err != nil {
+	if err := errors.Join(zipped.Close(), partial.Sync()); err != nil {
 		return err
 	}
-	return os.Rename(draft.Name(), path)
+	return os.Rename(partial.Name(), path)
 }
 
-func isBackup(path string) bool {
+// mayReplace reports whether the path is free, an empty file or an earlier backup.
+func mayReplace(path string) bool {
+	info, err := os.Stat(path)
+	if err != nil {
+		return true // if it cannot be written either, that error follows
+	}
+	if !info.Mode().IsRegular() {
+		return false
+	}
+	if info.Size() == 0 {
+		return true
+	}
 	file, err := os.Open(path)
 	if err != nil {
 		return false
@@ -86,13 +98,15 @@ func readHeader(file io.Reader) (header backupHeader, rest *json.Decoder, err er
 	if err != nil {
 		return header, nil, errNoBackup
 	}
-	if rest = json.NewDecoder(unzipped); rest.Decode(&header) != nil || header.Format < 1 {
+	rest = json.NewDecoder(unzipped)
+	if rest.Decode(&header) != nil || header.Format < 1 {
 		return header, nil, errNoBackup
 	}
 	return header, rest, nil
 }
 
-// Restore fills an empty database, of either kind, from a backup. The next server looks again at every open pull request.
+// Restore fills an empty database, of either kind, from a backup.
+// The next server evaluates every open pull request again.
 func Restore(ctx context.Context, settings config.Settings, path string) error {
 	file, err := os.Open(path)
 	if err != nil {
@@ -122,19 +136,26 @@ func restore(ctx context.Context, settings config.Settings, file *os.File) (err 
 		return err
 	}
 	if header.Format > backupFormat {
-		return fmt.Errorf("it has format %d, and this version knows only up to %d: upgrade handoff", header.Format, backupFormat)
+		return fmt.Errorf("it has format %d, and this version knows only up to %d: upgrade handoff",
+			header.Format, backupFormat)
 	}
 	if settings.DataDir, err = filepath.Abs(settings.DataDir); err != nil {
 		return err
 	}
-	seat, err := takeSeat(settings.DataDir, true)
+	slot, err := datadir.Dir(settings.DataDir).TakeSlot(false)
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, seat.leave()) }()
-	target, err := openStore(ctx, settings, slog.New(slog.DiscardHandler))
+	defer func() { err = errors.Join(err, slot.Release()) }()
+	db, err := openDatabase(ctx, settings)
 	if err != nil {
 		return err
 	}
-	return errors.Join(target.Load(ctx, dump, func() error { return enroll.Restore(settings.DataDir, header.Credentials) }), target.Close())
+	err = db.Load(ctx, dump, func(tx *store.Tx) error {
+		if err := queue.Resume(ctx, db, tx); err != nil {
+			return err
+		}
+		return enroll.Restore(settings.DataDir, header.Credentials)
+	})
+	return errors.Join(err, db.Close())
 }

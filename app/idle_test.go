@@ -1,5 +1,15 @@
 package app
 
-import "context"
+import (
+	"context"
+	"time"
+)
 
-func (s *Server) waitIdle(ctx context.Context) error { return s.store.WaitIdle(ctx) }
+// waitIdle polls, because a job that is cancelled before it starts ends with no event.
+func (s *Server) waitIdle(ctx context.Context) error {
+	for ticks := time.Tick(20 * time.Millisecond); ; <-ticks {
+		if idle, err := s.db.IsIdle(ctx); idle || err != nil {
+			return err
+		}
+	}
+}

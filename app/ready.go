@@ -6,28 +6,27 @@ import (
 	"fmt"
 	"net/http"
 	"sync"
-	"syscall"
 	"time"
+
+	"github.com/handoff-gate/handoff/app/internal/datadir"
+	"github.com/handoff-gate/handoff/app/internal/store"
 )
 
 const (
-	// probeLife keeps a flood of questions from becoming a flood of writes.
-	probeLife    = 250 * time.Millisecond
-	probeTimeout = 3 * time.Second
-	// With less than leastFree bytes, a disk counts as full.
-	leastFree = 1 << 20
+	// A probe's result is reused for probeLifetime, so that a flood of requests does not become a flood of writes.
+	probeLifetime = 250 * time.Millisecond
+	probeTimeout  = 3 * time.Second
 )
-
-var errDiskFull = errors.New("the data folder's disk is full")
 
 // readiness answers /readyz.
 type readiness struct {
-	*Server
+	db       *store.DB
+	dir      datadir.Dir
 	stopping <-chan struct{}
 
-	mu      sync.Mutex
-	probed  time.Time
-	trouble error
+	mu       sync.Mutex
+	probedAt time.Time
+	probeErr error
 }
 
 func (r *readiness) ServeHTTP(w http.ResponseWriter, _ *http.Request) {
@@ -44,31 +43,20 @@ func (r *readiness) check() error {
 		return errors.New("stopping")
 	default:
 	}
-	if r.diskFull() {
-		return errDiskFull
+	if r.dir.IsFull() {
+		return datadir.ErrFull
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if time.Since(r.probed) > probeLife {
-		// Not the request's context: others share the answer.
+	if time.Since(r.probedAt) > probeLifetime {
+		// Other requests share the result, so this request's context is not used.
 		ctx, cancel := context.WithTimeout(context.Background(), probeTimeout)
 		defer cancel()
-		if r.trouble = r.store.Probe(ctx); r.trouble != nil {
-			r.trouble = fmt.Errorf("the database cannot store: %w", r.trouble)
-		}
-		r.probed = time.Now()
+		r.probeErr = r.db.Probe(ctx)
+		r.probedAt = time.Now()
 	}
-	return r.trouble
-}
-
-// freeBytes is what the data folder's disk has left, if it says.
-func (s *Server) freeBytes() (free float64, known bool) {
-	var disk syscall.Statfs_t
-	err := syscall.Statfs(s.settings.DataDir, &disk)
-	return float64(disk.Bavail) * float64(disk.Bsize), err == nil && disk.Blocks > 0
-}
-
-func (s *Server) diskFull() bool {
-	free, known := s.freeBytes()
-	return known && free < leastFree
+	if r.probeErr != nil {
+		return fmt.Errorf("the database cannot store: %w", r.probeErr)
+	}
+	return nil
 }

@@ -40,8 +40,8 @@ func (s *scenario) spent(args []string) {
 
 func (s *scenario) sweep([]string) {
 	sweeper := s.server.newSweeper()
-	s.ts.Check(sweeper.sweep(context.Background()))
-	sweeper.underWay.Wait()
+	s.ts.Check(sweeper.Start(context.Background()))
+	sweeper.Wait()
 }
 
 func (s *scenario) heal([]string)         { s.hub.Heal() }

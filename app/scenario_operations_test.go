@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/handoff-gate/handoff/app/internal/datadir"
 	"github.com/handoff-gate/handoff/internal/testbed"
 )
 
@@ -16,16 +17,15 @@ func (s *scenario) tidy(args []string) {
 	days := flags.Int("days", 0, "")
 	flags.Int64Var(&settings.DiskBudget, "budget", settings.DiskBudget, "")
 	s.parse(&flags, args, 0, 0)
-	tight := *s.server.Server
-	tight.settings = settings
-	s.ts.Check(tight.store.Expire(context.Background(), time.Now().AddDate(0, 0, *days), settings.Retention))
-	s.ts.Check((&janitor{Server: &tight}).tidy(context.Background()))
+	s.ts.Check(s.server.db.Expire(context.Background(), time.Now().AddDate(0, 0, *days), settings.Retention))
+	janitor := datadir.Janitor{Settings: settings, DB: s.server.db, Runner: s.server.runner, Metrics: s.server.metrics, Log: s.server.Server.log}
+	s.ts.Check(janitor.Clean(context.Background()))
 }
 
 func (s *scenario) kept([]string) {
 	s.printf("")
-	for _, folder := range (&janitor{Server: s.server.Server}).folders() {
-		s.printf("%s\n", folder.kind)
+	for _, folder := range s.server.janitor.Folders() {
+		s.printf("%s\n", folder.Kind)
 	}
 }
 

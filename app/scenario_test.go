@@ -25,6 +25,9 @@ func TestScenarios(t *testing.T) { runScenarios(t, nil) }
 
 // TestScenariosOnPostgres runs them again, each with a database of its own.
 func TestScenariosOnPostgres(t *testing.T) {
+	if testing.Short() {
+		t.Skip("make test-all runs the scenarios on PostgreSQL")
+	}
 	postgres, err := testbed.StartPostgres(t.Context())
 	if err != nil {
 		t.Fatal(err)

@@ -2,7 +2,6 @@ package app
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -11,22 +10,25 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/handoff-gate/handoff/app/internal/datadir"
+	"github.com/handoff-gate/handoff/app/internal/execute"
+	"github.com/handoff-gate/handoff/app/internal/intake"
+	"github.com/handoff-gate/handoff/app/internal/metrics"
+	"github.com/handoff-gate/handoff/app/internal/queue"
+	"github.com/handoff-gate/handoff/app/internal/reconcile"
 	"github.com/handoff-gate/handoff/app/internal/signin"
 	"github.com/handoff-gate/handoff/app/internal/store"
 	"github.com/handoff-gate/handoff/config"
-	"github.com/handoff-gate/handoff/internal/git"
+	"github.com/handoff-gate/handoff/internal/gather"
 	"github.com/handoff-gate/handoff/internal/github"
-	"github.com/handoff-gate/handoff/internal/memo"
 	"github.com/handoff-gate/handoff/internal/receipt"
 	"github.com/handoff-gate/handoff/internal/runner"
 )
 
 const (
-	greetTimeout = 5 * time.Second
+	loginTimeout = 5 * time.Second
 	// maxSteps bounds the commands of one run, with room for its checkout.
 	maxSteps = 64
-	// The memory for texts already read, and for branches' rules.
-	handoffBytes, enforcedBytes = 8 << 20, 4 << 20
 )
 
 // New checks the settings, the key and the sandbox, opens the database and
@@ -44,7 +46,7 @@ func NewWorker(ctx context.Context, settings config.Settings, log *slog.Logger) 
 		return nil, errors.New("HANDOFF_RUNNERS must be at least 1 for a worker")
 	}
 	settings.WebhookSecret = "unused: a worker takes no webhooks"
-	return start(ctx, &Server{settings: settings, log: log, worker: true})
+	return start(ctx, &Server{settings: settings, log: log, isWorker: true})
 }
 
 func start(ctx context.Context, s *Server) (_ *Server, err error) {
@@ -52,80 +54,133 @@ func start(ctx context.Context, s *Server) (_ *Server, err error) {
 		return nil, err
 	}
 	if s.settings.DataDir, err = filepath.Abs(s.settings.DataDir); err != nil {
+		return nil, fmt.Errorf("find the data folder: %w", err)
+	}
+	s.dir = datadir.Dir(s.settings.DataDir)
+	if s.github, err = connectToGitHub(ctx, s.settings, s.log); err != nil {
 		return nil, err
 	}
-	s.metrics = newMetrics(s)
-	s.answers, s.enforced = git.NewAnswers(), memo.New[branch, enforcement](enforcedBytes)
-	s.handoffs = memo.New[[sha256.Size]byte, *store.Revision](handoffBytes)
-	s.inlet = github.NewInlet(s.settings.WebhookSecret)
-	if err := s.signIn(ctx); err != nil {
+	if s.slot, err = s.dir.TakeSlot(s.settings.DatabaseURL != ""); err != nil {
 		return nil, err
 	}
-	if s.seat, err = takeSeat(s.settings.DataDir, s.settings.DatabaseURL == ""); err != nil {
-		return nil, err
+	if s.db, err = openDatabase(ctx, s.settings); err != nil {
+		return nil, errors.Join(err, s.slot.Release())
 	}
-	if s.store, err = openStore(ctx, s.settings, s.log); err != nil {
-		return nil, errors.Join(err, s.seat.leave())
-	}
-	if err := s.startWork(ctx); err != nil {
-		return nil, errors.Join(err, s.store.Close(), s.seat.leave())
+	if err := s.startJobs(ctx); err != nil {
+		return nil, errors.Join(err, s.db.Close(), s.slot.Release())
 	}
 	return s, nil
 }
 
-func openStore(ctx context.Context, settings config.Settings, log *slog.Logger) (*store.Store, error) {
+// openDatabase needs an absolute data folder.
+func openDatabase(ctx context.Context, settings config.Settings) (*store.DB, error) {
 	if settings.DatabaseURL != "" {
-		return store.OpenPostgres(ctx, settings.DatabaseURL, log)
+		return store.OpenPostgres(ctx, settings.DatabaseURL)
 	}
-	return store.OpenSQLite(ctx, sqlitePath(settings), log)
+	return store.OpenSQLite(ctx, datadir.Dir(settings.DataDir).Database())
 }
 
-func sqlitePath(settings config.Settings) string {
-	return filepath.Join(settings.DataDir, "handoff.db")
-}
-
-func (s *Server) startWork(ctx context.Context) error {
+func (s *Server) startJobs(ctx context.Context) (err error) {
 	settings := s.settings
-	seed, err := s.store.Seed(ctx, "receipts")
+	s.runner, err = runner.New(ctx, runner.Options{
+		Dir:          s.slot.Dir,
+		Hide:         []string{settings.DataDir, settings.PrivateKeyFile},
+		Caches:       s.dir.Caches(),
+		SetupHosts:   settings.SetupHosts,
+		MaxProcesses: settings.MaxProcesses,
+		MaxDisk:      settings.MaxDisk,
+	})
 	if err != nil {
 		return err
 	}
-	s.receiptKey = receipt.NewKey(seed)
-	if seed, err = s.store.Seed(ctx, "sessions"); err != nil {
-		return err
+	s.queue = queue.New(s.db, s.log)
+	s.metrics = metrics.New(metrics.Gauges{DB: s.db, GitHub: s.github, FreeBytes: s.dir.FreeBytes, Log: s.log})
+	s.janitor = &datadir.Janitor{Settings: settings, DB: s.db, Runner: s.runner, Metrics: s.metrics, Log: s.log}
+	mirrors := datadir.NewMirrors(s.dir, s.github)
+	executor := &execute.Executor{
+		Limits:  settings.Limits(),
+		Dir:     s.dir,
+		Mirrors: mirrors,
+		GitHub:  s.github,
+		Runner:  s.runner,
+		Metrics: s.metrics,
+		Log:     s.log,
 	}
-	s.door = signin.New(signin.Options{Settings: settings, Seed: seed, Log: s.log})
-	if s.runner, err = runner.New(ctx, runner.Options{
-		Dir: s.seat.work, Hide: []string{settings.DataDir, settings.PrivateKeyFile}, Caches: filepath.Join(settings.DataDir, "caches"),
-		SetupHosts: settings.SetupHosts, MaxProcesses: settings.MaxProcesses, MaxDisk: settings.MaxDisk,
-	}); err != nil {
-		return err
+	handlers := queue.Handlers{
+		Run:         executor.Run,
+		RemoveFiles: s.janitor.RemoveFiles,
+		PausedUntil: s.github.PausedUntil,
+		Runners:     settings.Runners,
+		RunTimeout:  maxSteps * settings.MaxTimeout,
 	}
-	jobs := store.Jobs{Run: s.run, Remove: s.removeFiles, PausedUntil: s.github.PausedUntil, Runners: settings.Runners, RunTimeout: maxSteps * settings.MaxTimeout}
-	if !s.worker {
-		jobs.Reconcile = s.reconcile
+	if !s.isWorker {
+		reconciler, err := s.setUpServer(ctx, mirrors)
+		if err != nil {
+			return err
+		}
+		handlers.Reconcile = reconciler.Reconcile
 	}
-	return s.store.Start(ctx, jobs)
+	return s.queue.Start(ctx, handlers)
 }
 
-// signIn reads the key and tries it. GitHub being out of reach does not stop the start; a refusal does.
-func (s *Server) signIn(ctx context.Context) error {
-	const remedy = "set HANDOFF_PRIVATE_KEY_FILE to a .pem file generated on the App's settings page"
-	key, err := os.ReadFile(s.settings.PrivateKeyFile)
+// setUpServer makes the parts that a worker does not need.
+func (s *Server) setUpServer(ctx context.Context, mirrors *datadir.Mirrors) (*reconcile.Reconciler, error) {
+	receiptSeed, receiptErr := s.db.Seed(ctx, "receipts")
+	sessionSeed, sessionErr := s.db.Seed(ctx, "sessions")
+	webhookSeed, webhookErr := s.db.Seed(ctx, "webhooks")
+	if err := errors.Join(receiptErr, sessionErr, webhookErr); err != nil {
+		return nil, err
+	}
+	reader := gather.NewReader()
+	s.receiptKey = receipt.NewKey(receiptSeed)
+	s.auth = signin.New(signin.Options{Settings: s.settings, Seed: sessionSeed, Log: s.log})
+	s.webhooks, s.dispatcher = intake.New(intake.Options{
+		Settings: s.settings,
+		DB:       s.db,
+		Queue:    s.queue,
+		GitHub:   s.github,
+		Reader:   reader,
+		Metrics:  s.metrics,
+		Log:      s.log,
+		Seed:     webhookSeed,
+	})
+	return &reconcile.Reconciler{
+		Settings:      s.settings,
+		DB:            s.db,
+		Queue:         s.queue,
+		GitHub:        s.github,
+		Mirrors:       mirrors,
+		Reader:        reader,
+		BranchRules:   reconcile.NewBranchRules(),
+		ReceiptKey:    s.receiptKey,
+		Metrics:       s.metrics,
+		Log:           s.log,
+		Toolchains:    s.runner.Toolchains,
+		FlushWebhooks: s.dispatcher.Flush,
+	}, nil
+}
+
+// connectToGitHub reads the key and tries it. It fails if GitHub refuses the key, but not if GitHub is down.
+func connectToGitHub(ctx context.Context, settings config.Settings, log *slog.Logger) (*github.App, error) {
+	const advice = "set HANDOFF_PRIVATE_KEY_FILE to a .pem file generated on the App's settings page"
+	key, err := os.ReadFile(settings.PrivateKeyFile)
 	if pathErr, ok := errors.AsType[*os.PathError](err); ok {
 		// The path is left out: it may be the key itself, pasted in the wrong place.
-		return fmt.Errorf("read the private key: %w; %s", pathErr.Err, remedy)
+		return nil, fmt.Errorf("read the private key: %w; %s", pathErr.Err, advice)
 	}
-	if s.github, err = github.NewApp(s.settings.APIURL(), s.settings.AppID, key); err != nil {
-		return fmt.Errorf("read the private key %s: %w; %s", s.settings.PrivateKeyFile, err, remedy)
+	app, err := github.NewApp(settings.APIURL(), settings.AppID, key)
+	if err != nil {
+		return nil, fmt.Errorf("read the private key %s: %w; %s", settings.PrivateKeyFile, err, advice)
 	}
-	ctx, cancel := context.WithTimeout(ctx, greetTimeout)
+	ctx, cancel := context.WithTimeout(ctx, loginTimeout)
 	defer cancel()
-	switch _, err := s.github.Login(ctx); {
-	case github.Status(err) == http.StatusUnauthorized:
-		return fmt.Errorf("GitHub refuses this private key for App %d: check HANDOFF_APP_ID and this machine's clock, or %s", s.settings.AppID, remedy)
-	case err != nil:
-		s.log.Warn("GitHub does not answer yet; starting anyway", "error", err)
+	_, err = app.Login(ctx)
+	if github.Status(err) == http.StatusUnauthorized {
+		return nil, fmt.Errorf("GitHub refuses this private key for App %d: "+
+			"check HANDOFF_APP_ID and this machine's clock, or %s", settings.AppID, advice)
 	}
-	return nil
+	if err != nil {
+		log.Warn("GitHub does not answer yet; starting anyway", "error", err)
+	}
+	return app, nil
 }

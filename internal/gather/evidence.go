@@ -5,12 +5,15 @@ package gather
 import (
 	"github.com/handoff-gate/handoff/checks"
 	"github.com/handoff-gate/handoff/config"
+	"github.com/handoff-gate/handoff/internal/github"
 )
 
 // Evidence is what checks.Decide needs, apart from the results of runs.
 type Evidence struct {
 	Policy config.Policy
 	Facts  checks.Facts
+	// Comments are other accounts' comments, and OwnComments are the App's. A local branch has neither.
+	Comments, OwnComments []github.Comment
 }
 
 // usePolicy parses a policy and lowers it to the operator's limits.

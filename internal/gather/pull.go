@@ -28,32 +28,13 @@ type Pull struct {
 	News    News
 }
 
-// A Conversation is a pull request's comments, split by who wrote them.
-type Conversation struct {
-	Ours, Others []github.Comment
-}
-
-// ReadConversation lists the comments. The App's own login is self.
-func (p *Pull) ReadConversation(ctx context.Context, self string) (Conversation, error) {
-	listed, err := p.Client.Comments(ctx, p.Live.Number)
-	var conversation Conversation
-	for _, comment := range listed {
-		if comment.Author.Login == self {
-			conversation.Ours = append(conversation.Ours, comment)
-		} else {
-			conversation.Others = append(conversation.Others, comment)
-		}
-	}
-	return conversation, err
-}
-
 // ReadGitHub gathers the policy and the facts that need no git. For a person's pull request they are enough.
-func (p *Pull) ReadGitHub(ctx context.Context, conversation Conversation) (*Evidence, error) {
+func (p *Pull) ReadGitHub(ctx context.Context, ownLogin string) (*Evidence, error) {
 	e, err := p.ReadPolicy(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if err := p.readThread(ctx, e, conversation.Others); err != nil {
+	if err := p.readThread(ctx, e, ownLogin); err != nil {
 		return nil, err
 	}
 	if !checks.IsAgent(e.Policy, e.Facts) {
@@ -130,7 +111,19 @@ func describe(live github.Pull) checks.Pull {
 	return pull
 }
 
-func (p *Pull) readThread(ctx context.Context, e *Evidence, comments []github.Comment) (err error) {
+func (p *Pull) readThread(ctx context.Context, e *Evidence, ownLogin string) error {
+	listed, err := p.Client.Comments(ctx, p.Live.Number)
+	if err != nil {
+		return err
+	}
+	var comments []github.Comment
+	for _, comment := range listed {
+		if comment.Author.Login == ownLogin {
+			e.OwnComments = append(e.OwnComments, comment)
+		} else {
+			comments = append(comments, comment)
+		}
+	}
 	memory := p.Memory
 	thread := Thread{
 		Reader:  p.Reader,
@@ -142,7 +135,10 @@ func (p *Pull) readThread(ctx context.Context, e *Evidence, comments []github.Co
 		PreviousHead: memory.ThreadReadAt,
 		Unchanged:    func(place int64) bool { return p.unchanged(comments, place) },
 	}
-	texts := append([]github.Comment{p.Live.Description}, comments...)
+	if e.Comments, err = thread.WorthReading(ctx, comments); err != nil {
+		return err
+	}
+	texts := append([]github.Comment{p.Live.Description}, e.Comments...)
 	if e.Facts.Thread, err = thread.Read(ctx, texts, p.News.Revisions); err != nil {
 		return err
 	}

@@ -10,7 +10,6 @@ import (
 )
 
 const (
-	// A comment over longComment bytes is slow to read, so it is read only if its author may hand off.
 	longComment = 16 << 10
 	textsKept   = 8
 )
@@ -49,9 +48,11 @@ type Thread struct {
 // Read returns every revision ever seen, in the order of the conversation.
 // The texts are what GitHub shows now. The reported revisions came in webhooks, and may be gone since.
 func (t Thread) Read(ctx context.Context, texts []github.Comment, reported []Revision) ([]checks.Revision, error) {
-	current, err := t.readTexts(ctx, texts)
-	if err != nil {
-		return nil, err
+	var current []Revision
+	for _, text := range texts {
+		if revision, found := t.Reader.Read(text); found {
+			current = append(current, revision)
+		}
 	}
 	known, err := t.History.Revisions(ctx)
 	if err != nil {
@@ -78,11 +79,12 @@ func (t Thread) Read(ctx context.Context, texts []github.Comment, reported []Rev
 	return thread, nil
 }
 
-func (t Thread) readTexts(ctx context.Context, texts []github.Comment) ([]Revision, error) {
-	var revisions []Revision
-	for _, text := range texts {
-		if len(text.Body) > longComment {
-			permitted, err := t.MayHandOff(ctx, Account(text.Author))
+// WorthReading leaves out the long comments of those who may not hand off, because long texts are slow to read.
+func (t Thread) WorthReading(ctx context.Context, comments []github.Comment) ([]github.Comment, error) {
+	var kept []github.Comment
+	for _, comment := range comments {
+		if len(comment.Body) > longComment {
+			permitted, err := t.MayHandOff(ctx, Account(comment.Author))
 			if err != nil {
 				return nil, err
 			}
@@ -90,11 +92,9 @@ func (t Thread) readTexts(ctx context.Context, texts []github.Comment) ([]Revisi
 				continue
 			}
 		}
-		if revision, found := t.Reader.Read(text); found {
-			revisions = append(revisions, revision)
-		}
+		kept = append(kept, comment)
 	}
-	return revisions, nil
+	return kept, nil
 }
 
 // remember adds a revision to the known ones, or updates the one that it is.

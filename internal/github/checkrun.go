@@ -7,8 +7,10 @@ import (
 	gh "github.com/google/go-github/v66/github"
 )
 
-// The conclusions that the App gives. GitHub lets a merge through on Success and Neutral.
+// The conclusions that the App gives.
 const (
+	// InProgress stands for no conclusion yet.
+	InProgress     = ""
 	Success        = "success"
 	Failure        = "failure"
 	ActionRequired = "action_required"
@@ -16,10 +18,12 @@ const (
 	Cancelled      = "cancelled"
 )
 
+// AllowsMerge reports whether GitHub lets a merge through when a required check has this conclusion.
+func AllowsMerge(conclusion string) bool { return conclusion == Success || conclusion == Neutral }
+
 // A CheckRun is what a check run shows.
 type CheckRun struct {
-	Name string `json:"name"`
-	// Conclusion is empty while the run is in progress.
+	Name       string `json:"name"`
 	Conclusion string `json:"conclusion,omitempty"`
 	Title      string `json:"title"`
 	Summary    string `json:"summary"`
@@ -75,7 +79,7 @@ func (c *Client) UpdateCheckRun(ctx context.Context, id int64, run CheckRun) err
 }
 
 func (r CheckRun) status() *string {
-	if r.Conclusion == "" {
+	if r.Conclusion == InProgress {
 		return gh.String("in_progress")
 	}
 	return gh.String("completed")

@@ -11,11 +11,12 @@ import (
 
 // A Comment is a comment on a pull request's conversation.
 type Comment struct {
-	ID                   int64
-	Author               Account
-	Body                 string
-	URL                  string
-	CreatedAt, UpdatedAt time.Time
+	ID        int64     `json:"id"`
+	Author    Account   `json:"author"`
+	Body      string    `json:"body"`
+	URL       string    `json:"url"`
+	CreatedAt time.Time `json:"created_at"`
+	UpdatedAt time.Time `json:"updated_at"`
 }
 
 // IsDescription reports whether the text is the pull request's own description.
@@ -41,13 +42,7 @@ func (c *Client) Comments(ctx context.Context, number int) ([]Comment, error) {
 	return comments, nil
 }
 
-// PostComment adds a comment to a pull request.
-func (c *Client) PostComment(ctx context.Context, number int, body string) error {
-	_, err := c.CreateComment(ctx, number, body)
-	return err
-}
-
-// CreateComment is PostComment for a caller who wants the comment back.
+// CreateComment adds a comment to a pull request.
 func (c *Client) CreateComment(ctx context.Context, number int, body string) (Comment, error) {
 	created, _, err := c.api.Issues.CreateComment(ctx, c.repo.Owner, c.repo.Name, number, &gh.IssueComment{Body: &body})
 	if err != nil {
@@ -72,8 +67,8 @@ func (c *Client) DeleteComment(ctx context.Context, id int64) error {
 	return nil
 }
 
-// Acknowledge puts a thumbs-up on a comment. Doing so twice leaves one.
-func (c *Client) Acknowledge(ctx context.Context, id int64) error {
+// AddThumbsUp reacts to a comment. Doing so twice leaves one.
+func (c *Client) AddThumbsUp(ctx context.Context, id int64) error {
 	if _, _, err := c.api.Reactions.CreateIssueCommentReaction(ctx, c.repo.Owner, c.repo.Name, id, "+1"); err != nil {
 		return fmt.Errorf("react to comment %d: %w", id, err)
 	}

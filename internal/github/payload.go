@@ -54,8 +54,15 @@ type payloadText struct {
 	UpdatedAt time.Time `json:"updated_at"`
 }
 
-func (t payloadText) comment(id int64) *Comment {
-	return &Comment{ID: id, Author: t.User, Body: t.Body, URL: t.URL, CreatedAt: t.CreatedAt, UpdatedAt: t.UpdatedAt}
+// text describes a comment or, with the id 0, a description.
+func (p *payload) text(t payloadText, id int64) *TextChange {
+	change := &TextChange{Comment: Comment{
+		ID: id, Author: t.User, Body: t.Body, URL: t.URL, CreatedAt: t.CreatedAt, UpdatedAt: t.UpdatedAt,
+	}}
+	if edit := p.Changes.Body; edit != nil {
+		change.Before = &edit.From
+	}
+	return change
 }
 
 var queuedPull = regexp.MustCompile(`/pr-(\d{1,9})-[^/]*$`)
@@ -67,11 +74,10 @@ type payloadCheck struct {
 }
 
 func (p *payload) describe(e *Event) {
-	e.Action, e.Installation, e.Sender = p.Action, p.Installation.ID, p.Sender
+	e.Action = p.Action
+	e.Installation = p.Installation.ID
+	e.Sender = p.Sender
 	e.Repo = Repo{ID: p.Repository.ID, Owner: p.Repository.Owner.Login, Name: p.Repository.Name}
-	if body := p.Changes.Body; body != nil {
-		e.Edited, e.Before = true, body.From
-	}
 	switch e.Name {
 	case "installation_repositories":
 		listed := p.Added
@@ -82,31 +88,43 @@ func (p *payload) describe(e *Event) {
 			e.Repositories = append(e.Repositories, repo.ID)
 		}
 	case "pull_request":
-		pull := p.PullRequest
-		e.Number, e.Comment = pull.Number, pull.comment(0)
+		e.Number = p.PullRequest.Number
+		e.Text = p.text(p.PullRequest, 0)
 		e.Retargeted = p.Changes.Base != nil
 	case "pull_request_review":
 		e.Number = p.PullRequest.Number
 	case "issue_comment":
-		if c := p.Comment; p.Issue.PullRequest != nil {
-			e.Number, e.Comment = p.Issue.Number, c.comment(c.ID)
+		if p.Issue.PullRequest != nil {
+			e.Number = p.Issue.Number
+			e.Text = p.text(p.Comment, p.Comment.ID)
 		}
 	case "check_run":
-		e.Commit, e.AppID = p.CheckRun.HeadSHA, p.CheckRun.App.ID
-		e.CheckRun, e.Button = p.CheckRun.ID, p.RequestedAction.Identifier
-	case "deployment", "release":
-		e.Shipped = true
-	case "merge_group":
-		g := p.MergeGroup
-		e.Group = &MergeGroup{Head: g.HeadSHA, BaseBranch: strings.TrimPrefix(g.BaseRef, "refs/heads/"), CloneURL: p.Repository.CloneURL, Destroyed: p.Action == "destroyed"}
-		if m := queuedPull.FindStringSubmatch(g.HeadRef); m != nil {
-			e.Group.Pull, _ = strconv.Atoi(m[1]) // the pattern admits only a number
-		}
+		e.Commit = p.CheckRun.HeadSHA
+		e.AppID = p.CheckRun.App.ID
+		e.CheckRun = p.CheckRun.ID
+		e.Button = p.RequestedAction.Identifier
 	case "check_suite":
-		e.Commit, e.AppID = p.CheckSuite.HeadSHA, p.CheckSuite.App.ID
+		e.Commit = p.CheckSuite.HeadSHA
+		e.AppID = p.CheckSuite.App.ID
+	case "merge_group":
+		e.Group = p.mergeGroup()
 	case "push":
 		if branch, ok := strings.CutPrefix(p.Ref, "refs/heads/"); ok {
-			e.Branch, e.DefaultBranch = branch, branch == p.Repository.DefaultBranch
+			e.Branch = branch
+			e.DefaultBranch = branch == p.Repository.DefaultBranch
 		}
 	}
+}
+
+func (p *payload) mergeGroup() *MergeGroup {
+	group := &MergeGroup{
+		Head:       p.MergeGroup.HeadSHA,
+		BaseBranch: strings.TrimPrefix(p.MergeGroup.BaseRef, "refs/heads/"),
+		CloneURL:   p.Repository.CloneURL,
+		Destroyed:  p.Action == "destroyed",
+	}
+	if m := queuedPull.FindStringSubmatch(p.MergeGroup.HeadRef); m != nil {
+		group.Pull, _ = strconv.Atoi(m[1]) // the pattern allows only a number
+	}
+	return group
 }

@@ -14,9 +14,9 @@ import (
 
 // A Repo names a repository. Its names can change; its ID cannot.
 type Repo struct {
-	ID    int64
-	Owner string
-	Name  string
+	ID    int64  `json:"id"`
+	Owner string `json:"owner"`
+	Name  string `json:"name"`
 }
 
 func (r Repo) String() string { return r.Owner + "/" + r.Name }

@@ -155,23 +155,27 @@ func (w *Watcher) Comments(ctx context.Context, repo Repo, number int) ([]Watche
 	}))
 }
 
-// DefaultBranchFile is the Client's, but reads the file again only when the branch has moved: a 404 always costs quota.
-func (w *Watcher) DefaultBranchFile(ctx context.Context, repo WatchedRepo, path string) (sum string, found bool, err error) {
-	tips, _, err := watch(ctx, w, fmt.Sprintf("repos/%s/branches/%s", repo.Repo, url.PathEscape(repo.DefaultBranch)), func(b struct{ Commit struct{ SHA string } }) []string {
-		return []string{b.Commit.SHA}
-	})
+// DefaultBranchFile is like the Client's, but it reads the file again only when the branch has moved.
+// A 404 always costs quota.
+func (w *Watcher) DefaultBranchFile(ctx context.Context, repo WatchedRepo, path string) (*File, error) {
+	type branch struct{ Commit struct{ SHA string } }
+	branchPath := fmt.Sprintf("repos/%s/branches/%s", repo.Repo, url.PathEscape(repo.DefaultBranch))
+	tips, _, err := watch(ctx, w, branchPath, func(b branch) []string { return []string{b.Commit.SHA} })
 	if err != nil {
-		return "", false, err
+		return nil, err
 	}
 	key := watchedKey{w.installation, fmt.Sprint(repo.ID, " ", path)}
-	page, _ := w.app.watched.Get(key)
-	if page.items == nil || page.etag != tips[0] {
-		file, err := w.app.Repository(w.installation, repo.Repo).DefaultBranchFile(ctx, repo.Name, path)
-		if err != nil {
-			return "", false, err
-		}
-		page = watchedPage{etag: tips[0], items: file.SHA256(), more: file != nil}
-		w.app.watched.Put(key, page, 2*itemBytes)
+	if page, known := w.app.watched.Get(key); known && page.etag == tips[0] {
+		return page.items.(*File), nil
 	}
-	return page.items.(string), page.more, nil
+	file, err := w.app.Repository(w.installation, repo.Repo).DefaultBranchFile(ctx, repo.Name, path)
+	if err != nil {
+		return nil, err
+	}
+	size := itemBytes
+	if file != nil {
+		size += len(file.Content)
+	}
+	w.app.watched.Put(key, watchedPage{etag: tips[0], items: file}, size)
+	return file, nil
 }

@@ -14,45 +14,61 @@ import (
 )
 
 // maxWebhookBytes is the most that GitHub sends.
-const maxWebhookBytes, usualWebhookBytes = 25 << 20, 128 << 10
+const maxWebhookBytes = 25 << 20
 
-// The ways in which an Inlet refuses a request, apart from a malformed payload.
+// A buffer that has grown beyond usualWebhookBytes is not reused.
+const usualWebhookBytes = 128 << 10
+
+// The ways in which a WebhookReader refuses a request, apart from a malformed payload.
 var (
 	ErrSignature = errors.New("X-Hub-Signature-256 is missing or does not match the webhook secret")
 	ErrTooLarge  = errors.New("the body is over 25 MB")
 )
 
-// An Event is the part of a webhook that says which pull requests to look at again.
+// An Event is the part of a webhook that the App uses. It is stored as JSON until it has been applied.
 type Event struct {
-	Delivery     string
-	Name, Action string
-	Installation int64
-	Repo         Repo
-	Sender       Account
-
+	Delivery     string  `json:"-"`
+	Name         string  `json:"name"`
+	Action       string  `json:"action,omitempty"`
+	Installation int64   `json:"installation"`
+	Repo         Repo    `json:"repo,omitzero"`
+	Sender       Account `json:"sender,omitzero"`
 	// Repositories are those added to or removed from the installation.
-	Repositories []int64
-	// Number is set for an event on one pull request.
-	Number int
-	// Commit is set for an event on a check run or suite of the App with this AppID.
-	Commit string
-	AppID  int64
-	// Button is the one pressed on the check run with the id CheckRun.
-	Button   string
-	CheckRun int64
-	Group    *MergeGroup
-	// Shipped is set for a deployment or a release.
-	Shipped bool
-	// Retargeted is set when a pull request got another base branch.
-	Retargeted bool
-	// Branch is set for a push; DefaultBranch says whether it is the default one.
-	Branch        string
-	DefaultBranch bool
+	Repositories []int64 `json:"repositories,omitempty"`
 
-	// Comment is the comment or description as the event left it, and Before its text ahead of an edit.
-	Comment *Comment
-	Before  string
-	Edited  bool
+	// Number is set for an event on one pull request.
+	Number int `json:"number,omitempty"`
+	// Retargeted is set when a pull request got another base branch.
+	Retargeted bool `json:"retargeted,omitempty"`
+	// Text is set for an event on a comment or a description. It may hold a secret, so it is not in the JSON.
+	Text *TextChange `json:"-"`
+
+	// Commit is set for an event on a check run or suite of the App with this AppID.
+	Commit string `json:"commit,omitempty"`
+	AppID  int64  `json:"app,omitempty"`
+	// Button is the one pressed on the check run with the id CheckRun.
+	Button   string `json:"button,omitempty"`
+	CheckRun int64  `json:"check_run,omitempty"`
+
+	// Branch is set for a push. DefaultBranch says whether it is the default one.
+	Branch        string      `json:"branch,omitempty"`
+	DefaultBranch bool        `json:"default_branch,omitempty"`
+	Group         *MergeGroup `json:"group,omitempty"`
+}
+
+// ChangesInstallation reports whether the event is about where the App is installed.
+func (e Event) ChangesInstallation() bool {
+	return e.Name == "installation" || e.Name == "installation_repositories"
+}
+
+// Ships reports whether the event is a deployment or a release.
+func (e Event) Ships() bool { return e.Name == "deployment" || e.Name == "release" }
+
+// A TextChange is a comment or a description as an event left it.
+type TextChange struct {
+	Comment Comment `json:"comment"`
+	// Before is the body before an edit. It is nil if the event is not an edit of the body.
+	Before *string `json:"before,omitempty"`
 }
 
 // A MergeGroup is a commit that a merge queue wants checked.
@@ -65,31 +81,32 @@ type MergeGroup struct {
 	Destroyed bool `json:"destroyed,omitempty"`
 }
 
-// An Inlet reads webhooks that are signed with one secret.
-type Inlet struct {
+// A WebhookReader reads webhooks that are signed with one secret.
+type WebhookReader struct {
 	secret  []byte
 	buffers sync.Pool
 }
 
-// NewInlet returns an Inlet, which is safe for concurrent use.
-func NewInlet(secret string) *Inlet {
-	return &Inlet{secret: []byte(secret), buffers: sync.Pool{New: func() any { return new(bytes.Buffer) }}}
+// NewWebhookReader returns a reader, which is safe for concurrent use.
+func NewWebhookReader(secret string) *WebhookReader {
+	return &WebhookReader{secret: []byte(secret), buffers: sync.Pool{New: func() any { return new(bytes.Buffer) }}}
 }
 
-func (i *Inlet) release(buffer *bytes.Buffer) {
-	if buffer.Reset(); buffer.Cap() <= usualWebhookBytes {
-		i.buffers.Put(buffer)
+func (w *WebhookReader) release(buffer *bytes.Buffer) {
+	buffer.Reset()
+	if buffer.Cap() <= usualWebhookBytes {
+		w.buffers.Put(buffer)
 	}
 }
 
 // Read checks a delivery's signature and reads its event.
-func (i *Inlet) Read(w http.ResponseWriter, r *http.Request) (Event, error) {
+func (w *WebhookReader) Read(response http.ResponseWriter, r *http.Request) (Event, error) {
 	if r.ContentLength > maxWebhookBytes {
 		return Event{}, ErrTooLarge
 	}
-	buffer := i.buffers.Get().(*bytes.Buffer)
-	defer i.release(buffer)
-	_, err := buffer.ReadFrom(http.MaxBytesReader(w, r.Body, maxWebhookBytes))
+	buffer := w.buffers.Get().(*bytes.Buffer)
+	defer w.release(buffer)
+	_, err := buffer.ReadFrom(http.MaxBytesReader(response, r.Body, maxWebhookBytes))
 	body := buffer.Bytes()
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		return Event{}, ErrTooLarge
@@ -99,11 +116,12 @@ func (i *Inlet) Read(w http.ResponseWriter, r *http.Request) (Event, error) {
 	}
 	// go-github would also accept SHA-1.
 	signature := r.Header.Get(gh.SHA256SignatureHeader)
-	if !strings.HasPrefix(signature, "sha256=") || gh.ValidateSignature(signature, body, i.secret) != nil {
+	if !strings.HasPrefix(signature, "sha256=") || gh.ValidateSignature(signature, body, w.secret) != nil {
 		return Event{}, ErrSignature
 	}
-	if mediaType, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); mediaType == "application/x-www-form-urlencoded" {
-		if body, err = gh.ValidatePayloadFromBody(mediaType, bytes.NewReader(body), signature, i.secret); err != nil {
+	mediaType, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type"))
+	if mediaType == "application/x-www-form-urlencoded" {
+		if body, err = gh.ValidatePayloadFromBody(mediaType, bytes.NewReader(body), signature, w.secret); err != nil {
 			return Event{}, fmt.Errorf("read the form: %w", err)
 		}
 	}

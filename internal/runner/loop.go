@@ -14,29 +14,29 @@ import (
 // Results holds the results of finished runs, by checks.Run.Key.
 type Results = map[string][]checks.Result
 
-// An Executor returns the results that it has for the runs. A command carries
-// them all out at once. The App returns only those that its queue has finished.
-type Executor func(ctx context.Context, runs []checks.Run) (Results, error)
+// An Executor sees to a verdict's pending runs, and returns the results that it has now.
+// A command carries the runs out at once. The App queues them, and evaluates again when one has finished.
+type Executor func(context.Context, checks.Verdict) (Results, error)
 
 // NoRuns is the Executor of a caller that only reads.
-func NoRuns(context.Context, []checks.Run) (Results, error) { return nil, nil }
+func NoRuns(context.Context, checks.Verdict) (Results, error) { return nil, nil }
 
-// Evaluate decides, gets the results that the verdict needs, and decides again until
-// no more can be had. The verdict's Pending lists the runs that are still missing.
+// Evaluate decides, has the pending runs executed, and decides again until that brings no more results.
+// The verdict's Pending lists the runs that are still missing.
 func Evaluate(ctx context.Context, evidence *gather.Evidence, execute Executor) (checks.Verdict, error) {
 	facts := evidence.Facts
 	facts.Results = Results{}
+	maps.Copy(facts.Results, evidence.Facts.Results)
 	for {
 		verdict := checks.Decide(evidence.Policy, facts)
-		results, err := execute(ctx, verdict.Pending)
+		results, err := execute(ctx, verdict)
 		if err != nil {
 			return checks.Verdict{}, err
 		}
-		known := len(facts.Results)
-		maps.Copy(facts.Results, results)
-		if len(facts.Results) == known {
+		if len(results) == 0 {
 			return verdict, nil
 		}
+		maps.Copy(facts.Results, results)
 	}
 }
 
@@ -54,9 +54,9 @@ func (r *Runner) Verify(ctx context.Context, local gather.Local) (checks.Verdict
 }
 
 func (r *Runner) executor(source Source) Executor {
-	return func(ctx context.Context, runs []checks.Run) (Results, error) {
+	return func(ctx context.Context, verdict checks.Verdict) (Results, error) {
 		finished := Results{}
-		for _, run := range runs {
+		for _, run := range verdict.Pending {
 			results, err := r.Run(ctx, source, run)
 			if err != nil {
 				return nil, err

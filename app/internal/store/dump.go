@@ -12,9 +12,12 @@ import (
 	"github.com/jackc/pgx/v5/stdlib"
 )
 
-// dumped lists the tables of a dump, in order. The queue, the live logs and the probes are left out.
-func dumped() []string {
-	return []string{"seeds", "pulls", "notes", "revisions", "runs", "check_runs", "buttons", "receipts", "reports", "withdrawals", "pauses", "chores", "deliveries", "parked", "redeliveries"}
+// dumpedTables lists the tables of a dump, in order. The queue, the live logs and the probes are left out.
+func dumpedTables() []string {
+	return []string{
+		"seeds", "pulls", "notes", "revisions", "runs", "check_runs", "buttons", "receipts", "reports",
+		"withdrawals", "pauses", "chores", "deliveries", "parked", "redeliveries",
+	}
 }
 
 // A dump is JSON values, the same from either database: the number of its last migration, and
@@ -25,7 +28,8 @@ func DumpSQLite(ctx context.Context, path string, out *json.Encoder) error {
 	if _, err := os.Stat(path); err != nil {
 		return fmt.Errorf("%w; set HANDOFF_DATA_DIR or HANDOFF_DATABASE_URL as for the server", err)
 	}
-	address := url.URL{Scheme: "file", Path: path, RawQuery: "mode=rw&_pragma=query_only(ON)&_pragma=busy_timeout(10000)"}
+	const readOnly = "mode=rw&_pragma=query_only(ON)&_pragma=busy_timeout(10000)"
+	address := url.URL{Scheme: "file", Path: path, RawQuery: readOnly}
 	db, err := sql.Open("sqlite", address.String())
 	if err != nil {
 		return err
@@ -58,12 +62,13 @@ func dump(ctx context.Context, db *sql.DB, snapshot *sql.TxOptions, out *json.En
 		return fmt.Errorf("this is not a server's database: %w", err)
 	}
 	if known, _ := migrations.ReadDir("migrations"); format != int64(len(known)) {
-		return fmt.Errorf("the database has format %d, and this version has %d: use the server's version of handoff", format, len(known))
+		return fmt.Errorf("the database has format %d, and this version has %d: use the server's version of handoff",
+			format, len(known))
 	}
 	if err := out.Encode(format); err != nil {
 		return err
 	}
-	for _, table := range dumped() {
+	for _, table := range dumpedTables() {
 		if err := dumpTable(ctx, tx, table, out); err != nil {
 			return fmt.Errorf("copy %s: %w", table, err)
 		}
@@ -81,9 +86,11 @@ func dumpTable(ctx context.Context, tx *sql.Tx, table string, out *json.Encoder)
 	if err != nil {
 		return err
 	}
-	names, row := make([]string, len(columns)), make([]any, len(columns))
+	names := make([]string, len(columns))
+	row := make([]any, len(columns))
 	for i, column := range columns {
-		names[i], row[i] = column.Name(), new(any)
+		names[i] = column.Name()
+		row[i] = new(any)
 		if strings.HasPrefix(column.DatabaseTypeName(), "BOOL") {
 			row[i] = new(bool) // SQLite would give a number
 		}

@@ -4,11 +4,11 @@ import "context"
 
 // A LogPiece is some whole lines of a running step's output, with secrets removed.
 type LogPiece struct {
-	// Job and Step identify the log that it continues, and Position counts the job's pieces from 1.
+	// Job and Step identify the log that it continues. Position counts the job's pieces from 1.
 	Job      int64 `json:"-"`
 	Position int64 `json:"-"`
 	Step     int   `json:"step"`
-	// Script and Dir are the step's. Purpose is empty for a first try at the head, and else says why it runs.
+	// Script and Dir are the step's. Purpose says why it runs, and is empty for a first try at the head.
 	Script  string `json:"script"`
 	Dir     string `json:"dir,omitempty"`
 	Purpose string `json:"purpose,omitempty"`
@@ -16,34 +16,48 @@ type LogPiece struct {
 	Text string `json:"text"`
 }
 
-// startLog drops what an interrupted attempt wrote, and returns the function that adds a piece. Losing one harms no verdict.
-func (s *Store) startLog(ctx context.Context, key Key, job int64) func(LogPiece) {
-	const thisLog = thisPull + ` AND job = $4`
+// LiveLogs holds the output of runs until their verdict holds it.
+type LiveLogs struct{ conn }
+
+// Start deletes what an interrupted try of the job wrote, and returns the function that adds a piece.
+// Errors are ignored, because a lost piece changes no verdict.
+func (t LiveLogs) Start(ctx context.Context, key Key, job int64) func(LogPiece) {
+	// Positions go on from the old ones, which a browser may have seen.
+	old, _ := list(ctx, t.conn, "delete an old log", column[int64],
+		`DELETE FROM live_logs WHERE `+thisPull+` AND job = $4 RETURNING position`, key.args(job)...)
 	var position int64
-	_ = s.db.QueryRowContext(ctx, `SELECT coalesce(max(position), 0) FROM live_logs WHERE `+thisLog, key.args(job)...).Scan(&position)
-	if position > 0 {
-		_, _ = s.db.ExecContext(ctx, `DELETE FROM live_logs WHERE `+thisLog, key.args(job)...)
+	for _, used := range old {
+		position = max(position, used)
 	}
 	return func(piece LogPiece) {
 		position++
-		_, _ = s.db.ExecContext(ctx, `INSERT INTO live_logs (installation, repository, number, job, position, piece) VALUES ($1, $2, $3, $4, $5, $6)`,
+		_ = t.exec(ctx, "store a piece of a log",
+			`INSERT INTO live_logs (`+keyColumns+`, job, position, piece) VALUES ($1, $2, $3, $4, $5, $6)`,
 			key.args(job, position, asJSON{piece})...)
 	}
 }
 
-// LiveLogs returns the pieces of a pull request's runs that come after each job's position in seen, oldest first.
-func (s *Store) LiveLogs(ctx context.Context, key Key, seen map[int64]int64) (all []LogPiece, err error) {
-	jobs, err := collect(ctx, s.db, plain[int64], `SELECT job FROM runs WHERE `+thisPull+` ORDER BY job`, key.args()...)
+// After returns the pieces of a pull request's runs that follow each job's position in seen, oldest first.
+func (t LiveLogs) After(ctx context.Context, key Key, seen map[int64]int64) ([]LogPiece, error) {
+	runs, err := Runs(t).List(ctx, key)
 	if err != nil {
 		return nil, err
 	}
-	for _, job := range jobs {
-		pieces, err := collect(ctx, s.db, func(p *LogPiece) []any { return []any{&p.Job, &p.Position, asJSON{p}} },
-			`SELECT job, position, piece FROM live_logs WHERE `+thisPull+` AND job = $4 AND position > $5 ORDER BY position`, key.args(job, seen[job])...)
+	fields := func(p *LogPiece) []any { return []any{&p.Job, &p.Position, asJSON{p}} }
+	var all []LogPiece
+	for _, run := range runs {
+		pieces, err := list(ctx, t.conn, "read a live log", fields,
+			`SELECT job, position, piece FROM live_logs WHERE `+thisPull+` AND job = $4 AND position > $5 ORDER BY position`,
+			key.args(run.Job, seen[run.Job])...)
 		if err != nil {
 			return nil, err
 		}
 		all = append(all, pieces...)
 	}
 	return all, nil
+}
+
+// Delete deletes all of a pull request's pieces.
+func (t LiveLogs) Delete(ctx context.Context, key Key) error {
+	return t.exec(ctx, "delete the live logs", `DELETE FROM live_logs WHERE `+thisPull, key.args()...)
 }

@@ -14,12 +14,12 @@ import (
 //go:embed migrations/*.sql
 var migrations embed.FS
 
-func (s *Store) migrate(ctx context.Context, dialect goose.Dialect) error {
+func (db *DB) migrate(ctx context.Context, dialect goose.Dialect) error {
 	files, err := fs.Sub(migrations, "migrations")
 	if err != nil {
 		return err
 	}
-	ours, err := goose.NewProvider(dialect, s.db, files)
+	ours, err := goose.NewProvider(dialect, db.pool, files)
 	if err != nil {
 		return err
 	}
@@ -33,7 +33,7 @@ func (s *Store) migrate(ctx context.Context, dialect goose.Dialect) error {
 	if _, err := ours.Up(ctx); err != nil {
 		return err
 	}
-	queue, err := rivermigrate.New(s.driver, &rivermigrate.Config{Logger: slog.New(slog.DiscardHandler)})
+	queue, err := rivermigrate.New(db.QueueDriver, &rivermigrate.Config{Logger: slog.New(slog.DiscardHandler)})
 	if err != nil {
 		return err
 	}

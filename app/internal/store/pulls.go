@@ -2,103 +2,137 @@ package store
 
 import (
 	"context"
-	"database/sql"
-	"errors"
-	"log/slog"
 	"time"
 
-	"github.com/handoff-gate/handoff/checks"
 	"github.com/handoff-gate/handoff/internal/github"
 )
 
-// A Pull is what the App remembers of a pull request. Only its reconcile changes it.
-type Pull struct {
-	Key
-	Repo github.Repo
-	// Head is empty before the first reconcile and after the pull request is closed.
-	Head       string
-	BaseBranch string
-	// WatchUntil is when deployments, releases and other Apps' check runs stop waking it, in Unix seconds.
-	WatchUntil int64
-	// Failures counts the reconciles in a row that have failed.
-	Failures int
-	// Delivery is the latest webhook that woke it.
-	Delivery string
-	// AskedAt is when the reconcile under way was asked for.
-	AskedAt time.Time
-	State
-
-	wakes, job, restsUntil int64
-}
-
-// A Revision is a stored state of a handoff.
-type Revision struct {
-	// Digest covers what the handoff says, not the text around it.
-	Digest string `json:"digest"`
-	checks.Revision
-}
+// Pulls holds the record of each pull request and merge group.
+type Pulls struct{ conn }
 
 const (
-	pullColumns = `installation, repository, number, repository, owner, name, head, base_branch, watch_until, failures, delivery, state, wakes, job, rests_until`
+	isOpen       = `head <> ''`
+	isQueued     = `job <> 0`
+	isMergeGroup = `number < 0`
+	neverRead    = `state = '{}'`
+	notRemoved   = `NOT EXISTS (SELECT 1 FROM withdrawals w
+		WHERE w.installation = pulls.installation AND w.repository IN (0, pulls.repository) AND w.removed)`
+
+	pullColumns = keyColumns + `, repository, owner, name, head, base_branch, watch_until, delivery, state, ` + scheduleColumns
 	selectPulls = `SELECT ` + pullColumns + ` FROM pulls WHERE `
 )
 
 func pullFields(p *Pull) []any {
-	return []any{&p.Installation, &p.ID, &p.Number, &p.Repo.ID, &p.Repo.Owner, &p.Repo.Name, &p.Head, &p.BaseBranch, &p.WatchUntil, &p.Failures, &p.Delivery, asJSON{&p.State}, &p.wakes, &p.job, &p.restsUntil}
+	fields := append(keyFields(&p.Key), &p.Repo.ID, &p.Repo.Owner, &p.Repo.Name)
+	fields = append(fields, &p.head, &p.BaseBranch, &p.WatchUntil, &p.Delivery, asJSON{&p.State})
+	return append(fields, scheduleFields(&p.Schedule)...)
 }
 
-func (s *Store) pull(ctx context.Context, key Key) (*Pull, error) {
-	pull := &Pull{}
-	return pull, s.db.QueryRowContext(ctx, selectPulls+thisPull, key.args()...).Scan(pullFields(pull)...)
-}
-
-// Know returns a pull request's record. If there is none, it makes one and asks for a reconcile.
-func (s *Store) Know(ctx context.Context, key Key, repo github.Repo) (*Pull, error) {
-	pull, err := s.pull(ctx, key)
-	if !errors.Is(err, sql.ErrNoRows) {
-		return pull, err
-	}
-	return &Pull{Key: key}, s.Announce(ctx, key, repo, nil)
-}
-
-// Log returns a logger whose lines name the pull request, and the webhook that last woke it.
-func (p *Pull) Log(log *slog.Logger) *slog.Logger {
-	return log.With("installation", p.Installation, "repository", p.Repo.String(), "pull", p.Number, "delivery", p.Delivery)
+// Get returns a record, or ErrNotFound.
+func (t Pulls) Get(ctx context.Context, key Key) (*Pull, error) {
+	pull, err := get(ctx, t.conn, "read the pull request's record", pullFields, selectPulls+thisPull, key.args()...)
+	return &pull, err
 }
 
 // Save stores what a reconcile has learned.
-func (s *Store) Save(ctx context.Context, pull *Pull) error {
+func (t Pulls) Save(ctx context.Context, p *Pull) error {
 	var closedAt int64
-	if pull.Head == "" {
+	if !p.IsOpen() {
 		closedAt = time.Now().Unix()
 	}
-	_, err := s.db.ExecContext(ctx, `UPDATE pulls SET head = $4, base_branch = $5, state = $6, watch_until = $7, closed_at = $8
-		WHERE `+thisPull+` AND (head <> $4 OR base_branch <> $5 OR state <> $6 OR watch_until <> $7)`, pull.args(pull.Head, pull.BaseBranch, asJSON{pull.State}, pull.WatchUntil, closedAt)...)
-	return err
+	return t.exec(ctx, "save the pull request's record",
+		`UPDATE pulls SET head = $4, base_branch = $5, state = $6, watch_until = $7, closed_at = $8
+		WHERE `+thisPull+` AND (head <> $4 OR base_branch <> $5 OR state <> $6 OR watch_until <> $7)`,
+		p.args(p.head, p.BaseBranch, asJSON{p.State}, p.WatchUntil, closedAt)...)
 }
 
-// PullsAt lists the open pull requests whose head is the commit, lowest number first.
-func (s *Store) PullsAt(ctx context.Context, repo Repository, commit string) ([]Pull, error) {
-	return collect(ctx, s.db, pullFields, selectPulls+`installation = $1 AND repository = $2 AND head = $3 ORDER BY number`, repo.Installation, repo.ID, commit)
+// At lists the open pull requests whose head is the commit, the lowest number first.
+func (t Pulls) At(ctx context.Context, repo Repository, commit string) ([]Pull, error) {
+	return list(ctx, t.conn, "list the pull requests at a commit", pullFields,
+		selectPulls+thisRepository+` AND head = $3 ORDER BY number`, repo.args(commit)...)
 }
 
-// Revisions lists a pull request's revisions in the order in which they were stored.
-func (s *Store) Revisions(ctx context.Context, key Key) ([]Revision, error) {
-	return collect(ctx, s.db, decoded[Revision], `SELECT revision FROM revisions WHERE `+thisPull+` ORDER BY position`, key.args()...)
+// An ActivePull is open, or waits for a reconcile.
+type ActivePull struct {
+	Pull
+	// HasRuns is set if one of its runs has not finished.
+	HasRuns bool
 }
 
-// AddRevisions appends to a pull request's revisions. None is ever changed or removed.
-func (s *Store) AddRevisions(ctx context.Context, key Key, revisions []Revision) error {
-	if len(revisions) == 0 {
-		return nil
+// Active lists a repository's active pull requests and merge groups.
+func (t Pulls) Active(ctx context.Context, repo Repository) ([]ActivePull, error) {
+	fields := func(p *ActivePull) []any { return append(pullFields(&p.Pull), &p.HasRuns) }
+	return list(ctx, t.conn, "list the open pull requests", fields,
+		`SELECT `+pullColumns+`, number IN (SELECT number FROM runs WHERE `+thisRepository+` AND results IS NULL)
+		FROM pulls WHERE `+thisRepository+` AND (`+isOpen+` OR `+isQueued+`) ORDER BY number`, repo.args()...)
+}
+
+// A Filter selects open pull requests and merge groups. Each field that is set narrows the choice.
+type Filter struct {
+	// Scope is a repository or a whole installation.
+	Scope       Repository
+	Head        string
+	BaseBranch  string
+	MergeGroups bool
+	// Watching selects those that watch for events, in place of the open ones. That includes recent merges.
+	Watching bool
+}
+
+// Find lists the keys that fit a filter.
+func (t Pulls) Find(ctx context.Context, f Filter) ([]Key, error) {
+	condition := thisRepository
+	if f.Scope.IsWholeInstallation() {
+		condition = inScope
 	}
-	return s.transact(ctx, func(tx *sql.Tx) error {
-		for _, revision := range revisions {
-			if _, err := tx.ExecContext(ctx, `INSERT INTO revisions (installation, repository, number, position, revision)
-				VALUES ($1, $2, $3, (SELECT count(*) FROM revisions WHERE `+thisPull+`), $4)`, key.args(asJSON{revision})...); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+	args := f.Scope.args()
+	add := func(comparison string, value any) {
+		args = append(args, value)
+		condition += ` AND ` + comparison + placeholder(len(args))
+	}
+	if f.Watching {
+		add(`watch_until > `, time.Now().Unix())
+	} else {
+		condition += ` AND ` + isOpen
+	}
+	if f.Head != "" {
+		add(`head = `, f.Head)
+	}
+	if f.BaseBranch != "" {
+		add(`base_branch = `, f.BaseBranch)
+	}
+	if f.MergeGroups {
+		condition += ` AND ` + isMergeGroup
+	}
+	return list(ctx, t.conn, "find pull requests", keyFields, `SELECT `+keyColumns+` FROM pulls WHERE `+condition, args...)
+}
+
+// OpenOrUnread lists what needs a reconcile when the App returns to a repository or an installation.
+func (t Pulls) OpenOrUnread(ctx context.Context, scope Repository) ([]Key, error) {
+	return list(ctx, t.conn, "list the open pull requests", keyFields,
+		`SELECT `+keyColumns+` FROM pulls WHERE `+inScope+` AND (`+isOpen+` OR `+neverRead+`) ORDER BY repository, number`,
+		scope.args()...)
+}
+
+// A KnownRepository is one in which the App has seen a pull request. Its names may be out of date.
+type KnownRepository struct {
+	Repository
+	Repo github.Repo
+}
+
+// Repositories lists the known repositories, ordered by name.
+func (t Pulls) Repositories(ctx context.Context) ([]KnownRepository, error) {
+	fields := func(k *KnownRepository) []any {
+		return []any{&k.Installation, &k.ID, &k.Repo.ID, &k.Repo.Owner, &k.Repo.Name}
+	}
+	return list(ctx, t.conn, "list the repositories", fields,
+		`SELECT installation, repository, repository, owner, name FROM pulls WHERE `+notRemoved+` AND number =
+		(SELECT max(number) FROM pulls p WHERE p.installation = pulls.installation AND p.repository = pulls.repository)
+		ORDER BY owner, name`)
+}
+
+// RepositoryByID finds a repository in its newest installation, or returns ErrNotFound.
+func (t Pulls) RepositoryByID(ctx context.Context, id int64) (Repository, error) {
+	return get(ctx, t.conn, "find the repository", repositoryFields,
+		`SELECT installation, repository FROM pulls WHERE repository = $1 AND `+notRemoved+`
+		ORDER BY installation DESC LIMIT 1`, id)
 }

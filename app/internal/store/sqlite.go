@@ -5,7 +5,6 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"log/slog"
 	"net/url"
 
 	"github.com/pressly/goose/v3"
@@ -13,27 +12,29 @@ import (
 	_ "modernc.org/sqlite" // the driver
 )
 
-// A power cut can undo the last commits, unless they were made durably. What the jobs lose, they do again.
-const sqliteOptions = "_pragma=journal_mode(WAL)&_pragma=synchronous(NORMAL)&_pragma=secure_delete(ON)&_pragma=cache_size(-8000)&_pragma=wal_autocheckpoint(4000)&_pragma=busy_timeout(10000)&_txlock=immediate"
+// A power cut can undo the last commits, unless they were made durably. The jobs redo what they lose.
+const sqliteOptions = "_pragma=journal_mode(WAL)&_pragma=synchronous(NORMAL)&_pragma=secure_delete(ON)" +
+	"&_pragma=cache_size(-8000)&_pragma=wal_autocheckpoint(4000)&_pragma=busy_timeout(10000)&_txlock=immediate"
 
 // OpenSQLite opens or creates the database at an absolute path. The caller must be its only user.
-func OpenSQLite(ctx context.Context, path string, log *slog.Logger) (*Store, error) {
+func OpenSQLite(ctx context.Context, path string) (*DB, error) {
 	address := url.URL{Scheme: "file", Path: path, RawQuery: sqliteOptions}
-	db, err := sql.Open("sqlite", address.String())
+	pool, err := sql.Open("sqlite", address.String())
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("open %s: %w", path, err)
 	}
-	db.SetMaxOpenConns(1) // SQLite has one writer
-	queued := make(chan string, 16)
-	s := &Store{db: db, driver: promptDriver{riversqlite.New(db), queued}, queued: queued, log: log}
-	if err := s.migrate(ctx, goose.DialectSQLite3); err != nil {
-		return nil, errors.Join(fmt.Errorf("migrate %s: %w", path, err), s.Close())
+	pool.SetMaxOpenConns(1) // SQLite has one writer
+	db := newDB(pool, riversqlite.New(pool))
+	if err := db.migrate(ctx, goose.DialectSQLite3); err != nil {
+		return nil, errors.Join(fmt.Errorf("migrate %s: %w", path, err), db.Close())
 	}
-	// Whatever is marked as running, or as the queue's leader, was left by a process that died.
-	if _, err := db.ExecContext(ctx, `UPDATE river_job SET state = 'available' WHERE state = 'running'; DELETE FROM river_leader`); err != nil {
-		return nil, errors.Join(fmt.Errorf("requeue interrupted jobs: %w", err), s.Close())
+	// A running job, or a leader of the queue, was left by a process that died.
+	err = db.exec(ctx, "queue interrupted jobs again",
+		`UPDATE river_job SET state = 'available' WHERE state = 'running'; DELETE FROM river_leader`)
+	if err != nil {
+		return nil, errors.Join(err, db.Close())
 	}
-	return s, nil
+	return db, nil
 }
 
-func (s *Store) onSQLite() bool { return s.session == nil }
+func (db *DB) isSQLite() bool { return db.session == nil }

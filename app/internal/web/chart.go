@@ -18,9 +18,10 @@ type record struct {
 
 // records takes verdicts newest first, and counts each handoff once for each commit at which it was judged.
 func records(all []verdict) (agents []record, total record) {
-	all = slices.DeleteFunc(slices.Clone(all), func(v verdict) bool { return v.Handoff == nil || v.Number < 0 })
+	all = slices.DeleteFunc(slices.Clone(all), func(v verdict) bool { return v.Handoff == nil || v.Subject.IsMergeGroup() })
 	byAgent := map[string]record{}
-	for _, v := range firstOfEach(all, func(v verdict) any { return [4]any{v.Number, v.Agent(), v.Handoff.ID, v.Commit} }) {
+	handoffAtCommit := func(v verdict) any { return [4]any{v.Subject, v.Agent(), v.Handoff.ID, v.Commit} }
+	for _, v := range firstOfEach(all, handoffAtCommit) {
 		r := byAgent[v.Agent()]
 		r.Agent = v.Agent()
 		r.add(v)

@@ -14,7 +14,10 @@ import (
 )
 
 // Each repository costs one request to GitHub, so a page asks about askedPerPage of them, askedAtOnce at a time.
-const askedPerPage, askedAtOnce = 50, 8
+const (
+	askedPerPage = 50
+	askedAtOnce  = 8
+)
 
 type homeView struct {
 	Login        string
@@ -29,7 +32,7 @@ type listed struct {
 }
 
 func (s *site) serveHome(w http.ResponseWriter, r *http.Request, visitor *signin.Visitor) {
-	known, err := s.Store.Repositories(r.Context())
+	known, err := s.DB.Pulls.Repositories(r.Context())
 	if err != nil {
 		s.unavailable(w, r, err)
 		return
@@ -37,8 +40,10 @@ func (s *site) serveHome(w http.ResponseWriter, r *http.Request, visitor *signin
 	view := homeView{Login: visitor.Login}
 	from, _ := strconv.Atoi(r.URL.Query().Get("from")) // anything else is the first page
 	from = min(max(from, 0), len(known))
-	if known = known[from:]; len(known) > askedPerPage {
-		known, view.Next = known[:askedPerPage], from+askedPerPage
+	known = known[from:]
+	if len(known) > askedPerPage {
+		known = known[:askedPerPage]
+		view.Next = from + askedPerPage
 	}
 	if view.Repositories, err = s.readable(r.Context(), visitor, known); err != nil {
 		s.unavailable(w, r, err)

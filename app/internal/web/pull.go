@@ -2,6 +2,7 @@ package web
 
 import (
 	"cmp"
+	"context"
 	"net/http"
 	"slices"
 	"strconv"
@@ -16,7 +17,7 @@ import (
 type pullView struct {
 	visit
 	store.Report
-	Number int
+	Subject store.Subject
 	// Version is the report's, and Judged is false until there is one.
 	Version string
 	Judged  bool
@@ -24,8 +25,18 @@ type pullView struct {
 }
 
 func (v visit) key(r *http.Request) (store.Key, bool) {
+	if commit := r.PathValue("commit"); commit != "" {
+		return store.Key{Repository: v.stored, Subject: store.MergeGroup(commit)}, true
+	}
+	// The first release gave a merge group's page a negative number. PullRequest reads that too.
 	number, err := strconv.Atoi(r.PathValue("number"))
-	return store.Key{Repository: v.stored, Number: number}, err == nil && number != 0
+	return store.Key{Repository: v.stored, Subject: store.PullRequest(number)}, err == nil && number != 0
+}
+
+// reportVersion changes whenever the pull request's report does. It is empty if there is none.
+func (s *site) reportVersion(ctx context.Context, key store.Key) (string, error) {
+	pull, err := s.DB.Pulls.Get(ctx, key)
+	return pull.ReportHash, store.IgnoreNotFound(err)
 }
 
 func (s *site) servePull(w http.ResponseWriter, r *http.Request, v visit) (err error) {
@@ -34,20 +45,22 @@ func (s *site) servePull(w http.ResponseWriter, r *http.Request, v visit) (err e
 		notFound(w)
 		return nil
 	}
-	view := pullView{visit: v, Number: key.Number}
-	// The version is read first: a report saved in between then costs a reload, and is not missed.
-	if view.Version, err = s.Store.ReportVersion(r.Context(), key); unlessAbsent(err) != nil {
+	view := pullView{visit: v, Subject: key.Subject}
+	// The version is read first. A report that is saved in between then causes a reload, and is not missed.
+	if view.Version, err = s.reportVersion(r.Context(), key); err != nil {
 		return err
 	}
-	if view.Report, err = s.Store.Report(r.Context(), key); unlessAbsent(err) != nil {
+	view.Report, err = s.DB.Reports.Get(r.Context(), key)
+	if store.IgnoreNotFound(err) != nil {
 		return err
 	}
-	if view.Judged = err == nil; view.Running() {
-		pieces, err := s.Store.LiveLogs(r.Context(), key, nil)
+	view.Judged = err == nil
+	if view.Running() {
+		pieces, err := s.DB.LiveLogs.After(r.Context(), key, nil)
 		if err != nil {
 			return err
 		}
-		view.Live = gather(pieces)
+		view.Live = joinPieces(pieces)
 	}
 	s.pull.Write(w, http.StatusOK, view)
 	return nil
@@ -109,7 +122,8 @@ func (p pullView) Next() (steps []string) {
 	case v.ReportOnly:
 		steps = append(steps, "The policy has `mode: report`, so the merge is not blocked.")
 	case len(p.Approvable) > 0 && !v.AwaitsPermit:
-		steps = append(steps, "To accept what needs review, a maintainer comments `/handoff approve "+strings.Join(p.Approvable, " ")+"`")
+		approve := "`/handoff approve " + strings.Join(p.Approvable, " ") + "`"
+		steps = append(steps, "To accept what needs review, a maintainer comments "+approve)
 	}
 	return steps
 }
@@ -134,7 +148,8 @@ func (p pullView) Authority() (sources []source) {
 	for _, rule := range p.Verdict.Rules {
 		i := slices.IndexFunc(sources, func(s source) bool { return s.Name == rule.Source })
 		if i < 0 {
-			i, sources = len(sources), append(sources, source{Name: rule.Source})
+			i = len(sources)
+			sources = append(sources, source{Name: rule.Source})
 		}
 		sources[i].Rules = append(sources[i].Rules, rule)
 	}

@@ -13,24 +13,27 @@ import (
 )
 
 // The figures rest on the latest verdictsCounted verdicts, of which verdictsListed are shown.
-const verdictsCounted, verdictsListed = 500, 30
+const (
+	verdictsCounted = 500
+	verdictsListed  = 30
+)
 
-// A verdict is a stored receipt, read. A merge group's Number is negative.
+// A verdict is a stored receipt, read.
 type verdict struct {
 	receipt.Receipt
-	Number int
+	Subject store.Subject
 }
 
 func (s *site) verdicts(ctx context.Context, repo store.Repository, limit int) ([]verdict, error) {
-	stored, err := s.Store.RecentReceipts(ctx, repo, limit)
+	stored, err := s.DB.Receipts.Recent(ctx, repo, limit)
 	if err != nil {
 		return nil, err
 	}
 	all := make([]verdict, len(stored))
 	for i, one := range stored {
-		all[i].Number = one.Number
+		all[i].Subject = one.Subject
 		if all[i].Receipt, err = receipt.Read(one.Envelope); err != nil {
-			return nil, fmt.Errorf("read a verdict on #%d: %w", one.Number, err)
+			return nil, fmt.Errorf("read a verdict on %s: %w", one.Subject, err)
 		}
 	}
 	return all, nil
@@ -40,10 +43,10 @@ func (v verdict) ReportOnly() bool { return v.Policy.Mode == "report" }
 
 func (v verdict) Status() status { return statusOf(v.Outcome, v.ReportOnly()) }
 
-// Subject says what the work was, in its author's words.
-func (v verdict) Subject() string {
+// Summary says what the work was, in its author's words.
+func (v verdict) Summary() string {
 	switch {
-	case v.Number < 0:
+	case v.Subject.IsMergeGroup():
 		return "Merge group"
 	case v.Handoff != nil && v.Handoff.Said != nil:
 		return cmp.Or(v.Handoff.Said.Brief, v.Handoff.Said.Objective, v.Branch)
@@ -60,7 +63,9 @@ func (v verdict) Agent() string {
 }
 
 func (v verdict) Blocking() []receipt.Finding {
-	return slices.DeleteFunc(slices.Clone(v.Findings), func(f receipt.Finding) bool { return f.Level == checks.LevelNotice || f.LiftedBy != "" })
+	return slices.DeleteFunc(slices.Clone(v.Findings), func(f receipt.Finding) bool {
+		return f.Level == checks.LevelNotice || f.LiftedBy != ""
+	})
 }
 
 type repositoryView struct {
@@ -98,31 +103,35 @@ func summarise(all []verdict) (view repositoryView) {
 	view.ReportOnly = len(all) > 0 && all[0].ReportOnly()
 	view.Agents, view.Total = records(all)
 	// An approval or a recheck replaces the verdict on a commit.
-	view.Recent = firstOfEach(all, func(v verdict) any { return [2]any{v.Number, v.Commit} })
+	view.Recent = firstOfEach(all, func(v verdict) any { return [2]any{v.Subject, v.Commit} })
 	view.Recent = view.Recent[:min(len(view.Recent), verdictsListed)]
 
-	stopped, causes := map[int]bool{}, map[string][]int{}
+	stopped := map[int]bool{}
+	causes := map[string][]int{}
 	for _, v := range all {
 		// What was blocked and what only would have been are not added up.
-		if v.Number < 0 || v.ReportOnly() != view.ReportOnly {
+		if v.Subject.IsMergeGroup() || v.ReportOnly() != view.ReportOnly {
 			continue
 		}
-		stopped[v.Number] = stopped[v.Number] || v.Outcome != checks.Pass
+		stopped[v.PullRequest] = stopped[v.PullRequest] || v.Outcome != checks.Pass
 		for _, f := range v.Blocking() {
-			if !slices.Contains(causes[f.Code], v.Number) {
-				causes[f.Code] = append(causes[f.Code], v.Number)
+			if !slices.Contains(causes[f.Code], v.PullRequest) {
+				causes[f.Code] = append(causes[f.Code], v.PullRequest)
 			}
 		}
 	}
 	for _, was := range stopped {
-		if view.Pulls++; was {
+		view.Pulls++
+		if was {
 			view.Stopped++
 		}
 	}
 	for code, pulls := range causes {
 		view.Causes = append(view.Causes, cause{code, pulls})
 	}
-	slices.SortFunc(view.Causes, func(a, b cause) int { return cmp.Or(len(b.Pulls)-len(a.Pulls), cmp.Compare(a.Code, b.Code)) })
+	slices.SortFunc(view.Causes, func(a, b cause) int {
+		return cmp.Or(len(b.Pulls)-len(a.Pulls), cmp.Compare(a.Code, b.Code))
+	})
 	return view
 }
 
@@ -130,7 +139,8 @@ func firstOfEach(all []verdict, key func(verdict) any) (kept []verdict) {
 	seen := map[any]bool{}
 	for _, v := range all {
 		if k := key(v); !seen[k] {
-			seen[k], kept = true, append(kept, v)
+			seen[k] = true
+			kept = append(kept, v)
 		}
 	}
 	return kept

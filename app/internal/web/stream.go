@@ -12,7 +12,8 @@ import (
 
 const (
 	// The store is polled, since the run may be on another machine: often while output comes, else seldom.
-	busyPoll, idlePoll = 250 * time.Millisecond, 2 * time.Second
+	busyPoll = 250 * time.Millisecond
+	idlePoll = 2 * time.Second
 	// accessPoll is how often GitHub is asked whether the visitor can still read the repository.
 	accessPoll = 30 * time.Second
 	// streamLife makes the browser come back now and then, and show its session again.
@@ -37,15 +38,16 @@ func (p pens) paint(piece store.LogPiece) *liveLog {
 	if piece.Dir != "" {
 		log.Note = "in " + piece.Dir + " " + piece.Purpose
 	}
-	if log.Start = piece.Text == "" || p[log.ID] == nil; log.Start {
+	log.Start = piece.Text == "" || p[log.ID] == nil
+	if log.Start {
 		p[log.ID] = &pen{}
 	}
 	log.Spans = p[log.ID].paint(piece.Text)
 	return log
 }
 
-// gather joins pieces into one log for each step.
-func gather(pieces []store.LogPiece) (logs []*liveLog) {
+// joinPieces joins pieces into one log for each step.
+func joinPieces(pieces []store.LogPiece) (logs []*liveLog) {
 	painter := pens{}
 	for _, piece := range pieces {
 		if log := painter.paint(piece); log.Start {
@@ -71,31 +73,34 @@ func (s *site) serveEvents(w http.ResponseWriter, r *http.Request, v visit) erro
 	w.Header().Set("X-Accel-Buffering", "no") // or nginx holds the events back
 	ctx, cancel := context.WithTimeout(r.Context(), streamLife)
 	defer cancel()
-	if err := s.follow(ctx, stream{w}, v, key, r.URL.Query().Get("version")); err != nil && ctx.Err() == nil {
-		s.Log.Warn("live log interrupted", "repository", v.Repo.String(), "pull", key.Number, "error", err)
+	if err := s.sendEvents(ctx, stream{w}, v, key, r.URL.Query().Get("version")); err != nil && ctx.Err() == nil {
+		s.Log.Warn("live log interrupted", "repository", v.Repo.String(), "pull", key.Subject.Number(), "error", err)
 	}
 	return nil
 }
 
-func (s *site) follow(ctx context.Context, out stream, v visit, key store.Key, shown string) error {
+func (s *site) sendEvents(ctx context.Context, out stream, v visit, key store.Key, shown string) error {
 	access := time.NewTicker(accessPoll)
 	defer access.Stop()
-	seen, painter, pause := map[int64]int64{}, pens{}, busyPoll
+	seen := map[int64]int64{}
+	painter := pens{}
+	pause := busyPoll
 	for open := out.send("alive", nil); open; pause = min(pause+pause/8, idlePoll) {
-		version, err := s.Store.ReportVersion(ctx, key)
-		if unlessAbsent(err) != nil {
+		version, err := s.reportVersion(ctx, key)
+		if err != nil {
 			return err
 		}
 		if version != shown {
 			out.send("changed", nil)
 			return nil
 		}
-		pieces, err := s.Store.LiveLogs(ctx, key, seen)
+		pieces, err := s.DB.LiveLogs.After(ctx, key, seen)
 		if err != nil {
 			return err
 		}
 		for _, piece := range pieces {
-			seen[piece.Job], pause = piece.Position, busyPoll
+			seen[piece.Job] = piece.Position
+			pause = busyPoll
 			open = open && out.send("log", painter.paint(piece))
 		}
 		select {
@@ -110,8 +115,8 @@ func (s *site) follow(ctx context.Context, out stream, v visit, key store.Key, s
 				return err
 			}
 			// The first pull request of a repository gives it its record only after the stream began.
-			stored, err := s.Store.RepositoryByID(ctx, repo.ID)
-			if unlessAbsent(err) != nil {
+			stored, err := s.DB.Pulls.RepositoryByID(ctx, repo.ID)
+			if store.IgnoreNotFound(err) != nil {
 				return err
 			}
 			if !readable || stored != v.stored {

@@ -3,7 +3,6 @@ package web
 
 import (
 	"embed"
-	"errors"
 	"log/slog"
 	"net/http"
 
@@ -18,9 +17,9 @@ var templates embed.FS
 
 // Options are what the pages need.
 type Options struct {
-	Store *store.Store
-	Door  *signin.Door
-	Log   *slog.Logger
+	DB   *store.DB
+	Auth *signin.Door
+	Log  *slog.Logger
 	// Stopping ends the streams when it is closed, so that they do not hold up a shutdown.
 	Stopping <-chan struct{}
 }
@@ -32,12 +31,19 @@ type site struct {
 
 // Routes adds the pages and their assets to mux.
 func Routes(mux *http.ServeMux, options Options) {
-	s := &site{Options: options, home: read("home.html"), repository: read("repository.html"), pull: read("pull*.html")}
+	s := &site{
+		Options:    options,
+		home:       read("home.html"),
+		repository: read("repository.html"),
+		pull:       read("pull*.html"),
+	}
 	mux.Handle("GET /assets/", page.Assets())
-	mux.Handle("GET /{$}", s.Door.Require(s.serveHome))
+	mux.Handle("GET /{$}", s.Auth.Require(s.serveHome))
 	mux.Handle("GET /r/{owner}/{name}", s.forReaders(s.serveRepository))
-	mux.Handle("GET /r/{owner}/{name}/pull/{number}", s.forReaders(s.servePull))
-	mux.Handle("GET /r/{owner}/{name}/pull/{number}/events", s.forReaders(s.serveEvents))
+	for _, subject := range []string{"pull/{number}", "merge-group/{commit}"} {
+		mux.Handle("GET /r/{owner}/{name}/"+subject, s.forReaders(s.servePull))
+		mux.Handle("GET /r/{owner}/{name}/"+subject+"/events", s.forReaders(s.serveEvents))
+	}
 }
 
 func read(pattern string) *page.Page {
@@ -57,7 +63,7 @@ func (v visit) Path() string { return "/r/" + v.Repo.String() }
 
 // forReaders asks GitHub before the store, so that a stranger learns nothing of what is stored.
 func (s *site) forReaders(serve func(http.ResponseWriter, *http.Request, visit) error) http.Handler {
-	return s.Door.Require(func(w http.ResponseWriter, r *http.Request, visitor *signin.Visitor) {
+	return s.Auth.Require(func(w http.ResponseWriter, r *http.Request, visitor *signin.Visitor) {
 		repo, readable, err := visitor.Repository(r.Context(), r.PathValue("owner"), r.PathValue("name"))
 		if err != nil {
 			s.unavailable(w, r, err)
@@ -67,8 +73,8 @@ func (s *site) forReaders(serve func(http.ResponseWriter, *http.Request, visit) 
 			notFound(w)
 			return
 		}
-		stored, err := s.Store.RepositoryByID(r.Context(), repo.ID)
-		if unlessAbsent(err) == nil {
+		stored, err := s.DB.Pulls.RepositoryByID(r.Context(), repo.ID)
+		if store.IgnoreNotFound(err) == nil {
 			err = serve(w, r, visit{visitor, repo, stored})
 		}
 		if err != nil {
@@ -77,20 +83,15 @@ func (s *site) forReaders(serve func(http.ResponseWriter, *http.Request, visit) 
 	})
 }
 
-func unlessAbsent(err error) error {
-	if errors.Is(err, store.ErrNotFound) {
-		return nil
-	}
-	return err
-}
-
 func notFound(w http.ResponseWriter) {
-	page.Problem(w, http.StatusNotFound, "Not found", "There is no such page, or your GitHub account cannot read its repository.")
+	page.Problem(w, http.StatusNotFound, "Not found",
+		"There is no such page, or your GitHub account cannot read its repository.")
 }
 
 func (s *site) unavailable(w http.ResponseWriter, r *http.Request, err error) {
 	if r.Context().Err() == nil {
-		s.Log.Error("page not served", "path", r.URL.Path, "error", err)
+		s.Log.Error("could not serve a page", "path", r.URL.Path, "error", err)
 	}
-	page.Problem(w, http.StatusServiceUnavailable, "This page is not available right now", "GitHub or the database did not answer. Try again in a moment; the server's log has the cause.")
+	page.Problem(w, http.StatusServiceUnavailable, "This page is not available right now",
+		"GitHub or the database did not answer. Try again in a moment; the server's log has the cause.")
 }

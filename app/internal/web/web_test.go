@@ -34,7 +34,7 @@ func TestPaint(t *testing.T) {
 }
 
 func TestColourOutlastsAPieceButNotAStep(t *testing.T) {
-	logs := gather([]store.LogPiece{{}, {Text: "\x1b[31ma\n"}, {Text: "b\n"}, {Step: 1}, {Step: 1, Text: "c\n"}})
+	logs := joinPieces([]store.LogPiece{{}, {Text: "\x1b[31ma\n"}, {Text: "b\n"}, {Step: 1}, {Step: 1, Text: "c\n"}})
 	if len(logs) != 2 || !slices.Equal(logs[0].Spans, []span{{"ink1", "a\n"}, {"ink1", "b\n"}}) || !slices.Equal(logs[1].Spans, []span{{"", "c\n"}}) {
 		t.Errorf("got %d logs, the first %v", len(logs), logs[0])
 	}
@@ -119,7 +119,7 @@ func TestPullPageShowsEachKindOfVerdict(t *testing.T) {
 			Said: &comments.Handoff{Objective: planted, Omitted: texts, Artifacts: references, Decisions: []comments.Decision{{Decision: planted, Reason: planted}}}}}},
 	} {
 		response := httptest.NewRecorder()
-		read("pull*.html").Write(response, http.StatusOK, pullView{visit: visit{Visitor: &signin.Visitor{}}, Number: -1, Judged: true, Report: store.Report{Verdict: v}})
+		read("pull*.html").Write(response, http.StatusOK, pullView{visit: visit{Visitor: &signin.Visitor{}}, Subject: store.MergeGroup("abc"), Judged: true, Report: store.Report{Verdict: v}})
 		if body := response.Body.String(); !strings.Contains(body, want) || strings.Contains(body, planted) {
 			t.Errorf("the page lacks %q, or has markup:\n%s", want, body)
 		}

@@ -2,78 +2,51 @@ package brief
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/handoff-gate/handoff/checks"
-	"github.com/handoff-gate/handoff/comments"
 	"github.com/handoff-gate/handoff/config"
 	"github.com/handoff-gate/handoff/internal/gather"
 	"github.com/handoff-gate/handoff/internal/github"
 	"github.com/handoff-gate/handoff/internal/receipt"
 )
 
-// readPolicy looks where the App does. It reports false if the defaults only stand in for the real one.
-func (s *state) readPolicy(ctx context.Context) (config.Policy, bool, error) {
-	for _, repo := range []string{s.pull.Repo.Name, config.OwnerRepository} {
-		file, err := s.pull.Client.DefaultBranchFile(ctx, repo, config.PolicyPath)
-		if github.Unavailable(err) {
-			return config.DefaultPolicy(), repo == config.OwnerRepository, nil
-		}
-		if err != nil {
-			return config.Policy{}, false, err
-		}
-		if file != nil {
-			policy, broken := gather.ReadPolicy([]byte(file.Content))
-			return policy, broken == nil && file.Regular && len(file.Content) == file.Size, nil
-		}
+// readPolicy reports false if the defaults only stand in for a policy that is invalid or hidden from the user.
+func (s *state) readPolicy(ctx context.Context) (policy config.Policy, known bool, err error) {
+	file, err := gather.FindPolicy(ctx, s.pull.Client.DefaultBranchFile, s.pull.Repo.Name)
+	if github.Unavailable(err) {
+		return config.DefaultPolicy(), file.Source == gather.OwnersPolicy, nil
 	}
-	return config.DefaultPolicy(), true, nil
+	policy, broken := file.Parse()
+	return policy, broken == nil, err
 }
 
-// readThread returns the handoffs that the App would count, as they stand now.
-func (s *state) readThread(ctx context.Context, policy config.Policy, conversation []github.Comment) ([]checks.Revision, error) {
-	var thread []checks.Revision
-	permitted := map[int64]bool{s.pull.Description.Author.ID: true}
-	for _, text := range append([]github.Comment{s.pull.Description}, conversation...) {
-		revision, found := gather.ReadRevision(text.Body)
-		// In conversation, "the tests pass" is a remark: a comment must report a check to replace the handoff.
-		if !found || text.ID != 0 && revision.Form == comments.FormReport && revision.Handoff != nil && len(revision.Handoff.Verification) == 0 {
-			continue
+// readThread returns the handoffs that the App would count, as they are now.
+func (s *state) readThread(ctx context.Context, policy config.Policy, comments []github.Comment) ([]checks.Revision, error) {
+	access := gather.NewAccess(s.pull.Client)
+	author := gather.Account(s.pull.Description.Author)
+	mayHandOff := func(ctx context.Context, sender checks.Account) (bool, error) {
+		if s.receiptLists(sender) {
+			return true, nil
 		}
-		revision.Sender = checks.Account{ID: text.Author.ID, Login: text.Author.Login}
-		if _, asked := permitted[text.Author.ID]; !asked {
-			may, err := s.mayHandOff(ctx, policy, text.Author)
-			if err != nil {
-				return nil, err
-			}
-			permitted[text.Author.ID] = may
+		permitted, err := access.MayHandOff(ctx, policy, author, sender)
+		if !github.Unavailable(err) {
+			return permitted, err
 		}
-		if !permitted[text.Author.ID] {
-			continue
+		// GitHub shows roles only to those who can push. A bot never has one.
+		isBot := github.Account{Login: sender.Login}.IsBot()
+		if !isBot && !slices.Contains(s.unchecked, sender.Login) {
+			s.unchecked = append(s.unchecked, sender.Login)
 		}
-		revision.Place, revision.At, revision.URL, revision.Source = text.ID, text.UpdatedAt.Unix(), text.URL, "the description"
-		if text.ID != 0 {
-			revision.Source = fmt.Sprintf("a comment by `%s`", text.Author.Login)
-		}
-		thread = append(thread, revision)
+		return false, nil
 	}
-	return thread, nil
+	thread := gather.Thread{History: &gather.MemoryHistory{}, MayHandOff: mayHandOff}
+	return thread.Read(ctx, append([]github.Comment{s.pull.Description}, comments...), nil)
 }
 
-func (s *state) mayHandOff(ctx context.Context, policy config.Policy, sender github.Account) (bool, error) {
-	if checks.IsAgentAccount(policy, checks.Account{ID: sender.ID, Login: sender.Login}) ||
-		s.receipt != nil && slices.ContainsFunc(s.receipt.Chain, func(l receipt.Link) bool { return strings.EqualFold(l.Sender, sender.Login) }) {
-		return true, nil
-	}
-	if sender.IsBot() {
-		return false, nil
-	}
-	role, err := s.pull.Client.Role(ctx, sender.Login)
-	if github.Unavailable(err) { // GitHub tells only those who can push
-		s.unchecked = append(s.unchecked, sender.Login)
-		return false, nil
-	}
-	return role >= github.Writer, err
+// receiptLists reports whether the App has counted a handoff by this sender.
+func (s *state) receiptLists(sender checks.Account) bool {
+	isBySender := func(link receipt.Link) bool { return strings.EqualFold(link.Sender, sender.Login) }
+	return s.receipt != nil && slices.ContainsFunc(s.receipt.Chain, isBySender)
 }

@@ -1,0 +1,127 @@
+// Package execute is the run job. It fetches a run's commits and has the runner carry it out.
+// It writes nothing to GitHub.
+package execute
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"slices"
+	"time"
+
+	"github.com/handoff-gate/handoff/app/internal/datadir"
+	"github.com/handoff-gate/handoff/app/internal/metrics"
+	"github.com/handoff-gate/handoff/app/internal/store"
+	"github.com/handoff-gate/handoff/checks"
+	"github.com/handoff-gate/handoff/config"
+	"github.com/handoff-gate/handoff/internal/gather"
+	"github.com/handoff-gate/handoff/internal/git"
+	"github.com/handoff-gate/handoff/internal/github"
+	"github.com/handoff-gate/handoff/internal/runner"
+)
+
+// defaultBranchRef is where a mirror keeps the tip of the default branch.
+const defaultBranchRef = "refs/handoff/default"
+
+// An Executor carries out runs on this machine.
+type Executor struct {
+	Limits  config.Limits
+	Dir     datadir.Dir
+	Mirrors *datadir.Mirrors
+	GitHub  *github.App
+	Runner  *runner.Runner
+	Metrics *metrics.Metrics
+	Log     *slog.Logger
+}
+
+// A job is one run in progress.
+type job struct {
+	*Executor
+	pull  *store.Pull
+	fetch gather.Fetcher
+	repo  *git.Repo
+}
+
+// Run carries out one run. After an error, the queue tries it again.
+func (e *Executor) Run(ctx context.Context, pull *store.Pull, run checks.Run, log func(store.LogPiece)) (store.RunOutput, error) {
+	if e.Dir.IsFull() {
+		return store.RunOutput{}, datadir.ErrFull
+	}
+	j := &job{Executor: e, pull: pull, fetch: e.Mirrors.Fetcher(pull.Installation, pull.Repo, pull.CloneURL)}
+	if err := j.fetchCommits(ctx, run); err != nil {
+		return store.RunOutput{}, err
+	}
+	// It may have been queued under other limits, before a restart.
+	run.Sandbox, _ = e.Limits.Apply(run.Sandbox)
+	submodules := &submodules{job: j, remotes: map[string]github.Remote{}}
+	source := runner.Source{
+		Repo:       j.repo,
+		Cache:      datadir.CacheName(pull.Repository),
+		Trusted:    j.defaultBranchCommit,
+		Submodules: submodules.opener(pull.CloneURL),
+		Live: func(i int, text string) {
+			step := run.Steps[i]
+			log(store.LogPiece{Step: i, Script: step.Script, Dir: step.Dir, Purpose: purpose(run, pull.Head()), Text: text})
+		},
+	}
+	pull.Logger(e.Log).Debug("run started", "commit", run.Commit, "attempt", run.Attempt)
+	started := time.Now()
+	results, err := e.Runner.Run(ctx, source, run)
+	output := store.RunOutput{Results: results, Toolchains: e.Runner.Toolchains()}
+	if err == nil && !output.Passed() && e.Dir.IsFull() {
+		err = datadir.ErrFull // the failure may be ours
+	}
+	e.Metrics.CountRun(resultLabel(output, err), time.Since(started))
+	return output, err
+}
+
+// fetchCommits is needed because another machine may have read the pull request.
+func (j *job) fetchCommits(ctx context.Context, run checks.Run) (err error) {
+	// The head comes first, since it brings the merge base with it.
+	if _, err := j.fetch(ctx, cmp.Or(j.pull.Head(), run.Commit)); err != nil {
+		return err
+	}
+	j.repo, err = j.fetch(ctx, run.Commit, cmp.Or(run.Graft.From, run.Commit))
+	return err
+}
+
+// defaultBranchCommit finds the commit whose code may fill the cache. The author chooses the base, so that will not do.
+func (j *job) defaultBranchCommit(ctx context.Context) (string, error) {
+	if commit, err := j.repo.Resolve(ctx, defaultBranchRef); err == nil && commit == j.pull.BaseTip {
+		return commit, nil
+	}
+	if _, err := j.fetch(ctx, "HEAD"); err != nil {
+		j.pull.Logger(j.Log).Warn("running without a cache", "error", err)
+		return "", err
+	}
+	return j.repo.Resolve(ctx, defaultBranchRef)
+}
+
+// purpose says why a run is made. It is empty for a first try at the head.
+func purpose(run checks.Run, head string) string {
+	switch {
+	case len(run.Graft.Paths) > 0 && run.Commit == head:
+		return "with the base's tests"
+	case len(run.Graft.Paths) > 0:
+		return "on the base, with the new tests"
+	case run.Commit != head:
+		return "on the base"
+	case run.Attempt > 0:
+		return "retry"
+	}
+	return ""
+}
+
+func resultLabel(output store.RunOutput, err error) string {
+	switch {
+	case err != nil:
+		return "interrupted"
+	case len(output.Results) == 0:
+		return "warmed"
+	case slices.ContainsFunc(output.Results, func(r checks.Result) bool { return r.Trouble != "" }):
+		return "trouble"
+	case !output.Passed():
+		return "failed"
+	}
+	return "passed"
+}

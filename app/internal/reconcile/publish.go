@@ -1,0 +1,135 @@
+package reconcile
+
+import (
+	"context"
+	"errors"
+	"net/http"
+
+	"github.com/handoff-gate/handoff/app/internal/queue"
+	"github.com/handoff-gate/handoff/checks"
+	"github.com/handoff-gate/handoff/internal/digest"
+	"github.com/handoff-gate/handoff/internal/github"
+	"github.com/handoff-gate/handoff/internal/publish"
+	"github.com/handoff-gate/handoff/internal/runner"
+)
+
+// errOutdated ends a reconcile whose evidence is no longer the newest. Another reconcile follows.
+var errOutdated = errors.New("the pull request changed while it was evaluated")
+
+// publish shows a verdict, unless a newer event has made it doubtful.
+func (e *evaluation) publish(ctx context.Context, verdict checks.Verdict) error {
+	err := e.writeVerdict(ctx, verdict)
+	if errors.Is(err, errOutdated) {
+		return e.Queue.Reconcile(ctx, queue.Request{Key: e.pull.Key})
+	}
+	return err
+}
+
+func (e *evaluation) writeVerdict(ctx context.Context, verdict checks.Verdict) (err error) {
+	pull := e.pull
+	signed := e.receiptOf(verdict)
+	alreadyShown := pull.Gate.Concluded() && pull.ReceiptHash == digest.Of(signed)
+	isNewConclusion := verdict.Outcome != checks.Running && !alreadyShown && !verdict.Group
+	if isNewConclusion {
+		if err := e.requireCurrent(ctx); err != nil {
+			return err
+		}
+	}
+	pull.Exempt = verdict.Exempt
+	pull.Suites = verdict.Suites
+	pull.Permitted = verdict.PermittedBy != ""
+	unenforced := !verdict.Group && e.isUnenforced(ctx)
+	writes := e.plan(verdict, unenforced)
+	if writes.Gate.Concluded() {
+		writes.Gate.Text, err = e.storeReceipt(ctx, verdict, signed)
+	} else {
+		err = e.checkRuns.SetGate(ctx, writes.Gate) // an old conclusion goes before anything else changes
+	}
+	if err != nil {
+		return err
+	}
+	if err := e.storeReport(ctx, verdict, unenforced); err != nil {
+		return err
+	}
+	publisher := e.publisher()
+	publisher.SetGate = func(ctx context.Context, gate publish.Gate) error {
+		// A restriction may have arrived during the writes before this one.
+		if isNewConclusion && gate.Passes() {
+			if err := e.requireNoNews(ctx); err != nil {
+				return err
+			}
+		}
+		return e.checkRuns.SetGate(ctx, gate)
+	}
+	applied, err := publisher.Apply(ctx, writes)
+	for _, key := range applied.Answered {
+		pull.MarkSent(key)
+	}
+	if applied.Notified {
+		pull.Notified = append(pull.Notified, writes.Notification.Key)
+	}
+	return errors.Join(err, e.unlessLocked(applied.ConversationErr), e.save(ctx))
+}
+
+// publishAfterMerge updates only the comment and the page. Nothing runs after a merge.
+func (e *evaluation) publishAfterMerge(ctx context.Context) error {
+	verdict, err := e.evaluate(ctx, runner.NoRuns)
+	if err != nil {
+		return err
+	}
+	commentErr := e.publisher().WriteReport(ctx, e.plan(verdict, false).Report)
+	return errors.Join(commentErr, e.storeReport(ctx, verdict, false), e.save(ctx))
+}
+
+func (e *evaluation) plan(verdict checks.Verdict, unenforced bool) publish.Writes {
+	return publish.Plan(publish.Input{
+		Verdict:    verdict,
+		Evidence:   e.evidence,
+		Pull:       e.live,
+		PageURL:    e.checkRuns.PageURL,
+		Unenforced: unenforced,
+		LastGate:   e.pull.Gate,
+		Requests:   e.requests,
+		Answers:    e.pull.Answers,
+		Notified:   e.pull.Notified,
+	})
+}
+
+func (e *evaluation) publisher() publish.Publisher {
+	return publish.Publisher{Client: e.client, Number: e.live.Number, SetReruns: e.checkRuns.SetReruns}
+}
+
+// requireCurrent reads the pull request again, so that an old result never replaces a newer one.
+func (e *evaluation) requireCurrent(ctx context.Context) error {
+	now, err := e.client.Pull(ctx, e.live.Number)
+	if err != nil {
+		return err
+	}
+	if now.Head != e.live.Head || now.BaseBranch != e.live.BaseBranch {
+		return errOutdated
+	}
+	return e.requireNoNews(ctx)
+}
+
+// requireNoNews fails if a webhook that may change the verdict has been acknowledged since this job began.
+func (e *evaluation) requireNoNews(ctx context.Context) error {
+	if _, err := e.FlushWebhooks(ctx); err != nil {
+		return err
+	}
+	newer, err := e.DB.Notes.AnyAfter(ctx, e.pull.Key, e.pull.Schedule.Requests)
+	if newer {
+		return errOutdated
+	}
+	return err
+}
+
+// unlessLocked drops the error of a conversation that GitHub keeps refusing to write to.
+func (e *evaluation) unlessLocked(err error) error {
+	status := github.Status(err)
+	refused := status == http.StatusForbidden || status == http.StatusUnprocessableEntity
+	if refused && e.pull.Schedule.Failures >= maxRefusals {
+		e.log.Warn("GitHub refuses our comment; the conversation may be locked", "error", err)
+		return nil
+	}
+	return err
+}

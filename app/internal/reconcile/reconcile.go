@@ -1,0 +1,228 @@
+// Package reconcile is the job that brings one pull request's verdict up to date: it gathers
+// the evidence, evaluates it, and publishes the verdict. It is the only writer to GitHub.
+package reconcile
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"math"
+	"net/http"
+	"time"
+
+	"github.com/handoff-gate/handoff/app/internal/checkruns"
+	"github.com/handoff-gate/handoff/app/internal/datadir"
+	"github.com/handoff-gate/handoff/app/internal/metrics"
+	"github.com/handoff-gate/handoff/app/internal/queue"
+	"github.com/handoff-gate/handoff/app/internal/store"
+	"github.com/handoff-gate/handoff/checks"
+	"github.com/handoff-gate/handoff/config"
+	"github.com/handoff-gate/handoff/internal/gather"
+	"github.com/handoff-gate/handoff/internal/github"
+	"github.com/handoff-gate/handoff/internal/receipt"
+)
+
+const (
+	// maxRefusals is how often GitHub must refuse a request before we stop trying.
+	maxRefusals = 8
+	// maxGitFailures is how often git may fail before the gate says so.
+	maxGitFailures = 3
+	// watchAfterMerge is how long deployments and releases still matter to a merged pull request.
+	watchAfterMerge = 7 * 24 * time.Hour
+)
+
+// A Reconciler has what all reconciles share.
+type Reconciler struct {
+	Settings    config.Settings
+	DB          *store.DB
+	Queue       *queue.Queue
+	GitHub      *github.App
+	Mirrors     *datadir.Mirrors
+	Reader      gather.Reader
+	BranchRules BranchRules
+	ReceiptKey  receipt.Key
+	Metrics     *metrics.Metrics
+	Log         *slog.Logger
+	// Toolchains identifies the environment that runs get on this machine.
+	Toolchains func() string
+	// FlushWebhooks applies the webhooks that have been acknowledged.
+	FlushWebhooks func(context.Context) (int, error)
+}
+
+// A job is one reconcile of one pull request.
+type job struct {
+	*Reconciler
+	// pull is what we remember, and notes are what webhooks have said since the last reconcile.
+	pull  *store.Pull
+	notes []store.Note
+
+	client    *github.Client
+	access    *gather.Access
+	checkRuns *checkruns.Writer
+	log       *slog.Logger
+}
+
+// Reconcile serves one job. After an error, the queue tries it again.
+func (r *Reconciler) Reconcile(ctx context.Context, pull *store.Pull, notes []store.Note) error {
+	if !r.Settings.Serves(pull.Repo.Owner) {
+		return nil
+	}
+	j := r.newJob(pull, notes)
+	reconcile := j.reconcilePull
+	if pull.Subject.IsMergeGroup() {
+		reconcile = j.reconcileGroup
+	}
+	err := reconcile(ctx)
+	switch github.Status(err) {
+	case http.StatusUnauthorized:
+		j.client.ForgetTokens()
+	case http.StatusNotFound, http.StatusGone:
+		if pull.Schedule.Failures >= maxRefusals {
+			j.log.Warn("giving up on a pull request that GitHub no longer shows", "error", err)
+			pull.Close()
+			return errors.Join(r.Queue.CancelRuns(ctx, pull.Key), j.save(ctx))
+		}
+	}
+	return err
+}
+
+func (r *Reconciler) newJob(pull *store.Pull, notes []store.Note) *job {
+	client := r.GitHub.Repository(pull.Installation, pull.Repo)
+	j := &job{Reconciler: r, pull: pull, notes: notes, client: client, access: gather.NewAccess(client)}
+	j.log = pull.Logger(r.Log)
+	j.checkRuns = &checkruns.Writer{
+		DB:      r.DB,
+		Queue:   r.Queue,
+		Metrics: r.Metrics,
+		AppID:   r.GitHub.ID,
+		Client:  client,
+		Access:  j.access,
+		Pull:    pull,
+		PageURL: r.link("/r/" + pull.Repo.String() + "/" + pull.Subject.Path()),
+	}
+	return j
+}
+
+func (j *job) save(ctx context.Context) error { return j.DB.Pulls.Save(ctx, j.pull) }
+
+func (j *job) reconcilePull(ctx context.Context) error {
+	live, err := j.client.Pull(ctx, j.pull.Subject.Number())
+	if err != nil {
+		return j.withdrawPass(ctx, err)
+	}
+	if err := j.trackHead(ctx, live); err != nil {
+		return err
+	}
+	if live.Merged && j.pull.Agent {
+		return j.reportAfterMerge(ctx, live)
+	}
+	if !live.Open {
+		return nil
+	}
+	source := j.source(live)
+	evidence, err := j.readGitHub(ctx, source)
+	if err != nil {
+		return j.withdrawPass(ctx, err)
+	}
+	applies := checks.Applies(evidence.Policy, evidence.Facts)
+	if applies || j.newRecheck() != 0 {
+		if err := j.invalidate(ctx, evidence); err != nil {
+			return err
+		}
+	}
+	e := j.newEvaluation(live, evidence)
+	if !applies {
+		return e.evaluateAndPublish(ctx)
+	}
+	return e.finishAfterGit(ctx, source.ReadGit(ctx, evidence))
+}
+
+// reportAfterMerge reports what came too late for the gate, such as who merged it, or a deployment.
+func (j *job) reportAfterMerge(ctx context.Context, live github.Pull) error {
+	if j.pull.Expired {
+		return nil // the report that is there was made with the results
+	}
+	source := j.source(live)
+	evidence, err := j.readGitHub(ctx, source)
+	if err != nil {
+		return err
+	}
+	if err := source.ReadGit(ctx, evidence); err != nil {
+		return err
+	}
+	return j.newEvaluation(live, evidence).publishAfterMerge(ctx)
+}
+
+// trackHead moves our record to the pull request's present head, and ends the work on the head that it left.
+func (j *job) trackHead(ctx context.Context, live github.Pull) error {
+	pull := j.pull
+	if pull.IsOpen() && (!live.Open || live.Head != pull.Head()) {
+		if err := j.Queue.CancelRuns(ctx, pull.Key); err != nil {
+			return err
+		}
+		if err := j.checkRuns.LeaveHead(ctx); err != nil {
+			return err
+		}
+	}
+	switch {
+	case live.Open:
+		pull.Open(live.Head)
+	case !live.Merged:
+		pull.WatchUntil = 0
+	}
+	pull.Track(live)
+	if pull.BaseBranch != "" && pull.BaseBranch != live.BaseBranch {
+		pull.Retargeted = live.Description.UpdatedAt.Unix()
+	}
+	for _, note := range j.notes {
+		pull.Retargeted = max(pull.Retargeted, note.Retargeted)
+	}
+	pull.BaseBranch = live.BaseBranch
+	pull.CloneURL = live.CloneURL
+	pull.Merged = live.Merged
+	return j.save(ctx)
+}
+
+// source returns what gathers the evidence.
+func (j *job) source(live github.Pull) *gather.Pull {
+	news := gather.News{Any: len(j.notes) > 0}
+	for _, note := range j.notes {
+		news.BranchMoved = news.BranchMoved || note.Pushed || note.Recheck != ""
+		news.Revisions = append(news.Revisions, note.Revisions...)
+		if note.Edit != nil {
+			news.Edits = append(news.Edits, *note.Edit)
+		}
+	}
+	return &gather.Pull{
+		Live:    live,
+		Client:  j.client,
+		Access:  j.access,
+		Fetch:   j.Mirrors.Fetcher(j.pull.Installation, j.pull.Repo, j.pull.CloneURL),
+		Reader:  j.Reader,
+		Limits:  j.Settings.Limits(),
+		History: j.DB.Revisions.Of(j.pull.Key),
+		Memory:  &j.pull.Memory,
+		News:    news,
+	}
+}
+
+// readGitHub also notes how long other events can change the verdict.
+func (j *job) readGitHub(ctx context.Context, source *gather.Pull) (*gather.Evidence, error) {
+	ownLogin, err := j.GitHub.Login(ctx)
+	if err != nil {
+		return nil, err
+	}
+	evidence, err := source.ReadGitHub(ctx, ownLogin)
+	if err != nil {
+		return nil, err
+	}
+	switch {
+	case !checks.Applies(evidence.Policy, evidence.Facts) || !evidence.WatchesEvents():
+		j.pull.WatchUntil = 0
+	case source.Live.Merged:
+		j.pull.WatchUntil = source.Live.MergedAt.Add(watchAfterMerge).Unix()
+	default:
+		j.pull.WatchUntil = math.MaxInt64
+	}
+	return evidence, nil
+}

@@ -1,0 +1,72 @@
+package store
+
+import (
+	"context"
+	"slices"
+
+	"github.com/handoff-gate/handoff/checks"
+	"github.com/handoff-gate/handoff/internal/command"
+	"github.com/handoff-gate/handoff/internal/digest"
+	"github.com/handoff-gate/handoff/internal/gather"
+	"github.com/handoff-gate/handoff/internal/github"
+)
+
+// A Note says that an event may have changed the verdict, and keeps what GitHub may no longer show.
+type Note struct {
+	// Sequence is the number of the request for a reconcile that brought it.
+	Sequence int64 `json:"-"`
+	// Revisions were in the event's text, and may have been edited or deleted since.
+	Revisions []gather.Revision `json:"revisions,omitempty"`
+	// Recheck is the commit on which someone pressed Re-run.
+	Recheck string `json:"recheck,omitempty"`
+	// Pushed is set when the base branch or the default branch moved.
+	Pushed bool `json:"pushed,omitempty"`
+	// Retargeted is when the base branch was changed, in Unix seconds.
+	Retargeted int64 `json:"retargeted,omitempty"`
+	// Edit is set when another account changed a handoff. Only the webhook says who.
+	Edit *checks.Edit `json:"edit,omitempty"`
+	// EditedCommand is a comment that holds a slash command and was edited.
+	EditedCommand int64              `json:"edited_command,omitempty"`
+	Press         *command.Press     `json:"press,omitempty"`
+	Group         *github.MergeGroup `json:"group,omitempty"`
+}
+
+// Notes holds each note until a reconcile has used it.
+type Notes struct{ conn }
+
+// Add stores notes, oldest first, numbered up to lastSequence. Of notes that say the same, only the newest is kept.
+func (t Notes) Add(ctx context.Context, key Key, notes []Note, lastSequence int64) error {
+	stored := map[string]bool{}
+	for i, note := range slices.Backward(notes) {
+		hash := digest.Of(note)
+		if stored[hash] {
+			continue
+		}
+		stored[hash] = true
+		sequence := lastSequence - int64(len(notes)-1-i)
+		err := t.exec(ctx, "store a note",
+			`INSERT INTO notes (`+keyColumns+`, digest, wake, note) VALUES ($1, $2, $3, $4, $5, $6)
+			ON CONFLICT (`+keyColumns+`, digest) DO UPDATE SET wake = $5`, key.args(hash, sequence, asJSON{note})...)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// List returns a pull request's notes, oldest first.
+func (t Notes) List(ctx context.Context, key Key) ([]Note, error) {
+	fields := func(n *Note) []any { return []any{&n.Sequence, asJSON{n}} }
+	return list(ctx, t.conn, "read the notes", fields, `SELECT wake, note FROM notes WHERE `+thisPull+` ORDER BY wake`, key.args()...)
+}
+
+// AnyAfter reports whether there is a note with a higher sequence number.
+func (t Notes) AnyAfter(ctx context.Context, key Key, sequence int64) (bool, error) {
+	return get(ctx, t.conn, "look for newer notes", column[bool],
+		`SELECT EXISTS (SELECT 1 FROM notes WHERE `+thisPull+` AND wake > $4)`, key.args(sequence)...)
+}
+
+// DeleteThrough deletes the notes up to and including a sequence number.
+func (t Notes) DeleteThrough(ctx context.Context, key Key, sequence int64) error {
+	return t.exec(ctx, "delete used notes", `DELETE FROM notes WHERE `+thisPull+` AND wake <= $4`, key.args(sequence)...)
+}

@@ -1,0 +1,106 @@
+package store
+
+import (
+	"log/slog"
+
+	"github.com/handoff-gate/handoff/comments"
+	"github.com/handoff-gate/handoff/internal/command"
+	"github.com/handoff-gate/handoff/internal/gather"
+	"github.com/handoff-gate/handoff/internal/github"
+	"github.com/handoff-gate/handoff/internal/publish"
+)
+
+// A Pull is what the App remembers of a pull request or a merge group. Only its reconcile job changes it.
+type Pull struct {
+	Key
+	Repo       github.Repo
+	BaseBranch string
+	// WatchUntil is when deployments, releases and other Apps' check runs stop mattering, in Unix seconds.
+	WatchUntil int64
+	// Delivery is the latest webhook about it, for the log.
+	Delivery string
+	Schedule Schedule
+	State
+
+	// head is set exactly while it is open.
+	head string
+}
+
+// IsOpen reports whether it was open at its last reconcile.
+func (p *Pull) IsOpen() bool { return p.head != "" }
+
+// Head is the commit that has the gate. Only an open pull request has one.
+func (p *Pull) Head() string { return p.head }
+
+// Open marks it as open, at a commit.
+func (p *Pull) Open(head string) { p.head = head }
+
+// Close marks it as closed, and forgets what it showed on its head.
+func (p *Pull) Close() {
+	p.head = ""
+	p.Gate = nil
+	p.CheckNames = nil
+	p.Permitted = false
+}
+
+// Logger returns a logger whose lines name the pull request and its latest webhook.
+func (p *Pull) Logger(log *slog.Logger) *slog.Logger {
+	subject := slog.Int("pull", p.Subject.Number())
+	if p.Group != nil {
+		subject = slog.String("merge_group", p.Group.Head)
+	}
+	return log.With("installation", p.Installation, "repository", p.Repo.String(), subject, "delivery", p.Delivery)
+}
+
+// State is the part of a Pull that is stored as JSON. Each stage of the pipeline has its own part.
+type State struct {
+	CloneURL string `json:"clone_url,omitempty"`
+	Merged   bool   `json:"merged,omitempty"`
+	// Expired is set once the results of a merged pull request have been deleted.
+	Expired bool               `json:"expired,omitempty"`
+	Group   *github.MergeGroup `json:"group,omitempty"`
+	gather.Memory
+	command.Log
+	Progress
+	Published
+}
+
+// Progress says how far the evaluation of the head has come.
+type Progress struct {
+	// GitFailures counts the reads of git that have failed in a row.
+	GitFailures int `json:"git_failures,omitempty"`
+	// InputsHash covers what the gate was decided from.
+	InputsHash string `json:"inputs,omitempty"`
+	// ThreadHash changes with the head or a handoff. Failed runs are then made again.
+	ThreadHash string `json:"latest,omitempty"`
+	// RecheckedHead is the head at which a recheck ruled out reuse, and RecheckNote the last note that asked for one.
+	RecheckedHead string `json:"rechecked,omitempty"`
+	RecheckNote   int64  `json:"recheck_wake,omitempty"`
+	// WarmedHead is the head that was set up before it had any check.
+	WarmedHead string `json:"warmed,omitempty"`
+}
+
+// Published is what the App last showed.
+type Published struct {
+	// Gate is this pull request's own verdict on its head. Others may share that commit.
+	Gate *publish.Gate `json:"gate,omitempty"`
+	// CheckNames are the reruns that it has put on the head.
+	CheckNames []string `json:"check_names,omitempty"`
+	// StartedAt is the time of the event that last put the gate in progress, in Unix milliseconds.
+	StartedAt int64 `json:"held_at,omitempty"`
+	// GroupsOutdated is set from a change of the gate until the merge groups have been queued for it.
+	GroupsOutdated bool `json:"groups_behind,omitempty"`
+	// Permitted is set while a maintainer has let an untrusted head run.
+	Permitted bool `json:"permitted,omitempty"`
+	// Exempt and Suites are from the verdict, for merge groups.
+	Exempt bool               `json:"exempt,omitempty"`
+	Suites [][]comments.Check `json:"suites,omitempty"`
+
+	// ReceiptID is the latest receipt's. ReceiptHash covers what it says, apart from the time.
+	ReceiptID   string `json:"receipt,omitempty"`
+	ReceiptHash string `json:"attested,omitempty"`
+	// ReportHash covers the stored Report.
+	ReportHash string `json:"reported,omitempty"`
+	// Notified holds the keys of the notifications that have been sent.
+	Notified []string `json:"notified,omitempty"`
+}

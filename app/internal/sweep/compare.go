@@ -1,0 +1,126 @@
+package sweep
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/handoff-gate/handoff/app/internal/queue"
+	"github.com/handoff-gate/handoff/app/internal/store"
+	"github.com/handoff-gate/handoff/internal/digest"
+	"github.com/handoff-gate/handoff/internal/gather"
+	"github.com/handoff-gate/handoff/internal/github"
+)
+
+// After quietAfter without activity, a pull request's comments are no longer compared in every sweep.
+const quietAfter = 7 * 24 * time.Hour
+
+// A comparer compares one installation's open pull requests with what their last reconciles saw.
+type comparer struct {
+	*Sweeper
+	watcher  *github.Watcher
+	ownLogin string
+	// ownerRepo has the owner's policy. It is nil if the installation does not include it.
+	ownerRepo    *github.WatchedRepo
+	includeQuiet bool
+}
+
+func (c comparer) compare(ctx context.Context, scope store.Repository, repo github.WatchedRepo) error {
+	listed, err := c.watcher.OpenPulls(ctx, repo.Repo)
+	if err != nil {
+		return err
+	}
+	records, err := c.db.Pulls.Active(ctx, scope)
+	if err != nil || len(listed)+len(records) == 0 {
+		return err
+	}
+	// A policy that cannot be read now is compared in the next sweep. The rest need not wait.
+	policy, err := c.findPolicy(ctx, repo)
+	if github.Unavailable(err) {
+		err = nil
+	}
+	reconcile := func(subject store.Subject, notes ...store.Note) {
+		c.log.Info("the sweep found unfinished work", "repository", repo.String(), "pull", subject.Number())
+		request := queue.Request{Key: store.Key{Repository: scope, Subject: subject}, Repo: repo.Repo, Notes: notes}
+		err = cmp.Or(c.queue.Reconcile(ctx, request), err)
+	}
+	hasRecord := make(map[store.Subject]bool, len(records))
+	for _, record := range records {
+		hasRecord[record.Subject] = true
+	}
+	live := make(map[store.Subject]github.WatchedPull, len(listed))
+	for _, pull := range listed {
+		subject := store.PullRequest(pull.Number)
+		live[subject] = pull
+		if !hasRecord[subject] {
+			reconcile(subject, store.Note{})
+		}
+	}
+	var unchanged []store.ActivePull
+	for _, record := range records {
+		pull, isListed := live[record.Subject]
+		isPull := !record.Subject.IsMergeGroup()
+		switch {
+		case isPull && !isListed && record.IsOpen():
+			reconcile(record.Subject)
+		case record.Schedule.Job != 0: // a reconcile is on its way
+		case isPull && digest.Of(pull.Mark) != record.PullHash, c.policyChanged(policy, record.PolicyMemory):
+			reconcile(record.Subject, store.Note{Pushed: true})
+		case !record.HasRuns && !record.Gate.Concluded():
+			reconcile(record.Subject)
+		case isPull && (c.includeQuiet || !isQuiet(pull, record)):
+			unchanged = append(unchanged, record)
+		}
+	}
+	// The comments come last, because each pull request takes a request.
+	for _, record := range unchanged {
+		hash, readErr := c.commentsHash(ctx, repo.Repo, record.Subject.Number())
+		err = cmp.Or(err, readErr)
+		if readErr == nil && hash != record.CommentsHash {
+			reconcile(record.Subject, store.Note{})
+		}
+	}
+	return err
+}
+
+func isQuiet(pull github.WatchedPull, record store.ActivePull) bool {
+	return time.Since(pull.UpdatedAt) >= quietAfter && time.Since(time.Unix(record.HeadSeenAt, 0)) >= quietAfter
+}
+
+// findPolicy returns nil with its error.
+func (c comparer) findPolicy(ctx context.Context, repo github.WatchedRepo) (*gather.PolicyFile, error) {
+	read := func(ctx context.Context, name, path string) (*github.File, error) {
+		switch {
+		case name == repo.Name:
+			return c.watcher.DefaultBranchFile(ctx, repo, path)
+		case c.ownerRepo != nil:
+			return c.watcher.DefaultBranchFile(ctx, *c.ownerRepo, path)
+		}
+		return nil, nil
+	}
+	policy, err := gather.FindPolicy(ctx, read, repo.Name)
+	if err != nil {
+		return nil, err
+	}
+	return &policy, nil
+}
+
+func (c comparer) policyChanged(policy *gather.PolicyFile, last gather.PolicyMemory) bool {
+	if policy == nil {
+		return false
+	}
+	// A public owner's policy applies even if the installation leaves its repository out. The sweep cannot see it then.
+	cannotSee := policy.File == nil && c.ownerRepo == nil && last.PolicySource == gather.OwnersPolicy
+	return !cannotSee && policy.File.SHA256() != last.PolicyHash
+}
+
+func (c comparer) commentsHash(ctx context.Context, repo github.Repo, number int) (string, error) {
+	comments, err := c.watcher.Comments(ctx, repo, number)
+	var marks []github.Mark
+	for _, comment := range comments {
+		if comment.Author != c.ownLogin {
+			marks = append(marks, comment.Mark)
+		}
+	}
+	return digest.Of(marks), err
+}

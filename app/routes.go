@@ -1,0 +1,55 @@
+package app
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/handoff-gate/handoff/app/internal/reconcile"
+	"github.com/handoff-gate/handoff/app/internal/store"
+	"github.com/handoff-gate/handoff/app/internal/web"
+)
+
+func (s *Server) routes(stopping <-chan struct{}) http.Handler {
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
+	mux.Handle("GET /readyz", &readiness{db: s.db, dir: s.dir, stopping: stopping})
+	mux.Handle("GET /metrics", s.metrics)
+	if s.isWorker {
+		return mux
+	}
+	mux.Handle("POST /webhook", s.webhooks)
+	mux.HandleFunc("GET "+reconcile.PublicKeyPath, s.servePublicKey)
+	mux.HandleFunc("GET "+reconcile.ReceiptsPath+"{id}", s.serveReceipt)
+	s.auth.Routes(mux)
+	web.Routes(mux, web.Options{DB: s.db, Auth: s.auth, Log: s.log, Stopping: stopping})
+	return mux
+}
+
+// serveReceipt needs no sign-in: only those who can read the gate see the address.
+func (s *Server) serveReceipt(w http.ResponseWriter, r *http.Request) {
+	id := r.PathValue("id")
+	if !utf8.ValidString(id) || strings.ContainsRune(id, 0) {
+		id = "" // PostgreSQL would refuse it
+	}
+	envelope, err := s.db.Receipts.Get(r.Context(), id)
+	switch {
+	case errors.Is(err, store.ErrNotFound):
+		http.Error(w, "there is no such receipt", http.StatusNotFound)
+	case err != nil:
+		s.log.Error("could not read a receipt", "error", err)
+		http.Error(w, "the receipt could not be read", http.StatusServiceUnavailable)
+	default:
+		w.Header().Set("Content-Type", "application/json")
+		w.Header().Set("Content-Disposition", `attachment; filename="receipt.json"`)
+		w.Header().Set("Cache-Control", "private")
+		_, _ = w.Write(envelope)
+	}
+}
+
+func (s *Server) servePublicKey(w http.ResponseWriter, _ *http.Request) {
+	w.Header().Set("Content-Type", "application/x-pem-file")
+	_, _ = w.Write(s.receiptKey.Public().PEM())
+}
