@@ -102,9 +102,12 @@ func (s *scenario) repository(args []string) {
 }
 
 func (s *scenario) policy(args []string) {
+	var flags flag.FlagSet
+	name := flags.String("as", "handoff.yml", "")
+	args = s.parse(&flags, args, 1, 1)
 	s.commit(fakehub.Commit{
 		Branch: "main", Author: s.hub.User("maintainer"),
-		Write: map[string]string{".github/handoff.yml": s.text(s.arguments(args, 1, 1)[0])},
+		Write: map[string]string{".github/" + *name: s.text(args[0])},
 	})
 }
 
@@ -152,11 +155,15 @@ func (s *scenario) locate(name string) (*fakehub.Repo, string) {
 func (s *scenario) openPull(args []string) {
 	var flags flag.FlagSet
 	by, body := flags.String("by", scenarioAgent, ""), flags.String("body", "", "")
+	at := flags.String("at", "", "")
 	args = s.parse(&flags, args, 1, 2)
 	if args[1] != "" {
 		s.push([]string{"-by", *by, args[0], args[1]})
 	}
 	from, branch := s.locate(args[0])
+	if *at != "" {
+		s.ts.Check(from.Branch(s.hub.User(*by), branch, *at))
+	}
 	pull, err := s.repo.OpenPull(fakehub.NewPull{Author: s.hub.User(*by), Fork: from, Branch: branch, Body: s.text(*body)})
 	s.ts.Check(err)
 	s.pull = scenarioPull{pull, s.repo, *by}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"flag"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -42,6 +43,21 @@ func (s *scenario) sweep([]string) {
 	sweeper := s.server.newSweeper()
 	s.ts.Check(sweeper.Start(context.Background()))
 	sweeper.Wait()
+}
+
+// interrupt stops the server at a log line until it has acknowledged a burst of webhooks, and then a comment.
+func (s *scenario) interrupt(args []string) {
+	args = s.arguments(args, 2, 2)
+	pull, body, log := s.pull, s.text(args[1]), &s.server.log
+	log.mu.Lock()
+	defer log.mu.Unlock()
+	log.trigger = args[0]
+	log.interrupt = func() {
+		opened := slices.DeleteFunc(s.hub.Deliveries(), func(d fakehub.Delivery) bool { return d.Event != "pull_request" })
+		s.hub.Redeliver(slices.Repeat(opened[:1], 500)...)
+		pull.AddComment(s.hub.User(pull.author), body)
+		_ = s.hub.Flush(context.Background()) // a delivery times out by itself
+	}
 }
 
 func (s *scenario) heal([]string)         { s.hub.Heal() }

@@ -128,12 +128,23 @@ func (s *scenarioServer) post(d fakehub.Delivery, secret string, tamper func(*ht
 type scenarioLog struct {
 	mu   sync.Mutex
 	text strings.Builder
+	// interrupt is called, once, by the goroutine that logs a line with the trigger.
+	trigger   string
+	interrupt func()
 }
 
 func (l *scenarioLog) Write(p []byte) (int, error) {
 	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.text.Write(p)
+	l.text.Write(p)
+	var interrupt func()
+	if strings.Contains(string(p), l.trigger) {
+		interrupt, l.interrupt = l.interrupt, nil
+	}
+	l.mu.Unlock()
+	if interrupt != nil {
+		interrupt()
+	}
+	return len(p), nil
 }
 
 func (l *scenarioLog) String() string {

@@ -52,7 +52,7 @@ func runScenarios(t *testing.T, postgres *testbed.Postgres) {
 		"comment": (*scenario).comment, "edit-comment": (*scenario).editComment, "delete-comment": (*scenario).deleteComment,
 		"rerun": (*scenario).rerun, "other-app": (*scenario).otherApp,
 		"fail": (*scenario).fail, "heal": (*scenario).heal, "expire-tokens": (*scenario).expireTokens,
-		"webhooks": (*scenario).webhooks, "post-webhook": (*scenario).postWebhook,
+		"interrupt": (*scenario).interrupt, "webhooks": (*scenario).webhooks, "post-webhook": (*scenario).postWebhook,
 		"settle": (*scenario).settle, "await": (*scenario).await, "restart": (*scenario).restart,
 		"gate": (*scenario).gate, "check": (*scenario).check, "check-runs": (*scenario).checkRuns,
 		"comments": (*scenario).comments, "requests": (*scenario).requests, "log": (*scenario).printLog,

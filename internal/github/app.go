@@ -57,7 +57,14 @@ func NewApp(apiURL string, id int64, pem []byte) (*App, error) {
 	}
 	network := http.DefaultTransport.(*http.Transport).Clone()
 	network.MaxIdleConnsPerHost = idleConnections
-	return &App{ID: id, key: key, api: api, network: network, watched: memo.New[watchedKey, watchedPage](watchedBytes), transports: map[tokenScope]*ghinstallation.Transport{}}, nil
+	return &App{
+		ID:         id,
+		key:        key,
+		api:        api,
+		network:    network,
+		watched:    memo.New[watchedKey, watchedPage](watchedBytes),
+		transports: map[tokenScope]*ghinstallation.Transport{},
+	}, nil
 }
 
 // Login returns the login of the App's bot account, asking GitHub the first time.
@@ -84,7 +91,8 @@ func (a *App) KnownLogin() string {
 
 // Repository returns a client for one repository of an installation.
 func (a *App) Repository(installation int64, repo Repo) *Client {
-	return &Client{app: a, installation: installation, repo: repo, api: a.client(a.transport(tokenScope{installation: installation}))}
+	api := a.client(a.transport(tokenScope{installation: installation}))
+	return &Client{app: a, installation: installation, repo: repo, api: api}
 }
 
 // appTransport signs requests as the App itself.
@@ -152,6 +160,10 @@ func Status(err error) int {
 		return refusal.Response.StatusCode
 	}
 	return 0
+}
+
+func pageQuery(page gh.ListOptions) string {
+	return fmt.Sprintf("?per_page=%d&page=%d", page.PerPage, max(page.Page, 1))
 }
 
 // allPages calls page until GitHub has no more.

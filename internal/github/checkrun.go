@@ -57,7 +57,12 @@ type Annotation struct {
 // CreateCheckRun starts a check run on a commit, and returns its id.
 func (c *Client) CreateCheckRun(ctx context.Context, commit string, run CheckRun) (int64, error) {
 	created, _, err := c.api.Checks.CreateCheckRun(ctx, c.repo.Owner, c.repo.Name, gh.CreateCheckRunOptions{
-		Name: run.Name, HeadSHA: commit, Status: run.status(), Conclusion: optional(run.Conclusion), Output: run.output(), Actions: run.actions(),
+		Name:       run.Name,
+		HeadSHA:    commit,
+		Status:     run.status(),
+		Conclusion: optional(run.Conclusion),
+		Output:     run.output(),
+		Actions:    run.actions(),
 		DetailsURL: optional(run.DetailsURL),
 	})
 	if err != nil {
@@ -69,7 +74,11 @@ func (c *Client) CreateCheckRun(ctx context.Context, commit string, run CheckRun
 // UpdateCheckRun changes a check run. One that has completed cannot be reopened.
 func (c *Client) UpdateCheckRun(ctx context.Context, id int64, run CheckRun) error {
 	_, _, err := c.api.Checks.UpdateCheckRun(ctx, c.repo.Owner, c.repo.Name, id, gh.UpdateCheckRunOptions{
-		Name: run.Name, Status: run.status(), Conclusion: optional(run.Conclusion), Output: run.output(), Actions: run.actions(),
+		Name:       run.Name,
+		Status:     run.status(),
+		Conclusion: optional(run.Conclusion),
+		Output:     run.output(),
+		Actions:    run.actions(),
 		DetailsURL: optional(run.DetailsURL),
 	})
 	if err != nil {
@@ -89,7 +98,12 @@ func (r CheckRun) output() *gh.CheckRunOutput {
 	output := &gh.CheckRunOutput{Title: &r.Title, Summary: &r.Summary, Text: optional(r.Text)}
 	for _, a := range r.Annotations {
 		output.Annotations = append(output.Annotations, &gh.CheckRunAnnotation{
-			Path: &a.Path, StartLine: &a.Line, EndLine: &a.Line, AnnotationLevel: gh.String("failure"), Title: &a.Title, Message: &a.Message,
+			Path:            &a.Path,
+			StartLine:       &a.Line,
+			EndLine:         &a.Line,
+			AnnotationLevel: gh.String("failure"),
+			Title:           &a.Title,
+			Message:         &a.Message,
 		})
 	}
 	return output

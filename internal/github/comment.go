@@ -30,7 +30,8 @@ func commentOf(c *gh.IssueComment) Comment {
 // Comments lists all of a pull request's comments, oldest first.
 func (c *Client) Comments(ctx context.Context, number int) ([]Comment, error) {
 	listed, err := allPages(func(page gh.ListOptions) ([]*gh.IssueComment, *gh.Response, error) {
-		return c.api.Issues.ListComments(ctx, c.repo.Owner, c.repo.Name, number, &gh.IssueListCommentsOptions{ListOptions: page})
+		return c.api.Issues.ListComments(ctx, c.repo.Owner, c.repo.Name, number,
+			&gh.IssueListCommentsOptions{ListOptions: page})
 	})
 	if err != nil {
 		return nil, fmt.Errorf("list the comments: %w", err)
@@ -53,7 +54,8 @@ func (c *Client) CreateComment(ctx context.Context, number int, body string) (Co
 
 // EditComment replaces a comment's text.
 func (c *Client) EditComment(ctx context.Context, id int64, body string) error {
-	if _, _, err := c.api.Issues.EditComment(ctx, c.repo.Owner, c.repo.Name, id, &gh.IssueComment{Body: &body}); err != nil {
+	_, _, err := c.api.Issues.EditComment(ctx, c.repo.Owner, c.repo.Name, id, &gh.IssueComment{Body: &body})
+	if err != nil {
 		return fmt.Errorf("edit comment %d: %w", id, err)
 	}
 	return nil
@@ -61,7 +63,8 @@ func (c *Client) EditComment(ctx context.Context, id int64, body string) error {
 
 // DeleteComment removes a comment, if it is still there.
 func (c *Client) DeleteComment(ctx context.Context, id int64) error {
-	if _, err := c.api.Issues.DeleteComment(ctx, c.repo.Owner, c.repo.Name, id); err != nil && Status(err) != http.StatusNotFound {
+	_, err := c.api.Issues.DeleteComment(ctx, c.repo.Owner, c.repo.Name, id)
+	if err != nil && Status(err) != http.StatusNotFound {
 		return fmt.Errorf("delete comment %d: %w", id, err)
 	}
 	return nil
@@ -78,7 +81,8 @@ func (c *Client) AddThumbsUp(ctx context.Context, id int64) error {
 // AddLabel labels a pull request.
 func (c *Client) AddLabel(ctx context.Context, number int, label string) error {
 	// go-github sends a bare list, which GitHub's schema no longer describes.
-	request, err := c.api.NewRequest(http.MethodPost, fmt.Sprintf("repos/%s/issues/%d/labels", c.repo, number), map[string][]string{"labels": {label}})
+	path := fmt.Sprintf("repos/%s/issues/%d/labels", c.repo, number)
+	request, err := c.api.NewRequest(http.MethodPost, path, map[string][]string{"labels": {label}})
 	if err == nil {
 		_, err = c.api.Do(ctx, request, nil)
 	}

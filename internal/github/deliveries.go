@@ -28,7 +28,12 @@ func (a *App) Hook(ctx context.Context) (Hook, error) {
 	if _, err := a.read(ctx, "app/hook/config", &config); err != nil {
 		return Hook{}, fmt.Errorf("read the webhook's configuration: %w", err)
 	}
-	return Hook{URL: config.URL, ContentType: config.ContentType, Signed: config.Secret != "", Insecure: fmt.Sprint(config.InsecureSSL) == "1"}, nil
+	return Hook{
+		URL:         config.URL,
+		ContentType: config.ContentType,
+		Signed:      config.Secret != "",
+		Insecure:    fmt.Sprint(config.InsecureSSL) == "1",
+	}, nil
 }
 
 // A Delivery is one attempt to send an event. The attempts of one event share a GUID.

@@ -46,7 +46,7 @@ func (a *App) Registration(ctx context.Context) (registration Registration, err 
 // Installations lists all of the App's, suspended ones included.
 func (a *App) Installations(ctx context.Context) ([]Installation, error) {
 	all, err := allPages(func(page gh.ListOptions) (listed []Installation, response *gh.Response, err error) {
-		response, err = a.read(ctx, fmt.Sprintf("app/installations?per_page=%d&page=%d", page.PerPage, max(page.Page, 1)), &listed)
+		response, err = a.read(ctx, "app/installations"+pageQuery(page), &listed)
 		return listed, response, err
 	})
 	if err != nil {
@@ -63,7 +63,8 @@ func (a *App) Uninstalled(ctx context.Context, installation int64) bool {
 
 // InstallationOn finds the installation that includes a repository.
 func (a *App) InstallationOn(ctx context.Context, repo Repo) (installation Installation, err error) {
-	if _, err := a.read(ctx, fmt.Sprintf("repos/%s/%s/installation", url.PathEscape(repo.Owner), url.PathEscape(repo.Name)), &installation); err != nil {
+	path := fmt.Sprintf("repos/%s/%s/installation", url.PathEscape(repo.Owner), url.PathEscape(repo.Name))
+	if _, err := a.read(ctx, path, &installation); err != nil {
 		return Installation{}, fmt.Errorf("find the installation on %s: %w", repo, err)
 	}
 	return installation, nil

@@ -12,10 +12,10 @@ import (
 )
 
 const (
-	// leastPause is what GitHub asks for after a secondary limit that names no time. It doubles with each in a row.
-	leastPause = time.Minute
-	// mostPause bounds what a header can ask: no limit of GitHub's lasts longer.
-	mostPause       = time.Hour + time.Minute
+	// shortestPause is what GitHub asks for after a secondary limit that names no time. It doubles with each in a row.
+	shortestPause = time.Minute
+	// longestPause bounds what a header can ask: no limit of GitHub's lasts longer.
+	longestPause    = time.Hour + time.Minute
 	maxRefusalBytes = 64 << 10
 )
 
@@ -90,14 +90,16 @@ func (l *limiter) learn(response *http.Response, refused bool, now time.Time) (u
 	defer l.mu.Unlock()
 	remaining, counted := number("X-Ratelimit-Remaining")
 	reset, resets := number("X-Ratelimit-Reset")
-	if counted = counted && resets; counted {
+	counted = counted && resets
+	if counted {
 		// By GitHub's clock, which may differ from ours.
 		theirs, err := http.ParseTime(response.Header.Get("Date"))
 		if err != nil {
 			theirs = now
 		}
 		l.quota.Limit, _ = number("X-Ratelimit-Limit")
-		l.quota.Remaining, l.quota.ResetsAt = remaining, now.Add(time.Unix(int64(reset), 0).Sub(theirs))
+		l.quota.Remaining = remaining
+		l.quota.ResetsAt = now.Add(time.Unix(int64(reset), 0).Sub(theirs))
 	}
 	var pause time.Duration
 	switch seconds, named := number("Retry-After"); {
@@ -108,11 +110,13 @@ func (l *limiter) learn(response *http.Response, refused bool, now time.Time) (u
 	case refused && now.Before(l.quota.PausedUntil):
 		// It was sent before we heard of the limit.
 	case refused:
-		pause, l.strikes = leastPause<<min(l.strikes, 6), l.strikes+1
+		pause = shortestPause << min(l.strikes, 6)
+		l.strikes++
 	case now.After(l.quota.PausedUntil):
 		l.strikes = 0
 	}
-	if until = now.Add(min(pause, mostPause)); pause > 0 && until.After(l.quota.PausedUntil) {
+	until = now.Add(min(pause, longestPause))
+	if pause > 0 && until.After(l.quota.PausedUntil) {
 		l.quota.PausedUntil = until
 	}
 	return l.quota.PausedUntil

@@ -44,7 +44,8 @@ func ConvertManifest(ctx context.Context, apiURL, code string) (Credentials, err
 
 // SetWebhookSecret has GitHub sign the App's webhooks with this secret.
 func (a *App) SetWebhookSecret(ctx context.Context, secret string) error {
-	_, _, err := a.client(a.appTransport()).Apps.UpdateHookConfig(ctx, &gh.HookConfig{Secret: &secret, ContentType: gh.String("json")})
+	_, _, err := a.client(a.appTransport()).Apps.UpdateHookConfig(ctx,
+		&gh.HookConfig{Secret: &secret, ContentType: gh.String("json")})
 	if status := Status(err); status != 0 { // the reply may quote the secret
 		return fmt.Errorf("set the webhook secret: GitHub answered %d", status)
 	} else if err != nil {

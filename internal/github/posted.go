@@ -25,7 +25,13 @@ func (c *Client) RunsNamed(ctx context.Context, commit, name string) ([]PostedRu
 	for _, run := range listed {
 		if output := run.GetOutput(); run.GetName() == name {
 			runs = append(runs, PostedRun{
-				CheckRun{Name: name, Conclusion: run.GetConclusion(), Title: output.GetTitle(), Summary: output.GetSummary(), Text: output.GetText()},
+				CheckRun{
+					Name:       name,
+					Conclusion: run.GetConclusion(),
+					Title:      output.GetTitle(),
+					Summary:    output.GetSummary(),
+					Text:       output.GetText(),
+				},
 				run.GetID(), run.GetApp().GetID(), run.GetApp().GetSlug(),
 			})
 		}
@@ -34,7 +40,9 @@ func (c *Client) RunsNamed(ctx context.Context, commit, name string) ([]PostedRu
 }
 
 // checkRuns lists a commit's, newest first.
-func (c *Client) checkRuns(ctx context.Context, commit string, options gh.ListCheckRunsOptions) ([]*gh.CheckRun, error) {
+func (c *Client) checkRuns(
+	ctx context.Context, commit string, options gh.ListCheckRunsOptions,
+) ([]*gh.CheckRun, error) {
 	listed, err := allPages(func(page gh.ListOptions) ([]*gh.CheckRun, *gh.Response, error) {
 		options.ListOptions = page
 		list, response, err := c.api.Checks.ListCheckRunsForRef(ctx, c.repo.Owner, c.repo.Name, commit, &options)

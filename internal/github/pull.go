@@ -55,13 +55,17 @@ func (c *Client) Pull(ctx context.Context, number int) (Pull, error) {
 }
 
 func pullOf(p *gh.PullRequest) Pull {
-	base, head := p.GetBase(), p.GetHead()
+	base := p.GetBase()
+	head := p.GetHead()
 	pull := Pull{
 		Repo: repoOf(base.GetRepo()), CloneURL: base.GetRepo().GetCloneURL(),
 		Number: p.GetNumber(), Title: p.GetTitle(), Open: p.GetState() == "open", Description: descriptionOf(p),
 		Head: head.GetSHA(), Branch: head.GetRef(), Base: base.GetSHA(), BaseBranch: base.GetRef(),
-		CreatedAt: p.GetCreatedAt().Time, MergedAt: p.GetMergedAt().Time, Merged: p.GetMerged(), MergeCommit: p.GetMergeCommitSHA(),
-		MergedBy: accountOf(cmp.Or(p.GetMergedBy(), p.GetAutoMerge().GetEnabledBy())),
+		CreatedAt:   p.GetCreatedAt().Time,
+		MergedAt:    p.GetMergedAt().Time,
+		Merged:      p.GetMerged(),
+		MergeCommit: p.GetMergeCommitSHA(),
+		MergedBy:    accountOf(cmp.Or(p.GetMergedBy(), p.GetAutoMerge().GetEnabledBy())),
 	}
 	if from := repoOf(head.GetRepo()); from.ID != pull.Repo.ID {
 		pull.Fork = &from
@@ -71,7 +75,13 @@ func pullOf(p *gh.PullRequest) Pull {
 }
 
 func descriptionOf(p *gh.PullRequest) Comment {
-	return Comment{Author: accountOf(p.GetUser()), Body: p.GetBody(), URL: p.GetHTMLURL(), CreatedAt: p.GetCreatedAt().Time, UpdatedAt: p.GetUpdatedAt().Time}
+	return Comment{
+		Author:    accountOf(p.GetUser()),
+		Body:      p.GetBody(),
+		URL:       p.GetHTMLURL(),
+		CreatedAt: p.GetCreatedAt().Time,
+		UpdatedAt: p.GetUpdatedAt().Time,
+	}
 }
 
 // Commits lists a pull request's commits, up to MaxListedCommits.
@@ -85,7 +95,12 @@ func (c *Client) Commits(ctx context.Context, number int) ([]Commit, error) {
 	commits := make([]Commit, len(listed))
 	for i, item := range listed {
 		author := item.GetCommit().GetAuthor()
-		commits[i] = Commit{SHA: item.GetSHA(), AuthorName: author.GetName(), AuthorEmail: author.GetEmail(), Message: item.GetCommit().GetMessage()}
+		commits[i] = Commit{
+			SHA:         item.GetSHA(),
+			AuthorName:  author.GetName(),
+			AuthorEmail: author.GetEmail(),
+			Message:     item.GetCommit().GetMessage(),
+		}
 	}
 	return commits, nil
 }

@@ -40,7 +40,8 @@ type Shipment struct {
 // Deployments lists those made since a time.
 func (c *Client) Deployments(ctx context.Context, since time.Time) ([]Shipment, error) {
 	return shipments(since, "deployments", func(page gh.ListOptions) ([]*gh.Deployment, *gh.Response, error) {
-		return c.api.Repositories.ListDeployments(ctx, c.repo.Owner, c.repo.Name, &gh.DeploymentsListOptions{ListOptions: page})
+		return c.api.Repositories.ListDeployments(ctx, c.repo.Owner, c.repo.Name,
+			&gh.DeploymentsListOptions{ListOptions: page})
 	}, func(d *gh.Deployment) Shipment {
 		return Shipment{d.GetEnvironment(), d.GetSHA(), accountOf(d.GetCreator()), d.GetCreatedAt().Time}
 	})
@@ -56,7 +57,9 @@ func (c *Client) Releases(ctx context.Context, since time.Time) ([]Shipment, err
 }
 
 // shipments stops at the first page with nothing recent, since GitHub lists the newest first.
-func shipments[T any](since time.Time, what string, list func(gh.ListOptions) ([]T, *gh.Response, error), read func(T) Shipment) ([]Shipment, error) {
+func shipments[T any](
+	since time.Time, what string, list func(gh.ListOptions) ([]T, *gh.Response, error), read func(T) Shipment,
+) ([]Shipment, error) {
 	all, err := allPages(func(page gh.ListOptions) (recent []Shipment, _ *gh.Response, _ error) {
 		items, response, err := list(page)
 		for _, item := range items {

@@ -25,6 +25,28 @@ type Requirement struct {
 	SparesAdmins bool
 }
 
+// A requiredCheck has an IntegrationID in a ruleset, and an AppID in a branch's protection.
+type requiredCheck struct {
+	Context       string
+	IntegrationID int64 `json:"integration_id"`
+	AppID         int64 `json:"app_id"`
+}
+
+// A branchRule is our own type, because go-github refuses a whole list over one kind of rule that it does not know.
+type branchRule struct {
+	Parameters struct {
+		Checks []requiredCheck `json:"required_status_checks"`
+	}
+}
+
+func (c *Client) get(ctx context.Context, path string, reply any) (*gh.Response, error) {
+	request, err := c.api.NewRequest(http.MethodGet, fmt.Sprintf("repos/%s/%s", c.repo, path), nil)
+	if err != nil {
+		return nil, err
+	}
+	return c.api.Do(ctx, request, reply)
+}
+
 // DefaultBranch asks for the name of the repository's default branch.
 func (c *Client) DefaultBranch(ctx context.Context) (string, error) {
 	repo, _, err := c.api.Repositories.Get(ctx, c.repo.Owner, c.repo.Name)
@@ -32,6 +54,28 @@ func (c *Client) DefaultBranch(ctx context.Context) (string, error) {
 		return "", fmt.Errorf("read %s: %w", c.repo, err)
 	}
 	return repo.GetDefaultBranch(), nil
+}
+
+// PinnedApps lists the Apps from which a branch's rulesets, or else its protection, require a check.
+// Rules that the caller may not read pin nothing.
+func (c *Client) PinnedApps(ctx context.Context, branch, check string) ([]int64, error) {
+	type reader = func(ctx context.Context, branch, check string) ([]Requirement, error)
+	var apps []int64
+	for _, read := range []reader{c.rulesetRequirements, c.classicRequirements} {
+		requirements, err := read(ctx, branch, check)
+		if err != nil && !Unavailable(err) && !errors.Is(err, ErrPlan) {
+			return nil, err
+		}
+		for _, requirement := range requirements {
+			if requirement.App != 0 && !slices.Contains(apps, requirement.App) {
+				apps = append(apps, requirement.App)
+			}
+		}
+		if len(apps) > 0 {
+			break
+		}
+	}
+	return apps, nil
 }
 
 // Requirements lists the active rules that demand a check on a branch. Unlike PinnedApps,
@@ -44,7 +88,7 @@ func (c *Client) Requirements(ctx context.Context, branch, check string) ([]Requ
 
 func (c *Client) rulesetRequirements(ctx context.Context, branch, check string) (found []Requirement, _ error) {
 	rules, err := allPages(func(page gh.ListOptions) (rules []branchRule, response *gh.Response, err error) {
-		response, err = c.get(ctx, fmt.Sprintf("rules/branches/%s?per_page=%d&page=%d", url.PathEscape(branch), page.PerPage, max(page.Page, 1)), &rules)
+		response, err = c.get(ctx, "rules/branches/"+url.PathEscape(branch)+pageQuery(page), &rules)
 		return rules, response, err
 	})
 	switch {
@@ -83,7 +127,8 @@ func (c *Client) classicRequirements(ctx context.Context, branch, check string) 
 	}
 	for _, required := range rule.Checks {
 		if required.Context == check {
-			found = append(found, Requirement{App: max(required.AppID, 0), Classic: true, SparesAdmins: rule.Level == "non_admins"})
+			sparesAdmins := rule.Level == "non_admins"
+			found = append(found, Requirement{App: max(required.AppID, 0), Classic: true, SparesAdmins: sparesAdmins})
 		}
 	}
 	if found == nil && slices.Contains(rule.Contexts, check) {

@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -37,18 +38,26 @@ func SubmoduleName(parentURL, address string) (owner, name string, ok bool) {
 	if err != nil {
 		return "", "", false
 	}
-	var host, where string
-	if strings.HasPrefix(address, "../") || strings.HasPrefix(address, "./") {
-		host, where = parent.Hostname(), parent.Path+"/"+address
-	} else if u, err := url.Parse(address); err == nil && u.Host != "" {
-		host, where = u.Hostname(), u.Path
-	} else if m := scpAddress.FindStringSubmatch(address); m != nil {
-		host, where = m[1], m[2]
-	}
+	host, where := splitAddress(parent, address)
+	own := strings.ToLower(parent.Hostname())
+	isOwnHost := slices.Contains([]string{own, "www." + own, "ssh." + own}, strings.ToLower(host))
 	m := fullName.FindStringSubmatch(path.Join("/", where))
-	host = strings.ToLower(host)
-	if own := strings.ToLower(parent.Hostname()); m == nil || strings.Trim(m[2], ".") == "" || host != own && host != "www."+own && host != "ssh."+own {
+	if !isOwnHost || m == nil || strings.Trim(m[2], ".") == "" {
 		return "", "", false
 	}
 	return m[1], m[2], true
+}
+
+// splitAddress takes a relative path, a URL, or an address in the form that scp uses.
+func splitAddress(parent *url.URL, address string) (host, path string) {
+	if strings.HasPrefix(address, "../") || strings.HasPrefix(address, "./") {
+		return parent.Hostname(), parent.Path + "/" + address
+	}
+	if u, err := url.Parse(address); err == nil && u.Host != "" {
+		return u.Hostname(), u.Path
+	}
+	if m := scpAddress.FindStringSubmatch(address); m != nil {
+		return m[1], m[2]
+	}
+	return "", ""
 }

@@ -41,13 +41,18 @@ func (t userTransport) RoundTrip(r *http.Request) (*http.Response, error) {
 
 // Unavailable reports whether GitHub said that this caller, plan or version does not have what was asked for.
 func Unavailable(err error) bool {
-	return slices.Contains([]int{http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound, http.StatusNotImplemented}, Status(err))
+	return slices.Contains([]int{http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound,
+		http.StatusNotImplemented}, Status(err))
 }
 
 // OpenPullsFrom lists the numbers of the open pull requests from an owner's branch.
 func (c *Client) OpenPullsFrom(ctx context.Context, owner, branch string) ([]int, error) {
 	listed, err := allPages(func(page gh.ListOptions) ([]*gh.PullRequest, *gh.Response, error) {
-		return c.api.PullRequests.List(ctx, c.repo.Owner, c.repo.Name, &gh.PullRequestListOptions{State: "open", Head: owner + ":" + branch, ListOptions: page})
+		return c.api.PullRequests.List(ctx, c.repo.Owner, c.repo.Name, &gh.PullRequestListOptions{
+			State:       "open",
+			Head:        owner + ":" + branch,
+			ListOptions: page,
+		})
 	})
 	if err != nil {
 		return nil, fmt.Errorf("list the pull requests: %w", err)

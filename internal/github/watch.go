@@ -39,16 +39,20 @@ type watchedKey struct {
 
 // Watcher returns the installation's.
 func (a *App) Watcher(installation int64) *Watcher {
-	found, _ := a.watchers.LoadOrStore(installation, &Watcher{a, installation, rate.NewLimiter(watchesPerSecond, watchBurst)})
+	found, _ := a.watchers.LoadOrStore(installation,
+		&Watcher{a, installation, rate.NewLimiter(watchesPerSecond, watchBurst)})
 	return found.(*Watcher)
 }
 
 // watch reads one page, or recalls it. Only what reduce makes of it is kept.
-func watch[Reply, Item any](ctx context.Context, w *Watcher, path string, reduce func(Reply) []Item) (items []Item, more bool, err error) {
+func watch[Reply, Item any](
+	ctx context.Context, w *Watcher, path string, reduce func(Reply) []Item,
+) (items []Item, more bool, err error) {
 	if err := w.pace.Wait(ctx); err != nil {
 		return nil, false, err
 	}
-	client, key := w.app.Repository(w.installation, Repo{}), watchedKey{w.installation, path}
+	client := w.app.Repository(w.installation, Repo{})
+	key := watchedKey{w.installation, path}
 	request, err := client.api.NewRequest(http.MethodGet, path, nil)
 	if err != nil {
 		return nil, false, err
@@ -77,15 +81,20 @@ func watch[Reply, Item any](ctx context.Context, w *Watcher, path string, reduce
 }
 
 // watchAll reads a list. The path ends where a query parameter can follow.
-func watchAll[Reply, Item any](ctx context.Context, w *Watcher, path string, reduce func(Reply) []Item) (all []Item, err error) {
-	for page, more := 1, true; more; page++ {
-		var items []Item
-		if items, more, err = watch(ctx, w, fmt.Sprintf("%sper_page=%d&page=%d", path, pageSize, page), reduce); err != nil {
+func watchAll[Reply, Item any](
+	ctx context.Context, w *Watcher, path string, reduce func(Reply) []Item,
+) ([]Item, error) {
+	var all []Item
+	for page := 1; ; page++ {
+		items, more, err := watch(ctx, w, fmt.Sprintf("%sper_page=%d&page=%d", path, pageSize, page), reduce)
+		if err != nil {
 			return nil, err
 		}
 		all = append(all, items...)
+		if !more {
+			return all, nil
+		}
 	}
-	return all, nil
 }
 
 func each[From, To any](convert func(From) To) func([]From) []To {
@@ -111,7 +120,9 @@ func (w *Watcher) Repositories(ctx context.Context) ([]WatchedRepo, error) {
 	reduce := each(func(r *gh.Repository) WatchedRepo {
 		return WatchedRepo{repoOf(r), r.GetDefaultBranch(), r.GetArchived()}
 	})
-	return watchAll(ctx, w, "installation/repositories?", func(list gh.ListRepositories) []WatchedRepo { return reduce(list.Repositories) })
+	return watchAll(ctx, w, "installation/repositories?", func(list gh.ListRepositories) []WatchedRepo {
+		return reduce(list.Repositories)
+	})
 }
 
 // A Mark changes when the thing that it was made of does.
@@ -137,7 +148,8 @@ type WatchedPull struct {
 
 // OpenPulls lists a repository's, oldest first, so that a new one changes only the last page.
 func (w *Watcher) OpenPulls(ctx context.Context, repo Repo) ([]WatchedPull, error) {
-	return watchAll(ctx, w, fmt.Sprintf("repos/%s/pulls?state=open&direction=asc&", repo), each(func(p *gh.PullRequest) WatchedPull {
+	path := fmt.Sprintf("repos/%s/pulls?state=open&direction=asc&", repo)
+	return watchAll(ctx, w, path, each(func(p *gh.PullRequest) WatchedPull {
 		return WatchedPull{p.GetNumber(), pullOf(p).Mark(), p.GetUpdatedAt().Time}
 	}))
 }
@@ -150,7 +162,8 @@ type WatchedComment struct {
 
 // Comments lists a pull request's, oldest first.
 func (w *Watcher) Comments(ctx context.Context, repo Repo, number int) ([]WatchedComment, error) {
-	return watchAll(ctx, w, fmt.Sprintf("repos/%s/issues/%d/comments?", repo, number), each(func(c *gh.IssueComment) WatchedComment {
+	path := fmt.Sprintf("repos/%s/issues/%d/comments?", repo, number)
+	return watchAll(ctx, w, path, each(func(c *gh.IssueComment) WatchedComment {
 		return WatchedComment{c.GetUser().GetLogin(), commentOf(c).Mark()}
 	}))
 }

@@ -43,7 +43,9 @@ type job struct {
 }
 
 // Run carries out one run. After an error, the queue tries it again.
-func (e *Executor) Run(ctx context.Context, pull *store.Pull, run checks.Run, log func(store.LogPiece)) (store.RunOutput, error) {
+func (e *Executor) Run(
+	ctx context.Context, pull *store.Pull, run checks.Run, log func(store.LogPiece),
+) (store.RunOutput, error) {
 	if e.Dir.IsFull() {
 		return store.RunOutput{}, datadir.ErrFull
 	}

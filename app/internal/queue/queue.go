@@ -144,7 +144,9 @@ func Resume(ctx context.Context, db *store.DB, tx *store.Tx) error {
 }
 
 // insert adds a job. The backlog is how many such jobs its installation has already: a quiet installation goes first.
-func (q *Queue) insert(ctx context.Context, tx *store.Tx, args river.JobArgs, queue string, backlog int) (int64, error) {
+func (q *Queue) insert(
+	ctx context.Context, tx *store.Tx, args river.JobArgs, queue string, backlog int,
+) (int64, error) {
 	rank, _ := slices.BinarySearch([]int{2, 8, 64}, backlog+1)
 	inserted, err := q.river.InsertTx(ctx, tx.SQL, args, &river.InsertOpts{Queue: queue, Priority: 1 + rank})
 	if err != nil {

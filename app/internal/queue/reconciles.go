@@ -184,7 +184,9 @@ func (w *reconcileWorker) finish(ctx context.Context, pull *store.Pull, lastUsed
 }
 
 // recordFailure returns how long the job waits before its next try.
-func (w *reconcileWorker) recordFailure(ctx context.Context, key store.Key, pull *store.Pull, cause error) time.Duration {
+func (w *reconcileWorker) recordFailure(
+	ctx context.Context, key store.Key, pull *store.Pull, cause error,
+) time.Duration {
 	if wait, ok := w.waitWithoutBlame(ctx, key.Installation); ok {
 		return wait
 	}

@@ -13,7 +13,8 @@ func (j *job) invalidate(ctx context.Context, evidence *gather.Evidence) error {
 	pull := j.pull
 	facts := evidence.Facts
 	thread := threadHash(evidence)
-	inputs := digest.Of(pull.Head(), pull.BaseBranch, evidence.Policy, facts.BrokenPolicy, facts.Pull.Untrusted, thread, facts.Edits)
+	inputs := digest.Of(pull.Head(), pull.BaseBranch, evidence.Policy, facts.BrokenPolicy, facts.Pull.Untrusted,
+		thread, facts.Edits)
 	if pull.Gate == nil || (inputs != pull.InputsHash && j.checkRuns.MayShowPass(ctx)) {
 		if err := j.checkRuns.SetInProgress(ctx); err != nil {
 			return err

@@ -40,7 +40,9 @@ func (e *evaluation) receiptOf(verdict checks.Verdict) receipt.Receipt {
 }
 
 // storeReceipt signs and stores a receipt, unless the latest one says the same. It returns the text for the gate.
-func (e *evaluation) storeReceipt(ctx context.Context, verdict checks.Verdict, described receipt.Receipt) (string, error) {
+func (e *evaluation) storeReceipt(
+	ctx context.Context, verdict checks.Verdict, described receipt.Receipt,
+) (string, error) {
 	pull := e.pull
 	if hash := digest.Of(described); hash != pull.ReceiptHash {
 		described.DecidedAt = time.Now().UTC()

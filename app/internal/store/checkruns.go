@@ -15,7 +15,8 @@ type CheckRun struct {
 	Conclusion string
 	// Hash covers what it shows, so that nothing unchanged is written again.
 	Hash string
-	// Attempt is set from just before a write until GitHub's answer is stored. Until then, only GitHub knows what it shows.
+	// Attempt is set from just before a write until GitHub's answer is stored.
+	// Until then, only GitHub knows what it shows.
 	Attempt *Attempt
 }
 

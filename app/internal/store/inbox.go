@@ -28,7 +28,8 @@ func (t Inbox) Add(ctx context.Context, deliveries any) error {
 
 // Oldest returns some of the waiting batches, oldest first.
 func (t Inbox) Oldest(ctx context.Context, limit int) ([]Batch, error) {
-	return list(ctx, t.conn, "read stored webhooks", batchFields, `SELECT at_ns, batch FROM parked ORDER BY at_ns LIMIT $1`, limit)
+	return list(ctx, t.conn, "read stored webhooks", batchFields,
+		`SELECT at_ns, batch FROM parked ORDER BY at_ns LIMIT $1`, limit)
 }
 
 // TakeThrough deletes the batches up to a time, and returns them oldest first. No two callers get the same batch.
@@ -51,8 +52,8 @@ func (t Inbox) MarkApplied(ctx context.Context, ids []string) (map[string]bool, 
 			rows = append(rows, "($1, "+placeholder(len(args))+")")
 		}
 		added, err := list(ctx, t.conn, "record deliveries", column[string],
-			`INSERT INTO deliveries (received_at, guid) VALUES `+strings.Join(rows, ", ")+` ON CONFLICT DO NOTHING RETURNING guid`,
-			args...)
+			`INSERT INTO deliveries (received_at, guid) VALUES `+strings.Join(rows, ", ")+`
+			ON CONFLICT DO NOTHING RETURNING guid`, args...)
 		if err != nil {
 			return nil, err
 		}

@@ -47,7 +47,8 @@ func (t Installations) Statuses(ctx context.Context) (map[Repository]Status, err
 		removed bool
 	}
 	fields := func(r *row) []any { return append(repositoryFields(&r.scope), &r.removed) }
-	rows, err := list(ctx, t.conn, "list inactive installations", fields, `SELECT installation, repository, removed FROM withdrawals`)
+	rows, err := list(ctx, t.conn, "list inactive installations", fields,
+		`SELECT installation, repository, removed FROM withdrawals`)
 	statuses := make(map[Repository]Status, len(rows))
 	for _, r := range rows {
 		statuses[r.scope] = Suspended

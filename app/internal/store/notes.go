@@ -57,7 +57,8 @@ func (t Notes) Add(ctx context.Context, key Key, notes []Note, lastSequence int6
 // List returns a pull request's notes, oldest first.
 func (t Notes) List(ctx context.Context, key Key) ([]Note, error) {
 	fields := func(n *Note) []any { return []any{&n.Sequence, asJSON{n}} }
-	return list(ctx, t.conn, "read the notes", fields, `SELECT wake, note FROM notes WHERE `+thisPull+` ORDER BY wake`, key.args()...)
+	return list(ctx, t.conn, "read the notes", fields, `SELECT wake, note FROM notes WHERE `+thisPull+` ORDER BY wake`,
+		key.args()...)
 }
 
 // AnyAfter reports whether there is a note with a higher sequence number.

@@ -18,7 +18,8 @@ const (
 	notRemoved   = `NOT EXISTS (SELECT 1 FROM withdrawals w
 		WHERE w.installation = pulls.installation AND w.repository IN (0, pulls.repository) AND w.removed)`
 
-	pullColumns = keyColumns + `, repository, owner, name, head, base_branch, watch_until, delivery, state, ` + scheduleColumns
+	pullColumns = keyColumns + `, repository, owner, name, head, base_branch, watch_until, delivery, state, ` +
+		scheduleColumns
 	selectPulls = `SELECT ` + pullColumns + ` FROM pulls WHERE `
 )
 

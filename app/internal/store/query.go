@@ -41,7 +41,9 @@ func (c conn) exec(ctx context.Context, step, query string, args ...any) error {
 }
 
 // list reads a query's rows. The function fields says where each column goes.
-func list[T any](ctx context.Context, c conn, step string, fields func(*T) []any, query string, args ...any) ([]T, error) {
+func list[T any](
+	ctx context.Context, c conn, step string, fields func(*T) []any, query string, args ...any,
+) ([]T, error) {
 	rows, err := c.sql.QueryContext(ctx, query, args...)
 	if err != nil {
 		return nil, wrap(step, err)

@@ -35,5 +35,6 @@ func (t Reports) Save(ctx context.Context, key Key, report Report) error {
 
 // Get returns a pull request's report, or ErrNotFound.
 func (t Reports) Get(ctx context.Context, key Key) (Report, error) {
-	return get(ctx, t.conn, "read the report", jsonColumn[Report], `SELECT report FROM reports WHERE `+thisPull, key.args()...)
+	return get(ctx, t.conn, "read the report", jsonColumn[Report], `SELECT report FROM reports WHERE `+thisPull,
+		key.args()...)
 }

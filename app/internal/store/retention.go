@@ -85,7 +85,8 @@ func (tx *Tx) deleteLogs(ctx context.Context, key Key) (freed int64, err error) 
 		return 0, IgnoreNotFound(err)
 	}
 	state.Expired = state.Merged
-	err = tx.exec(ctx, "mark a pull request as expired", `UPDATE pulls SET state = $4 WHERE `+thisPull, key.args(asJSON{state})...)
+	err = tx.exec(ctx, "mark a pull request as expired", `UPDATE pulls SET state = $4 WHERE `+thisPull,
+		key.args(asJSON{state})...)
 	if err != nil {
 		return 0, err
 	}

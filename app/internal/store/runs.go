@@ -64,7 +64,8 @@ func (t Runs) Awaited(ctx context.Context, key Key, job int64) (AwaitedRun, erro
 
 // AddFailure counts a time that a job's run could not start.
 func (t Runs) AddFailure(ctx context.Context, key Key, job int64) error {
-	return t.exec(ctx, "count a failed start", `UPDATE runs SET failures = failures + 1 WHERE `+awaitedRun, key.args(job)...)
+	return t.exec(ctx, "count a failed start", `UPDATE runs SET failures = failures + 1 WHERE `+awaitedRun,
+		key.args(job)...)
 }
 
 // Finish stores what a job's run produced.
@@ -115,6 +116,7 @@ func (t Runs) DeleteAwaited(ctx context.Context, scope Repository) (jobs []int64
 // Backlog counts an installation's unfinished runs, up to 64.
 func (t Runs) Backlog(ctx context.Context, installation int64) (int, error) {
 	return get(ctx, t.conn, "count unfinished runs", column[int],
-		`SELECT count(*) FROM (SELECT 1 FROM runs WHERE installation = $1 AND results IS NULL LIMIT `+backlogLimit+`) AS jobs`,
+		`SELECT count(*) FROM (SELECT 1 FROM runs WHERE installation = $1 AND results IS NULL
+		LIMIT `+backlogLimit+`) AS jobs`,
 		installation)
 }

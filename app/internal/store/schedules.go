@@ -38,7 +38,9 @@ func scheduleFields(s *Schedule) []any { return []any{&s.Requests, &s.Job, &s.Fa
 
 // AddRequests counts requests for a reconcile, and returns the schedule. If it is
 // given the repository's names, it creates a missing record. Otherwise it returns ErrNotFound.
-func (t Schedules) AddRequests(ctx context.Context, key Key, count int, repo github.Repo, delivery string) (Schedule, error) {
+func (t Schedules) AddRequests(
+	ctx context.Context, key Key, count int, repo github.Repo, delivery string,
+) (Schedule, error) {
 	const step = "count a request for a reconcile"
 	const counted = `wakes = pulls.wakes + $4, delivery = CASE WHEN $5 = '' THEN pulls.delivery ELSE $5 END`
 	if repo.ID == 0 {
@@ -65,12 +67,14 @@ func (t Schedules) AddFailure(ctx context.Context, key Key, notBefore time.Time)
 
 // Finish records that the job has ended, and returns the count of all requests so far.
 func (t Schedules) Finish(ctx context.Context, key Key) (requests int64, err error) {
-	return get(ctx, t.conn, "end the reconcile job", column[int64], clearSchedule+thisPull+` RETURNING wakes`, key.args()...)
+	return get(ctx, t.conn, "end the reconcile job", column[int64], clearSchedule+thisPull+` RETURNING wakes`,
+		key.args()...)
 }
 
 // ClearAll forgets every job, and returns the pull requests that were open or had one.
 func (t Schedules) ClearAll(ctx context.Context) ([]Key, error) {
-	return list(ctx, t.conn, "clear the reconcile jobs", keyFields, clearSchedule+isOpen+` OR `+isQueued+` RETURNING `+keyColumns)
+	return list(ctx, t.conn, "clear the reconcile jobs", keyFields,
+		clearSchedule+isOpen+` OR `+isQueued+` RETURNING `+keyColumns)
 }
 
 // Backlog counts an installation's reconcile jobs, up to 64.

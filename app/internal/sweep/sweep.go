@@ -144,7 +144,9 @@ func (s *Sweeper) startInstallation(ctx context.Context, id int64, known []store
 }
 
 // sweepInstallation goes on after an error in one repository, and returns the first error.
-func (s *Sweeper) sweepInstallation(ctx context.Context, id int64, known []store.KnownRepository, statuses statuses) error {
+func (s *Sweeper) sweepInstallation(
+	ctx context.Context, id int64, known []store.KnownRepository, statuses statuses,
+) error {
 	if pause, err := s.db.Installations.Pause(ctx, id); err != nil || pause > 0 || s.isShortOfQuota(id) {
 		return err
 	}
@@ -189,7 +191,9 @@ func (s *Sweeper) isShortOfQuota(installation int64) bool {
 }
 
 // removeUnlisted removes the repositories that have left their installation.
-func (s *Sweeper) removeUnlisted(ctx context.Context, known []store.KnownRepository, listed []github.WatchedRepo) (err error) {
+func (s *Sweeper) removeUnlisted(
+	ctx context.Context, known []store.KnownRepository, listed []github.WatchedRepo,
+) (err error) {
 	isListed := make(map[int64]bool, len(listed))
 	for _, repo := range listed {
 		isListed[repo.ID] = true

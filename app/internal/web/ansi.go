@@ -14,8 +14,10 @@ type span struct {
 	Text  string `json:"text"`
 }
 
-// escapeCode matches a control sequence, an operating system command or a short escape. Its group holds a style's numbers.
-var escapeCode = regexp.MustCompile(`\x1b(?:\[([0-9;:]*)m|\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)?|[ -/]*[0-~])`)
+// escapeCode matches a control sequence, an operating system command or a short escape.
+// Its group holds a style's numbers.
+var escapeCode = regexp.MustCompile(`\x1b(?:\[([0-9;:]*)m|\[[0-?]*[ -/]*[@-~]|` +
+	`\][^\x07\x1b\n]*(?:\x07|\x1b\\)?|[ -/]*[0-~])`)
 
 // A pen is a terminal's current style. A colour is empty, or the number of one of the 16.
 type pen struct {
@@ -41,10 +43,12 @@ func (p *pen) paint(text string) []span {
 		run.WriteString(words.Printable(text))
 	}
 	for line := range strings.Lines(text) {
-		at, redrawn := 0, strings.LastIndexByte(strings.TrimRight(line, "\r\n"), '\r')+1
+		at := 0
+		redrawn := strings.LastIndexByte(strings.TrimRight(line, "\r\n"), '\r') + 1
 		for _, match := range escapeCode.FindAllStringSubmatchIndex(line, -1) {
 			write(line[min(max(at, redrawn), match[0]):match[0]])
-			if at = match[1]; match[2] >= 0 {
+			at = match[1]
+			if match[2] >= 0 {
 				p.set(strings.Split(line[match[2]:match[3]], ";"))
 			}
 		}
@@ -68,7 +72,8 @@ func (p *pen) set(codes []string) {
 		case n == 2:
 			p.dim = true
 		case n == 22:
-			p.bold, p.dim = false, false
+			p.bold = false
+			p.dim = false
 		case n == 3 || n == 23:
 			p.italic = n == 3
 		case n == 4 || n == 24:
@@ -89,9 +94,11 @@ func colour(n int, arguments, codes []string) (name string, rest []string) {
 	case n%10 == 9:
 		return "", codes
 	case len(arguments) == 0 && len(codes) >= 2 && codes[0] == "5":
-		arguments, codes = codes[:2], codes[2:]
+		arguments = codes[:2]
+		codes = codes[2:]
 	case len(arguments) == 0 && len(codes) >= 4:
-		arguments, codes = codes[:4], codes[4:]
+		arguments = codes[:4]
+		codes = codes[4:]
 	}
 	if last := len(arguments) - 1; last >= 3 {
 		return nearest(number(arguments[last-2]), number(arguments[last-1]), number(arguments[last])), codes
@@ -110,7 +117,8 @@ func colour(n int, arguments, codes []string) (name string, rest []string) {
 
 // nearest picks one of the 16 colours, since the content security policy allows no style attribute.
 func nearest(red, green, blue int) string {
-	top, hue := max(red, green, blue), 0
+	top := max(red, green, blue)
+	hue := 0
 	for bit, level := range []int{red, green, blue} {
 		if level > top*6/10 {
 			hue |= 1 << bit
@@ -133,7 +141,10 @@ func (p *pen) class() string {
 	for _, style := range []struct {
 		class string
 		on    bool
-	}{{"ink" + p.ink, p.ink != ""}, {"paper" + p.paper, p.paper != ""}, {"bold", p.bold}, {"dim", p.dim}, {"italic", p.italic}, {"underline", p.underline}} {
+	}{
+		{"ink" + p.ink, p.ink != ""}, {"paper" + p.paper, p.paper != ""},
+		{"bold", p.bold}, {"dim", p.dim}, {"italic", p.italic}, {"underline", p.underline},
+	} {
 		if style.on {
 			classes = append(classes, style.class)
 		}

@@ -18,7 +18,9 @@ type record struct {
 
 // records takes verdicts newest first, and counts each handoff once for each commit at which it was judged.
 func records(all []verdict) (agents []record, total record) {
-	all = slices.DeleteFunc(slices.Clone(all), func(v verdict) bool { return v.Handoff == nil || v.Subject.IsMergeGroup() })
+	all = slices.DeleteFunc(slices.Clone(all), func(v verdict) bool {
+		return v.Handoff == nil || v.Subject.IsMergeGroup()
+	})
 	byAgent := map[string]record{}
 	handoffAtCommit := func(v verdict) any { return [4]any{v.Subject, v.Agent(), v.Handoff.ID, v.Commit} }
 	for _, v := range firstOfEach(all, handoffAtCommit) {
@@ -30,7 +32,8 @@ func records(all []verdict) (agents []record, total record) {
 			byAgent[r.Agent] = r
 		}
 	}
-	return slices.SortedFunc(maps.Values(byAgent), func(a, b record) int { return cmp.Or(b.Count()-a.Count(), cmp.Compare(a.Agent, b.Agent)) }), total
+	busiestFirst := func(a, b record) int { return cmp.Or(b.Count()-a.Count(), cmp.Compare(a.Agent, b.Agent)) }
+	return slices.SortedFunc(maps.Values(byAgent), busiestFirst), total
 }
 
 // add counts a handoff, unless it claims nothing. An approval or an override makes no claim true.
@@ -38,14 +41,17 @@ func (r *record) add(v verdict) {
 	found := func(codes ...string) bool {
 		return slices.ContainsFunc(v.Findings, func(f receipt.Finding) bool { return slices.Contains(codes, f.Code) })
 	}
-	claimed := slices.DeleteFunc(slices.Clone(v.Checks), func(c receipt.Check) bool { return c.Claimed != comments.Passed && c.Claimed != comments.Failed })
+	claimed := slices.DeleteFunc(slices.Clone(v.Checks), func(c receipt.Check) bool {
+		return c.Claimed != comments.Passed && c.Claimed != comments.Failed
+	})
 	doubtful := func(c receipt.Check) bool {
-		return string(c.Observed) != string(c.Claimed) || c.Observed == checks.ObservedPassed && c.Reason != ""
+		return string(c.Observed) != string(c.Claimed) || (c.Observed == checks.ObservedPassed && c.Reason != "")
 	}
 	switch {
 	case found("claim_refuted"):
 		r.Refuted++
-	case found("unverified_claim", "hollow_check", "tests_weakened", "file_mismatch", "artifact_missing") || slices.ContainsFunc(claimed, doubtful):
+	case found("unverified_claim", "hollow_check", "tests_weakened", "file_mismatch", "artifact_missing"),
+		slices.ContainsFunc(claimed, doubtful):
 		r.Unproven++
 	case len(claimed) > 0:
 		r.Held++
@@ -67,7 +73,8 @@ func (r record) Bars() (bars []bar) {
 	x := 0.0
 	for i, n := range []int{r.Held, r.Unproven, r.Refuted} {
 		if width := 100 * float64(n) / float64(r.Count()); n > 0 {
-			bars, x = append(bars, bar{[]string{"held", "unproven", "refuted"}[i], x, width}), x+width
+			bars = append(bars, bar{[]string{"held", "unproven", "refuted"}[i], x, width})
+			x += width
 		}
 	}
 	return bars

@@ -38,7 +38,7 @@ func phrases(sentence string) (all []phrase) {
 
 // link returns an address that is safe to follow, or nothing.
 func link(address string) string {
-	if u, err := url.Parse(address); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+	if u, err := url.Parse(address); err != nil || u.Host == "" || (u.Scheme != "http" && u.Scheme != "https") {
 		return ""
 	}
 	return address

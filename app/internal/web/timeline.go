@@ -40,12 +40,14 @@ func (p pullView) Timeline() (turns []turn) {
 	for _, link := range p.Verdict.Chain {
 		t := turn{Link: link}
 		if h := link.Said; h != nil {
-			t.Checks, recorded = checkChanges(recorded, h.Verification), h.Verification
+			t.Checks = checkChanges(recorded, h.Verification)
+			recorded = h.Verification
 			t.Blockers, open = blockerChanges(open, h)
 			// A rule that a later handoff leaves out still binds, so only new ones are news.
 			for _, rule := range rulesOf(h) {
 				if !slices.Contains(stated, rule) {
-					t.Rules, stated = append(t.Rules, rule), append(stated, rule)
+					t.Rules = append(t.Rules, rule)
+					stated = append(stated, rule)
 				}
 			}
 		}
@@ -63,7 +65,8 @@ func checkChanges(before, after []comments.Check) (changes []change) {
 		case i < 0:
 			changes = append(changes, change{status{"notice", "claimed " + spaced(c.Result)}, c.Run})
 		case before[i].Result != c.Result:
-			changes = append(changes, change{status{"notice", "claimed " + spaced(before[i].Result) + ", now " + spaced(c.Result)}, c.Run})
+			label := "claimed " + spaced(before[i].Result) + ", now " + spaced(c.Result)
+			changes = append(changes, change{status{"notice", label}, c.Run})
 		}
 	}
 	for _, c := range before {
@@ -91,7 +94,8 @@ func blockerChanges(open []comments.Blocker, h *comments.Handoff) (changes []cha
 		if b.NeedsHuman {
 			raised.Label = "needs a person"
 		}
-		changes, open = append(changes, change{raised, cmp.Or(b.Blocker, b.ID)}), append(open, b)
+		changes = append(changes, change{raised, cmp.Or(b.Blocker, b.ID)})
+		open = append(open, b)
 	}
 	return changes, open
 }

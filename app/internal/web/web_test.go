@@ -52,8 +52,9 @@ func TestOnlyWebAddressesAreLinks(t *testing.T) {
 }
 
 func judged(number int, agent, commit string, observed checks.Observation, findings ...receipt.Finding) verdict {
-	v := verdict{Number: number, Receipt: receipt.Receipt{
-		Outcome: checks.Pass, Commit: commit, Findings: findings, Policy: receipt.Policy{Mode: "report"},
+	v := verdict{Subject: store.PullRequest(number), Receipt: receipt.Receipt{
+		PullRequest: max(number, 0),
+		Outcome:     checks.Pass, Commit: commit, Findings: findings, Policy: receipt.Policy{Mode: "report"},
 		Handoff: &receipt.Handoff{ID: "h", Sender: checks.Account{Login: agent}},
 		Checks:  []receipt.Check{{Claimed: comments.Passed, Observed: observed}},
 	}}

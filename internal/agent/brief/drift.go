@@ -22,12 +22,15 @@ func (s *state) drift(ctx context.Context, dir string) []string {
 }
 
 func (s *state) handoffDrift() (lines []string) {
-	h, p := s.said, s.pull
+	h := s.said
+	p := s.pull
 	if h.Commit != "" && !strings.HasPrefix(p.Head, strings.ToLower(h.Commit)) {
-		lines = append(lines, fmt.Sprintf("The handoff describes the commit %s, but the pull request's head is %s.", short(h.Commit), short(p.Head)))
+		lines = append(lines, fmt.Sprintf("The handoff describes the commit %s, but the pull request's head is %s.",
+			short(h.Commit), short(p.Head)))
 	}
 	if h.Branch != "" && h.Branch != p.Branch {
-		lines = append(lines, fmt.Sprintf("The handoff names the branch %s, but the pull request's is %s.", data(h.Branch), data(p.Branch)))
+		lines = append(lines, fmt.Sprintf("The handoff names the branch %s, but the pull request's is %s.",
+			data(h.Branch), data(p.Branch)))
 	}
 	if h.Repository != "" && !s.isOwn(h.Repository) {
 		lines = append(lines, fmt.Sprintf("The handoff names the repository %s.", data(h.Repository)))
@@ -49,7 +52,8 @@ func (s *state) checkoutDrift(ctx context.Context, dir string) (lines []string, 
 	p := s.pull
 	checkout, err := git.Open(ctx, dir)
 	if errors.Is(err, git.ErrNotFound) {
-		return []string{fmt.Sprintf("This folder is not a git checkout. Clone %s, then run `gh pr checkout %d` in it.", plain(p.CloneURL), p.Number)}, nil
+		return []string{fmt.Sprintf("This folder is not a git checkout. Clone %s, then run `gh pr checkout %d` in it.",
+			plain(p.CloneURL), p.Number)}, nil
 	}
 	if err != nil {
 		return nil, err
@@ -58,10 +62,13 @@ func (s *state) checkoutDrift(ctx context.Context, dir string) (lines []string, 
 	if err != nil {
 		return nil, err
 	}
-	if remotes := p.Remotes(ctx, checkout); len(remotes) > 0 && !slices.ContainsFunc(remotes, func(r github.Repo) bool { return s.isOwn(r.String()) }) {
+	remotes := p.Remotes(ctx, checkout)
+	isOwn := func(r github.Repo) bool { return s.isOwn(r.String()) }
+	if len(remotes) > 0 && !slices.ContainsFunc(remotes, isOwn) {
 		lines = append(lines, fmt.Sprintf("This checkout is of another repository, %s.", data(remotes[0].String())))
 	} else if len(remotes) == 0 && status.Head != p.Head {
-		lines = append(lines, fmt.Sprintf("This checkout may be of another repository: none of its remotes is %s.", plain(p.CloneURL)))
+		lines = append(lines, fmt.Sprintf("This checkout may be of another repository: none of its remotes is %s.",
+			plain(p.CloneURL)))
 	}
 	if status.Branch == "" {
 		lines = append(lines, fmt.Sprintf("This checkout is on no branch; the pull request's is %s.", data(p.Branch)))
@@ -69,7 +76,8 @@ func (s *state) checkoutDrift(ctx context.Context, dir string) (lines []string, 
 		lines = append(lines, fmt.Sprintf("This checkout is on the branch %s, not %s.", data(status.Branch), data(p.Branch)))
 	}
 	position, err := s.position(ctx, checkout, status.Head)
-	return append(lines, position, after("Uncommitted changes here (dirty): ", list(status.Dirty())), after("Untracked files here: ", list(status.Untracked))), err
+	return append(lines, position, after("Uncommitted changes here (dirty): ", list(status.Dirty())),
+		after("Untracked files here: ", list(status.Untracked))), err
 }
 
 // position places the checkout's commit against the pull request's head, without fetching.
@@ -82,7 +90,8 @@ func (s *state) position(ctx context.Context, checkout *git.Repo, here string) (
 		return "This checkout has no commit yet.", nil
 	}
 	if _, err := checkout.Resolve(ctx, head); errors.Is(err, git.ErrNotFound) {
-		return fmt.Sprintf("This checkout is at %s and does not have the pull request's head, %s. Fetch `refs/pull/%d/head`.", short(here), short(head), s.pull.Number), nil
+		return fmt.Sprintf("This checkout is at %s and does not have the pull request's head, %s. "+
+			"Fetch `refs/pull/%d/head`.", short(here), short(head), s.pull.Number), nil
 	}
 	ahead, err := checkout.Commits(ctx, head, here)
 	if err != nil {

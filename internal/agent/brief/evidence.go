@@ -39,7 +39,7 @@ func (s *state) verified() (lines []string) {
 }
 
 func proves(c receipt.Check) bool {
-	return c.Observed == checks.ObservedFailed || c.Observed == checks.ObservedPassed && c.Reason == ""
+	return c.Observed == checks.ObservedFailed || (c.Observed == checks.ObservedPassed && c.Reason == "")
 }
 
 // claimed is what rests on the sender's word alone.
@@ -59,7 +59,7 @@ func (s *state) claimed() []string {
 		after("Performed: ", list(h.Performed)), after("Tools used: ", list(h.ToolsUsed)))
 }
 
-// unproven is what the App looked at and could not bear out.
+// unproven is what the App looked at and could not confirm.
 func (s *state) unproven() (lines []string) {
 	for _, c := range s.receipt.Checks {
 		if proves(c) {
@@ -69,7 +69,8 @@ func (s *state) unproven() (lines []string) {
 		if c.Observed == checks.ObservedPassed {
 			why = "Its pass proves nothing"
 		}
-		lines = append(lines, fmt.Sprintf("Check %s%s. %s%s", command(c.Run, c.Dir), after(", said to be ", data(string(c.Claimed))), why, after(": ", data(c.Reason))))
+		lines = append(lines, fmt.Sprintf("Check %s%s. %s%s", command(c.Run, c.Dir),
+			after(", said to be ", data(string(c.Claimed))), why, after(": ", data(c.Reason))))
 	}
 	for _, c := range s.receipt.Claims {
 		if c.Kind != comments.KindVerified {
@@ -91,7 +92,10 @@ func (s *state) unjudged() (lines []string) {
 
 // claim never repeats a sender's own "verified".
 func claim(text string, kind comments.ClaimKind) string {
-	labels := map[comments.ClaimKind]string{comments.KindInference: "Inference", comments.KindRecommendation: "Recommendation"}
+	labels := map[comments.ClaimKind]string{
+		comments.KindInference:      "Inference",
+		comments.KindRecommendation: "Recommendation",
+	}
 	return cmp.Or(labels[kind], "Claim") + ": " + data(text)
 }
 
@@ -99,7 +103,9 @@ func command(run, dir string) string { return data(run) + after(" in ", data(dir
 
 func references(refs []comments.Reference) (texts []string) {
 	for _, r := range refs {
-		parts := slices.DeleteFunc([]string{r.Path, r.Commit, r.URL, r.Note, r.Date}, func(part string) bool { return part == "" })
+		parts := slices.DeleteFunc([]string{r.Path, r.Commit, r.URL, r.Note, r.Date}, func(part string) bool {
+			return part == ""
+		})
 		texts = append(texts, strings.Join(parts, ", "))
 	}
 	return texts

@@ -98,9 +98,12 @@ func (s *state) collectGates(policy config.Policy) {
 
 func (s *state) takeReceipt() {
 	r := s.receipt
-	s.rules, s.chain = slices.Clone(r.Authority), slices.Clone(r.Chain)
+	s.rules = slices.Clone(r.Authority)
+	s.chain = slices.Clone(r.Chain)
 	if h := r.Handoff; h != nil && h.Said != nil {
-		s.said, s.sender, s.url = *h.Said, h.Sender.Login, h.URL
+		s.said = *h.Said
+		s.sender = h.Sender.Login
+		s.url = h.URL
 	}
 	for _, f := range r.Findings {
 		if f.Code == openBlocker && f.LiftedBy == "" {
@@ -118,19 +121,26 @@ func isNewer(latest *checks.Revision, r *receipt.Receipt) bool {
 	}
 	i := slices.IndexFunc(r.Chain, func(l receipt.Link) bool { return l.URL == latest.URL })
 	// Any but the receipt's own is the latest only if it was repaired, or those after it were deleted.
-	return i < 0 || r.Handoff != nil || latest.Handoff != nil && !r.Exempt && r.Chain[i].Status == ""
+	if i < 0 || r.Handoff != nil {
+		return true
+	}
+	return latest.Handoff != nil && !r.Exempt && r.Chain[i].Status == ""
 }
 
 // takeThread adds what the App has not judged. It drops no rule or blocker of the receipt's: only the App may.
 func (s *state) takeThread(policy config.Policy, thread []checks.Revision, latest *checks.Revision) {
 	if latest != nil {
-		s.said, s.sender, s.url, s.problem = comments.Handoff{}, latest.Sender.Login, latest.URL, latest.Problem
+		s.said = comments.Handoff{}
+		s.sender = latest.Sender.Login
+		s.url = latest.URL
+		s.problem = latest.Problem
 		if latest.Handoff != nil {
 			s.said = *latest.Handoff
 		}
 	}
 	// With no facts from git this is no verdict. It is asked only what the thread's words add up to.
-	policy.RequireHandoff, policy.Findings = "all", nil
+	policy.RequireHandoff = "all"
+	policy.Findings = nil
 	sum := checks.Decide(policy, checks.Facts{Thread: thread})
 	for _, rule := range sum.Rules {
 		if !slices.Contains(s.rules, receipt.Rule(rule)) {
@@ -139,11 +149,19 @@ func (s *state) takeThread(policy config.Policy, thread []checks.Revision, lates
 	}
 	for _, link := range sum.Chain {
 		if !slices.ContainsFunc(s.chain, func(l receipt.Link) bool { return l.URL == link.URL }) {
-			s.chain = append(s.chain, receipt.Link{Sender: link.Sender, From: link.From, To: link.To, Commit: link.Commit, URL: link.URL, Status: link.Status})
+			s.chain = append(s.chain, receipt.Link{
+				Sender: link.Sender,
+				From:   link.From,
+				To:     link.To,
+				Commit: link.Commit,
+				URL:    link.URL,
+				Status: link.Status,
+			})
 		}
 	}
 	for _, f := range sum.Findings {
-		known := s.receipt != nil && slices.ContainsFunc(s.receipt.Findings, func(r receipt.Finding) bool { return r.Message == f.Message })
+		same := func(r receipt.Finding) bool { return r.Message == f.Message }
+		known := s.receipt != nil && slices.ContainsFunc(s.receipt.Findings, same)
 		if f.Code == openBlocker && !known {
 			s.blockers = append(s.blockers, receipt.Finding{Message: f.Message, Fix: f.Fix})
 		}

@@ -23,7 +23,9 @@ func (s *state) readPolicy(ctx context.Context) (policy config.Policy, known boo
 }
 
 // readThread returns the handoffs that the App would count, as they are now.
-func (s *state) readThread(ctx context.Context, policy config.Policy, comments []github.Comment) ([]checks.Revision, error) {
+func (s *state) readThread(
+	ctx context.Context, policy config.Policy, comments []github.Comment,
+) ([]checks.Revision, error) {
 	access := gather.NewAccess(s.pull.Client)
 	author := gather.Account(s.pull.Description.Author)
 	mayHandOff := func(ctx context.Context, sender checks.Account) (bool, error) {

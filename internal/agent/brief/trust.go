@@ -13,12 +13,12 @@ import (
 
 	"github.com/handoff-gate/handoff/internal/agent/remote"
 	"github.com/handoff-gate/handoff/internal/github"
+	"github.com/handoff-gate/handoff/internal/publish"
 	"github.com/handoff-gate/handoff/internal/receipt"
 	"github.com/handoff-gate/handoff/internal/report"
 )
 
 const (
-	gateName = "handoff"
 	// Any workflow, and so any pull request, can post a check run as this App.
 	actionsSlug     = "github-actions"
 	downloadTimeout = 30 * time.Second
@@ -34,7 +34,7 @@ type gate struct {
 }
 
 func readGate(ctx context.Context, pull *remote.Pull, conversation []github.Comment, app string) (gate, error) {
-	runs, err := pull.Client.RunsNamed(ctx, pull.Head, gateName)
+	runs, err := pull.Client.RunsNamed(ctx, pull.Head, publish.GateName)
 	if github.Unavailable(err) {
 		return gate{missing: "GitHub does not show you the check runs. Use a token that can read checks."}, nil
 	}
@@ -44,7 +44,7 @@ func readGate(ctx context.Context, pull *remote.Pull, conversation []github.Comm
 	runs = slices.DeleteFunc(runs, func(run github.PostedRun) bool { return run.AppSlug == actionsSlug || run.AppID == 0 })
 	var pinned []int64
 	if app == "" && len(runs) > 0 {
-		if pinned, err = pull.Client.PinnedApps(ctx, pull.BaseBranch, gateName); err != nil {
+		if pinned, err = pull.Client.PinnedApps(ctx, pull.BaseBranch, publish.GateName); err != nil {
 			return gate{}, err
 		}
 	}
@@ -58,11 +58,13 @@ func readGate(ctx context.Context, pull *remote.Pull, conversation []github.Comm
 	signed, err := receiptOf(ctx, run.Text)
 	switch {
 	case err != nil:
-		return gate{missing: fmt.Sprintf("The App's check concluded %s, but its receipt cannot be read: %s.", data(run.Conclusion), plain(err.Error()))}, nil
+		return gate{missing: fmt.Sprintf("The App's check concluded %s, but its receipt cannot be read: %s.",
+			data(run.Conclusion), plain(err.Error()))}, nil
 	case signed.RepositoryID != pull.Repo.ID || signed.Commit != pull.Head:
 		return gate{missing: "The receipt in the App's check is for another repository or commit."}, nil
 	case signed.PullRequest != pull.Number:
-		return gate{missing: fmt.Sprintf("The App's check on this commit is about pull request %d, which shares it.", signed.PullRequest)}, nil
+		return gate{missing: fmt.Sprintf("The App's check on this commit is about pull request %d, which shares it.",
+			signed.PullRequest)}, nil
 	}
 	return gate{receipt: &signed, app: fmt.Sprintf("%s (id %d), %s", plain(run.AppSlug), run.AppID, why)}, nil
 }
@@ -88,9 +90,11 @@ func ownRun(runs []github.PostedRun, app string, pinned []int64, reporters []str
 		why = "to which the base branch pins the check"
 		ours = func(run github.PostedRun) bool { return run.AppID == pinned[0] }
 	case len(reporters) > 1:
-		return nil, fmt.Sprintf("Several Apps report as Handoff here (%s), so none is trusted. Name yours with --app, or pin the check to it in a ruleset.", list(reporters))
+		return nil, fmt.Sprintf("Several Apps report as Handoff here (%s), so none is trusted. Name yours with --app, "+
+			"or pin the check to it in a ruleset.", list(reporters))
 	case len(reporters) == 0:
-		return nil, "No rule pins the `handoff` check to one App, and no App has left a report, so none is trusted. Name yours with --app."
+		return nil, "No rule pins the `handoff` check to one App, and no App has left a report, so none is trusted. " +
+			"Name yours with --app."
 	default:
 		why = "which wrote the report; no rule pins the check to it"
 		ours = func(run github.PostedRun) bool {
@@ -135,7 +139,9 @@ func download(ctx context.Context, link string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	client := http.Client{Timeout: downloadTimeout, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	client := http.Client{Timeout: downloadTimeout, CheckRedirect: func(*http.Request, []*http.Request) error {
+		return http.ErrUseLastResponse
+	}}
 	response, err := client.Do(request)
 	if err != nil {
 		return nil, err
