@@ -17,6 +17,8 @@ type Memory struct {
 	// HeadSeenAt is when the head was first seen or last rechecked, in Unix seconds.
 	HeadSeenAt int64  `json:"head_seen_at,omitempty"`
 	Origin     Origin `json:"origin,omitzero"`
+	// Trusted is set if the origin was trusted at the last gathering.
+	Trusted bool `json:"trusted,omitempty"`
 	PolicyMemory
 	ThreadMemory
 	GitMemory
@@ -71,10 +73,22 @@ func (m *Memory) Track(pull github.Pull) {
 	m.Origin = originOf(pull)
 }
 
+// A NewsLevel says how much may have changed since the last gathering. Less news needs fewer requests.
+type NewsLevel int
+
+// The levels, from most to least.
+const (
+	// MajorNews is an event that may change the verdict, or a difference that the sweep has found.
+	MajorNews NewsLevel = iota
+	// MinorNews is any other webhook, such as a new comment.
+	MinorNews
+	// NoNews means that no webhook has come. Usually a run has ended.
+	NoNews
+)
+
 // News is what webhooks have said since the last gathering.
 type News struct {
-	// Any is set if some webhook may have changed the verdict.
-	Any bool
+	Level NewsLevel
 	// BranchMoved is set if the base branch or the default branch may have moved.
 	BranchMoved bool
 	// Revisions were in the webhooks' texts.

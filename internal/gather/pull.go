@@ -46,8 +46,10 @@ func (p *Pull) ReadGitHub(ctx context.Context, ownLogin string) (*Evidence, erro
 	if !checks.Applies(e.Policy, e.Facts) {
 		return e, nil
 	}
-	trusted, err := p.Access.Trusts(ctx, e.Policy, originOf(p.Live))
-	e.Facts.Pull.Untrusted = !trusted
+	if p.News.Level != NoNews || !p.Memory.Trusted {
+		p.Memory.Trusted, err = p.Access.Trusts(ctx, e.Policy, originOf(p.Live))
+	}
+	e.Facts.Pull.Untrusted = !p.Memory.Trusted
 	return e, err
 }
 
@@ -73,17 +75,18 @@ func (p *Pull) ReadPolicy(ctx context.Context) (*Evidence, error) {
 	return e, nil
 }
 
-// findPolicy saves requests, since most places hold no file. Without news, it reads only
-// the usual place and the one where the policy was. Any news, the sweep's too, has it look everywhere.
+// findPolicy saves requests, since most places hold no file. Only major news makes it look in all of them.
 func (p *Pull) findPolicy(ctx context.Context) (PolicyFile, error) {
 	last := p.Memory.PolicyMemory
 	places := policyPlaces(p.Live.Repo.Name)
-	if p.News.Any || last.Policy == nil {
+	if p.News.Level == MajorNews || last.Policy == nil {
 		return firstPolicy(ctx, p.Client.DefaultBranchFile, places)
 	}
-	likely := []PolicyPlace{places[0]}
-	for _, place := range places[1:] {
-		if place.Source == last.PolicySource && place.Path == last.PolicyPath {
+	var likely []PolicyPlace
+	for i, place := range places {
+		wasThere := place.Source == last.PolicySource && place.Path == last.PolicyPath
+		isUsual := i == 0
+		if wasThere || (isUsual && p.News.Level == MinorNews) {
 			likely = append(likely, place)
 		}
 	}

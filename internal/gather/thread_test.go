@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	strict  = "```yaml handoff\nauthority: {forbidden: [merge]}\n```\n"
+	strict  = "```yaml handoff\nbrief: Rules.\nauthority: {forbidden: [merge]}\n```\n"
 	relaxed = "```yaml handoff\nbrief: No rules.\n```\n"
 )
 

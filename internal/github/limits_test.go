@@ -26,7 +26,7 @@ func TestLimiter(t *testing.T) {
 		"secondary with a time":  {status: 403, header: map[string]string{"Retry-After": "300"}, pause: 5 * time.Minute},
 		"secondary in words":     {status: 403, body: "You have exceeded a secondary rate limit", pause: time.Minute},
 		"a bare 429":             {status: 429, pause: time.Minute},
-		"an absurd time":         {status: 429, header: map[string]string{"Retry-After": "999999"}, pause: mostPause},
+		"an absurd time":         {status: 429, header: map[string]string{"Retry-After": "999999"}, pause: longestPause},
 		"a permission is absent": {status: 403, body: "Resource not accessible by integration", answered: true},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"github.com/handoff-gate/handoff/app/internal/queue"
 	"github.com/handoff-gate/handoff/checks"
 	"github.com/handoff-gate/handoff/internal/digest"
+	"github.com/handoff-gate/handoff/internal/gather"
 	"github.com/handoff-gate/handoff/internal/github"
 	"github.com/handoff-gate/handoff/internal/publish"
 	"github.com/handoff-gate/handoff/internal/runner"
@@ -100,7 +101,11 @@ func (e *evaluation) publisher() publish.Publisher {
 }
 
 // requireCurrent reads the pull request again, so that an old result never replaces a newer one.
+// A job without news fetches nothing, so its first read is still fresh.
 func (e *evaluation) requireCurrent(ctx context.Context) error {
+	if e.news == gather.NoNews {
+		return e.requireNoNews(ctx)
+	}
 	now, err := e.client.Pull(ctx, e.live.Number)
 	if err != nil {
 		return err

@@ -55,6 +55,7 @@ type job struct {
 	// pull is what we remember, and notes are what webhooks have said since the last reconcile.
 	pull  *store.Pull
 	notes []store.Note
+	news  gather.NewsLevel
 
 	client    *github.Client
 	access    *gather.Access
@@ -89,6 +90,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, pull *store.Pull, notes []st
 func (r *Reconciler) newJob(pull *store.Pull, notes []store.Note) *job {
 	client := r.GitHub.Repository(pull.Installation, pull.Repo)
 	j := &job{Reconciler: r, pull: pull, notes: notes, client: client, access: gather.NewAccess(client)}
+	j.news = newsLevel(pull, notes)
 	j.log = pull.Logger(r.Log)
 	j.checkRuns = &checkruns.Writer{
 		DB:      r.DB,
@@ -103,12 +105,25 @@ func (r *Reconciler) newJob(pull *store.Pull, notes []store.Note) *job {
 	return j
 }
 
+func newsLevel(pull *store.Pull, notes []store.Note) gather.NewsLevel {
+	switch {
+	case len(notes) > 0:
+		return gather.MajorNews
+	case pull.Delivery != pull.LastReadDelivery:
+		return gather.MinorNews
+	}
+	return gather.NoNews
+}
+
 func (j *job) save(ctx context.Context) error { return j.DB.Pulls.Save(ctx, j.pull) }
 
 func (j *job) reconcilePull(ctx context.Context) error {
 	live, err := j.client.Pull(ctx, j.pull.Subject.Number())
 	if err != nil {
 		return j.withdrawPass(ctx, err)
+	}
+	if live.Open && live.Head != j.pull.Head() {
+		j.news = gather.MajorNews // the push's webhook may be lost or late
 	}
 	if err := j.trackHead(ctx, live); err != nil {
 		return err
@@ -185,7 +200,7 @@ func (j *job) trackHead(ctx context.Context, live github.Pull) error {
 
 // source returns what gathers the evidence.
 func (j *job) source(live github.Pull) *gather.Pull {
-	news := gather.News{Any: len(j.notes) > 0}
+	news := gather.News{Level: j.news}
 	for _, note := range j.notes {
 		news.BranchMoved = news.BranchMoved || note.Pushed || note.Recheck != ""
 		news.Revisions = append(news.Revisions, note.Revisions...)
@@ -216,6 +231,7 @@ func (j *job) readGitHub(ctx context.Context, source *gather.Pull) (*gather.Evid
 	if err != nil {
 		return nil, err
 	}
+	j.pull.LastReadDelivery = j.pull.Delivery
 	switch {
 	case !checks.Applies(evidence.Policy, evidence.Facts) || !evidence.WatchesEvents():
 		j.pull.WatchUntil = 0

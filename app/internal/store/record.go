@@ -67,6 +67,8 @@ type State struct {
 
 // Progress says how far the evaluation of the head has come.
 type Progress struct {
+	// LastReadDelivery is the latest webhook after which GitHub was read.
+	LastReadDelivery string `json:"read_after,omitempty"`
 	// GitFailures counts the reads of git that have failed in a row.
 	GitFailures int `json:"git_failures,omitempty"`
 	// InputsHash covers what the gate was decided from.

@@ -116,7 +116,7 @@ func TestPullPageShowsEachKindOfVerdict(t *testing.T) {
 		"2 tests: 2 passed": {Outcome: checks.Pass, Claims: []checks.Claim{{Text: planted, Kind: comments.KindVerified, By: texts}},
 			Checks: []checks.Check{{Services: texts, Reason: planted, Result: &checks.Result{Tests: &checks.Tests{Passed: 2, Totals: []int{2}}}}}},
 		"cannot be observed": {Outcome: checks.Pass, Rules: []checks.Rule{{Kind: "forbidden", Action: "spend", Source: planted}}},
-		"its restrictions stand": {Outcome: checks.Pass, Chain: []checks.Link{{Deleted: true}, {From: planted, Changed: slices.Repeat(texts, 20),
+		"its restrictions still apply": {Outcome: checks.Pass, Chain: []checks.Link{{Deleted: true}, {From: planted, Changed: slices.Repeat(texts, 20),
 			Said: &comments.Handoff{Objective: planted, Omitted: texts, Artifacts: references, Decisions: []comments.Decision{{Decision: planted, Reason: planted}}}}}},
 	} {
 		response := httptest.NewRecorder()

@@ -12,6 +12,7 @@ import (
 	"github.com/handoff-gate/handoff/checks"
 	"github.com/handoff-gate/handoff/comments"
 	"github.com/handoff-gate/handoff/internal/fakehub"
+	"github.com/handoff-gate/handoff/internal/publish"
 	"github.com/handoff-gate/handoff/internal/receipt"
 	"github.com/handoff-gate/handoff/internal/report"
 )
@@ -93,7 +94,7 @@ func TestWhoseVerdictCounts(t *testing.T) {
 		"another pull request's":   {altered(func(r *receipt.Receipt) { r.PullRequest = 2 }), "NONE"},
 		"another repository's":     {altered(func(r *receipt.Receipt) { r.RepositoryID++ }), "NONE"},
 		"another commit's receipt": {altered(func(r *receipt.Receipt) { r.Commit = "abc" }), "NONE"},
-		"no receipt":               {func(f *fixture) { f.pull.AddOtherAppsCheckRun(fakehub.AppID, gateName, "success") }, "NONE"},
+		"no receipt":               {func(f *fixture) { f.pull.AddOtherAppsCheckRun(fakehub.AppID, publish.GateName, "success") }, "NONE"},
 		"a workflow": {func(f *fixture) {
 			f.repo.Unpin()
 			f.conclude(fakehub.ActionsAppID, f.receipt(checks.Pass))
@@ -101,7 +102,7 @@ func TestWhoseVerdictCounts(t *testing.T) {
 		}, "NONE"},
 		"a newer run in progress": {func(f *fixture) {
 			f.conclude(fakehub.AppID, f.receipt(checks.Pass))
-			f.pull.AddCheckRun(fakehub.AppID, gateName, fakehub.CheckState{Status: "in_progress"})
+			f.pull.AddCheckRun(fakehub.AppID, publish.GateName, fakehub.CheckState{Status: "in_progress"})
 		}, "NONE. The App is still"},
 		"rules that cannot be read": {func(f *fixture) {
 			both(f)
@@ -145,7 +146,7 @@ func TestALinkedReceiptIsFetchedBare(t *testing.T) {
 	}))
 	defer server.Close()
 	for path, want := range map[string]string{"/receipt": "Verdict: PASS", "/moved": "HTTP 302"} {
-		f.pull.AddCheckRun(fakehub.AppID, gateName, fakehub.CheckState{
+		f.pull.AddCheckRun(fakehub.AppID, publish.GateName, fakehub.CheckState{
 			Status: "completed", Conclusion: "success", Text: receipt.GateText(make([]byte, 1<<16), server.URL+path, server.URL),
 		})
 		f.expect(f.brief(), "", want)

@@ -8,6 +8,7 @@ import (
 	"github.com/handoff-gate/handoff/checks"
 	"github.com/handoff-gate/handoff/comments"
 	"github.com/handoff-gate/handoff/internal/fakehub"
+	"github.com/handoff-gate/handoff/internal/publish"
 	"github.com/handoff-gate/handoff/internal/receipt"
 )
 
@@ -86,7 +87,7 @@ func (f *fixture) sign(r receipt.Receipt) []byte {
 }
 
 func (f *fixture) conclude(app int64, r receipt.Receipt) {
-	f.pull.AddCheckRun(app, gateName, fakehub.CheckState{Status: "completed", Conclusion: "success", Text: receipt.GateText(f.sign(r), "", "")})
+	f.pull.AddCheckRun(app, publish.GateName, fakehub.CheckState{Status: "completed", Conclusion: "success", Text: receipt.GateText(f.sign(r), "", "")})
 }
 
 func (f *fixture) git(args ...string) {
