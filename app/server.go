@@ -51,7 +51,7 @@ type Server struct {
 	// A worker has none of these.
 	webhooks   *intake.Handler
 	dispatcher *intake.Dispatcher
-	auth       *signin.Door
+	auth       *signin.Auth
 	receiptKey receipt.Key
 }
 

@@ -9,42 +9,66 @@ import (
 	"testing"
 )
 
-// mayImport reports whether one of our packages may import another. A package
-// may also import what its imports may. One that is not listed imports nothing.
-func mayImport(from, to string) bool {
-	table := map[string][]string{
-		"app":                    {"app/internal/web", "app/internal/store", "internal/runner", "internal/report", "internal/receipt", "internal/github", "internal/enroll"},
-		"app/internal/store":     {"checks", "internal/github"},
-		"checks":                 {"comments", "config", "internal/action", "internal/shell", "internal/testrun"},
-		"comments":               {"internal/action", "internal/yamldoc", "internal/shell", "internal/testrun"},
-		"config":                 {"internal/action", "internal/yamldoc"},
-		"internal/gather":        {"checks", "internal/git", "internal/secret"},
-		"internal/runner":        {"internal/gather", "internal/git", "internal/sandbox", "internal/secret", "internal/egress", "internal/image", "internal/setup", "internal/lease"},
-		"internal/setup":         {"internal/shell"},
-		"internal/sandbox":       {"internal/sandbox/limit"},
-		"internal/doctor":        {"config", "internal/github", "internal/sandbox"},
-		"internal/report":        {"checks"},
-		"internal/receipt":       {"checks"},
-		"internal/agent":         {"checks"},
-		"internal/agent/draft":   {"internal/runner", "internal/agent/transcript", "internal/agent/remote", "internal/github"},
-		"internal/agent/starter": {"internal/runner"},
-		"internal/action":        {"internal/shell"},
-		"internal/testbed":       {"internal/fakehub"},
+// imports lists what each package may import. The word "internal/" is left out of the names.
+// A package may also import what its imports may. One that is not listed imports nothing.
+var imports = map[string]string{
+	// The pipeline.
+	"config":   "action yamldoc",
+	"comments": "action yamldoc",
+	"checks":   "comments config",
+	"gather":   "checks git github secret testrun",
+	"command":  "gather",
+	"runner":   "gather image lease sandbox setup",
+	"publish":  "command report",
+	"report":   "checks",
+	"receipt":  "checks",
 
-		"app/internal/web":    {"app/internal/signin", "app/internal/store", "internal/receipt", "internal/report"},
-		"app/internal/signin": {"config", "internal/github", "internal/page"},
-		"internal/enroll":     {"config", "internal/github", "internal/page"},
+	// The server.
+	"app":           "app/execute app/intake app/reconcile app/sweep app/web enroll",
+	"app/store":     "publish",
+	"app/queue":     "app/store",
+	"app/metrics":   "app/queue",
+	"app/intake":    "app/metrics",
+	"app/datadir":   "app/metrics runner",
+	"app/checkruns": "app/metrics",
+	"app/reconcile": "app/checkruns app/datadir receipt",
+	"app/execute":   "app/datadir",
+	"app/sweep":     "app/queue",
+	"app/signin":    "config github page",
+	"app/web":       "app/signin app/store receipt",
+	"enroll":        "config github page",
+	"doctor":        "gather sandbox",
 
-		"internal/agent/transcript": {"internal/shell"},
-		"internal/agent/takeover":   {"internal/agent/transcript", "internal/git", "internal/secret"},
+	// The agents' commands.
+	"agent/brief":      "agent/remote publish receipt",
+	"agent/draft":      "agent/remote agent/transcript gather",
+	"agent/remote":     "config git github",
+	"agent/starter":    "runner",
+	"agent/takeover":   "agent/transcript git secret",
+	"agent/transcript": "shell",
 
-		"internal/agent/remote": {"config", "internal/git", "internal/github"},
-		"internal/agent/brief":  {"internal/agent/remote", "internal/runner", "internal/report", "internal/receipt"},
-	}
-	forAnyone := []string{"internal/digest", "internal/flock", "internal/memo", "internal/words"}
-	return slices.Contains(forAnyone, to) || from == "cmd/handoff" || from == "internal/demo" || from == "bench" ||
-		slices.ContainsFunc(table[from], func(next string) bool { return next == to || mayImport(next, to) })
+	// What they are built on.
+	"action":  "shell",
+	"shell":   "ecosystem",
+	"setup":   "ecosystem",
+	"testrun": "ecosystem",
+	"egress":  "ecosystem",
+	"image":   "egress",
+	"sandbox": "ecosystem sandbox/limit",
+	"testbed": "fakehub",
 }
+
+func mayImport(from, to string) bool {
+	forAnyone := slices.Contains([]string{"digest", "memo", "words"}, to)
+	importsAnything := slices.Contains([]string{"cmd/handoff", "demo", "bench"}, from)
+	// The languages share lang and tally, and only the list of them knows them all.
+	isShared := to == "ecosystem/lang" || to == "ecosystem/tally"
+	inEcosystem := (from == "ecosystem" && strings.HasPrefix(to, "ecosystem/")) || (strings.HasPrefix(from, "ecosystem/") && isShared)
+	return forAnyone || importsAnything || inEcosystem ||
+		slices.ContainsFunc(strings.Fields(imports[from]), func(next string) bool { return next == to || mayImport(next, to) })
+}
+
+func short(name string) string { return strings.ReplaceAll(name, "internal/", "") }
 
 func doesIO(imported string) bool {
 	top, _, _ := strings.Cut(imported, "/")
@@ -72,10 +96,10 @@ func TestImportTable(t *testing.T) {
 		}
 		seen = append(seen, name)
 		for _, imported := range pkg.Imports {
-			if ours, ok := strings.CutPrefix(imported, module); ok && !mayImport(name, ours) {
+			if ours, ok := strings.CutPrefix(imported, module); ok && !mayImport(short(name), short(ours)) {
 				t.Errorf("%s may not import %s", name, ours)
 			}
-			if (name == "checks" || name == "comments") && doesIO(imported) {
+			if slices.Contains([]string{"checks", "comments", "internal/command"}, name) && doesIO(imported) {
 				t.Errorf("%s must stay pure, but imports %s", name, imported)
 			}
 		}

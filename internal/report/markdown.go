@@ -40,12 +40,6 @@ func GateSummary(v checks.Verdict) (markdown string, shown []checks.Finding) {
 	return sendable(markdown), shown
 }
 
-// Summary is the text of the gate.
-func Summary(v checks.Verdict) string {
-	markdown, _ := GateSummary(v)
-	return markdown
-}
-
 func body(v checks.Verdict, withExcerpts bool) (markdown string, shown []checks.Finding) {
 	if v.Exempt {
 		return "The policy does not apply to this pull request. It has no handoff, " +

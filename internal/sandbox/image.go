@@ -25,9 +25,6 @@ const (
 
 // useImage finds the bash of Spec.Root and lays out its mounts.
 func (w *Workspace) useImage() error {
-	if w.sandbox.unconfined {
-		return errors.New("an image needs the sandbox")
-	}
 	root, err := os.OpenRoot(w.spec.Root)
 	if err != nil {
 		return fmt.Errorf("open the image: %w", err)

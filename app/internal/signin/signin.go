@@ -43,9 +43,6 @@ type Options struct {
 	Log  *slog.Logger
 }
 
-// Door is the earlier name of Auth.
-type Door = Auth
-
 // Auth signs people in and out, and guards the pages.
 type Auth struct {
 	settings config.Settings

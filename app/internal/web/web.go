@@ -18,7 +18,7 @@ var templates embed.FS
 // Options are what the pages need.
 type Options struct {
 	DB   *store.DB
-	Auth *signin.Door
+	Auth *signin.Auth
 	Log  *slog.Logger
 	// Stopping ends the streams when it is closed, so that they do not hold up a shutdown.
 	Stopping <-chan struct{}

@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"github.com/handoff-gate/handoff/internal/secret"
+	"github.com/handoff-gate/handoff/internal/words"
 )
 
 const (
@@ -15,15 +16,14 @@ const (
 )
 
 var (
-	escapeCodes = regexp.MustCompile(`\x1b(?:\[[0-9;?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))`)
-	lineBreaks  = regexp.MustCompile(`\s*[\n\r\v\f\x{85}\x{2028}\x{2029}]\s*`)
-	fences      = regexp.MustCompile("`{3,}|~{3,}")
-	codeSpans   = regexp.MustCompile("`([^`]*)`")
+	lineBreaks = regexp.MustCompile(`\s*[\n\r\v\f\x{85}\x{2028}\x{2029}]\s*`)
+	fences     = regexp.MustCompile("`{3,}|~{3,}")
+	codeSpans  = regexp.MustCompile("`([^`]*)`")
 )
 
 // plain puts a text on one line, without secrets, hidden characters or anything that could end a mark of data.
 func plain(text string) string {
-	text = lineBreaks.ReplaceAllString(escapeCodes.ReplaceAllString(strings.TrimSpace(text), ""), "\n")
+	text = lineBreaks.ReplaceAllString(words.WithoutEscapeCodes(strings.TrimSpace(text)), "\n")
 	text = strings.Map(func(r rune) rune {
 		switch {
 		case r == '«' || r == '»':
