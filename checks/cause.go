@@ -123,7 +123,7 @@ func (r *Result) environmentError() environmentError {
 
 // lacksDependency reports whether a step's own output, without setup's log, shows that something is missing.
 func (r Result) lacksDependency() bool {
-	r.Output, _, _ = strings.Cut(r.Output, "\nhandoff: before this check, ")
+	r.Output = r.Output[:max(0, len(r.Output)-r.SetupLogBytes)]
 	r.Setup = ""
 	return missingDependency.MatchString(r.Output) || r.environmentError().reason != ""
 }

@@ -124,8 +124,8 @@ func reportGaps(d *decision) {
 			code: couldNotVerify, subject: gap.Task + " at " + d.facts.Pull.Head, alwaysBlocks: true,
 			title:   "Could not " + gap.Task,
 			message: fmt.Sprintf("Handoff could not %s: %s. Everything else was checked.", gap.Task, code(gap.Cause)),
-			fix: "Make the pull request smaller, and remove large files from its commits. " +
-				"Or ask a maintainer to check that part by hand and approve.",
+			fix: cmp.Or(gap.Fix, "Make the pull request smaller, and remove large files from its commits.") +
+				" Or ask a maintainer to check that part by hand and approve.",
 		})
 	}
 }

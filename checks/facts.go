@@ -60,6 +60,8 @@ type Facts struct {
 type Gap struct {
 	// Task completes the sentence "Could not …", and Cause says why.
 	Task, Cause string
+	// Fix is empty if the pull request is too large.
+	Fix string
 }
 
 // Pull identifies the pull request and its commits.

@@ -43,6 +43,8 @@ type Result struct {
 	Trouble string `json:"trouble,omitempty"`
 	// Setup says how a setup command that a failed step may have needed went wrong.
 	Setup string `json:"setup,omitempty"`
+	// SetupLogBytes is how much of the end of Output is that command's log, and not the step's own.
+	SetupLogBytes int `json:"setup_log_bytes,omitempty"`
 	// Unmet identifies those setup commands, with their manifests, whether or not the step passed.
 	Unmet string `json:"unmet,omitempty"`
 	// NoSubmodules names, for a failed step, the submodules that were not checked out, each with its cause.

@@ -43,13 +43,14 @@ func (r eventReader) read(ctx context.Context) error {
 	e := r.evidence
 	sources := []struct {
 		wanted bool
+		name   string
 		read   func(context.Context) error
 	}{
-		{e.watches("force_push"), r.readRewrites},
-		{e.watches("force_push") || e.watches("retarget"), r.readTimeline},
-		{len(e.Policy.CI) > 0, r.readCI},
-		{e.watches("deploy"), r.readDeployments},
-		{e.watches("release"), r.readReleases},
+		{e.watches("force_push"), "the earlier heads", r.readRewrites},
+		{e.watches("force_push") || e.watches("retarget"), "the pull request's timeline", r.readTimeline},
+		{len(e.Policy.CI) > 0, "the check runs of CI", r.readCI},
+		{e.watches("deploy"), "the deployments", r.readDeployments},
+		{e.watches("release"), "the releases", r.readReleases},
 	}
 	for _, source := range sources {
 		if !source.wanted {
@@ -57,7 +58,11 @@ func (r eventReader) read(ctx context.Context) error {
 		}
 		err := source.read(ctx)
 		if github.Status(err) == http.StatusForbidden {
-			e.Facts.Unreadable = "the App may lack a permission to " + err.Error()
+			e.Facts.Gaps = append(e.Facts.Gaps, checks.Gap{
+				Task:  "read " + source.name,
+				Cause: err.Error(),
+				Fix:   "The App may lack a permission. `handoff doctor` lists those that it needs.",
+			})
 		} else if err != nil {
 			return err
 		}
@@ -82,7 +87,8 @@ func (m *EventMemory) remember(event checks.Event) {
 func (r eventReader) readCI(ctx context.Context) error {
 	runs, err := r.Client.ForeignRuns(ctx, r.Live.Head)
 	facts := &r.evidence.Facts
-	facts.CIOverdue = time.Since(time.Unix(r.Memory.HeadSeenAt, 0)) > ciTimeout
+	// What cannot be read is not worth waiting for.
+	facts.CIOverdue = err != nil || time.Since(time.Unix(r.Memory.HeadSeenAt, 0)) > ciTimeout
 	facts.CI = make([]checks.CIRun, len(runs))
 	for i, run := range runs {
 		facts.CI[i] = checks.CIRun(run)

@@ -2,13 +2,14 @@ package git
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
-
-	"github.com/handoff-gate/handoff/internal/flock"
+	"syscall"
+	"time"
 )
 
 const (
@@ -57,7 +58,7 @@ func (r *Repo) write(ctx context.Context, change func(lock *os.File) error) erro
 		return err
 	}
 	defer lock.Close()
-	if err := flock.Retry(ctx, func() error { return flock.Try(lock, flock.Exclusive) }); err != nil {
+	if err := waitForLock(ctx, lock); err != nil {
 		return fmt.Errorf("lock the mirror: %w", err)
 	}
 	dirty := filepath.Join(r.gitDir, dirtyFile)
@@ -121,4 +122,20 @@ func (r *Repo) compact(ctx context.Context, lock *os.File) error {
 	}
 	_, err := r.run(ctx, "pack-refs", "--all")
 	return err
+}
+
+// waitForLock polls, because a blocked flock cannot be cancelled. It does not use
+// gofrs/flock, which hides its file: git must inherit the lock, since git may outlive us.
+func waitForLock(ctx context.Context, file *os.File) error {
+	for {
+		err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
+		if !errors.Is(err, syscall.EWOULDBLOCK) {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-time.After(10 * time.Millisecond):
+		}
+	}
 }

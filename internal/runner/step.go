@@ -20,9 +20,6 @@ import (
 
 const maxReportBytes = 32 << 20
 
-// setupLogMark starts the part of a step's output that is the log of a failed setup command.
-const setupLogMark = "\nhandoff: before this check, "
-
 // plainBranch is a name that needs no quoting.
 var plainBranch = regexp.MustCompile(`^\w[\w./-]*$`)
 
@@ -56,7 +53,10 @@ func (a *activeRun) runStep(ctx context.Context, workspace *preparedWorkspace, i
 		result.Unmet += failure.command.Key
 		if !result.Passed() && result.Setup == "" {
 			result.Setup = failure.cause
-			result.Output += setupLogMark + failure.cause + ":\n" + failure.log
+			setupLog := "\nhandoff: before this check, " + failure.cause + ":\n" + failure.log
+			setupLog = strings.ToValidUTF8(setupLog, "?") // so that storing it as JSON keeps its length
+			result.Output += setupLog
+			result.SetupLogBytes = len(setupLog)
 		}
 	}
 	result.Rewrote, err = workspace.Restore()

@@ -85,7 +85,7 @@ func (p *process) hide(s status, why string) {
 }
 
 // capture records that the failing command's output was redirected, if it has run since ranBefore was read.
-func (p *process) capture(ranBefore bool) { p.captured = p.captured || p.ran && !ranBefore }
+func (p *process) capture(ranBefore bool) { p.captured = p.captured || (p.ran && !ranBefore) }
 
 func (p *process) stopped() bool { return p.exited || p.returned || p.unsure }
 
