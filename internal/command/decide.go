@@ -20,7 +20,10 @@ const helpText = "Commands: `/handoff approve ID…` lifts findings that ask for
 	"`/handoff override SHA REASON` (admins) lifts all findings on that commit; " +
 	"`/handoff run SHA` lets an untrusted commit run; `/handoff recheck` runs everything again; `/handoff help`."
 
-var hexWord = regexp.MustCompile(`\b[0-9a-f]{7,64}\b`)
+var (
+	hexWord   = regexp.MustCompile(`\b[0-9a-f]{7,64}\b`)
+	plainWord = regexp.MustCompile(`^[a-z-]{1,12}$`)
+)
 
 // A decision is an answer while it is being made.
 type decision struct {
@@ -58,7 +61,7 @@ func (d *decision) carryOut(command comments.Command) (reply string) {
 	case Recheck:
 		action = d.recheck
 	default:
-		return fmt.Sprintf("Unknown command %s. %s", words.Code(fmt.Sprintf("%.40s", secret.Redact(command.Name))), helpText)
+		return unknownCommand(command.Name) + " " + helpText
 	}
 	if err := d.checkSender(command.Name); err != nil {
 		return fmt.Sprintf("`%s` by %s did not count: %v.", command.Name, words.Code(d.request.By.Login), err)
@@ -68,6 +71,14 @@ func (d *decision) carryOut(command comments.Command) (reply string) {
 	}
 	d.answer.Accepted = true
 	return ""
+}
+
+// unknownCommand repeats only a plain word. Anything else may be a secret that was pasted by mistake.
+func unknownCommand(name string) string {
+	if !plainWord.MatchString(name) {
+		return "Unknown command."
+	}
+	return "Unknown command " + words.Code(name) + "."
 }
 
 func (d *decision) recheck(comments.Command) error {

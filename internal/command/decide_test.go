@@ -44,6 +44,7 @@ func TestDecide(t *testing.T) {
 		{"override abcdef0", other, admin, "", "give a reason"},
 		{"override 0000000 urgent", other, admin, "", "is not the head"},
 		{"run abcdef0", other, writer, "", "already run without approval"},
+		{"K3Y0F5OMEK1ND", other, writer, "", "Unknown command. "},
 		{"aprove", other, writer, "", "Unknown command `aprove`."},
 	} {
 		request := new(Log).Requests([]github.Comment{{ID: 1, Author: c.by, Body: "/handoff " + c.text}})[0]

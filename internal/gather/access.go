@@ -71,7 +71,8 @@ type Origin struct {
 	ForkOwner string `json:"fork_owner,omitempty"`
 }
 
-func originOf(pull github.Pull) Origin {
+// OriginOf returns a pull request's origin.
+func OriginOf(pull github.Pull) Origin {
 	origin := Origin{Author: pull.Description.Author, Fork: pull.Fork != nil}
 	if pull.ForkOfUser {
 		origin.ForkOwner = pull.Fork.Owner

@@ -70,7 +70,7 @@ func (m *Memory) Track(pull github.Pull) {
 		m.Heads = append(m.Heads, pull.Head)
 		m.HeadSeenAt = time.Now().Unix()
 	}
-	m.Origin = originOf(pull)
+	m.Origin = OriginOf(pull)
 }
 
 // A NewsLevel says how much may have changed since the last gathering. Less news needs fewer requests.

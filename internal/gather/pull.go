@@ -47,7 +47,7 @@ func (p *Pull) ReadGitHub(ctx context.Context, ownLogin string) (*Evidence, erro
 		return e, nil
 	}
 	if p.News.Level != NoNews || !p.Memory.Trusted {
-		p.Memory.Trusted, err = p.Access.Trusts(ctx, e.Policy, originOf(p.Live))
+		p.Memory.Trusted, err = p.Access.Trusts(ctx, e.Policy, OriginOf(p.Live))
 	}
 	e.Facts.Pull.Untrusted = !p.Memory.Trusted
 	return e, err

@@ -58,6 +58,11 @@ func (t Thread) Read(ctx context.Context, texts []github.Comment, reported []Rev
 	if err != nil {
 		return nil, err
 	}
+	for _, revision := range current {
+		if known, err = t.upgrade(ctx, known, revision); err != nil {
+			return nil, err
+		}
+	}
 	for _, revision := range slices.Concat(reported, current) {
 		if known, err = t.remember(ctx, known, revision); err != nil {
 			return nil, err
@@ -69,7 +74,7 @@ func (t Thread) Read(ctx context.Context, texts []github.Comment, reported []Rev
 		thread[i].Withdrawn = true
 	}
 	for _, revision := range current {
-		if i := t.find(known, revision); i >= 0 {
+		if i := find(known, revision); i >= 0 {
 			thread[i].Withdrawn = false
 		}
 	}
@@ -99,7 +104,7 @@ func (t Thread) WorthReading(ctx context.Context, comments []github.Comment) ([]
 
 // remember adds a revision to the known ones, or updates the one that it is.
 func (t Thread) remember(ctx context.Context, known []Revision, seen Revision) ([]Revision, error) {
-	if i := t.find(known, seen); i >= 0 {
+	if i := find(known, seen); i >= 0 {
 		if len(seen.Texts) == 0 || (known[i].hasText(seen) && known[i].Reading == seen.Reading) {
 			return known, nil
 		}
@@ -120,38 +125,13 @@ func (t Thread) remember(ctx context.Context, known []Revision, seen Revision) (
 }
 
 // find returns the position of the known revision that seen is, or -1 if it is new.
-func (t Thread) find(known []Revision, seen Revision) int {
+func find(known []Revision, seen Revision) int {
 	sameText := func(r Revision) bool { return r.Place == seen.Place && r.hasText(seen) }
 	if i := slices.IndexFunc(known, sameText); i >= 0 {
 		return i
 	}
 	sameReading := func(r Revision) bool { return r.Place == seen.Place && r.Reading == seen.Reading }
-	if i := slices.IndexFunc(known, sameReading); i >= 0 {
-		return i
-	}
-	return t.findWithoutText(known, seen)
-}
-
-// findWithoutText finds a revision that the first release stored, and that today's reader reads differently.
-// It needs proof that the text is the same. Otherwise an edit could replace a rule.
-func (t Thread) findWithoutText(known []Revision, seen Revision) int {
-	newest := -1
-	for i, revision := range known {
-		if revision.Place != seen.Place {
-			continue
-		}
-		if len(revision.Texts) > 0 {
-			return -1
-		}
-		newest = i
-	}
-	if newest < 0 || len(seen.Texts) == 0 {
-		return -1
-	}
-	if known[newest].At == seen.At || (t.Unchanged != nil && t.Unchanged(seen.Place)) {
-		return newest
-	}
-	return -1
+	return slices.IndexFunc(known, sameReading)
 }
 
 func (r Revision) hasText(seen Revision) bool {

@@ -2,6 +2,7 @@ package gather
 
 import (
 	"context"
+	"slices"
 	"testing"
 	"time"
 
@@ -101,5 +102,36 @@ func TestRememberedHashesShowWhatIsUnchanged(t *testing.T) {
 	now[0].Body = "edited"
 	if p.unchanged(now, 0) || p.unchanged(now, 1) {
 		t.Error("an edited text counts as unchanged")
+	}
+}
+
+func TestAnUpgradeLosesNoRule(t *testing.T) {
+	asReleased := func(texts ...github.Comment) *MemoryHistory {
+		history := &MemoryHistory{}
+		for _, text := range texts {
+			readThreadAt(t, history, "old", false, text)
+		}
+		for i := range *history {
+			(*history)[i].Texts = nil
+			(*history)[i].Reading += " by an older reader"
+		}
+		return history
+	}
+	forbids := func(r checks.Revision) bool { return len(r.Handoff.Authority.Forbidden) > 0 }
+
+	// The rule was added and taken out again, so the newest stored revision is not the text that is there.
+	history := asReleased(commentAt(10, relaxed), commentAt(20, strict))
+	thread := readThreadAt(t, history, "new", true, commentAt(30, relaxed))
+	if latest := checks.Latest(thread); !slices.ContainsFunc(thread, forbids) || forbids(*latest) || latest.Head != "old" {
+		t.Errorf("after an undone edit, the thread is %+v", thread)
+	}
+
+	// One edit's webhook was lost. The next gives the text before it the time at which the comment was created.
+	before, _ := Reader{}.Read(commentAt(10, relaxed))
+	anyone := func(context.Context, checks.Account) (bool, error) { return true, nil }
+	reader := Thread{History: asReleased(commentAt(10, strict)), MayHandOff: anyone}
+	thread, err := reader.Read(t.Context(), []github.Comment{commentAt(30, "No handoff.")}, []Revision{before})
+	if err != nil || !slices.ContainsFunc(thread, forbids) {
+		t.Errorf("after a lost edit, the thread is %+v (%v)", thread, err)
 	}
 }

@@ -38,12 +38,12 @@ func (w *Writer) SetGate(ctx context.Context, gate publish.Gate) error {
 // sharedGate returns the worst gate of the pull requests that count for a commit.
 // If it cannot tell which ones count, they all do, and it also returns the error.
 func (w *Writer) sharedGate(ctx context.Context, pulls []store.Pull) (publish.Gate, error) {
-	if len(pulls) == 1 {
-		return *pulls[0].Gate, nil
-	}
 	slices.SortFunc(pulls, func(a, b store.Pull) int { return a.Compare(b.Key) })
 	for i := range pulls {
 		pulls[i].Gate = cmp.Or(pulls[i].Gate, new(publish.Placeholder()))
+	}
+	if len(pulls) == 1 {
+		return *pulls[0].Gate, nil
 	}
 	counted, err := w.withoutStrangers(ctx, pulls)
 	if err != nil || len(counted) == 0 {
@@ -73,17 +73,26 @@ func (w *Writer) withoutStrangers(ctx context.Context, pulls []store.Pull) ([]st
 		policy = *w.Pull.Policy
 	}
 	authors := map[int64]bool{}
-	for _, pull := range pulls {
-		// A merge group has no origin, and nor has a record that the first release stored.
-		counts := pull.Permitted || pull.Origin == gather.Origin{}
-		if !counts {
-			trusted, err := w.Access.Trusts(ctx, policy, pull.Origin)
+	for i := range pulls {
+		pull := &pulls[i]
+		if pull.Subject.IsMergeGroup() {
+			authors[pull.Origin.Author.ID] = true
+			continue
+		}
+		if pull.Origin == (gather.Origin{}) { // the first release did not store it
+			live, err := w.Client.Pull(ctx, pull.Subject.Number())
 			if err != nil {
 				return nil, err
 			}
-			counts = trusted
+			pull.Origin = gather.OriginOf(live)
 		}
-		authors[pull.Origin.Author.ID] = authors[pull.Origin.Author.ID] || counts
+		trusted, err := w.Access.Trusts(ctx, policy, pull.Origin)
+		if err != nil {
+			return nil, err
+		}
+		if trusted || pull.Permitted {
+			authors[pull.Origin.Author.ID] = true
+		}
 	}
 	return slices.DeleteFunc(slices.Clone(pulls), func(p store.Pull) bool { return !authors[p.Origin.Author.ID] }), nil
 }

@@ -43,6 +43,15 @@ func (w *Writer) LeaveHead(ctx context.Context) error {
 		if err := w.cancel(ctx, unwanted, "The pull request has moved on from this commit, or was closed."); err != nil {
 			return err
 		}
+		if len(others) > 0 {
+			// The commit may show this pull request's pass, and those that stay may have no right to it.
+			// An error only makes the gate stricter, and their reconciles follow.
+			if gate, _ := w.sharedGate(ctx, others); !gate.Passes() {
+				if err := w.write(ctx, gate.CheckRun, gate.Scope); err != nil {
+					return err
+				}
+			}
+		}
 		// Their reconciles wait for the commit's lock, so they will see that this pull request has left.
 		for _, other := range others {
 			if err := w.Queue.Reconcile(ctx, queue.Request{Key: other.Key}); err != nil {

@@ -28,9 +28,13 @@ func (e *evaluation) publish(ctx context.Context, verdict checks.Verdict) error 
 
 func (e *evaluation) writeVerdict(ctx context.Context, verdict checks.Verdict) (err error) {
 	pull := e.pull
-	signed := e.receiptOf(verdict)
-	alreadyShown := pull.Gate.Concluded() && pull.ReceiptHash == digest.Of(signed)
-	isNewConclusion := verdict.Outcome != checks.Running && !alreadyShown && !verdict.Group
+	unenforced := !verdict.Group && e.isUnenforced(ctx)
+	writes := e.plan(verdict, unenforced)
+	described := e.receiptOf(verdict)
+	// The receipt is stored before the gate is written, so it alone does not show what the gate says.
+	sameConclusion := pull.Gate != nil && pull.Gate.Conclusion == writes.Gate.Conclusion
+	alreadyShown := sameConclusion && pull.ReceiptHash == digest.Of(described)
+	isNewConclusion := writes.Gate.Concluded() && !alreadyShown && !verdict.Group
 	if isNewConclusion {
 		if err := e.requireCurrent(ctx); err != nil {
 			return err
@@ -39,10 +43,8 @@ func (e *evaluation) writeVerdict(ctx context.Context, verdict checks.Verdict) (
 	pull.Exempt = verdict.Exempt
 	pull.Suites = verdict.Suites
 	pull.Permitted = verdict.PermittedBy != ""
-	unenforced := !verdict.Group && e.isUnenforced(ctx)
-	writes := e.plan(verdict, unenforced)
 	if writes.Gate.Concluded() {
-		writes.Gate.Text, err = e.storeReceipt(ctx, verdict, signed)
+		writes.Gate.Text, err = e.storeReceipt(ctx, verdict, described)
 	} else {
 		err = e.checkRuns.SetGate(ctx, writes.Gate) // an old conclusion goes before anything else changes
 	}
