@@ -21,7 +21,8 @@ func BenchmarkCosts(tb *testing.B) {
 type costs struct{ cpuMilliseconds, storedKB, requests float64 }
 
 func (b bench) costsOf(server *testbed.Process) costs {
-	response := must(http.Get(server.URL + "/metrics"))
+	response, err := http.Get(server.URL + "/metrics")
+	check(err)
 	defer response.Body.Close()
 	stored := figureAfter(string(must(io.ReadAll(response.Body))), "\nhandoff_database_bytes ")
 	return costs{1000 * cpuSeconds(server.Pid), stored / 1000, b.apiRequests("")}

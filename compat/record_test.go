@@ -70,7 +70,8 @@ func (s *site) register() {
 	})
 	_, page := s.get(string(link))
 	form := regexp.MustCompile(`method="post" action="(.*?)">\s*<input .*? value="(.*?)"`).FindStringSubmatch(string(page))
-	response := must(http.PostForm(html.UnescapeString(form[1]), url.Values{"manifest": {html.UnescapeString(form[2])}}))
+	response, err := http.PostForm(html.UnescapeString(form[1]), url.Values{"manifest": {html.UnescapeString(form[2])}})
+	check(err)
 	check(response.Body.Close())
 	s.await("the end of setup", func() bool {
 		status, _ := s.get("/readyz")

@@ -105,7 +105,8 @@ func (s *site) settle() {
 }
 
 func send(client *http.Client, request *http.Request) (status int, body []byte) {
-	response := must(client.Do(request))
+	response, err := client.Do(request)
+	check(err)
 	defer response.Body.Close()
 	return response.StatusCode, must(io.ReadAll(response.Body))
 }
@@ -131,7 +132,8 @@ func (s *site) probe(who string, jar http.CookieJar, routes ...string) (lines []
 	client := &http.Client{Jar: jar, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 	for _, route := range routes {
 		method, path, _ := strings.Cut(route, " ")
-		response := must(client.Do(must(http.NewRequest(method, s.server.URL+path, nil))))
+		response, err := client.Do(must(http.NewRequest(method, s.server.URL+path, nil)))
+		check(err)
 		check(response.Body.Close())
 		line := fmt.Sprintf("%s, %s: %d", route, who, response.StatusCode)
 		if response.StatusCode == http.StatusOK {
