@@ -60,7 +60,7 @@ func judgeClaims(d *decision, checks suite) {
 		d.verdict.Claims = append(d.verdict.Claims, shown)
 		if shown.Kind == comments.KindUnverified && !d.verdict.AwaitsPermit {
 			d.add(finding{
-				code: unverifiedClaim, subject: claim.Claim,
+				code: unverifiedClaim, level: unbackedLevel(d, claim), subject: claim.Claim,
 				title:   "No check backs the claim " + brief(claim.Claim),
 				message: "The handoff claims " + code(claim.Claim) + ". " + why,
 				fix: "Post a block that records a check which shows it, and names that check under `by`; " +

@@ -46,6 +46,10 @@ func ParsePolicy(data []byte) (Policy, error) {
 		"needs_approval":  yamldoc.Every(&p.NeedsApproval, d.action),
 		"findings":        yamldoc.Set(&p.Findings, d.table(d.level)),
 		"sandbox":         func(n *yamldoc.Node) { d.sandbox(n, &p.Sandbox) },
+
+		"manual_claims":       yamldoc.Set(&p.ManualClaims, d.OneOf("review", "notice")),
+		"review_approves":     yamldoc.Each(&p.ReviewApproves, d.findingCode),
+		"deploy_environments": yamldoc.Each(&p.DeployEnvironments, d.Text),
 	})
 	if d.Fault != nil {
 		return Policy{}, &PolicyError{d.Fault.Line, d.Fault.Cause}
@@ -116,4 +120,14 @@ func (d *policyDecoder) level(n *yamldoc.Node) string {
 		d.Unknown(n, "finding code", FindingCodes())
 	}
 	return d.OneOf("fail", "review", "notice", "off")(n)
+}
+
+func (d *policyDecoder) findingCode(n *yamldoc.Node) string {
+	code := d.Text(n)
+	if !slices.Contains(FindingCodes(), code) {
+		named := *n
+		named.Key = code
+		d.Unknown(&named, "finding code", FindingCodes())
+	}
+	return code
 }

@@ -22,6 +22,9 @@ forbidden:
   - edit: db/**
 needs_approval: []
 findings: {flaky_check: OFF}
+manual_claims: notice
+review_approves: [tests_weakened]
+deploy_environments: [pypi, "eu-*"]
 sandbox:
   image: golang:1
   setup: []
@@ -49,6 +52,9 @@ func TestParsePolicyReadsEveryKey(t *testing.T) {
 			Network:  []string{"api.example.com"},
 			Timeout:  90 * time.Minute, Memory: 512e6,
 		},
+		ManualClaims:       "notice",
+		ReviewApproves:     []string{"tests_weakened"},
+		DeployEnvironments: []string{"pypi", "eu-*"},
 	}
 	for _, source := range []string{everyKey, "\ufeff  " + strings.ReplaceAll(everyKey, "\n", " \r\n  ")} {
 		if got, err := ParsePolicy([]byte(source)); err != nil || !reflect.DeepEqual(got, want) {
@@ -78,6 +84,8 @@ func TestParsePolicyRefuses(t *testing.T) {
 		"sandbox:\n  timout:":               `line 2: unknown key "timout"; did you mean "timeout"?`,
 		"findings:\n  flaky: off":           `line 2: unknown finding code "flaky"; did you mean "flaky_check"?`,
 		"findings: {unfinished: warn}":      "must be one of: fail, review, notice, off",
+		"review_approves:\n- flaky":         `line 2: unknown finding code "flaky"; did you mean "flaky_check"?`,
+		"manual_claims: off":                "must be one of: review, notice",
 		"mode: []":                          `"mode" must be one of`,
 		"forbidden:\n- force_push:":         `line 2: "forbidden" must be text`,
 		"version: 2":                        `"version" must be 1`,

@@ -35,6 +35,12 @@ type Policy struct {
 	// Findings maps a finding's code to "fail", "review", "notice" or "off".
 	Findings map[string]string `json:"Findings"`
 	Sandbox  Sandbox           `json:"Sandbox"`
+	// ManualClaims is the level of a claim about a check by hand: "review" or "notice". Empty stands for "review".
+	ManualClaims string `json:"ManualClaims,omitempty"`
+	// ReviewApproves lists the codes of the findings that an approver's GitHub review lifts.
+	ReviewApproves []string `json:"ReviewApproves,omitempty"`
+	// DeployEnvironments are those in which a deployment counts as one. Empty stands for the production ones.
+	DeployEnvironments []string `json:"DeployEnvironments,omitempty"`
 }
 
 // A Check is a named command that the policy requires.

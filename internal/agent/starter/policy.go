@@ -139,6 +139,9 @@ mode: report
 # These run on every agent's pull request, whatever its handoff lists.
 `
 	policyFoot = `
+# An approver's ordinary GitHub review lifts these findings, once the gate has shown them.
+review_approves: [unverified_claim, tests_weakened]
+
 # What no agent may do:
 # forbidden: ["edit:migrations/**", force_push]
 `

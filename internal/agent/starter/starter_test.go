@@ -61,6 +61,9 @@ func TestPolicyParses(t *testing.T) {
 		if err != nil || policy.Mode != "report" || !slices.Equal(policy.Checks, found[:required]) {
 			t.Errorf("with %d required, read %v: %v", required, policy.Checks, err)
 		}
+		if !slices.Equal(policy.ReviewApproves, []string{"unverified_claim", "tests_weakened"}) {
+			t.Errorf("a review approves %v", policy.ReviewApproves)
+		}
 	}
 }
 

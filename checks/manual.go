@@ -1,0 +1,49 @@
+package checks
+
+import (
+	"regexp"
+
+	"github.com/handoff-gate/handoff/comments"
+	"github.com/handoff-gate/handoff/internal/shell"
+)
+
+var (
+	// byHand says that someone looked at the running program.
+	byHand = regexp.MustCompile(`(?i)\b(manual(ly)?|by hand|visual(ly)?|screenshots?|clicked|browsers?|` +
+		`chrome|chromium|firefox|safari|simulator|emulator|iphone|device|dev server|on staging|in production)\b`)
+	// manualCheck names such a look as a test. "Manual tests" is left out: it may be the suite, started by hand.
+	manualCheck = regexp.MustCompile(`(?i)\b(manual|visual)( browser| smoke)? ` +
+		`(test|testing|check|verification|qa)\b( passed)?`)
+	// automatedCheck names a check that a command can repeat, or gives the result of one.
+	automatedCheck = regexp.MustCompile(`(?i:\b(tests?|specs?|suites?|checks|unit|integration|e2e|end-to-end|` +
+		`automated|ci|coverage|lint\w*|type[- ]?check\w*|builds?|compil\w+|pass(e[sd]|ing)?|green|failures)\b)|` +
+		`\b[Tt]est[A-Z_]|_test\b|テスト|测试`)
+)
+
+// isManual reports whether a claim is only about a check by hand. One that also speaks of
+// a test is not, or an agent could get any claim through by adding "manually".
+func isManual(claim comments.Claim) bool {
+	if claim.By != "" || !byHand.MatchString(claim.Claim) {
+		return false
+	}
+	for _, span := range spans.FindAllStringSubmatch(claim.Claim, -1) {
+		if shell.KindOf(span[1]) != 0 {
+			return false
+		}
+	}
+	rest := manualCheck.ReplaceAllString(claim.Claim, "")
+	for _, kind := range claimKinds {
+		if kind.words.MatchString(rest) {
+			return false
+		}
+	}
+	return !automatedCheck.MatchString(rest)
+}
+
+// unbackedLevel applies the policy's `manual_claims` to a claim that nothing backs. Empty is the usual level.
+func unbackedLevel(d *decision, claim comments.Claim) Level {
+	if d.policy.ManualClaims == string(LevelNotice) && isManual(claim) {
+		return LevelNotice
+	}
+	return ""
+}
