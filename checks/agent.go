@@ -18,7 +18,13 @@ var agentAccounts = []int64{
 	158243242, // devin-ai-integration[bot]
 	206951365, // cursor[bot]
 	161369871, // google-labs-jules[bot]
+	242468646, // Claude, as GitHub hosts it
+	242516109, // Codex, as GitHub hosts it
 }
+
+// assistantAddress matches the co-authors that tools add to people's own commits. GitHub adds the
+// first when a suggestion from Copilot's review is accepted, and VS Code has added the second unasked.
+var assistantAddress = regexp.MustCompile(`(?i)^(175728472\+.*@users\.noreply\..*|copilot@github\.com)$`)
 
 var agentBranches = []string{"codex/", "claude/", "copilot/", "cursor/", "devin/"}
 
@@ -32,7 +38,8 @@ var (
 	// A bare "Claude", "Devin" or "Jules" is left out: people have those names.
 	agentName = regexp.MustCompile(`(?i)^(claude (code|opus|sonnet|haiku)\b.*|(openai )?codex|(github )?copilot|` +
 		`cursor ?agent|devin ai|openhands|` +
-		`(claude|cursor|copilot-swe-agent|chatgpt-codex-connector|devin-ai-integration|google-labs-jules)\[bot\])$`)
+		`(claude|cursor|copilot-swe-agent|chatgpt-codex-connector|devin-ai-integration|google-labs-jules|` +
+		`anthropic-code-agent|openai-code-agent)\[bot\])$`)
 	coAuthor      = regexp.MustCompile(`(?im)^\s*co-authored-by:([^<\n]*)<([^>\n]*)>`)
 	noreply       = regexp.MustCompile(`^(?:(\d+)\+)?(.+)@users\.noreply\.`)
 	requiresOfAll = regexp.MustCompile(`(?i)require.?handoff\W+all\b`)
@@ -72,7 +79,8 @@ func Applies(policy config.Policy, facts Facts) bool {
 func namesAgent(policy config.Policy, commit Commit) bool {
 	return isAgentIdentity(policy, commit.AuthorName, commit.AuthorEmail) ||
 		slices.ContainsFunc(coAuthor.FindAllStringSubmatch(commit.Message, -1), func(m []string) bool {
-			return isAgentIdentity(policy, strings.TrimSpace(m[1]), m[2])
+			address := strings.TrimSpace(m[2])
+			return !assistantAddress.MatchString(address) && isAgentIdentity(policy, strings.TrimSpace(m[1]), address)
 		})
 }
 

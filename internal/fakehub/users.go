@@ -17,7 +17,7 @@ type User struct {
 }
 
 // User returns the account with this login, creating it at first use. A login that ends in
-// "[bot]", and Copilot, is a bot. The well-known agents have the ids that they have on github.com.
+// "[bot]" is a bot. So are the well-known agents, which have the ids that they have on github.com.
 func (h *Hub) User(login string) *User {
 	defer h.lockToWrite()()
 	return h.user(login)
@@ -35,6 +35,8 @@ func (h *Hub) user(login string) *User {
 		"devin-ai-integration[bot]":    158243242,
 		"cursor[bot]":                  206951365,
 		"google-labs-jules[bot]":       161369871,
+		"Claude":                       242468646,
+		"Codex":                        242516109,
 	}[login]
 	if u.ID != 0 || strings.HasSuffix(login, "[bot]") {
 		u.Type = "Bot"
