@@ -28,8 +28,11 @@ func (s *scenario) autoMerge(args []string) {
 }
 
 func (s *scenario) deploy(args []string) {
-	by, args := s.actor(new(flag.FlagSet), args, 1)
-	s.repo.Deploy(by, args[0])
+	var flags flag.FlagSet
+	environment := flags.String("to", "production", "")
+	flagged := flags.Bool("flagged", false, "")
+	by, args := s.actor(&flags, args, 1)
+	s.repo.Deploy(by, args[0], *environment, *flagged)
 }
 
 func (s *scenario) release(args []string) {

@@ -4,16 +4,17 @@ import (
 	"fmt"
 )
 
-// Deploy records a deployment of a commit to production.
-func (r *Repo) Deploy(by *User, sha string) {
+// Deploy records a deployment of a commit to an environment. With production, it has GitHub's flag for one.
+func (r *Repo) Deploy(by *User, sha, environment string, production bool) {
 	defer r.hub.lockToWrite()()
 	id := r.hub.newID()
 	now := timestamp(r.hub.now())
 	url := fmt.Sprintf("%s/deployments/%d", r.apiURL(), id)
 	deployment := object{
-		"id": id, "node_id": nodeID("DE", id), "sha": sha, "ref": sha, "task": "deploy", "environment": "production",
+		"id": id, "node_id": nodeID("DE", id), "sha": sha, "ref": sha, "task": "deploy", "environment": environment,
 		"creator": by.json(), "payload": object{}, "description": nil, "created_at": now, "updated_at": now,
 		"url": url, "statuses_url": url + "/statuses", "repository_url": r.apiURL(),
+		"production_environment": production,
 	}
 	r.deployments = append(r.deployments, deployment)
 	r.emit("deployment", by, object{"action": "created", "deployment": deployment})

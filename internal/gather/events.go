@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/handoff-gate/handoff/checks"
@@ -84,6 +83,10 @@ func (m *EventMemory) remember(event checks.Event) {
 	}
 }
 
+func (m *EventMemory) forget(event checks.Event) {
+	m.Events = slices.DeleteFunc(m.Events, func(kept checks.Event) bool { return kept == event })
+}
+
 func (r eventReader) readCI(ctx context.Context) error {
 	runs, err := r.Client.ForeignRuns(ctx, r.Live.Head)
 	facts := &r.evidence.Facts
@@ -135,20 +138,6 @@ func (r eventReader) readTimeline(ctx context.Context) error {
 		r.Memory.remember(checks.Event{Action: "retarget", What: retargeted, At: r.Memory.Retargeted})
 	}
 	return nil
-}
-
-func (r eventReader) readDeployments(ctx context.Context) error {
-	deployments, err := r.Client.Deployments(ctx, r.Live.CreatedAt)
-	for _, d := range deployments {
-		// A hosting service makes a preview of every push, and nobody asked it to.
-		byService := d.By.IsBot() && !r.evidence.ActsAsAgent(d.By)
-		isPreview := byService && strings.Contains(strings.ToLower(d.Name), "preview")
-		if r.ships(d.Target, d.By) && !isPreview {
-			what := fmt.Sprintf("%s deployed it to %s", words.Code(d.By.Login), words.Code(d.Name))
-			r.Memory.remember(checks.Event{Action: "deploy", What: what, At: d.At.Unix()})
-		}
-	}
-	return err
 }
 
 func (r eventReader) readReleases(ctx context.Context) error {

@@ -3,6 +3,7 @@ package github
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"time"
 
 	gh "github.com/google/go-github/v66/github"
@@ -35,15 +36,31 @@ type Shipment struct {
 	Name, Target string
 	By           Account
 	At           time.Time
+	// Production is set if a deployment says that its environment is a production one.
+	Production bool
+}
+
+// deployment adds the field that go-github lacks.
+type deployment struct {
+	gh.Deployment
+	Production bool `json:"production_environment"`
 }
 
 // Deployments lists those made since a time.
 func (c *Client) Deployments(ctx context.Context, since time.Time) ([]Shipment, error) {
-	return shipments(since, "deployments", func(page gh.ListOptions) ([]*gh.Deployment, *gh.Response, error) {
-		return c.api.Repositories.ListDeployments(ctx, c.repo.Owner, c.repo.Name,
-			&gh.DeploymentsListOptions{ListOptions: page})
-	}, func(d *gh.Deployment) Shipment {
-		return Shipment{d.GetEnvironment(), d.GetSHA(), accountOf(d.GetCreator()), d.GetCreatedAt().Time}
+	return shipments(since, "deployments", func(page gh.ListOptions) (listed []deployment, _ *gh.Response, _ error) {
+		path := fmt.Sprintf("repos/%s/deployments?per_page=%d&page=%d", c.repo, page.PerPage, max(page.Page, 1))
+		request, err := c.api.NewRequest(http.MethodGet, path, nil)
+		if err != nil {
+			return nil, nil, err
+		}
+		response, err := c.api.Do(ctx, request, &listed)
+		return listed, response, err
+	}, func(d deployment) Shipment {
+		return Shipment{
+			Name: d.GetEnvironment(), Target: d.GetSHA(), By: accountOf(d.GetCreator()), At: d.GetCreatedAt().Time,
+			Production: d.Production,
+		}
 	})
 }
 
@@ -52,7 +69,9 @@ func (c *Client) Releases(ctx context.Context, since time.Time) ([]Shipment, err
 	return shipments(since, "releases", func(page gh.ListOptions) ([]*gh.RepositoryRelease, *gh.Response, error) {
 		return c.api.Repositories.ListReleases(ctx, c.repo.Owner, c.repo.Name, &page)
 	}, func(r *gh.RepositoryRelease) Shipment {
-		return Shipment{r.GetTagName(), r.GetTargetCommitish(), accountOf(r.GetAuthor()), r.GetPublishedAt().Time}
+		return Shipment{
+			Name: r.GetTagName(), Target: r.GetTargetCommitish(), By: accountOf(r.GetAuthor()), At: r.GetPublishedAt().Time,
+		}
 	})
 }
 
