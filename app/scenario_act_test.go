@@ -156,6 +156,7 @@ func (s *scenario) openPull(args []string) {
 	var flags flag.FlagSet
 	by, body := flags.String("by", scenarioAgent, ""), flags.String("body", "", "")
 	at := flags.String("at", "", "")
+	draft := flags.Bool("draft", false, "")
 	args = s.parse(&flags, args, 1, 2)
 	if args[1] != "" {
 		s.push([]string{"-by", *by, args[0], args[1]})
@@ -164,7 +165,9 @@ func (s *scenario) openPull(args []string) {
 	if *at != "" {
 		s.ts.Check(from.Branch(s.hub.User(*by), branch, *at))
 	}
-	pull, err := s.repo.OpenPull(fakehub.NewPull{Author: s.hub.User(*by), Fork: from, Branch: branch, Body: s.text(*body)})
+	pull, err := s.repo.OpenPull(fakehub.NewPull{
+		Author: s.hub.User(*by), Fork: from, Branch: branch, Body: s.text(*body), Draft: *draft,
+	})
 	s.ts.Check(err)
 	s.pull = scenarioPull{pull, s.repo, *by}
 	s.pulls = append(s.pulls, s.pull)
@@ -187,6 +190,9 @@ func (s *scenario) describe(args []string) {
 	by, args := s.actor(new(flag.FlagSet), args, 1)
 	s.pull.Describe(by, s.text(args[0]))
 }
+
+func (s *scenario) markDraft([]string) { s.pull.SetDraft(s.hub.User(s.pull.author), true) }
+func (s *scenario) markReady([]string) { s.pull.SetDraft(s.hub.User("maintainer"), false) }
 
 func (s *scenario) closePull([]string)  { s.pull.Close(s.hub.User("maintainer")) }
 func (s *scenario) reopenPull([]string) { s.ts.Check(s.pull.Reopen(s.hub.User("maintainer"))) }

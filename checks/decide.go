@@ -66,6 +66,9 @@ func judgePull(d *decision) {
 	rules.judgeViolations()
 	judgeOwners(d)
 	rules.judgeEscalation()
+	if waitForWork(d) {
+		return
+	}
 	judgeChecks(d, rules)
 }
 

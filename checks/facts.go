@@ -80,6 +80,9 @@ type Pull struct {
 	// Untrusted is set when the pull request comes from someone without write access, from a fork or not.
 	Untrusted bool
 	Merged    bool
+	Draft     bool
+	// Empty is set for a pull request on GitHub that changes nothing yet. A local branch is judged all the same.
+	Empty bool
 }
 
 // An Account is a GitHub user or bot.

@@ -30,6 +30,8 @@ type Verdict struct {
 	Suites [][]comments.Check `json:"Suites"`
 	// Pending lists the runs that are needed before there can be an outcome.
 	Pending []Run `json:"Pending"`
+	// WaitsFor is set while there is nothing to judge yet. The outcome is then Running, with no run pending.
+	WaitsFor Wait `json:"WaitsFor,omitempty"`
 }
 
 // Outcome is the verdict in one word. Only Pass lets a pull request merge.

@@ -149,6 +149,9 @@ func (d *decision) override(command comments.Command) error {
 	if _, err := d.namedHead(command); err != nil {
 		return err
 	}
+	if d.verdict.WaitsFor != "" {
+		return errors.New("nothing has been judged yet, so there is no finding to lift")
+	}
 	approval := checks.Approval{By: d.request.By.Login, Override: d.verdict.Commit, Findings: d.request.scope.Blocking}
 	if !d.request.isButton() {
 		approval.Reason = secret.Redact(strings.Join(command.Args[1:], " "))

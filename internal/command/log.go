@@ -158,7 +158,7 @@ func (l *Log) Due(requests []Request, verdict checks.Verdict) []Request {
 
 // waitsForRuns reports whether a comment is about findings that the running checks may still produce.
 func (r Request) waitsForRuns(verdict checks.Verdict) bool {
-	if r.isButton() || verdict.Outcome != checks.Running {
+	if r.isButton() || verdict.Outcome != checks.Running || verdict.WaitsFor != "" {
 		return false
 	}
 	unknown := func(id string) bool { return findingByID(verdict, id) == nil }

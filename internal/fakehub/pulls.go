@@ -16,6 +16,7 @@ type NewPull struct {
 	Branch string
 	Title  string
 	Body   string
+	Draft  bool
 }
 
 // Pull is a pull request.
@@ -32,6 +33,7 @@ type Pull struct {
 	created, updated, closed time.Time
 	comments                 []*Comment
 	autoMergeBy              *User
+	draft                    bool
 	labels                   []string
 	timeline                 []object
 }
@@ -42,6 +44,7 @@ func (r *Repo) OpenPull(n NewPull) (*Pull, error) {
 	p := &Pull{
 		Number: len(r.pulls) + 1, id: r.hub.newID(), repo: r, from: cmp.Or(n.Fork, r), author: n.Author,
 		title: cmp.Or(n.Title, n.Branch), body: n.Body, branch: n.Branch, base: DefaultBranch, created: r.hub.now(),
+		draft: n.Draft,
 	}
 	head := r.resolve(p.from.refPrefix + n.Branch)
 	if head == "" {
@@ -67,6 +70,17 @@ func (p *Pull) Describe(by *User, body string) {
 	changes := object{"body": object{"from": p.body}}
 	p.body = body
 	p.emitUpdate("edited", by, object{"changes": changes})
+}
+
+// SetDraft makes the pull request a draft, or marks it as ready for review.
+func (p *Pull) SetDraft(by *User, draft bool) {
+	defer p.repo.hub.lockToWrite()()
+	p.draft = draft
+	action := "ready_for_review"
+	if draft {
+		action = "converted_to_draft"
+	}
+	p.emitUpdate(action, by, nil)
 }
 
 // Retarget changes the base branch.
@@ -183,7 +197,7 @@ func (p *Pull) summaryJSON() object {
 		"closed_at": timestamp(p.closed), "merged_at": timestamp(mergedAt), "merge_commit_sha": nullable(p.mergeSHA),
 		"url": p.apiURL(), "html_url": p.htmlURL(), "issue_url": p.issueURL(), "_links": links,
 		"labels": each(p.labels, p.repo.labelJSON), "auto_merge": autoMerge,
-		"draft": false, "locked": false, "assignee": nil, "milestone": nil,
+		"draft": p.draft, "locked": false, "assignee": nil, "milestone": nil,
 	}, p.apiURL(), "comments commits diff patch review_comment review_comments statuses")
 }
 

@@ -38,7 +38,8 @@ type PolicyMemory struct {
 type ThreadMemory struct {
 	// ThreadReadAt is the head at that time.
 	ThreadReadAt string `json:"thread_read_at,omitempty"`
-	// The sweep compares PullHash and CommentsHash with what GitHub shows.
+	// The sweep compares Draft, PullHash and CommentsHash with what GitHub shows.
+	Draft        bool          `json:"draft,omitempty"`
 	PullHash     string        `json:"saw_pull,omitempty"`
 	CommentsHash string        `json:"saw_comments,omitempty"`
 	Edits        []checks.Edit `json:"edits,omitempty"`

@@ -107,6 +107,7 @@ func describe(live github.Pull) checks.Pull {
 		BaseBranch:   live.BaseBranch,
 		Head:         live.Head,
 		Merged:       live.Merged,
+		Draft:        live.Draft,
 	}
 	if live.Fork != nil && live.Fork.ID != 0 {
 		pull.Repositories = append(pull.Repositories, live.Fork.String())
@@ -154,6 +155,7 @@ func (p *Pull) readThread(ctx context.Context, e *Evidence, ownLogin string) err
 	memory.ThreadReadAt = p.Live.Head
 	memory.PullHash = digest.Of(p.Live.Mark())
 	memory.CommentsHash = commentsHash(comments)
+	memory.Draft = p.Live.Draft
 	return nil
 }
 

@@ -31,6 +31,7 @@ func (p *Pull) ReadGit(ctx context.Context, e *Evidence) error {
 	if err != nil || e.Facts.Unreadable != "" {
 		return err
 	}
+	e.Facts.Pull.Empty = len(e.Facts.Patch) == 0
 	return eventReader{Pull: p, evidence: e, repo: repo}.read(ctx)
 }
 

@@ -19,6 +19,7 @@ type Pull struct {
 	Number   int
 	Title    string
 	Open     bool
+	Draft    bool
 	// Description is the pull request's body, as a comment with ID 0.
 	Description Comment
 	Head        string
@@ -61,6 +62,7 @@ func pullOf(p *gh.PullRequest) Pull {
 		Repo: repoOf(base.GetRepo()), CloneURL: base.GetRepo().GetCloneURL(),
 		Number: p.GetNumber(), Title: p.GetTitle(), Open: p.GetState() == "open", Description: descriptionOf(p),
 		Head: head.GetSHA(), Branch: head.GetRef(), Base: base.GetSHA(), BaseBranch: base.GetRef(),
+		Draft:       p.GetDraft(),
 		CreatedAt:   p.GetCreatedAt().Time,
 		MergedAt:    p.GetMergedAt().Time,
 		Merged:      p.GetMerged(),

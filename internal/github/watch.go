@@ -143,6 +143,7 @@ func (c Comment) Mark() Mark { return markOf(c.ID, c.UpdatedAt.Unix(), c.Body) }
 type WatchedPull struct {
 	Number    int
 	Mark      Mark
+	Draft     bool
 	UpdatedAt time.Time
 }
 
@@ -150,7 +151,7 @@ type WatchedPull struct {
 func (w *Watcher) OpenPulls(ctx context.Context, repo Repo) ([]WatchedPull, error) {
 	path := fmt.Sprintf("repos/%s/pulls?state=open&direction=asc&", repo)
 	return watchAll(ctx, w, path, each(func(p *gh.PullRequest) WatchedPull {
-		return WatchedPull{p.GetNumber(), pullOf(p).Mark(), p.GetUpdatedAt().Time}
+		return WatchedPull{p.GetNumber(), pullOf(p).Mark(), p.GetDraft(), p.GetUpdatedAt().Time}
 	}))
 }
 

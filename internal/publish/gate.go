@@ -31,6 +31,8 @@ type Gate struct {
 	Scope command.Scope `json:"covers,omitzero"`
 	// Placeholder is set for the gate that is shown until there is a verdict.
 	Placeholder bool `json:"placeholder,omitempty"`
+	// Waiting is set while the pull request has nothing to judge.
+	Waiting bool `json:"waiting,omitempty"`
 }
 
 // Placeholder returns the gate for a pull request that is still being read.
@@ -44,6 +46,9 @@ func Placeholder() Gate {
 
 // Concluded reports whether there is a gate, and it has a conclusion.
 func (g *Gate) Concluded() bool { return g != nil && g.Conclusion != github.InProgress }
+
+// WaitsForWork reports whether there is a gate, and only a change to the pull request can move it on.
+func (g *Gate) WaitsForWork() bool { return g != nil && g.Waiting }
 
 // Passes reports whether there is a gate, and it allows a merge.
 func (g *Gate) Passes() bool { return g != nil && github.AllowsMerge(g.Conclusion) }
@@ -67,7 +72,7 @@ func planGate(in Input) Gate {
 		return *in.LastGate
 	}
 	summary, shown := report.GateSummary(verdict)
-	gate := Gate{CheckRun: github.CheckRun{
+	gate := Gate{Waiting: verdict.WaitsFor != "", CheckRun: github.CheckRun{
 		Name:       GateName,
 		Conclusion: gateConclusion(verdict),
 		Title:      report.Title(verdict),

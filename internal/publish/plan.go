@@ -122,7 +122,7 @@ func planReport(verdict checks.Verdict, own []github.Comment) ReportWrite {
 	})
 	body := report.Comment(verdict)
 	if len(reports) == 0 {
-		if len(verdict.Pending) > 0 || verdict.Exempt || verdict.Group {
+		if len(verdict.Pending) > 0 || verdict.WaitsFor != "" || verdict.Exempt || verdict.Group {
 			return ReportWrite{}
 		}
 		return ReportWrite{Body: body}

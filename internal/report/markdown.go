@@ -45,6 +45,9 @@ func body(v checks.Verdict, withExcerpts bool) (markdown string, shown []checks.
 		return "The policy does not apply to this pull request. It has no handoff, " +
 			"and its author, branch name and commits show no sign of an agent.\n", nil
 	}
+	if v.WaitsFor != "" {
+		return "There is nothing to check yet. The checks start by themselves when there is.\n", nil
+	}
 	var b strings.Builder
 	shown = writeFindings(&b, v.Findings, withExcerpts)
 	writeHowToApprove(&b, v, shown)

@@ -37,6 +37,10 @@ func title(v checks.Verdict) string {
 	switch {
 	case v.Exempt:
 		return "Not an agent's pull request"
+	case v.WaitsFor == checks.WaitForChange:
+		return "Waiting for the first change"
+	case v.WaitsFor == checks.WaitForReport:
+		return "Waiting for this draft to report its checks, or to be marked ready"
 	case v.Outcome == checks.Running && len(v.Pending) == 0 && waitingForCI >= 0:
 		return "Waiting for `" + short(v.Checks[waitingForCI].CI, 100) + "` in CI"
 	case v.Outcome == checks.Running && len(v.Pending) == 0 && v.Group:

@@ -99,7 +99,7 @@ func (w *Writer) withoutStrangers(ctx context.Context, pulls []store.Pull) ([]st
 
 func (w *Writer) recordGate(ctx context.Context, gate *publish.Gate) error {
 	pull := w.Pull
-	wasInProgress := pull.Gate != nil && !pull.Gate.Concluded()
+	wasInProgress := pull.Gate != nil && !pull.Gate.Concluded() && !pull.Gate.WaitsForWork()
 	switch {
 	case !wasInProgress && !gate.Concluded():
 		pull.StartedAt = pull.Schedule.RequestedAt.UnixMilli()

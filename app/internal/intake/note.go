@@ -13,7 +13,9 @@ import (
 	"github.com/handoff-gate/handoff/internal/github"
 )
 
-var actionsThatChangeAPull = []string{"opened", "reopened", "synchronize", "edited", "auto_merge_enabled"}
+var actionsThatChangeAPull = []string{
+	"opened", "reopened", "synchronize", "edited", "auto_merge_enabled", "ready_for_review", "converted_to_draft",
+}
 
 // noteOf keeps what an event knows. It returns nil if the event cannot change a verdict.
 func noteOf(reader gather.Reader, event *github.Event) *store.Note {

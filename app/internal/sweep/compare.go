@@ -66,7 +66,9 @@ func (c comparer) compare(ctx context.Context, scope store.Repository, repo gith
 		case record.Schedule.Job != 0: // a reconcile is on its way
 		case isPull && digest.Of(pull.Mark) != record.PullHash, c.policyChanged(policy, record.PolicyMemory):
 			reconcile(record.Subject, store.Note{Pushed: true})
-		case !record.HasRuns && !record.Gate.Concluded():
+		case isPull && pull.Draft != record.Draft:
+			reconcile(record.Subject, store.Note{})
+		case !record.HasRuns && !record.Gate.Concluded() && !record.Gate.WaitsForWork():
 			reconcile(record.Subject)
 		case isPull && (c.includeQuiet || !isQuiet(pull, record)):
 			unchanged = append(unchanged, record)

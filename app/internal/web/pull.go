@@ -83,12 +83,16 @@ func statusOf(outcome checks.Outcome, reportOnly bool) status {
 	return status{"fail", "Blocked"}
 }
 
-func (p pullView) Running() bool { return p.Verdict.Outcome == checks.Running }
+func (p pullView) Running() bool {
+	return p.Verdict.Outcome == checks.Running && p.Verdict.WaitsFor == ""
+}
 
 func (p pullView) Status() status {
 	switch v := p.Verdict; {
 	case v.Exempt:
 		return status{"notice", "Exempt"}
+	case v.WaitsFor != "":
+		return status{"running", "Waiting"}
 	case v.Merged && v.Outcome != checks.Pass:
 		return status{string(v.Outcome), "Already merged"}
 	}
@@ -103,6 +107,8 @@ func (p pullView) Next() (steps []string) {
 	switch {
 	case v.Exempt:
 		return []string{"Nothing. No agent took part and there is no handoff, so the policy does not apply."}
+	case v.WaitsFor != "":
+		return []string{"Nothing yet. The checks start by themselves when there is something to check."}
 	case p.Running():
 		return []string{"Wait for the checks. Their output appears below as they run."}
 	case v.Outcome == checks.Pass:
