@@ -15,6 +15,8 @@ type decision struct {
 	facts   Facts
 	history history
 	verdict Verdict
+	// unpushed are the replies whose work is not in the pull request. The thread in facts leaves them out.
+	unpushed []Revision
 	// waiting is set when the verdict waits for something other than a run, such as CI.
 	waiting bool
 }
@@ -23,7 +25,9 @@ type decision struct {
 // out, add their results to the facts and call it again.
 func Decide(policy config.Policy, facts Facts) Verdict {
 	facts.Thread = markEmptyAsInvalid(facts.Thread)
-	d := &decision{policy: policy, facts: facts, history: history{facts}}
+	counted, unpushed := history{facts}.splitByWork()
+	facts.Thread = counted
+	d := &decision{policy: policy, facts: facts, history: history{facts}, unpushed: unpushed}
 	d.verdict = Verdict{
 		Commit:     facts.Pull.Head,
 		ReportOnly: policy.Mode == "report",
@@ -56,6 +60,7 @@ func Decide(policy config.Policy, facts Facts) Verdict {
 func judgePull(d *decision) {
 	rules := authority{d, ruleSets(d.policy, d.history)}
 	d.verdict.Chain = d.history.chain()
+	d.verdict.Unpushed = len(filter(d.unpushed, func(r Revision) bool { return !r.Withdrawn }))
 	d.verdict.Rules = rules.inForce()
 	reportGaps(d)
 	reportCaps(d)

@@ -127,6 +127,8 @@ type Revision struct {
 	Problem *Problem          `json:"problem,omitempty"`
 	// Secrets were in the text. Handoff has them removed.
 	Secrets []Secret `json:"secrets,omitempty"`
+	// Task is set for a reply about work that may not have been pushed.
+	Task *Task `json:"task,omitempty"`
 	// Withdrawn is set once the text has been edited or deleted. Its restrictions still bind.
 	Withdrawn bool `json:"-"`
 }

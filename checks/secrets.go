@@ -2,6 +2,7 @@ package checks
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/handoff-gate/handoff/internal/digest"
 	"github.com/handoff-gate/handoff/internal/words"
@@ -27,7 +28,7 @@ func (s Secret) finding() finding {
 }
 
 func judgeSecrets(d *decision) {
-	for _, revision := range d.facts.Thread {
+	for _, revision := range slices.Concat(d.facts.Thread, d.unpushed) {
 		for _, secret := range revision.Secrets {
 			if revision.Withdrawn {
 				break

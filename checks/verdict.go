@@ -23,6 +23,8 @@ type Verdict struct {
 	// Chain is the handoffs in order, and Rules the restrictions now in force.
 	Chain []Link `json:"Chain"`
 	Rules []Rule `json:"Rules"`
+	// Unpushed counts the replies that were left out, because their work is not in the pull request.
+	Unpushed int `json:"Unpushed,omitempty"`
 	// AwaitsPermit is set while untrusted code may not run; PermittedBy says who allowed it.
 	AwaitsPermit bool   `json:"AwaitsPermit"`
 	PermittedBy  string `json:"PermittedBy"`

@@ -165,7 +165,7 @@ func (g Git) gatherEarlier(ctx context.Context, facts *checks.Facts) error {
 	facts.Earlier = map[string]checks.Snapshot{head: {Commit: head, Ours: true, Patch: facts.Patch}}
 	var limitErr error
 	for _, revision := range facts.Thread {
-		names := []string{revision.Head, revision.Follows}
+		names := append([]string{revision.Head, revision.Follows}, taskCommits(revision, g.Heads)...)
 		if revision.Handoff != nil {
 			names = append(names, revision.Handoff.Commit)
 		}

@@ -81,7 +81,7 @@ func (g Git) markRenames(ctx context.Context, from, to string, patch []checks.Ch
 
 // gatherArtifacts looks up the latest handoff's artifacts.
 func (g Git) gatherArtifacts(ctx context.Context, facts *checks.Facts) error {
-	latest := checks.Latest(facts.Thread)
+	latest := checks.Latest(checks.Counted(*facts))
 	if latest == nil || latest.Handoff == nil {
 		return nil
 	}

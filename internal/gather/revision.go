@@ -53,6 +53,12 @@ func (r Reader) Read(text github.Comment) (Revision, bool) {
 	if text.IsDescription() {
 		revision.Source = "the description"
 	}
+	// Other senders must not be able to keep a claim from being checked by adding the link.
+	if text.IsDescription() || !isCodex(text.Author) {
+		revision.Task = nil
+	} else if revision.Task != nil {
+		revision.Reading = digest.Of(revision.Reading, revision.Task)
+	}
 	return revision, true
 }
 
@@ -67,6 +73,7 @@ func (r Reader) parse(text string) *Revision {
 		return nil
 	}
 	parsed := &Revision{Texts: []string{hash}, Reading: digest.Of(revision), Revision: revision}
+	parsed.Task = readTask(text)
 	r.cache.Put(hash, parsed, 2*len(text)+1024)
 	return parsed
 }

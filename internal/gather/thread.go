@@ -149,5 +149,6 @@ func (r Revision) readAgain(seen Revision) Revision {
 	r.Handoff = seen.Handoff
 	r.Problem = seen.Problem
 	r.Secrets = seen.Secrets
+	r.Task = seen.Task
 	return r
 }

@@ -54,6 +54,7 @@ func body(v checks.Verdict, withExcerpts bool) (markdown string, shown []checks.
 	writeChecks(&b, v.Checks)
 	writeClaims(&b, v.Claims)
 	writeChain(&b, v.Chain)
+	writeUnpushed(&b, v.Unpushed)
 	writeRules(&b, v.Rules)
 	writeHandoff(&b, v)
 	fmt.Fprintf(&b, "<sub>Commit %s</sub>\n", code(words.Short(v.Commit)))

@@ -90,6 +90,13 @@ func writeChain(b *strings.Builder, chain []checks.Link) {
 	b.WriteString("\n")
 }
 
+func writeUnpushed(b *strings.Builder, replies int) {
+	if replies > 0 {
+		fmt.Fprintf(b, "Codex reported on %s whose work is not in this pull request. "+
+			"Such a reply is checked once its work is pushed.\n\n", words.Count(replies, "task"))
+	}
+}
+
 func writeRules(b *strings.Builder, rules []checks.Rule) {
 	if len(rules) == 0 {
 		return

@@ -44,7 +44,20 @@ func (s *state) readThread(
 		return false, nil
 	}
 	thread := gather.Thread{History: &gather.MemoryHistory{}, MayHandOff: mayHandOff}
-	return thread.Read(ctx, append([]github.Comment{s.pull.Description}, comments...), nil)
+	revisions, err := thread.Read(ctx, append([]github.Comment{s.pull.Description}, comments...), nil)
+	return s.withoutUnpushed(revisions), err
+}
+
+// withoutUnpushed leaves out the replies of Codex that the App has not counted. Without a receipt, all stay.
+func (s *state) withoutUnpushed(thread []checks.Revision) (counted []checks.Revision) {
+	for _, revision := range thread {
+		isThis := func(link receipt.Link) bool { return link.URL == revision.URL }
+		if revision.Task == nil || s.receipt == nil || slices.ContainsFunc(s.receipt.Chain, isThis) {
+			revision.Task = nil
+			counted = append(counted, revision)
+		}
+	}
+	return counted
 }
 
 // receiptLists reports whether the App has counted a handoff by this sender.
