@@ -117,6 +117,7 @@ func (s *scenario) push(args []string) {
 	var flags flag.FlagSet
 	c := fakehub.Commit{Rename: map[string]string{}, Pin: map[string]string{}}
 	by := flags.String("by", "developer", "")
+	flags.Func("pusher", "", func(login string) error { c.Pusher = s.hub.User(login); return nil })
 	filler := flags.Int("filler", 0, "")
 	message := flags.String("message", "", "")
 	flags.BoolVar(&c.Force, "force", false, "")

@@ -41,6 +41,8 @@ type Facts struct {
 	Secrets []Secret
 	// Heads are the heads seen, oldest first.
 	Heads []string
+	// Amendments do not make a handoff stale. They come oldest first.
+	Amendments []Amendment
 	// Events are what GitHub's records show, as far as a rule Watches for them.
 	Events    []Event
 	Edits     []Edit

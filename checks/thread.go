@@ -48,7 +48,7 @@ func (h history) chain() []Link {
 // judgeState checks that the latest handoff is finished, and about what is at the head.
 func judgeState(d *decision, current *Revision) {
 	h := current.Handoff
-	if then := d.facts.Earlier[h.Commit]; h.Commit != "" && then.Ours && !d.history.describesHead(current) {
+	if then := d.facts.Earlier[h.Commit]; h.Commit != "" && then.Ours && !d.history.onlyAmendedSince(then) {
 		since := paths(difference(then.Patch, d.facts.Patch))
 		d.add(finding{
 			code: staleHandoff, subject: patchDigest(then.Patch),

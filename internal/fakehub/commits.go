@@ -12,6 +12,7 @@ type Commit struct {
 	Branch  string
 	From    string // where a new branch starts; by default, the default branch
 	Author  *User
+	Pusher  *User // by default, the author
 	Message string
 	Rename  map[string]string // old path to new path
 	Delete  []string
@@ -33,7 +34,7 @@ func (r *Repo) Push(c Commit) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return after, r.branchMoved(c.Branch, before, after, c.Author, c.Force)
+	return after, r.branchMoved(c.Branch, before, after, cmp.Or(c.Pusher, c.Author), c.Force)
 }
 
 // Branch starts a branch at a commit that the repository has.

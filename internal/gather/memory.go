@@ -23,6 +23,7 @@ type Memory struct {
 	ThreadMemory
 	GitMemory
 	EventMemory
+	AmendmentMemory
 }
 
 // PolicyMemory is the policy that was last read.
@@ -95,4 +96,5 @@ type News struct {
 	// Revisions were in the webhooks' texts.
 	Revisions []Revision
 	Edits     []checks.Edit
+	Pushes    []Push
 }

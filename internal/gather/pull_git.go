@@ -25,13 +25,17 @@ func (p *Pull) ReadGit(ctx context.Context, e *Evidence) error {
 		return err
 	}
 	scan := Scan{Range: memory.Scanned, Secrets: memory.Secrets}
-	err = Git{Repo: repo, Base: memory.BaseTip, Heads: memory.Heads, Scan: &scan}.Gather(ctx, &e.Facts)
+	g := Git{Repo: repo, Base: memory.BaseTip, Heads: memory.Heads, Scan: &scan}
+	err = g.Gather(ctx, &e.Facts)
 	memory.Scanned = scan.Range
 	memory.Secrets = scan.Secrets
 	if err != nil || e.Facts.Unreadable != "" {
 		return err
 	}
 	e.Facts.Pull.Empty = len(e.Facts.Patch) == 0
+	if err := p.readAmendments(ctx, e, g); err != nil {
+		return err
+	}
 	return eventReader{Pull: p, evidence: e, repo: repo}.read(ctx)
 }
 

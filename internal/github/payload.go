@@ -34,7 +34,7 @@ type payload struct {
 	}
 	CheckRun        payloadCheck `json:"check_run"`
 	CheckSuite      payloadCheck `json:"check_suite"`
-	Ref             string
+	Ref, After      string
 	RequestedAction struct{ Identifier string } `json:"requested_action"`
 	MergeGroup      struct {
 		HeadSHA string `json:"head_sha"`
@@ -91,6 +91,7 @@ func (p *payload) describe(e *Event) {
 		e.Number = p.PullRequest.Number
 		e.Text = p.text(p.PullRequest, 0)
 		e.Retargeted = p.Changes.Base != nil
+		e.NewHead = p.After
 	case "pull_request_review":
 		e.Number = p.PullRequest.Number
 	case "issue_comment":

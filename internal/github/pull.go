@@ -88,11 +88,9 @@ func descriptionOf(p *gh.PullRequest) Comment {
 
 // Commits lists a pull request's commits, up to MaxListedCommits.
 func (c *Client) Commits(ctx context.Context, number int) ([]Commit, error) {
-	listed, err := allPages(func(page gh.ListOptions) ([]*gh.RepositoryCommit, *gh.Response, error) {
-		return c.api.PullRequests.ListCommits(ctx, c.repo.Owner, c.repo.Name, number, &page)
-	})
+	listed, err := c.listCommits(ctx, number)
 	if err != nil {
-		return nil, fmt.Errorf("list the commits: %w", err)
+		return nil, err
 	}
 	commits := make([]Commit, len(listed))
 	for i, item := range listed {
@@ -105,4 +103,24 @@ func (c *Client) Commits(ctx context.Context, number int) ([]Commit, error) {
 		}
 	}
 	return commits, nil
+}
+
+// CommitAuthors maps each of those commits to the account that has its author's address, or to the zero Account.
+func (c *Client) CommitAuthors(ctx context.Context, number int) (map[string]Account, error) {
+	listed, err := c.listCommits(ctx, number)
+	authors := map[string]Account{}
+	for _, item := range listed {
+		authors[item.GetSHA()] = accountOf(item.GetAuthor())
+	}
+	return authors, err
+}
+
+func (c *Client) listCommits(ctx context.Context, number int) ([]*gh.RepositoryCommit, error) {
+	listed, err := allPages(func(page gh.ListOptions) ([]*gh.RepositoryCommit, *gh.Response, error) {
+		return c.api.PullRequests.ListCommits(ctx, c.repo.Owner, c.repo.Name, number, &page)
+	})
+	if err != nil {
+		return nil, fmt.Errorf("list the commits: %w", err)
+	}
+	return listed, nil
 }

@@ -40,6 +40,8 @@ type Event struct {
 	Number int `json:"number,omitempty"`
 	// Retargeted is set when a pull request got another base branch.
 	Retargeted bool `json:"retargeted,omitempty"`
+	// NewHead is set when the sender pushed to a pull request.
+	NewHead string `json:"new_head,omitempty"`
 	// Text is set for an event on a comment or a description. It may hold a secret, so it is not in the JSON.
 	Text *TextChange `json:"-"`
 

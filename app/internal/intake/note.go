@@ -26,6 +26,9 @@ func noteOf(reader gather.Reader, event *github.Event) *store.Note {
 	if event.Action == "rerequested" {
 		note.Recheck = event.Commit
 	}
+	if event.NewHead != "" {
+		note.Push = &gather.Push{Head: event.NewHead, By: event.Sender.ID}
+	}
 	if event.Text != nil {
 		addText(&note, reader, event)
 	}

@@ -40,6 +40,7 @@ func (e *evaluation) writeVerdict(ctx context.Context, verdict checks.Verdict) (
 			return err
 		}
 	}
+	pull.NoteVerdict(verdict)
 	pull.Exempt = verdict.Exempt
 	pull.Suites = verdict.Suites
 	pull.Permitted = verdict.PermittedBy != ""

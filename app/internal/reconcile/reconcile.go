@@ -207,6 +207,9 @@ func (j *job) source(live github.Pull) *gather.Pull {
 		if note.Edit != nil {
 			news.Edits = append(news.Edits, *note.Edit)
 		}
+		if note.Push != nil {
+			news.Pushes = append(news.Pushes, *note.Push)
+		}
 	}
 	return &gather.Pull{
 		Live:    live,

@@ -21,6 +21,8 @@ type Note struct {
 	Recheck string `json:"recheck,omitempty"`
 	// Pushed is set when the base branch or the default branch moved.
 	Pushed bool `json:"pushed,omitempty"`
+	// Push is set when the pull request's own branch moved.
+	Push *gather.Push `json:"push,omitempty"`
 	// Retargeted is when the base branch was changed, in Unix seconds.
 	Retargeted int64 `json:"retargeted,omitempty"`
 	// Edit is set when another account changed a handoff. Only the webhook says who.
