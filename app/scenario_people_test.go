@@ -31,6 +31,13 @@ func (s *scenario) say(args []string) {
 	s.commentID = s.pull.AddComment(s.hub.User(*by), strings.Join(flags.Args(), " "))
 }
 
+func (s *scenario) review(args []string) {
+	by, args := s.maintainer(new(flag.FlagSet), args, 1)
+	s.pull.Review(by, strings.ToUpper(args[0]))
+}
+
+func (s *scenario) dismiss([]string) { s.ts.Check(s.pull.DismissReview(s.hub.User("admin"))) }
+
 func (s *scenario) team(args []string) {
 	args = s.arguments(args, 2, 2)
 	s.repo.Installation.AddToTeam(args[0], s.hub.User(args[1]))

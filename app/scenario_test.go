@@ -49,6 +49,7 @@ func runScenarios(t *testing.T, postgres *testbed.Postgres) {
 		"push": (*scenario).push, "force-push": (*scenario).forcePush,
 		"open-pr": (*scenario).openPull, "use-pr": (*scenario).usePull, "describe": (*scenario).describe,
 		"draft": (*scenario).markDraft, "ready": (*scenario).markReady,
+		"review": (*scenario).review, "dismiss": (*scenario).dismiss,
 		"close-pr": (*scenario).closePull, "reopen-pr": (*scenario).reopenPull,
 		"comment": (*scenario).comment, "edit-comment": (*scenario).editComment, "delete-comment": (*scenario).deleteComment,
 		"rerun": (*scenario).rerun, "other-app": (*scenario).otherApp,

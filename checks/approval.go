@@ -15,12 +15,16 @@ type Approval struct {
 	// Override is the commit that an admin's override is for. An override also lifts a failure.
 	Override string `json:"override,omitempty"`
 	Reason   string `json:"reason,omitempty"`
+	// Review is set for an ordinary GitHub review, which lifts only what the policy's `review_approves` lists.
+	Review bool `json:"review,omitempty"`
 }
 
 func (a Approval) lifts(f Finding, head string) bool {
 	switch {
 	case !slices.Contains(a.Findings, f.ID):
 		return false
+	case a.Review:
+		return f.ReviewLifts
 	case a.Override == "":
 		return f.Approvable()
 	}

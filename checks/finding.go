@@ -94,6 +94,7 @@ func (d *decision) resolve(f finding) Finding {
 		Title: f.title, Message: f.message, Fix: f.fix, Excerpt: f.excerpt, Diff: f.diff,
 		Unapprovable: f.unapprovable || d.facts.Outage,
 	}
+	found.ReviewLifts = found.Approvable() && slices.Contains(d.policy.ReviewApproves, found.Code)
 	for _, approval := range d.facts.Approvals {
 		if approval.lifts(found, pull.Head) {
 			found.Lifted = &approval

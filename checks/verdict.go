@@ -77,6 +77,8 @@ type Finding struct {
 	Lifted *Approval `json:"Lifted"`
 	// Unapprovable is set when an approval would let the pull request pass unchecked.
 	Unapprovable bool `json:"Unapprovable,omitempty"`
+	// ReviewLifts is set when an approver's ordinary GitHub review is enough to lift it.
+	ReviewLifts bool `json:"ReviewLifts,omitempty"`
 }
 
 // Blocks reports whether the finding stands in the way of a merge.

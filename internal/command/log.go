@@ -1,5 +1,5 @@
-// Package command decides what slash commands and the gate's buttons do: who may give them, and what they grant.
-// It does no I/O.
+// Package command decides what slash commands, the gate's buttons and reviews do:
+// who may give them, and what they grant. It does no I/O.
 package command
 
 import (
@@ -34,6 +34,7 @@ type Log struct {
 	EditedComments []int64 `json:"edited_commands,omitempty"`
 	// Answers holds the answer to each request, by its key.
 	Answers map[string]Answer `json:"answers,omitempty"`
+	Reviews ReviewLog         `json:"reviews,omitzero"`
 }
 
 // A Scope is what one gate showed, and so all that its buttons can act on.
@@ -130,9 +131,9 @@ func (l *Log) Requests(conversation []github.Comment) []Request {
 	return requests
 }
 
-// Granted returns what the answered requests allow. A comment counts only while it is there, unedited.
+// Granted returns what reviews and the answered requests allow. A comment counts only while it is there, unedited.
 func (l *Log) Granted(requests []Request, evidence *gather.Evidence) ([]checks.Approval, []checks.Permit) {
-	var approvals []checks.Approval
+	approvals := l.Reviews.approvals(evidence)
 	var permits []checks.Permit
 	for _, request := range requests {
 		if request.edited {

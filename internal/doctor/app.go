@@ -84,12 +84,23 @@ func (e *checkup) checkGrants() {
 		e.warn("permissions", "the App does not need "+strings.Join(spare, ", "),
 			"Lower or remove them at "+page+", so that its key can do less harm.")
 	}
-	if lacks := missingEvents(e.Needs, has); lacks != nil {
+	switch lacks := missingEvents(e.Needs, has); {
+	case lacks == nil:
+		e.pass("events", "the App is subscribed to all that it needs")
+	case slices.Equal(lacks, []string{reviewEvent}):
+		e.warn("events", "the App is not subscribed to "+reviewEvent+", which a policy with `review_approves` needs",
+			e.reviewEventFix())
+	default:
 		e.fail("events", "the App is not subscribed to "+strings.Join(lacks, ", "),
 			"Tick them under \"Subscribe to events\" at "+page)
-	} else {
-		e.pass("events", "the App is subscribed to all that it needs")
 	}
+}
+
+// reviewEvent is newer than the first release. An App without it still serves any policy that does not use reviews.
+const reviewEvent = "pull_request_review"
+
+func (e *checkup) reviewEventFix() string {
+	return "Tick \"Pull request review\" under \"Subscribe to events\" at " + e.appPage("/permissions")
 }
 
 func missingPermissions(needs, has github.Grants) (lacks []string) {

@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -90,7 +91,9 @@ func absent(path string) func(*install) {
 func TestFindings(t *testing.T) {
 	ours, other, unpinned := []int64{fakehub.AppID}, []int64{7}, []int64{fakehub.AnyApp}
 	less := fakehub.DefaultGrants()
-	less.Permissions["checks"], less.Events = "read", less.Events[:7]
+	less.Permissions["checks"], less.Events = "read", less.Events[:8]
+	older := fakehub.DefaultGrants()
+	older.Events = slices.DeleteFunc(older.Events, func(event string) bool { return event == reviewEvent })
 	spec := loadSpec(t)
 	for name, c := range map[string]struct {
 		change   func(*install)
@@ -123,6 +126,11 @@ func TestFindings(t *testing.T) {
 		"capped policy": {func(in *install) {
 			in.push(202, config.PolicyPath, "sandbox: {timeout: 20h, memory: 900TiB, retries: 50}\n")
 		}, 0, "HANDOFF_MAX_TIMEOUT|HANDOFF_MAX_MEMORY|HANDOFF_MAX_RETRIES"},
+		"older App": {func(in *install) { in.hub.Ask(older) }, 0, "warn  events|pull_request_review|/permissions"},
+		"older App with reviews": {func(in *install) {
+			in.hub.Ask(older)
+			in.push(202, config.PolicyPath, "review_approves: [tests_weakened]\n")
+		}, 1, "FAIL  policy|Pull request review"},
 		"no rule":        {protect(fakehub.Protection{OtherRules: []string{"deletion"}}), 1, "no active ruleset|~DEFAULT_BRANCH"},
 		"unpinned":       {protect(fakehub.Protection{Rulesets: unpinned}), 1, "from any source|~DEFAULT_BRANCH"},
 		"pinned away":    {protect(fakehub.Protection{Rulesets: other}), 1, "from App 7, not from this App|~DEFAULT_BRANCH"},

@@ -57,6 +57,10 @@ func (e *checkup) checkPolicy(ctx context.Context, client *github.Client) {
 		e.warn("policy", "it sets `mode: report`, so the gate blocks nothing",
 			"Set `mode: enforce` once you agree with its verdicts.")
 	}
+	if len(policy.ReviewApproves) > 0 && !slices.Contains(e.registration.Events, reviewEvent) {
+		e.fail("policy", "it sets `review_approves`, but without "+reviewEvent+" a review or a dismissal waits for a sweep",
+			e.reviewEventFix())
+	}
 	_, caps := e.Settings.Limits().Apply(policy.Sandbox)
 	for _, c := range caps {
 		e.warn("policy", fmt.Sprintf("it sets %s to %s, but the server allows only %s", c.Key, c.Asked, c.Limit),

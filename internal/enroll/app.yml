@@ -16,6 +16,7 @@ default_permissions:
 
 default_events:
   - pull_request # a new head, base or description
+  - pull_request_review # an approval, for the policy's review_approves
   - issue_comment # handoffs and commands
   - check_run # Re-run and the buttons
   - check_suite # Re-run all

@@ -47,6 +47,7 @@ func (h *Hub) routes() http.Handler {
 	inRepo("GET", "/pulls", read, (*Repo).listPulls)
 	inRepo("GET", "/pulls/{pull_number}", read, inPull((*Pull).get))
 	inRepo("GET", "/pulls/{pull_number}/commits", read, inPull((*Pull).listCommits))
+	inRepo("GET", "/pulls/{pull_number}/reviews", read, inPull((*Pull).listReviews))
 	inRepo("GET", "/issues/{issue_number}/timeline", read, inPull((*Pull).listTimeline))
 	inRepo("POST", "/issues/{issue_number}/labels", write, inPull((*Pull).addLabels))
 	inRepo("GET", "/issues/{issue_number}/comments", read, inPull((*Pull).listComments))

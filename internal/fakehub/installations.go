@@ -47,7 +47,8 @@ func DefaultGrants() Grants {
 			"checks": "write", "pull_requests": "write", "contents": "read", "issues": "read", "metadata": "read",
 			"deployments": "read", "members": "read", "merge_queues": "read",
 		},
-		Events: strings.Fields("check_run check_suite deployment issue_comment merge_group pull_request push release"),
+		Events: strings.Fields("check_run check_suite deployment issue_comment merge_group " +
+			"pull_request pull_request_review push release"),
 	}
 }
 

@@ -35,7 +35,7 @@ type Pull struct {
 	autoMergeBy              *User
 	draft                    bool
 	labels                   []string
-	timeline                 []object
+	timeline, reviews        []object
 }
 
 // OpenPull opens a pull request from a branch that was pushed before.

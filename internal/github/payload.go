@@ -28,6 +28,7 @@ type payload struct {
 		PullRequest *struct{} `json:"pull_request"`
 	}
 	Comment payloadText
+	Review  struct{ State string }
 	Changes struct {
 		Body *struct{ From string }
 		Base *struct{}
@@ -93,7 +94,9 @@ func (p *payload) describe(e *Event) {
 		e.Retargeted = p.Changes.Base != nil
 		e.NewHead = p.After
 	case "pull_request_review":
-		e.Number = p.PullRequest.Number
+		if p.Action == "dismissed" || (p.Action == "submitted" && isOpinion(p.Review.State)) {
+			e.Number = p.PullRequest.Number
+		}
 	case "issue_comment":
 		if p.Issue.PullRequest != nil {
 			e.Number = p.Issue.Number

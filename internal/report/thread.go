@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/handoff-gate/handoff/checks"
@@ -44,8 +45,11 @@ func lifted(approval checks.Approval) string {
 
 func writeHowToApprove(b *strings.Builder, v checks.Verdict, shown []checks.Finding) {
 	const maxIDs = 12
-	var ids []string
+	var ids, byReview []string
 	for _, f := range shown {
+		if f.Approvable() && f.ReviewLifts && !slices.Contains(byReview, code(f.Code)) {
+			byReview = append(byReview, code(f.Code))
+		}
 		if f.Approvable() && len(ids) < maxIDs {
 			ids = append(ids, f.ID)
 		}
@@ -55,6 +59,10 @@ func writeHowToApprove(b *strings.Builder, v checks.Verdict, shown []checks.Find
 	if len(ids) > 0 && openPull && !waiting {
 		fmt.Fprintf(b, "A maintainer can press **Approve** on the `handoff` check, "+
 			"or comment `/handoff approve %s`\n\n", strings.Join(ids, " "))
+		if len(byReview) > 0 {
+			fmt.Fprintf(b, "For %s, a maintainer's approving review from now on is enough.\n\n",
+				strings.Join(byReview, " and "))
+		}
 	}
 	if v.PermittedBy != "" {
 		fmt.Fprintf(b, "This commit was allowed to run by %s.\n\n", code(v.PermittedBy))

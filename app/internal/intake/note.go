@@ -33,7 +33,7 @@ func noteOf(reader gather.Reader, event *github.Event) *store.Note {
 		addText(&note, reader, event)
 	}
 	changesPull := event.Name == "pull_request" && slices.Contains(actionsThatChangeAPull, event.Action)
-	if changesPull || event.Ships() || !reflect.ValueOf(note).IsZero() {
+	if changesPull || event.Name == "pull_request_review" || event.Ships() || !reflect.ValueOf(note).IsZero() {
 		return &note
 	}
 	return nil

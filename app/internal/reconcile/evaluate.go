@@ -65,7 +65,25 @@ func (e *evaluation) evaluateAndPublish(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if verdict.Outcome != checks.Running && command.ReviewsMatter(verdict) {
+		if err := e.readReviews(ctx, verdict); err != nil {
+			return e.withdrawPass(ctx, err) // the review behind it may have been dismissed
+		}
+		if verdict, err = e.evaluate(ctx, e.queueRuns); err != nil {
+			return err
+		}
+	}
 	return e.publish(ctx, verdict)
+}
+
+func (e *evaluation) readReviews(ctx context.Context, verdict checks.Verdict) error {
+	reviews, err := e.client.Reviews(ctx, e.live.Number)
+	if err != nil {
+		return err
+	}
+	return e.pull.Reviews.Update(reviews, verdict, func(login string) (bool, error) {
+		return e.access.MayApprove(ctx, e.evidence.Policy, login)
+	})
 }
 
 func (e *evaluation) evaluate(ctx context.Context, execute runner.Executor) (_ checks.Verdict, err error) {

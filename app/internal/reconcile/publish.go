@@ -63,7 +63,11 @@ func (e *evaluation) writeVerdict(ctx context.Context, verdict checks.Verdict) (
 				return err
 			}
 		}
-		return e.checkRuns.SetGate(ctx, gate)
+		if err := e.checkRuns.SetGate(ctx, gate); err != nil || !gate.Concluded() {
+			return err
+		}
+		pull.Reviews.NoteGate(verdict, gate.Scope)
+		return nil
 	}
 	applied, err := publisher.Apply(ctx, writes)
 	for _, key := range applied.Answered {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/handoff-gate/handoff/app/internal/queue"
 	"github.com/handoff-gate/handoff/app/internal/store"
+	"github.com/handoff-gate/handoff/internal/command"
 	"github.com/handoff-gate/handoff/internal/digest"
 	"github.com/handoff-gate/handoff/internal/gather"
 	"github.com/handoff-gate/handoff/internal/github"
@@ -74,11 +75,11 @@ func (c comparer) compare(ctx context.Context, scope store.Repository, repo gith
 			unchanged = append(unchanged, record)
 		}
 	}
-	// The comments come last, because each pull request takes a request.
+	// The conversations come last, because each pull request takes a request.
 	for _, record := range unchanged {
-		hash, readErr := c.commentsHash(ctx, repo.Repo, record.Subject.Number())
+		changed, readErr := c.conversationChanged(ctx, repo.Repo, record)
 		err = cmp.Or(err, readErr)
-		if readErr == nil && hash != record.CommentsHash {
+		if readErr == nil && changed {
 			reconcile(record.Subject, store.Note{})
 		}
 	}
@@ -114,6 +115,18 @@ func (c comparer) policyChanged(policy *gather.PolicyFile, last gather.PolicyMem
 	// A public owner's policy applies even if the installation leaves its repository out. The sweep cannot see it then.
 	cannotSee := policy.File == nil && c.ownerRepo == nil && last.PolicySource == gather.OwnersPolicy
 	return !cannotSee && policy.File.SHA256() != last.PolicyHash
+}
+
+// conversationChanged compares the comments and, if they can change the verdict, the reviews.
+func (c comparer) conversationChanged(ctx context.Context, repo github.Repo, record store.ActivePull) (bool, error) {
+	number := record.Subject.Number()
+	hash, err := c.commentsHash(ctx, repo, number)
+	changed := hash != record.CommentsHash
+	if err != nil || changed || record.Reviews.Hash == "" {
+		return changed, err
+	}
+	reviews, err := c.watcher.Reviews(ctx, repo, number)
+	return command.HashReviews(reviews) != record.Reviews.Hash, err
 }
 
 func (c comparer) commentsHash(ctx context.Context, repo github.Repo, number int) (string, error) {

@@ -1,0 +1,47 @@
+package fakehub
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// Review submits a review of the head. The state is APPROVED, CHANGES_REQUESTED or COMMENTED.
+func (p *Pull) Review(by *User, state string) {
+	hub := p.repo.hub
+	defer hub.lockToWrite()()
+	id := hub.newID()
+	url := fmt.Sprintf("%s#pullrequestreview-%d", p.htmlURL(), id)
+	review := object{
+		"id": id, "node_id": nodeID("PRR", id), "user": by.json(), "author_association": "NONE",
+		"body": "", "state": state, "commit_id": p.head, "submitted_at": timestamp(hub.now()),
+		"html_url": url, "pull_request_url": p.apiURL(),
+		"_links": object{"html": object{"href": url}, "pull_request": object{"href": p.apiURL()}},
+	}
+	p.reviews = append(p.reviews, review)
+	p.emitReview("submitted", by, review)
+}
+
+// DismissReview dismisses the latest review that approves or requests changes.
+func (p *Pull) DismissReview(by *User) error {
+	defer p.repo.hub.lockToWrite()()
+	for _, review := range slices.Backward(p.reviews) {
+		if review["state"] == "APPROVED" || review["state"] == "CHANGES_REQUESTED" {
+			review["state"] = "DISMISSED"
+			p.emitReview("dismissed", by, review)
+			return nil
+		}
+	}
+	return errors.New("dismiss a review: there is none")
+}
+
+func (p *Pull) emitReview(action string, by *User, review object) {
+	p.updated = p.repo.hub.now()
+	sent := maps.Clone(review)
+	sent["state"] = strings.ToLower(fmt.Sprint(review["state"]))
+	p.repo.emit("pull_request_review", by, object{"action": action, "review": sent, "pull_request": p.summaryJSON()})
+}
+
+func (p *Pull) listReviews(c *call) reply { return ok(page(c, p.reviews)) }
