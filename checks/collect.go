@@ -107,6 +107,8 @@ func (col collector) run(run Run, wanted func(*checkState) bool, record func(*ch
 		run.Steps = append(run.Steps, c.step)
 	}
 	run.Sandbox = col.policy.Sandbox
+	pull := col.facts.Pull
+	run.Refs = Refs{Branch: pull.Branch, BaseBranch: pull.BaseBranch, Base: pull.MergeBase}
 	key := run.Key()
 	results := col.facts.Results[key]
 	if len(results) != len(run.Steps) {

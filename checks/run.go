@@ -13,6 +13,15 @@ type Run struct {
 	// Attempt is 0 for a first try, and counts the retries.
 	Attempt int            `json:"attempt,omitempty"`
 	Sandbox config.Sandbox `json:"sandbox"`
+	// Refs is no part of the key, so that the same commit on another branch needs no new run.
+	Refs Refs `json:"refs,omitzero"`
+}
+
+// Refs are the branches that a run's commands see. HEAD is on Branch, and BaseBranch is at the commit Base.
+type Refs struct {
+	Branch     string `json:"branch,omitempty"`
+	BaseBranch string `json:"base_branch,omitempty"`
+	Base       string `json:"base,omitempty"`
 }
 
 // A Graft takes some paths from another commit, and removes those that it lacks.
@@ -25,7 +34,7 @@ type Graft struct {
 type Step struct {
 	Script string `json:"script"`
 	Dir    string `json:"dir,omitempty"`
-	// BaseBranch, if the script names it, must be there, at the commit Base.
+	// BaseBranch and Base are set if the script names that branch, which makes them part of the key.
 	BaseBranch string `json:"base_branch,omitempty"`
 	Base       string `json:"base,omitempty"`
 	// CountTests asks for a runner that can count its tests to do so.
@@ -64,4 +73,7 @@ type Result struct {
 }
 
 // Key identifies the run by its commit, commands and environment.
-func (r Run) Key() string { return digest.Of(r) }
+func (r Run) Key() string {
+	r.Refs = Refs{}
+	return digest.Of(r)
+}

@@ -51,7 +51,7 @@ func (l Local) Gather(ctx context.Context, repo *git.Repo) (*Evidence, error) {
 		Repositories: RepositoryNames(repo.RemoteURLs(ctx)),
 		Branch:       branch,
 		Head:         head,
-		BaseBranch:   strings.TrimPrefix(l.Base, "origin/"),
+		BaseBranch:   repo.BaseBranch(ctx, l.Base),
 	}}}
 	e.usePolicy(policy, l.Limits)
 	for i, text := range l.Handoffs {

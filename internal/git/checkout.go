@@ -140,6 +140,8 @@ func (r *Repo) writeCopy(ctx context.Context, head, dir string) (*Repo, error) {
 	} else {
 		config += "\trepositoryformatversion = 0\n"
 	}
+	// Scripts fetch the base before they compare with it. The copy answers that itself, and takes no push.
+	config += "[url \".\"]\n\tinsteadOf = origin\n[url \"/dev/null\"]\n\tpushInsteadOf = origin\n"
 	files := map[string]string{
 		"HEAD": head + "\n", "config": config, "packed-refs": string(tags), alternates: r.ObjectsDir() + "\n",
 		// Line endings follow .gitattributes, as in any clone. Nothing else rewrites a file.

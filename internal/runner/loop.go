@@ -73,6 +73,7 @@ func LocalSource(repo *git.Repo, base string) Source {
 		Repo:       repo,
 		Cache:      filepath.Join("local", digest.Of(repo.ObjectsDir())),
 		Trusted:    func(ctx context.Context) (string, error) { return repo.Resolve(ctx, base) },
+		GivenBase:  base,
 		Submodules: localSubmodules(repo),
 	}
 }

@@ -68,6 +68,8 @@ type Source struct {
 	Cache string
 	// Trusted finds the commit whose code may write to that folder. It is nil for no cache.
 	Trusted func(context.Context) (string, error)
+	// GivenBase is the base as a local user wrote it, such as upstream/main.
+	GivenBase string
 	// Submodules is nil to leave their folders empty.
 	Submodules SubmoduleOpener
 	// Live, if set, gets each step's output as it comes, without secrets. A step's first call has no text.

@@ -2,10 +2,8 @@ package runner
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -20,9 +18,6 @@ import (
 
 const maxReportBytes = 32 << 20
 
-// plainBranch is a name that needs no quoting.
-var plainBranch = regexp.MustCompile(`^\w[\w./-]*$`)
-
 // runStep runs step i, reads what its test runner said, and puts the tracked files back.
 func (a *activeRun) runStep(ctx context.Context, workspace *preparedWorkspace, i int) (checks.Result, error) {
 	step := a.run.Steps[i]
@@ -30,6 +25,9 @@ func (a *activeRun) runStep(ctx context.Context, workspace *preparedWorkspace, i
 	if a.source.Live != nil {
 		stop := live.follow(func(text string) { a.source.Live(i, text) })
 		defer stop()
+	}
+	if err := workspace.AddFiles(a.refFiles(workspace.tree, step)); err != nil {
+		return checks.Result{}, err
 	}
 	ran, refused, err := a.runCommand(ctx, workspace, step, live)
 	if err != nil {
@@ -89,10 +87,6 @@ func (a *activeRun) prelude(step checks.Step) (script string) {
 		if a.run.Graft.From != "" {
 			script += l.KeepGoing // one old test file that no longer loads must not excuse the others
 		}
-	}
-	if plainBranch.MatchString(step.BaseBranch) {
-		const setRefs = `for r in heads remotes/origin; do git update-ref refs/$r/%s %s 2>/dev/null || :; done; `
-		script += fmt.Sprintf(setRefs, step.BaseBranch, step.Base)
 	}
 	return script
 }

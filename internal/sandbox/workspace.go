@@ -200,6 +200,25 @@ func (w *Workspace) newLayer(ctx context.Context, name, seed, extra string) (lay
 	return l, beneath.copyMissing(ctx)
 }
 
+// AddFiles writes files into the tree, by their relative paths. Restore undoes those in .git.
+func (w *Workspace) AddFiles(contents map[string]string) error {
+	files, err := w.tree.open()
+	if err != nil {
+		return fmt.Errorf("add files to the workspace: %w", err)
+	}
+	defer files.Close()
+	for name, content := range contents {
+		err = errors.Join(files.MkdirAll(path.Dir(name), 0o755), files.WriteFile(name, []byte(content), 0o644))
+		for owned := name; err == nil && w.sandbox.guest != nil && owned != "."; owned = path.Dir(owned) {
+			err = files.Lchown(owned, guestID, guestID)
+		}
+		if err != nil {
+			return fmt.Errorf("add %s to the workspace: %w", name, err)
+		}
+	}
+	return nil
+}
+
 // Close removes everything that the workspace holds.
 func (w *Workspace) Close() error {
 	if err := errors.Join(w.root.Close(), Remove(w.root.Name())); err != nil {

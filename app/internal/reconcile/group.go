@@ -44,7 +44,7 @@ func (j *job) reconcileGroup(ctx context.Context) error {
 	if err != nil {
 		return j.withdrawPass(ctx, err)
 	}
-	evidence.Facts.Pull = checks.Pull{RepositoryID: pull.ID, Head: group.Head}
+	evidence.Facts.Pull = checks.Pull{RepositoryID: pull.ID, Head: group.Head, BaseBranch: group.BaseBranch}
 	if err := j.invalidate(ctx, evidence); err != nil {
 		return err
 	}
@@ -59,7 +59,15 @@ func (j *job) readMembers(ctx context.Context, fetch gather.Fetcher, facts *chec
 		facts.Unreadable = "the merge group's ref names no pull request"
 		return nil
 	}
-	numbers, err := j.memberNumbers(ctx, fetch)
+	baseRef := "refs/heads/" + group.BaseBranch
+	repo, err := fetch(ctx, group.Head, baseRef)
+	if err == nil {
+		facts.Pull.MergeBase, err = repo.MergeBase(ctx, baseRef, group.Head)
+	}
+	var numbers []int
+	if err == nil {
+		numbers, err = j.memberNumbers(ctx, repo, baseRef)
+	}
 	if errors.Is(err, git.ErrLimit) {
 		facts.Unreadable = err.Error()
 		return nil
@@ -79,13 +87,8 @@ func (j *job) readMembers(ctx context.Context, fetch gather.Fetcher, facts *chec
 	return nil
 }
 
-func (j *job) memberNumbers(ctx context.Context, fetch gather.Fetcher) ([]int, error) {
+func (j *job) memberNumbers(ctx context.Context, repo *git.Repo, baseRef string) ([]int, error) {
 	group := j.pull.Group
-	baseRef := "refs/heads/" + group.BaseBranch
-	repo, err := fetch(ctx, group.Head, baseRef)
-	if err != nil {
-		return nil, err
-	}
 	commits, err := repo.Commits(ctx, baseRef, group.Head)
 	if err != nil {
 		return nil, err

@@ -188,6 +188,10 @@ func (j *job) trackHead(ctx context.Context, live github.Pull) error {
 	pull.Track(live)
 	if pull.BaseBranch != "" && pull.BaseBranch != live.BaseBranch {
 		pull.Retargeted = live.Description.UpdatedAt.Unix()
+		// A check may have compared the work with the old base.
+		if err := j.Queue.ForgetRuns(ctx, pull.Key); err != nil {
+			return err
+		}
 	}
 	for _, note := range j.notes {
 		pull.Retargeted = max(pull.Retargeted, note.Retargeted)

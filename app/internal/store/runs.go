@@ -76,7 +76,7 @@ func (t Runs) Finish(ctx context.Context, key Key, job int64, output RunOutput) 
 }
 
 // Results returns a pull request's finished runs at a head, by checks.Run.Key.
-// Unless it was rechecked there, they include the passes of other pull requests at that commit.
+// Unless it was rechecked there, they include the passes of other pull requests with that commit and base branch.
 func (t Runs) Results(ctx context.Context, pull *Pull, head, toolchains string) (map[string][]checks.Result, error) {
 	type row struct {
 		key     string
@@ -86,8 +86,10 @@ func (t Runs) Results(ctx context.Context, pull *Pull, head, toolchains string) 
 	// Its own rows come last, and so replace the others.
 	rows, err := list(ctx, t.conn, "read the results", fields,
 		`SELECT run_key, results FROM runs WHERE `+thisRepository+` AND head = $4 AND results IS NOT NULL
-		AND (number = $3 OR (passed AND toolchains = $5 AND $6)) ORDER BY number = $3`,
-		pull.args(head, toolchains, pull.RecheckedHead != head)...)
+		AND (number = $3 OR (passed AND toolchains = $5 AND $6 AND number IN (
+			SELECT number FROM pulls WHERE `+thisRepository+` AND base_branch = $7)))
+		ORDER BY number = $3`,
+		pull.args(head, toolchains, pull.RecheckedHead != head, pull.BaseBranch)...)
 	results := make(map[string][]checks.Result, len(rows))
 	for _, r := range rows {
 		results[r.key] = r.results
