@@ -136,5 +136,5 @@ func scenarioCondition(condition string) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	return group.Prefix() == "", group.Close()
+	return group.HasCgroups(), group.Close()
 }

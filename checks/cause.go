@@ -87,6 +87,7 @@ const (
 	fixSubmodule = "Push the commit that the submodule pins. Its repository must be on this GitHub host; " +
 		"a private one must be in the App's installation, and a submodule of the default branch already. " +
 		"Otherwise ask a maintainer to check by hand and approve."
+	fixProcesses = "Start fewer processes, or ask the operator of Handoff to raise `HANDOFF_MAX_PROCESSES`."
 	fixSetup = "Re-run the check if a registry was down. Otherwise correct the manifest, " +
 		"or give the commands that install the dependencies as `sandbox.setup` in the policy. " +
 		"A private host must be in the server's `HANDOFF_SETUP_HOSTS`."
@@ -153,7 +154,7 @@ func (d *decision) explain(r *Result) environmentError {
 	case Cause{CauseLimit, "memory"}:
 		e.fix = "Use less memory, or " + raiseAdvice(d.facts.Caps, "sandbox.memory", "HANDOFF_MAX_MEMORY")
 	case Cause{CauseLimit, "processes"}:
-		e.fix = "Start fewer processes, or ask the operator of Handoff to raise `HANDOFF_MAX_PROCESSES`."
+		e.fix = fixProcesses
 	case Cause{CauseLimit, "disk"}:
 		e.fix = "Write less, or ask the operator of Handoff to raise `HANDOFF_MAX_DISK`."
 	}

@@ -42,7 +42,7 @@ func (e *checkup) checkSandbox(ctx context.Context) {
 			"Install bubblewrap 0.11 or newer, and keep the data folder on a local ext4, XFS or Btrfs disk.")
 	}
 	if !haveCgroups() {
-		e.warn("sandbox", "this process cannot create cgroups, so reaching a limit looks like any other failed check",
+		e.warn("sandbox", "this process cannot create cgroups, so the limits on memory and processes are less exact",
 			"Run the server in a systemd unit with Delegate=yes, as the .deb does. Then only this shell lacks them.")
 	}
 }
@@ -78,7 +78,7 @@ func haveCgroups() bool {
 		return false
 	}
 	defer group.Close()
-	return group.Prefix() == "" // it sets an rlimit for whatever no cgroup covers
+	return group.HasCgroups()
 }
 
 // namespaceRemedy names each thing on this host that may keep bubblewrap from making a user namespace.

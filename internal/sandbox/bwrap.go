@@ -92,10 +92,13 @@ func (b *bubblewrap) runWithinLimits(ctx context.Context, j job) (Result, error)
 	if <-diskFull {
 		return Result{ExitCode: killedStatus, Limit: limit.Disk}, nil
 	}
+	hit := j.group.Hit()
+	if err != nil && hit == limit.Memory && ctx.Err() == nil {
+		return Result{ExitCode: killedStatus, Limit: hit}, nil // bubblewrap may give no status for a killed init
+	}
 	if err != nil || status == 0 {
 		return Result{ExitCode: status}, err
 	}
-	hit := j.group.Hit()
 	if hit == "" && limit.OverDisk(ctx, maxBytes, folders...) {
 		hit = limit.Disk
 	}
@@ -154,7 +157,7 @@ func (j job) options(mounts []mount) []string {
 		"--proc", "/proc", "--dev", "/dev", "--symlink", "/tmp", "/var/tmp",
 	}
 	if memory := j.workspace.spec.Limits.Memory; memory > 0 {
-		// Files in /dev take memory, which rlimits do not count.
+		// Files in /dev take memory, which belongs to no process.
 		args = append(args, "--size", strconv.FormatInt(memory, 10), "--tmpfs", "/dev/shm", "--remount-ro", "/dev")
 	}
 	for _, m := range mounts {
@@ -215,7 +218,7 @@ func (b *bubblewrap) exec(ctx context.Context, j job, mounts []mount, argv []str
 	var limitErr error
 	status, ran := readStatus(ctx, statusReader, func(init *os.Process) {
 		// The sandbox is blocked until the pipe closes, so nothing starts outside the limits.
-		limitErr = j.group.Add(init.Pid)
+		limitErr = j.group.Add(init)
 		if limitErr != nil {
 			_ = init.Kill()
 		}

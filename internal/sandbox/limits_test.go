@@ -33,14 +33,14 @@ func TestMemoryAndProcessLimits(t *testing.T) {
 		name, script string
 		limits       limit.Limits
 	}{
-		{"memory", "dd if=/dev/zero of=/dev/null bs=200M count=1", limit.Limits{Memory: 64 << 20}},
+		{"memory", "dd if=/dev/zero of=/dev/null bs=200M", limit.Limits{Memory: 64 << 20}},
 		{"processes", `sh -c 'for i in $(seq 60); do sleep 600 & done'`, limit.Limits{Processes: 20}},
 	} {
 		group, err := limit.New(c.limits)
 		must(t, err)
 		want := c.name
 		if group.Prefix() != "" {
-			want = "" // rlimits leave no record
+			want = "" // the rlimit on processes leaves no record
 		}
 		must(t, group.Close())
 		w := open(t, s, Spec{Limits: c.limits})

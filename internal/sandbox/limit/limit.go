@@ -2,11 +2,14 @@
 package limit
 
 import (
+	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"os"
 	"runtime"
 	"strconv"
+	"sync/atomic"
 )
 
 // The names of the limits, for a command that hit one.
@@ -23,10 +26,13 @@ type Limits struct {
 }
 
 // Group holds a command to its limits: through cgroups where we may make
-// them, and through the rlimits of Prefix otherwise.
+// them. Otherwise it measures the memory itself, and Prefix limits the processes.
 type Group struct {
 	limits       Limits
 	memory, pids cgroup // empty where there is none; the same one under cgroup v2
+
+	stopWatch  context.CancelFunc // nil unless watchMemory runs
+	overMemory atomic.Bool
 }
 
 // New makes an empty group. Having no cgroups is not an error.
@@ -67,11 +73,24 @@ func (g *Group) cgroups() []cgroup {
 	return all
 }
 
-// Add puts a process and its future children in the group. The process must
-// wait, on a pipe say, until Add returns: earlier children stay outside.
-func (g *Group) Add(pid int) error {
+// HasCgroups reports whether cgroups enforce the limits on both memory and processes.
+func (g *Group) HasCgroups() bool { return g.memory != "" && g.pids != "" }
+
+// Add puts the first process of a PID namespace, and its future children, in the group. The process
+// must wait, on a pipe say, until Add returns: earlier children stay outside.
+func (g *Group) Add(process *os.Process) error {
+	if g.limits.Memory > 0 && g.memory == "" {
+		ctx, stop := context.WithCancel(context.Background())
+		g.stopWatch = stop
+		go func() {
+			if watchMemory(ctx, process.Pid, g.limits.Memory) {
+				g.overMemory.Store(true)
+				_ = process.Kill() // it may have just ended
+			}
+		}()
+	}
 	for _, c := range g.cgroups() {
-		if err := c.write("cgroup.procs", strconv.Itoa(pid)); err != nil {
+		if err := c.write("cgroup.procs", strconv.Itoa(process.Pid)); err != nil {
 			return fmt.Errorf("limit the command: %w", err)
 		}
 	}
@@ -79,17 +98,13 @@ func (g *Group) Add(pid int) error {
 }
 
 // Prefix is bash text, on one line, to put before the command. It caps the
-// size of a file, and sets rlimits for what no cgroup covers. Run it inside the
+// size of a file, and the processes if no cgroup does. Run it inside the
 // sandbox's user namespace: outside, all of the user's processes would count.
 func (g *Group) Prefix() string {
 	var prefix string
 	set := func(flag string, value int64) {
 		// ulimit fails where a stricter limit is in place already.
 		prefix += fmt.Sprintf("ulimit -%s %d 2>/dev/null || :; ", flag, value)
-	}
-	if g.limits.Memory > 0 && g.memory == "" {
-		// Not -v: Go, Node and Java reserve far more addresses than they use.
-		set("d", g.limits.Memory/1024)
 	}
 	if g.limits.Processes > 0 && g.pids == "" && runtime.GOOS == "linux" {
 		set("u", int64(g.limits.Processes))
@@ -101,9 +116,11 @@ func (g *Group) Prefix() string {
 }
 
 // Hit names the limit that the command ran into: Memory, Processes or "".
-// Ask before Close. Rlimits leave no record, so without cgroups it is "".
+// Ask before Close. An rlimit leaves no record, so without cgroups it is never Processes.
 func (g *Group) Hit() string {
 	switch {
+	case g.overMemory.Load():
+		return Memory
 	case g.memory.count("memory.events", "oom_kill") > 0, g.memory.count("memory.oom_control", "oom_kill") > 0:
 		return Memory
 	case g.pids.count("pids.events", "max") > 0:
@@ -114,6 +131,9 @@ func (g *Group) Hit() string {
 
 // Close kills what is left in the group's cgroups and removes them.
 func (g *Group) Close() error {
+	if g.stopWatch != nil {
+		g.stopWatch()
+	}
 	var err error
 	for _, c := range g.cgroups() {
 		err = errors.Join(err, c.remove())

@@ -25,7 +25,7 @@ func run(t *testing.T, g *Group, script string) (string, error) {
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)
 	}
-	if err := g.Add(cmd.Process.Pid); err != nil {
+	if err := g.Add(cmd.Process); err != nil {
 		t.Error(err)
 	}
 	gate.Close()
@@ -61,11 +61,10 @@ func TestCgroups(t *testing.T) {
 
 func TestRlimits(t *testing.T) {
 	if runtime.GOOS != "linux" {
-		t.Skip("only Linux counts mapped memory as data")
+		t.Skip("only Linux has the sandbox")
 	}
-	g := &Group{limits: Limits{Memory: 32 * mb, Disk: mb}}
+	g := &Group{limits: Limits{Disk: mb}}
 	for script, fits := range map[string]bool{
-		memoryHog:                         false,
 		"head -c 2000000 /dev/zero >file": false,
 		"head -c 1000000 /dev/zero >file": true,
 	} {
@@ -76,13 +75,38 @@ func TestRlimits(t *testing.T) {
 	if out, _ := run(t, &Group{limits: Limits{Processes: 100}}, "ulimit -Hu"); out != "100\n" {
 		t.Errorf("process limit: %q", out)
 	}
-	for tool, args := range map[string]string{"go": " version", "node": " -e 'new WebAssembly.Memory({initial: 1})'"} {
-		if _, err := exec.LookPath(tool); err != nil {
-			continue
-		}
-		if out, err := run(t, &Group{limits: Limits{Memory: 1024 * mb}}, tool+args); err != nil {
-			t.Errorf("%s under a memory limit: %v, %s", tool, err, out)
-		}
+}
+
+func TestMemoryWithoutCgroups(t *testing.T) {
+	if _, err := exec.LookPath("python3"); err != nil || runtime.GOOS != "linux" {
+		t.Skip("needs Linux and python3")
+	}
+	// The watch must have seen each program at its largest, so they linger. A child ends with its parent.
+	const prelude = `import mmap, os, threading, time
+def fork(work):
+    parent = os.getpid()
+    if os.fork() == 0:
+        held = work()
+        while os.getppid() == parent: time.sleep(0.01)
+        os._exit(0)
+def hold(megabytes): return b"x" * (megabytes << 20)
+`
+	for name, c := range map[string]struct{ code, want string }{
+		"one hog":      {"held = hold(100); time.sleep(60)", Memory},
+		"several":      {"for _ in range(4): fork(lambda: hold(25))\ntime.sleep(60)", Memory},
+		"shared pages": {"held = hold(25)\nfor _ in range(4): fork(lambda: None)\ntime.sleep(0.3)", ""},
+		"reserved":     {"held = mmap.mmap(-1, 1 << 30, mmap.MAP_PRIVATE); time.sleep(0.3)", ""},
+		"idle threads": {"for _ in range(600): threading.Thread(target=time.sleep, args=[0.5]).start()", ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			g := &Group{limits: Limits{Memory: 64 * mb}}
+			defer g.Close()
+			out, err := run(t, g, "exec python3 -c '"+prelude+c.code+"'")
+			if got := g.Hit(); got != c.want || (err == nil) != (c.want == "") {
+				t.Errorf("hit %q: %v, %s", got, err, out)
+			}
+		})
 	}
 }
 
