@@ -120,12 +120,20 @@ func (s *scenario) push(args []string) {
 	flags.Func("pusher", "", func(login string) error { c.Pusher = s.hub.User(login); return nil })
 	filler := flags.Int("filler", 0, "")
 	message := flags.String("message", "", "")
+	lfs, pointers := flags.String("lfs", "", ""), flags.String("pointers", "", "")
 	flags.BoolVar(&c.Force, "force", false, "")
 	flags.Func("rm", "", func(path string) error { c.Delete = append(c.Delete, path); return nil })
 	flags.Func("pin", "", func(pin string) error { path, sha, _ := strings.Cut(pin, "="); c.Pin[path] = sha; return nil })
 	flags.Func("mv", "", func(paths string) error { from, to, _ := strings.Cut(paths, "="); c.Rename[from] = to; return nil })
 	args = s.parse(&flags, args, 1, 2)
 	c.Branch, c.Author, c.Message, c.Write = args[0], s.hub.User(*by), s.text(*message), s.files(args[1])
+	for name, content := range s.files(*lfs) {
+		s.ts.Check(s.repo.UploadLFS(content))
+		c.Write[name] = fakehub.LFSPointer(content)
+	}
+	for name, content := range s.files(*pointers) {
+		c.Write[name] = fakehub.LFSPointer(content)
+	}
 	for i := range *filler {
 		c.Write[fmt.Sprintf("filler/%d/%d.txt", i/100, i)] = "filler\n"
 	}

@@ -9,7 +9,7 @@ import (
 // A Cause is what kept a step from giving a result about the code. The zero Cause stands for none.
 type Cause struct {
 	Kind CauseKind
-	// Detail is the error, the name of the limit, the submodules or the host.
+	// Detail is the error, the name of the limit, the submodules, the files or the host.
 	Detail string
 }
 
@@ -27,6 +27,7 @@ const (
 	CauseLimit   CauseKind = "limit"
 	// The step failed, and lacked something that it may have needed.
 	CauseSubmodule CauseKind = "submodule"
+	CauseLFS       CauseKind = "lfs"
 	CauseSetup     CauseKind = "setup"
 	CauseNetwork   CauseKind = "network"
 )
@@ -49,6 +50,8 @@ func (r Result) Cause() Cause {
 		return Cause{CauseLimit, r.Limit}
 	case len(r.NoSubmodules) > 0:
 		return Cause{CauseSubmodule, strings.Join(r.NoSubmodules, "\n")}
+	case len(r.NoLFS) > 0:
+		return Cause{CauseLFS, strings.Join(r.NoLFS, "\n")}
 	case r.Setup != "":
 		return Cause{CauseSetup, r.Setup}
 	case len(r.Refused) > 0:
@@ -87,8 +90,10 @@ const (
 	fixSubmodule = "Push the commit that the submodule pins. Its repository must be on this GitHub host; " +
 		"a private one must be in the App's installation, and a submodule of the default branch already. " +
 		"Otherwise ask a maintainer to check by hand and approve."
+	fixLFS = "Upload the file with `git lfs push`, or re-run the check if the server was down. " +
+		"Otherwise ask a maintainer to check by hand and approve."
 	fixProcesses = "Start fewer processes, or ask the operator of Handoff to raise `HANDOFF_MAX_PROCESSES`."
-	fixSetup = "Re-run the check if a registry was down. Otherwise correct the manifest, " +
+	fixSetup     = "Re-run the check if a registry was down. Otherwise correct the manifest, " +
 		"or give the commands that install the dependencies as `sandbox.setup` in the policy. " +
 		"A private host must be in the server's `HANDOFF_SETUP_HOSTS`."
 )
@@ -113,6 +118,8 @@ func (r *Result) environmentError() environmentError {
 		return certain("it hit the limit on "+cause.Detail, "")
 	case CauseSubmodule:
 		return certain("a submodule is missing: "+listed(strings.Split(cause.Detail, "\n")), fixSubmodule)
+	case CauseLFS:
+		return certain("a Git LFS file is missing: "+listed(strings.Split(cause.Detail, "\n")), fixLFS)
 	case CauseSetup:
 		needed := r.Unmet == "" || r.lacksDependency()
 		return environmentError{cause.Kind, "setup failed: " + code(cause.Detail), fixSetup, needed}

@@ -58,6 +58,8 @@ type Result struct {
 	Unmet string `json:"unmet,omitempty"`
 	// NoSubmodules names, for a failed step, the submodules that were not checked out, each with its cause.
 	NoSubmodules []string `json:"no_submodules,omitempty"`
+	// NoLFS does the same for the Git LFS files that stayed pointers.
+	NoLFS []string `json:"no_lfs,omitempty"`
 	// NoImage says why the policy's image could not be used, and Unready which service did not start.
 	// The step was then not run.
 	NoImage string `json:"no_image,omitempty"`

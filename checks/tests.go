@@ -147,6 +147,9 @@ func (c *checkState) baseHasSameCause() bool {
 	}
 	head := c.head.Cause()
 	base := c.base.Cause()
+	if head.Kind == CauseLFS && len(c.newlyFailing()) > 0 {
+		return false // a file that is always missing must not excuse every test
+	}
 	// Only a limit's detail is a name. The others are messages, which may differ.
 	return base.Kind == head.Kind && (head.Kind != CauseLimit || base.Detail == head.Detail)
 }

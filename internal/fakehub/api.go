@@ -68,6 +68,7 @@ func (h *Hub) routes() http.Handler {
 	mux.HandleFunc("POST /settings/apps/new", h.takeManifest)
 	mux.HandleFunc("POST /organizations/{org}/settings/apps/new", h.takeManifest)
 	mux.HandleFunc("GET /apps/"+appSlug+"/installations/new", showInstallation)
+	mux.HandleFunc("GET "+lfsStorage, h.serveLFSObject)
 	mux.HandleFunc("/", h.serveGit)
 	return mux
 }

@@ -56,6 +56,10 @@ func (h *Hub) serveGit(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, message, status)
 		return
 	}
+	if service == lfsBatchPath {
+		repo.serveLFSBatch(w, r)
+		return
+	}
 	// CGI needs the length, and git sends a large request in chunks.
 	body, err := io.ReadAll(r.Body)
 	if err != nil {

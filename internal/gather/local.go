@@ -42,6 +42,9 @@ func (l Local) Gather(ctx context.Context, repo *git.Repo) (*Evidence, error) {
 	if err != nil {
 		return nil, fmt.Errorf("--head: %w", err)
 	}
+	if err := repo.FetchHistory(ctx, base, head); err != nil {
+		return nil, err
+	}
 	policy, err := l.findPolicy(ctx, repo, base)
 	if err != nil {
 		return nil, fmt.Errorf("read the policy: %w", err)

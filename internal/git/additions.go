@@ -38,6 +38,8 @@ func (r *Repo) Additions(ctx context.Context, base, head string, visit func(Addi
 			fmt.Fprintln(&pairs, commit.SHA, parent)
 		}
 	}
+	// If this fails, the diff may still have all that it needs.
+	_, fetchErr := r.fetchContent(ctx, strings.Fields(pairs.String())...)
 	c := r.patchCommand(ctx, "--stdin", "--always", "--root", "--unified=0", "--find-renames", "-l1000",
 		"--diff-filter=d", "--ignore-submodules=all")
 	c.Stdin = strings.NewReader(pairs.String())
@@ -54,7 +56,10 @@ func (r *Repo) Additions(ctx context.Context, base, head string, visit func(Addi
 	if err == nil && reader.skipped != "" {
 		return overLimit(fmt.Sprintf("the added text, with that in %q,", reader.skipped), reader.limit)
 	}
-	return err
+	if err != nil {
+		return errors.Join(err, fetchErr)
+	}
+	return nil
 }
 
 var hunkHeader = regexp.MustCompile(`^@@ -\S+ \+(\d+)`)

@@ -2,7 +2,6 @@ package git
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -20,9 +19,9 @@ type Graft struct {
 
 // Checkout makes a working tree of commit in dir, which must be new or empty.
 // Its .git has a detached HEAD and the tags, and borrows all objects from
-// objectsAt, the path at which its user will see ObjectsDir. With a graft, HEAD
-// is a new child of commit.
-func (r *Repo) Checkout(ctx context.Context, commit string, graft Graft, dir, objectsAt string) error {
+// objectsAt, the paths at which its user will see ObjectsDirs. With a graft, HEAD
+// is a new child of commit. Attributes apply as in any clone, but no filter is defined.
+func (r *Repo) Checkout(ctx context.Context, commit string, graft Graft, dir string, objectsAt ...string) error {
 	head, err := r.Resolve(ctx, commit)
 	if err != nil {
 		return err
@@ -54,6 +53,9 @@ func (r *Repo) Checkout(ctx context.Context, commit string, graft Graft, dir, ob
 		_, err = work.run(ctx, "read-tree", head)
 	}
 	if err != nil {
+		return err
+	}
+	if err := work.checkGrowth(ctx, files); err != nil {
 		return err
 	}
 	if _, err := work.run(ctx, "checkout-index", "--all", "--force", "--index"); err != nil {
@@ -144,13 +146,13 @@ func (r *Repo) writeCopy(ctx context.Context, head, dir string) (*Repo, error) {
 	config += "[url \".\"]\n\tinsteadOf = origin\n[url \"/dev/null\"]\n\tpushInsteadOf = origin\n"
 	files := map[string]string{
 		"HEAD": head + "\n", "config": config, "packed-refs": string(tags), alternates: r.ObjectsDir() + "\n",
-		// Line endings follow .gitattributes, as in any clone. Nothing else rewrites a file.
-		"info/attributes": "* -filter -ident -working-tree-encoding\n",
 	}
-	if shallow, err := os.ReadFile(filepath.Join(r.common, "shallow")); err == nil {
-		files["shallow"] = string(shallow)
-	} else if !errors.Is(err, fs.ErrNotExist) {
+	shallow, err := r.shallowCommits()
+	if err != nil {
 		return nil, err
+	}
+	if len(shallow) > 0 {
+		files["shallow"] = strings.Join(shallow, "\n") + "\n"
 	}
 	work := &Repo{root: dir, gitDir: filepath.Join(dir, ".git"), limits: r.limits}
 	if err := os.MkdirAll(filepath.Join(work.gitDir, "refs"), 0o755); err != nil {

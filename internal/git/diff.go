@@ -32,7 +32,9 @@ func (r *Repo) Changes(ctx context.Context, from, to string) ([]Change, error) {
 				return nil, err
 			}
 		}
-		changes, err := r.diffChanges(ctx, from, to)
+		changes, err := withContent(ctx, r, []string{from, to}, func() ([]Change, error) {
+			return r.diffChanges(ctx, from, to)
+		})
 		if errors.Is(err, ErrLimit) {
 			changes, err = r.largeChanges(ctx, from, to)
 		}

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
 	"errors"
@@ -30,7 +31,7 @@ var (
 // the tags that point into their history. A ref keeps its name.
 func (r *Repo) Fetch(ctx context.Context, remote, token string, revs ...string) error {
 	if !r.fetches {
-		return errors.New("git fetch: a local repository is never written to")
+		return errors.New("git fetch: a local repository's refs are never written to")
 	}
 	u, err := url.Parse(remote)
 	if err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Host == "" || u.User != nil {
@@ -108,11 +109,23 @@ func (r *Repo) refspecs(ctx context.Context, revs []string) ([]string, error) {
 }
 
 func (r *Repo) download(ctx context.Context, lock *os.File, remote, token string, refspecs []string) error {
-	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
-	defer cancel()
-	ctx, stop := context.WithCancelCause(ctx)
-	defer stop(nil)
+	err := r.runFetch(ctx, func(ctx context.Context) *command {
+		return r.fetchCommand(ctx, lock, remote, token, refspecs)
+	})
+	if ctx.Err() != nil {
+		return fmt.Errorf("git fetch: %w", context.Cause(ctx))
+	}
+	if err == nil || errors.Is(err, ErrLimit) || errors.Is(err, context.DeadlineExceeded) {
+		return err
+	}
+	message := scrub(err.Error(), token)
+	if noSuchRemote.MatchString(message) {
+		return fmt.Errorf("%w: %s", ErrNotFound, message)
+	}
+	return errors.New(message)
+}
 
+func (r *Repo) fetchCommand(ctx context.Context, lock *os.File, remote, token string, refspecs []string) *command {
 	args := []string{"fetch", "--no-recurse-submodules", "--no-write-fetch-head", "--", remote}
 	c := r.command(ctx, append(args, refspecs...)...)
 	c.ExtraFiles = []*os.File{lock} // git holds the lock even if we are killed
@@ -123,8 +136,6 @@ func (r *Repo) download(ctx context.Context, lock *os.File, remote, token string
 	settings := map[string]string{
 		"fetch.unpackLimit":    "1",     // one pack, whose growth we watch
 		"http.followRedirects": "false", // git would send the token on
-		"http.lowSpeedLimit":   "1",
-		"http.lowSpeedTime":    fmt.Sprint(int(r.limits.stall.Seconds())),
 	}
 	// Git does not read the variables that give Go's own client its CAs.
 	for key, name := range map[string]string{"http.sslCAInfo": "SSL_CERT_FILE", "http.sslCAPath": "SSL_CERT_DIR"} {
@@ -135,8 +146,23 @@ func (r *Repo) download(ctx context.Context, lock *os.File, remote, token string
 	if token != "" {
 		settings["http.extraHeader"] = "Authorization: Basic " + basicAuth(token)
 	}
-	c.configure(settings)
+	c.configure(r.limits.withStallLimit(settings))
+	return c
+}
 
+func (l limits) withStallLimit(settings map[string]string) map[string]string {
+	settings["http.lowSpeedLimit"] = "1"
+	settings["http.lowSpeedTime"] = fmt.Sprint(int(l.stall.Seconds()))
+	return settings
+}
+
+// runFetch runs a fetch into r's objects, and stops it at the limits on time and size.
+func (r *Repo) runFetch(ctx context.Context, fetch func(context.Context) *command) error {
+	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
+	defer cancel()
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	c := fetch(ctx)
 	_, before := r.packs()
 	checkSize := func() {
 		if _, now := r.packs(); now-before > r.limits.fetch {
@@ -150,17 +176,7 @@ func (r *Repo) download(ctx context.Context, lock *os.File, remote, token string
 	}()
 	err := c.Run()
 	checkSize()
-	if err == nil && ctx.Err() == nil {
-		return nil
-	}
-	if ctx.Err() != nil {
-		return fmt.Errorf("git fetch: %w", context.Cause(ctx))
-	}
-	message := scrub(c.wrapError(err).Error(), token)
-	if noSuchRemote.MatchString(message) {
-		return fmt.Errorf("%w: %s", ErrNotFound, message)
-	}
-	return errors.New(message)
+	return c.wrapError(cmp.Or(ctx.Err(), err))
 }
 
 func basicAuth(token string) string {

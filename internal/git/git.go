@@ -1,5 +1,6 @@
 // Package git reads facts from repositories with the git program, which runs
 // with none of the machine's configuration, hooks or environment.
+// The one exception is a localRemote, which needs the user's credentials.
 package git
 
 import (
@@ -29,14 +30,15 @@ var (
 )
 
 type limits struct {
-	entries                     int
-	diff, fetch, checkout, text int64
-	stall                       time.Duration
+	entries                          int
+	diff, fetch, checkout, lfs, text int64
+	stall                            time.Duration
 }
 
 func defaultLimits() limits {
 	return limits{
-		entries: 500_000, diff: 50 << 20, fetch: 2 << 30, checkout: 8 << 30, text: 256 << 20, stall: time.Minute,
+		entries: 500_000, diff: 50 << 20, fetch: 2 << 30, checkout: 8 << 30, lfs: 2 << 30, text: 256 << 20,
+		stall: time.Minute,
 	}
 }
 
@@ -56,9 +58,12 @@ type Repo struct {
 	format string // sha1 or sha256
 	// ownTree overrides core.worktree, which git refuses if that folder is gone.
 	ownTree bool
-	fetches bool // only a mirror is ever written to
-	limits  limits
-	answers Answers
+	fetches bool // only a mirror's refs are ever written to
+	// unshallowed is set once a shallow clone's history has been fetched.
+	unshallowed   bool
+	limits        limits
+	answers       Answers
+	findLFSServer func(context.Context) (lfsServer, error)
 }
 
 // A command is one run of git.
@@ -89,6 +94,9 @@ func (r *Repo) command(ctx context.Context, args ...string) *command {
 	}
 	if r.ownTree {
 		c.Env = append(c.Env, "GIT_WORK_TREE="+r.root)
+	}
+	if r.unshallowed {
+		c.Env = append(c.Env, "GIT_SHALLOW_FILE=")
 	}
 	// An unpacked git finds its helpers and libraries through these.
 	c.inherit("GIT_EXEC_PATH", "LD_LIBRARY_PATH")

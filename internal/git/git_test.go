@@ -185,14 +185,14 @@ func TestCheckout(t *testing.T) {
 	r := must(Open(t.Context(), filepath.Join(origin.Root(), "shallow")))
 	defer syscall.Umask(syscall.Umask(0o077))
 	for want, graft := range map[string]Graft{
-		"code d extra id link test new new $Id$ 2 two": {},
-		"code d id link test new old $Id$ 3 two":       {From: "one", Paths: []string{"test", "extra", "d"}},
+		"code d extra id link test new new $Id: 2 two": {},
+		"code d id link test new old $Id: 3 two":       {From: "one", Paths: []string{"test", "extra", "d"}},
 	} {
 		dir := filepath.Join(t.TempDir(), "copy")
 		if err := r.Checkout(t.Context(), "two", graft, dir, r.ObjectsDir()); err != nil {
 			t.Fatal(err)
 		}
-		got := sh(t, dir, `find . ! -perm -004; ls; cat code test id; git rev-list --count HEAD; git describe --tags --abbrev=0; git status --porcelain; git remote`)
+		got := sh(t, dir, `find . ! -perm -004; ls; cat code test; cut -c1-4 id; git rev-list --count HEAD; git describe --tags --abbrev=0; git status --porcelain; git remote`)
 		if got = strings.Join(strings.Fields(got), " "); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
@@ -212,4 +212,16 @@ func TestCheckoutRefusesUnsafeTrees(t *testing.T) {
 			t.Errorf("%s: %v", tree, err)
 		}
 	}
+}
+
+func TestCheckoutAppliesAttributes(t *testing.T) {
+	r := newRepo(t, `printf '*.rc working-tree-encoding=UTF-16LE\n*.bat eol=crlf\nid ident export-subst\n' >.gitattributes
+		printf 'a\0' >a.rc; echo b >b.bat; echo '$Format:%H$' >id; seq 99 >>id; save one`)
+	dir := t.TempDir()
+	wantError(t, r.Checkout(t.Context(), "one", Graft{}, dir, r.ObjectsDir()), nil)
+	if got := sh(t, dir, "cat a.rc b.bat; head -1 id; git status --porcelain"); got != "a\x00b\r\n$Format:%H$" {
+		t.Errorf("got %q", got)
+	}
+	r.limits.checkout = 1024 // the files fit, but not all that ident may add
+	wantError(t, r.Checkout(t.Context(), "one", Graft{}, t.TempDir(), r.ObjectsDir()), ErrLimit)
 }

@@ -31,7 +31,9 @@ func (r *Repo) Links(ctx context.Context, commit string) (map[string]string, err
 	}
 	size := func(map[string]string) int { return listSize(links) }
 	return cached(r, "links", []string{commit}, size, func() (map[string]string, error) {
-		return r.readLinks(ctx, links)
+		return withContent(ctx, r, []string{commit}, func() (map[string]string, error) {
+			return r.readLinks(ctx, links)
+		})
 	})
 }
 

@@ -9,7 +9,7 @@ import (
 	"strings"
 )
 
-// Open opens the repository that holds dir, for reading only.
+// Open opens the repository that holds dir. Nothing in it is changed, but objects that it lacks may be fetched.
 func Open(ctx context.Context, dir string) (*Repo, error) {
 	root, err := filepath.Abs(dir)
 	if err != nil {

@@ -9,7 +9,7 @@ import (
 
 // Move turns an untouched Checkout of one commit into that of another, writing
 // only the files that differ. After an error, the checkout is of no use.
-func (r *Repo) Move(ctx context.Context, from, to, dir, objectsAt string) error {
+func (r *Repo) Move(ctx context.Context, from, to, dir string, objectsAt ...string) error {
 	head, err := r.Resolve(ctx, to)
 	if err != nil {
 		return err
@@ -27,11 +27,14 @@ func (r *Repo) Move(ctx context.Context, from, to, dir, objectsAt string) error 
 	}
 	for name := range strings.SplitSeq(changed, "\x00") {
 		if path.Base(name) == ".gitattributes" {
-			return errors.New("git read-tree: the line endings of unchanged files may differ")
+			return errors.New("git read-tree: other attributes may rewrite the unchanged files")
 		}
 	}
 	work, err := r.writeCopy(ctx, from, dir)
 	if err != nil {
+		return err
+	}
+	if err := work.checkGrowth(ctx, files); err != nil {
 		return err
 	}
 	if _, err := work.run(ctx, "read-tree", "--reset", "-u", head); err != nil {
@@ -41,8 +44,8 @@ func (r *Repo) Move(ctx context.Context, from, to, dir, objectsAt string) error 
 }
 
 // finishCheckout makes a checkout ready for its user.
-func (r *Repo) finishCheckout(head, objectsAt string) error {
-	files := map[string]string{"HEAD": head + "\n", alternates: objectsAt + "\n"}
+func (r *Repo) finishCheckout(head string, objectsAt []string) error {
+	files := map[string]string{"HEAD": head + "\n", alternates: strings.Join(objectsAt, "\n") + "\n"}
 	if err := writeFiles(r.gitDir, files); err != nil {
 		return err
 	}

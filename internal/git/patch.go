@@ -20,7 +20,9 @@ func (r *Repo) Diff(ctx context.Context, from, to string, paths []string, limit 
 		return "", err
 	}
 	return cached(r, fmt.Sprintf("diff %d %q", limit, paths), []string{from, to}, length, func() (string, error) {
-		return r.diff(ctx, from, to, paths, limit)
+		return withContent(ctx, r, []string{from, to}, func() (string, error) {
+			return r.diff(ctx, from, to, paths, limit)
+		})
 	})
 }
 
@@ -74,8 +76,10 @@ func (c *command) streamPatch(read func(*bufio.Reader) error) error {
 // Renames maps each deleted path to the added one that git takes it to have become.
 // It is a guess, so no restriction may rest on it.
 func (r *Repo) Renames(ctx context.Context, from, to string) (map[string]string, error) {
-	out, err := r.runCached(ctx, []string{from, to}, "diff-tree", "-r", "-z", "-M", "-l1000",
-		"--diff-filter=R", "--name-status", "--end-of-options", from, to)
+	out, err := withContent(ctx, r, []string{from, to}, func() (string, error) {
+		return r.runCached(ctx, []string{from, to}, "diff-tree", "-r", "-z", "-M", "-l1000",
+			"--diff-filter=R", "--name-status", "--end-of-options", from, to)
+	})
 	renames := map[string]string{}
 	for fields := strings.Split(out, "\x00"); len(fields) >= 3; fields = fields[3:] {
 		renames[fields[1]] = fields[2]

@@ -26,6 +26,12 @@ func (r *Repo) entries(ctx context.Context, commit string, flags []string, paths
 	if err := checkRevs(commit); err != nil {
 		return nil, err
 	}
+	return withContent(ctx, r, []string{commit}, func() ([]entry, error) {
+		return r.listTree(ctx, commit, flags, paths)
+	})
+}
+
+func (r *Repo) listTree(ctx context.Context, commit string, flags, paths []string) ([]entry, error) {
 	args := append([]string{"ls-tree", "-z", "--full-tree"}, flags...)
 	args = append(append(args, commit, "--"), paths...)
 	var list []entry
@@ -50,7 +56,7 @@ func (r *Repo) entries(ctx context.Context, commit string, flags []string, paths
 			e := entry{mode: f[0], kind: f[1], id: f[2], path: path}
 			if len(f) > 3 && e.kind == "blob" {
 				if e.size, err = strconv.ParseInt(f[3], 10, 64); err != nil {
-					return fmt.Errorf("the content of %q is missing from the repository (a partial clone?)", path)
+					return fmt.Errorf("the content of %q is missing from the repository", path)
 				}
 			}
 			list = append(list, e)

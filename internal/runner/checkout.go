@@ -4,13 +4,13 @@ import (
 	"context"
 	"io"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 
 	"github.com/handoff-gate/handoff/checks"
 	"github.com/handoff-gate/handoff/internal/digest"
 	"github.com/handoff-gate/handoff/internal/git"
-	"github.com/handoff-gate/handoff/internal/sandbox"
 )
 
 const maxManifestBytes = 32 << 20
@@ -21,8 +21,8 @@ type checkout struct {
 	files    []string
 	// objects and commit are set if it holds that commit and nothing else.
 	objects, commit string
-	// missingSubmodules names those that could not be fetched, each with its cause.
-	missingSubmodules []string
+	// These name the submodules and Git LFS files that could not be fetched, each with its cause.
+	missingSubmodules, missingLFS []string
 }
 
 // checkout holds a commit's tree until the run ends.
@@ -32,29 +32,48 @@ func (a *activeRun) checkout(ctx context.Context, commit string, graft checks.Gr
 	tree, release, err := a.checkouts.get(ctx, key, func(dir string) (*checkout, bool, error) {
 		tree := &checkout{key: key, dir: filepath.Join(dir, "tree")}
 		if len(graft.Paths) > 0 || !a.reuseIdleCheckout(ctx, commit, tree.dir) {
-			if err := repo.Checkout(ctx, commit, git.Graft(graft), tree.dir, sandbox.ObjectsPath); err != nil {
+			if err := repo.Checkout(ctx, commit, git.Graft(graft), tree.dir, a.spec.ObjectsPaths()...); err != nil {
 				return nil, false, err
 			}
 		}
-		submodules := submoduleFiller{root: tree.dir}
-		submodules.fill(ctx, repo, a.source.Submodules, commit, git.Graft(graft), "")
-		tree.missingSubmodules = submodules.missing
-		complete := submodules.missing == nil
+		if err := a.completeCheckout(ctx, tree, commit, git.Graft(graft)); err != nil {
+			return nil, false, err
+		}
+		complete := tree.missingSubmodules == nil && tree.missingLFS == nil
 		if !complete {
-			tree.key = digest.Of(key, submodules.missing)
+			tree.key = digest.Of(key, tree.missingSubmodules, tree.missingLFS)
 		}
-		names, err := repo.Files(ctx, commit)
-		tree.files = slices.Compact(slices.Sorted(slices.Values(append(names, graft.Paths...))))
-		if len(graft.Paths) == 0 && !slices.Contains(names, ".gitmodules") {
-			tree.objects = repo.ObjectsDir()
-			tree.commit = commit
-		}
-		return tree, complete, err // if not, the next run tries the submodules again
+		return tree, complete, nil // if not, the next run tries to fetch them again
 	})
 	if err == nil {
 		a.cleanups = append(a.cleanups, release)
 	}
 	return tree, err
+}
+
+// completeCheckout adds what git does not hold itself: submodules and Git LFS files.
+func (a *activeRun) completeCheckout(ctx context.Context, tree *checkout, commit string, graft git.Graft) error {
+	repo := a.source.Repo
+	names, err := repo.Files(ctx, commit)
+	if err != nil {
+		return err
+	}
+	tree.files = slices.Compact(slices.Sorted(slices.Values(append(names, graft.Paths...))))
+	lfs := &lfsFiller{root: tree.dir}
+	if slices.ContainsFunc(tree.files, func(name string) bool { return path.Base(name) == ".gitattributes" }) {
+		if err := lfs.fill(ctx, repo, ""); err != nil {
+			return err
+		}
+	}
+	submodules := submoduleFiller{root: tree.dir, lfs: lfs}
+	submodules.fill(ctx, repo, a.source.Submodules, commit, graft, "")
+	tree.missingSubmodules = submodules.missing
+	tree.missingLFS = lfs.missing
+	if len(graft.Paths) == 0 && lfs.found == 0 && !slices.Contains(tree.files, ".gitmodules") {
+		tree.objects = repo.ObjectsDir()
+		tree.commit = commit
+	}
+	return nil
 }
 
 // reuseIdleCheckout turns an idle checkout of the repository into this commit's, which saves writing most files.
@@ -65,7 +84,7 @@ func (a *activeRun) reuseIdleCheckout(ctx context.Context, commit, dir string) b
 		return false
 	}
 	defer discard()
-	if err := repo.Move(ctx, idle.commit, commit, idle.dir, sandbox.ObjectsPath); err != nil {
+	if err := repo.Move(ctx, idle.commit, commit, idle.dir, a.spec.ObjectsPaths()...); err != nil {
 		return false
 	}
 	return os.Rename(idle.dir, dir) == nil

@@ -163,7 +163,7 @@ type activeRun struct {
 
 // execute returns the results of the steps before the first error.
 func (a *activeRun) execute(ctx context.Context) (results []checks.Result, err error) {
-	a.spec = sandbox.Spec{Objects: a.source.Repo.ObjectsDir(), Home: a.options.Home, Env: a.run.Sandbox.Env}
+	a.spec = sandbox.Spec{Objects: a.source.Repo.ObjectsDirs(), Home: a.options.Home, Env: a.run.Sandbox.Env}
 	a.spec.Limits = limit.Limits{
 		Memory: a.run.Sandbox.Memory, Processes: a.options.MaxProcesses, Disk: a.options.MaxDisk,
 	}
@@ -186,6 +186,7 @@ func (a *activeRun) execute(ctx context.Context) (results []checks.Result, err e
 		}
 		if !result.Passed() {
 			result.NoSubmodules = tree.missingSubmodules
+			result.NoLFS = tree.missingLFS
 		}
 		a.reportProgress(step, &result)
 		results = append(results, result)

@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 
 	"github.com/handoff-gate/handoff/internal/git"
-	"github.com/handoff-gate/handoff/internal/secret"
 )
 
 // MaxSubmodules bounds those of one checkout, nested ones included.
@@ -27,6 +26,7 @@ func localSubmodules(repo *git.Repo) SubmoduleOpener {
 // submoduleFiller checks out a tree's submodules.
 type submoduleFiller struct {
 	root  string
+	lfs   *lfsFiller
 	count int
 	// missing says which folders stay empty, and why.
 	missing []string
@@ -57,6 +57,9 @@ func (f *submoduleFiller) fill(
 		if err == nil {
 			err = sub.CheckoutSubmodule(ctx, s, parent)
 		}
+		if err == nil {
+			err = f.lfs.fill(ctx, sub, name)
+		}
 		if err != nil {
 			f.recordMissing(name, err)
 			continue
@@ -66,5 +69,5 @@ func (f *submoduleFiller) fill(
 }
 
 func (f *submoduleFiller) recordMissing(name string, cause error) {
-	f.missing = append(f.missing, fmt.Sprintf("%.300s", secret.Redact(name+": "+cause.Error())))
+	f.missing = append(f.missing, describeMissing(name, cause))
 }

@@ -32,7 +32,7 @@ func (h host) Prepare(_ context.Context, w *Workspace) error {
 // AfterRestore points git at the objects' real folder, since ObjectsPath exists only under bubblewrap.
 func (host) AfterRestore(w *Workspace) error {
 	const alternates = ".git/objects/info/alternates"
-	if w.spec.Objects == "" {
+	if len(w.spec.Objects) == 0 {
 		return nil
 	}
 	files, err := w.tree.open()
@@ -43,7 +43,7 @@ func (host) AfterRestore(w *Workspace) error {
 	if _, err := files.Lstat(path.Dir(alternates)); errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
-	return files.WriteFile(alternates, []byte(w.spec.Objects+"\n"), 0o644)
+	return files.WriteFile(alternates, []byte(w.spec.Objects[0]+"\n"), 0o644)
 }
 
 func (host) Run(ctx context.Context, w *Workspace, c Command, out *os.File) (Result, error) {

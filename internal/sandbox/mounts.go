@@ -60,8 +60,13 @@ func (b *bubblewrap) mounts(w *Workspace) ([]mount, error) {
 		w.tree.mount(TreePath), w.home.mount(homePath), w.tmp.mount("/tmp"),
 		{kind: readOnly, src: filepath.Join(w.root.Name(), scriptName), dest: scriptPath},
 	}
-	if w.spec.Objects != "" {
-		mounts = append(mounts, mount{kind: owned, src: w.spec.Objects, dest: ObjectsPath})
+	for i, objects := range w.spec.Objects {
+		inside := w.spec.ObjectsPaths()[i]
+		mounts = append(mounts, mount{kind: owned, src: objects, dest: inside})
+		// This names folders by their paths on the host, and git would complain that they are gone.
+		if alternates := "/info/alternates"; exists(objects + alternates) {
+			mounts = append(mounts, s.cover(objects+alternates, inside+alternates))
+		}
 	}
 	for inside, outside := range w.spec.Files {
 		mounts = append(mounts, mount{kind: owned, src: outside, dest: inside})

@@ -17,10 +17,11 @@ const (
 	TreePath    = "/workspace"
 	ObjectsPath = "/run/handoff/objects"
 
-	homePath   = "/home/sandbox"
-	ownPath    = "/run/handoff"
-	scriptPath = ownPath + "/check"
-	helperPath = ownPath + "/helper"
+	homePath     = "/home/sandbox"
+	ownPath      = "/run/handoff"
+	scriptPath   = ownPath + "/check"
+	helperPath   = ownPath + "/helper"
+	borrowedPath = ownPath + "/borrowed"
 )
 
 // scratchPrefix starts the name of everything that we create in Options.Dir.

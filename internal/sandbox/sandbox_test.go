@@ -212,7 +212,7 @@ func TestIsolation(t *testing.T) {
 		must(t, os.WriteFile(host+"/tool/root-only", []byte("secret"), 0o640))
 	}
 	pass(t, open(t, s, Spec{}), "touch ~/other /tmp/other other")
-	w := open(t, s, Spec{Objects: host + "/objects", Env: map[string]string{"H": host, "SCRATCH": s.dir}})
+	w := open(t, s, Spec{Objects: []string{host + "/objects"}, Env: map[string]string{"H": host, "SCRATCH": s.dir}})
 	pass(t, w, fmt.Sprintf(`
 refused() { if "$@"; then echo "allowed: $*"; exit 1; fi; }
 tool; cat %[1]s/pack

@@ -20,8 +20,8 @@ type Spec struct {
 	// Tree is a prepared checkout with .git. It is never modified, and may
 	// serve several workspaces at once. Every file in it counts as tracked.
 	Tree string
-	// Objects is a git objects folder, shown read-only at ObjectsPath.
-	Objects string
+	// Objects are a git objects folder and those that it borrows from, shown read-only at ObjectsPaths.
+	Objects []string
 	// Home optionally seeds HOME, copy-on-write.
 	Home string
 	// Extra is a folder from KeepTree. Its files join the tree, copy-on-write and
@@ -41,6 +41,15 @@ type Spec struct {
 	// Limits bound each confined command, with its services. Disk counts all that
 	// the workspace's commands wrote.
 	Limits limit.Limits
+}
+
+// ObjectsPaths says where commands see each of the Objects.
+func (spec *Spec) ObjectsPaths() []string {
+	paths := []string{ObjectsPath}
+	for i := 1; i < len(spec.Objects); i++ {
+		paths = append(paths, fmt.Sprint(borrowedPath, "/", i))
+	}
+	return paths
 }
 
 // Workspace is a throwaway copy of a tree, with a HOME and a /tmp. Its methods
@@ -116,7 +125,12 @@ func (spec *Spec) normalize() (err error) {
 	if spec.Tree == "" {
 		return errors.New("no tree given")
 	}
-	for _, dir := range []*string{&spec.Tree, &spec.Objects, &spec.Home, &spec.Extra, &spec.Root} {
+	dirs := []*string{&spec.Tree, &spec.Home, &spec.Extra, &spec.Root}
+	spec.Objects = slices.Clone(spec.Objects)
+	for i := range spec.Objects {
+		dirs = append(dirs, &spec.Objects[i])
+	}
+	for _, dir := range dirs {
 		if *dir == "" {
 			continue
 		}
@@ -128,7 +142,7 @@ func (spec *Spec) normalize() (err error) {
 	files := map[string]string{}
 	for inside, outside := range spec.Files {
 		wellFormed := path.Clean(inside) == inside && !strings.Contains(inside, "\x00")
-		taken := withinAny(inside, []string{ObjectsPath, scriptPath, helperPath})
+		taken := withinAny(inside, []string{ObjectsPath, borrowedPath, scriptPath, helperPath})
 		if !wellFormed || taken || !strings.HasPrefix(inside, ownPath+"/") {
 			return fmt.Errorf("%q is not a free path under %s", inside, ownPath)
 		}

@@ -53,7 +53,7 @@ git clone -q --shared origin tree; echo `+ObjectsPath+` >tree/.git/objects/info/
 	setup.Dir = dir
 	must(t, setup.Run())
 	eachMode(t, func(t *testing.T, s *Sandbox) {
-		w := open(t, s, Spec{Tree: dir + "/tree", Objects: dir + "/origin/.git/objects"})
+		w := open(t, s, Spec{Tree: dir + "/tree", Objects: []string{dir + "/origin/.git/objects"}})
 		for range 2 {
 			if got := pass(t, w, "git status --short; git log --format=%s; git rm -q file"); got != "first\n" {
 				t.Errorf("got %q", got)

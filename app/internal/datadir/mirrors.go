@@ -47,6 +47,7 @@ func (m *Mirrors) Fetcher(installation int64, remote github.Repo, cloneURL strin
 			if repo, err = m.Open(ctx, store.Repository{Installation: installation, ID: remote.ID}); err != nil {
 				return nil, err
 			}
+			repo.UseLFS(cloneURL, client.FetchToken)
 		}
 		token, err := client.FetchToken(ctx)
 		if err != nil {

@@ -101,12 +101,13 @@ func (m *submodules) fetchFrom(ctx context.Context, remote github.Remote, commit
 	if err != nil {
 		return nil, err
 	}
+	repo.UseLFS(remote.CloneURL, func(context.Context) (string, error) { return "", nil })
 	err = repo.Fetch(ctx, remote.CloneURL, "", commit)
 	if err == nil || errors.Is(err, git.ErrNotFound) || errors.Is(err, git.ErrLimit) {
 		return repo, err
 	}
-	if _, tokenErr := fetchWithToken(ctx, commit); tokenErr == nil {
-		return repo, nil
+	if withToken, tokenErr := fetchWithToken(ctx, commit); tokenErr == nil {
+		return withToken, nil
 	}
 	return repo, err
 }
