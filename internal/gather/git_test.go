@@ -127,3 +127,29 @@ func TestGitSeesAPolicyRepairUnderBothNames(t *testing.T) {
 		}
 	}
 }
+
+func TestGitSkipsSecretsThatTheBaseHolds(t *testing.T) {
+	const values = `hash() { echo $1 | git hash-object --stdin; }; token() { echo "gh""p_$(hash $1 | cut -c1-30)QzXwVu"; }
+		key() { echo "-----BEGIN ""PRIVATE KEY-----"; hash 0; hash $1; echo "-----END ""PRIVATE KEY-----"; }
+		`
+	const base = values + `put a.py "T = '$(token 1)'"; key 1 >key.pem; for i in $(seq 60); do token old$i; done >many`
+	for name, c := range map[string]struct{ head, want string }{
+		"requoted":        {`echo "T = \"$(token 1)\"" >a.py`, ""},
+		"moved":           {`rm a.py; put b.js "use($(token 1))"`, ""},
+		"indented key":    {`key 1 | sed 's/^/  /' >k.yml`, ""},
+		"key on one line": {`key 1 | sed 's/$/\\n/' | tr -d '\n' >k.json`, ""},
+		"another key":     {`key 2 >k.pem`, "k.pem"},
+		"beside an old":   {`put a.py "U = '$(token 1)', '$(token 2)'"`, "a.py"},
+		"added twice":     {`put b "$(token 2)"; save; put c "$(token 2)"`, "b c"},
+		"after many old":  {`sed -i 's/^/x /' many; put z "$(token 2)"`, "z"},
+	} {
+		g, facts := gitBranch(t, base, c.head)
+		var got []string
+		for _, secret := range gatherGit(t, g, facts).Secrets {
+			got = append(got, secret.Path)
+		}
+		if strings.Join(got, " ") != c.want {
+			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
+	}
+}

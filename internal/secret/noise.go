@@ -52,3 +52,21 @@ func isGeneric(f report.Finding) bool {
 func onlyNearKeyword(f report.Finding) bool {
 	return scanners().byName[f.RuleID] && !credentialName.MatchString(f.Match)
 }
+
+// signedAddress is the start of a link that GitHub signs for an upload, up to its token or its key's id.
+var signedAddress = regexp.MustCompile(`https://(?:(?:private-user-images|objects|release-assets)\.githubusercontent|` +
+	`github-production-user-asset-6210df\.s3\.amazonaws)\.com/[\w./%-]+\?(?:[\w.%=/+-]+&(?:amp;)?)*` +
+	`(jwt|X-Amz-Credential)=$`)
+
+// signsGitHubAddress reports whether the match is GitHub's own signature on a link, which opens one file for minutes.
+func (m match) signsGitHubAddress(text string) bool {
+	const maxAddressBytes = 2048
+	address := signedAddress.FindStringSubmatch(text[max(0, m.start-maxAddressBytes):m.start])
+	if address == nil {
+		return false
+	}
+	if address[1] == "jwt" {
+		return m.generic && strings.HasPrefix(text[m.start:], "ey")
+	}
+	return m.rule == "aws-access-token"
+}

@@ -4,6 +4,8 @@ package secret
 
 import (
 	"cmp"
+	"iter"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -35,16 +37,47 @@ type match struct {
 // code, lock files and images have no generic findings.
 func Scan(path, text string) []Finding {
 	var findings []Finding
-	line := 1
-	counted := 0
-	for _, m := range find(path, text) {
-		line += strings.Count(text[counted:m.start], "\n")
-		counted = m.start
-		if !m.generic || !scanners().noisyPaths.PathAllowed(path) {
-			findings = append(findings, Finding{Rule: m.rule, Line: line, Generic: m.generic})
-		}
+	for finding := range ScanValues(path, text) {
+		findings = append(findings, finding)
 	}
 	return findings
+}
+
+// ScanValues is Scan with each secret itself, in the parts that stay the same however it is quoted or indented.
+func ScanValues(path, text string) iter.Seq2[Finding, []string] {
+	return func(yield func(Finding, []string) bool) {
+		line := 1
+		counted := 0
+		for _, m := range find(path, text) {
+			line += strings.Count(text[counted:m.start], "\n")
+			counted = m.start
+			if (m.generic && scanners().noisyPaths.PathAllowed(path)) || m.signsGitHubAddress(text) {
+				continue
+			}
+			if !yield(Finding{Rule: m.rule, Line: line, Generic: m.generic}, m.parts(text)) {
+				return
+			}
+		}
+	}
+}
+
+var (
+	lineEnd = regexp.MustCompile(`[\r\n\x00]`)
+	keyLine = regexp.MustCompile(`[A-Za-z0-9+/]{40,}`)
+)
+
+func (m match) parts(text string) []string {
+	value := text[m.start:m.end]
+	if strings.HasPrefix(m.rule, "private-key") {
+		return keyLine.FindAllString(strings.ReplaceAll(value, `\n`, "\n"), -1)
+	}
+	var parts []string
+	for _, line := range lineEnd.Split(value, -1) {
+		if line = strings.TrimSpace(line); line != "" {
+			parts = append(parts, line)
+		}
+	}
+	return parts
 }
 
 // Redact puts REDACTED in place of each secret. A secret of several lines keeps

@@ -105,3 +105,23 @@ func BenchmarkRedact(b *testing.B) {
 		})
 	}
 }
+
+func TestGitHubsSignedAddresses(t *testing.T) {
+	jwt := "eyJ" + random(letters, 33) + ".eyJ" + random(letters, 300) + "." + random(letters, 43)
+	const image = "https://private-user-images.githubusercontent.com/12/34-5f.png?jwt="
+	const upload = "https://github-production-user-asset-6210df.s3.amazonaws.com/12/34.png?X-Amz-Algorithm=AWS4&amp;"
+	for text, want := range map[string]int{
+		"![before](" + image + jwt + ")":                              0,
+		`<img width="400" src="` + image + jwt + `" />`:               0,
+		image + jwt + "\n":                                            0,
+		upload + "X-Amz-Credential=AKIA" + random(upper, 16) + "%2F2": 0,
+		image + jwt + " ghp_" + random(letters, 36):                   1,
+		image + "ghp_" + random(letters, 36):                          1,
+		"https://example.com/34.png?jwt=" + jwt:                       1,
+		strings.Replace(image, ".com/", ".com.example/", 1) + jwt:     1,
+	} {
+		if got := Scan("", text); len(got) != want {
+			t.Errorf("%.100s: got %v", text, got)
+		}
+	}
+}
