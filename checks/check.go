@@ -139,7 +139,7 @@ func (c *checkState) admitted() bool {
 // blockedByEnvironment reports whether something other than the code explains the failure at the head.
 func (c *checkState) blockedByEnvironment() bool {
 	e := c.head.environmentError()
-	return e.certain || (e.reason != "" && !c.base.passesDespite(c.head))
+	return e.certain || (e.reason != "" && c.outputExplainsFailure())
 }
 
 // finding describes this check, with the end of its log.

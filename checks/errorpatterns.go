@@ -34,6 +34,7 @@ func listErrorPatterns() (patterns []errorPattern) {
 	add(`(?m)^\S+: (?:line )?\d+: (?:exec: )?([^\s:/]+): (?:command )?not found$`, notInstalled, fixTool, false)
 	add(`(?m)^\S*(?:make(?:\[\d+\])?|env): ['‘]?([^\s:/'’]+)['’]?: (?:No such file or directory|[Cc]ommand not found)$`,
 		notInstalled, fixTool, false)
+	add(`(?m)^git: '(lfs)' is not a git command`, "Git's extension %s is not installed", fixTool, false)
 	for _, tool := range ecosystem.List(func(l lang.Language) []lang.MissingTool { return l.MissingTools }) {
 		add(tool.Pattern, tool.Cause, fixTool, tool.Certain)
 	}
@@ -49,6 +50,14 @@ func listErrorPatterns() (patterns []errorPattern) {
 
 // errorInOutput is zero if the output shows nothing that the sandbox lacks.
 func (r *Result) errorInOutput() environmentError {
+	found := r.matchErrorPatterns()
+	if name := r.lacking(); name != "" && !found.certain {
+		return lackError(name)
+	}
+	return found
+}
+
+func (r *Result) matchErrorPatterns() environmentError {
 	tail := r.tail()
 	for _, p := range errorPatterns {
 		match := p.pattern.FindStringSubmatch(tail)

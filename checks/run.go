@@ -68,6 +68,8 @@ type Result struct {
 	Limit string `json:"limit,omitempty"`
 	// Refused lists hosts that the step was not allowed to reach.
 	Refused []string `json:"refused,omitempty"`
+	// Lacks is a program or system file that the end of Output says is missing, and that really is.
+	Lacks string `json:"lacks,omitempty"`
 	// Tests is nil when no test runner was understood.
 	Tests *Tests `json:"tests,omitempty"`
 	// Rewrote lists the tracked files that the step changed.

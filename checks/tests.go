@@ -27,6 +27,8 @@ type TestFailure struct {
 	Message string `json:"message,omitempty"`
 	// Load is set when the tests did not compile or load, which is no test's verdict.
 	Load bool `json:"load,omitempty"`
+	// Lacks is a program or system file that its error names, and that the sandbox really does not have.
+	Lacks string `json:"lacks,omitempty"`
 }
 
 // String gives the counts, such as "131 tests: 128 passed, 3 failed". It is empty without them.

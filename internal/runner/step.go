@@ -43,7 +43,10 @@ func (a *activeRun) runStep(ctx context.Context, workspace *preparedWorkspace, i
 		_, err = workspace.Restore()
 		return result, err
 	}
-	result.Tests = workspace.readTests(step, result)
+	output := workspace.testInput(step, result)
+	output.IsAbsent = a.absenceProbe(ctx, workspace, step)
+	result.Tests = readTests(output)
+	result.Lacks = testrun.Lacks(output)
 	for _, failure := range workspace.failures {
 		if !workspace.plan.Affects(failure.command, checkOf(step)) {
 			continue
@@ -91,20 +94,25 @@ func (a *activeRun) prelude(step checks.Step) (script string) {
 	return script
 }
 
-// readTests returns nil if no test runner is recognised.
-func (w *preparedWorkspace) readTests(step checks.Step, result checks.Result) *checks.Tests {
+// testInput collects what the step that has just ended left behind.
+func (w *preparedWorkspace) testInput(step checks.Step, result checks.Result) testrun.Input {
 	// Reports past the limit are not read; the exit status still decides.
 	reports, _ := w.NewFiles(func(name string) bool { return path.Ext(name) == ".xml" }, maxReportBytes)
-	report := testrun.Read(testrun.Input{
+	return testrun.Input{
 		Output: result.Output, Reports: reports, Root: sandbox.TreePath, Dir: step.Dir,
-		Files: func() []string { return w.tree.files },
-	})
+		Files: func() []string { return w.tree.files }, Read: w.tree.read, Passed: result.Passed(),
+	}
+}
+
+// readTests returns nil if no test runner is recognised.
+func readTests(output testrun.Input) *checks.Tests {
+	report := testrun.Read(output)
 	if report == nil {
 		return nil
 	}
 	isTestFailure := func(f testrun.Failure) bool { return !f.Load }
 	onlyLoadErrors := len(report.Failures) > 0 && !slices.ContainsFunc(report.Failures, isTestFailure)
-	if result.Passed() && report.Totals == nil && onlyLoadErrors {
+	if output.Passed && report.Totals == nil && onlyLoadErrors {
 		return nil // "no such file" in the log of a command that passed is not a test result
 	}
 	tests := &checks.Tests{

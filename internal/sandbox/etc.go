@@ -10,9 +10,10 @@ import (
 
 // The sandbox's user and host, as commands see them.
 const (
-	userName = "sandbox"
-	userID   = "1000"
-	hostName = "sandbox"
+	userName  = "sandbox"
+	userID    = "1000"
+	hostName  = "sandbox"
+	machineID = "0123456789abcdef0123456789abcdef"
 	// emptyFile is what a hidden file looks like. An unreadable one would stop Yarn.
 	emptyFile = "resolv.conf"
 )
@@ -38,6 +39,7 @@ func buildEtc(dir string) ([]mount, error) {
 		"group":         "root:x:0:\nnogroup:x:65534:\n" + userName + ":x:" + userID + ":\n",
 		"hosts":         "127.0.0.1 localhost " + hostName + "\n::1 localhost ip6-localhost\n",
 		"hostname":      hostName + "\n",
+		"machine-id":    machineID + "\n",
 		"nsswitch.conf": "passwd: files\ngroup: files\nhosts: files\n",
 		emptyFile:       "",
 		// Git must not compare inodes and owners: the index was written for another copy.

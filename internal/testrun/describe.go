@@ -27,16 +27,12 @@ func describe(found []tally.Failure, in Input) []Failure {
 	if len(found) == 0 {
 		return nil
 	}
-	files := tree{root: strings.TrimSuffix(in.Root, "/") + "/", dir: in.Dir, byName: map[string][]string{}}
-	if in.Files != nil {
-		for _, file := range in.Files() {
-			files.byName[path.Base(file)] = append(files.byName[path.Base(file)], file)
-		}
-	}
+	files := newTree(in)
 	var failures []Failure
 	for _, f := range found {
 		next := Failure{Name: files.relative(f.Name), Message: message(f.Message), Load: f.Load}
 		next.Path, next.Line = files.locate(f)
+		next.Lacks = in.lacks(f, next.Path, next.Line)
 		if len(failures) < tally.MaxFailures && !slices.Contains(failures, next) {
 			failures = append(failures, next)
 		}
@@ -63,6 +59,16 @@ func message(lines []string) string {
 type tree struct {
 	root, dir string
 	byName    map[string][]string
+}
+
+func newTree(in Input) tree {
+	files := tree{root: strings.TrimSuffix(in.Root, "/") + "/", dir: in.Dir, byName: map[string][]string{}}
+	if in.Files != nil {
+		for _, file := range in.Files() {
+			files.byName[path.Base(file)] = append(files.byName[path.Base(file)], file)
+		}
+	}
+	return files
 }
 
 func (t tree) relative(name string) string {

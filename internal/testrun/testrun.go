@@ -17,7 +17,12 @@ type Input struct {
 	Reports map[string][]byte // XML files that the command wrote; not all are JUnit
 	Root    string            // absolute path of the tree
 	Dir     string            // where the command ran, relative to Root
-	Files   func() []string   // tracked paths; called only if there are failures
+	Files   func() []string   // tracked paths
+	Passed  bool              // the command exited with 0
+	// Read gives a tracked file. IsAbsent reports whether the command's machine lacks a program or an absolute path.
+	// Either may be nil.
+	Read     func(file string) []byte
+	IsAbsent func(name string) bool
 }
 
 // Report is the sum of every test run in one command's output.
@@ -39,6 +44,7 @@ type Failure struct {
 	Line    int
 	Message string // a few lines, at most 1 KB
 	Load    bool   // no verdict: the tests did not compile, import, collect or load
+	Lacks   string // a program or system file that it needs, and that the machine does not have
 }
 
 // cannotStart matches a line that says why a command could not start any test.
@@ -47,18 +53,15 @@ var cannotStart = regexp.MustCompile(`^` + ecosystem.Pattern(lang.CannotStart,
 
 // Read returns nil if it recognises nothing.
 func Read(in Input) *Report {
-	lines := tally.Lines(in.Output)
-	var readers []lang.Reader
-	for _, l := range ecosystem.All {
-		if l.CleanOutput != nil {
-			lines = l.CleanOutput(lines)
-		}
-		readers = append(readers, l.Readers...)
+	t, lines, readings := readConsole(in.Output, nil)
+	var otherTotals []int
+	if quoted := quotedLanguages(readings, in); quoted != nil {
+		otherTotals = t.Totals() // in case they did run
+		t, lines, _ = readConsole(in.Output, quoted)
 	}
-	slices.SortStableFunc(readers, func(a, b lang.Reader) int { return b.Priority - a.Priority })
-	t := &tally.Tally{IsTestFile: func(file string) bool { return RoleOf(file) == Test }}
-	for _, reader := range readers {
-		reader.Read(t, lines)
+	if quotesOwnRunner(t, in) {
+		t = &tally.Tally{All: t.Last}
+		t.RanUncounted()
 	}
 	cut := slices.ContainsFunc(lines, tally.IsCut)
 	t.Partial = t.Partial || cut
@@ -75,10 +78,52 @@ func Read(in Input) *Report {
 	if !t.Seen {
 		return nil
 	}
+	totals := t.Totals()
+	if totals != nil {
+		totals = slices.Compact(slices.Sorted(slices.Values(append(totals, otherTotals...))))
+	}
 	return &Report{
 		Passed: t.All.Passed, Failed: t.All.Failed, Skipped: t.All.Skipped,
-		Totals:   t.Totals(),
+		Totals:   totals,
 		None:     !t.Ran && len(t.Failures) == 0,
 		Failures: describe(t.Failures, in),
 	}
+}
+
+// readConsole has each language read the output, except those named. It returns the lines that they left.
+func readConsole(output string, except []string) (t *tally.Tally, lines []string, readings []reading) {
+	type reader struct {
+		lang.Reader
+		language lang.Language
+	}
+	var readers []reader
+	lines = tally.Lines(output)
+	for _, l := range ecosystem.All {
+		if slices.Contains(except, l.Name) {
+			continue
+		}
+		if l.CleanOutput != nil {
+			lines = l.CleanOutput(lines)
+		}
+		for _, r := range l.Readers {
+			readers = append(readers, reader{r, l})
+		}
+	}
+	slices.SortStableFunc(readers, func(a, b reader) int { return b.Priority - a.Priority })
+	t = &tally.Tally{IsTestFile: func(file string) bool { return RoleOf(file) == Test }}
+	for _, r := range readers {
+		before := *t
+		r.Read(t, lines)
+		failures := t.Failures[len(before.Failures):]
+		if t.All == before.All && t.Partial == before.Partial && len(failures) == 0 {
+			continue
+		}
+		i := slices.IndexFunc(readings, func(known reading) bool { return known.language.Name == r.language.Name })
+		if i < 0 {
+			i = len(readings)
+			readings = append(readings, reading{language: r.language})
+		}
+		readings[i].failures = append(readings[i].failures, failures...)
+	}
+	return t, lines, readings
 }

@@ -21,7 +21,7 @@ func fixture(t *testing.T, name string) string {
 func read(output string, reports map[string][]byte) *Report {
 	return Read(Input{Output: output, Reports: reports, Root: "/workspace", Files: func() []string {
 		return strings.Fields(`a/a_test.go z/a_test.go b/b_test.go c/c_test.go d/d_test.go tests/test_a.py bad/test_b.py
-			test/a.test.js test/b.test.js bad.js src/lib.rs spec/a_spec.rb bad_spec.rb src/test/java/app/SumTest.java`)
+			test/a.test.js test/b.test.js bad.js Cargo.toml src/lib.rs spec/a_spec.rb bad_spec.rb src/test/java/app/SumTest.java`)
 	}})
 }
 

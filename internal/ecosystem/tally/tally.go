@@ -33,10 +33,11 @@ type Failure struct {
 // A Tally sums the runs in one output.
 type Tally struct {
 	All      Counts
-	Seen     bool // a runner was recognised
-	Ran      bool // a test ran
-	Counted  bool // a runner gave complete counts
-	Partial  bool // tests ran that the counts leave out
+	Last     Counts // the last summary
+	Seen     bool   // a runner was recognised
+	Ran      bool   // a test ran
+	Counted  bool   // a runner gave complete counts
+	Partial  bool   // tests ran that the counts leave out
 	Failures []Failure
 	// IsTestFile reports whether a path is that of a test, in any language.
 	IsTestFile func(file string) bool
@@ -50,6 +51,7 @@ func (t *Tally) Count(c Counts) { t.CountNested(c, c, c) }
 // CountNested adds the counts of all tests, of those with no parent, and of those with no subtests.
 func (t *Tally) CountNested(all, top, leaves Counts) {
 	t.All.Add(all)
+	t.Last = all
 	t.top.Add(top)
 	t.leaves.Add(leaves)
 	t.Seen = true
