@@ -48,16 +48,21 @@ func runnable(script string, depth int, logged bool) string {
 		}
 	}
 	syntax.Walk(file, r.visit)
+	return r.apply()
+}
+
+// apply returns the script with the edits. Of two that overlap, the first counts.
+func (r *rewriter) apply() string {
 	slices.SortStableFunc(r.edits, func(a, b edit) int { return int(a.from) - int(b.from) })
 	var b strings.Builder
 	var done uint
 	for _, e := range r.edits {
 		if e.from >= done {
-			b.WriteString(script[done:e.from] + e.with)
+			b.WriteString(r.script[done:e.from] + e.with)
 			done = e.to
 		}
 	}
-	return b.String() + script[done:]
+	return b.String() + r.script[done:]
 }
 
 type rewriter struct {
