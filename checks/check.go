@@ -69,6 +69,12 @@ func newCheck(check comments.Check, requiredBy string) *checkState {
 	if requiredBy == "" {
 		c.purpose = shell.PurposeOf(check.Run)
 	}
+	if check.Finds == comments.FindsNothing {
+		c.step.Script = shell.ExpectNoMatch(check.Run)
+	}
+	if check.Finds == comments.FindsAnything && shell.OnlyListsMatches(check.Run) {
+		c.purpose = shell.Looks
+	}
 	if c.purpose == shell.Serves {
 		c.skipped = "it would never exit"
 	}
@@ -82,7 +88,8 @@ func recordedSuite(revision *Revision) suite {
 	for _, check := range revision.Handoff.Verification {
 		c := newCheck(check, "")
 		// A block says exactly that `cat report.txt` worked. Git's answers depend on the author's remotes.
-		if c.purpose == shell.Looks && revision.Form == comments.FormBlock && !strings.HasPrefix(c.Run, "git ") {
+		mayFail := strings.HasPrefix(c.Run, "git ") || c.Finds == comments.FindsAnything
+		if c.purpose == shell.Looks && revision.Form == comments.FormBlock && !mayFail {
 			c.failureCounts = true
 		}
 		s = append(s, c)

@@ -5,6 +5,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/handoff-gate/handoff/comments"
+	"github.com/handoff-gate/handoff/internal/shell"
 )
 
 // Tests is what a test runner said in a step's output or reports.
@@ -169,6 +172,8 @@ func (c *checkState) failsLikeBase() bool {
 	switch {
 	case !c.baseIsComparable():
 		return false
+	case c.Finds == comments.FindsNothing && strings.Contains(c.head.Output, shell.FoundMatch):
+		return false // a match in the tree is no fault of the sandbox
 	case len(c.head.failures()) > 0:
 		// The list of failures is capped; the count is not.
 		return len(c.newlyFailing()) == 0 && c.head.Tests.Failed <= c.base.Tests.Failed

@@ -29,7 +29,7 @@ changed_files: [{path: pay/retry.go, why: reuse the key}]
 artifacts: [{path: a.txt, sha256: e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855}]
 decisions: [{decision: One key, reason: restarts, rejected: [many], source: review, standing: agreed}]
 verification:
-  - {name: unit, run: go test ./..., dir: pay, result: failed, tests: 0, output: ok, fails_on_base: true, evidence: [{commit: 3f2a1c9}]}
+  - {name: unit, run: go test ./..., dir: pay, result: failed, tests: 0, output: ok, fails_on_base: true, finds: nothing, evidence: [{commit: 3f2a1c9}]}
 claims: [{claim: It works, kind: inference, by: unit, evidence: [{note: seen}]}]
 blockers: [{id: refund, blocker: Refund them?, needs_human: true}]
 resolved: [keys]

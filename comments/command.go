@@ -24,20 +24,25 @@ var (
 
 var (
 	scriptPath = regexp.MustCompile(
-		`^(\.{1,2}/\S*[^/.]|(\S*/)?(bin|scripts?|tools|hack|ci)/[\w.-]+(/[\w.-]+)*|[\w./-]+\.(sh|bash))$`)
+		`^(\.{1,2}/\S*[^/.]|(\S*/)?(bin|scripts?|tools|hack|ci)/[\w.-]+(/[\w.-]+)*|[\w./-]+\.(sh|bash|ps1))$`)
 	notRunnable = regexp.MustCompile(`\.(md|txt|json|ya?ml|toml|lock|html|css|go|rs|tsx?|jsx?|java|c|h|tf|sql|xml)$`)
-	toolName    = regexp.MustCompile(`^[a-z][a-z0-9_-]+$`)
-	toolWord    = regexp.MustCompile(`^(--?[a-zA-Z].*|test|check|lint|build|verify|validate|run|\.|\S+/\S*)$`)
+	programName = regexp.MustCompile(`^[a-z][a-z0-9_-]+$`)
+	toolWord    = regexp.MustCompile(`^(--?[a-zA-Z].*|test|check|lint|build|verify|validate|run|install|fmt|format|` +
+		`\.|\S+/\S*|[\w-]+\.[a-z]+)$`)
 	placeholder = regexp.MustCompile(`<[a-zA-Z][\w ,/|-]*>|\{\{.*\}\}`)
 	// english are words that no command has, outside quotes.
 	english = words(`the|a|an|is|are|was|were|be|been|has|have|sure|that|this|these|it|to|of|for|with|and|or|` +
 		`not|on|in|now|still|should|will|can|found|missing|installed|available|unavailable|` +
 		`pass|passe[sd]|fails?|failed|works?d|works|succeeded|reports|shows|returns`)
+	// aboutTool matches words about a tool, such as "pre-commit hook" or "ruff / mypy", that have a command's shape.
+	aboutTool = regexp.MustCompile(`^\S+ (hooks?|checks|suites?|config|[A-Z][a-z]\w*|v\d\S*|[/+&])( |$)|` +
+		`^(test|find|source|diff|export) [a-z]+( |$)| [a-z]{4,}ed$`)
 	quotedText = regexp.MustCompile(`'[^']*'|"[^"]*"|\S*[./:=-]\S*`)
 	// bareEnd is where a command without backticks gives way to its note or result.
 	bareEnd = regexp.MustCompile(`(?i)\s+[*_]*[(（]|[:,;](\s|$)|：|\s+(—|–|-|->|=>|→|#)\s|\s*[—\p{So}]|` +
 		`\s+\**(pass(e[sd])?|fail(s|ed)?|ok|green|succeed(s|ed)|not run|skipped|was|is|and|but|which|` +
-		`exit(s|ed)?|could|did|all|reports|completed?s?)\**([\s.,:;]|$)|\b\.$`)
+		`exit(s|ed)?|could|did|all|(currently |still )?reports|completed?s?|successfully|locally|\d+ pass\w*)` +
+		`\**([\s.,:;]|$)|\b\.($| [A-Z])`)
 	quotes = regexp.MustCompile(`'[^']*'|"[^"]*"`)
 )
 
@@ -65,13 +70,19 @@ func commandCertainty(text string) certainty {
 	return sure
 }
 
-// programCertainty goes by the first word that is no assignment.
+// beforeProgram is an assignment or a negation.
+var beforeProgram = regexp.MustCompile(`^(\(?\w+=|!$)`)
+
+// quotedValue may hold spaces, as in A='b c' or A=$(b c).
+var quotedValue = regexp.MustCompile(`'[^']*'|"[^"]*"|\$\([^()]*\)`)
+
+// programCertainty goes by the name of the program.
 func programCertainty(text string) certainty {
-	fields := strings.Fields(text)
+	fields := strings.Fields(maskMatches(text, quotedValue))
 	if len(fields) == 0 {
 		return noCommand
 	}
-	for len(fields) > 1 && strings.Contains(fields[0], "=") {
+	for len(fields) > 1 && beforeProgram.MatchString(fields[0]) {
 		fields = fields[1:]
 	}
 	program := strings.TrimPrefix(fields[0], "(")
@@ -79,7 +90,7 @@ func programCertainty(text string) certainty {
 	hasArguments := len(fields) > 1
 	isKnown := runsAlone.MatchString(name) || needsArguments.MatchString(strings.TrimRight(name, ".0123456789"))
 	isScript := scriptPath.MatchString(program) && !notRunnable.MatchString(program)
-	looksLikeTool := toolName.MatchString(program) && slices.ContainsFunc(fields[1:], toolWord.MatchString)
+	looksLikeTool := programName.MatchString(program) && slices.ContainsFunc(fields[1:], toolWord.MatchString)
 	switch {
 	case alsoEnglish.MatchString(program) && (!hasArguments || !subcommand.MatchString(program+" "+fields[1])):
 		return noCommand
@@ -104,7 +115,8 @@ func bareCommand(text string) string {
 	if strings.HasPrefix(text, "`") {
 		return ""
 	}
-	text = text[:min(len(text), maxCommandBytes+1)]
+	line := strings.TrimSpace(text[:min(len(text), maxCommandBytes+1)])
+	text = line
 	masked := quotes.ReplaceAllStringFunc(text, func(quote string) string { return strings.Repeat("x", len(quote)) })
 	least := knownCommand
 	if end := bareEnd.FindStringIndex(masked); end != nil {
@@ -115,14 +127,25 @@ func bareCommand(text string) string {
 		text = text[:end[0]]
 	}
 	text = strings.TrimSpace(text)
-	if strings.Contains(text, "`") || commandCertainty(text) < least || readsAsEnglish(text) {
+	// After a linter, "clean" is a verdict. After a build tool it is a task.
+	if command, ok := strings.CutSuffix(text, " clean"); ok && toolName.MatchString(command) {
+		text = command
+	}
+	// "mypy passed" names a tool, and does not say how it was run.
+	isOnlyName := !strings.ContainsAny(text, " /") && wordsFollow.MatchString(line[len(text):])
+	if isOnlyName || aboutTool.MatchString(text) || strings.Contains(text, "`") {
+		return ""
+	}
+	if commandCertainty(text) < least || readsAsEnglish(text) {
 		return ""
 	}
 	return strings.ReplaceAll(text, `\_`, "_")
 }
 
+var wordsFollow = regexp.MustCompile(`^(,| \w)`)
+
 // bareStart is where a command with no backticks may begin.
-var bareStart = regexp.MustCompile(`(?i)^(?:\$ )?|(?:\bran|\bran:|:|;|,|\band|\bthen) `)
+var bareStart = regexp.MustCompile(`(?i)^(?:\$ |ran:? )?|(?:\bran|\bran:|:|;|,|\band|\bthen|\bwith|\bvia|\brunning) `)
 
 // withBackticks puts a text's bare commands in code spans, so that both kinds are read alike.
 func withBackticks(text string) string {
@@ -130,9 +153,11 @@ func withBackticks(text string) string {
 	var b strings.Builder
 	from := 0
 	for _, at := range bareStart.FindAllStringIndex(maskAsides(text), maxTries) {
-		// After a comma or "and", only a list that began with a bare command goes on.
-		listGoesOn := from > 0 || at[0] == 0 || strings.ContainsAny(text[at[0]:at[1]], ":;rR")
-		if command := bareCommand(text[at[1]:]); at[1] >= from && listGoesOn && command != "" {
+		command := bareCommand(text[at[1]:])
+		// In the middle of a sentence, only a well-known check or the rest of a list is taken for a command.
+		isExpected := from > 0 || at[0] == 0 || strings.ContainsAny(text[at[0]:at[1]], ":;rR")
+		isWellKnown := strings.Contains(command, " ") && shell.KindOf(command) != 0
+		if at[1] >= from && command != "" && (isExpected || isWellKnown) {
 			b.WriteString(strings.TrimSuffix(text[from:at[1]], "$ ") + "`" + command + "`")
 			from = at[1] + len(command)
 			from += strings.Count(text[at[1]:from], `\_`)

@@ -2,7 +2,6 @@ package comments
 
 import (
 	"cmp"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -83,6 +82,9 @@ func (f *checkFinder) readFence(p passage) {
 		}
 		stated := cmp.Or(outcome(e.note), outputOutcome(strings.Join(e.output, "\n")))
 		check := Check{Run: e.command, Dir: dir, Result: cmp.Or(stated, introResult, Passed)}
+		if stated != Failed || outcome(e.note) != Failed {
+			check = withSearchResult(check, e.note+" "+strings.Join(e.output[:min(len(e.output), 1)], ""))
+		}
 		switch {
 		case stated == "" && isReport:
 			f.assumed = append(f.assumed, f.add(check))
@@ -92,15 +94,6 @@ func (f *checkFinder) readFence(p passage) {
 			f.add(check)
 		}
 	}
-}
-
-// changeDir follows a cd command. It returns "" for the root, and for a folder outside the repository.
-func changeDir(dir, to string) string {
-	dir = path.Join(dir, to)
-	if path.IsAbs(to) || strings.HasPrefix(dir, "..") || strings.HasPrefix(dir, "~") || dir == "." {
-		return ""
-	}
-	return dir
 }
 
 var (

@@ -10,7 +10,11 @@ var (
 	firstPerson = words(`I|we|attempted|locally|here`)
 	placeOfRun  = regexp.MustCompile(`(?i)^run (from|in|with) [^,]*,`)
 	modal       = regexp.MustCompile(`(?i)^\W*(should|must|will|would|needs? to|has to|can|may)\b`)
-	introduces  = regexp.MustCompile(`(?i)(\b(with|via|using)|[—–-])\s*$`)
+	condition   = regexp.MustCompile(`(?i)\b(if|when(ever)?|once|so( that)?|ensures?|ensuring) $`)
+	// startsNote is how a note on a command's run begins. Other words after a command go on with the sentence.
+	startsNote = regexp.MustCompile(`^\W*(->|=>|→|:)`)
+	goesOn     = regexp.MustCompile(`^ (now|also|only|no longer|is|has|[a-z]+s) `)
+	introduces = regexp.MustCompile(`(?i)(\b(with|via|using)|[—–-])\s*$`)
 	// changeVerb opens a line about the work, in which a command is only a name.
 	changeVerb = regexp.MustCompile(`(?i)^\W*(add(ed|s)?|updated?s?|removed?s?|fix(ed|es)?|changed?s?|renamed?s?|` +
 		`document(ed|s)?|implement(ed|s)?|wired?s?|switch(ed|es)?|replaced?s?|made|makes?)\b`)
@@ -49,10 +53,10 @@ func newCommandSentence(p passage, m mark, sentence string, found []mention) com
 		anyPassed:   slices.ContainsFunc(found, func(m mention) bool { return m.result == Passed }),
 	}
 	s.saysRan = ranWords.MatchString(s.prose) || p.introSaysRan()
-	s.advises = advice.MatchString(s.opening) || modal.MatchString(first.after)
-	// Advice that follows a result only explains it: "not run; CI should cover it".
+	s.advises = advice.MatchString(s.opening) || condition.MatchString(s.opening) || modal.MatchString(first.after)
+	// Advice that follows a result or a note only explains it: "not run; CI should cover it".
 	if first.result == "" && !s.advises {
-		s.advises = introAdvises || (!s.saysRan && advice.MatchString(s.prose))
+		s.advises = introAdvises || (!s.saysRan && !startsNote.MatchString(first.after) && advice.MatchString(s.prose))
 	}
 	return s
 }
@@ -78,7 +82,11 @@ func (s commandSentence) isCheck(m mention, afterOtherChecks bool) bool {
 	switch {
 	case !hasResult && !s.saysRan && changeVerb.MatchString(s.opening):
 		return false
-	case s.field.in(checksField, adviceField):
+	case s.mark == noMark && m.isDescribed() && !s.opensWithRun() && (!hasResult || s.field != checksField):
+		return s.field == checksField && s.depth > 0 && listed
+	case s.field == checksField && s.depth > 0 && isKnown && m.hasFewWords():
+		return true
+	case s.field.in(checksField, notesField, adviceField, reviewField):
 		return hasResult || s.saysRan || listed || (s.mark != noMark && isKnown)
 	case !isKnown:
 		return m.result == Passed && (listed || s.saysRan) && !strings.HasSuffix(m.command, ".sh")
@@ -87,7 +95,7 @@ func (s commandSentence) isCheck(m mention, afterOtherChecks bool) bool {
 	case m.result == Passed, listed && s.introResult != "", listed && m.result == NotRun:
 		return true
 	case !hasResult:
-		return s.saysRan && (ranWords.MatchString(s.opening) || s.introSaysRan())
+		return s.opensWithRun()
 	}
 	// In running text, a command that fails is often a bug report, not a check of this work.
 	switch {
@@ -96,6 +104,22 @@ func (s commandSentence) isCheck(m mention, afterOtherChecks bool) bool {
 	default:
 		return firstPerson.MatchString(s.prose) && !strings.Contains(s.prose, "for me")
 	}
+}
+
+// opensWithRun reports whether the words that lead up to the commands say that they were run.
+func (s commandSentence) opensWithRun() bool {
+	return ranWords.MatchString(s.opening) || s.introSaysRan()
+}
+
+// isDescribed reports whether the command is the subject of a description: "`make docs` now skips drafts".
+func (m mention) isDescribed() bool {
+	return goesOn.MatchString(m.after) && outcome(firstWords(m.after, 6)) == "" && outcome(m.before) == ""
+}
+
+// hasFewWords reports whether the words around a command only qualify it, as in "full `make test` on Linux".
+func (m mention) hasFewWords() bool {
+	const few = 4
+	return len(strings.Fields(maskAsides(m.before+m.after))) <= few
 }
 
 // isListed reports whether the command stands alone or follows an introduction, and is not in running text.

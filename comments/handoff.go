@@ -116,7 +116,19 @@ type Check struct {
 	Output      string      `json:"output,omitempty"`
 	FailsOnBase bool        `json:"fails_on_base,omitempty"`
 	Evidence    []Reference `json:"evidence,omitempty"`
+	// Finds is what a search such as grep is said to find. With none, its exit status counts as usual.
+	Finds Finds `json:"finds,omitempty"`
 }
+
+// Finds is what an author says about the matches of a search.
+type Finds string
+
+const (
+	// FindsNothing passes when the search has no match, and fails when it has one.
+	FindsNothing Finds = "nothing"
+	// FindsAnything is a search that is listed with no result. It only shows something.
+	FindsAnything Finds = "anything"
+)
 
 // A Result is what the author claims for a check.
 type Result string

@@ -20,6 +20,7 @@ func (d *decoder) check(n *yamldoc.Node) Check {
 		"output":        yamldoc.Set(&c.Output, d.Text),
 		"fails_on_base": yamldoc.Set(&c.FailsOnBase, d.Bool),
 		"evidence":      yamldoc.Each(&c.Evidence, d.reference),
+		"finds":         yamldoc.Set(&c.Finds, d.finds),
 	})
 	return c
 }

@@ -13,6 +13,8 @@ const (
 	noField        field = ""
 	titleField     field = "handoff"
 	checksField    field = "verification"
+	notesField     field = "notes"
+	reviewField    field = "review"
 	adviceField    field = "advice"
 	forbiddenField field = "forbidden"
 	historyField   field = "history"
@@ -22,7 +24,8 @@ func (f field) in(fields ...field) bool { return slices.Contains(fields, f) }
 
 // describesWork reports whether text in this field can report work that was done.
 func (f field) describesWork() bool {
-	return f.in(noField, titleField, checksField, "brief", "completed", "status", "claims", "repository", "context")
+	return f.in(noField, titleField, checksField, notesField,
+		"brief", "completed", "status", "claims", "repository", "context")
 }
 
 // ignoresLabels reports whether text under this field is never about this work, whatever labels it has.
@@ -102,10 +105,13 @@ var labels = []struct {
 	{"advice", whole(`usage( .*)?|examples?( .*)?|how to (use|run|reproduce|try)( .*)?|(steps )?to reproduce|` +
 		`repro(duction)?( steps)?|try it( out)?|getting started|install(ation)?|before|` +
 		`(suggested|recommended) \w+( \w+)?|for reviewers?|(after|post) merge( .*)?|deploy(ment)?( steps| notes)?`)},
+	{"review", whole(`.*\b(for (the |a )?(human|reviewer|maintainer)s?|` +
+		`(human|reviewers?|review|maintainer)( \w+){0,2} checklist)( \w+)?`)},
+	{"notes", whole(`((additional|other|implementation) )?notes?|result`)},
 	{"verification", whole(`(\w+ ){0,2}(tests?|testing|tested|verification|verified|verify|validation|validated|` +
 		`checks?|checklist|evidence|qa|quality gates?)( \w+){0,4}|how .*(test|verif|validat).*|` +
 		`commands?( (run|executed))?( \w+){0,3}|` +
-		`automated|results?|notes?|not run|testplan|verifikation|prüfung(en)?|pruebas|plan de (pruebas|tests?)|` +
+		`automated|results|not run|testplan|verifikation|prüfung(en)?|pruebas|plan de (pruebas|tests?)|` +
 		`verificación|vérifications?|testes|validação|validación|проверка|тесты|тестирование|` +
 		`.{0,4}(動作確認|テスト|検証|验证|测试|테스트|검증).{0,4}`)},
 }
@@ -132,7 +138,8 @@ func fieldNamed(label string) field {
 	}
 	name := strings.Join(lowerWords(labelNoise.ReplaceAllString(label, " ")), " ")
 	for _, row := range labels {
-		if row.names.MatchString(name) {
+		// "Add tests" is a commit's subject or a step of the work.
+		if row.names.MatchString(name) && (row.field != checksField || !changeVerb.MatchString(name)) {
 			return row.field
 		}
 	}
@@ -181,6 +188,9 @@ func (p passage) label() label {
 			return newLabel(m[1], m[2])
 		}
 		return newLabel(p.text, "")
+	}
+	if p.depth == 0 && commitPrefix.MatchString(p.text) {
+		return label{}
 	}
 	if l := markedLabel(p.text); l.found {
 		return l

@@ -17,6 +17,8 @@ import (
 type document struct {
 	source []byte
 	root   ast.Node
+	// listsCommits is set for a squash message that lists its commits' messages.
+	listsCommits bool
 }
 
 func parseMarkdown(markdown string) (document, error) {
@@ -25,6 +27,10 @@ func parseMarkdown(markdown string) (document, error) {
 		return document{}, &Error{Line: 1, Cause: "not UTF-8 text"}
 	}
 	source := []byte(dedent(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(markdown)) + "\n")
+	return parseBlocks(source), nil
+}
+
+func parseBlocks(source []byte) document {
 	blocks := parser.NewParser(parser.WithBlockParsers(
 		util.Prioritized(parser.NewSetextHeadingParser(), 100),
 		util.Prioritized(parser.NewThematicBreakParser(), 200),
@@ -37,7 +43,7 @@ func parseMarkdown(markdown string) (document, error) {
 		util.Prioritized(htmlUntilFence{parser.NewHTMLBlockParser()}, 900),
 		util.Prioritized(parser.NewParagraphParser(), 1000),
 	))
-	return document{source, blocks.Parse(text.NewReader(source))}, nil
+	return document{source, blocks.Parse(text.NewReader(source)), squashSubject.Match(source)}
 }
 
 // dedent removes the margin of a text that was pasted with every line indented.

@@ -25,10 +25,8 @@ var (
 	// explains comes before a command that is named only to explain another one.
 	explains = words(`because|since|as|which|runs|calls|invokes|wraps|via|needs?|requires?|missing|without|` +
 		`after|before|instead of|rather than|until|i\.e\.|inside|during|in|by|from|of|use|using`)
-	missingTool   = regexp.MustCompile(`(?i)^ (is|was|binary|command|not|isn't|wasn't)\b`)
-	folderPattern = regexp.MustCompile("(?i)\\b(?:from|in|inside|within) (?:the )?(?:`([\\w.-][\\w./-]*)/`|" +
-		"([\\w][\\w./-]*)/(?:[\\s):,]|$)|`([\\w][\\w./-]*)` (?:dir|folder))")
-	onlyMarks = regexp.MustCompile(`^[^\pL\d\p{So}]*$`)
+	missingTool = regexp.MustCompile(`(?i)^ (is|was|binary|command|not|isn't|wasn't)\b`)
+	onlyMarks   = regexp.MustCompile(`^[^\pL\d\p{So}]*$`)
 )
 
 // mentions finds the commands in a sentence, and gives each the words before and after it.
@@ -77,7 +75,7 @@ func (m *mention) separateFrom(previous *mention, maskedGap string) bool {
 	gap := m.before
 	breaks := clauseBreak.FindAllStringIndex(maskedGap, -1)
 	switch {
-	case m.aside && !previous.aside:
+	case m.aside && !previous.aside && !strings.Contains(maskedGap, " and "):
 		return false
 	case len(breaks) == 0 && m.aside:
 		breaks = clauseBreak.FindAllStringIndex(mask(gap), -1)
@@ -120,18 +118,3 @@ func assignResults(all []mention) {
 		}
 	}
 }
-
-// folder returns the folder that words such as "(run from web/)" name.
-func folder(note string) string {
-	m := folderPattern.FindStringSubmatch(note)
-	if m == nil || !beforeRunFolder.MatchString(strings.TrimSpace(note[:strings.Index(note, m[0])])) {
-		return ""
-	}
-	if dir := m[1] + m[2] + m[3]; !strings.Contains(dir, "..") {
-		return dir
-	}
-	return ""
-}
-
-// beforeRunFolder is what may come before the folder: "fails in `pay/`" says where it failed, not where it ran.
-var beforeRunFolder = regexp.MustCompile(`(?i)(^|[(,]|\b(run|ran|executed))[*_]*$`)

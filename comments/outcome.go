@@ -12,7 +12,7 @@ var (
 		`bestanden|erfolgreich|grün|fehlerfrei|pasa(n|ron)?|pasó|correct[oa]s?|passou|passaram|réussis?|passent|`+
 		`прош(ли|ёл|ел)|успешно`,
 		`成功|通过|通過|パス|合格|指摘なし|問題なし|エラーなし|통과|성공|[✅✓✔☑🟢]`)
-	failWords = words(`fail(s|ed|ing|ures?)?|errored|errors? out|red|broken|crashe[sd]|panics|timed out|times out|`+
+	failWords = words(`fail(s|ed|ing|ures?)?|errored|errors? out|red|broken|crashe[sd]|panics|time[sd]? out|`+
 		`exit(s|ed)?( with)?( code| status)?:? [1-9]\d*|non-zero|`+
 		`(does|did)( not|n't) (pass|compile|build)|not (passing|green|clean)|fehlgeschlagen|schlägt fehl|`+
 		`fall(a|an|ó|aron)|falh(a|ou|aram)|échoue|échec|упал[аи]?`,
@@ -30,17 +30,26 @@ var (
 		`((type|lint|new) )?(errors?|offen[cs]es?|violations?))($|[.,;:)\n]|` +
 		` (in|on|and|but|with|because|out|due|remain\w*|found|detected|are|that)\b| [(—–/|-])|` +
 		`(failures|errors|failed|fail)[=:] ?[1-9]|[1-9]\d* ?[件个]?(失敗|失败)|\bexcept\b`)
-	noneFailed = regexp.MustCompile(`(?i)(^|[^\w.])(0|zero|no|without( any)?|keine|sin|aucune?|` +
+	// admitsFailure matches problems that are excused or reported in passing. They still make a command fail.
+	admitsFailure = regexp.MustCompile(`(?i)\b(pre-?existing|existing|unrelated|known|baseline) (\S+ ){0,4}` +
+		`(errors?|failures?|diagnostics|violations)([^\w-]|$)|\bpre-?existing (\S+ ){0,2}(issues|problems)\b|` +
+		`\b(report(s|ed)?|flag(s|ged)|finds|still has|still shows) (\S+ ){0,4}` +
+		`(errors?|failures?|diagnostics|violations|issues|problems)\b|(;|\bbut) [^;]*\b(failed|still fails?)\b`)
+	// countsTests shows that a command ran, whatever it then says was skipped.
+	countsTests = regexp.MustCompile(`^[^;]*\d (tests|runs|examples|assertions)\b[^;]*;`)
+	noneFailed  = regexp.MustCompile(`(?i)(^|[^\w.])(0|zero|no|without( any)?|keine|sin|aucune?|` +
 		`nothing) (\S+ ){0,2}?(fail\w*|errors?|issues?|problems?|violations?|offen[cs]es?|warnings?|findings?|` +
 		`regressions?|diffs?|changes|output|fehler|errores|erreurs?)\b|(failures|errors|failed|fail)[=:]? ?0\b`)
 	fraction = regexp.MustCompile(`\b(\d+) ?(?:/|of) ?(\d+)\b`)
 	// neutralPhrase matches counts and phrases that contain a result's word but state no result.
 	neutralPhrase = regexp.MustCompile(`(?i)\d+ (\w+ )?(skipped|pending|xfailed|xpassed|expected fail\w*)|` +
 		`skipped[=:] ?\d+|\b(the|a|an|its|for) (\w+ )?(fail\w*|error|success)[ -](paths?|cases?|modes?|branch|` +
-		`handling|messages?)|\b(previously|formerly|once)[ -]failing`)
+		`handling|messages?)|\b(previously|formerly|once)[ -]failing|\bafter [^,;)]*\bfailures?\b|` +
+		`\bpass(es|ed|ing)? (the|a|an|its|it|them|through|to|into)\b`)
 	// earlierFailure matches a failure of the code before the change, or of a first try.
-	earlierFailure = regexp.MustCompile(`(?i)\b(fail(s|ed|ing)?|red)\** (on|against|without|before|prior|at first|` +
-		`initially|first)\b[^,;)]*|\b(was|were|previously|before|initially|at first|used to|down from|` +
+	earlierFailure = regexp.MustCompile(`(?i)\b(fail(s|ed|ing)?|red)\** (without|before|prior|at first|initially|first|` +
+		`(on|against) +(the )?(main|master|base\w*|trunk|develop|origin\w*|old|previous|pre-\w+|un\w+ed))` +
+		`\b[^,;)]*|\b(was|were|previously|before|initially|at first|used to|down from|` +
 		`up from)\b[^,;)]*\b(fail\w*|errors?|red)\b|\bfail\w*\s*(→|->|=>)`)
 	passesNow  = words(`fixed|with (the|this) (fix|change|patch)|after|now|then|here`)
 	stillFails = words(`too|also|as well|pre-?existing|same|still|unrelated`)
@@ -99,7 +108,10 @@ func cutMark(text string) (mark, string) {
 func outcome(text string) Result {
 	text = normalizeResults(text)
 	result := firstResult(text)
-	if result != NotRun && someFailed.MatchString(text) {
+	if result == NotRun && countsTests.MatchString(text) && firstResult(countsTests.FindString(text)) == "" {
+		result = ""
+	}
+	if result != NotRun && (someFailed.MatchString(text) || admitsFailure.MatchString(text)) {
 		return Failed
 	}
 	if count := fraction.FindStringSubmatch(text); result == "" && count != nil && count[1] == count[2] {
@@ -162,9 +174,7 @@ func (m mark) combine(stated Result, note string) Result {
 // contradicts reports whether a ticked line's note really says that it did not pass,
 // rather than using such a word about something else.
 func contradicts(note string) bool {
-	const nearStart = 4
-	opening := strings.Fields(note)
-	opening = opening[:min(len(opening), nearStart)]
-	stated := outcome(strings.Join(opening, " "))
-	return stated == Failed || stated == NotRun || (outcome(note) == Failed && someFailed.MatchString(note))
+	stated := outcome(firstWords(note, 4))
+	countsFailures := someFailed.MatchString(note) || admitsFailure.MatchString(note)
+	return stated == Failed || stated == NotRun || (outcome(note) == Failed && countsFailures)
 }

@@ -38,6 +38,9 @@ func outline(passages []passage) []passage {
 	var o outliner
 	for _, p := range passages {
 		switch {
+		case p.subject:
+			o.closeFrom(0)
+			o.emit(p, noField)
 		case p.rule:
 			o.closeFrom(labelRank)
 		case p.cells != nil:
@@ -79,6 +82,10 @@ func (o *outliner) line(p passage) {
 	if p.depth > 0 && !o.mayRelabel(p, l.field) {
 		l.field = noField
 	}
+	// "Gates: all 40 tests pass" reports on gates, where "Gates: `make test`" sets them.
+	if l.field == "gates" && !o.inHandoff && givesVerdict(l.rest, noMark) {
+		l.field = checksField
+	}
 	rank := o.closeScopesBefore(p, l)
 
 	hasField := l.field != noField
@@ -96,6 +103,9 @@ func (o *outliner) line(p passage) {
 		o.emit(p, noField)
 	case l.rest == "":
 		opensScope = true
+		if l.field == checksField && givesVerdict(p.text, noMark) && !isHeading {
+			o.emit(p, l.field)
+		}
 	default:
 		// Most labels that give a value apply to their own line only.
 		opensScope = opensScope || strings.HasSuffix(l.rest, ":") || l.field == checksField || l.field == titleField

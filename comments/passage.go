@@ -16,6 +16,8 @@ type passage struct {
 	// heading is the level of a heading, and rule is set for a horizontal rule.
 	heading int
 	rule    bool
+	// subject is set for the subject of a commit inside a squash message. It ends every section above it.
+	subject bool
 	// depth is the number of lists around it.
 	depth int
 	// fenced passages keep their lines, and have the fence's language as info.
@@ -55,11 +57,9 @@ var (
 	htmlTag     = regexp.MustCompile(`(?i)</?(a|img|div|p|br|sub|sup|span|details|ul|ol|li|em|i|picture|` +
 		`source)(\s[^<>]*)?/?>`)
 	// backslashed is a code span whose backticks a Windows shell has eaten.
-	backslashed   = regexp.MustCompile(`(^|\s)\\([\w.][^\\\n]*[^\s\\])\\(\s|[.,:;]|$)`)
-	citation      = regexp.MustCompile(`【[^【】]*】|~~[^~]+~~`)
-	tableRule     = regexp.MustCompile(`^\|?\s*:?-+:?\s*(\|\s*:?-+:?\s*)*\|?$`)
-	startsNewLine = regexp.MustCompile(`^(\*\*|__|\$ |[•|]|\p{So}|\[[ xX]\]|[\p{L}][\p{L} /&()-]{0,40}[:：](\s|$))`)
-	endsSentence  = regexp.MustCompile(`[.:!?。：]\**$`)
+	backslashed = regexp.MustCompile(`(^|\s)\\([\w.][^\\\n]*[^\s\\])\\(\s|[.,:;]|$)`)
+	citation    = regexp.MustCompile(`【[^【】]*】|~~[^~]+~~`)
+	tableRule   = regexp.MustCompile(`^\|?\s*:?-+:?\s*(\|\s*:?-+:?\s*)*\|?$`)
 )
 
 // passages lists the author's own words in order.
@@ -68,7 +68,7 @@ func (d document) passages() []passage {
 	inBotText := false
 	for _, node := range d.authorBlocks() {
 		raw := norm.NFC.String(strings.ToValidUTF8(string(node.Lines().Value(d.source)), "\ufffd"))
-		p := passage{depth: listDepth(node)}
+		p := passage{depth: listDepth(node), subject: d.isSquashedSubject(node)}
 		switch node := node.(type) {
 		case *ast.FencedCodeBlock:
 			p.fenced = true
@@ -157,7 +157,7 @@ func (p passage) lines() []passage {
 		pending = nil
 		inCodeSpan = false
 	}
-	lines := strings.Split(p.text, "\n")
+	lines := strings.Split(wrappedRow.ReplaceAllStringFunc(p.text, onOneLine), "\n")
 	for i, line := range lines {
 		line = strings.TrimSpace(line)
 		isRow := strings.Contains(line, "|")
@@ -170,7 +170,7 @@ func (p passage) lines() []passage {
 				all = append(all, passage{depth: p.depth, cells: cells(line), header: header})
 			}
 		default:
-			if len(pending) > 0 && !inCodeSpan && !isWrapped(pending[len(pending)-1], line) {
+			if len(pending) > 0 && !inCodeSpan && !isWrapped(pending[len(pending)-1], line, p.depth > 0) {
 				flush()
 			}
 			pending = append(pending, line)
@@ -183,19 +183,10 @@ func (p passage) lines() []passage {
 	return all
 }
 
-// isWrapped reports whether next continues the line before it.
-func isWrapped(line, next string) bool {
-	const narrowestWrap = 50
-	switch {
-	case startsNewLine.MatchString(next), endsSentence.MatchString(line):
-		return false
-	case bareCommand(next) != "" && !strings.HasSuffix(line, `\`):
-		return false
-	case strings.HasPrefix(next, "`") && strings.HasPrefix(line, "`"):
-		return false
-	}
-	return len(line) >= narrowestWrap || strings.HasPrefix(next, "(") || strings.HasSuffix(line, ",")
-}
+// wrappedRow is a table's row that runs over several lines.
+var wrappedRow = regexp.MustCompile(`(?m)^\|.*[^|\s] *(\n([^|\n].*)?[^|\s] *){0,8}?\n([^|\n].*)?\| *$`)
+
+func onOneLine(text string) string { return strings.ReplaceAll(text, "\n", " ") }
 
 func cells(row string) []string {
 	row = strings.ReplaceAll(strings.Trim(row, "| "), `\|`, "\x00")

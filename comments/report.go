@@ -15,6 +15,8 @@ type checkFinder struct {
 	assumed []int
 	// candidates holds commands outside a testing section, which count only if a later sentence says they passed.
 	candidates []Check
+	// lastCheck is the passage of the latest check, for as long as the lines after it may be about that check.
+	lastCheck *passage
 }
 
 // refersBack opens a sentence that gives the result of the commands before it.
@@ -70,16 +72,22 @@ func holdsCommand(cell string) bool { return len(mentions(withBackticks(cell))) 
 
 func (f *checkFinder) readLine(p passage) {
 	m, text := cutMark(p.text)
-	isOpenTask := m == unticked && p.field == adviceField
+	isOpenTask := m == unticked && p.field.in(adviceField, reviewField)
 	if !p.field.describesWork() && !isOpenTask {
+		f.readClosingLine(p)
 		return
 	}
-	expectsCommands := p.field == checksField || p.inHandoff || m == ticked || m == crossed || p.introSaysRan()
-	if expectsCommands {
+	expectsCommands := p.field.in(checksField, notesField) || p.inHandoff || m == ticked || m == crossed || p.introSaysRan()
+	if expectsCommands || opensWithRan.MatchString(text) || verdict.MatchString(text) {
 		text = withBackticks(text)
 	}
-	if p.depth == 0 && m == noMark && !refersBack.MatchString(text) {
+	if p.subject || (p.depth == 0 && m == noMark && !refersBack.MatchString(text)) {
 		f.endGroup()
+	}
+	above := f.lastCheck
+	isNested := above != nil && above.depth > 0 && p.depth > above.depth
+	if !isNested {
+		f.lastCheck = nil
 	}
 	hasCheck := false
 	for i, sentence := range sentences(text) {
@@ -87,19 +95,53 @@ func (f *checkFinder) readLine(p passage) {
 			if hasCheck && (m == crossed || m == warned) {
 				m = ticked // a cross or a warning belongs to the line's first command
 			}
-			if f.readCommands(newCommandSentence(p, m, sentence, found)) {
+			s := newCommandSentence(p, m, sentence, found)
+			if f.readCommands(s) {
 				hasCheck = true
+				f.lastCheck = &p
+				f.addClaim(claimBesideCommands(s, sentence))
+			} else if !hasCheck && !s.isPast && saysChecked(p, sentence) && m != unticked {
+				f.addClaim(sentence)
 			}
 			continue
 		}
-		continuesLastLine := i == 0 && p.depth != 1 && refersBack.MatchString(sentence)
-		if (hasCheck || continuesLastLine) && f.applyToEarlier(sentence) {
+		followsCheck := hasCheck || above != nil
+		isOwnCheck := followsCheck && (namesCI.MatchString(sentence) || byAuthor.MatchString(sentence))
+		isResultLine := followsCheck && resultLine.MatchString(sentence) && !isOwnCheck
+		continuesLastLine := i == 0 && (isNested || (p.depth != 1 && refersBack.MatchString(sentence)))
+		if (hasCheck || continuesLastLine || isResultLine) && f.applyToEarlier(sentence, isNested || isResultLine) {
 			continue
 		}
-		isNoteOnCheck := hasCheck && p.depth > 0
-		if !isNoteOnCheck && claimsSuccess(p, m, sentence) {
-			f.claims = append(f.claims, Claim{Claim: plainText(sentence), Kind: KindVerified})
+		isNoteOnCheck := isResultLine || isNested || (hasCheck && p.depth > 0)
+		if (!isNoteOnCheck || isOwnCheck) && claimsSuccess(p, m, sentence) {
+			f.addClaim(sentence)
 		}
+	}
+}
+
+var (
+	opensWithRan = regexp.MustCompile(`(?i)^\W*(I )?(ran|verified|validated|tested)\b`)
+	namesCI      = regexp.MustCompile(`\bCI\b`)
+)
+
+// resultLine is a sentence whose subject is the run of the commands before it.
+var resultLine = regexp.MustCompile(`(?i)^\W*((confirmed|verified)( that)? )?(results?\W*:|output\W*:|` +
+	`(the|this|that|these|those|both|all|each|every)( \w+){0,2} (runs?|commands?)\b|` +
+	`(both|all|each|it|they|\d+)( of them)? (pass|succe|fail|complete))`)
+
+var closingClaim = regexp.MustCompile(`^All [^.]*\btests\b`)
+
+// readClosingLine finds "All tests pass" at the end of a text, where it falls under a heading about something else.
+func (f *checkFinder) readClosingLine(p passage) {
+	isAside := p.field.in(adviceField, "risks", "decisions", "changed_files", "omitted")
+	if isAside && p.depth == 0 && closingClaim.MatchString(p.text) && givesVerdict(sentences(p.text)[0], noMark) {
+		f.addClaim(sentences(p.text)[0])
+	}
+}
+
+func (f *checkFinder) addClaim(text string) {
+	if text != "" {
+		f.claims = append(f.claims, Claim{Claim: plainText(text), Kind: KindVerified})
 	}
 }
 
@@ -110,12 +152,12 @@ func (f *checkFinder) endGroup() {
 }
 
 // applyToEarlier applies a result such as "Both passed" to the commands before it, and reports whether it did.
-func (f *checkFinder) applyToEarlier(sentence string) bool {
+func (f *checkFinder) applyToEarlier(sentence string, isAboutThem bool) bool {
 	result := outcome(sentence)
 	if result == "" || len(f.assumed)+len(f.candidates) == 0 || pastState.MatchString(sentence) {
 		return false
 	}
-	pointsBack := refersBack.MatchString(sentence)
+	pointsBack := isAboutThem || refersBack.MatchString(sentence)
 	if !pointsBack && result != Passed {
 		return false
 	}
@@ -128,7 +170,7 @@ func (f *checkFinder) applyToEarlier(sentence string) bool {
 		}
 	}
 	// "One test failed" after several commands does not say which.
-	if result == Passed || len(f.assumed) == 1 || !someFailed.MatchString(sentence) {
+	if result == Passed || len(f.assumed) == 1 || isAboutAll.MatchString(sentence) {
 		for _, i := range f.assumed {
 			f.checks[i].Result = result
 		}
@@ -138,9 +180,12 @@ func (f *checkFinder) applyToEarlier(sentence string) bool {
 }
 
 var (
-	negated   = words(`none|neither`)
-	pastState = regexp.MustCompile(`(?i)^\W*(before|previously|without|prior to|on (main|master)|originally|` +
+	isAboutAll = regexp.MustCompile(`(?i)^\W*(both|each|all|they|these|everything|none|neither|not|could|skipped)\b`)
+	negated    = words(`none|neither`)
+	pastState  = regexp.MustCompile(`(?i)^\W*(before|previously|without|prior to|on (main|master)|originally|` +
 		`currently|today)\b`)
+	// printedBy comes before a command that is only output.
+	printedBy = regexp.MustCompile(`\b(produces|prints|renders|outputs|suggests|emits) $`)
 	// takesObject is a word of success that is used as an ordinary verb: "`make` passes the flag on" claims nothing.
 	takesObject = regexp.MustCompile("(?i)^\\W*(\\w+ )?(pass(es)?|builds|compiles|works|cleans?) (the|a|an|its|`|it|" +
 		"this|them|through|by|like)")
@@ -153,12 +198,15 @@ func (f *checkFinder) readCommands(s commandSentence) (added bool) {
 	}
 	for i, m := range s.mentions {
 		isAdvice := i > 0 && m.result == "" && s.mark != unticked && advice.MatchString(m.before)
-		if isAdvice || takesObject.MatchString(m.after) {
+		if isAdvice || printedBy.MatchString(m.before) || takesObject.MatchString(m.after) {
 			continue
 		}
 		check := Check{Run: m.command, Result: s.mark.combine(m.result, m.after)}
 		if !strings.HasPrefix(check.Run, "cd ") {
-			check.Dir = cmp.Or(folder(m.after), folder(m.before), folder(s.intro()))
+			check.Dir = s.folderOf(i)
+		}
+		if s.mark != unticked && s.mark != crossed {
+			check = withSearchResult(check, m.before+" "+m.after)
 		}
 		switch isCheck := s.isCheck(m, len(f.checks) > 0); {
 		case isCheck && check.Result == "":

@@ -131,7 +131,7 @@ func (p passage) isWholeHandoff() bool {
 // hasPassAndProhibition reports whether one paragraph both reports a pass and forbids something.
 func (p passage) hasPassAndProhibition() bool {
 	reportsPass := func(clause string) bool {
-		return saysPassed.MatchString(clause) && !advice.MatchString(mask(clause))
+		return outcome(clause) == Passed && verdict.MatchString(clause) && !advice.MatchString(mask(clause))
 	}
 	all := p.unlabelledClauses()
 	return slices.ContainsFunc(all, prohibition.MatchString) && slices.ContainsFunc(all, reportsPass)

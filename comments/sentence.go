@@ -111,6 +111,11 @@ func joinNonEmpty(parts []string, separator string) string {
 
 func endsInColon(text string) bool { return strings.HasSuffix(plainText(text), ":") }
 
+func firstWords(text string, count int) string {
+	all := strings.Fields(text)
+	return strings.Join(all[:min(len(all), count)], " ")
+}
+
 // lowerWords returns the runs of letters and digits in a text, in lower case.
 func lowerWords(text string) []string {
 	isSeparator := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }

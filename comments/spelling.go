@@ -29,6 +29,8 @@ func (d *decoder) result(n *yamldoc.Node) Result {
 	}
 }
 
+func (d *decoder) finds(n *yamldoc.Node) Finds { return Finds(d.word(n)) }
+
 func (d *decoder) status(n *yamldoc.Node) Status {
 	switch word := d.word(n); word {
 	case "", "complete", "completed", "finished", "ready", "ready_for_review", "success", "ok", "✅":

@@ -72,7 +72,8 @@ func arbitraryHandoff(t *rapid.T) Handoff {
 		"Form": {string(FormBlock)}, "Status": {"done", "in_progress", "blocked"}, "Result": {"passed", "failed", "not_run"},
 		"Kind": {"verified", "inference", "recommendation", "unverified"}, "Standing": {"agreed", "observed", "proposed"},
 		"Commit": {"0123456", "1234e56", "abcdef0"}, "SHA256": {strings.Repeat("0", 64)}, "Base": {"main", "0123456", "null"},
-		"Dir": {".", "web app", "1.10"}, "Owners": {"**", "*.go", "{a,b}/c"},
+		"Finds": {"nothing", "anything"},
+		"Dir":   {".", "web app", "1.10"}, "Owners": {"**", "*.go", "{a,b}/c"},
 		"Allowed": actions, "Forbidden": actions, "NeedsApproval": actions, "Performed": actions,
 	}
 	text := awkwardText()

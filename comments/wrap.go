@@ -1,0 +1,70 @@
+package comments
+
+import (
+	"regexp"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/yuin/goldmark/ast"
+)
+
+// commitWidth is the column at which git's users, and GitHub when it squashes, wrap a commit message.
+const commitWidth = 72
+
+var (
+	startsNewLine = regexp.MustCompile(`^(\*\*|__|\$ |[•|]|\p{So}|\[[ xX]\]|[\p{L}][\p{L} /&()-]{0,40}[:：](\s|$))`)
+	endsSentence  = regexp.MustCompile(`[.:!?。：]\**$`)
+	// unfinishedLine ends with something that no sentence or command ends with.
+	unfinishedLine = regexp.MustCompile(`(?i)(\\|,|&&|\|\|| --| (and|or|the|a|with|to|of|via|using|ran))$`)
+	// commitPrefix opens a conventional commit's subject. It is no label, even when it says "test:".
+	commitPrefix = regexp.MustCompile(`^(feat|fix|docs|style|refactor|perf|tests?|build|ci|chore|revert)(\(.*\))?!?: `)
+	// squashSubject ends with the pull request's number.
+	squashSubject = regexp.MustCompile(`^.*\(#\d+\)\s*\n\s*\n\* `)
+)
+
+// isWrapped reports whether next continues the line before it.
+func isWrapped(line, next string, inList bool) bool {
+	const narrowestWrap = 50
+	word, _, _ := strings.Cut(next, " ")
+	width := utf8.RuneCountInString(line)
+	// The mark of a list item, with its checkbox, counts towards the width.
+	const listMark = 2
+	wordDidNotFit := width+listMark+1+utf8.RuneCountInString(word) > commitWidth
+	first, _ := utf8.DecodeRuneInString(next)
+	switch {
+	case unfinishedLine.MatchString(line) && !lineMark.MatchString(next) && !checkbox.MatchString(next):
+		return true
+	case endsSentence.MatchString(line):
+		return inList && wordDidNotFit && width <= commitWidth && !startsNewLine.MatchString(next)
+	case inList && wordDidNotFit && width <= commitWidth && unicode.IsLower(first):
+		return true
+	case startsNewLine.MatchString(next), bareCommand(next) != "":
+		return false
+	case strings.HasPrefix(next, "`") && strings.HasPrefix(line, "`") && !inList:
+		return false
+	}
+	return wordDidNotFit || width >= narrowestWrap || strings.HasPrefix(next, "(")
+}
+
+// splitSpan is a code span that was wrapped just before something that opens a Markdown block, such as "> log".
+var splitSpan = regexp.MustCompile("(?m)^([^`\n]*(?:`[^`\n]+`[^`\n]*)*`[^`\n]+)\n" +
+	"((?:[-+*>#] |<)[^`\n]*[^`\\s]`(?:[^\\w`]|$))")
+
+// withWholeSpans joins such spans again. Lines then have other numbers, so it is not for reading a block.
+func (d document) withWholeSpans() document {
+	if !splitSpan.Match(d.source) {
+		return d
+	}
+	return parseBlocks(splitSpan.ReplaceAll(d.source, []byte("$1 $2")))
+}
+
+// isSquashedSubject reports whether a block is the subject of one of the commits that a squash message lists.
+// GitHub writes each as "* subject", followed by an empty line.
+func (d document) isSquashedSubject(node ast.Node) bool {
+	if !d.listsCommits || listDepth(node) != 1 || node.PreviousSibling() != nil {
+		return false
+	}
+	list, ok := node.Parent().Parent().(*ast.List)
+	return ok && list.Marker == '*' && (!list.IsTight || list.ChildCount() == 1)
+}
