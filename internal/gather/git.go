@@ -64,6 +64,7 @@ func (g Git) Gather(ctx context.Context, facts *checks.Facts) error {
 		{"read the changed tests", g.gatherTests},
 		{"read the earlier commits", g.gatherEarlier},
 		{"follow the symbolic links", g.gatherAliases},
+		{"find the checks' folders", g.gatherFolders},
 		{"find the artifacts", g.gatherArtifacts},
 		{"scan everything for credentials", g.gatherSecrets},
 	} {

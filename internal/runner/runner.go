@@ -18,6 +18,7 @@ import (
 	"github.com/handoff-gate/handoff/internal/git"
 	"github.com/handoff-gate/handoff/internal/sandbox"
 	"github.com/handoff-gate/handoff/internal/sandbox/limit"
+	"github.com/handoff-gate/handoff/internal/shell"
 )
 
 // How many checkouts and finished setups are kept while no run uses them.
@@ -173,6 +174,10 @@ func (a *activeRun) execute(ctx context.Context) (results []checks.Result, err e
 	tree, err := a.checkout(ctx, a.run.Commit, a.run.Graft)
 	if err != nil {
 		return nil, err
+	}
+	a.run.Steps = slices.Clone(a.run.Steps)
+	for i, step := range a.run.Steps {
+		a.run.Steps[i].Script = shell.WithLocalPaths(step.Script, step.Dir, tree.files)
 	}
 	workspace, err := a.prepare(ctx, tree)
 	if err != nil {
