@@ -7,7 +7,7 @@ import "slices"
 type Task struct {
 	// Commits are those that the reply says it made.
 	Commits []string `json:"commits,omitempty"`
-	// Paths are the files that the reply cites. Its links are to the commit Linked, usually the head that it started from.
+	// Paths are the files that the reply cites. Its links are to Linked, usually the head that it started from.
 	Paths  []string `json:"paths,omitempty"`
 	Linked string   `json:"linked,omitempty"`
 }

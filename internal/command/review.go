@@ -39,7 +39,7 @@ func ReviewsMatter(verdict checks.Verdict) bool {
 
 // HashReviews is the form in which the sweep compares reviews.
 func HashReviews(reviews []github.Review) string {
-	return digest.Of(append([]github.Review{}, reviews...))
+	return digest.Of(append([]github.Review{}, reviews...)) // nil and empty must hash alike
 }
 
 // Update takes in the reviews that GitHub now lists. It asks about a reviewer's role once for each review.
@@ -76,7 +76,8 @@ func notTakenBack(reviews []github.Review) (approvals []github.Review) {
 			approvals = append(approvals, review)
 			continue
 		}
-		approvals = slices.DeleteFunc(approvals, func(earlier github.Review) bool { return earlier.By.ID == review.By.ID })
+		bySamePerson := func(earlier github.Review) bool { return earlier.By.ID == review.By.ID }
+		approvals = slices.DeleteFunc(approvals, bySamePerson)
 	}
 	return approvals
 }
@@ -94,7 +95,7 @@ func (l *ReviewLog) shownFor(review github.Review, verdict checks.Verdict) (ids 
 	return ids
 }
 
-// NoteGate remembers what a concluded gate has shown.
+// NoteGate remembers what a gate has shown. It is not for one whose checks are still running.
 func (l *ReviewLog) NoteGate(verdict checks.Verdict, scope Scope) {
 	shown := map[string][]string{}
 	for _, f := range verdict.Findings {

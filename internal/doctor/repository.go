@@ -58,8 +58,7 @@ func (e *checkup) checkPolicy(ctx context.Context, client *github.Client) {
 			"Set `mode: enforce` once you agree with its verdicts.")
 	}
 	if len(policy.ReviewApproves) > 0 && !slices.Contains(e.registration.Events, reviewEvent) {
-		e.fail("policy", "it sets `review_approves`, but without "+reviewEvent+" a review or a dismissal waits for a sweep",
-			e.reviewEventFix())
+		e.fail("policy", "it sets `review_approves`, but the App is not subscribed to "+reviewEvent, e.reviewEventFix())
 	}
 	_, caps := e.Settings.Limits().Apply(policy.Sandbox)
 	for _, c := range caps {

@@ -24,11 +24,9 @@ const (
 // AmendmentMemory keeps what tells a maintainer's small change from the agent's next push.
 type AmendmentMemory struct {
 	// PassedHead is the latest head whose gate passed.
-	PassedHead string `json:"passed_head,omitempty"`
-	// AmendmentReadAt is the last head that was tested for being an amendment.
-	AmendmentReadAt string      `json:"amendment_read_at,omitempty"`
-	Amendments      []Amendment `json:"amendments,omitempty"`
-	Pushes          []Push      `json:"pushes,omitempty"`
+	PassedHead string      `json:"passed_head,omitempty"`
+	Amendments []Amendment `json:"amendments,omitempty"`
+	Pushes     []Push      `json:"pushes,omitempty"`
 }
 
 // An Amendment is one as it is remembered. Authors maps each of its commits to the id of that commit's author.
@@ -72,7 +70,7 @@ func (p *Pull) readAmendments(ctx context.Context, e *Evidence, g Git) error {
 	if latest == nil || latest.Handoff == nil || strings.HasPrefix(p.Live.Head, latest.Handoff.Commit) {
 		return nil
 	}
-	if memory.AmendmentReadAt != p.Live.Head {
+	if !slices.ContainsFunc(memory.Amendments, func(a Amendment) bool { return a.To == p.Live.Head }) {
 		found, err := p.findAmendment(ctx, e, g.Repo)
 		if unlessGone(err) != nil {
 			return err
@@ -80,7 +78,6 @@ func (p *Pull) readAmendments(ctx context.Context, e *Evidence, g Git) error {
 		if found != nil {
 			memory.Amendments = appendBounded(memory.Amendments, *found, amendmentsKept)
 		}
-		memory.AmendmentReadAt = p.Live.Head
 	}
 	for _, amendment := range memory.Amendments {
 		if memory.isForged(amendment) {
@@ -101,31 +98,20 @@ func (p *Pull) readAmendments(ctx context.Context, e *Evidence, g Git) error {
 
 // findAmendment returns nil unless the commits since the last pass are small, and all by maintainers.
 func (p *Pull) findAmendment(ctx context.Context, e *Evidence, repo *git.Repo) (*Amendment, error) {
-	from := p.Memory.PassedHead
-	passed := slices.IndexFunc(e.Facts.Commits, func(c checks.Commit) bool { return c.SHA == from })
-	if passed < 0 || from == p.Live.Head {
-		return nil, nil
-	}
-	size, err := repo.DiffSize(ctx, from, p.Live.Head)
-	if err != nil || size.HasBinary || size.Files > maxAmendedFiles || size.Lines > maxAmendedLines {
-		return nil, err
-	}
-	added, err := repo.Commits(ctx, from, p.Live.Head)
-	if err != nil {
+	added, err := smallAddition(ctx, repo, e.Facts, p.Memory.PassedHead)
+	if err != nil || len(added) == 0 || checks.IsAgent(e.Policy, checks.Facts{Commits: added}) {
 		return nil, err
 	}
 	authors, err := p.Client.CommitAuthors(ctx, p.Live.Number)
 	if err != nil {
 		return nil, err
 	}
-	amendment := &Amendment{Amendment: checks.Amendment{From: from, To: p.Live.Head}, Authors: map[string]int64{}}
-	for _, commit := range e.Facts.Commits {
-		if !slices.ContainsFunc(added, func(c git.Commit) bool { return c.SHA == commit.SHA }) {
-			continue
-		}
+	amendment := &Amendment{Authors: map[string]int64{}}
+	amendment.From = p.Memory.PassedHead
+	amendment.To = p.Live.Head
+	for _, commit := range added {
 		author := authors[commit.SHA]
-		isPerson := author.ID != 0 && !author.IsBot() && !e.ActsAsAgent(author)
-		if !isPerson || checks.IsAgent(e.Policy, checks.Facts{Commits: []checks.Commit{commit}}) {
+		if author.ID == 0 || author.IsBot() || e.ActsAsAgent(author) {
 			return nil, nil
 		}
 		if isMaintainer, err := p.Access.MayApprove(ctx, e.Policy, author.Login); !isMaintainer || err != nil {
@@ -134,6 +120,21 @@ func (p *Pull) findAmendment(ctx context.Context, e *Evidence, repo *git.Repo) (
 		amendment.Authors[commit.SHA] = author.ID
 	}
 	return amendment, nil
+}
+
+// smallAddition returns the pull request's own commits after one of them, if together they change little.
+func smallAddition(ctx context.Context, repo *git.Repo, facts checks.Facts, from string) ([]checks.Commit, error) {
+	if !slices.ContainsFunc(facts.Commits, func(c checks.Commit) bool { return c.SHA == from }) {
+		return nil, nil
+	}
+	size, err := repo.DiffSize(ctx, from, facts.Pull.Head)
+	if err != nil || size.HasBinary || size.Files > maxAmendedFiles || size.Lines > maxAmendedLines {
+		return nil, err
+	}
+	since, err := repo.Commits(ctx, from, facts.Pull.Head)
+	return slices.DeleteFunc(slices.Clone(facts.Commits), func(own checks.Commit) bool {
+		return !slices.ContainsFunc(since, func(c git.Commit) bool { return c.SHA == own.SHA })
+	}), err
 }
 
 // unlessGone drops the error of a commit that is lost or too large. The handoff is then stale, as it would be anyway.

@@ -70,7 +70,8 @@ func (c *Client) Releases(ctx context.Context, since time.Time) ([]Shipment, err
 		return c.api.Repositories.ListReleases(ctx, c.repo.Owner, c.repo.Name, &page)
 	}, func(r *gh.RepositoryRelease) Shipment {
 		return Shipment{
-			Name: r.GetTagName(), Target: r.GetTargetCommitish(), By: accountOf(r.GetAuthor()), At: r.GetPublishedAt().Time,
+			Name: r.GetTagName(), Target: r.GetTargetCommitish(), By: accountOf(r.GetAuthor()),
+			At: r.GetPublishedAt().Time,
 		}
 	})
 }

@@ -63,11 +63,11 @@ func (e *evaluation) writeVerdict(ctx context.Context, verdict checks.Verdict) (
 				return err
 			}
 		}
-		if err := e.checkRuns.SetGate(ctx, gate); err != nil || !gate.Concluded() {
-			return err
+		err := e.checkRuns.SetGate(ctx, gate)
+		if err == nil && (gate.Concluded() || gate.Waiting) {
+			pull.Reviews.NoteGate(verdict, gate.Scope)
 		}
-		pull.Reviews.NoteGate(verdict, gate.Scope)
-		return nil
+		return err
 	}
 	applied, err := publisher.Apply(ctx, writes)
 	for _, key := range applied.Answered {
