@@ -14,6 +14,8 @@ var (
 	// manualCheck names such a look as a test. "Manual tests" is left out: it may be the suite, started by hand.
 	manualCheck = regexp.MustCompile(`(?i)\b(manual|visual)( browser| smoke)? ` +
 		`(test|testing|check|verification|qa)\b( passed)?`)
+	// testedBuild is where someone looked, not a claim that the project builds.
+	testedBuild = regexp.MustCompile(`(?i)\b(on|in|with|against) (an?|the|my)( \w+)? build\b`)
 	// automatedCheck names a check that a command can repeat, or gives the result of one.
 	automatedCheck = regexp.MustCompile(`(?i:\b(tests?|specs?|suites?|checks|unit|integration|e2e|end-to-end|` +
 		`automated|ci|coverage|lint\w*|type[- ]?check\w*|builds?|compil\w+|pass(e[sd]|ing)?|green|failures)\b)|` +
@@ -32,6 +34,7 @@ func isManual(claim comments.Claim) bool {
 		}
 	}
 	rest := manualCheck.ReplaceAllString(claim.Claim, "")
+	rest = testedBuild.ReplaceAllString(rest, "")
 	for _, kind := range claimKinds {
 		if kind.words.MatchString(rest) {
 			return false

@@ -12,6 +12,7 @@ func TestOnlyAClaimThatIsWhollyByHandIsManual(t *testing.T) {
 		"Manually tested the login form; it shows the error": true,
 		"Verified in Safari that `/cart` loads":              true,
 		"Manual test: the dialog closes on Escape":           true,
+		"Tested manually on a local build":                   true,
 		"Manual testing passed":                              true,
 		"Confirmed on staging, with no console errors":       true,
 
@@ -19,6 +20,7 @@ func TestOnlyAClaimThatIsWhollyByHandIsManual(t *testing.T) {
 		"The cache is never stale":                     false,
 		"All tests pass (checked manually)":            false,
 		"All manual tests pass":                        false,
+		"Checked by hand with the build passing":       false,
 		"Manually ran the tests":                       false,
 		"Unit and manual testing passed":               false,
 		"Checked in the browser, and lint is clean":    false,
