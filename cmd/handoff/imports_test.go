@@ -50,7 +50,7 @@ var imports = map[string]string{
 	// What they are built on.
 	"action":  "shell",
 	"shell":   "ecosystem",
-	"setup":   "ecosystem",
+	"setup":   "shell workflow",
 	"testrun": "ecosystem",
 	"egress":  "ecosystem",
 	"image":   "egress",

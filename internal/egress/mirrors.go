@@ -44,7 +44,7 @@ func OperatorMirrors(ctx context.Context) Mirrors {
 
 	m := &Mirrors{Env: map[string]string{}}
 	bundlePriority := -1
-	host := lang.Host{Getenv: os.Getenv, Trust: m.trust, Set: m.set}
+	host := lang.Host{Getenv: os.Getenv, ReadFile: readFile, Trust: m.trust, Set: m.set}
 	host.Certificates = func(priority int, files ...string) {
 		if i := slices.IndexFunc(files, isOwnBundle); i >= 0 && priority > bundlePriority {
 			m.CABundle = files[i]
@@ -60,6 +60,11 @@ func OperatorMirrors(ctx context.Context) Mirrors {
 	slices.Sort(m.Hosts)
 	m.Hosts = slices.Compact(m.Hosts)
 	return *m
+}
+
+func readFile(name string) []byte {
+	content, _ := os.ReadFile(name) // without it, the defaults apply
+	return content
 }
 
 func isOwnBundle(file string) bool {

@@ -45,6 +45,8 @@ type cache struct {
 	Expires time.Time `json:"Expires"`
 	// Done lists the keys of the setup commands that succeeded.
 	Done []string `json:"Done"`
+	// Failed lists the keys of the others, which are not tried again until the cache expires.
+	Failed []string `json:"Failed,omitempty"`
 
 	home string
 }
@@ -52,6 +54,10 @@ type cache struct {
 // covers reports whether the cache already holds all that a command would write.
 func (c *cache) covers(command lang.Command) bool {
 	return command.HomeOnly && slices.Contains(c.Done, command.Key)
+}
+
+func (c *cache) hasTried(command lang.Command) bool {
+	return slices.Contains(c.Done, command.Key) || slices.Contains(c.Failed, command.Key)
 }
 
 // useCache holds the repository's cache until the run ends, and warms it
@@ -69,10 +75,15 @@ func (a *activeRun) useCache(ctx context.Context, runPlan setup.Plan) *cache {
 	if err != nil {
 		return nil
 	}
-	// No step is passed on: a handoff has no say in what is cached.
+	// A handoff has no say in what is cached, except that its checks choose among the cacheable commands.
 	plan := a.planSetup(ctx, tree, nil)
+	var forChecks setup.Plan
+	if len(runPlan.Cacheable) > 0 {
+		forChecks = a.planSetup(ctx, tree, a.run.Steps)
+	}
 	dir := a.cacheDir(a.source.Cache)
-	if plan.IsEmpty() || lease.Hold(ctx, dir) != nil || os.MkdirAll(dir, 0o700) != nil {
+	nothingToCache := plan.IsEmpty() && len(forChecks.Cacheable) == 0
+	if nothingToCache || lease.Hold(ctx, dir) != nil || os.MkdirAll(dir, 0o700) != nil {
 		return nil
 	}
 	warming := folderLock(dir)
@@ -83,13 +94,25 @@ func (a *activeRun) useCache(ctx context.Context, runPlan setup.Plan) *cache {
 	key := digest.Of(plan.Key, a.environmentKey())
 	found := newestCache(dir, key)
 	if found == nil || time.Now().After(found.Expires) {
-		if a.warm(ctx, dir, key, tree, plan, found) == nil {
+		fresh := cache{Key: key, Expires: time.Now().Add(cacheLife)}
+		if found != nil {
+			fresh.home = found.home
+		}
+		if a.warm(ctx, dir, tree, plan, fresh) == nil {
 			pruneCaches(dir)
 		}
 		found = newestCache(dir, key)
 	}
 	if found == nil {
 		return nil
+	}
+	forChecks.Commands = slices.DeleteFunc(forChecks.Cacheable, found.hasTried)
+	forChecks.Builds = nil
+	if !forChecks.IsEmpty() && a.warm(ctx, dir, tree, forChecks, *found) == nil {
+		pruneCaches(dir)
+		if found = newestCache(dir, key); found == nil {
+			return nil
+		}
 	}
 	inUse := folderLock(filepath.Dir(found.home))
 	if _, err := inUse.TryRLockContext(ctx, lockRetryDelay); err != nil {
@@ -106,13 +129,11 @@ func (r *Runner) cacheDir(name string) string {
 // DropCache removes the caches under a Source's name. No run may be using them.
 func (r *Runner) DropCache(name string) error { return os.RemoveAll(r.cacheDir(name)) }
 
-// warm adds a cache to dir, building on an expired one if there is one.
-func (a *activeRun) warm(ctx context.Context, dir, key string, tree *checkout, plan setup.Plan, expired *cache) error {
+// warm adds a cache to dir. It starts as a copy of record, whose home may be empty, and gains what the plan fetches.
+func (a *activeRun) warm(ctx context.Context, dir string, tree *checkout, plan setup.Plan, record cache) error {
 	spec := a.spec
 	spec.Tree = tree.dir
-	if expired != nil {
-		spec.Home = expired.home
-	}
+	spec.Home = record.home
 	if len(plan.Commands) > 0 {
 		spec.Files = a.certificates()
 	}
@@ -125,13 +146,15 @@ func (a *activeRun) warm(ctx context.Context, dir, key string, tree *checkout, p
 	if err != nil {
 		return err
 	}
-	record := cache{Key: key, Expires: time.Now().Add(cacheLife)}
 	for _, c := range plan.Commands {
 		if slices.ContainsFunc(failures, func(f setupFailure) bool { return f.command == c }) {
-			record.Expires = time.Now().Add(partialCacheLife)
+			record.Failed = append(record.Failed, c.Key)
 		} else {
 			record.Done = append(record.Done, c.Key)
 		}
+	}
+	if soon := time.Now().Add(partialCacheLife); len(failures) > 0 && soon.Before(record.Expires) {
+		record.Expires = soon
 	}
 	deadline := time.Now().Add(a.setupTimeout())
 	for _, c := range append(slices.Clone(plan.Builds), lang.Command{Script: keepOnlyCaches}) {

@@ -41,15 +41,19 @@ func TestCargoFetchesDependencies(t *testing.T) {
 	}, "cargo check")
 }
 
-func TestRustToolchainThatCannotBeFetchedIsNamed(t *testing.T) {
+func TestRustToolchainThatCannotBeFetchedGivesWay(t *testing.T) {
 	skipIfShort(t)
 	needTool(t, "rustup")
 	empty := httptest.NewServer(http.NotFoundHandler())
 	defer empty.Close()
 	t.Setenv("RUSTUP_DIST_SERVER", empty.URL)
-	a := attempt{
-		edits:   edits{add("Cargo.toml", crateManifest), add("src/lib.rs", "\n"), add("rust-toolchain.toml", "[toolchain]\nchannel = \"1.999.0\"\n")},
+	r := newRunner(t, runner.Options{})
+	project := edits{add("Cargo.toml", crateManifest), add("src/lib.rs", "\n"), add("rust-toolchain.toml", "[toolchain]\nchannel = \"1.999.0\"\n")}
+	allPass(t, r, project, "cargo check")
+
+	needsIt := attempt{
+		edits:   append(project, replace("Cargo.toml", "edition", "rust-version = \"1.999\"\nedition")),
 		handoff: ran("cargo check"), blocks: "could_not_verify", never: "claim_refuted", shows: []string{"Rust 1.999.0"},
 	}
-	a.compare(t, a.verify(t, newRunner(t, runner.Options{}), "node", nil))
+	needsIt.compare(t, needsIt.verify(t, r, "node", nil))
 }

@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/handoff-gate/handoff/checks"
@@ -49,6 +50,12 @@ type setupResult struct {
 type setupFailure struct {
 	command    lang.Command
 	cause, log string
+	// unfinished is true if the command exited with lang.ExitUnfinished.
+	unfinished bool
+}
+
+func withoutUnfinished(failures []setupFailure) []setupFailure {
+	return slices.DeleteFunc(failures, func(f setupFailure) bool { return f.unfinished })
 }
 
 func (a *activeRun) setupTimeout() time.Duration { return max(a.run.Sandbox.Timeout, minSetupTime) }
@@ -59,11 +66,28 @@ func (a *activeRun) planSetup(ctx context.Context, tree *checkout, steps []check
 	for _, step := range steps {
 		toRun = append(toRun, checkOf(step))
 	}
-	plan := setup.Detect(lang.NewTree(tree.files, tree.read), toRun, a.describeMachine(ctx))
+	jobs := sync.OnceValue(func() []lang.Job { return a.trustedJobs(ctx) })
+	plan := setup.Detect(lang.NewTree(tree.files, tree.read), toRun, a.describeMachine(ctx), jobs)
 	if scripts := a.run.Sandbox.Setup; scripts != nil {
 		return plan.WithScripts(scripts)
 	}
 	return plan
+}
+
+// trustedJobs reads the default branch's workflows. If it cannot, a check finds its tool missing, and says so.
+func (a *activeRun) trustedJobs(ctx context.Context) []lang.Job {
+	if a.source.Trusted == nil {
+		return nil
+	}
+	commit, err := a.source.Trusted(ctx)
+	if err != nil {
+		return nil
+	}
+	files, _ := a.source.Repo.Files(ctx, commit)
+	return setup.Jobs(lang.NewTree(files, func(name string) []byte {
+		content, _ := a.source.Repo.ReadFile(ctx, commit, name, maxManifestBytes)
+		return content
+	}))
 }
 
 func checkOf(step checks.Step) lang.Check {
@@ -95,7 +119,7 @@ func (a *activeRun) describeMachine(ctx context.Context) lang.Machine {
 		}
 		return answer
 	}
-	return lang.Machine{Installed: installed, Ask: ask}
+	return lang.Machine{Installed: installed, Ask: ask, Unconfined: a.options.NoSandbox}
 }
 
 // prepare opens the run's workspace, with the dependencies in place.
@@ -113,6 +137,7 @@ func (a *activeRun) prepare(ctx context.Context, tree *checkout) (*preparedWorks
 		key := digest.Of(tree.key, a.environmentKey(), plan.Commands)
 		result, release, err := a.setups.get(ctx, key, func(dir string) (setupResult, bool, error) {
 			result, err := a.installInto(ctx, dir, spec, plan, commands)
+			result.failures = withoutUnfinished(result.failures)
 			return result, len(result.failures) == 0, err // a failure may be the network's, so the next run tries again
 		})
 		if err != nil {
@@ -186,7 +211,10 @@ func (a *activeRun) install(
 		}
 		log := secret.Redact(ran.Output)
 		logEnd := strings.ToValidUTF8(log[max(0, len(log)-setupLogBytes):], "")
-		failures = append(failures, setupFailure{command: c, cause: setupCause(c, ran, log, refused), log: logEnd})
+		failures = append(failures, setupFailure{
+			command: c, cause: setupCause(c, ran, log, refused), log: logEnd,
+			unfinished: !fromPolicy && ran.ExitCode == lang.ExitUnfinished && ran.Limit == "",
+		})
 		if fromPolicy {
 			break
 		}

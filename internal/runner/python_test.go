@@ -84,7 +84,7 @@ func TestPythonInstallsRecordedInChecksWorkOffline(t *testing.T) {
 	}{
 		"editable":  {"python3", project(""), []string{"python try.py", "pip install -e . && python try.py"}},
 		"fresh":     {"python3", edits{add("requirements.txt", "dep\n"), add("try.py", "import dep\n")}, []string{"python -m venv env && . env/bin/activate && pip install -r requirements.txt && python try.py"}},
-		"uv":        {"uv", append(project(""), lock), []string{"uv run python try.py", "uv sync && uv run python try.py", "uv sync --locked && uv run python try.py"}},
+		"uv":        {"uv", append(project(""), lock), []string{"uv run python try.py", "uv sync && uv run python try.py", "uv sync --locked && uv run python try.py", "uv run --locked python try.py", "uv lock --check"}},
 		"uv mirror": {"uv", append(project(""), lock, moved), []string{"uv run python try.py", "uv sync && uv run python try.py"}},
 		"uv pip":    {"uv", edits{add("requirements.txt", "dep\n"), add("try.py", "import dep\n")}, []string{"uv venv && uv pip install -r requirements.txt && uv run python try.py"}},
 		"poetry": {"poetry", project(fmt.Sprintf("[tool.poetry]\npackages = [{include = 'app.py', from = 'lib'}]\n[[tool.poetry.source]]\nname = 'own'\nurl = %q\n", index)),
@@ -94,6 +94,14 @@ func TestPythonInstallsRecordedInChecksWorkOffline(t *testing.T) {
 			t.Parallel()
 			needTool(t, c.tool)
 			allPass(t, r, c.project, c.scripts...)
+		})
+	}
+	for _, script := range []string{"uv lock --check", "uv run --locked python try.py"} {
+		t.Run("a stale lock fails "+script, func(t *testing.T) {
+			t.Parallel()
+			needTool(t, "uv")
+			a := attempt{edits: edits{replace("pyproject.toml", "['dep']", "['dep', 'backend']")}, handoff: ran(script), blocks: "claim_refuted"}
+			a.compare(t, a.verify(t, r, "node", append(project(""), lock)))
 		})
 	}
 }

@@ -73,3 +73,30 @@ func TestChecksFindWhatSetupFetched(t *testing.T) {
 		})
 	}
 }
+
+func TestOnlyTheDefaultBranchPinsTools(t *testing.T) {
+	skipIfShort(t)
+	mux := http.NewServeMux()
+	publish(mux, "style", "1.0.0", "true")
+	mirror := httptest.NewServer(mux)
+	t.Cleanup(mirror.Close)
+	t.Setenv("npm_config_registry", mirror.URL)
+	r := newRunner(t, runner.Options{Caches: t.TempDir()})
+	workflow := edits{add(".github/workflows/ci.yml", "on: pull_request\njobs:\n  lint:\n    runs-on: ubuntu-latest\n    steps:\n      - run: npm install -g style@1.0.0\n")}
+	allPass(t, r, workflow, "style && node --test")
+
+	a := attempt{edits: workflow, handoff: ran("style && node --test"), blocks: "could_not_verify", shows: []string{"style"}}
+	a.compare(t, a.verify(t, r, "node", nil))
+}
+
+func TestBunInstallsDependencies(t *testing.T) {
+	skipIfShort(t)
+	needTool(t, "bun")
+	mux := http.NewServeMux()
+	publish(mux, "dep", "1.0.0", "true")
+	mirror := httptest.NewServer(mux)
+	t.Cleanup(mirror.Close)
+	t.Setenv("npm_config_registry", mirror.URL)
+	project := edits{add("web/package.json", `{"devDependencies": {"dep": "1"}, "scripts": {"lint": "dep"}}`)}
+	allPass(t, newRunner(t, runner.Options{}), project, "cd web && bun run lint", "cd web && bun install && bun run lint")
+}

@@ -19,6 +19,8 @@ type Plan struct {
 	Commands []lang.Command
 	// Builds fill build caches, after Commands. They run no test.
 	Builds []lang.Command
+	// Cacheable lists the commands that a cache may add for these checks. Key does not cover them.
+	Cacheable []lang.Command
 	// Key is a hash of the manifests, lock files and commands.
 	Key string
 
@@ -27,17 +29,21 @@ type Plan struct {
 }
 
 // Detect makes the plan from the manifests. With no checks, it prepares for any check.
-func Detect(tree *lang.Tree, checks []lang.Check, machine lang.Machine) Plan {
+// It calls jobs, for the default branch's workflows, only if a check may need what they install.
+func Detect(tree *lang.Tree, checks []lang.Check, machine lang.Machine, jobs func() []lang.Job) Plan {
 	var plan Plan
 	scripts := sync.OnceValue(func() []lang.Check { return reachableScripts(tree, checks) })
+	calls := sync.OnceValue(func() []lang.Call { return callsOf(tree, scripts()...) })
 	needs := anyLanguage
 	if checks != nil {
 		needs = languagesOf(checks...)
 	}
 	for _, l := range ecosystem.All {
 		if l.Install != nil && !needs.isEmpty() {
-			wanted := needs.has(l.Name)
-			plan.add(l, &lang.Planner{Tree: tree, Machine: machine, Checks: checks, Scripts: scripts, Wanted: wanted})
+			plan.add(l, &lang.Planner{
+				Tree: tree, Machine: machine, Wanted: needs.has(l.Name),
+				Checks: checks, Scripts: scripts, Calls: calls, Jobs: jobs,
+			})
 		}
 	}
 	plan.Key = digest.Of(plan.Commands, plan.Builds)
@@ -47,12 +53,18 @@ func Detect(tree *lang.Tree, checks []lang.Check, machine lang.Machine) Plan {
 func (p *Plan) add(l lang.Language, planner *lang.Planner) {
 	commands := l.Install(planner)
 	manifests := planner.ManifestDigests()
-	for _, c := range commands {
+	complete := func(c lang.Command) lang.Command {
 		c.Language = l.Name
 		if c.Key == "" {
 			c.Key = digest.Of(c.Script, c.Dir, manifests)
 		}
-		p.Commands = lang.AppendNew(p.Commands, c)
+		return c
+	}
+	for _, c := range commands {
+		p.Commands = lang.AppendNew(p.Commands, complete(c))
+	}
+	for _, c := range planner.Cacheable {
+		p.Cacheable = lang.AppendNew(p.Cacheable, complete(c))
 	}
 	p.Builds = append(p.Builds, planner.Builds...)
 	p.path = append(p.path, planner.Path...)

@@ -28,12 +28,13 @@ func check(script string) lang.Check {
 
 func detect(tree files, script string) setup.Plan {
 	read := func(name string) []byte { return []byte(tree[name]) }
-	return setup.Detect(lang.NewTree(slices.Sorted(maps.Keys(tree)), read), []lang.Check{check(script)}, lang.Machine{
+	indexed := lang.NewTree(slices.Sorted(maps.Keys(tree)), read)
+	return setup.Detect(indexed, []lang.Check{check(script)}, lang.Machine{
 		Installed: func(program string) bool { return program == "pytest" },
 		Ask: func(command ...string) string {
 			return map[string]string{"go": "go1.24.1", "node": "v20.11.0"}[command[0]]
 		},
-	})
+	}, func() []lang.Job { return setup.Jobs(indexed) })
 }
 
 func TestDetect(t *testing.T) {
@@ -62,6 +63,10 @@ func TestDetect(t *testing.T) {
 		"extras":                         {files{"pyproject.toml": "[project.optional-dependencies]\ntest = ['a']\ngpu = ['b']\n"}, "pytest", ".: pip install", "-e '.[test]'"},
 		"uv":                             {files{"pyproject.toml": "[tool.uv.workspace]\nmembers = ['p/*']\n", "uv.lock": "v", "p/a/pyproject.toml": "[project]\ndependencies = ['a']\n"}, "pytest", ".: fetching uv, .: uv sync", "--frozen"},
 		"poetry":                         {files{"pyproject.toml": "[tool.poetry.dependencies]\npython = '3'\na = '1'\n"}, "pytest", ".: fetching poetry, .: poetry install", ""},
+		"bun":                            {files{"package.json": nodeApp, "bun.lock": "{}"}, "bun test", ".: fetching bun, .: bun install", "bun@1"},
+		"bun with npm's lock":            {files{"package.json": nodeApp, "package-lock.json": "{}"}, "bun test", ".: npm ci, .: fetching bun", ""},
+		"bundler":                        {files{"Gemfile": "gem 'rspec'", "docs/Gemfile": "gem 'jekyll'"}, "rspec", ".: bundle install", ""},
+		"a Gemfile that no check uses":   {files{"Gemfile": "gem 'jekyll'"}, "make", "", ""},
 		"cargo workspace":                {files{"Cargo.toml": "[workspace]\n", "a/Cargo.toml": crate, "b/Cargo.toml": crate}, "cargo test", ".: cargo fetch", "rm -f Cargo.lock"},
 	} {
 		var names []string

@@ -63,7 +63,7 @@ func install(p *lang.Planner) []lang.Command {
 	if len(tools) > 0 && len(toolchain) == 0 {
 		p.SetOfflineEnv("GOTOOLCHAIN=auto") // a tool may have fetched a newer Go for itself
 	}
-	return slices.Concat(toolchain, commands, tools)
+	return slices.Concat(toolchain, commands, tools, fetchPinnedTools(p))
 }
 
 // parseModFile reads a go.mod or go.work file: the versions of Go that it declares, and whether it requires a module.

@@ -20,6 +20,7 @@ var Language = lang.Language{
 		lang.Serves:    {`(gradlew?|mvnw?) (bootRun|spring-boot:run)`},
 		lang.Disarmed:  {`gradlew?(?: .*)? (--list|--dry-run)`},
 
+		lang.OwnProgram:      {`mvnw?|gradlew?`},
 		lang.RunsAlone:       {`ktlint|detekt`},
 		lang.NeedsArguments:  {`mvnw?|gradlew?|java|javac|sbt|lein`},
 		lang.DisarmingOption: {`--fail-never|-Dmaven\.test\.failure\.ignore(=true)?`},
@@ -30,17 +31,47 @@ var Language = lang.Language{
 			`(build|settings)\.gradle(\.kts)?|gradle\.properties`,
 		},
 		lang.TestFolder: {`src/(\w+Test|testFixtures)`},
+
+		lang.NotDownloaded: {
+			`(?:ERROR|FATAL)\S*\] .*(?:in offline mode and the artifact|The repository system is offline)`,
+			`No cached (?:version|resource).* available for offline mode`,
+		},
+		lang.MaybeNotDownloaded: {`No plugin found for prefix|Plugin \[id: .*\] was not found`},
+		lang.NoNetwork:          {`java\.net\.UnknownHostException`},
+		lang.ImportFailed:       {`package \S+ does not exist|NoClassDefFoundError`},
 	},
 	Names: lang.Names{
 		lang.Manifests: `pom.xml {build,settings}.gradle {build,settings}.gradle.kts gradle.lockfile *.versions.toml
 			gradle-wrapper.properties ivy.xml build.sbt plugins.sbt deps.edn project.clj`,
-		lang.HomeCaches:         ".m2 .gradle",
+		lang.HomeCaches:         ".m2 .mavenrc .gradle",
 		lang.PrivateHomeFolders: ".m2 .gradle",
 		lang.CredentialFiles:    "conf/settings.xml",
 		lang.InstallationMarks:  "lib/jvm.cfg bin/m2.conf",
 		lang.RootVariables:      "JAVA_HOME",
 	},
 
+	MissingTools: []lang.MissingTool{{
+		Pattern: `(?:error: release version|invalid (?:target|source) release:) (\d+)`,
+		Cause:   "no installed JDK compiles for Java %s",
+		Certain: true,
+	}, {
+		Pattern: `(?:Cannot find a Java installation|No (?:matching|compatible) toolchains found).*languageVersion=(\d+)`,
+		Cause:   "JDK %s is not installed",
+		Certain: true,
+	}, {
+		Pattern: `Detected ((?:JDK|Maven) [Vv]ersion:? \S+) .*is not in the allowed range`,
+		Cause:   "the project does not accept %s",
+		Certain: true,
+	}, {
+		Pattern: `Unsupported class file major version (\d+)`,
+		Cause:   "a tool cannot read class files of version %s, so it needs another JDK",
+	}, {
+		Pattern: `Could not find a valid (Docker) environment`,
+		Cause:   "%s is not available",
+	}},
+	Mirror: lang.Mirror{Configure: configureMirror},
+
+	Install:       install,
 	KindOf:        kindOf,
 	Readers:       []lang.Reader{{Read: readMaven}, {Read: readGradle}},
 	IsProductCode: func(file string) bool { return strings.Contains("/"+file, "/src/main/") },

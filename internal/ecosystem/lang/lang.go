@@ -115,6 +115,15 @@ func AppendNew[T comparable](list []T, item T) []T {
 // Quote makes a text into one word for the shell.
 func Quote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
 
+// QuoteAll makes each text into one word for the shell.
+func QuoteAll(texts []string) string {
+	var words []string
+	for _, text := range texts {
+		words = append(words, Quote(text))
+	}
+	return strings.Join(words, " ")
+}
+
 var plainPath = regexp.MustCompile(`^\w[\w./-]*$`)
 
 // QuoteDir makes a relative path into one word for the shell, which no program takes for an option.

@@ -15,6 +15,8 @@ type Mirror struct {
 type Host struct {
 	// Getenv reads the operator's environment.
 	Getenv func(name string) string
+	// ReadFile reads one of the operator's files, or returns nil.
+	ReadFile func(name string) []byte
 	// Trust lets setup reach a web address, and returns it without credentials. Anything else gives "".
 	Trust func(address string) string
 	// Set gives variables a value in setup, unless the value is empty.

@@ -30,9 +30,18 @@ type Command struct {
 	Language string `json:"-"`
 }
 
+// ExitUnfinished is the status of a setup command that the project's own fault stopped, such as code that does
+// not compile. That is no failure of setup, since the check will meet the same fault. But no cache may stand in for it.
+const ExitUnfinished = 75
+
 // Fetch is a command that writes only to the home folder, so that a cache can stand in for it.
 func Fetch(name, dir, script string) Command {
 	return Command{Name: name, Dir: dir, Script: script, HomeOnly: true}
+}
+
+// FetchTool is a Fetch in which no manifest has a say, so that its key leaves them out.
+func FetchTool(name, script string) Command {
+	return Command{Name: name, Dir: ".", Script: script, HomeOnly: true, Key: digest.Of(script)}
 }
 
 // A Machine is where the checks will run.
@@ -41,6 +50,8 @@ type Machine struct {
 	Installed func(program string) bool
 	// Ask returns what a command such as `node --version` prints, or "" if that is not known.
 	Ask func(command ...string) string
+	// Unconfined is true if commands have the user's own network and home folder, whose settings must not be touched.
+	Unconfined bool
 }
 
 // A Planner is what one language's Install works with.
@@ -51,6 +62,10 @@ type Planner struct {
 	Checks []Check
 	// Scripts lists the checks and the scripts that they lead to. It goes by names, and so may list too many.
 	Scripts func() []Check
+	// Calls lists the simple commands of Scripts.
+	Calls func() []Call
+	// Jobs lists the jobs of the default branch's workflows. Reading them takes time, so ask only when in need.
+	Jobs func() []Job
 	// Wanted is true if a check may use the language.
 	Wanted bool
 
@@ -58,6 +73,9 @@ type Planner struct {
 
 	// Builds fill build caches once the dependencies are installed. They run no test.
 	Builds []Command
+	// Cacheable lists commands that only some checks need, and that may fill the cache when a run first has such
+	// a check. They run on the default branch, so they must hold nothing that lets a check's author choose code.
+	Cacheable []Command
 	// Path lists the folders that go on PATH.
 	Path []string
 	// Env and OfflineEnv hold shell assignments, for every command and for those with no network.
@@ -70,6 +88,25 @@ type Planner struct {
 
 // An ImportPath is a folder to append to a variable like PATH.
 type ImportPath struct{ Variable, Dir string }
+
+// Cached adds commands to Cacheable, and returns them.
+func (p *Planner) Cached(commands ...Command) []Command {
+	p.Cacheable = append(p.Cacheable, commands...)
+	return commands
+}
+
+// CallsTo lists the calls of some programs, whose names spaces separate.
+func (p *Planner) CallsTo(programs string) []Call {
+	return slices.DeleteFunc(slices.Clone(p.Calls()), func(c Call) bool { return !OneOf(c.Program(), programs) })
+}
+
+// shellWords are built into the shell.
+const shellWords = "cd export set exit source . : unset shift local return eval exec trap wait read command shopt"
+
+// Lacks reports whether a program may have to be fetched.
+func (p *Planner) Lacks(program string) bool {
+	return !OneOf(program, shellWords) && !p.Installed(program)
+}
 
 // AddPath puts a folder on PATH.
 func (p *Planner) AddPath(dir string) { p.Path = AppendNew(p.Path, dir) }

@@ -21,11 +21,12 @@ const (
 	npm   manager = "npm"
 	pnpm  manager = "pnpm"
 	yarn  manager = "yarn"
+	bun   manager = "bun"
 	berry manager = "berry" // Yarn 2 and later
 )
 
 var (
-	declaredManager = regexp.MustCompile(`^(npm|pnpm|yarn)@(\d[\w.-]*)`)
+	declaredManager = regexp.MustCompile(`^(npm|pnpm|yarn|bun)@(\d[\w.-]*)`)
 	lockFormat      = regexp.MustCompile(`(?m)^(?:lockfileVersion|__metadata:\s+version): ['"]?([\d.]+)`)
 	packageSpec     = regexp.MustCompile(`^((?:@\w[\w.-]*/)?\w[\w.-]*)(@[\w.^~-]+)?$`)
 	npxCall         = regexp.MustCompile(`(?:^|[\s;&|("'])(?:npx|npm\s+exec)[ \t]+([^;&|)\n]+)`)
@@ -37,6 +38,7 @@ func install(p *lang.Planner) []lang.Command {
 	var commands []lang.Command
 	workspaces := lang.Workspaces{}
 	declared := map[string]bool{}
+	hasBun := false
 	for _, dir := range projects {
 		manifest := parsePackage(p.Manifest(dir, "package.json"))
 		dependencies := manifest.dependencies()
@@ -48,13 +50,17 @@ func install(p *lang.Planner) []lang.Command {
 		}
 		workspaces[dir] = workspaceMembers(p, dir, manifest)
 		tool, version := chooseManager(p, dir, manifest)
+		hasBun = hasBun || tool == bun
 		commands = append(commands, prepareManager(p, dir, tool, version)...)
 		if len(dependencies) > 0 || len(workspaces[dir]) > 0 {
 			commands = append(commands, installWith(p, dir, tool))
 		}
 	}
+	if !hasBun && runsBun(p) { // it also runs scripts and tests
+		commands = append(commands, prepareManager(p, ".", bun, "")...)
+	}
 	declared["tsc"] = declared["typescript"]
-	return slices.Concat(fetchNode(p, projects), commands, fetchTools(p, declared))
+	return slices.Concat(fetchNode(p, projects), commands, fetchTools(p, declared), fetchPinnedTools(p, declared))
 }
 
 func (m packageJSON) dependencies() (names []string) {
@@ -79,12 +85,15 @@ func workspaceMembers(p *lang.Planner, dir string, manifest packageJSON) []strin
 func chooseManager(p *lang.Planner, dir string, manifest packageJSON) (tool manager, version string) {
 	hasYarnLock := p.Has(dir, "yarn.lock")
 	hasNpmLock := p.Has(dir, "package-lock.json")
+	hasBunLock := p.Has(dir, "bun.lock", "bun.lockb")
 	switch m := declaredManager.FindStringSubmatch(manifest.PackageManager); {
 	case m != nil:
 		tool = manager(m[1])
 		version = m[2]
 	case p.Has(dir, "pnpm-lock.yaml", "pnpm-workspace.yaml"):
 		tool = pnpm
+	case hasBunLock && (runsBun(p) || (!hasYarnLock && !hasNpmLock)), runsBun(p) && !hasYarnLock && !hasNpmLock:
+		tool = bun
 	case hasYarnLock && !hasNpmLock, hasYarnLock == hasNpmLock && p.AnyCheckRuns("yarn"):
 		tool = yarn
 	case !hasNpmLock && p.AnyCheckRuns("pnpm"):
@@ -100,6 +109,8 @@ func chooseManager(p *lang.Planner, dir string, manifest packageJSON) (tool mana
 	}
 	return tool, version
 }
+
+func runsBun(p *lang.Planner) bool { return len(p.CallsTo("bun bunx")) > 0 }
 
 // prepareManager sets a package manager's variables, and fetches it unless the machine's will do.
 func prepareManager(p *lang.Planner, dir string, tool manager, version string) []lang.Command {
@@ -156,6 +167,10 @@ func installWith(p *lang.Planner, dir string, tool manager) lang.Command {
 		if p.Manifest(dir, "pnpm-lock.yaml") == nil {
 			c.Script += "; rm -f pnpm-lock.yaml"
 		}
+	case tool == bun:
+		p.Manifest(dir, "bun.lock")
+		p.Manifest(dir, "bun.lockb")
+		c.Script = "bun install --no-save"
 	case tool == berry:
 		c.Name = "yarn install"
 		c.Script = "yarn install --no-immutable" // it cannot run a script without its lock file, so that stays

@@ -44,7 +44,7 @@ var Language = lang.Language{
 		lang.FormatsByTask:  {`deno|(npm|pnpm|yarn|bun)( run)?`},
 		lang.Edits:          {`prettier (.* )?-w( |$)|(yarn|pnpm) (add|remove)`},
 
-		lang.OwnProgram: {`node|npm|npx|pnpm|yarn|tsc|jest|vitest|mocha|eslint|prettier`},
+		lang.OwnProgram: {`node|npm|npx|pnpm|yarn|bunx?|tsc|jest|vitest|mocha|eslint|prettier`},
 		lang.RunsAlone:  {`jest|vitest|mocha|ava|tsc|vue-tsc|knip`},
 		lang.NeedsArguments: {
 			`npm|npx|pnpm|yarn|bun|bunx|deno|node|tsx|turbo|nx|next|vite|ng|prisma`,
@@ -87,7 +87,7 @@ var Language = lang.Language{
 			.npmrc .yarnrc .yarnrc.yml .pnpmfile.cjs bun.lock bun.lockb
 			deno.json deno.jsonc deno.lock jsr.json bower.json`,
 		lang.ProjectBins:          "node_modules/.bin",
-		lang.HomeCaches:           ".npm .yarn",
+		lang.HomeCaches:           ".npm .yarn .bun",
 		lang.CredentialFiles:      ".npmrc etc/npmrc",
 		lang.InstallationMarks:    "include/node",
 		lang.PackageFolders:       "node_modules",
@@ -107,14 +107,14 @@ var Language = lang.Language{
 	Install:    install,
 	Follow:     followPackageScripts,
 
-	Readers:         []lang.Reader{{Read: readJest}, {Read: readVitest}, {Read: readMocha}, {Read: readNodeTest}},
+	Readers:         []lang.Reader{{Read: readJest}, {Read: readVitest}, {Read: readMocha}, {Read: readNodeTest}, {Read: readBunTest}},
 	TakesOverRunner: takesOverRunner,
 }
 
 func configureMirror(host lang.Host, npm map[string]string) {
 	registry := cmp.Or(host.Getenv("npm_config_registry"), host.Getenv("NPM_CONFIG_REGISTRY"), npm["registry"])
 	host.Set(strings.TrimSuffix(host.Trust(registry), "/"), "npm_config_registry", "pnpm_config_registry",
-		"YARN_REGISTRY", "YARN_NPM_REGISTRY_SERVER", "COREPACK_NPM_REGISTRY")
+		"BUN_CONFIG_REGISTRY", "YARN_REGISTRY", "YARN_NPM_REGISTRY_SERVER", "COREPACK_NPM_REGISTRY")
 	host.Certificates(2, npm["cafile"])
 	host.Certificates(0, host.Getenv("NODE_EXTRA_CA_CERTS")) // it may lack the public authorities
 }

@@ -68,7 +68,7 @@ func followPackageScripts(tree *lang.Tree, from lang.Check) (found []lang.Check)
 			return lang.OneOf(option, list)
 		})
 	}
-	if !mentions("npm pnpm yarn node run-s run-p npm-run-all concurrently turbo lerna") {
+	if !mentions("npm pnpm yarn bun node run-s run-p npm-run-all concurrently turbo lerna") {
 		return nil
 	}
 	dirs := tree.DirsEntered(from, "package.json")

@@ -4,7 +4,6 @@ import (
 	"path"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
 )
@@ -12,9 +11,6 @@ import (
 const pipInstall = ".venv/bin/python -m pip install "
 
 var (
-	// tools are run by the name of their package.
-	tools = []string{"pytest", "ruff", "mypy", "flake8", "black", "isort", "pylint", "coverage"}
-
 	packageDir = regexp.MustCompile(
 		`(?:package[-_]dir\s*=\s*(?:\{\s*["']{2}\s*[:=]|=)|(?:python-source|where)\s*=\s*\[?)\s*["']?(\w[\w/-]*)`)
 	pytestFile = regexp.MustCompile(`(?:^|/)(?:test_[^/]*|[^/]*_test|conftest)\.py$`)
@@ -35,11 +31,19 @@ func install(p *lang.Planner) []lang.Command {
 	if len(dirs) == 0 && p.Wanted && p.HasBelow(".", isSource) {
 		dirs = []string{"."} // loose scripts still need their tools
 	}
-	if p.AnyCheckRuns("uv") {
+	commands := linkPython(p)
+	if len(p.CallsTo("uv uvx")) > 0 {
 		// `uv venv` would refuse to replace the environment that setup made.
 		p.SetOfflineEnv("UV_VENV_CLEAR=1")
+		p.SetOfflineEnv(pinFallback)
+		commands = append(commands, project{Planner: p}.fetchManager("uv")...)
 	}
-	commands := linkPython(p)
+	if len(dirs) == 0 {
+		for _, requirement := range missingTools(p, p.Calls()) {
+			commands = append(commands, fetchProgram(p, requirement)...)
+		}
+	}
+	var last []lang.Command
 	hasVenv := map[string]bool{}
 	workspaces := lang.Workspaces{}
 	for _, dir := range dirs {
@@ -52,17 +56,41 @@ func install(p *lang.Planner) []lang.Command {
 		}
 		workspaces[dir] = pr.manifest.Tool.UV.Workspace.Members
 		pr.versions = pr.declaredVersions()
-		dependencies := pr.installDependencies()
+		dependencies := append(pr.installDependencies(), pr.installAsWorkflow()...)
 		hasVenv[dir] = dependencies != nil
 		if !hasVenv[dir] && len(pr.versions) > 0 && p.Wanted {
 			commands = append(commands, pr.command("choosing Python "+pr.versions[0], pr.venv("switch", pr.versions)))
 		}
-		commands = slices.Concat(commands, dependencies, pr.installTools(hasVenv[dir]), pr.downloadWheels())
+		commands = slices.Concat(commands, dependencies, pr.installTools(hasVenv[dir]))
+		commands = slices.Concat(commands, pr.downloadWheels(), pr.prepareTox())
+		last = append(last, pr.hidePackages()...)
 		if root := pr.importRoot(); root != "" {
 			p.ImportPaths = append(p.ImportPaths, lang.ImportPath{Variable: "PYTHONPATH", Dir: root})
 		}
 	}
-	return commands
+	return slices.Concat(commands, fetchUVTools(p), last)
+}
+
+// owns reports whether a command in dir uses this project's environment, and not that of one further in.
+func (p project) owns(dir string) bool {
+	for _, above := range lang.Upward(dir) {
+		if above == p.dir {
+			return true
+		}
+		isMember := lang.Workspaces{p.dir: p.manifest.Tool.UV.Workspace.Members}.Contains(above)
+		if p.Has(above, "pyproject.toml", "setup.py") && !isMember {
+			return false
+		}
+	}
+	return false
+}
+
+// ownCalls lists what the checks run in the project, or with its folder for an argument.
+func (p project) ownCalls() []lang.Call {
+	return slices.DeleteFunc(withoutInterpreter(p.Calls()), func(c lang.Call) bool {
+		namesProject := func(word string) bool { return p.dir != "." && lang.Within(path.Join(c.Dir, word), p.dir) }
+		return !lang.Within(c.Dir, p.dir) && !slices.ContainsFunc(c.Words[1:], namesProject)
+	})
 }
 
 func isSource(file string) bool { return path.Ext(file) == ".py" }
@@ -128,31 +156,4 @@ func (p project) importRoot() string {
 		return p.dir
 	}
 	return ""
-}
-
-// ensure puts a tool in .venv.
-func ensure(tool string) string { return "[ -x .venv/bin/" + tool + " ] || " + pipInstall + tool }
-
-// installTools installs the tools that a check runs and its project may not list.
-func (p project) installTools(hasVenv bool) (commands []lang.Command) {
-	for _, check := range p.Checks {
-		for _, tool := range tools {
-			var script string
-			switch {
-			case !check.Runs(tool) || !check.Enters(p.dir):
-			case hasVenv && tool == "pytest": // installDependencies sees to it
-			case hasVenv || !p.Installed(tool):
-				script = p.newVenv() + ensure(tool)
-			case strings.Contains(check.Script, "-m "+tool):
-				// The machine's program may belong to another interpreter.
-				found := "python3 -c 'import " + tool + "' 2>/dev/null"
-				script = "if " + found + "; then exit; fi\n" +
-					p.venv("create", p.versions) + "venv borrow; " + found + " || " + ensure(tool)
-			}
-			if script != "" {
-				commands = append(commands, p.command("pip install "+tool, script))
-			}
-		}
-	}
-	return commands
 }

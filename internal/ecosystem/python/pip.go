@@ -9,7 +9,12 @@ import (
 	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
 )
 
-const wheelhouse = "$HOME/.cache/handoff-wheels"
+const (
+	wheelhouse       = "$HOME/.cache/handoff-wheels"
+	valuedPipOptions = "-r --requirement -c --constraint -e --editable --group -i --index-url --extra-index-url " +
+		"-f --find-links -t --target -p --python --only-binary --no-binary --upgrade-strategy --resolution " +
+		"--progress-bar --timeout --retries --cache-dir --prefix -C --config-settings --extra --trusted-host"
+)
 
 var (
 	requirementsFile = regexp.MustCompile(`^(?:requirements(?:[-_./](?:base|common|dev|development|tests?|testing))?|` +
@@ -20,7 +25,7 @@ var (
 	needsBuild = regexp.MustCompile(`(?m)^\[(?:project|tool\.poetry)\.(?:scripts|entry-points|plugins)|` +
 		`entry_points|ext[-_]modules|setuptools[-_]scm|hatch-vcs|maturin|scikit-build|meson-python`)
 	ownMetadata = regexp.MustCompile(`importlib[._]metadata|importlib import metadata|pkg_resources`)
-	pipProgram  = regexp.MustCompile(`(?:^|/)pip[\d.]*$`)
+	pipProgram  = regexp.MustCompile(`^pip[\d.]*$`)
 	pipArgument = regexp.MustCompile(`^[\w.][\w./,<>=!~\[\]-]*$`)
 )
 
@@ -79,22 +84,32 @@ func (p project) mustBeInstalled() bool {
 	})
 }
 
+// pipInstallArguments is nil for any call but `pip install` and `uv pip install`. It leaves out computed arguments.
+func pipInstallArguments(call lang.Call) []lang.Argument {
+	at := slices.Index(call.Words, "install")
+	isPip := at == 1 && pipProgram.MatchString(call.Program())
+	if _, isUV := call.After("uv pip install"); !isPip && !isUV {
+		return nil
+	}
+	args := lang.ParseArguments(call.Words[at+1:], valuedPipOptions)
+	return slices.DeleteFunc(args, func(arg lang.Argument) bool { return !lang.IsLiteral(arg.Value) })
+}
+
 // installsInChecks gives the arguments of each `pip install` that a check runs in the project.
 func (p project) installsInChecks() (installs []string) {
-	for _, check := range p.Checks {
-		for _, call := range check.Calls {
-			at := slices.Index(call, "install")
-			if at < 1 || !pipProgram.MatchString(call[at-1]) || !check.Enters(p.dir) {
-				continue
+	for _, call := range p.ownCalls() {
+		var args []string
+		for _, arg := range pipInstallArguments(call) {
+			switch {
+			case lang.OneOf(arg.Option, "-r --requirement -c --constraint --group"):
+				args = append(args, arg.Option, lang.Quote(arg.Value))
+			case lang.OneOf(arg.Option, "--no-deps --pre"):
+				args = append(args, arg.Option)
+			case (arg.Option == "" || lang.OneOf(arg.Option, "-e --editable")) && pipArgument.MatchString(arg.Value):
+				args = append(args, lang.Quote(arg.Value))
 			}
-			var args []string
-			for _, word := range call[at+1:] {
-				if lang.OneOf(word, "-r --requirement -c --constraint --group --no-deps --pre") {
-					args = append(args, word)
-				} else if pipArgument.MatchString(word) {
-					args = append(args, lang.Quote(word))
-				}
-			}
+		}
+		if args != nil {
 			installs = lang.AppendNew(installs, strings.Join(args, " "))
 		}
 	}
@@ -104,12 +119,16 @@ func (p project) installsInChecks() (installs []string) {
 // downloadWheels gets what the checks' own `pip install` will ask for, so that it works offline in any environment.
 func (p project) downloadWheels() []lang.Command {
 	installs := p.installsInChecks()
-	if len(installs) == 0 {
+	// tox builds and installs the project on every run.
+	if len(installs) == 0 && !runs(p.ownCalls(), "tox") {
 		return nil
 	}
 	p.SetOfflineEnv(`PIP_FIND_LINKS="` + wheelhouse + `"`)
 	const download = `.venv/bin/python -m pip download -d "` + wheelhouse + `" `
 	script := p.newVenv()
+	if strings.Contains(strings.Join(installs, " "), "--group ") {
+		script += pipInstall + "'pip>=25.1'\n"
+	}
 	for _, args := range installs {
 		script += download + args + "\n"
 	}
@@ -118,7 +137,7 @@ func (p project) downloadWheels() []lang.Command {
 		backend = []string{"setuptools"}
 	}
 	if backend != nil {
-		script += download + quoteAll(backend) + " || true\n"
+		script += download + lang.QuoteAll(backend) + " || true\n"
 	}
 	// Backends ask for these only while they build.
 	if names := strings.Join(backend, " "); strings.Contains(names, "setuptools") {
@@ -129,7 +148,7 @@ func (p project) downloadWheels() []lang.Command {
 	// A source archive could not be built offline.
 	script += `for source in "` + wheelhouse + `"/*.tar.gz; do [ ! -e "$source" ] || ` +
 		`.venv/bin/python -m pip wheel --no-deps -w "` + wheelhouse + `" "$source"; done`
-	if p.AnyCheckRuns("uv") {
+	if len(p.CallsTo("uv")) > 0 {
 		// Each `uv pip install` is answered from uv's own cache.
 		for _, args := range installs {
 			script += "\nuv pip install --target \"$(mktemp -d)\" " + args
@@ -144,5 +163,3 @@ func quoteEach(words []string) (quoted []string) {
 	}
 	return quoted
 }
-
-func quoteAll(words []string) string { return strings.Join(quoteEach(words), " ") }

@@ -27,6 +27,7 @@ type pyproject struct {
 		}
 		UV struct {
 			Dev       []string `toml:"dev-dependencies"`
+			Required  string   `toml:"required-version"`
 			Workspace struct{ Members []string }
 		}
 	}
@@ -70,7 +71,7 @@ func (p pyproject) testExtras() []string {
 func (p pyproject) testRequirements() []string {
 	names := slices.Clone(p.Tool.UV.Dev)
 	for _, group := range testGroups(p.Groups) {
-		names = append(names, onlyStrings(p.Groups[group])...)
+		names = append(names, p.group(group, 0)...)
 	}
 	if poetry := p.Tool.Poetry; poetry != nil {
 		names = append(names, slices.Sorted(maps.Keys(poetry.Dev))...)
@@ -81,11 +82,37 @@ func (p pyproject) testRequirements() []string {
 	return names
 }
 
+// group lists what a dependency group holds, with the groups that it includes.
+func (p pyproject) group(name string, depth int) []string {
+	// Groups may include each other, many times over.
+	const maxDepth, maxItems = 3, 30
+	requirements := onlyStrings(p.Groups[name])
+	for _, item := range p.Groups[name] {
+		table, _ := item.(map[string]any)
+		if included, ok := table["include-group"].(string); ok && depth < maxDepth && len(p.Groups[name]) < maxItems {
+			requirements = append(requirements, p.group(included, depth+1)...)
+		}
+	}
+	return requirements
+}
+
+// requiredUV is a version specifier, or empty for any version.
+func (p pyproject) requiredUV() string {
+	for _, specifier := range []string{p.Tool.UV.Required, "==" + p.Tool.UV.Required} {
+		if packageName("uv"+specifier) == "uv" {
+			return specifier
+		}
+	}
+	return ""
+}
+
 // testGroups lists the groups that checks are likely to need.
 func testGroups[T any](groups map[string]T) []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(groups)), func(name string) bool {
-		return !lang.OneOf(name, "test tests testing dev develop development lint typing")
-	})
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(groups)), func(name string) bool { return !isTestGroup(name) })
+}
+
+func isTestGroup(name string) bool {
+	return lang.OneOf(name, "test tests testing dev develop development lint typing")
 }
 
 func onlyStrings(items []any) (list []string) {

@@ -92,6 +92,16 @@ var Language = lang.Language{
 	MissingTools: []lang.MissingTool{{
 		Pattern: `(?m)^\S*python[\d.]*: No module named (\S+)$`,
 		Cause:   "the Python module %s is not installed",
+	}, {
+		Pattern: `(?m)^error: No interpreter found for (Python \S+)`,
+		Cause:   "%s is not installed",
+		Certain: true,
+	}, {
+		Pattern: `(?m)^error: Failed to spawn: .([\w.-]+)`,
+		Cause:   "%s is not installed",
+	}, {
+		Pattern: `could not find python interpreter (?:with|matching any of the) spec(?:\(s\):|s) (\S+)`,
+		Cause:   "the Python for %s is not installed",
 	}},
 	UserInstalls: []lang.UserInstall{{Folder: ".local", Show: "lib", Variable: "PYTHONUSERBASE", Value: "."}},
 	Mirror:       lang.Mirror{Query: []string{"pip3", "config", "list"}, Configure: configureMirror},

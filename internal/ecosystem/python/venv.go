@@ -14,6 +14,13 @@ var venvProgram string
 // pyenvDefault keeps pyenv's shims working under a .python-version that it lacks.
 const pyenvDefault = `PYENV_VERSION="$(cd / && pyenv version-name 2>/dev/null)"`
 
+// If a declared Python cannot be had, venvProgram writes the one that it chose to
+// fallbackNote, as an assignment. Exporting pinFallback then keeps uv from insisting.
+const (
+	fallbackNote = "~/.handoff-python"
+	pinFallback  = `$(cat ` + fallbackNote + ` 2>/dev/null || echo UV_PYTHON)`
+)
+
 var (
 	pinnedVersion = regexp.MustCompile(`(?m)^\s*(?:c?python[-@]?)?(3(?:\.\d+)?)(\.\d+)?\s*$`)
 	// anyVersion is met by every interpreter that is still in use.
@@ -46,6 +53,9 @@ func (p project) venv(action string, versions []string) string {
 	script := "unset PYTHONPATH VIRTUAL_ENV; "
 	if slices.Contains(p.OfflineEnv, pyenvDefault) {
 		script += "export " + pyenvDefault + "; "
+	}
+	if !p.Unconfined {
+		script += "export HANDOFF_FALLBACK_NOTE=" + fallbackNote + "; "
 	}
 	script += `venv() (folder=$PWD/.venv action=$1; shift; cd /; PATH=${PATH//"$folder/bin:"} ` +
 		`python3 -E -c ` + lang.Quote(venvProgram) + ` "$action" "$folder" "$@")` + "\nvenv " + action

@@ -44,18 +44,24 @@ def installed():
     yield from sorted(map(os.path.realpath, found), key=lambda name: numbers(os.path.basename(name)), reverse=True)
 
 
+def find(specifier):
+    for name in installed():
+        version = sys.version_info[:3] if name == sys.executable else numbers(ask(name, "sys.version_info[:3]"))
+        if any(fits(version, choice) for choice in specifier.split("||")):
+            return name
+    output("uv", "python", "install", "--no-bin", specifier)
+    return output("uv", "python", "find", "--no-project", specifier)
+
+
 def choose():
-    for specifier in wanted:
-        for name in installed():
-            version = sys.version_info[:3] if name == sys.executable else numbers(ask(name, "sys.version_info[:3]"))
-            if any(fits(version, choice) for choice in specifier.split("||")):
-                return name
-        output("uv", "python", "install", "--no-bin", specifier)
-        fetched = output("uv", "python", "find", "--no-project", specifier)
-        if fetched:
-            return fetched
-        print("Python %s is not installed, and could not be fetched" % specifier)
-    return sys.executable
+    best = find(wanted[0]) if wanted else sys.executable
+    if best:
+        return best
+    print("Python %s is not installed, and could not be fetched" % wanted[0])
+    other = next(filter(None, map(find, wanted[1:])), sys.executable)
+    with open(os.environ.get("HANDOFF_FALLBACK_NOTE", os.devnull), "w") as file:
+        file.write("UV_PYTHON=" + other)
+    return other
 
 
 def site():
@@ -70,6 +76,8 @@ def script(module, name):
 
 def create(interpreter):
     subprocess.check_call([interpreter, "-m", "venv", "--without-pip", venv])
+    with open(venv + "/.gitignore", "w") as file:
+        file.write("*\n")  # so that linters and builds pass it over
     # ensurepip takes seconds to unpack these, and Debian ships it apart.
     bundled = ask(interpreter, "os.path.dirname(os.__file__)") + "/ensurepip/_bundled"
     wheels = glob.glob(bundled + "/*.whl") or glob.glob("/usr/share/python-wheels/*.whl")

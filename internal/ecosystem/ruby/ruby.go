@@ -17,6 +17,7 @@ var Language = lang.Language{
 		lang.Disarmed:    {`rspec(?: .*)? (--list|--dry-run)`},
 		lang.Edits:       {`ruby( .*)? (-[a-zA-Z0]*i|--in-?place)`},
 
+		lang.OwnProgram:        {`bundler?|rspec|rubocop|standardrb`},
 		lang.RunsAlone:         {`rspec|rubocop|standardrb|rake|brakeman`},
 		lang.NeedsArguments:    {`ruby|bundle|rails`},
 		lang.TaskRunner:        {`rake`},
@@ -29,11 +30,21 @@ var Language = lang.Language{
 		lang.RunnerConfig: {`Rakefile|\.rspec(-local)?`},
 		lang.TestFile:     {`(.+_test|test_.+|.+_spec)\.rb`},
 		lang.TestPath:     {`(^|/)spec/.*\.rb$`},
+
+		lang.NotDownloaded: {`Could not find .* in (?:locally installed gems|any of the sources)|Bundler::GemNotFound`},
+		lang.NoNetwork:     {`Could not (?:reach host|fetch specs from)`},
+		lang.ImportFailed:  {`cannot load such file`},
 	},
 	Names: lang.Names{
 		lang.Manifests:        "gemfile gemfile.lock gems.rb gems.locked *.gemspec",
 		lang.RootVariables:    "RBENV_ROOT",
 		lang.VersionVariables: "RBENV_VERSION",
 	},
+	MissingTools: []lang.MissingTool{{
+		Pattern: `Your Ruby version is \S+ but your Gemfile specified (.+)`,
+		Cause:   "Ruby %s is not installed",
+		Certain: true,
+	}},
+	Install: install,
 	Readers: []lang.Reader{{Read: readRSpec}},
 }
