@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/handoff-gate/handoff/internal/ecosystem/tally"
 )
@@ -28,11 +29,12 @@ func describe(found []tally.Failure, in Input) []Failure {
 		return nil
 	}
 	files := newTree(in)
+	inLog := sync.OnceValue(func() string { return in.firstAbsent(saidAbsent(tally.Lines(in.Output))) })
 	var failures []Failure
 	for _, f := range found {
 		next := Failure{Name: files.relative(f.Name), Message: message(f.Message), Load: f.Load}
 		next.Path, next.Line = files.locate(f)
-		next.Lacks = in.lacks(f, next.Path, next.Line)
+		next.Lacks = in.lacks(f, next.Path, next.Line, inLog)
 		if len(failures) < tally.MaxFailures && !slices.Contains(failures, next) {
 			failures = append(failures, next)
 		}

@@ -16,7 +16,7 @@ const (
 )
 
 var (
-	mayNameAbsence = regexp.MustCompile(`(?i)not ?found|no ?such ?file|ENOENT|cannot run|which\(`)
+	mayNameAbsence = regexp.MustCompile(`(?i)not ?found|no ?such ?file|ENOENT|cannot run`)
 	// notStarted is what shells and standard libraries say when they cannot find a program.
 	notStarted = regexp.MustCompile(strings.Join([]string{
 		`(?:sh|\d): (?:exec: )?` + program + `: (?:command )?not found`,
@@ -25,15 +25,15 @@ var (
 		`\bspawn(?:Sync)? ` + program + ` ENOENT`,
 		`Cannot run program "` + program + `"`,
 		`No such file or directory - ` + program + `(?: |$)`,
-		`assert.*\bwhich\(["']` + program + `["']\)`,
 		`(?:^|[\s"'` + "`" + `])` + program + `["'` + "`" + `]? (?:is |was )?not found (?:in|on) (?:the |your )?\$?PATH`,
 	}, "|"))
 	// Python says the same of a program and of a file. Only the traceback tells them apart.
 	pythonNotFound = regexp.MustCompile(`No such file or directory: b?'` + program + `'`)
 	pythonStarts   = regexp.MustCompile(`\bsubprocess\.py\b|\b_execvpe\b`)
-	// Rust's error names nothing, so the source must.
-	rustNotFound = regexp.MustCompile(`code: 2, kind: NotFound|\(os error 2\)`)
-	sourceStarts = regexp.MustCompile(`(?:Command::new|subprocess\.\w+)\(\s*\[?\s*["']` + program + `["']`)
+	// Some errors name nothing, as in Rust or after spawnSync, so the test's source must.
+	sourceStarts = regexp.MustCompile(`(?:Command::new|exec\.(?:Command|LookPath)|subprocess\.\w+|spawn(?:Sync)?|` +
+		`assert.*\bwhich)\(\s*\[?\s*["']` + program + `["']`)
+	testStart = regexp.MustCompile(`\b(?:def|fn|func) |\b(?:it|test|t\.Run)\(`)
 
 	noSuchFile = regexp.MustCompile(`(?i)no ?such ?file|ENOENT|FileNotFound|: not found|cannot run program`)
 	systemFile = regexp.MustCompile(`(?:^|[\s"'‘(])(/(?:etc|sys|dev|run|var|usr|opt|s?bin)/[\w./+-]*\w)`)
@@ -50,21 +50,18 @@ func Lacks(in Input) string {
 	return in.firstAbsent(saidAbsent(lines[max(0, len(lines)-lastLines):]))
 }
 
-// lacks does the same for one failure, whose place in the tree is known.
-func (in Input) lacks(f tally.Failure, file string, line int) string {
+// lacks does the same for one failure, whose place in the tree is known. inLog answers for the whole output.
+func (in Input) lacks(f tally.Failure, file string, line int, inLog func() string) string {
 	lines := slices.Concat(f.Message, f.Trace)
 	names := saidAbsent(lines)
-	text := strings.Join(f.Message, "\n")
-	if rustNotFound.MatchString(text) || pythonNotFound.MatchString(text) {
-		for _, name := range captures(sourceStarts, in.sourceBefore(file, line)) {
-			if rustNotFound.MatchString(text) || strings.Contains(text, "'"+name+"'") {
-				names = append(names, name)
-			}
+	for _, name := range captures(sourceStarts, in.testSource(file, line)) {
+		if line > 0 || strings.Contains(strings.Join(f.Message, "\n"), "'"+name+"'") {
+			names = append(names, name)
 		}
 	}
 	// The shell's own message is then somewhere else in the output.
 	if len(names) == 0 && slices.ContainsFunc(f.Message, shellStatus.MatchString) {
-		names = saidAbsent(tally.Lines(in.Output))
+		return inLog()
 	}
 	return in.firstAbsent(names)
 }
@@ -94,17 +91,22 @@ func captures(pattern *regexp.Regexp, text string) (found []string) {
 	return found
 }
 
-// sourceBefore gives the statement that ends at a line, roughly. With no line, it is the whole file.
-func (in Input) sourceBefore(file string, line int) string {
-	const statementLines = 12
+// testSource gives a test from its start to the line that failed. With no line, it gives the whole file.
+func (in Input) testSource(file string, line int) string {
+	const maxLines = 30
 	if in.Read == nil || file == "" {
 		return ""
 	}
 	lines := strings.Split(string(in.Read(file)), "\n")
-	if line > 0 && line <= len(lines) {
-		lines = lines[max(0, line-statementLines):line]
+	if line == 0 {
+		return strings.Join(lines, "\n")
 	}
-	return strings.Join(lines, "\n")
+	end := min(line, len(lines))
+	start := end - 1
+	for start > max(0, end-maxLines) && !testStart.MatchString(lines[start]) {
+		start--
+	}
+	return strings.Join(lines[start:end], "\n")
 }
 
 func (in Input) firstAbsent(names []string) string {

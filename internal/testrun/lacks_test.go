@@ -12,12 +12,9 @@ func TestLacks(t *testing.T) {
 	const notFound = "FileNotFoundError: [Errno 2] No such file or directory: "
 	const inSubprocess = `  File "/usr/lib/python3/subprocess.py", line 9, in _execute_child` + "\n"
 	in := Input{
-		Output:   "sh: 1: logged: not found\n",
 		IsAbsent: func(name string) bool { return !slices.Contains([]string{"git", "/bin/sh"}, name) },
-		Read: func(string) []byte {
-			return []byte(`Command::new("far")` + strings.Repeat("\n", 20) + "Command::new(\"near\")\n.output().unwrap()")
-		},
 	}
+	inLog := func() string { return "logged" }
 	for message, want := range map[string]string{
 		inSubprocess + notFound + "'render'":                        "render",
 		`exec: "render": executable file not found in $PATH`:        "render",
@@ -25,8 +22,6 @@ func TestLacks(t *testing.T) {
 		"Command failed: render\n/bin/sh: 1: render: not found":     "render",
 		`java.io.IOException: Cannot run program "render": error=2`: "render",
 		"Errno::ENOENT: No such file or directory - render":         "render",
-		"assert None\nassert shutil.which('render')":                "render",
-		"Os { code: 2, kind: NotFound }":                            "near",
 		"Command 'logged' returned non-zero exit status 127.":       "logged",
 		"open /sys/class/net: no such file or directory":            "/sys/class/net",
 		"/bin/sh: 1: /opt/render/run: not found":                    "/opt/render/run",
@@ -40,8 +35,26 @@ func TestLacks(t *testing.T) {
 		"No such file or directory @ rb_sysopen - rows":           "",
 		"a_test.go:127: dial 127.0.0.1: user 7: alice: not there": "",
 	} {
-		if got := in.lacks(tally.Failure{Message: tally.Lines(message)}, "tests/a.rs", 22); got != want {
+		if got := in.lacks(tally.Failure{Message: tally.Lines(message)}, "", 0, inLog); got != want {
 			t.Errorf("%q: got %q, want %q", message, got, want)
+		}
+	}
+}
+
+func TestLacksFromSource(t *testing.T) {
+	const source = `fn renders() {
+		Command::new("render")
+			.output().unwrap(); }
+		fn adds() { assert_eq!(5, 6); }
+		def test_tool():
+			assert shutil.which("tool") is not None
+		def test_either():
+			quick = shutil.which("optional")
+			assert 5 == 6`
+	in := Input{IsAbsent: func(string) bool { return true }, Read: func(string) []byte { return []byte(source) }}
+	for line, want := range map[int]string{0: "", 3: "render", 4: "", 6: "tool", 9: "", 99: ""} {
+		if got := in.lacks(tally.Failure{Message: []string{"failed"}}, "tests/a", line, nil); got != want {
+			t.Errorf("line %d: got %q, want %q", line, got, want)
 		}
 	}
 }
