@@ -53,18 +53,17 @@ func IsAgentAccount(policy config.Policy, account Account) bool {
 // IsAgent reports whether the pull request is an agent's.
 func IsAgent(policy config.Policy, facts Facts) bool {
 	startsBranch := func(prefix string) bool { return strings.HasPrefix(strings.ToLower(facts.Pull.Branch), prefix) }
-	// A report is ordinary Markdown, which people write too. A task's work may never be pushed.
-	isHandoff := func(r Revision) bool {
-		return r.Task == nil && (r.Form == comments.FormBlock || r.Form == comments.FormSections)
-	}
+	// A report is ordinary Markdown, which people write too.
+	isHandoff := func(r Revision) bool { return r.Form == comments.FormBlock || r.Form == comments.FormSections }
 	return facts.KnownAgent ||
 		IsAgentAccount(policy, facts.Pull.Author) ||
 		slices.ContainsFunc(agentBranches, startsBranch) ||
 		slices.ContainsFunc(facts.Commits, func(c Commit) bool { return namesAgent(policy, c) }) ||
-		slices.ContainsFunc(facts.Thread, isHandoff)
+		slices.ContainsFunc(Counted(facts), isHandoff)
 }
 
-// Applies reports whether the pull request is judged at all. It needs none of git's facts but the commits.
+// Applies reports whether the pull request is judged at all. Of git's facts it needs only the commits,
+// unless a handoff has a Task.
 func Applies(policy config.Policy, facts Facts) bool {
 	if policy.RequireHandoff == "all" || IsAgent(policy, facts) {
 		return true

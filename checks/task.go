@@ -43,6 +43,7 @@ func (h history) movedToWork(reply Revision) Revision {
 	if first >= 0 {
 		reply.Head = later[first]
 	}
+	reply.Task = nil // it is an ordinary handoff from here on
 	if reply.Handoff != nil && !h.Earlier[reply.Handoff.Commit].Ours {
 		handoff := *reply.Handoff
 		handoff.Commit = "" // it was pushed under another name

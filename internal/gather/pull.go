@@ -189,7 +189,7 @@ func (p *Pull) readCommits(ctx context.Context, e *Evidence) error {
 	if err != nil {
 		return err
 	}
-	if len(listed) >= github.MaxListedCommits {
+	if len(listed) >= github.MaxListedCommits || slices.ContainsFunc(e.Facts.Thread, isTaskHandoff) {
 		return p.ReadGit(ctx, e)
 	}
 	for _, commit := range listed {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/handoff-gate/handoff/checks"
+	"github.com/handoff-gate/handoff/comments"
 	"github.com/handoff-gate/handoff/internal/github"
 	"github.com/handoff-gate/handoff/internal/secret"
 )
@@ -55,6 +56,11 @@ func readTask(text string) *checks.Task {
 	slices.Sort(task.Paths)
 	task.Paths = slices.Compact(task.Paths)
 	return task
+}
+
+// isTaskHandoff reports whether a reply makes a person's pull request an agent's once its work is pushed.
+func isTaskHandoff(revision checks.Revision) bool {
+	return revision.Task != nil && revision.Form != comments.FormReport
 }
 
 // taskCommits lists the commits that show whether a reply's work has been pushed, and when.
