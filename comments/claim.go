@@ -55,7 +55,8 @@ var (
 	// byAuthor tells such a report from a description of the code, such as "the input is parsed and validated".
 	byAuthor = words(`(I|we|I've|we've)( \w+){0,2}[ -]` + checked + `|` +
 		checked + ` (that|locally|manually|by hand|end-to-end|by \w+ing)|manually (` + checked + `|reproduced)|` +
-		`(was|were|been)( \w+ly)? (verified|tested) (with|on|against|in|using)|\w+ed( \S+){0,6} by hand and`)
+		`(was|were|been)( \w+ly)? (verified|tested) (with|on|against|in|using|to)|` +
+		`\w+ed( \S+){0,6} by hand and`)
 	// mayReportChecking spares most sentences the slower patterns.
 	mayReportChecking = regexp.MustCompile(checked + `|made sure|manual|by hand`)
 	manualCheck       = words(`manual (verification|validation|testing|tests?|checks?|run)`)
@@ -141,6 +142,8 @@ func withSpansAsWords(text string) string {
 		switch {
 		case outputOutcome(span) == Passed:
 			return strings.Trim(span, "`")
+		case toolName.MatchString(lower) && !strings.Contains(lower, " "):
+			return "lint"
 		case strings.Contains(lower, "test"), strings.Contains(lower, "spec"):
 			return "tests"
 		}
@@ -154,6 +157,7 @@ func saysChecked(p passage, clause string) bool {
 	var says bool
 	switch {
 	case !mayReportChecking.MatchString(strings.ToLower(masked)):
+		return false
 	case isStated(byAuthor, masked):
 		says = true
 	case isStated(manualCheck, masked) && !stillToDo.MatchString(masked) && !didNotPass(clause):

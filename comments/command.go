@@ -27,15 +27,15 @@ var (
 		`^(\.{1,2}/\S*[^/.]|(\S*/)?(bin|scripts?|tools|hack|ci)/[\w.-]+(/[\w.-]+)*|[\w./-]+\.(sh|bash|ps1))$`)
 	notRunnable = regexp.MustCompile(`\.(md|txt|json|ya?ml|toml|lock|html|css|go|rs|tsx?|jsx?|java|c|h|tf|sql|xml)$`)
 	programName = regexp.MustCompile(`^[a-z][a-z0-9_-]+$`)
-	toolWord    = regexp.MustCompile(`^(--?[a-zA-Z].*|test|check|lint|build|verify|validate|run|install|fmt|format|` +
-		`\.|\S+/\S*|[\w-]+\.[a-z]+)$`)
+	toolWord    = regexp.MustCompile(`^(--?[a-zA-Z].*|test|check|lint|build|verify|validate|run|` +
+		`install|fmt|format|diff|\.|\S+/\S*|[\w-]+\.[a-z]+)$`)
 	placeholder = regexp.MustCompile(`<[a-zA-Z][\w ,/|-]*>|\{\{.*\}\}`)
 	// english are words that no command has, outside quotes.
 	english = words(`the|a|an|is|are|was|were|be|been|has|have|sure|that|this|these|it|to|of|for|with|and|or|` +
 		`not|on|in|now|still|should|will|can|found|missing|installed|available|unavailable|` +
 		`pass|passe[sd]|fails?|failed|works?d|works|succeeded|reports|shows|returns`)
 	// aboutTool matches words about a tool, such as "pre-commit hook" or "ruff / mypy", that have a command's shape.
-	aboutTool = regexp.MustCompile(`^\S+ (hooks?|checks|suites?|config|[A-Z][a-z]\w*|v\d\S*|[/+&])( |$)|` +
+	aboutTool = regexp.MustCompile(`^\S+ (hooks?|checks|suites?|config|[A-Z][a-z]\w*|v?\d+\.[\d.]+|[/+&])( |$)|` +
 		`^(test|find|source|diff|export) [a-z]+( |$)| [a-z]{4,}ed$`)
 	quotedText = regexp.MustCompile(`'[^']*'|"[^"]*"|\S*[./:=-]\S*`)
 	// bareEnd is where a command without backticks gives way to its note or result.
@@ -125,10 +125,12 @@ func bareCommand(text string) string {
 			least = maybeCommand
 		}
 		text = text[:end[0]]
+	} else if unknownTask.MatchString(text) {
+		least = maybeCommand
 	}
 	text = strings.TrimSpace(text)
 	// After a linter, "clean" is a verdict. After a build tool it is a task.
-	if command, ok := strings.CutSuffix(text, " clean"); ok && toolName.MatchString(command) {
+	if command, _, ok := strings.Cut(text+" ", " clean "); ok && toolName.MatchString(command) {
 		text = command
 	}
 	// "mypy passed" names a tool, and does not say how it was run.
@@ -142,7 +144,11 @@ func bareCommand(text string) string {
 	return strings.ReplaceAll(text, `\_`, "_")
 }
 
-var wordsFollow = regexp.MustCompile(`^(,| \w)`)
+var (
+	wordsFollow = regexp.MustCompile(`^(,| \w)`)
+	// unknownTask is a task with an option or a path, which no sentence looks like.
+	unknownTask = regexp.MustCompile(`^\S+ (run|exec|test|check|lint|build)( \S+)? (-\S+|\S+/\S+)( |$)`)
+)
 
 // bareStart is where a command with no backticks may begin.
 var bareStart = regexp.MustCompile(`(?i)^(?:\$ |ran:? )?|(?:\bran|\bran:|:|;|,|\band|\bthen|\bwith|\bvia|\brunning) `)

@@ -14,7 +14,7 @@ var (
 	// startsNote is how a note on a command's run begins. Other words after a command go on with the sentence.
 	startsNote = regexp.MustCompile(`^\W*(->|=>|→|:)`)
 	goesOn     = regexp.MustCompile(`^ (now|also|only|no longer|is|has|[a-z]+s) `)
-	introduces = regexp.MustCompile(`(?i)(\b(with|via|using)|[—–-])\s*$`)
+	introduces = regexp.MustCompile(`(?i)(\b(with|via|using|running)|[—–-])\s*$`)
 	// changeVerb opens a line about the work, in which a command is only a name.
 	changeVerb = regexp.MustCompile(`(?i)^\W*(add(ed|s)?|updated?s?|removed?s?|fix(ed|es)?|changed?s?|renamed?s?|` +
 		`document(ed|s)?|implement(ed|s)?|wired?s?|switch(ed|es)?|replaced?s?|made|makes?)\b`)
@@ -84,7 +84,7 @@ func (s commandSentence) isCheck(m mention, afterOtherChecks bool) bool {
 		return false
 	case s.mark == noMark && m.isDescribed() && !s.opensWithRun() && (!hasResult || s.field != checksField):
 		return s.field == checksField && s.depth > 0 && listed
-	case s.field == checksField && s.depth > 0 && isKnown && m.hasFewWords():
+	case s.field == checksField && s.depth > 0 && isKnown && m.leadsItem():
 		return true
 	case s.field.in(checksField, notesField, adviceField, reviewField):
 		return hasResult || s.saysRan || listed || (s.mark != noMark && isKnown)
@@ -116,10 +116,10 @@ func (m mention) isDescribed() bool {
 	return goesOn.MatchString(m.after) && outcome(firstWords(m.after, 6)) == "" && outcome(m.before) == ""
 }
 
-// hasFewWords reports whether the words around a command only qualify it, as in "full `make test` on Linux".
-func (m mention) hasFewWords() bool {
+// leadsItem reports whether the words before a command only qualify it, as in "full `make test` on Linux".
+func (m mention) leadsItem() bool {
 	const few = 4
-	return len(strings.Fields(maskAsides(m.before+m.after))) <= few
+	return len(strings.Fields(maskAsides(m.before))) <= few && !explains.MatchString(m.before)
 }
 
 // isListed reports whether the command stands alone or follows an introduction, and is not in running text.

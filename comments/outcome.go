@@ -33,13 +33,15 @@ var (
 	// admitsFailure matches problems that are excused or reported in passing. They still make a command fail.
 	admitsFailure = regexp.MustCompile(`(?i)\b(pre-?existing|existing|unrelated|known|baseline) (\S+ ){0,4}` +
 		`(errors?|failures?|diagnostics|violations)([^\w-]|$)|\bpre-?existing (\S+ ){0,2}(issues|problems)\b|` +
+		`\bfailures? (is|are|was|were) (\w+ )?(pre-?existing|unrelated)|` +
 		`\b(report(s|ed)?|flag(s|ged)|finds|still has|still shows) (\S+ ){0,4}` +
 		`(errors?|failures?|diagnostics|violations|issues|problems)\b|(;|\bbut) [^;]*\b(failed|still fails?)\b`)
 	// countsTests shows that a command ran, whatever it then says was skipped.
 	countsTests = regexp.MustCompile(`^[^;]*\d (tests|runs|examples|assertions)\b[^;]*;`)
 	noneFailed  = regexp.MustCompile(`(?i)(^|[^\w.])(0|zero|no|without( any)?|keine|sin|aucune?|` +
-		`nothing) (\S+ ){0,2}?(fail\w*|errors?|issues?|problems?|violations?|offen[cs]es?|warnings?|findings?|` +
-		`regressions?|diffs?|changes|output|fehler|errores|erreurs?)\b|(failures|errors|failed|fail)[=:]? ?0\b`)
+		`nothing) ((\S+ ){0,2}?(fail\w*|errors?|issues?|problems?|violations?|offen[cs]es?|warnings?|findings?|` +
+		`regressions?|fehler|errores|erreurs?)|diffs?|changes|output)\b|` +
+		`(failures|errors|failed|fail)[=:]? ?0\b`)
 	fraction = regexp.MustCompile(`\b(\d+) ?(?:/|of) ?(\d+)\b`)
 	// neutralPhrase matches counts and phrases that contain a result's word but state no result.
 	neutralPhrase = regexp.MustCompile(`(?i)\d+ (\w+ )?(skipped|pending|xfailed|xpassed|expected fail\w*)|` +
@@ -47,7 +49,8 @@ var (
 		`handling|messages?)|\b(previously|formerly|once)[ -]failing|\bafter [^,;)]*\bfailures?\b|` +
 		`\bpass(es|ed|ing)? (the|a|an|its|it|them|through|to|into)\b`)
 	// earlierFailure matches a failure of the code before the change, or of a first try.
-	earlierFailure = regexp.MustCompile(`(?i)\b(fail(s|ed|ing)?|red)\** (without|before|prior|at first|initially|first|` +
+	earlierFailure = regexp.MustCompile(`(?i)\b(fail(s|ed|ing)?|red)\** (without|before|prior|` +
+		`at first|initially|first|` +
 		`(on|against) +(the )?(main|master|base\w*|trunk|develop|origin\w*|old|previous|pre-\w+|un\w+ed))` +
 		`\b[^,;)]*|\b(was|were|previously|before|initially|at first|used to|down from|` +
 		`up from)\b[^,;)]*\b(fail\w*|errors?|red)\b|\bfail\w*\s*(→|->|=>)`)

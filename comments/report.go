@@ -17,6 +17,8 @@ type checkFinder struct {
 	candidates []Check
 	// lastCheck is the passage of the latest check, for as long as the lines after it may be about that check.
 	lastCheck *passage
+	// lastRunsNoTest is set if the commands of that check are known to do something else than run tests.
+	lastRunsNoTest bool
 }
 
 // refersBack opens a sentence that gives the result of the commands before it.
@@ -77,8 +79,7 @@ func (f *checkFinder) readLine(p passage) {
 		f.readClosingLine(p)
 		return
 	}
-	expectsCommands := p.field.in(checksField, notesField) || p.inHandoff || m == ticked || m == crossed || p.introSaysRan()
-	if expectsCommands || opensWithRan.MatchString(text) || verdict.MatchString(text) {
+	if p.mayHoldBareCommands(m, text) {
 		text = withBackticks(text)
 	}
 	if p.subject || (p.depth == 0 && m == noMark && !refersBack.MatchString(text)) {
@@ -99,21 +100,23 @@ func (f *checkFinder) readLine(p passage) {
 			if f.readCommands(s) {
 				hasCheck = true
 				f.lastCheck = &p
-				f.addClaim(claimBesideCommands(s, sentence))
+				f.lastRunsNoTest = !s.mayRunTests()
+				f.addClaim(s.claimBesideCommands(sentence))
 			} else if !hasCheck && !s.isPast && saysChecked(p, sentence) && m != unticked {
 				f.addClaim(sentence)
 			}
 			continue
 		}
 		followsCheck := hasCheck || above != nil
-		isOwnCheck := followsCheck && (namesCI.MatchString(sentence) || byAuthor.MatchString(sentence))
-		isResultLine := followsCheck && resultLine.MatchString(sentence) && !isOwnCheck
+		isOtherCheck := followsCheck && f.isAboutOtherCheck(sentence)
+		isResultLine := followsCheck && resultLine.MatchString(sentence) && !isOtherCheck
 		continuesLastLine := i == 0 && (isNested || (p.depth != 1 && refersBack.MatchString(sentence)))
-		if (hasCheck || continuesLastLine || isResultLine) && f.applyToEarlier(sentence, isNested || isResultLine) {
+		mayGiveResult := hasCheck || continuesLastLine || isResultLine
+		if mayGiveResult && f.applyToEarlier(sentence, isNested || isResultLine) && !isOtherCheck {
 			continue
 		}
 		isNoteOnCheck := isResultLine || isNested || (hasCheck && p.depth > 0)
-		if (!isNoteOnCheck || isOwnCheck) && claimsSuccess(p, m, sentence) {
+		if (!isNoteOnCheck || isOtherCheck) && claimsSuccess(p, m, sentence) {
 			f.addClaim(sentence)
 		}
 	}
@@ -123,6 +126,18 @@ var (
 	opensWithRan = regexp.MustCompile(`(?i)^\W*(I )?(ran|verified|validated|tested)\b`)
 	namesCI      = regexp.MustCompile(`\bCI\b`)
 )
+
+func (p passage) mayHoldBareCommands(m mark, text string) bool {
+	expectsChecks := p.field.in(checksField, notesField) || p.inHandoff || p.introSaysRan()
+	hasResult := m == ticked || m == crossed || verdict.MatchString(text)
+	return expectsChecks || hasResult || opensWithRan.MatchString(text)
+}
+
+// isAboutOtherCheck reports whether a sentence after a command claims something that the command cannot show.
+func (f *checkFinder) isAboutOtherCheck(sentence string) bool {
+	needsTests := f.lastRunsNoTest && testName.MatchString(mask(sentence))
+	return needsTests || namesCI.MatchString(sentence) || byAuthor.MatchString(sentence)
+}
 
 // resultLine is a sentence whose subject is the run of the commands before it.
 var resultLine = regexp.MustCompile(`(?i)^\W*((confirmed|verified)( that)? )?(results?\W*:|output\W*:|` +
@@ -187,8 +202,8 @@ var (
 	// printedBy comes before a command that is only output.
 	printedBy = regexp.MustCompile(`\b(produces|prints|renders|outputs|suggests|emits) $`)
 	// takesObject is a word of success that is used as an ordinary verb: "`make` passes the flag on" claims nothing.
-	takesObject = regexp.MustCompile("(?i)^\\W*(\\w+ )?(pass(es)?|builds|compiles|works|cleans?) (the|a|an|its|`|it|" +
-		"this|them|through|by|like)")
+	takesObject = regexp.MustCompile(`(?i)^\W*(\w+ )?(pass(es)?|builds|compiles|works|cleans?) ` +
+		"(`|(the|a|an|its|it|this|them|through|by|like) )")
 )
 
 // readCommands adds the commands that a sentence reports as checks, and says whether there were any.

@@ -8,20 +8,20 @@ import (
 	"github.com/handoff-gate/handoff/internal/shell"
 )
 
-var listSeparator = regexp.MustCompile(`[,;] (and )?| and | [+&/] `)
+var (
+	listSeparator = regexp.MustCompile(`[,;] (and )?| and | [+&/] `)
+	// resultNote starts what is said about one command's run, as in "`make check` — lint and tests pass".
+	resultNote = regexp.MustCompile("`.*(:| (—|–|-|->|=>|→) )")
+)
 
 // claimBesideCommands returns the claim about checks that a sentence names in words, beside its commands:
 // "`tsc`, prettier and eslint pass". Words that only restate a command's result are no claim of their own.
-func claimBesideCommands(s commandSentence, sentence string) string {
-	const maxNameWords = 6
-	mayRunTests := slices.ContainsFunc(s.mentions, func(m mention) bool {
-		kind := shell.KindOf(m.command)
-		return kind == 0 || kind&shell.Test != 0
-	})
+func (s commandSentence) claimBesideCommands(sentence string) string {
 	if !s.anyPassed {
 		return ""
 	}
 	var names []string
+	afterVerdict := false
 	for _, part := range split(plainText(sentence), listSeparator) {
 		if holdsCommand(part) && resultNote.MatchString(maskAsides(part)) {
 			break
@@ -29,13 +29,11 @@ func claimBesideCommands(s commandSentence, sentence string) string {
 		if l := markedLabel(part); l.givesValue() {
 			part = l.rest
 		}
-		masked := maskAsides(part)
-		namesOther := toolName.MatchString(firstWords(masked, 2)) || (!mayRunTests && testName.MatchString(masked))
-		isShort := len(strings.Fields(masked)) <= maxNameWords && !strings.Contains(masked, "`")
-		isBare := len(strings.Fields(masked)) == 1
-		if namesOther && isShort && (isBare || givesVerdict(part, s.mark)) {
+		sharesVerdict := !afterVerdict && !strings.Contains(part, " ")
+		if s.namesOtherCheck(maskAsides(part)) && (sharesVerdict || givesVerdict(part, s.mark)) {
 			names = append(names, part)
 		}
+		afterVerdict = afterVerdict || outcome(part) != ""
 	}
 	claim := strings.Join(names, ", ")
 	if claim != "" && outcome(claim) == "" {
@@ -44,5 +42,19 @@ func claimBesideCommands(s commandSentence, sentence string) string {
 	return claim
 }
 
-// resultNote starts what is said about one command's run, as in "`make check` — lint and tests pass".
-var resultNote = regexp.MustCompile("`.*(:| (—|–|-|->|=>|→) )")
+// namesOtherCheck reports whether a short phrase names a check that the sentence's commands do not stand for.
+func (s commandSentence) namesOtherCheck(phrase string) bool {
+	const maxWords = 6
+	if len(strings.Fields(phrase)) > maxWords || strings.Contains(phrase, "`") {
+		return false
+	}
+	namesTests := testName.MatchString(phrase) && !s.mayRunTests()
+	return namesTests || toolName.MatchString(firstWords(phrase, 2))
+}
+
+func (s commandSentence) mayRunTests() bool {
+	return slices.ContainsFunc(s.mentions, func(m mention) bool {
+		kind := shell.KindOf(m.command)
+		return kind == 0 || kind&shell.Test != 0
+	})
+}

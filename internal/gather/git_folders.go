@@ -62,9 +62,10 @@ func (p checkPlacer) place(recorded []comments.Check, form comments.Form) []comm
 		isFromWords := check.Dir != "" && form != comments.FormBlock
 		if isFromWords {
 			found, exists := shell.InTree(p.tree.Files, check.Dir)
-			if exists && !slices.Contains(p.tree.Files, found) {
+			isFolder := exists && !slices.Contains(p.tree.Files, found)
+			if isFolder && !shell.NeedsRoot(check.Run, found, p.tree.Files) {
 				check.Dir = found
-			} else if !slices.ContainsFunc(placed[:i], mayMakeIt) {
+			} else if exists || !slices.ContainsFunc(placed[:i], mayMakeIt) {
 				check.Dir = ""
 			}
 		}

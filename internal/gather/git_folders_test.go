@@ -13,6 +13,7 @@ func TestGitFindsTheFoldersOfChecks(t *testing.T) {
 		"`npm test` passes.":                                          "web",
 		"`sh build.sh` passes in `/home/me/shop/docs`.":               "docs",
 		"`sh build.sh` passes in `/home/me/shop`.":                    "",
+		"`vale docs/a.md` passes in `docs/`.":                         "",
 		"`npm test` passes in `staging`.":                             "web",
 		"Ran `cmake -B out`. `ctest` passes in `out/`.":               "out",
 		"```handoff\nverification: [{run: npm test, dir: gone}]\n```": "gone",

@@ -67,7 +67,9 @@ func (r *Repo) listTree(ctx context.Context, commit string, flags, paths []strin
 
 // Files lists the commit's files, links and submodules.
 func (r *Repo) Files(ctx context.Context, commit string) ([]string, error) {
-	list, err := r.entries(ctx, commit, []string{"-r", "-t"})
+	list, err := cached(r, "files", []string{commit}, listSize, func() ([]entry, error) {
+		return r.entries(ctx, commit, []string{"-r", "-t"})
+	})
 	if err != nil {
 		return nil, err
 	}

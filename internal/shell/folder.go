@@ -35,13 +35,8 @@ func OnlyFolder(script string, tree *lang.Tree) string {
 	if len(all) == 0 || slices.ContainsFunc(all, func(call Call) bool { return lang.OneOf(call[0], "cd pushd") }) {
 		return ""
 	}
-	var named []string
-	for _, call := range all {
-		named = append(named, call.namedPaths()...)
-	}
-	namesPathIn := func(dir string) bool {
-		return slices.ContainsFunc(named, func(name string) bool { return Exists(tree.Files, path.Join(dir, name)) })
-	}
+	named := namedPaths(all)
+	namesPathIn := func(dir string) bool { return existsIn(tree.Files, dir, named) }
 	if namesPathIn(".") {
 		return ""
 	}
@@ -61,8 +56,26 @@ func OnlyFolder(script string, tree *lang.Tree) string {
 	return projects[0]
 }
 
-// Exists reports whether a path is one of the files, or a folder above one.
-func Exists(files []string, name string) bool {
+// NeedsRoot reports whether a script names a path that exists from the root, and none that exists from dir.
+func NeedsRoot(script, dir string, files []string) bool {
+	all, _ := Calls(script)
+	named := namedPaths(all)
+	return existsIn(files, ".", named) && !existsIn(files, dir, named)
+}
+
+func namedPaths(calls []Call) (named []string) {
+	for _, call := range calls {
+		named = append(named, call.namedPaths()...)
+	}
+	return named
+}
+
+func existsIn(files []string, dir string, names []string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return exists(files, path.Join(dir, name)) })
+}
+
+// exists reports whether a path is one of the files, or a folder above one.
+func exists(files []string, name string) bool {
 	name = path.Clean(name)
 	return slices.ContainsFunc(files, func(file string) bool {
 		rest, ok := strings.CutPrefix(file, name)
@@ -76,7 +89,8 @@ func filter(dirs []string, keep func(string) bool) []string {
 
 func looksLikeFile(word string) bool { return strings.ContainsAny(word, "./") }
 
-// namedPaths lists the words that may be paths. It leaves out the task in `npm run test`, which a folder may be named like.
+// namedPaths lists the words that may be paths.
+// It leaves out the task in `npm run test`, which a folder may be named like.
 func (c Call) namedPaths() (paths []string) {
 	task := c.task()
 	for i, word := range c {
@@ -134,7 +148,8 @@ func (c Call) projectsWithTask(tree *lang.Tree, tools toolchain, projects []stri
 	defines := func(dir string) bool {
 		return slices.ContainsFunc(tree.Files, func(file string) bool {
 			name := path.Base(file)
-			return path.Dir(file) == dir && tools.projectFile.MatchString(name) && definition.Match(tree.Read(dir, name))
+			isProjectFile := path.Dir(file) == dir && tools.projectFile.MatchString(name)
+			return isProjectFile && definition.Match(tree.Read(dir, name))
 		})
 	}
 	if slices.Contains(projects, ".") && defines(".") {

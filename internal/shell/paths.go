@@ -17,7 +17,7 @@ const folderOptions = "cd pushd -C --prefix --cwd --dir --directory --project"
 // InTree finds a path of another machine among the files: it is the longest end of the path that exists.
 func InTree(files []string, name string) (string, bool) {
 	for parts := strings.Split(strings.TrimPrefix(path.Clean(name), "/"), "/"); len(parts) > 0; parts = parts[1:] {
-		if end := path.Join(parts...); Exists(files, end) {
+		if end := path.Join(parts...); exists(files, end) {
 			return end, true
 		}
 	}
@@ -74,8 +74,8 @@ func localPath(name string, isWorkingFolder bool, dir string, files []string) (s
 	}
 	// A short path such as /app/health is more often a route or a pattern.
 	const fewestSlashes = 3
-	found, exists := InTree(files, name)
-	if !isWorkingFolder && (!exists || strings.Count(name, "/") < fewestSlashes) {
+	found, isInTree := InTree(files, name)
+	if !isWorkingFolder && (!isInTree || strings.Count(name, "/") < fewestSlashes) {
 		return "", false
 	}
 	relative, err := filepath.Rel(dir, path.Clean(found))
