@@ -38,6 +38,7 @@ var (
 	// otherMeaning ends in a word that is no verdict where it stands: "a second pass", "to clean", "is passed in".
 	otherMeaning = regexp.MustCompile(`(?i)\b((a|an|the|this|one|each|per|first|second|final|single)( \w*[^s\W])? ` +
 		`(pass|clean)|to (pass|clean)|(is|are|was|were|be|being)( now)? passed)$`)
+	isAboutRun  = words(`pass\w*|green|clean\w*|successfully`)
 	stillPasses = regexp.MustCompile(`(?i)\b(continue[sd]?|confirmed|verified) to pass$`)
 	// supposes comes before a result that is hoped for, required, denied or past.
 	supposes = words(`if|when(ever)?|once|until|unless|whether|should|must|will|would|can|could|may|might|` +
@@ -55,7 +56,7 @@ var (
 	// byAuthor tells such a report from a description of the code, such as "the input is parsed and validated".
 	byAuthor = words(`(I|we|I've|we've)( \w+){0,2}[ -]` + checked + `|` +
 		checked + ` (that|locally|manually|by hand|end-to-end|by \w+ing)|manually (` + checked + `|reproduced)|` +
-		`(was|were|been)( \w+ly)? (verified|tested) (with|on|against|in|using|to)|` +
+		`(was|were|been)( \w+ly| each| all)? (verified|tested) (with|on|against|in|using|to)|` +
 		`\w+ed( \S+){0,6} by hand and`)
 	// mayReportChecking spares most sentences the slower patterns.
 	mayReportChecking = regexp.MustCompile(checked + `|made sure|manual|by hand`)
@@ -68,7 +69,12 @@ var (
 		`manualmente|manuell(ement)?`, `確認|验证|确认|正确|正常|확인`)
 	// describesTests matches work on tests and what they cover, as opposed to running them.
 	describesTests = regexp.MustCompile(`(?i)^\W*(I('ve| have)? )?(add(ed|s)?|wrote|updated?|removed?|new|extended|` +
-		`cover(s|ed)?|includes?)\b|\b(added|updated|extended|covers?|covering|verifies|validates|asserts|exercises)\b`)
+		`cover(s|ed)?|includes?|tests? (for|that|verify))\b|` +
+		`\b(added|updated|extended|covers?|covering|verifies|validates|asserts|exercises)\b`)
+	// listedCheck opens a list item that names something that was run: "pre-commit hooks", "targeted tests on Linux".
+	listedCheck = regexp.MustCompile(`(?i)^\W*((\w+ )?(` + toolNames + `)( \w+)?` +
+		`(:|$| (hooks?|checks?|on|during)\b)|` +
+		`(full|focused|targeted|existing) (\S+ ){0,3}(tests|suite)\b|([\w-]+ ){0,3}smoke test\b)`)
 	contrast = regexp.MustCompile(`,? (but|though|although|yet)\s|;\s`)
 	// checklistWords introduce a list of tasks, in which a tick claims no check.
 	checklistWords = words(`checklist|notes?`)
@@ -92,18 +98,17 @@ func claimsSuccess(p passage, m mark, sentence string) bool {
 	if takenBack && p.field != checksField {
 		return false
 	}
-	// "Verified with:" introduces claims, and is not one itself.
-	needsVerdict := takenBack || endsInColon(sentence)
 	return slices.ContainsFunc(clauses, func(clause string) bool {
 		switch {
 		case pastState.MatchString(clause) && !strings.Contains(clause, " now "):
 			return false
 		case givesVerdict(clause, m):
 			return true
-		case needsVerdict:
+		case takenBack:
 			return false
 		}
-		return saysChecked(p, clause) || (isListedAsChecked(p, m, clause) && !didNotPass(clause))
+		isListed := !endsInColon(sentence) && isListedAsChecked(p, m, clause)
+		return saysChecked(p, clause) || (isListed && !didNotPass(clause))
 	})
 }
 
@@ -120,10 +125,11 @@ func givesVerdict(clause string, m mark) bool {
 		before := text[max(0, at[2]-maxSubjectBytes):at[2]]
 		subject := before[strings.LastIndexAny(before, "(:—")+1:]
 		phrase := before + text[at[2]:at[3]]
-		if !checkName.MatchString(before) || (otherMeaning.MatchString(phrase) && !stillPasses.MatchString(phrase)) {
+		isAboutCheck := checkName.MatchString(before) || earlierFailure.MatchString(before)
+		if !isAboutCheck || (otherMeaning.MatchString(phrase) && !stillPasses.MatchString(phrase)) {
 			continue
 		}
-		if describesTests.MatchString(subject) && noneFailed.MatchString(text[at[2]:at[3]]) {
+		if describesTests.MatchString(subject) && !isAboutRun.MatchString(text[at[2]:at[3]]) {
 			continue // "added a test for replies with no errors"
 		}
 		isSupposed := supposes.MatchString(subject) || advice.MatchString(subject)
@@ -184,6 +190,8 @@ func isListedAsChecked(p passage, m mark, clause string) bool {
 		return false
 	case describesTests.MatchString(masked), saysNothing.MatchString(clause):
 		return false
+	case strings.HasPrefix(masked, "No ") && !verdict.MatchString(masked):
+		return false
 	case introSaysChecked && !supposes.MatchString(masked) && !advice.MatchString(masked):
 		return true
 	case p.field != checksField:
@@ -196,7 +204,6 @@ func isListedAsChecked(p passage, m mark, clause string) bool {
 		return false
 	}
 	// Like a command, a tool that is listed with no result is said to have passed.
-	name := markedLabel(clause).name
-	namesTool := toolName.MatchString(name) && len(strings.Fields(name)) <= 3
+	namesTool := listedCheck.MatchString(masked) && !describesTests.MatchString(intro)
 	return namesTool || verdict.MatchString(masked) || (outcome(clause) == Passed && !noneFailed.MatchString(clause))
 }

@@ -29,13 +29,13 @@ var (
 	programName = regexp.MustCompile(`^[a-z][a-z0-9_-]+$`)
 	toolWord    = regexp.MustCompile(`^(--?[a-zA-Z].*|test|check|lint|build|verify|validate|run|` +
 		`install|fmt|format|diff|\.|\S+/\S*|[\w-]+\.[a-z]+)$`)
-	placeholder = regexp.MustCompile(`<[a-zA-Z][\w ,/|-]*>|\{\{.*\}\}`)
+	placeholder = regexp.MustCompile(`<[a-zA-Z][\w ,/|-]*>|\{\{.*\}\}| (\.\.\.|…)$`)
 	// english are words that no command has, outside quotes.
 	english = words(`the|a|an|is|are|was|were|be|been|has|have|sure|that|this|these|it|to|of|for|with|and|or|` +
 		`not|on|in|now|still|should|will|can|found|missing|installed|available|unavailable|` +
 		`pass|passe[sd]|fails?|failed|works?d|works|succeeded|reports|shows|returns`)
 	// aboutTool matches words about a tool, such as "pre-commit hook" or "ruff / mypy", that have a command's shape.
-	aboutTool = regexp.MustCompile(`^\S+ (hooks?|checks|suites?|config|[A-Z][a-z]\w*|v?\d+\.[\d.]+|[/+&])( |$)|` +
+	aboutTool = regexp.MustCompile(`^\S+ (hooks?|checks|suites?|config|[A-Z][a-z]\w*|v?\d+\.[\dx.]+|[/+&])( |$)|` +
 		`^(test|find|source|diff|export) [a-z]+( |$)| [a-z]{4,}ed$`)
 	quotedText = regexp.MustCompile(`'[^']*'|"[^"]*"|\S*[./:=-]\S*`)
 	// bareEnd is where a command without backticks gives way to its note or result.
@@ -98,7 +98,7 @@ func programCertainty(text string) certainty {
 		return knownCommand
 	case isScript && (hasArguments || strings.HasPrefix(program, "./")):
 		return knownCommand
-	case isScript:
+	case isScript && !strings.HasPrefix(program, "/"):
 		return maybeCommand
 	case looksLikeTool && !readsAsEnglish(text):
 		return maybeCommand

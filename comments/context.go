@@ -14,6 +14,8 @@ var (
 	// startsNote is how a note on a command's run begins. Other words after a command go on with the sentence.
 	startsNote = regexp.MustCompile(`^\W*(->|=>|→|:)`)
 	goesOn     = regexp.MustCompile(`^ (now|also|only|no longer|is|has|[a-z]+s) `)
+	// onlyNames comes before a command that is spoken of, or that something else than the author ran.
+	onlyNames  = regexp.MustCompile(`(\b(to|of|without)( the)?|'s|^The .* ran) $`)
 	introduces = regexp.MustCompile(`(?i)(\b(with|via|using|running)|[—–-])\s*$`)
 	// changeVerb opens a line about the work, in which a command is only a name.
 	changeVerb = regexp.MustCompile(`(?i)^\W*(add(ed|s)?|updated?s?|removed?s?|fix(ed|es)?|changed?s?|renamed?s?|` +
@@ -82,6 +84,8 @@ func (s commandSentence) isCheck(m mention, afterOtherChecks bool) bool {
 	switch {
 	case !hasResult && !s.saysRan && changeVerb.MatchString(s.opening):
 		return false
+	case !hasResult && onlyNames.MatchString(mask(m.before)):
+		return false
 	case s.mark == noMark && m.isDescribed() && !s.opensWithRun() && (!hasResult || s.field != checksField):
 		return s.field == checksField && s.depth > 0 && listed
 	case s.field == checksField && s.depth > 0 && isKnown && m.leadsItem():
@@ -119,7 +123,8 @@ func (m mention) isDescribed() bool {
 // leadsItem reports whether the words before a command only qualify it, as in "full `make test` on Linux".
 func (m mention) leadsItem() bool {
 	const few = 4
-	return len(strings.Fields(maskAsides(m.before))) <= few && !explains.MatchString(m.before)
+	isLastOfList := strings.HasSuffix(m.before, ", and ")
+	return isLastOfList || (len(strings.Fields(maskAsides(m.before))) <= few && !explains.MatchString(m.before))
 }
 
 // isListed reports whether the command stands alone or follows an introduction, and is not in running text.

@@ -29,7 +29,7 @@ var (
 		`three) ((\S+ ){0,2}(fail(s|ed|ing|ures?)?|fehlgeschlagen)|` +
 		`((type|lint|new) )?(errors?|offen[cs]es?|violations?))($|[.,;:)\n]|` +
 		` (in|on|and|but|with|because|out|due|remain\w*|found|detected|are|that)\b| [(—–/|-])|` +
-		`(failures|errors|failed|fail)[=:] ?[1-9]|[1-9]\d* ?[件个]?(失敗|失败)|\bexcept\b`)
+		`(failures|errors|failed|fail)[=:] ?[1-9]|[1-9]\d* ?[件个]?(失敗|失败)|\b(except|apart from)\b`)
 	// admitsFailure matches problems that are excused or reported in passing. They still make a command fail.
 	admitsFailure = regexp.MustCompile(`(?i)\b(pre-?existing|existing|unrelated|known|baseline) (\S+ ){0,4}` +
 		`(errors?|failures?|diagnostics|violations)([^\w-]|$)|\bpre-?existing (\S+ ){0,2}(issues|problems)\b|` +

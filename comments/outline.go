@@ -29,6 +29,7 @@ var contractLabel = words(`handoff id|(sending|receiving) agent`)
 type outliner struct {
 	open      []scope
 	inHandoff bool
+	section   int
 	// expectsValue is set after a line that is only the name of a field.
 	expectsValue bool
 	out          []passage
@@ -37,6 +38,9 @@ type outliner struct {
 func outline(passages []passage) []passage {
 	var o outliner
 	for _, p := range passages {
+		if p.subject || p.heading > 0 {
+			o.section++
+		}
 		switch {
 		case p.subject:
 			o.closeFrom(0)
@@ -103,7 +107,9 @@ func (o *outliner) line(p passage) {
 		o.emit(p, noField)
 	case l.rest == "":
 		opensScope = true
-		if l.field == checksField && givesVerdict(p.text, noMark) && !isHeading {
+		// "All tests pass:" is a label and a claim at once.
+		isClaim := givesVerdict(p.text, noMark) || byAuthor.MatchString(p.text)
+		if l.field == checksField && isClaim && !isHeading {
 			o.emit(p, l.field)
 		}
 	default:
@@ -181,6 +187,7 @@ func (o *outliner) emit(p passage, named field) {
 	o.expectsValue = false
 	p.field = o.current()
 	p.inHandoff = o.inHandoff
+	p.section = o.section
 	// A list item that mentions tests stays what its list is: a prohibition, a plan or a criterion.
 	onlyMentionsTests := named == checksField && p.depth > 0 && !p.field.describesWork()
 	if named != noField && !p.field.ignoresLabels() && !onlyMentionsTests {

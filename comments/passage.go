@@ -30,6 +30,8 @@ type passage struct {
 	field field
 	// intros are the headings, labels and list items that it stands under, outermost first.
 	intros []string
+	// section counts the headings and commit subjects above it.
+	section int
 	// inHandoff is set from a heading or label that says handoff onwards.
 	inHandoff bool
 }

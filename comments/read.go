@@ -44,7 +44,7 @@ func Read(markdown string) (*Handoff, error) {
 		found = fence
 	}
 	if found == nil {
-		return readProse(doc.withWholeSpans())
+		return readProse(doc.withBlocksRepaired())
 	}
 	handoff, invalid := decodeBlock(found.Lines().Value(doc.source))
 	if invalid != nil {

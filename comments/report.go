@@ -15,6 +15,10 @@ type checkFinder struct {
 	assumed []int
 	// candidates holds commands outside a testing section, which count only if a later sentence says they passed.
 	candidates []Check
+	// lastIntroduces is set if the latest claim is like "I tested it so:". What it introduces then replaces it.
+	lastIntroduces bool
+	// section is that of the latest passage. No sentence gives the result of a command in an earlier one.
+	section int
 	// lastCheck is the passage of the latest check, for as long as the lines after it may be about that check.
 	lastCheck *passage
 	// lastRunsNoTest is set if the commands of that check are known to do something else than run tests.
@@ -25,7 +29,18 @@ type checkFinder struct {
 var refersBack = regexp.MustCompile(`(?i)^\W*(both|each|all( (of )?(them|these|those|the above|\w+( commands)?))?|` +
 	`it|they|this|that|these|everything|none|neither|results?|output|but|pass\w*|fail\w*|ok|not|could|skipped|\d+)\b`)
 
+var givesResults = words(`results?|output`)
+
 func (f *checkFinder) findChecks(p passage) {
+	if p.section != f.section && !givesResults.MatchString(p.intro()) {
+		f.endGroup()
+		f.lastCheck = nil
+	}
+	f.section = p.section
+	wasIntroduced := f.lastIntroduces
+	f.lastIntroduces = false
+	checksBefore := len(f.checks)
+	claimsBefore := len(f.claims)
 	switch {
 	case p.fenced:
 		f.readFence(p)
@@ -33,6 +48,9 @@ func (f *checkFinder) findChecks(p passage) {
 		f.readRow(p)
 	default:
 		f.readLine(p)
+	}
+	if wasIntroduced && (len(f.checks) > checksBefore || len(f.claims) > claimsBefore) {
+		f.claims = slices.Delete(f.claims, claimsBefore-1, claimsBefore)
 	}
 }
 
@@ -82,7 +100,7 @@ func (f *checkFinder) readLine(p passage) {
 	if p.mayHoldBareCommands(m, text) {
 		text = withBackticks(text)
 	}
-	if p.subject || (p.depth == 0 && m == noMark && !refersBack.MatchString(text)) {
+	if p.depth == 0 && m == noMark && !refersBack.MatchString(text) {
 		f.endGroup()
 	}
 	above := f.lastCheck
@@ -118,6 +136,7 @@ func (f *checkFinder) readLine(p passage) {
 		isNoteOnCheck := isResultLine || isNested || (hasCheck && p.depth > 0)
 		if (!isNoteOnCheck || isOtherCheck) && claimsSuccess(p, m, sentence) {
 			f.addClaim(sentence)
+			f.lastIntroduces = endsInColon(sentence) && !givesVerdict(sentence, m)
 		}
 	}
 }
@@ -176,16 +195,20 @@ func (f *checkFinder) applyToEarlier(sentence string, isAboutThem bool) bool {
 	if !pointsBack && result != Passed {
 		return false
 	}
+	// "Not run: the browser tests" has a subject of its own.
+	if result == NotRun && !isAboutThem && !isAboutAll.MatchString(sentence) && checkName.MatchString(sentence) {
+		return false
+	}
 	if negated.MatchString(sentence) && ranWords.MatchString(sentence) {
 		result = NotRun
 	}
-	if result == Passed && pointsBack {
+	if result == Passed && pointsBack && !closingClaim.MatchString(sentence) {
 		for _, check := range f.candidates {
 			f.add(check)
 		}
 	}
 	// "One test failed" after several commands does not say which.
-	if result == Passed || len(f.assumed) == 1 || isAboutAll.MatchString(sentence) {
+	if result != Failed || len(f.assumed) == 1 || isAboutAll.MatchString(sentence) {
 		for _, i := range f.assumed {
 			f.checks[i].Result = result
 		}
@@ -195,7 +218,7 @@ func (f *checkFinder) applyToEarlier(sentence string, isAboutThem bool) bool {
 }
 
 var (
-	isAboutAll = regexp.MustCompile(`(?i)^\W*(both|each|all|they|these|everything|none|neither|not|could|skipped)\b`)
+	isAboutAll = regexp.MustCompile(`(?i)^\W*(both|each|all|they|these|everything|none|neither)\b`)
 	negated    = words(`none|neither`)
 	pastState  = regexp.MustCompile(`(?i)^\W*(before|previously|without|prior to|on (main|master)|originally|` +
 		`currently|today)\b`)

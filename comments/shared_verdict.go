@@ -30,7 +30,7 @@ func (s commandSentence) claimBesideCommands(sentence string) string {
 			part = l.rest
 		}
 		sharesVerdict := !afterVerdict && !strings.Contains(part, " ")
-		if s.namesOtherCheck(maskAsides(part)) && (sharesVerdict || givesVerdict(part, s.mark)) {
+		if s.namesOtherCheck(part) && (sharesVerdict || givesVerdict(part, s.mark)) {
 			names = append(names, part)
 		}
 		afterVerdict = afterVerdict || outcome(part) != ""
@@ -45,7 +45,12 @@ func (s commandSentence) claimBesideCommands(sentence string) string {
 // namesOtherCheck reports whether a short phrase names a check that the sentence's commands do not stand for.
 func (s commandSentence) namesOtherCheck(phrase string) bool {
 	const maxWords = 6
-	if len(strings.Fields(phrase)) > maxWords || strings.Contains(phrase, "`") {
+	// "The lint step" is the command that was just named.
+	if strings.Contains(phrase, "`") || (strings.HasPrefix(phrase, "the ") && toolName.MatchString(phrase)) {
+		return false
+	}
+	phrase = maskAsides(phrase)
+	if len(strings.Fields(phrase)) > maxWords {
 		return false
 	}
 	namesTests := testName.MatchString(phrase) && !s.mayRunTests()

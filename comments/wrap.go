@@ -16,7 +16,7 @@ var (
 	startsNewLine = regexp.MustCompile(`^(\*\*|__|\$ |[•|]|\p{So}|\[[ xX]\]|[\p{L}][\p{L} /&()-]{0,40}[:：](\s|$))`)
 	endsSentence  = regexp.MustCompile(`[.:!?。：]\**$`)
 	// unfinishedLine ends with something that no sentence or command ends with.
-	unfinishedLine = regexp.MustCompile(`(?i)(\\|,|&&|\|\|| --| (and|or|the|a|with|to|of|via|using|ran))$`)
+	unfinishedLine = regexp.MustCompile(`(?i)(\\|,|&&|\|\|| --|[—→]| (and|or|the|a|with|to|of|via|using|ran))$`)
 	// commitPrefix opens a conventional commit's subject. It is no label, even when it says "test:".
 	commitPrefix = regexp.MustCompile(`^(feat|fix|docs|style|refactor|perf|tests?|build|ci|chore|revert)(\(.*\))?!?: `)
 	// squashSubject ends with the pull request's number.
@@ -51,13 +51,38 @@ func isWrapped(line, next string, inList bool) bool {
 var splitSpan = regexp.MustCompile("(?m)^([^`\n]*(?:`[^`\n]+`[^`\n]*)*`[^`\n]+)\n" +
 	"((?:[-+*>#] |<)[^`\n]*[^`\\s]`(?:[^\\w`]|$))")
 
-// withWholeSpans joins such spans again. Lines then have other numbers, so it is not for reading a block.
-func (d document) withWholeSpans() document {
-	if !splitSpan.Match(d.source) {
+// withBlocksRepaired undoes what wrapping does to Markdown's blocks.
+// Lines may then have other numbers, so it is not for reading a handoff block.
+func (d document) withBlocksRepaired() document {
+	source := splitSpan.ReplaceAllString(indentFences(string(d.source)), "$1 $2")
+	if source == string(d.source) {
 		return d
 	}
-	return parseBlocks(splitSpan.ReplaceAll(d.source, []byte("$1 $2")))
+	return parseBlocks([]byte(source))
 }
+
+// indentFences gives the lines in an indented fence its indent. A wrapped line has lost it, which would
+// end the fence early, and the fence's own end would then open another that hides the rest of the text.
+func indentFences(source string) string {
+	var b strings.Builder
+	var indent, fence string
+	for line := range strings.Lines(source) {
+		opening := fenceOpening.FindStringSubmatch(line)
+		switch {
+		case fence == "" && opening != nil:
+			indent = strings.Repeat(" ", len(opening[1]))
+			fence = opening[2]
+		case fence != "" && strings.HasPrefix(strings.TrimLeft(line, " "), fence):
+			fence = ""
+		case fence != "" && !strings.HasPrefix(line, indent):
+			b.WriteString(indent)
+		}
+		b.WriteString(line)
+	}
+	return b.String()
+}
+
+var fenceOpening = regexp.MustCompile("^( {0,8}(?:[-*+] |\\d\\d?[.)] )?)(```+)[^`]*$")
 
 // isSquashedSubject reports whether a block is the subject of one of the commits that a squash message lists.
 // GitHub writes each as "* subject", followed by an empty line.
