@@ -31,7 +31,10 @@ var (
 		`(?:no|0|zero|without) (?:\w+ ){0,2}(?:errors|failures|warnings|issues|problems|alerts|findings|regressions))` +
 		`(?:\W*$|[.,;:!)]| [(—–/+&✅✓-]| \d+/| (?:\w+ly|on|in|with|without|after|and|again|now|for|across|under|at|` +
 		`as (?:well|before|expected)|unchanged|unmodified|against|both|too|but|so|except|using|via|including|before|` +
-		`during|when|here|end-to-end|(confirm|show|prov)ing|all|lint\w*)\b)`)
+		`during|when|here|end-to-end|(confirm|show|prov)ing|all)\b)`)
+	// passesCheck names the check after the verdict: "the code passes ESLint".
+	passesCheck = words(`pass(e[sd])? (all |the )?(\w*lint(ing|er)?|clippy|mypy|ruff|tsc|ci|type[- ]?check\w*|` +
+		`pre-commit|format(ting)? check\w*)`)
 	// otherVerdict is a verdict in a language whose grammar is not known.
 	otherVerdict = regexp.MustCompile(`(?i)(tests|pruebas|testes|тесты|テスト|测试|ビルド|构建|流水线|检查|테스트).*` +
 		`(bestanden|erfolgreich|pasan|pasaron|passaram|réussis|passent|прошли|成功|通过|パス|통과)`)
@@ -55,15 +58,15 @@ var (
 		`(` + checked + `|made sure)($|[ :,.*])`)
 	// byAuthor tells such a report from a description of the code, such as "the input is parsed and validated".
 	byAuthor = words(`(I|we|I've|we've)( \w+){0,2}[ -]` + checked + `|` +
-		checked + ` (that|locally|manually|by hand|end-to-end|by \w+ing)|manually (` + checked + `|reproduced)|` +
-		`(was|were|been)( \w+ly| each| all)? (verified|tested) (with|on|against|in|using|to)|` +
+		checked + ` (that|locally|manually|by hand|end-to-end)|manually (` + checked + `|reproduced)|` +
+		`(was|were|been)( \w+ly| each| all)? (verified|tested) (with|on|against|in|using|to|by)|` +
 		`\w+ed( \S+){0,6} by hand and`)
 	// mayReportChecking spares most sentences the slower patterns.
 	mayReportChecking = regexp.MustCompile(checked + `|made sure|manual|by hand`)
 	manualCheck       = words(`manual (verification|validation|testing|tests?|checks?|run)`)
 	// observationWords say that something was checked or went well. They count only in a testing section.
 	observationWords = words(`verified|confirm(ed|s)|tried|saw|observed|exercised|correctly|`+
-		`ran|reproduced|compared|inspected|measured|as expected|works|worked|(re)?loaded|opened|clicked|rendered|`+
+		`ran|reproduced|compared|inspected|measured|as expected|work unchanged|works|worked|(re)?loaded|opened|clicked|rendered|`+
 		`shows?|showed|match(es|ed)|(\w+-)?identical|corrects|stayed|appear(s|ed)|by hand|`+
 		`geprüft|getestet|comprob\pL+|verific(ad[oa]s?|ó)|verifiqué|prob(é|ado)|vérifié|testé|testado|funcion\pL+|`+
 		`manualmente|manuell(ement)?`, `確認|验证|确认|正确|正常|확인`)
@@ -137,6 +140,9 @@ func givesVerdict(clause string, m mark) bool {
 		if !isSupposed || (m == ticked && outcome(subject) == "") || reportsChecking.MatchString(before) {
 			return true
 		}
+	}
+	if isStated(passesCheck, text) && !strings.Contains(text, "to pass ") {
+		return true
 	}
 	return otherVerdict.MatchString(text) && outcome(text) == Passed
 }

@@ -151,7 +151,7 @@ var (
 )
 
 // bareStart is where a command with no backticks may begin.
-var bareStart = regexp.MustCompile(`(?i)^(?:\$ |ran:? )?|(?:\bran|\bran:|:|;|,|\band|\bthen|\bwith|\bvia|\brunning) `)
+var bareStart = regexp.MustCompile(`(?i)^(?:\$ |ran:? )?|(?:\bran|\bran:|:|;|,|\band|\bthen|\bwith|\bvia|\brunning) | \(`)
 
 // withBackticks puts a text's bare commands in code spans, so that both kinds are read alike.
 func withBackticks(text string) string {
@@ -159,10 +159,19 @@ func withBackticks(text string) string {
 	var b strings.Builder
 	from := 0
 	for _, at := range bareStart.FindAllStringIndex(maskAsides(text), maxTries) {
-		command := bareCommand(text[at[1]:])
+		rest := text[at[1]:]
+		inParentheses := strings.HasSuffix(text[:at[1]], "(")
+		if inParentheses {
+			rest, _, _ = strings.Cut(rest, ")")
+		}
+		command := bareCommand(rest)
 		// In the middle of a sentence, only a well-known check or the rest of a list is taken for a command.
 		isExpected := from > 0 || at[0] == 0 || strings.ContainsAny(text[at[0]:at[1]], ":;rR")
 		isWellKnown := strings.Contains(command, " ") && shell.KindOf(command) != 0
+		if inParentheses {
+			isExpected = false
+			isWellKnown = isWellKnown && command == rest && len(strings.Fields(rest)) == 2
+		}
 		if at[1] >= from && command != "" && (isExpected || isWellKnown) {
 			b.WriteString(strings.TrimSuffix(text[from:at[1]], "$ ") + "`" + command + "`")
 			from = at[1] + len(command)

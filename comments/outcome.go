@@ -177,6 +177,9 @@ func (m mark) combine(stated Result, note string) Result {
 // contradicts reports whether a ticked line's note really says that it did not pass,
 // rather than using such a word about something else.
 func contradicts(note string) bool {
+	if _, result, ok := strings.Cut(note, "→"); ok && outcome(firstWords(result, 3)) == Failed {
+		return true
+	}
 	stated := outcome(firstWords(note, 4))
 	countsFailures := someFailed.MatchString(note) || admitsFailure.MatchString(note)
 	return stated == Failed || stated == NotRun || (outcome(note) == Failed && countsFailures)

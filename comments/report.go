@@ -222,8 +222,8 @@ var (
 	negated    = words(`none|neither`)
 	pastState  = regexp.MustCompile(`(?i)^\W*(before|previously|without|prior to|on (main|master)|originally|` +
 		`currently|today)\b`)
-	// printedBy comes before a command that is only output.
-	printedBy = regexp.MustCompile(`\b(produces|prints|renders|outputs|suggests|emits) $`)
+	// isBehavior comes before a command that the software itself prints or runs.
+	isBehavior = regexp.MustCompile(`\b(produces|prints|renders|outputs|suggests|emits|does not run|still runs) $`)
 	// takesObject is a word of success that is used as an ordinary verb: "`make` passes the flag on" claims nothing.
 	takesObject = regexp.MustCompile(`(?i)^\W*(\w+ )?(pass(es)?|builds|compiles|works|cleans?) ` +
 		"(`|(the|a|an|its|it|this|them|through|by|like) )")
@@ -236,7 +236,7 @@ func (f *checkFinder) readCommands(s commandSentence) (added bool) {
 	}
 	for i, m := range s.mentions {
 		isAdvice := i > 0 && m.result == "" && s.mark != unticked && advice.MatchString(m.before)
-		if isAdvice || printedBy.MatchString(m.before) || takesObject.MatchString(m.after) {
+		if isAdvice || isBehavior.MatchString(m.before) || takesObject.MatchString(m.after) {
 			continue
 		}
 		check := Check{Run: m.command, Result: s.mark.combine(m.result, m.after)}

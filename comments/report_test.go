@@ -49,6 +49,7 @@ func TestClaimsInRunningText(t *testing.T) {
 		"All 12 LedgerTests continue to pass",
 		"`TestRefund` now passes",
 		"Lint and type checks are clean",
+		"Every changed file passed ESLint",
 		"The site builds without errors",
 		"Verified by importing last month's ledger",
 		"I double-checked that the totals line up",
@@ -105,6 +106,8 @@ func TestWhatElseATestingSectionHolds(t *testing.T) {
 		"- `make lint`\n  - All 9 tests pass":                      {ran, "passed: make lint", "claim: All 9 tests pass"},
 		"- [x] Build passes (`npm run build`)":                     {ran, "passed: npm run build"},
 		"\nNot run: the browser tests.":                            {ran},
+		"- [x] Lint is clean (ruff check)":                         {ran, "passed: ruff check"},
+		"- [x] `make dist` with no key → it fails at once":         {ran, "failed: make dist"},
 		"- No manual step ran.":                                    {ran},
 		"- Focused parser tests":                                   {ran, "claim: Focused parser tests"},
 		"\n## Checklist\n- [x] I signed off (`git commit -s ...`)": {ran},
@@ -206,7 +209,10 @@ func TestCommitMessages(t *testing.T) {
 	wantReadings(t, "", map[string][]string{
 		"test: cover refunds\n\n- `make demo` seeds a refund\n- The list shows it" + trailers:        nil,
 		"Fix it\n\n- It printed:\n  ```\na long line\n  ```\n\n## Testing\n- `make test`" + trailers: {"passed: make test"},
-		"Add tests\n\n- `make demo`\n- The list shows refunds" + trailers:                            nil,
+		"Fix it\n\n## Testing\n- Ran:\n  ```\npytest\ntests/" + strings.Repeat("x", 62) + ".py\n-q -x\n  ```": {
+			"passed: pytest tests/" + strings.Repeat("x", 62) + ".py -q -x",
+		},
+		"Add tests\n\n- `make demo`\n- The list shows refunds" + trailers: nil,
 		"Round once (#7)\n\n* Round once\n\n## Testing\n- `make test`\n\n" +
 			"* npm audit fix\n\n* Show totals correctly\n\nAll tests pass." + trailers: {
 			"passed: make test", "claim: All tests pass",

@@ -26,11 +26,8 @@ var (
 // isWrapped reports whether next continues the line before it.
 func isWrapped(line, next string, inList bool) bool {
 	const narrowestWrap = 50
-	word, _, _ := strings.Cut(next, " ")
 	width := utf8.RuneCountInString(line)
-	// The mark of a list item, with its checkbox, counts towards the width.
-	const listMark = 2
-	wordDidNotFit := width+listMark+1+utf8.RuneCountInString(word) > commitWidth
+	wordDidNotFit := !wouldFit("- "+line, next) // a list item's mark takes room too
 	first, _ := utf8.DecodeRuneInString(next)
 	switch {
 	case unfinishedLine.MatchString(line) && !lineMark.MatchString(next) && !checkbox.MatchString(next):
@@ -54,19 +51,23 @@ var splitSpan = regexp.MustCompile("(?m)^([^`\n]*(?:`[^`\n]+`[^`\n]*)*`[^`\n]+)\
 // withBlocksRepaired undoes what wrapping does to Markdown's blocks.
 // Lines may then have other numbers, so it is not for reading a handoff block.
 func (d document) withBlocksRepaired() document {
-	source := splitSpan.ReplaceAllString(indentFences(string(d.source)), "$1 $2")
+	source := splitSpan.ReplaceAllString(repairFences(string(d.source)), "$1 $2")
 	if source == string(d.source) {
 		return d
 	}
 	return parseBlocks([]byte(source))
 }
 
-// indentFences gives the lines in an indented fence its indent. A wrapped line has lost it, which would
-// end the fence early, and the fence's own end would then open another that hides the rest of the text.
-func indentFences(source string) string {
-	var b strings.Builder
+// repairFences unwraps the lines in an indented fence, and gives them its indent again. Without
+// that they end the fence early, and the fence's own end opens another that hides the rest of the text.
+func repairFences(source string) string {
+	var lines []string
 	var indent, fence string
-	for line := range strings.Lines(source) {
+	// wrapped is the previous line, if it had lost its indent.
+	var wrapped string
+	for line := range strings.SplitSeq(source, "\n") {
+		previous := wrapped
+		wrapped = ""
 		opening := fenceOpening.FindStringSubmatch(line)
 		switch {
 		case fence == "" && opening != nil:
@@ -74,12 +75,23 @@ func indentFences(source string) string {
 			fence = opening[2]
 		case fence != "" && strings.HasPrefix(strings.TrimLeft(line, " "), fence):
 			fence = ""
-		case fence != "" && !strings.HasPrefix(line, indent):
-			b.WriteString(indent)
+		case fence != "" && line != "" && !strings.HasPrefix(line, indent):
+			wrapped = line
+			if previous != "" && !wouldFit(previous, line) && commandCertainty(line) != knownCommand {
+				lines = append(lines, " ", line)
+				continue
+			}
+			line = indent + line
 		}
-		b.WriteString(line)
+		lines = append(lines, "\n", line)
 	}
-	return b.String()
+	return strings.Join(lines[1:], "")
+}
+
+// wouldFit reports whether the first word of next would have had room on the line before it.
+func wouldFit(line, next string) bool {
+	word, _, _ := strings.Cut(next, " ")
+	return utf8.RuneCountInString(line+" "+word) <= commitWidth
 }
 
 var fenceOpening = regexp.MustCompile("^( {0,8}(?:[-*+] |\\d\\d?[.)] )?)(```+)[^`]*$")
