@@ -7,7 +7,7 @@
 //  1. It is split into passages: headings, lines, table rows and code fences (passage.go).
 //  2. Each passage gets the field that the headings and labels above it name (outline.go, label.go).
 //  3. The passages become a Handoff (sections.go). A checkFinder collects the checks and the claims
-//     of success (report.go), and a builder fills the other fields (fields.go).
+//     of success (report.go, claim.go), and a builder fills the other fields (fields.go).
 package comments
 
 // A Handoff is what an agent says about its work. It is a claim, never proof.
