@@ -85,8 +85,8 @@ const (
 	fixService = "Correct `sandbox.services` in the policy, or install the service on the Handoff server."
 	fixTool    = "Install it on the Handoff server, on the `PATH` of `handoff serve`; " +
 		"or record a command that does not need it."
-	fixFile = "Have the test skip where that file is missing, or give it an image that has the file, as `sandbox.image` " +
-		"in the policy. Otherwise ask a maintainer to check by hand and approve."
+	fixFile = "Have the test skip where that file is missing, or give it an image that has the file, " +
+		"as `sandbox.image` in the policy. Otherwise ask a maintainer to check by hand and approve."
 	fixNetwork = "Checks reach only the hosts under `sandbox.network` in the policy. " +
 		"List the host there, fetch what is needed in `sandbox.setup`, or record a command that works offline."
 	fixSubmodule = "Push the commit that the submodule pins. Its repository must be on this GitHub host; " +

@@ -42,8 +42,8 @@ func listErrorPatterns() (patterns []errorPattern) {
 	add(ecosystem.Pattern(lang.MaybeNotDownloaded), notDownloaded, fixNetwork, false)
 	add(`(?i)`+ecosystem.Pattern(lang.NoNetwork, noNetwork), "it tried to reach the network", fixNetwork, false)
 	// Without cgroups, the limit on processes leaves no other record.
-	add(`(?i)cannot fork|can't start new thread|unable to create (?:new )?native thread|failed to create new OS thread|`+
-		`(?:fork|spawn|pthread_create).*(?:resource temporarily unavailable|EAGAIN)`,
+	add(`(?i)cannot fork|can't start new thread|unable to create (?:new )?native thread|`+
+		`failed to create new OS thread|(?:fork|spawn|pthread_create).*(?:resource temporarily unavailable|EAGAIN)`,
 		"it could not start another process or thread", fixProcesses, false)
 	return patterns
 }

@@ -71,10 +71,11 @@ func (g Git) newSecrets(ctx context.Context, matches []addedSecret, mergeBase st
 	}
 	slices.Sort(parts)
 	held, err := g.Repo.Holds(ctx, slices.Compact(parts), slices.Compact([]string{mergeBase, g.Base})...)
+	notHeld := func(part string) bool { return !held[part] }
 	var secrets []checks.Secret
 	kept := map[bool]int{}
 	for _, match := range matches {
-		isNew := len(match.parts) == 0 || slices.ContainsFunc(match.parts, func(part string) bool { return !held[part] })
+		isNew := len(match.parts) == 0 || slices.ContainsFunc(match.parts, notHeld)
 		if isNew && kept[match.Generic] < maxSecrets {
 			kept[match.Generic]++
 			secrets = append(secrets, match.Secret)

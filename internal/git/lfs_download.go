@@ -90,7 +90,8 @@ func (r *Repo) downloadLFS(ctx context.Context, files []lfsFile, store string) m
 
 // ask returns the offers by object id.
 func (s lfsServer) ask(ctx context.Context, objects []lfsObject) (map[string]lfsOffer, error) {
-	body, err := json.Marshal(map[string]any{"operation": "download", "transfers": []string{"basic"}, "objects": objects})
+	batch := map[string]any{"operation": "download", "transfers": []string{"basic"}, "objects": objects}
+	body, err := json.Marshal(batch)
 	if err != nil {
 		return nil, err
 	}
@@ -152,8 +153,8 @@ func (s lfsServer) request(
 		return fmt.Errorf("the Git LFS server could not be reached: %w", failure.Err)
 	}
 	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return fmt.Errorf("the Git LFS server answered %d %s", response.StatusCode, http.StatusText(response.StatusCode))
+	if status := response.StatusCode; status != http.StatusOK {
+		return fmt.Errorf("the Git LFS server answered %d %s", status, http.StatusText(status))
 	}
 	return read(io.TeeReader(response.Body, progress(func() { stalled.Reset(s.stall) })))
 }

@@ -20,7 +20,9 @@ const (
 
 // absenceProbe returns the function that asks a step's workspace whether it lacks a program or an absolute path.
 // The step's output only says so, and may be wrong.
-func (a *activeRun) absenceProbe(ctx context.Context, workspace *preparedWorkspace, step checks.Step) func(string) bool {
+func (a *activeRun) absenceProbe(
+	ctx context.Context, workspace *preparedWorkspace, step checks.Step,
+) func(string) bool {
 	answers := map[string]bool{}
 	return func(name string) bool {
 		if absent, asked := answers[name]; asked || len(answers) == maxProbes {

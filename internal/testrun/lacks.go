@@ -25,7 +25,7 @@ var (
 		`\bspawn(?:Sync)? ` + program + ` ENOENT`,
 		`Cannot run program "` + program + `"`,
 		`No such file or directory - ` + program + `(?: |$)`,
-		`(?:^|[\s"'` + "`" + `])` + program + `["'` + "`" + `]? (?:is |was )?not found (?:in|on) (?:the |your )?\$?PATH`,
+		`(?:^|[\s"'\x60])` + program + `["'\x60]? (?:is |was )?not found (?:in|on) (?:the |your )?\$?PATH`,
 	}, "|"))
 	// Python says the same of a program and of a file. Only the traceback tells them apart.
 	pythonNotFound = regexp.MustCompile(`No such file or directory: b?'` + program + `'`)
