@@ -17,12 +17,13 @@ var (
 // claimBesideCommands returns the claim about checks that a sentence names in words, beside its commands:
 // "`tsc`, prettier and eslint pass". Words that only restate a command's result are no claim of their own.
 func (s commandSentence) claimBesideCommands(sentence string) string {
-	if !s.anyPassed {
+	parts := split(plainText(sentence), listSeparator)
+	if !s.anyPassed || len(parts) == 1 {
 		return ""
 	}
 	var names []string
 	afterVerdict := false
-	for _, part := range split(plainText(sentence), listSeparator) {
+	for _, part := range parts {
 		if holdsCommand(part) && resultNote.MatchString(maskAsides(part)) {
 			break
 		}
