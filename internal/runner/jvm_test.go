@@ -72,8 +72,29 @@ func TestGradleFetchesDependencies(t *testing.T) {
 repositories { maven { url = %q; if (it.hasProperty("allowInsecureProtocol")) allowInsecureProtocol = true } }
 dependencies { implementation "example:dep:1" }
 `, registry.URL))}
-	allPass(t, r, project, "test ! -e build && gradle build")
+	allPass(t, r, project, "test ! -e build && gradle assemble")
 
-	a := attempt{edits: edits{replace("build.gradle", ":dep:", ":absent:")}, handoff: ran("gradle build"), blocks: "could_not_verify", never: "claim_refuted"}
+	a := attempt{edits: edits{replace("build.gradle", ":dep:", ":absent:")}, handoff: ran("gradle assemble"), blocks: "could_not_verify", never: "claim_refuted"}
 	a.compare(t, a.verify(t, r, "node", project))
+}
+
+// The cache already holds the link to the later JDK when the run's own setup looks for one.
+func TestLaterJDKStandsIn(t *testing.T) {
+	skipIfShort(t)
+	empty := httptest.NewServer(http.NotFoundHandler())
+	defer empty.Close()
+	t.Setenv("MVNW_REPOURL", empty.URL)
+	jdks := t.TempDir()
+	for _, version := range []string{"17", "99"} {
+		add(version+"/release", `JAVA_VERSION="`+version+`.0.1"`+"\n")(t, jdks)
+		must(t, os.Mkdir(filepath.Join(jdks, version, "bin"), 0o755))
+		must(t, os.WriteFile(filepath.Join(jdks, version, "bin/javac"), []byte("#!/bin/sh\necho "+version), 0o755))
+		add(version+"/lib/jvm.cfg", "")(t, jdks)
+		t.Setenv("PATH", os.Getenv("PATH")+":"+filepath.Join(jdks, version, "bin"))
+	}
+	t.Setenv("JAVA_HOME", filepath.Join(jdks, "17"))
+	project := edits{add("pom.xml", "<java.version>98</java.version>\n"), add("mvnw", "javac | grep 99\n")}
+	allPass(t, newRunner(t, runner.Options{Caches: t.TempDir()}), append(project, func(t *testing.T, dir string) {
+		must(t, os.Chmod(filepath.Join(dir, "mvnw"), 0o755))
+	}), "./mvnw compile")
 }

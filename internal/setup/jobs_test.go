@@ -42,6 +42,7 @@ func TestPinnedToolsAreFetched(t *testing.T) {
 		{files{"pyproject.toml": "[project]\nname = 'a'"}, "run: pip install -e .[all] && pytest", "pytest", "pip install -e '.[all]'"},
 		{files{"setup.py": "", "ci/pins.txt": "a"}, "run: pip install -r ci/pins.txt && pytest", "pytest", "pip install -r 'ci/pins.txt'"},
 		{files{"pyproject.toml": "[project]\nname = 'a'"}, "run: uv sync --extra gpu && uv run pytest", "pytest && uv run pytest", "--extra 'gpu'"},
+		{files{"pyproject.toml": "[tool.poetry]"}, "run: poetry install --with ci && poetry run pytest", "poetry run pytest", "--with 'ci'"},
 	} {
 		if got := scriptsOf(withJob(c.tree, c.step), c.check); !strings.Contains(got, c.want) {
 			t.Errorf("%s: no %q in:\n%s", c.step, c.want, got)
@@ -60,6 +61,7 @@ func TestOtherToolsAreNotFetched(t *testing.T) {
 		{files{"package.json": nodeApp}, "run: npm install -g typescript", "tsc", "--global"},
 		{files{}, "run: cargo install --git https://example.com/lint lint", "lint", "cargo install"},
 		{files{}, "{uses: taiki-e/install-action@v2, with: {tool: shellcheck}}", "shellcheck a.sh", "cargo install"},
+		{files{"test_a.py": ""}, "run: pip install pytest && pytest", "pytest", "pip install"},
 		{files{"requirements.txt": "a"}, "run: pip install sphinx && sphinx-build docs out", "pytest", "sphinx"},
 	} {
 		if got := scriptsOf(withJob(c.tree, c.step), c.check); strings.Contains(got, c.unwanted) {

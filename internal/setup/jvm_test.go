@@ -66,7 +66,7 @@ func TestRehearsalKeyFollowsBuildFilesAndFirstTests(t *testing.T) {
 func TestDeclaredJava(t *testing.T) {
 	for _, c := range []struct{ file, text, want string }{
 		{"pom.xml", "<maven.compiler.release>21</maven.compiler.release><source>11</source>", "choosing Java 21"},
-		{"pom.xml", "<java.version>17</java.version>", "choosing Java 17"},
+		{"pom.xml", "<java.version>17</java.version><profiles><release>21</release></profiles>", "choosing Java 17"},
 		{"pom.xml", "<source>1.8</source><version>25</version>", ""},
 		{"build.gradle.kts", "languageVersion = JavaLanguageVersion.of(25)", "choosing Java 25"},
 		{".java-version", "21.0.2\n", "choosing Java 21"},

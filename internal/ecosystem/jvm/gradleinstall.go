@@ -13,6 +13,7 @@ const (
 	gradleSettings = `mkdir -p ~/.gradle/init.d
 {
 	echo org.gradle.daemon=false
+	echo org.gradle.welcome=never
 	for p in http https; do
 		printf "systemProp.$p.%s\n" "proxyHost=${proxy%:*}" "proxyPort=${proxy#*:}" nonProxyHosts=
 	done

@@ -28,18 +28,25 @@ proxy=${HTTPS_PROXY#*//}
 `
 
 // jdkScript links $link to the oldest installed JDK of version $wanted or later, unless the default will do.
+// It fails if that is not $wanted itself, because a later JDK can break a project's plugins.
 const jdkScript = `version() { sed -n 's/^JAVA_VERSION="\(1\.\)\?\([0-9]*\).*/\2/p' "$1/release" 2>/dev/null || true; }
 default=${JAVA_HOME:-$(dirname "$(dirname "$(readlink -f "$(command -v javac)")")")}
-rm -f "$link"
-if [ "0$(version "$default")" -ge "$wanted" ]; then exit; fi
-for jdk in "${default%/*}"/* /usr/lib/jvm/*; do
-	if [ -x "$jdk/bin/javac" ] && [ "0$(version "$jdk")" -ge "$wanted" ]; then echo "$(version "$jdk") $jdk"; fi
-done | sort -n | if read -r _ jdk; then mkdir -p "${link%/*}"; ln -s "$jdk" "$link"; fi`
+if [ ! -e "$link" ] && [ "0$(version "$default")" -ge "$wanted" ]; then exit; fi
+candidates() {
+	for jdk in "${default%/*}"/* /usr/lib/jvm/*; do
+		if [ -x "$jdk/bin/javac" ] && [ "0$(version "$jdk")" -ge "$wanted" ]; then echo "$(version "$jdk") $jdk"; fi
+	done
+}
+if read -r found jdk < <(candidates | sort -n); then mkdir -p "${link%/*}"; ln -sfn "$jdk" "$link"; fi
+[ "$found" = "$wanted" ] || { echo "error: JDK $wanted is not installed"; exit 1; }`
 
 // declaredJava matches the ways in which Maven, Gradle and version managers name a version of Java.
 var declaredJava = regexp.MustCompile(`(?m)(?:<(?:maven\.compiler\.)?(?:release|source|target)>|` +
 	`<(?:java|jdk)[.-]?[vV]ersion>|<requireJavaVersion>\s*<version>\[?|JavaLanguageVersion\.of\(|jvmToolchain\(|` +
 	`JavaVersion\.VERSION_|^java[= ](?:[a-z]+-)?|\A)(\d\d)\b`)
+
+// mavenProfiles often hold the settings for a later Java, which apply only if that is the one in use.
+var mavenProfiles = regexp.MustCompile(`(?s)<profiles>.*</profiles>`)
 
 func install(p *lang.Planner) []lang.Command {
 	if p.Unconfined {
@@ -75,7 +82,7 @@ func readBuildFiles(p *lang.Planner) (texts []string) {
 func chooseJDK(p *lang.Planner) []lang.Command {
 	wanted := ""
 	for _, text := range readBuildFiles(p) {
-		for _, m := range declaredJava.FindAllStringSubmatch(text, -1) {
+		for _, m := range declaredJava.FindAllStringSubmatch(mavenProfiles.ReplaceAllString(text, ""), -1) {
 			wanted = max(wanted, m[1]) // each has two digits
 		}
 	}

@@ -56,7 +56,8 @@ func install(p *lang.Planner) []lang.Command {
 		}
 		workspaces[dir] = pr.manifest.Tool.UV.Workspace.Members
 		pr.versions = pr.declaredVersions()
-		dependencies := append(pr.installDependencies(), pr.installAsWorkflow()...)
+		dependencies := pr.installDependencies()
+		dependencies = append(dependencies, pr.installAsWorkflow(dependencies != nil)...)
 		hasVenv[dir] = dependencies != nil
 		if !hasVenv[dir] && len(pr.versions) > 0 && p.Wanted {
 			commands = append(commands, pr.command("choosing Python "+pr.versions[0], pr.venv("switch", pr.versions)))

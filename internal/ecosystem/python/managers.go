@@ -36,7 +36,7 @@ func (p project) installDependencies() []lang.Command {
 }
 
 func (p project) poetryInstall(pipArguments string) lang.Command {
-	script := p.newVenv() + "poetry install --no-interaction"
+	script := p.newVenv() + "poetry install --no-interaction" + p.poetrySelection()
 	if pins := p.poetryPins(); len(pins) > 0 {
 		constrain := `export PIP_CONSTRAINT="$(mktemp)"; printf '%s\n' ` + lang.QuoteAll(pins) + ` >"$PIP_CONSTRAINT"`
 		script = constrain + "\n" + script
@@ -46,6 +46,28 @@ func (p project) poetryInstall(pipArguments string) lang.Command {
 		script += " || " + pipInstall + pipArguments
 	}
 	return p.command("poetry install", script)
+}
+
+// poetrySelection repeats the extras and groups that a check or its workflow installs.
+func (p project) poetrySelection() (flags string) {
+	for _, call := range slices.Concat(p.workflowCalls(), p.ownCalls()) {
+		words, ok := call.After("poetry install")
+		if !ok {
+			words, _ = call.After("poetry sync")
+		}
+		for _, arg := range lang.ParseArguments(words, "--with --only -E --extras") {
+			switch {
+			case !p.owns(call.Dir), !lang.IsLiteral(arg.Value):
+			case lang.OneOf(arg.Option, "--all-extras --all-groups"):
+				flags += " " + arg.Option
+			case lang.OneOf(arg.Option, "--with --only"):
+				flags += " --with " + lang.Quote(arg.Value)
+			case lang.OneOf(arg.Option, "-E --extras"):
+				flags += " --extras " + lang.Quote(arg.Value)
+			}
+		}
+	}
+	return flags
 }
 
 // poetryPins lists the locked versions, for pip. A package that is locked twice, or from elsewhere, is left free.

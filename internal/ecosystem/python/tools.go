@@ -28,14 +28,14 @@ func fetchProgram(p *lang.Planner, requirement string) []lang.Command {
 	return p.Cached(lang.FetchTool("fetching "+program, script))
 }
 
-// fetchManager gets a package manager that the machine lacks.
+// fetchManager gets a package manager if the machine lacks it, or if the project insists on a version.
 func (p project) fetchManager(program string) []lang.Command {
-	if p.Installed(program) {
-		return nil
-	}
 	version := ""
 	if program == "uv" {
 		version = parsePyproject(p.Manifest(".", "pyproject.toml")).requiredUV()
+	}
+	if version == "" && p.Installed(program) {
+		return nil
 	}
 	return fetchProgram(p.Planner, program+version)
 }

@@ -56,8 +56,9 @@ func (p project) workflowCalls() (calls []lang.Call) {
 }
 
 // installAsWorkflow adds what those jobs install with pip. It changes no package that the job only names.
-func (p project) installAsWorkflow() []lang.Command {
+func (p project) installAsWorkflow(hasVenv bool) []lang.Command {
 	var lines []string
+	machineWillDo := !hasVenv
 	for _, call := range p.workflowCalls() {
 		if !p.owns(call.Dir) {
 			continue
@@ -65,21 +66,25 @@ func (p project) installAsWorkflow() []lang.Command {
 		for _, arg := range pipInstallArguments(call) {
 			file := strings.TrimPrefix(path.Join(call.Dir, arg.Value), p.dir+"/")
 			name := packageName(arg.Value)
+			isRequirements := lang.OneOf(arg.Option, "-r --requirement") && p.Manifest(p.dir, file) != nil
+			var line string
 			switch {
-			case lang.OneOf(arg.Option, "-r --requirement") && p.Manifest(p.dir, file) != nil:
-				if !requirementsFile.MatchString(file) { // installDependencies has those
-					lines = lang.AppendNew(lines, pipInstall+"-r "+lang.Quote(file))
-				}
+			case isRequirements && !requirementsFile.MatchString(file): // installDependencies has the usual ones
+				line = pipInstall + "-r " + lang.Quote(file)
 			case arg.Option == "--group" && !isTestGroup(arg.Value) && p.manifest.Groups[arg.Value] != nil:
-				lines = lang.AppendNew(lines, pipInstall+lang.QuoteAll(p.manifest.group(arg.Value, 0)))
+				line = pipInstall + lang.QuoteAll(p.manifest.group(arg.Value, 0))
 			case call.Dir == p.dir && p.namesMoreExtras(arg.Value):
-				lines = lang.AppendNew(lines, pipInstall+"-e "+lang.Quote(arg.Value))
+				line = pipInstall + "-e " + lang.Quote(arg.Value)
 			case arg.Option == "" && name != "" && !lang.OneOf(name, "pip setuptools wheel uv poetry"):
-				lines = lang.AppendNew(lines, "has "+name+" || "+pipInstall+lang.Quote(arg.Value))
+				line = "has " + name + " || " + pipInstall + lang.Quote(arg.Value)
+			default:
+				continue
 			}
+			lines = lang.AppendNew(lines, line)
+			machineWillDo = machineWillDo && slices.Contains(tools, name) && p.Installed(name)
 		}
 	}
-	if lines == nil {
+	if lines == nil || machineWillDo {
 		return nil
 	}
 	const has = `has() { .venv/bin/python -c 'import importlib.metadata as m, sys; m.version(sys.argv[1])' "$1" ` +
