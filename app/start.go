@@ -151,6 +151,7 @@ func (s *Server) setUpServer(ctx context.Context, mirrors *datadir.Mirrors) (*re
 		GitHub:        s.github,
 		Mirrors:       mirrors,
 		Reader:        reader,
+		Finder:        gather.NewFinder(),
 		BranchRules:   reconcile.NewBranchRules(),
 		ReceiptKey:    s.receiptKey,
 		Metrics:       s.metrics,

@@ -62,6 +62,8 @@ func NewPermit(by, commit string, thread []Revision) Permit {
 	return permit
 }
 
+const skippedAsUntrusted = "the code comes from someone without write access"
+
 // requirePermit keeps untrusted code from running, unless a permit covers the commit and every command from a handoff.
 func requirePermit(d *decision, fromHandoffs, fromPolicy suite) {
 	pull := d.facts.Pull
@@ -84,7 +86,7 @@ func requirePermit(d *decision, fromHandoffs, fromPolicy suite) {
 	}
 	d.verdict.AwaitsPermit = true
 	for _, c := range slices.Concat(fromHandoffs, fromPolicy) {
-		c.skipped = "the code comes from someone without write access"
+		c.skipped = skippedAsUntrusted
 	}
 	d.add(finding{
 		code: untrustedCode, subject: pull.Head, alwaysBlocks: true, unapprovable: true,

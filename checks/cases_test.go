@@ -24,6 +24,8 @@ type testCase struct {
 	facts   Facts
 	results []scriptedResult
 	want    []string
+	// shown is nil unless the case lists the checks and claims.
+	shown *string
 }
 
 // A scriptedResult answers the steps that match On and Run.
@@ -71,6 +73,8 @@ func readCase(t *testing.T, file string) *testCase {
 			decodeYAML(t, section.Data, &c.results)
 		case "want":
 			c.want = strings.Split(strings.TrimSpace(string(section.Data)), "\n")
+		case "shown":
+			c.shown = new(string(section.Data))
 		default:
 			t.Fatalf("unknown section %q", section.Name)
 		}
@@ -163,6 +167,16 @@ func (c *testCase) compare(t *testing.T, verdict Verdict) {
 	}
 	if !matches {
 		t.Errorf("got %q\nwant %q%s", got, c.want, strings.Join(texts, "\n"))
+	}
+	shown := ""
+	for _, check := range verdict.Checks {
+		shown += strings.TrimSpace(fmt.Sprintf("%s: %s %s", check.Run, check.Source, check.Observed)) + "\n"
+	}
+	for _, claim := range verdict.Claims {
+		shown += fmt.Sprintf("%s: %s\n", claim.Text, claim.Status)
+	}
+	if c.shown != nil && *c.shown != shown {
+		t.Errorf("it shows\n%s", shown)
 	}
 	for _, r := range c.results {
 		if !r.used {

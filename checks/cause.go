@@ -63,6 +63,14 @@ func (r Result) Cause() Cause {
 // Passed reports whether the step ran to its end and exited with 0.
 func (r Result) Passed() bool { return r.ExitCode == 0 && r.Cause() == Cause{} }
 
+// EnvironmentProblem says what, other than the code, may have kept the step from passing. It is empty if nothing did.
+func (r Result) EnvironmentProblem() string {
+	if r.Passed() {
+		return ""
+	}
+	return r.environmentError().reason
+}
+
 func (k CauseKind) neverStarted() bool {
 	return k == CauseSandbox || k == CauseImage || k == CauseService
 }

@@ -16,7 +16,10 @@ import (
 type checkState struct {
 	// Check is as recorded. Its Result is empty when no handoff records it.
 	comments.Check
-	role role
+	role   role
+	source Source
+	// own is set if the repository has this check too.
+	own *RepositoryCheck
 	// requiredBy says who demands the check, whatever the handoff lists.
 	requiredBy string
 	// skipped says why the check is not run at all.
@@ -26,8 +29,12 @@ type checkState struct {
 	// failureCounts is unset for a step that may fail here without meaning anything.
 	failureCounts bool
 	// ci names the check run that stands in for running it.
-	ci   string
-	step Step
+	ci string
+	// aboutCI is a sentence on why a job that could stand in for it does not.
+	aboutCI string
+	// mayBeOtherFailure is set if that job failed, but perhaps not in this check.
+	mayBeOtherFailure bool
+	step              Step
 
 	// head is the deciding result at the head; base is the same command's at the merge base.
 	head, base *Result
@@ -44,41 +51,37 @@ type checkState struct {
 type role int
 
 const (
-	// roleCurrent is in the latest handoff, or required.
+	// roleCurrent is in the latest handoff, required, or the repository's own.
 	roleCurrent role = iota
 	// roleDropped is in an earlier handoff, and nothing else runs it now.
 	roleDropped
 	// roleDroppedNotRun is the same, but was recorded as not_run. It only matters if it hangs or hits a limit.
 	roleDroppedNotRun
-	// rolePreparation is in an earlier handoff, and only runs because a dropped check may need it.
+	// rolePreparation only runs because a later check may need it.
 	rolePreparation
 )
 
 // A suite is checks that run in order in one copy, so that a build can precede a test.
 type suite []*checkState
 
-func newCheck(check comments.Check, requiredBy string) *checkState {
+func newCheck(check comments.Check, source Source) *checkState {
 	check.Dir = path.Clean(check.Dir)
 	if check.Dir == "." {
 		check.Dir = ""
 	}
 	c := &checkState{
-		Check: check, requiredBy: requiredBy, purpose: shell.Verifies,
+		Check: check, source: source, purpose: shell.Verifies, failureCounts: true,
 		step: Step{Script: check.Run, Dir: check.Dir, CountTests: check.Tests != nil},
-	}
-	if requiredBy == "" {
-		c.purpose = shell.PurposeOf(check.Run)
 	}
 	if check.Finds == comments.FindsNothing {
 		c.step.Script = shell.ExpectNoMatch(check.Run)
 	}
-	if check.Finds == comments.FindsAnything && shell.OnlyListsMatches(check.Run) {
-		c.purpose = shell.Looks
-	}
-	if c.purpose == shell.Serves {
-		c.skipped = "it would never exit"
-	}
-	c.failureCounts = c.verifies()
+	return c
+}
+
+func requiredCheck(check comments.Check, source Source, by string) *checkState {
+	c := newCheck(check, source)
+	c.requiredBy = by
 	return c
 }
 
@@ -86,7 +89,15 @@ func newCheck(check comments.Check, requiredBy string) *checkState {
 func recordedSuite(revision *Revision) suite {
 	var s suite
 	for _, check := range revision.Handoff.Verification {
-		c := newCheck(check, "")
+		c := newCheck(check, SourceHandoff)
+		c.purpose = shell.PurposeOf(check.Run)
+		if check.Finds == comments.FindsAnything && shell.OnlyListsMatches(check.Run) {
+			c.purpose = shell.Looks
+		}
+		c.failureCounts = c.verifies()
+		if c.purpose == shell.Serves {
+			c.skipped = "it would never exit"
+		}
 		// A block says exactly that `cat report.txt` worked. Git's answers depend on the author's remotes.
 		mayFail := strings.HasPrefix(c.Run, "git ") || c.Finds == comments.FindsAnything
 		if c.purpose == shell.Looks && revision.Form == comments.FormBlock && !mayFail {
@@ -114,7 +125,7 @@ func (a authority) gates() suite {
 		for _, revision := range turns[i].revisions {
 			for _, command := range revision.Handoff.Next.Gates {
 				if !slices.ContainsFunc(s, func(c *checkState) bool { return c.Run == command }) {
-					c := newCheck(comments.Check{Run: command}, "the handoff in "+revision.Source)
+					c := requiredCheck(comments.Check{Run: command}, SourceHandoff, "the handoff in "+revision.Source)
 					c.skipped = a.reasonToSkip(command, turns[i+1].last)
 					s = append(s, c)
 				}
@@ -160,7 +171,10 @@ func (c *checkState) finding(code findingCode, title, message, fix string) findi
 
 // failure says how the check failed, as a verb phrase.
 func (c *checkState) failure() string {
-	if c.ci != "" {
+	switch {
+	case c.mayBeOtherFailure:
+		return "could not run here, and the CI job that stands in for it, " + code(c.ci) + ", fails"
+	case c.ci != "":
 		return "fails in CI, as " + code(c.ci)
 	}
 	return c.head.failure()
@@ -168,7 +182,10 @@ func (c *checkState) failure() string {
 
 // show adds the check to the verdict, under a name of its own.
 func (d *decision) show(c *checkState) {
-	check := Check{Name: c.label(), Run: c.Run, Dir: c.Dir, Required: c.requiredBy != "", CI: c.ci}
+	check := Check{Name: c.label(), Run: c.Run, Dir: c.Dir, Required: c.requiredBy != "", Source: c.source, CI: c.ci}
+	if c.ci != "" {
+		check.Source = SourceCI
+	}
 	check.Observed, check.Reason = c.observed()
 	if c.role == roleCurrent {
 		check.Claimed = c.Result

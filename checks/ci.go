@@ -9,7 +9,7 @@ import (
 	"github.com/handoff-gate/handoff/internal/shell"
 )
 
-// A CIRun is the newest check run of one name that another App has put on the head.
+// A CIRun is a check run that another App has put on a commit.
 type CIRun struct {
 	// App is that App's slug.
 	App, Name string
@@ -47,6 +47,12 @@ func ciConclusion(runs []CIRun, name string) string {
 	return ""
 }
 
+// canSeeCI also notes that the verdict depends on CI.
+func (d *decision) canSeeCI() bool {
+	d.verdict.NeedsCI = true
+	return d.facts.CI != nil
+}
+
 // takeFromCI gives a check its result from the check run that stands in for it, if there is one.
 func takeFromCI(d *decision, c *checkState) {
 	c.ci = ciRunFor(d.policy.CI, c.Run)
@@ -56,7 +62,7 @@ func takeFromCI(d *decision, c *checkState) {
 	switch conclusion := ciConclusion(d.facts.CI, c.ci); {
 	case len(d.facts.restricted(d.facts.Patch, action.Action{Kind: action.ChangeCI})) > 0:
 		c.skipped = "this pull request changes CI, so " + code(c.ci) + " does not count"
-	case d.facts.CI == nil:
+	case !d.canSeeCI():
 		c.skipped = "the policy leaves it to " + code(c.ci) + " in CI, which only the App can see"
 	case conclusion == "" && (d.facts.Pull.Merged || d.facts.CIOverdue || c.Result == comments.NotRun):
 		c.skipped = code(c.ci) + " has not finished in CI"

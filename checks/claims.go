@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -38,44 +39,68 @@ var (
 	spans = regexp.MustCompile("`([^`]+)`")
 )
 
-func judgeClaims(d *decision, checks suite) {
-	if d.verdict.Current == nil {
+const noBacking = "No passing check backs it."
+
+func judgeClaims(own *selection, checks suite) {
+	current := own.verdict.Current
+	if current == nil {
 		return
 	}
-	for _, claim := range d.verdict.Current.Handoff.Claims {
-		shown := Claim{Text: claim.Claim, Kind: claim.Kind}
-		why := "The handoff itself marks it as unverified."
-		if claim.Kind == comments.KindVerified {
-			var backers suite
-			backers, why = backing(claim, checks)
-			if why != "" {
-				shown.Kind = comments.KindUnverified
-			}
-			for _, c := range backers {
-				if name := c.label(); !slices.Contains(shown.By, name) {
-					shown.By = append(shown.By, name)
-				}
-			}
+	for _, claim := range current.Handoff.Claims {
+		shown := Claim{Text: claim.Claim, Kind: claim.Kind, Status: ClaimNotChecked}
+		switch claim.Kind {
+		case comments.KindVerified:
+			shown = judgeClaim(own, claim, checks)
+		case comments.KindUnverified:
+			shown = own.unverified(claim, "The handoff itself marks it as unverified.")
 		}
-		d.verdict.Claims = append(d.verdict.Claims, shown)
-		if shown.Kind == comments.KindUnverified && !d.verdict.AwaitsPermit {
-			d.add(finding{
-				code: unverifiedClaim, level: unbackedLevel(d, claim), subject: claim.Claim,
-				title:   "No check backs the claim " + brief(claim.Claim),
-				message: "The handoff claims " + code(claim.Claim) + ". " + why,
-				fix: "Post a block that records a check which shows it, and names that check under `by`; " +
-					"or mark the claim `kind: inference`. A maintainer can also approve it.",
-			})
-		}
+		own.verdict.Claims = append(own.verdict.Claims, shown)
 	}
 }
 
+func judgeClaim(own *selection, claim comments.Claim, checks suite) Claim {
+	if c := own.refuter(claim.Claim); c != nil {
+		own.add(finding{
+			code: claimRefuted, level: LevelReview, subject: claim.Claim,
+			title: "Claimed " + brief(claim.Claim) + "; " + brief(c.Run) + " fails",
+			message: fmt.Sprintf("The handoff claims %s. The repository's check %s %s.",
+				code(claim.Claim), code(c.Run), c.failure()),
+			fix: "Fix the failure and push, or correct what the handoff says.",
+		})
+		return Claim{Text: claim.Claim, Kind: comments.KindUnverified, Status: ClaimRefuted}
+	}
+	backers, why := backing(own, claim, checks)
+	if why != "" {
+		return own.unverified(claim, why)
+	}
+	shown := Claim{Text: claim.Claim, Kind: comments.KindVerified, Status: ClaimVerified}
+	for _, c := range backers {
+		if name := c.label(); !slices.Contains(shown.By, name) {
+			shown.By = append(shown.By, name)
+		}
+	}
+	return shown
+}
+
+func (d *decision) unverified(claim comments.Claim, why string) Claim {
+	if !d.verdict.AwaitsPermit {
+		d.add(finding{
+			code: unverifiedClaim, level: unbackedLevel(d, claim), subject: claim.Claim,
+			title:   "No check backs the claim " + brief(claim.Claim),
+			message: "The handoff claims " + code(claim.Claim) + ". " + why,
+			fix: "Post a block that records a check which shows it, and names that check under `by`; " +
+				"or mark the claim `kind: inference`. A maintainer can also approve it.",
+		})
+	}
+	return Claim{Text: claim.Claim, Kind: comments.KindUnverified, Status: ClaimUnverified}
+}
+
 // backing returns the checks that support a claim, or why none does.
-func backing(claim comments.Claim, checks suite) (backers suite, why string) {
+func backing(own *selection, claim comments.Claim, checks suite) (backers suite, why string) {
 	checks = filter(checks, (*checkState).verifies)
 	backers = cited(claim, checks)
 	if len(backers) == 0 && claim.By == "" {
-		return backingByKind(claim.Claim, checks)
+		return backingByKind(own, claim.Claim, checks)
 	}
 	if len(backers) == 0 {
 		return nil, "It cites " + code(claim.By) + ", but no check has that name."
@@ -95,13 +120,15 @@ func backing(claim comments.Claim, checks suite) (backers suite, why string) {
 }
 
 // backingByKind is backing for a claim that names no check.
-func backingByKind(claim string, checks suite) (backers suite, why string) {
-	const none = "No passing check backs it."
-	if !succeeds.MatchString(claim) || elsewhere.MatchString(claim) {
-		return nil, none
+func backingByKind(own *selection, claim string, checks suite) (backers suite, why string) {
+	if !isRepeatable(claim) {
+		return nil, noBacking
 	}
-	if allChecks.MatchString(claim) && len(checks) > 0 && all(checks, (*checkState).proves) {
-		return checks, ""
+	checks = filter(checks, func(c *checkState) bool { return c.source != SourceRepository })
+	// Without a list of its own, "all checks" means the repository's.
+	meant := firstNonEmpty(checks, filter(own.checks, (*checkState).gaveResult))
+	if allChecks.MatchString(claim) && len(meant) > 0 && all(meant, (*checkState).proves) {
+		return meant, ""
 	}
 	named := strings.ToLower(suiteName.FindString(claim))
 	for _, row := range claimKinds {
@@ -115,13 +142,18 @@ func backingByKind(claim string, checks suite) (backers suite, why string) {
 			}
 		}
 		i := slices.IndexFunc(checks, func(c *checkState) bool { return c.proves() && c.kind()&row.kind != 0 })
-		if i < 0 {
-			return nil, none
+		if i >= 0 {
+			backers = append(backers, checks[i])
+			continue
 		}
-		backers = append(backers, checks[i])
+		found, why := own.backers(claim, row.kind)
+		if why != "" {
+			return nil, why
+		}
+		backers = append(backers, found...)
 	}
 	if len(backers) == 0 {
-		return nil, none
+		return nil, noBacking
 	}
 	return backers, ""
 }
@@ -154,6 +186,9 @@ func cited(claim comments.Claim, checks suite) (found suite) {
 // kind trusts what ran over what it is called: a name counts only for the project's own script or task.
 func (c *checkState) kind() shell.Kind {
 	kind := shell.KindOf(c.Run)
+	if c.own != nil {
+		kind = c.own.kind()
+	}
 	if c.head != nil && c.head.Tests != nil {
 		kind |= shell.Test
 	}

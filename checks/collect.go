@@ -13,12 +13,27 @@ type collector struct {
 	checks suite
 }
 
+// collectOrAskCI collects the suites' results, and turns to CI for the checks that could not run here.
+func collectOrAskCI(d *decision, suites []suite) {
+	for _, s := range suites {
+		collect(d, s)
+	}
+	if len(d.verdict.Pending) > 0 {
+		return
+	}
+	for _, c := range slices.Concat(suites...) {
+		if c.role == roleCurrent {
+			standIn(d, c)
+		}
+	}
+}
+
 // collect asks for the suite's first try, then retries of what failed, then the runs that compare with the base.
 func collect(d *decision, s suite) {
 	pull := d.facts.Pull
 	col := collector{decision: d}
 	for _, c := range s {
-		if c.skipped == "" {
+		if c.skipped == "" && c.role != rolePreparation {
 			takeFromCI(d, c)
 		}
 		if c.skipped != "" || c.ci != "" {
@@ -70,6 +85,9 @@ func (c *checkState) mayBeRealFailure() bool {
 }
 
 func (c *checkState) needsBase() bool {
+	if c.source == SourceRepository {
+		return c.judged() && !c.proves() && !c.head.Cause().Kind.neverStarted()
+	}
 	return c.excusedOnlyByBase() || (c.mayBeRealFailure() && c.Result != "")
 }
 

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/handoff-gate/handoff/comments"
-	"github.com/handoff-gate/handoff/internal/shell"
 	"github.com/handoff-gate/handoff/internal/words"
 )
 
@@ -16,26 +15,30 @@ type evidence struct {
 	recorded suite
 }
 
-// judgeChecks reruns the handoff's checks and the policy's, and compares the results with the claims.
+// judgeChecks runs the checks of the handoff, and the policy's or else the repository's own.
+// It compares the results with the claims.
 func judgeChecks(d *decision, rules authority) {
 	e := evidence{decision: d}
 	if d.verdict.Current != nil {
 		e.recorded = rules.permittedSuite(d.verdict.Current)
 	}
-	var required suite
-	for _, check := range d.policy.Checks {
-		required = append(required, newCheck(comments.Check{Name: check.Name, Run: check.Run}, "the policy"))
-	}
+	required := policySuite(d, e.recorded)
 	gates := rules.gates()
 	current := slices.Concat(e.recorded, required, gates)
 	earlierLists := earlierSuites(rules, current)
 	earlier := slices.Concat(earlierLists...)
-	suites := append([]suite{e.recorded, required, gates}, earlierLists...)
-
 	requirePermit(d, slices.Concat(e.recorded, gates, earlier), required)
-	for _, s := range suites {
-		collect(d, s)
+	own := selectChecks(d, e.recorded)
+
+	suites := append([]suite{e.recorded.prepared(), required, gates}, earlierLists...)
+	suites = append(suites, own.checks.apart()...)
+	collectOrAskCI(d, suites)
+	if !d.unfinished() {
+		fallbacks := own.addFallbacks().apart()
+		collectOrAskCI(d, fallbacks)
+		suites = append(suites, fallbacks...)
 	}
+	current = append(current, own.checks...)
 	if d.facts.Pull.Merged {
 		d.verdict.Pending = nil // nothing runs after a merge
 	}
@@ -58,13 +61,15 @@ func judgeChecks(d *decision, rules authority) {
 			counted = append(counted, c)
 		}
 	}
-	judgeClaims(d, counted)
+	judgeClaims(own, counted)
 	e.requireSome(counted, rules)
 	d.verdict.Suites = passedSuites(suites)
 }
 
 func (e evidence) judge(c *checkState) {
 	switch {
+	case c.source == SourceRepository:
+		e.judgeRepositoryCheck(c)
 	case c.skipped != "":
 		e.judgeSkipped(c)
 	case c.passed() && c.verifies():
@@ -94,7 +99,7 @@ func (e evidence) judgeSkipped(c *checkState) {
 func (e evidence) judgePass(c *checkState) {
 	if why := c.whyHollow(); why != "" {
 		e.add(c.hollowFinding(why))
-	} else if c.Result == comments.Passed {
+	} else if c.Result == comments.Passed && c.ci == "" {
 		e.judgeDetails(c)
 	}
 	e.judgeOldTests(c)
@@ -119,10 +124,12 @@ func (e evidence) judgeFailure(c *checkState) {
 		e.add(c.hollowFinding(c.whyHollow()))
 	case c.blockedByEnvironment():
 		e.add(e.couldNotRun(c))
-	case e.claimedAtHead(c) && c.failsLikeBase():
+	case c.mayBeOtherFailure:
+		e.add(e.checkFailed(c))
+	case e.claimedAtHead(c) && c.ci == "" && c.failsLikeBase():
 		e.add(c.finding(couldNotVerify, "Could not confirm "+brief(c.Run)+": it fails on the base too",
 			fmt.Sprintf("The handoff says that %s passed. It %s here, and fails in the same way on the base, "+
-				"so the cause may be our sandbox.", code(c.Run), c.failure()),
+				"so the cause may be our sandbox.%s", code(c.Run), c.failure(), c.aboutCI),
 			"If it fails for you too, fix it or record it as `failed`. "+
 				"If it needs something that the sandbox lacks, add that under `sandbox` in the policy."))
 	case e.claimedAtHead(c):
@@ -145,16 +152,16 @@ func (e evidence) claimedAtHead(c *checkState) bool {
 }
 
 func (e evidence) refuted(c *checkState) bool {
-	if !c.failed() || !e.claimedAtHead(c) {
+	if !c.failed() || !e.claimedAtHead(c) || c.mayBeOtherFailure {
 		return false
 	}
-	return c.whyHollow() == "" && !c.blockedByEnvironment() && !c.failsLikeBase()
+	return c.whyHollow() == "" && !c.blockedByEnvironment() && (c.ci != "" || !c.failsLikeBase())
 }
 
 func (e evidence) couldNotRun(c *checkState) finding {
 	problem := e.explain(c.head)
 	f := c.finding(couldNotVerify, "Could not run "+brief(c.Run)+": "+problem.reason,
-		fmt.Sprintf("%s could not be verified here: %s.", code(c.Run), problem.reason), problem.fix)
+		fmt.Sprintf("%s could not be verified here: %s.%s", code(c.Run), problem.reason, c.aboutCI), problem.fix)
 	if c.excusedOnlyByBase() && !c.baseHasSameCause() {
 		if note := e.baseProblem(c); note != "" {
 			f.message += note
@@ -202,6 +209,7 @@ func (e evidence) checkFailed(c *checkState) finding {
 		f.title += ", as it does on the base"
 		f.message += " The handoff does not claim otherwise, and the base fails it too."
 		f.fix = "Nothing is needed for this pull request."
+	case c.mayBeOtherFailure:
 	case c.Result == comments.Passed:
 		f.message += " The handoff's pass was for earlier content."
 	case c.base == nil || e.baseProblem(c) != "":
@@ -212,46 +220,4 @@ func (e evidence) checkFailed(c *checkState) finding {
 		f.message += " The base fails too, but not in " + listed(c.newlyFailing()) + "."
 	}
 	return f
-}
-
-// requireSome blocks a handoff that left nothing to check: silence must not be the easy way to pass.
-func (e evidence) requireSome(checks suite, rules authority) {
-	current := e.verdict.Current
-	if current == nil || e.policy.RequireHandoff == "never" {
-		return
-	}
-	if slices.ContainsFunc(checks, (*checkState).wasChecked) || e.explainsNoRun(rules) {
-		return
-	}
-	for _, c := range checks {
-		if c.purpose == shell.Looks && c.Result == comments.Passed && current.Form == comments.FormBlock {
-			e.add(c.hollowFinding("it only prints"))
-			return
-		}
-	}
-	e.add(finding{
-		code: missingHandoff, subject: "nothing checked",
-		title:   "Nothing was checked",
-		message: "The handoff records no check that could be run, and the policy requires none.",
-		fix:     "Post " + blockHint + ". A maintainer can also set `checks` in the policy.",
-	})
-}
-
-// wasChecked reports whether the check gave a result, or has a blocking finding of its own for giving none.
-func (c *checkState) wasChecked() bool {
-	counts := c.skipped == "" && (c.verifies() || (c.failureCounts && c.failed()))
-	if !c.admitted() {
-		return counts || c.ci != ""
-	}
-	observed, _ := c.observed()
-	return counts && c.head != nil && observed != CouldNotRun && c.whyHollow() == ""
-}
-
-// explainsNoRun reports whether a finding already says why nothing was run.
-func (e evidence) explainsNoRun(rules authority) bool {
-	ruleBlocks := slices.ContainsFunc(e.verdict.Findings, func(f Finding) bool {
-		return f.Blocks() && (f.Code == forbiddenAction.name || f.Code == needsApproval.name)
-	})
-	skippedByRule := func(c *checkState) bool { return rules.reasonToSkip(c.Run, e.verdict.Current) != "" }
-	return e.verdict.AwaitsPermit || (ruleBlocks && slices.ContainsFunc(e.recorded, skippedByRule))
 }

@@ -48,8 +48,11 @@ type Facts struct {
 	Edits     []Edit
 	Approvals []Approval
 	Permits   []Permit
-	// CI holds other Apps' check runs, if the policy has `ci`. It is nil where they cannot be seen.
-	CI []CIRun
+	// Repository is how the default branch checks its code.
+	Repository Repository
+	// CI holds other Apps' check runs on the head, the newest first. It is nil until a verdict NeedsCI,
+	// and where they cannot be seen. BaseCI holds those on the merge base, if one on the head has failed.
+	CI, BaseCI []CIRun
 	// CIOverdue is set once they have been waited for long enough.
 	CIOverdue bool
 	// Group is set for a merge group, whose commit is Pull.Head. It has no thread or patch of its own.

@@ -23,7 +23,7 @@ func passedSuites(suites []suite) (lists [][]comments.Check) {
 		var passed []comments.Check
 		for _, c := range s {
 			if c.passed() && c.ci == "" {
-				passed = append(passed, comments.Check{Name: c.Name, Run: c.Run, Dir: c.Dir})
+				passed = append(passed, comments.Check{Name: c.Name, Run: c.step.Script, Dir: c.Dir})
 			}
 		}
 		if len(passed) > 0 {
@@ -57,9 +57,10 @@ func judgeGroup(d *decision) {
 			}
 			seen[key] = true
 			var s suite
+			by := fmt.Sprintf("pull request %d, where it passes alone", member.Number)
 			for _, check := range list {
 				check.Result = "" // in a group, nothing is claimed
-				s = append(s, newCheck(check, fmt.Sprintf("pull request %d, where it passes alone", member.Number)))
+				s = append(s, requiredCheck(check, "", by))
 			}
 			collect(d, s)
 			checks = append(checks, s...)

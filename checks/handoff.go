@@ -10,20 +10,12 @@ import (
 	"github.com/handoff-gate/handoff/internal/words"
 )
 
-const blockHint = "a fenced `yaml handoff` block that lists under `verification` " +
-	"each command that was run, and its result"
-
 // judgeHandoff finds the latest handoff, and checks that it is valid and meant for this pull request.
 func judgeHandoff(d *decision) {
 	latest := Latest(d.facts.Thread)
 	switch {
-	case latest == nil && d.policy.RequireHandoff != "never":
-		d.add(finding{
-			code: missingHandoff, subject: "absent",
-			title:   "No handoff yet",
-			message: "This pull request needs a handoff, and neither its description nor its comments hold one.",
-			fix:     "Post a comment with " + blockHint + ".",
-		})
+	case d.lacksHandoff() && d.insistsOnHandoff():
+		d.add(absentHandoff())
 	case latest == nil:
 	case latest.Problem != nil:
 		d.add(finding{

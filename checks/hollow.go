@@ -35,7 +35,7 @@ func (c *checkState) whyHollow() string {
 		return "it changes the code before testing it"
 	}
 	mayBeAbsent := strings.Contains(c.Run, "--if-present") && !strings.Contains(c.Run, "--silent")
-	if mayBeAbsent && strings.TrimSpace(c.head.Output) == "" {
+	if mayBeAbsent && c.ci == "" && strings.TrimSpace(c.head.Output) == "" {
 		return "there is no such script"
 	}
 	scripts := npmScript.FindAllStringSubmatch(c.head.Output, -1)

@@ -20,6 +20,13 @@ func all[T any](items []T, test func(T) bool) bool {
 	return !slices.ContainsFunc(items, func(item T) bool { return !test(item) })
 }
 
+func firstNonEmpty[S ~[]T, T any](first, second S) S {
+	if len(first) > 0 {
+		return first
+	}
+	return second
+}
+
 func containsFold(list []string, text string) bool {
 	return slices.ContainsFunc(list, func(item string) bool { return strings.EqualFold(item, text) })
 }

@@ -34,6 +34,8 @@ type Verdict struct {
 	Pending []Run `json:"Pending"`
 	// WaitsFor is set while there is nothing to judge yet. The outcome is then Running, with no run pending.
 	WaitsFor Wait `json:"WaitsFor,omitempty"`
+	// NeedsCI is set if the verdict depends on Facts.CI. Add them if they can be seen, and decide again.
+	NeedsCI bool `json:"NeedsCI,omitempty"`
 }
 
 // Outcome is the verdict in one word. Only Pass lets a pull request merge.
@@ -92,6 +94,8 @@ type Check struct {
 	Dir  string `json:"Dir"`
 	// Required is set for a check that runs whatever the handoff lists.
 	Required bool `json:"Required"`
+	// Source is empty in a merge group, and in a verdict of the first release.
+	Source Source `json:"Source,omitempty"`
 	// Claimed is empty for a check that the latest handoff does not record.
 	Claimed comments.Result `json:"Claimed"`
 	// Observed is empty until the check has run.
@@ -105,6 +109,22 @@ type Check struct {
 	// Result is nil unless the command was started.
 	Result *Result `json:"Result"`
 }
+
+// FromRepository reports whether the check is one of the repository's own, which nobody listed.
+func (c Check) FromRepository() bool {
+	return c.Source == SourceRepository || (c.Source == SourceCI && c.Claimed == "" && !c.Required)
+}
+
+// A Source says where a check's evidence comes from.
+type Source string
+
+// The sources. With SourceCI, a check run stands in for a check of one of the others.
+const (
+	SourcePolicy     Source = "policy"
+	SourceHandoff    Source = "handoff"
+	SourceRepository Source = "repository"
+	SourceCI         Source = "ci"
+)
 
 // An Observation is what our own run showed.
 type Observation string
@@ -122,7 +142,20 @@ type Claim struct {
 	// Kind is KindVerified only if the checks in By bear it out.
 	Kind comments.ClaimKind `json:"Kind"`
 	By   []string           `json:"By"`
+	// Status is empty in a verdict of the first release.
+	Status ClaimStatus `json:"Status,omitempty"`
 }
+
+// A ClaimStatus is what the evidence says about a claim.
+type ClaimStatus string
+
+// The statuses. An inference or a recommendation is not checked.
+const (
+	ClaimVerified   ClaimStatus = "verified"
+	ClaimRefuted    ClaimStatus = "refuted"
+	ClaimUnverified ClaimStatus = "unverified"
+	ClaimNotChecked ClaimStatus = "not_checked"
+)
 
 // A Link is one handoff in the chain, as it last stood.
 type Link struct {

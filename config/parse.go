@@ -9,10 +9,7 @@ import (
 	"github.com/handoff-gate/handoff/internal/yamldoc"
 )
 
-const (
-	maxChecks = 20
-	maxGlobs  = 200
-)
+const maxGlobs = 200
 
 // A PolicyError says why a policy is invalid.
 type PolicyError struct {
@@ -35,11 +32,11 @@ func ParsePolicy(data []byte) (Policy, error) {
 	d.Object(root, yamldoc.Fields{
 		"version":         func(n *yamldoc.Node) { d.Version(n) },
 		"mode":            yamldoc.Set(&p.Mode, d.OneOf("enforce", "report")),
-		"require_handoff": yamldoc.Set(&p.RequireHandoff, d.OneOf("agents", "all", "never")),
+		"require_handoff": func(n *yamldoc.Node) { d.requireHandoff(n, &p) },
 		"agents":          yamldoc.Each(&p.Agents, d.login),
 		"approvers":       yamldoc.Each(&p.Approvers, d.login),
 		"self_approval":   yamldoc.Set(&p.SelfApproval, d.OneOf("button", "never", "always")),
-		"checks":          yamldoc.Set(&p.Checks, d.checks),
+		"checks":          func(n *yamldoc.Node) { d.checks(n, &p) },
 		"ci":              yamldoc.Set(&p.CI, d.table(d.required)),
 		"notify":          yamldoc.Set(&p.Notify, d.table(d.required)),
 		"forbidden":       yamldoc.Every(&p.Forbidden, d.action),
@@ -51,6 +48,9 @@ func ParsePolicy(data []byte) (Policy, error) {
 		"review_approves":     yamldoc.Each(&p.ReviewApproves, d.findingCode),
 		"deploy_environments": yamldoc.Each(&p.DeployEnvironments, d.Text),
 	})
+	if p.Checks == nil && slices.ContainsFunc(root.Children, turnsChecksOff) {
+		p.Checks = []Check{}
+	}
 	if d.Fault != nil {
 		return Policy{}, &PolicyError{d.Fault.Line, d.Fault.Cause}
 	}
@@ -93,15 +93,9 @@ func (d *policyDecoder) login(n *yamldoc.Node) string {
 	return login
 }
 
-func (d *policyDecoder) checks(n *yamldoc.Node) (checks []Check) {
-	entries := d.Entries(n)
-	if len(entries) > maxChecks {
-		d.Fail(n, `"checks" has %d checks; the limit is %d`, len(entries), maxChecks)
-	}
-	for _, entry := range entries {
-		checks = append(checks, Check{Name: entry.Key, Run: d.required(entry)})
-	}
-	return checks
+func (d *policyDecoder) requireHandoff(n *yamldoc.Node, p *Policy) {
+	p.RequireHandoff = d.OneOf("agents", "all", "never")(n)
+	p.InsistsOnHandoff = p.RequireHandoff != "never"
 }
 
 func (d *policyDecoder) action(n *yamldoc.Node) string {

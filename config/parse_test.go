@@ -15,7 +15,7 @@ require_handoff: ALL
 agents: "@builder[bot]"
 approvers: [acme/maintainers]
 self_approval: never
-checks: {vet: go vet ./..., always: true}
+checks: {vet: go vet ./..., always: true, web: {run: npm test, dir: ./web/, paths: web/**}}
 ci: {"make e2e*": e2e}
 notify: {reviewer: "@reviewer"}
 forbidden:
@@ -38,13 +38,14 @@ sandbox:
 
 func TestParsePolicyReadsEveryKey(t *testing.T) {
 	want := Policy{
-		Mode: "report", RequireHandoff: "all", SelfApproval: "never",
+		Mode: "report", RequireHandoff: "all", InsistsOnHandoff: true, SelfApproval: "never",
 		Agents: []string{"builder[bot]"}, Approvers: []string{"acme/maintainers"},
-		Checks:    []Check{{"vet", "go vet ./..."}, {"always", "true"}},
-		CI:        map[string]string{"make e2e*": "e2e"},
-		Notify:    map[string]string{"reviewer": "@reviewer"},
-		Forbidden: []string{"edit:db/**"},
-		Findings:  map[string]string{"flaky_check": "off"},
+		Checks:     []Check{{"vet", "go vet ./...", ""}, {"always", "true", ""}, {"web", "npm test", "web"}},
+		CheckPaths: map[string][]string{"web": {"web/**"}},
+		CI:         map[string]string{"make e2e*": "e2e"},
+		Notify:     map[string]string{"reviewer": "@reviewer"},
+		Forbidden:  []string{"edit:db/**"},
+		Findings:   map[string]string{"flaky_check": "off"},
 		Sandbox: Sandbox{
 			Image: "golang:1", Setup: []string{},
 			Services: []Service{{Name: "postgres"}, {Run: "./queue", Ready: "./ping"}},
@@ -65,7 +66,7 @@ func TestParsePolicyReadsEveryKey(t *testing.T) {
 
 func TestParsePolicyKeepsDefaults(t *testing.T) {
 	for _, source := range []string{
-		"", "# none\n", "{}", "---\n", "needs_approval:\nchecks: {}\nsandbox: {setup: null}",
+		"", "# none\n", "{}", "---\n", "needs_approval:\nchecks:\nsandbox: {setup: null}",
 		"sandbox: {timeout: 600s, memory: 4GiB, image: ''}",
 	} {
 		if got, err := ParsePolicy([]byte(source)); err != nil || !reflect.DeepEqual(got, DefaultPolicy()) {
@@ -76,34 +77,39 @@ func TestParsePolicyKeepsDefaults(t *testing.T) {
 
 func TestParsePolicyRefuses(t *testing.T) {
 	manyChecks := "checks:\n"
-	for i := range maxChecks + 1 {
+	for i := range MaxChecks + 1 {
 		manyChecks += fmt.Sprintf("  c%d: make\n", i)
 	}
 	for source, want := range map[string]string{
-		"version: 1\nforbids: [merge]":      `line 2: unknown key "forbids"; did you mean "forbidden"?`,
-		"sandbox:\n  timout:":               `line 2: unknown key "timout"; did you mean "timeout"?`,
-		"findings:\n  flaky: off":           `line 2: unknown finding code "flaky"; did you mean "flaky_check"?`,
-		"findings: {unfinished: warn}":      "must be one of: fail, review, notice, off",
-		"review_approves:\n- flaky":         `line 2: unknown finding code "flaky"; did you mean "flaky_check"?`,
-		"manual_claims: off":                "must be one of: review, notice",
-		"mode: []":                          `"mode" must be one of`,
-		"forbidden:\n- force_push:":         `line 2: "forbidden" must be text`,
-		"version: 2":                        `"version" must be 1`,
-		"- mode":                            "must be a mapping",
-		"checks: [make]":                    `"checks" must be a mapping`,
-		"checks:\n  unit:":                  "line 2: this entry needs",
-		"agents: a, b":                      "one login",
-		"forbidden:\n- merge\n- forse_push": `line 3: unknown action`,
-		"sandbox: {timeout: 10}":            "with a unit",
-		"sandbox: {timeout: -1m}":           "above zero",
-		"sandbox: {memory: 4096}":           "must be a size",
-		"sandbox: {retries: -1}":            "whole number",
-		"sandbox: {env: {A=B: c}}":          `a name in "env"`,
-		`sandbox: {env: {A: "\0"}}`:         "NUL",
-		"sandbox: {services: [mysql]}":      "postgres, redis",
-		"sandbox: {services: {ready: a}}":   `needs "run"`,
-		"sandbox: {network: true}":          "host names",
-		manyChecks:                          "the limit is 20",
+		"version: 1\nforbids: [merge]":             `line 2: unknown key "forbids"; did you mean "forbidden"?`,
+		"sandbox:\n  timout:":                      `line 2: unknown key "timout"; did you mean "timeout"?`,
+		"findings:\n  flaky: off":                  `line 2: unknown finding code "flaky"; did you mean "flaky_check"?`,
+		"findings: {unfinished: warn}":             "must be one of: fail, review, notice, off",
+		"mode: []":                                 `"mode" must be one of`,
+		"forbidden:\n- force_push:":                `line 2: "forbidden" must be text`,
+		"version: 2":                               `"version" must be 1`,
+		"- mode":                                   "must be a mapping",
+		"checks: {a: {dir: web}}":                  `needs a name and a "run"`,
+		"checks: {a: {run: make, dir: ../b}}":      `"dir" must be a folder of the repository`,
+		"checks: {a: {run: make, dir: /b}}":        `"dir" must be a folder of the repository`,
+		"checks: {a: {run: make, path: b}}":        `did you mean "paths"`,
+		"checks: {a: {run: make, paths: ['a/[']}}": "line 1",
+		"checks: [make]":                           `"checks" must be a mapping`,
+		"checks:\n  unit:":                         "line 2: this entry needs",
+		"agents: a, b":                             "one login",
+		"forbidden:\n- merge\n- forse_push":        `line 3: unknown action`,
+		"sandbox: {timeout: 10}":                   "with a unit",
+		"sandbox: {timeout: -1m}":                  "above zero",
+		"sandbox: {memory: 4096}":                  "must be a size",
+		"sandbox: {retries: -1}":                   "whole number",
+		"sandbox: {env: {A=B: c}}":                 `a name in "env"`,
+		`sandbox: {env: {A: "\0"}}`:                "NUL",
+		"sandbox: {services: [mysql]}":             "postgres, redis",
+		"sandbox: {services: {ready: a}}":          `needs "run"`,
+		"sandbox: {network: true}":                 "host names",
+		manyChecks:                                 "the limit is 20",
+		"review_approves:\n- flaky":                `line 2: unknown finding code "flaky"; did you mean "flaky_check"?`,
+		"manual_claims: off":                       "must be one of: review, notice",
 
 		"forbidden: [" + strings.Repeat("'edit:a',", maxGlobs+1) + "]": "more than 200 globs",
 	} {
@@ -123,7 +129,7 @@ func FuzzParsePolicy(f *testing.F) {
 		if err != nil && (!errors.As(err, &invalid) || invalid.Line < 1) {
 			t.Fatalf("got %v", err)
 		}
-		if err == nil && (p.Mode == "" || p.Sandbox.Timeout <= 0 || p.Sandbox.Memory <= 0 || len(p.Checks) > maxChecks) {
+		if err == nil && (p.Mode == "" || p.Sandbox.Timeout <= 0 || p.Sandbox.Memory <= 0 || len(p.Checks) > MaxChecks) {
 			t.Fatalf("accepted %+v", p)
 		}
 	})

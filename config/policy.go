@@ -18,14 +18,18 @@ type Policy struct {
 	Mode string `json:"Mode"`
 	// RequireHandoff is "agents", "all" or "never".
 	RequireHandoff string `json:"RequireHandoff"`
+	// InsistsOnHandoff is set if the file itself has require_handoff. No other evidence then replaces a handoff.
+	InsistsOnHandoff bool `json:"InsistsOnHandoff,omitempty"`
 	// Agents are logins, added to the known bots.
 	Agents []string `json:"Agents"`
 	// Approvers are logins or org/team names; empty means write access.
 	Approvers []string `json:"Approvers"`
 	// SelfApproval is "button", "never" or "always".
 	SelfApproval string `json:"SelfApproval"`
-	// Checks always run, in the order written.
+	// Checks run in the order written. If it is nil, the repository's own checks are found and run.
 	Checks []Check `json:"Checks"`
+	// CheckPaths limits a check, by its name, to the pull requests that change a path which one of the globs covers.
+	CheckPaths map[string][]string `json:"CheckPaths,omitempty"`
 	// CI maps a command pattern to the check run that stands in for rerunning it.
 	CI map[string]string `json:"CI"`
 	// Notify maps a handoff's receiver to the mention or label that wakes it.
@@ -47,6 +51,8 @@ type Policy struct {
 type Check struct {
 	Name string `json:"Name"`
 	Run  string `json:"Run"`
+	// Dir is the folder that it runs in. It is empty for the root.
+	Dir string `json:"Dir,omitempty"`
 }
 
 // Sandbox is the environment in which checks run. Its JSON is part of every run's key, so it must not change.

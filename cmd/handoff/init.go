@@ -14,7 +14,7 @@ func initCommand() *cobra.Command {
 		Use:   "init",
 		Short: "Write a starter policy and instructions for agents",
 		Long: `Write a starter policy to ` + config.PolicyPath + `. It lists the checks that are
-found in the project's manifests and that pass on the default branch.
+found in the workflows and manifests, and that pass on the default branch.
 
 Also add instructions for agents to AGENTS.md or CLAUDE.md. An existing policy
 and existing instructions are kept.`,

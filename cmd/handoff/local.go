@@ -42,6 +42,7 @@ func (l *localRuns) newRunner(cmd *cobra.Command) (r *runner.Runner, err error) 
 		return nil, err
 	}
 	r.Progress = terminal(cmd.ErrOrStderr()).Progress
+	r.Preparing = terminal(cmd.ErrOrStderr()).Preparing
 	return r, nil
 }
 

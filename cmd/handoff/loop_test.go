@@ -128,7 +128,7 @@ func TestWholeLoop(t *testing.T) {
 	second.sh(clone + `; echo 43 >total; echo note >scratch.txt`)
 	second.sh(`handoff resume `+number, "Make the total 42", "sh check.sh", "Drift", "total", "scratch.txt")
 
-	push(reviewer, "claude/total", map[string]string{"NOTES": "The total is 42.\n"})
+	push(builder, "claude/total", map[string]string{"NOTES": "The total is 42.\n"})
 	await("action_required", "stale_handoff")
 	second.sh(`git checkout -q total; rm scratch.txt; git fetch -q; handoff resume `+number, "stale_handoff", "behind")
 	second.sh(`git pull -q --ff-only; handoff draft --base origin/main --run 'sh check.sh' --from reviewer --to builder --post`)

@@ -45,6 +45,7 @@ func rootCommand() *cobra.Command {
 	root.AddCommand(serveCommand(), workerCommand(), backupCommand(), restoreCommand(), doctorCommand(), demoCommand())
 	root.AddCommand(parseCommand(), verifyCommand(), resumeCommand(), draftCommand(), initCommand(), mcpCommand())
 	root.AddCommand(
+		replayCommand(),
 		receiptCommand(),
 		printCommand("schema", "Print the JSON Schema of a handoff block", string(comments.Schema())),
 		printCommand("version", "Print the version", "handoff "+version()+"\n"),

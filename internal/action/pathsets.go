@@ -46,6 +46,13 @@ var ciPaths = pathSet{
 		bitrise.{yml,yaml} codemagic.{yml,yaml} codefresh.{yml,yaml} bamboo-specs/** .eas/workflows/**`),
 }
 
+var documentationPaths = pathSet{names: strings.Fields(`
+	*.{md,mdx,markdown,mdown,rst,adoc,asciidoc,org,textile,rdoc} *.{png,jpg,jpeg,gif,svg,webp,avif,ico,bmp}
+	{readme,license,licence,copying,notice,authors,contributors,contributing,changelog,changes,history,news}{,.txt}`)}
+
+// IsDocumentation reports whether a file is prose or an image, going by its name.
+func IsDocumentation(file string) bool { return documentationPaths.has(file) }
+
 var dependencyPaths = pathSet{
 	names: ecosystem.Names(lang.Manifests, ".gitmodules"),
 	paths: ecosystem.Names(lang.ManifestPaths, ""),

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"maps"
-	"path"
 
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/lexer"
@@ -15,12 +14,6 @@ const (
 	maxWorkflowBytes = 1 << 20
 	maxWorkflowDepth = 200
 )
-
-// IsWorkflow reports whether GitHub Actions reads the file as a workflow.
-func IsWorkflow(file string) bool {
-	ext := path.Ext(file)
-	return path.Dir(file) == ".github/workflows" && (ext == ".yml" || ext == ".yaml")
-}
 
 // PermissionsChanged reports whether two versions of a workflow differ in their
 // top-level or job permissions. An absent file is empty. One that cannot be

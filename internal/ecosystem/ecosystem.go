@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/handoff-gate/handoff/internal/ecosystem/dotnet"
 	"github.com/handoff-gate/handoff/internal/ecosystem/golang"
 	"github.com/handoff-gate/handoff/internal/ecosystem/jvm"
 	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
@@ -29,6 +30,7 @@ var All = []lang.Language{
 	rust.Language,
 	jvm.Language,
 	ruby.Language,
+	dotnet.Language,
 	other.Language,
 	makefile.Language, // last, because its targets wrap the others' checks
 }

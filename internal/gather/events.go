@@ -15,8 +15,6 @@ import (
 )
 
 const (
-	// ciTimeout is how long the gate waits for CI. It is the longest that GitHub Actions lets a job run.
-	ciTimeout = 6 * time.Hour
 	// maxEventsOfAKind bounds what is remembered.
 	maxEventsOfAKind = 100
 
@@ -24,9 +22,9 @@ const (
 	retargeted  = "The base branch was changed"
 )
 
-// WatchesEvents reports whether a deployment, a release or another App's check run can change the verdict.
+// WatchesEvents reports whether a deployment or a release can change the verdict.
 func (e *Evidence) WatchesEvents() bool {
-	return e.watches("deploy") || e.watches("release") || len(e.Policy.CI) > 0
+	return e.watches("deploy") || e.watches("release")
 }
 
 func (e *Evidence) watches(action string) bool { return checks.Watches(e.Policy, e.Facts, action) }
@@ -47,7 +45,6 @@ func (r eventReader) read(ctx context.Context) error {
 	}{
 		{e.watches("force_push"), "the earlier heads", r.readRewrites},
 		{e.watches("force_push") || e.watches("retarget"), "the pull request's timeline", r.readTimeline},
-		{len(e.Policy.CI) > 0, "the check runs of CI", r.readCI},
 		{e.watches("deploy"), "the deployments", r.readDeployments},
 		{e.watches("release"), "the releases", r.readReleases},
 	}
@@ -55,18 +52,24 @@ func (r eventReader) read(ctx context.Context) error {
 		if !source.wanted {
 			continue
 		}
-		err := source.read(ctx)
-		if github.Status(err) == http.StatusForbidden {
-			e.Facts.Gaps = append(e.Facts.Gaps, checks.Gap{
-				Task:  "read " + source.name,
-				Cause: err.Error(),
-				Fix:   "The App may lack a permission. `handoff doctor` lists those that it needs.",
-			})
-		} else if err != nil {
+		if err := e.gapIfRefused(source.name, source.read(ctx)); err != nil {
 			return err
 		}
 	}
 	e.Facts.Events = slices.Concat(r.Memory.Events, r.mergeEvents())
+	return nil
+}
+
+// gapIfRefused turns GitHub's refusal to show something into a gap. It returns any other error.
+func (e *Evidence) gapIfRefused(what string, err error) error {
+	if github.Status(err) != http.StatusForbidden {
+		return err
+	}
+	e.Facts.Gaps = append(e.Facts.Gaps, checks.Gap{
+		Task:  "read " + what,
+		Cause: err.Error(),
+		Fix:   "The App may lack a permission. `handoff doctor` lists those that it needs.",
+	})
 	return nil
 }
 
@@ -85,18 +88,6 @@ func (m *EventMemory) remember(event checks.Event) {
 
 func (m *EventMemory) forget(event checks.Event) {
 	m.Events = slices.DeleteFunc(m.Events, func(kept checks.Event) bool { return kept == event })
-}
-
-func (r eventReader) readCI(ctx context.Context) error {
-	runs, err := r.Client.ForeignRuns(ctx, r.Live.Head)
-	facts := &r.evidence.Facts
-	// What cannot be read is not worth waiting for.
-	facts.CIOverdue = err != nil || time.Since(time.Unix(r.Memory.HeadSeenAt, 0)) > ciTimeout
-	facts.CI = make([]checks.CIRun, len(runs))
-	for i, run := range runs {
-		facts.CI[i] = checks.CIRun(run)
-	}
-	return err
 }
 
 // readRewrites finds the heads that the next head does not descend from.

@@ -3,6 +3,8 @@
 package gather
 
 import (
+	"context"
+
 	"github.com/handoff-gate/handoff/checks"
 	"github.com/handoff-gate/handoff/config"
 	"github.com/handoff-gate/handoff/internal/github"
@@ -14,6 +16,8 @@ type Evidence struct {
 	Facts  checks.Facts
 	// Comments are other accounts' comments, and OwnComments are the App's. A local branch has neither.
 	Comments, OwnComments []github.Comment
+	// ReadCI fills in Facts.CI. It is nil where CI cannot be seen.
+	ReadCI func(context.Context) error
 }
 
 // usePolicy parses a policy and lowers it to the operator's limits.

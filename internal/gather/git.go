@@ -11,6 +11,7 @@ import (
 	"github.com/handoff-gate/handoff/config"
 	"github.com/handoff-gate/handoff/internal/action"
 	"github.com/handoff-gate/handoff/internal/git"
+	"github.com/handoff-gate/handoff/internal/workflow"
 )
 
 const (
@@ -25,6 +26,10 @@ type Git struct {
 	Repo *git.Repo
 	// Base is the tip of the base branch.
 	Base string
+	// Default is the tip of the default branch, if that is another branch.
+	Default  string
+	FromFork bool
+	Finder   Finder
 	// Heads are the heads that the pull request has had, as far as they are known.
 	Heads []string
 	// Scan, if set, keeps the scan for secrets from one Gather to the next.
@@ -65,6 +70,7 @@ func (g Git) Gather(ctx context.Context, facts *checks.Facts) error {
 		{"read the earlier commits", g.gatherEarlier},
 		{"follow the symbolic links", g.gatherAliases},
 		{"find the checks' folders", g.gatherFolders},
+		{"find the repository's own checks", g.gatherRepository},
 		{"find the artifacts", g.gatherArtifacts},
 		{"scan everything for credentials", g.gatherSecrets},
 	} {
@@ -100,7 +106,7 @@ func (g Git) patch(ctx context.Context, from, to string) ([]checks.Change, error
 	patch := make([]checks.Change, len(changes))
 	for i, c := range changes {
 		patch[i] = checks.Change{Path: c.Path, Added: c.Added, Deleted: c.Deleted, Digest: c.Digest}
-		if action.IsWorkflow(c.Path) {
+		if workflow.IsWorkflow(c.Path) {
 			patch[i].Permissions, err = g.permissionsChanged(ctx, from, to, c.Path)
 			if err != nil {
 				return nil, err
@@ -111,9 +117,9 @@ func (g Git) patch(ctx context.Context, from, to string) ([]checks.Change, error
 }
 
 // permissionsChanged counts a workflow that is too large to read as changed.
-func (g Git) permissionsChanged(ctx context.Context, from, to, workflow string) (bool, error) {
-	before, errBefore := g.fileOrNothing(ctx, from, workflow)
-	after, errAfter := g.fileOrNothing(ctx, to, workflow)
+func (g Git) permissionsChanged(ctx context.Context, from, to, file string) (bool, error) {
+	before, errBefore := g.fileOrNothing(ctx, from, file)
+	after, errAfter := g.fileOrNothing(ctx, to, file)
 	err := errors.Join(errBefore, errAfter)
 	if errors.Is(err, git.ErrLimit) {
 		return true, nil

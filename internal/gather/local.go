@@ -45,7 +45,7 @@ func (l Local) Gather(ctx context.Context, repo *git.Repo) (*Evidence, error) {
 	if err := repo.FetchHistory(ctx, base, head); err != nil {
 		return nil, err
 	}
-	policy, err := l.findPolicy(ctx, repo, base)
+	policy, err := l.FindPolicy(ctx, repo, base)
 	if err != nil {
 		return nil, fmt.Errorf("read the policy: %w", err)
 	}
@@ -68,7 +68,8 @@ func (l Local) Gather(ctx context.Context, repo *git.Repo) (*Evidence, error) {
 	return e, Git{Repo: repo, Base: base, Heads: heads}.Gather(ctx, &e.Facts)
 }
 
-func (l Local) findPolicy(ctx context.Context, repo *git.Repo, base string) (PolicyFile, error) {
+// FindPolicy reads PolicyFile, or else the policy at a commit.
+func (l Local) FindPolicy(ctx context.Context, repo *git.Repo, base string) (PolicyFile, error) {
 	if l.PolicyFile == "" {
 		return PolicyAt(ctx, repo, base)
 	}

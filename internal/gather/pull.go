@@ -21,6 +21,7 @@ type Pull struct {
 	Access *Access
 	Fetch  Fetcher
 	Reader Reader
+	Finder Finder
 	Limits config.Limits
 
 	History History

@@ -25,7 +25,11 @@ func (p *Pull) ReadGit(ctx context.Context, e *Evidence) error {
 		return err
 	}
 	scan := Scan{Range: memory.Scanned, Secrets: memory.Secrets}
-	g := Git{Repo: repo, Base: memory.BaseTip, Heads: memory.Heads, Scan: &scan}
+	g := Git{Repo: repo, Base: memory.BaseTip, Heads: memory.Heads, Scan: &scan, Finder: p.Finder}
+	g.FromFork = p.Live.Fork != nil
+	if g.Default, err = p.fetchDefaultBranch(ctx, repo); err != nil {
+		return err
+	}
 	err = g.Gather(ctx, &e.Facts)
 	memory.Scanned = scan.Range
 	memory.Secrets = scan.Secrets
@@ -63,6 +67,21 @@ func (p *Pull) fetchHeadAndBase(ctx context.Context) (*git.Repo, error) {
 	memory.BaseTip = base
 	memory.BaseTipFor = position
 	return repo, nil
+}
+
+// fetchDefaultBranch returns its tip, or nothing if it is the base branch.
+func (p *Pull) fetchDefaultBranch(ctx context.Context, repo *git.Repo) (string, error) {
+	if p.Live.DefaultBranch == "" || p.Live.DefaultBranch == p.Live.BaseBranch {
+		return "", nil
+	}
+	ref := "refs/heads/" + p.Live.DefaultBranch
+	if tip, err := repo.Resolve(ctx, ref); err == nil && p.News.Level != MajorNews {
+		return tip, nil
+	}
+	if _, err := p.Fetch(ctx, ref); err != nil {
+		return "", err
+	}
+	return repo.Resolve(ctx, ref)
 }
 
 // fetchEarlierHeads fetches the heads that a force-push has left behind,

@@ -3,6 +3,7 @@ package git
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -55,8 +56,20 @@ func (r *Repo) Commits(ctx context.Context, base, head string) ([]Commit, error)
 	if err := checkRevs(base, head); err != nil {
 		return nil, err
 	}
-	out, err := r.runCached(ctx, []string{base, head}, "rev-list", "--reverse", "--topo-order", "--encoding=UTF-8",
-		"--format=%x00%H%x00%P%x00%an%x00%ae%x00%B%x00", head, "^"+base, "--")
+	return r.log(ctx, []string{base, head}, "--reverse", "--topo-order", head, "^"+base)
+}
+
+// FirstParents lists head and its first parents, newest first, up to a limit.
+func (r *Repo) FirstParents(ctx context.Context, head string, limit int) ([]Commit, error) {
+	if err := checkRevs(head); err != nil {
+		return nil, err
+	}
+	return r.log(ctx, []string{head}, "--first-parent", fmt.Sprint("--max-count=", limit), head)
+}
+
+func (r *Repo) log(ctx context.Context, revs []string, selection ...string) ([]Commit, error) {
+	args := []string{"rev-list", "--encoding=UTF-8", "--format=%x00%H%x00%P%x00%an%x00%ae%x00%B%x00"}
+	out, err := r.runCached(ctx, revs, slices.Concat(args, selection, []string{"--"})...)
 	if err != nil {
 		return nil, err
 	}

@@ -26,6 +26,8 @@ type Pull struct {
 	Branch      string
 	Base        string
 	BaseBranch  string
+	// DefaultBranch is the repository's.
+	DefaultBranch string
 	// Fork is nil for a branch of Repo, and has no ID once the fork is deleted.
 	Fork *Repo
 	// ForkOfUser is set when a person, not an organisation, owns the fork.
@@ -62,12 +64,13 @@ func pullOf(p *gh.PullRequest) Pull {
 		Repo: repoOf(base.GetRepo()), CloneURL: base.GetRepo().GetCloneURL(),
 		Number: p.GetNumber(), Title: p.GetTitle(), Open: p.GetState() == "open", Description: descriptionOf(p),
 		Head: head.GetSHA(), Branch: head.GetRef(), Base: base.GetSHA(), BaseBranch: base.GetRef(),
-		Draft:       p.GetDraft(),
-		CreatedAt:   p.GetCreatedAt().Time,
-		MergedAt:    p.GetMergedAt().Time,
-		Merged:      p.GetMerged(),
-		MergeCommit: p.GetMergeCommitSHA(),
-		MergedBy:    accountOf(cmp.Or(p.GetMergedBy(), p.GetAutoMerge().GetEnabledBy())),
+		Draft:         p.GetDraft(),
+		DefaultBranch: base.GetRepo().GetDefaultBranch(),
+		CreatedAt:     p.GetCreatedAt().Time,
+		MergedAt:      p.GetMergedAt().Time,
+		Merged:        p.GetMerged(),
+		MergeCommit:   p.GetMergeCommitSHA(),
+		MergedBy:      accountOf(cmp.Or(p.GetMergedBy(), p.GetAutoMerge().GetEnabledBy())),
 	}
 	if from := repoOf(head.GetRepo()); from.ID != pull.Repo.ID {
 		pull.Fork = &from

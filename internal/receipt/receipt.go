@@ -92,8 +92,9 @@ type Check struct {
 	Claimed  comments.Result    `json:"claimed"`
 	Observed checks.Observation `json:"observed"`
 	// Reason says why it could not run, or why its pass proves nothing.
-	Reason string `json:"reason,omitempty"`
-	CI     string `json:"ci,omitempty"`
+	Reason string        `json:"reason,omitempty"`
+	CI     string        `json:"ci,omitempty"`
+	Source checks.Source `json:"source,omitempty"`
 	// Tests gives the runner's counts in words.
 	Tests   string  `json:"tests,omitempty"`
 	Seconds float64 `json:"seconds,omitempty"`
@@ -101,9 +102,10 @@ type Check struct {
 
 // A Claim is of the kind "verified" only if the checks in By prove it.
 type Claim struct {
-	Text string             `json:"claim"`
-	Kind comments.ClaimKind `json:"kind"`
-	By   []string           `json:"by,omitempty"`
+	Text   string             `json:"claim"`
+	Kind   comments.ClaimKind `json:"kind"`
+	By     []string           `json:"by,omitempty"`
+	Status checks.ClaimStatus `json:"status,omitempty"`
 }
 
 // A Finding blocks unless it is a notice or has been lifted.
@@ -168,7 +170,7 @@ func linkOf(l checks.Link) Link {
 
 func checkOf(c checks.Check) Check {
 	check := Check{
-		Name: c.Name, Run: c.Run, Dir: c.Dir, Required: c.Required,
+		Name: c.Name, Run: c.Run, Dir: c.Dir, Required: c.Required, Source: c.Source,
 		Claimed: c.Claimed, Observed: c.Observed, Reason: c.Reason, CI: c.CI,
 	}
 	if c.Result != nil {

@@ -77,6 +77,8 @@ func checkTitle(check checks.Check) string {
 	claim := "Required"
 	if check.Claimed != "" {
 		claim = "Claimed " + claimed(check)
+	} else if check.FromRepository() {
+		claim = "The repository's own check"
 	}
 	switch {
 	case check.Result == nil:

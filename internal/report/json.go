@@ -14,9 +14,10 @@ type Document struct {
 }
 
 type documentClaim struct {
-	Claim string   `json:"claim"`
-	Kind  string   `json:"kind"`
-	By    []string `json:"by,omitempty"`
+	Claim  string   `json:"claim"`
+	Kind   string   `json:"kind"`
+	By     []string `json:"by,omitempty"`
+	Status string   `json:"status"`
 }
 
 type documentFinding struct {
@@ -33,6 +34,8 @@ type documentCheck struct {
 	Name     string        `json:"name"`
 	Run      string        `json:"run"`
 	Dir      string        `json:"dir,omitempty"`
+	Source   string        `json:"source"`
+	CI       string        `json:"ci,omitempty"`
 	Claimed  string        `json:"claimed"`
 	Observed string        `json:"observed"`
 	Reason   string        `json:"reason,omitempty"`
@@ -49,7 +52,7 @@ func JSON(v checks.Verdict) Document {
 		doc.Verdict = "pass"
 	}
 	for _, c := range v.Claims {
-		doc.Claims = append(doc.Claims, documentClaim{c.Text, string(c.Kind), c.By})
+		doc.Claims = append(doc.Claims, documentClaim{c.Text, string(c.Kind), c.By, string(c.Status)})
 	}
 	return doc
 }
@@ -59,7 +62,10 @@ func findingForJSON(f checks.Finding) documentFinding {
 }
 
 func checkForJSON(c checks.Check) documentCheck {
-	check := documentCheck{c.Name, c.Run, c.Dir, string(c.Claimed), string(c.Observed), c.Reason, nil}
+	check := documentCheck{
+		Name: c.Name, Run: c.Run, Dir: c.Dir, Source: string(c.Source), CI: c.CI,
+		Claimed: string(c.Claimed), Observed: string(c.Observed), Reason: c.Reason,
+	}
 	if c.Result != nil {
 		check.Tests = c.Result.Tests
 	}

@@ -170,6 +170,9 @@ func writeClaims(b *strings.Builder, claims []checks.Claim) {
 }
 
 func claimStatus(claim checks.Claim, name func(string) string) string {
+	if claim.Status == checks.ClaimRefuted {
+		return string(claim.Status)
+	}
 	if len(claim.By) == 0 {
 		return string(claim.Kind)
 	}

@@ -32,9 +32,21 @@ func (t Terminal) paint(colour, text string) string {
 	return "\x1b[" + colour + "m" + text + "\x1b[0m"
 }
 
+// Preparing reports a command that installs or builds what the checks need.
+func (t Terminal) Preparing(name, dir string) {
+	fmt.Fprintln(t.Out, t.paint(dim, "preparing: "+short(name, 100)+inFolder(dir)))
+}
+
+func inFolder(dir string) string {
+	if dir == "" || dir == "." {
+		return ""
+	}
+	return " in " + short(dir, 60)
+}
+
 // Progress reports a step as it starts, with no result, and as it ends.
 func (t Terminal) Progress(run checks.Run, step checks.Step, result *checks.Result) {
-	what := short(step.Script, 100) + " at " + words.Short(run.Commit)
+	what := short(step.Script, 100) + inFolder(step.Dir) + " at " + words.Short(run.Commit)
 	switch {
 	case result == nil && run.Graft.From != "":
 		fmt.Fprintf(t.Out, "running %s with the tests of %s … ", what, words.Short(run.Graft.From))
@@ -61,7 +73,11 @@ func (t Terminal) Verdict(v checks.Verdict) {
 			if check.Reason != "" {
 				seen += ": " + short(check.Reason, 60)
 			}
-			fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", short(check.Name, 60), claimed(check), seen, took(check))
+			name := short(check.Name, 60)
+			if check.FromRepository() {
+				name = short(check.Run, 60) + inFolder(check.Dir)
+			}
+			fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", name, claimed(check), seen, took(check))
 		}
 		_ = table.Flush() // an error on the terminal cannot be reported anywhere
 		fmt.Fprintln(t.Out)

@@ -89,17 +89,19 @@ func passTitle(v checks.Verdict) string {
 	return title + approved
 }
 
+// claimed says what the handoff claims for a check or, if nothing, why the check is there.
 func claimed(check checks.Check) string {
-	switch check.Claimed {
-	case "":
-		if !check.Required {
-			return "earlier"
-		}
-		return "required"
-	case comments.NotRun:
+	switch {
+	case check.Claimed == comments.NotRun:
 		return "not run"
+	case check.Claimed != "":
+		return string(check.Claimed)
+	case check.Required:
+		return "required"
+	case check.FromRepository():
+		return "repository's own"
 	}
-	return string(check.Claimed)
+	return "earlier"
 }
 
 func observed(check checks.Check) string {

@@ -157,7 +157,8 @@ func (a *activeRun) warm(ctx context.Context, dir string, tree *checkout, plan s
 		record.Expires = soon
 	}
 	deadline := time.Now().Add(a.setupTimeout())
-	for _, c := range append(slices.Clone(plan.Builds), lang.Command{Script: keepOnlyCaches}) {
+	for _, c := range append(slices.Clone(plan.Builds), lang.Command{Script: keepOnlyCaches, Name: "saving the cache"}) {
+		a.reportPreparing(c)
 		// The exit status does not matter: what does not compile is not cached.
 		script := plan.Prelude(c.Dir, true) + c.Script
 		command := sandbox.Command{Script: script, Dir: c.Dir, Timeout: timeLeft(deadline)}

@@ -200,6 +200,7 @@ func (a *activeRun) install(
 	}
 	rules, env := a.setupAccess()
 	for _, c := range commands {
+		a.reportPreparing(c)
 		script := plan.Prelude(c.Dir, false) + c.Script
 		command := sandbox.Command{Script: script, Dir: c.Dir, Timeout: timeLeft(deadline), Env: env}
 		ran, refused, err := a.runOnline(ctx, workspace, command, rules)

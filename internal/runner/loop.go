@@ -24,11 +24,18 @@ func NoRuns(context.Context, checks.Verdict) (Results, error) { return nil, nil 
 // Evaluate decides, has the pending runs executed, and decides again until that brings no more results.
 // The verdict's Pending lists the runs that are still missing.
 func Evaluate(ctx context.Context, evidence *gather.Evidence, execute Executor) (checks.Verdict, error) {
-	facts := evidence.Facts
-	facts.Results = Results{}
-	maps.Copy(facts.Results, evidence.Facts.Results)
+	known := Results{}
+	maps.Copy(known, evidence.Facts.Results)
 	for {
+		facts := evidence.Facts
+		facts.Results = known
 		verdict := checks.Decide(evidence.Policy, facts)
+		if verdict.NeedsCI && facts.CI == nil && evidence.ReadCI != nil {
+			if err := evidence.ReadCI(ctx); err != nil {
+				return checks.Verdict{}, err
+			}
+			continue
+		}
 		results, err := execute(ctx, verdict)
 		if err != nil {
 			return checks.Verdict{}, err
@@ -36,7 +43,7 @@ func Evaluate(ctx context.Context, evidence *gather.Evidence, execute Executor) 
 		if len(results) == 0 {
 			return verdict, nil
 		}
-		maps.Copy(facts.Results, results)
+		maps.Copy(known, results)
 	}
 }
 
@@ -50,10 +57,11 @@ func (r *Runner) Verify(ctx context.Context, local gather.Local) (checks.Verdict
 	if err != nil {
 		return checks.Verdict{}, err
 	}
-	return Evaluate(ctx, evidence, r.executor(LocalSource(repo, local.Base)))
+	return Evaluate(ctx, evidence, r.Executor(LocalSource(repo, local.Base)))
 }
 
-func (r *Runner) executor(source Source) Executor {
+// Executor carries the pending runs out at once, one after another.
+func (r *Runner) Executor(source Source) Executor {
 	return func(ctx context.Context, verdict checks.Verdict) (Results, error) {
 		finished := Results{}
 		for _, run := range verdict.Pending {

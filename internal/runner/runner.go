@@ -2,6 +2,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,10 +15,12 @@ import (
 
 	"github.com/handoff-gate/handoff/checks"
 	"github.com/handoff-gate/handoff/internal/digest"
+	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
 	"github.com/handoff-gate/handoff/internal/egress"
 	"github.com/handoff-gate/handoff/internal/git"
 	"github.com/handoff-gate/handoff/internal/sandbox"
 	"github.com/handoff-gate/handoff/internal/sandbox/limit"
+	"github.com/handoff-gate/handoff/internal/secret"
 	"github.com/handoff-gate/handoff/internal/shell"
 )
 
@@ -42,6 +45,8 @@ type Runner struct {
 	versions sync.Map
 	// Progress, if set, is called before each step with no result, and after it with one.
 	Progress func(run checks.Run, step checks.Step, result *checks.Result)
+	// Preparing, if set, is called before each command that installs or builds.
+	Preparing func(name, dir string)
 }
 
 // Options say where a Runner works.
@@ -202,6 +207,12 @@ func (a *activeRun) execute(ctx context.Context) (results []checks.Result, err e
 func (a *activeRun) reportProgress(step checks.Step, result *checks.Result) {
 	if a.Progress != nil {
 		a.Progress(a.run, step, result)
+	}
+}
+
+func (a *activeRun) reportPreparing(c lang.Command) {
+	if a.Preparing != nil {
+		a.Preparing(secret.Redact(cmp.Or(c.Name, c.Script)), c.Dir)
 	}
 }
 

@@ -32,14 +32,19 @@ func reachableScripts(tree *lang.Tree, checks []lang.Check) (scripts []lang.Chec
 	}
 	add(checks)
 	for i := 0; i < len(scripts); i++ {
-		for _, l := range ecosystem.All {
-			if l.Follow != nil {
-				add(l.Follow(tree, scripts[i]))
-			}
-		}
-		add(followShellScripts(tree, scripts[i]))
+		add(Follow(tree, scripts[i]))
 	}
 	return scripts
+}
+
+// Follow lists the scripts that one script may start.
+func Follow(tree *lang.Tree, from lang.Check) (scripts []lang.Check) {
+	for _, l := range ecosystem.All {
+		if l.Follow != nil {
+			scripts = append(scripts, l.Follow(tree, from)...)
+		}
+	}
+	return append(scripts, followShellScripts(tree, from)...)
 }
 
 func followShellScripts(tree *lang.Tree, from lang.Check) (scripts []lang.Check) {

@@ -21,11 +21,13 @@ const (
 	Types = lang.Types
 )
 
-// tools are matched against the start of a call. The first match decides.
-var tools = []struct {
+type tool struct {
 	kind    Kind
 	pattern *regexp.Regexp
-}{
+}
+
+// tools are matched against the start of a call. The first match decides.
+var tools = []tool{
 	{0, startsWith(ecosystem.Pattern(lang.HasInit) + ` (cache|init|--init|--clearCache)`)},
 	{Build | Types, commands(lang.CompilesTests)},
 	{Test, commands(lang.RunsTests)},

@@ -39,6 +39,7 @@ type Reconciler struct {
 	GitHub      *github.App
 	Mirrors     *datadir.Mirrors
 	Reader      gather.Reader
+	Finder      gather.Finder
 	BranchRules BranchRules
 	ReceiptKey  receipt.Key
 	Metrics     *metrics.Metrics
@@ -221,6 +222,7 @@ func (j *job) source(live github.Pull) *gather.Pull {
 		Access:  j.access,
 		Fetch:   j.Mirrors.Fetcher(j.pull.Installation, j.pull.Repo, j.pull.CloneURL),
 		Reader:  j.Reader,
+		Finder:  j.Finder,
 		Limits:  j.Settings.Limits(),
 		History: j.DB.Revisions.Of(j.pull.Key),
 		Memory:  &j.pull.Memory,
@@ -238,6 +240,7 @@ func (j *job) readGitHub(ctx context.Context, source *gather.Pull) (*gather.Evid
 	if err != nil {
 		return nil, err
 	}
+	evidence.ReadCI = func(ctx context.Context) error { return j.readCI(ctx, source, evidence) }
 	j.pull.LastReadDelivery = j.pull.Delivery
 	switch {
 	case !checks.Applies(evidence.Policy, evidence.Facts) || !evidence.WatchesEvents():
@@ -248,4 +251,15 @@ func (j *job) readGitHub(ctx context.Context, source *gather.Pull) (*gather.Evid
 		j.pull.WatchUntil = math.MaxInt64
 	}
 	return evidence, nil
+}
+
+// readCI first starts to watch for check runs, so that none can end unseen just after it has read them.
+func (j *job) readCI(ctx context.Context, source *gather.Pull, evidence *gather.Evidence) error {
+	if source.Live.Open {
+		j.pull.WatchUntil = math.MaxInt64
+		if err := j.save(ctx); err != nil {
+			return err
+		}
+	}
+	return source.ReadCI(ctx, evidence)
 }

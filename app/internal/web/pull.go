@@ -184,6 +184,8 @@ func claimed(c checks.Check) status {
 		return status{"fail", "failed"}
 	case c.Claimed == "" && c.Required:
 		return status{"notice", "required"}
+	case c.FromRepository():
+		return status{"notice", "repository's own"}
 	}
 	return status{"notice", spaced(cmp.Or(string(c.Claimed), "earlier"))}
 }

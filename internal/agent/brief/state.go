@@ -9,6 +9,7 @@ import (
 	"github.com/handoff-gate/handoff/comments"
 	"github.com/handoff-gate/handoff/config"
 	"github.com/handoff-gate/handoff/internal/agent/remote"
+	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
 	"github.com/handoff-gate/handoff/internal/receipt"
 )
 
@@ -80,12 +81,14 @@ func (s *state) collectGates(policy config.Policy) {
 		all = append(all, h.Next.Gates...)
 	}
 	for _, check := range policy.Checks {
-		all = append(all, check.Run)
+		if len(policy.CheckPaths[check.Name]) == 0 {
+			all = append(all, inFolder(check.Run, check.Dir))
+		}
 	}
 	if s.receipt != nil {
 		for _, check := range s.receipt.Checks {
 			if check.Required {
-				all = append(all, check.Run)
+				all = append(all, inFolder(check.Run, check.Dir))
 			}
 		}
 	}
@@ -94,6 +97,13 @@ func (s *state) collectGates(policy config.Policy) {
 			s.gates = append(s.gates, command)
 		}
 	}
+}
+
+func inFolder(command, dir string) string {
+	if dir == "" {
+		return command
+	}
+	return "cd " + lang.QuoteDir(dir) + " && " + command
 }
 
 func (s *state) takeReceipt() {

@@ -1,7 +1,6 @@
 package starter
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -9,22 +8,11 @@ import (
 	"path/filepath"
 	"regexp"
 	"strconv"
-	"strings"
 
-	"github.com/handoff-gate/handoff/checks"
 	"github.com/handoff-gate/handoff/config"
 	"github.com/handoff-gate/handoff/internal/git"
-	"github.com/handoff-gate/handoff/internal/runner"
 	"github.com/handoff-gate/handoff/internal/secret"
 )
-
-const maxManifestBytes = 1 << 20
-
-// A candidate is a check, and why the policy cannot require it, if it cannot.
-type candidate struct {
-	config.Check
-	problem string
-}
 
 func writePolicy(ctx context.Context, repo *git.Repo, base branch, options Options) error {
 	root, err := os.OpenRoot(repo.Root())
@@ -49,14 +37,22 @@ func writePolicy(ctx context.Context, repo *git.Repo, base branch, options Optio
 	fmt.Fprintf(options.Out, "Wrote %s. It applies once it is on the default branch, "+
 		"and only reports until you set `mode: enforce`.\n", config.PolicyPath)
 	for _, c := range candidates {
-		if c.problem == "" {
-			fmt.Fprintf(options.Out, "  required: %s (passed on %s)\n", c.Run, base.name)
-		} else {
-			fmt.Fprintf(options.Out, "  commented out: %s (on %s, %s)\n", c.Run, base.name, c.problem)
+		command := c.Run
+		if c.Dir != "" {
+			command += " in " + c.Dir
+		}
+		switch {
+		case c.problem == "":
+			fmt.Fprintf(options.Out, "  required: %s (passed on %s)\n", command, base.name)
+		case c.job != "":
+			fmt.Fprintf(options.Out, "  required: %s (left to the CI job %q, since here %s)\n", command, c.job, c.problem)
+		default:
+			fmt.Fprintf(options.Out, "  commented out: %s (on %s, %s)\n", command, base.name, c.problem)
 		}
 	}
 	if len(candidates) == 0 {
-		fmt.Fprintf(options.Out, "  No check was found in the manifests on %s; add yours under `checks`.\n", base.name)
+		fmt.Fprintf(options.Out, "  No check was found in the workflows or manifests on %s; add yours under `checks`.\n",
+			base.name)
 	}
 	return nil
 }
@@ -72,63 +68,6 @@ func reportExistingPolicy(root *os.Root, out io.Writer) {
 	}
 }
 
-// tryChecks finds the default branch's checks, and runs them there as the App would.
-func tryChecks(ctx context.Context, repo *git.Repo, base branch, options Options) ([]candidate, error) {
-	if base.commit == "" {
-		return nil, nil
-	}
-	files, err := repo.Files(ctx, base.commit)
-	if err != nil {
-		return nil, err
-	}
-	found := detect(files, func(name string) []byte {
-		text, _ := repo.ReadFile(ctx, base.commit, name, maxManifestBytes) // an unreadable manifest offers no check
-		return text
-	})
-	if len(found) == 0 {
-		return nil, nil
-	}
-	r, err := options.Runner()
-	if err != nil {
-		return nil, err
-	}
-	run := checks.Run{Commit: base.commit, Sandbox: config.DefaultPolicy().Sandbox}
-	for _, check := range found {
-		run.Steps = append(run.Steps, checks.Step{Script: check.Run})
-	}
-	results, err := r.Run(ctx, runner.LocalSource(repo, base.commit), run)
-	candidates := make([]candidate, len(results))
-	for i, result := range results {
-		oneLine := strings.Join(strings.Fields(secret.Conceal(problem(result))), " ")
-		candidates[i] = candidate{Check: found[i], problem: fmt.Sprintf("%.200s", oneLine)}
-	}
-	return candidates, err
-}
-
-var unprintable = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]|[^\PC\n\t]`)
-
-// problem says why a result is not a real pass. It is empty if it is one.
-func problem(r checks.Result) string {
-	var why string
-	switch {
-	case r.Trouble != "" || r.Setup != "":
-		why = "it could not run: " + cmp.Or(r.Trouble, r.Setup)
-	case r.TimedOut:
-		why = "it hit the time limit"
-	case r.Tests != nil && r.Tests.None:
-		why = "it ran no test"
-	case r.Tests != nil && len(r.Tests.Failures) > 0:
-		why = "it fails in " + r.Tests.Failures[0].Name
-	case !r.Passed():
-		output := strings.TrimSpace(r.Output)
-		lastLine := output[strings.LastIndexByte(output, '\n')+1:]
-		why = strings.TrimSuffix(fmt.Sprintf("it exits with %d: %s", r.ExitCode, lastLine), ": ")
-	case len(r.Rewrote) > 0:
-		why = "it rewrites " + r.Rewrote[0]
-	}
-	return unprintable.ReplaceAllString(why, "")
-}
-
 const (
 	policyHead = `# Handoff reads this file from the default branch.
 
@@ -137,6 +76,7 @@ const (
 mode: report
 
 # These run on every agent's pull request, whatever its handoff lists.
+# With none here, Handoff finds the repository's own checks for each pull request.
 `
 	policyFoot = `
 # An approver's ordinary GitHub review lifts these findings, once the gate has shown them.
@@ -149,15 +89,24 @@ review_approves: [unverified_claim, tests_weakened]
 
 func policyText(candidates []candidate, base string) string {
 	text := policyHead + "checks:\n"
+	var ci string
 	for _, c := range candidates {
 		entry := scalar(c.Name) + ": " + scalar(c.Run)
-		if c.problem != "" {
+		if c.Dir != "" {
+			entry = fmt.Sprintf("%s: {run: %s, dir: %s}", scalar(c.Name), scalar(c.Run), scalar(c.Dir))
+		}
+		if !c.isRequired() {
 			entry = fmt.Sprintf("# Left out because on %s, %s\n  # %s", base, c.problem, entry)
+		} else if c.job != "" {
+			ci += "  " + scalar(c.Run) + ": " + scalar(c.job) + "\n"
 		}
 		text += "  " + entry + "\n"
 	}
 	if len(candidates) == 0 {
 		text += "  # test: make test\n"
+	}
+	if ci != "" {
+		text += "\n# These cannot run in the sandbox, so the gate waits for the CI job that runs them.\nci:\n" + ci
 	}
 	return text + policyFoot
 }

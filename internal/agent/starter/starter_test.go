@@ -12,34 +12,45 @@ import (
 
 	"github.com/handoff-gate/handoff/checks"
 	"github.com/handoff-gate/handoff/config"
+	"github.com/handoff-gate/handoff/internal/discover"
 )
 
 type tree map[string]string
 
-func (t tree) checks() []config.Check {
-	return detect(slices.Sorted(maps.Keys(t)), func(name string) []byte { return []byte(t[name]) })
+func (t tree) found() discover.Found {
+	return discover.In(slices.Sorted(maps.Keys(t)), func(name string) []byte { return []byte(t[name]) })
 }
 
-func TestDetect(t *testing.T) {
-	const scripts = `{"scripts": {"test": "vitest", "dev": "vite"}}`
-	for want, files := range map[string]tree{
-		"go test ./...; go vet ./...; make lint":          {"go.mod": "", "Makefile": "test lint: deps\ncheck := 1\n", "testdata/go.mod": ""},
-		"pnpm test":                                       {"package.json": scripts, "pnpm-lock.yaml": "", "packages/a/package.json": scripts},
-		"cd './my web' && yarn test":                      {"yarn.lock": "", "my web/package.json": scripts},
-		"npm run build; npm run lint":                     {"package.json": `{"scripts": {"test": "echo \"Error: no test specified\" && exit 1", "lint": "eslint .", "build": "tsc", "check": "echo ok"}}`},
-		"python3 -m unittest discover -s tests":           {"tests/test_a.py": "import unittest"},
-		"cd api && uv run python3 -m pytest":              {"api/pyproject.toml": "", "api/uv.lock": "", "api/tests/test_a.py": "def test_a(): ..."},
-		"cargo test --workspace":                          {"Cargo.toml": "[workspace]", "crates/a/Cargo.toml": ""},
-		"cd cli && go test ./...; cd cli && go vet ./...": {"cli/go.mod": "", "node_modules/a/package.json": scripts},
-		"": {"package.json": "{broken", "pyproject.toml": ""},
-	} {
-		var runs []string
-		for _, check := range files.checks() {
-			runs = append(runs, check.Run)
-		}
-		if got := strings.Join(runs, "; "); got != want {
-			t.Errorf("got %q, want %q", got, want)
-		}
+func runsOf(candidates []candidate) string {
+	var runs []string
+	for _, c := range candidates {
+		runs = append(runs, c.Name+": "+c.Run)
+	}
+	return strings.Join(runs, " | ")
+}
+
+func TestManifestsAreTriedWhereTheWorkflowsChecksFail(t *testing.T) {
+	found := tree{"go.mod": "", "Makefile": "test:\n\tgo test ./...\n", ".github/workflows/ci.yml": `
+on: pull_request
+jobs:
+  unit: {runs-on: ubuntu-latest, steps: [{run: go generate ./...}, {run: gotestsum}, {run: gotestsum -v}]}
+  lint: {runs-on: ubuntu-latest, steps: [{uses: golangci/golangci-lint-action@v8}]}`}.found()
+	tried := nextCandidates(found.Checks, nil)
+	if got := runsOf(tried); got != "test: go generate ./...; gotestsum | lint: golangci-lint run" {
+		t.Fatal(got)
+	}
+	if got := runsOf(nextCandidates(found.Checks, tried)); got != "" {
+		t.Errorf("after a pass: %s", got)
+	}
+	tried[0].problem = "it fails"
+	tried[1].problem = "it could not run"
+	tried[1].job = jobFor(tried[1].found, found, "main")
+	if got := runsOf(nextCandidates(found.Checks, tried)); got != "go-test: go test ./..." {
+		t.Errorf("after a failure: %s", got)
+	}
+	policy, err := config.ParsePolicy([]byte(policyText(tried, "main")))
+	if err != nil || !slices.Equal(policy.Checks, []config.Check{tried[1].Check}) || policy.CI["golangci-lint run"] != "lint" {
+		t.Errorf("%+v, %v", policy, err)
 	}
 }
 
@@ -48,17 +59,18 @@ func TestPolicyParses(t *testing.T) {
 	for i := range 30 {
 		files[fmt.Sprintf("m%d/go.mod", i)] = ""
 	}
-	found := files.checks()
-	for _, required := range []int{0, 5, maxChecks} {
-		var candidates []candidate
-		for i, check := range found {
-			candidates = append(candidates, candidate{Check: check})
-			if i >= required {
+	for _, required := range []int{0, 5, config.MaxChecks} {
+		candidates := nextCandidates(files.found().Checks, nil)
+		var want []config.Check
+		for i, c := range candidates {
+			if i < required {
+				want = append(want, c.Check)
+			} else {
 				candidates[i].problem = problem(checks.Result{ExitCode: 1, Output: "first\n\x1b[31mlast\x07: x\n"})
 			}
 		}
 		policy, err := config.ParsePolicy([]byte(policyText(candidates, "main")))
-		if err != nil || policy.Mode != "report" || !slices.Equal(policy.Checks, found[:required]) {
+		if err != nil || policy.Mode != "report" || len(want) != required || !slices.Equal(policy.Checks, want) {
 			t.Errorf("with %d required, read %v: %v", required, policy.Checks, err)
 		}
 		if !slices.Equal(policy.ReviewApproves, []string{"unverified_claim", "tests_weakened"}) {

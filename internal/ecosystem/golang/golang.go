@@ -70,8 +70,13 @@ var Language = lang.Language{
 	Mirror: lang.Mirror{Query: []string{"go", "env"}, Configure: configureMirror, ForceProxy: forceProxy},
 
 	FindChecks: findChecks,
-	Install:    install,
-	Follow:     followGenerators,
+	CheckActions: map[string]string{
+		"golangci/golangci-lint-action": "golangci-lint run {args}",
+		"dominikh/staticcheck-action":   "staticcheck ./...",
+	},
+	TestsCompile: true,
+	Install:      install,
+	Follow:       followGenerators,
 
 	CleanOutput:     func(lines []string) []string { return dropPassingLogs(unwrapJSON(lines)) },
 	Readers:         []lang.Reader{{Read: readGoTest, Priority: 1}},
@@ -100,8 +105,8 @@ func findChecks(tree *lang.Tree, dir string) []lang.Task {
 		return nil
 	}
 	return []lang.Task{
-		{Tool: "go", Name: "test", Run: "go test ./...", Standalone: true},
-		{Tool: "go", Name: "vet", Run: "go vet ./...", Standalone: true},
+		{Tool: "go", Name: "test", Run: "go test ./..."},
+		{Tool: "go", Name: "vet", Run: "go vet ./..."},
 	}
 }
 

@@ -26,6 +26,7 @@ var Language = lang.Language{
 		lang.DisarmingOption: {`--fail-never|-Dmaven\.test\.failure\.ignore(=true)?`},
 		lang.SkipsTests:      {skipsTestsOption},
 
+		lang.ProjectFile: {`pom\.xml|(build|settings)\.gradle(\.kts)?|build\.sbt`},
 		lang.RunnerConfig: {
 			`pom\.xml|testng\.xml|junit-platform\.properties|\.mvn/(maven|jvm)\.config`,
 			`(build|settings)\.gradle(\.kts)?|gradle\.properties`,
@@ -72,6 +73,10 @@ var Language = lang.Language{
 	Mirror: lang.Mirror{Configure: configureMirror},
 
 	Install:       install,
+	FindChecks:    findChecks,
+	CheckActions:  map[string]string{"gradle/gradle-build-action": "./gradlew {arguments}"},
+	RunsMembers:   runsMembers,
+	TestsCompile:  true,
 	KindOf:        kindOf,
 	Readers:       []lang.Reader{{Read: readMaven}, {Read: readGradle}},
 	IsProductCode: func(file string) bool { return strings.Contains("/"+file, "/src/main/") },

@@ -17,6 +17,28 @@ const (
 	Types
 )
 
+var kindNames = []string{"test", "lint", "build", "types"}
+
+// Names lists the kinds in the set.
+func (k Kind) Names() (names []string) {
+	for i, name := range kindNames {
+		if k&(1<<i) != 0 {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// KindNamed is the opposite of Names.
+func KindNamed(names ...string) (kind Kind) {
+	for i, name := range kindNames {
+		if slices.Contains(names, name) {
+			kind |= 1 << i
+		}
+	}
+	return kind
+}
+
 // An Invocation is a simple command, taken apart.
 type Invocation struct {
 	Program string

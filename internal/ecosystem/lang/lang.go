@@ -28,6 +28,14 @@ type Language struct {
 
 	// FindChecks lists the checks that a folder offers.
 	FindChecks func(tree *Tree, dir string) []Task
+	// CheckActions maps a GitHub action to the check that it runs. {NAME} or {NAME=DEFAULT} stands for an input.
+	CheckActions map[string]string
+	// RunsMembers reports whether one of its commands, run in dir, also checks its projects below dir.
+	RunsMembers func(tree *Tree, dir, script string) bool
+	// TestsCompile is true if its tests pass only when the code compiles.
+	TestsCompile bool
+	// OnlyDependenciesDiffer reports whether two versions of a manifest that holds scripts differ in nothing else.
+	OnlyDependenciesDiffer func(file string, before, after []byte) bool
 	// Install lists the commands that install a tree's dependencies.
 	Install func(*Planner) []Command
 	// Follow lists the scripts that a script leads to, such as the recipe behind `make test`.
@@ -78,8 +86,6 @@ type Task struct {
 	Tool, Name, Run string
 	// Script is what Run goes on to execute, if the manifest says so.
 	Script string
-	// Standalone is true if the same task in a folder above does not run this one.
-	Standalone bool
 	// Wrapper is true if it is likely to run another tool's task of the same name in the same folder.
 	Wrapper bool
 }

@@ -103,9 +103,11 @@ var Language = lang.Language{
 	},
 	Mirror: lang.Mirror{Query: []string{"npm", "config", "get", "registry", "cafile"}, Configure: configureMirror},
 
-	FindChecks: findChecks,
-	Install:    install,
-	Follow:     followPackageScripts,
+	FindChecks:             findChecks,
+	RunsMembers:            runsMembers,
+	OnlyDependenciesDiffer: onlyDependenciesDiffer,
+	Install:                install,
+	Follow:                 followPackageScripts,
 
 	Readers:         []lang.Reader{{Read: readJest}, {Read: readVitest}, {Read: readMocha}, {Read: readNodeTest}, {Read: readBunTest}},
 	TakesOverRunner: takesOverRunner,

@@ -3,6 +3,9 @@ package node
 import (
 	"encoding/json"
 	"maps"
+	"path"
+	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -34,7 +37,7 @@ func findChecks(tree *lang.Tree, dir string) (tasks []lang.Task) {
 		}
 		manager := nearestManager(tree, dir)
 		run := manager + " run " + name
-		if name == "test" {
+		if name == "test" && manager != "bun" { // `bun test` is Bun's own runner
 			run = manager + " test"
 		}
 		tasks = append(tasks, lang.Task{Tool: manager, Name: name, Run: run, Script: script})
@@ -42,12 +45,32 @@ func findChecks(tree *lang.Tree, dir string) (tasks []lang.Task) {
 	return tasks
 }
 
+var choosesMembers = regexp.MustCompile(` (-F|--filter|-w|--workspace|workspace|--scope|--project)[ =]`)
+
+func runsMembers(tree *lang.Tree, dir, script string) bool {
+	isWorkspace := tree.Has(dir, "pnpm-workspace.yaml") || parsePackage(tree.Read(dir, "package.json")).Workspaces != nil
+	return isWorkspace && !choosesMembers.MatchString(script)
+}
+
+func onlyDependenciesDiffer(file string, before, after []byte) bool {
+	var old, current map[string]any
+	if path.Base(file) != "package.json" || json.Unmarshal(before, &old) != nil || json.Unmarshal(after, &current) != nil {
+		return false
+	}
+	isIgnored := func(key string, _ any) bool {
+		return key == "version" || strings.HasSuffix(strings.ToLower(key), "dependencies")
+	}
+	maps.DeleteFunc(old, isIgnored)
+	maps.DeleteFunc(current, isIgnored)
+	return reflect.DeepEqual(old, current)
+}
+
 // nearestManager looks upward too, because a workspace keeps its lock file at its root.
 func nearestManager(tree *lang.Tree, project string) string {
 	for _, dir := range lang.Upward(project) {
 		declared, _, _ := strings.Cut(parsePackage(tree.Read(dir, "package.json")).PackageManager, "@")
 		switch {
-		case lang.OneOf(declared, "npm pnpm yarn"):
+		case lang.OneOf(declared, "npm pnpm yarn bun"):
 			return declared
 		case tree.Has(dir, "pnpm-lock.yaml", "pnpm-workspace.yaml"):
 			return "pnpm"
@@ -55,6 +78,8 @@ func nearestManager(tree *lang.Tree, project string) string {
 			return "npm"
 		case tree.Has(dir, "yarn.lock"):
 			return "yarn"
+		case tree.Has(dir, "bun.lock", "bun.lockb"):
+			return "bun"
 		}
 	}
 	return "npm"

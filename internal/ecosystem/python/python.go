@@ -14,7 +14,7 @@ import (
 var Language = lang.Language{
 	Name: "Python",
 	Patterns: lang.Patterns{
-		lang.RunsTests:   {`py\.?test(-3)?|unittest|nose2|doctest|tox|nox|(manage\.py|django|setup\.py) test`},
+		lang.RunsTests:   {`py\.?test(-3)?|unittest|nose2|doctest|(manage\.py|django|setup\.py) test`},
 		lang.Lints:       {`ruff (check|\.)|flake8|pylint|pyflakes|pycodestyle`},
 		lang.ChecksTypes: {`mypy|(based)?pyright|(pyre|ty) check`},
 		lang.Builds:      {`(uv|poetry|mkdocs) build|build$|compileall|py_compile`},
@@ -106,8 +106,14 @@ var Language = lang.Language{
 	UserInstalls: []lang.UserInstall{{Folder: ".local", Show: "lib", Variable: "PYTHONUSERBASE", Value: "."}},
 	Mirror:       lang.Mirror{Query: []string{"pip3", "config", "list"}, Configure: configureMirror},
 
+	KindOf:     kindOf,
 	FindChecks: findChecks,
-	Install:    install,
+	CheckActions: map[string]string{
+		"astral-sh/ruff-action":  "ruff {args=check} {src=.}",
+		"chartboost/ruff-action": "ruff {args=check} {src=.}",
+		"psf/black":              "black {options=--check --diff} {src=.}",
+	},
+	Install: install,
 
 	Readers:         []lang.Reader{{Read: readPytest, Priority: 2}, {Read: readUnittest}},
 	KeepGoing:       `export PYTEST_ADDOPTS="${PYTEST_ADDOPTS:-} --continue-on-collection-errors"; `,

@@ -27,6 +27,7 @@ var Language = lang.Language{
 		lang.PrintFunction:     {`puts`},
 		lang.WritesFile:        {`\bFile\.write\(`},
 
+		lang.ProjectFile:  {`Gemfile`},
 		lang.RunnerConfig: {`Rakefile|\.rspec(-local)?`},
 		lang.TestFile:     {`(.+_test|test_.+|.+_spec)\.rb`},
 		lang.TestPath:     {`(^|/)spec/.*\.rb$`},
@@ -45,6 +46,7 @@ var Language = lang.Language{
 		Cause:   "Ruby %s is not installed",
 		Certain: true,
 	}},
-	Install: install,
-	Readers: []lang.Reader{{Read: readRSpec}},
+	Install:    install,
+	Readers:    []lang.Reader{{Read: readRSpec}},
+	FindChecks: findChecks,
 }

@@ -2,6 +2,7 @@
 package rust
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
@@ -65,14 +66,27 @@ var Language = lang.Language{
 	},
 	Mirror: lang.Mirror{Configure: configureMirror},
 
-	FindChecks: findChecks,
-	Install:    install,
-	Readers:    []lang.Reader{{Read: readCargo}},
+	FindChecks:   findChecks,
+	CheckActions: map[string]string{"actions-rs/cargo": "cargo {command} {args}"},
+	RunsMembers:  runsMembers,
+	TestsCompile: true,
+	Install:      install,
+	Readers:      []lang.Reader{{Read: readCargo}},
 }
 
 func configureMirror(host lang.Host, _ map[string]string) {
 	host.Set(host.Trust(host.Getenv("RUSTUP_DIST_SERVER")), "RUSTUP_DIST_SERVER")
 	host.Certificates(1, host.Getenv("CARGO_HTTP_CAINFO"))
+}
+
+// runsMembers knows that Cargo checks only the root's own package, if it has one, unless told otherwise.
+func runsMembers(tree *lang.Tree, dir, script string) bool {
+	manifest := tree.Text(dir, "Cargo.toml")
+	has := func(options string) bool {
+		return slices.ContainsFunc(strings.Fields(script), func(word string) bool { return lang.OneOf(word, options) })
+	}
+	byDefault := !strings.Contains(manifest, "[package]") && !has("-p --package")
+	return strings.Contains(manifest, "[workspace") && (byDefault || has("--workspace --all"))
 }
 
 func findChecks(tree *lang.Tree, dir string) []lang.Task {

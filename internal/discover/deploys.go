@@ -1,0 +1,34 @@
+package discover
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
+	"github.com/handoff-gate/handoff/internal/shell"
+)
+
+var deployWord = regexp.MustCompile(
+	`(^|[^a-zA-Z])(deploy|publish|release|upload|push|apply|goreleaser|twine|codecov|coveralls)($|[^a-z])`)
+
+// deploys goes by the names of programs, subcommands and tasks. It errs towards yes: the manifests are still there.
+func deploys(script string) bool {
+	calls, _ := shell.Calls(script)
+	return slices.ContainsFunc(calls, func(call shell.Call) bool {
+		if lang.OneOf(call.Program(), "echo printf") {
+			return false
+		}
+		for i, word := range call {
+			// `--release`, `-c release` and `./release/...` only choose a build or a folder.
+			isProfile := word == "release" && i > 0 && lang.OneOf(call[i-1], "-c --configuration --profile")
+			isFolder := i > 0 && strings.ContainsAny(word, "/=") && path.Ext(word) != ".sh"
+			isOption := strings.HasPrefix(word, "-") && word != "--push"
+			if !isProfile && !isFolder && !isOption && deployWord.MatchString(path.Base(word)) {
+				return true
+			}
+		}
+		return false
+	})
+}
