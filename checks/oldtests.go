@@ -45,9 +45,12 @@ func (col collector) runOldTests() {
 	fails := func(c *checkState) bool {
 		return c.oldTests != nil && !c.oldTests.Passed() && !c.oldTests.environmentError().certain
 	}
-	// A new file may clash with an old one, as after a rename. That must not excuse the old test.
-	doesNotLoad := func(c *checkState) bool { return fails(c) && c.oldTests.didNotLoad() }
-	if len(side) > len(changed) && !col.runWithOld(side, 0, doesNotLoad) {
+	// A new file may clash with an old one, as after a rename, or be a snapshot that no old test uses.
+	// That must neither excuse nor accuse the old tests.
+	noTestFails := func(c *checkState) bool {
+		return fails(c) && (c.oldTests.didNotLoad() || (c.oldTests.Tests != nil && len(c.oldTests.failures()) == 0))
+	}
+	if len(side) > len(changed) && !col.runWithOld(side, 0, noTestFails) {
 		return
 	}
 	// An old manifest may not install beside the new lock file. That must not excuse the old tests either.

@@ -45,7 +45,7 @@ func (e evidence) judgeRepositoryCheck(c *checkState) {
 func (e evidence) judgeRepositoryProblem(c *checkState) {
 	problem := e.explain(c.head)
 	if c.problemIsOld() {
-		e.add(c.notEvidence(problem.reason, problem.fix))
+		e.add(c.notEvidence(problem.reason, "Nothing is needed if other checks cover this change. If not: "+problem.fix))
 		return
 	}
 	f := c.finding(couldNotVerify, "Could not run "+brief(c.Run)+": "+problem.reason,

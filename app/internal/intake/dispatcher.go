@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	batchesAtOnce = 1000
+	batchesAtOnce = 100
 	// After applying deliveries, the dispatcher waits a little for each of them.
 	// In a flood it then applies many at once, which is far cheaper.
 	pausePerDelivery = 2 * time.Millisecond
