@@ -29,7 +29,7 @@ var (
 	looking = startsWith(
 		`cd|pushd|popd|pwd|ls|tree|cat|nl|head|tail|sed -n|wc|less|stat|du|file|which|whoami|date|uname|printenv|env`,
 		`sleep|sort|uniq|[\w.-]+ (--version|version)$`,
-		`git (--no-pager )?(status|log|show|diff|branch|remote|rev-parse|ls-files|blame)`)
+		`(git|hg|sl|jj) (--no-pager )?(status|log|show|diff|branch|remote|rev-parse|ls-files|blame)`)
 	asserting = regexp.MustCompile(`^git .* --(check|exit-code|quiet|error-unmatch|verify)\b`)
 	preparing = commands(lang.Prepares, `source|\.|git (add|commit|push|pull|fetch|checkout|switch|rebase|stash)|gh pr`)
 	serving   = commands(lang.Serves, `watch|tail -f|.* --watch(All)?`)
