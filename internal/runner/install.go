@@ -29,7 +29,8 @@ const (
 	setupLogBytes = 4 << 10
 )
 
-var errorLine = regexp.MustCompile(`(?im)^.*(?:\berr(?:or)?\b|not found|could not (?:find|resolve)|no such|forbidden).*$`)
+var errorLine = regexp.MustCompile(
+	`(?im)^.*(?:\berr(?:or)?\b|not found|could not (?:find|resolve)|no such|forbidden).*$`)
 
 // A preparedWorkspace is ready for a run's steps.
 type preparedWorkspace struct {

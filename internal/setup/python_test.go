@@ -32,3 +32,31 @@ func TestPythonPlans(t *testing.T) {
 		}
 	}
 }
+
+func TestUVReadsTheLockOnlyWhenAsked(t *testing.T) {
+	tree := files{"pyproject.toml": "[project]\ndependencies = ['a']", "uv.lock": `source = { registry = "https://pypi.org/simple" }`}
+	for check, readsLock := range map[string]bool{
+		"uv run pytest": false, "uv run black --check . --locked": false,
+		"uv run --locked pytest": true, "uv lock --check": true, "uv sync && uv run pytest": true,
+	} {
+		prelude := detect(tree, check).Prelude(".", true)
+		if strings.Contains(prelude, "UV_NO_SYNC") == readsLock || strings.Contains(prelude, "UV_FROZEN") ||
+			!strings.Contains(prelude, "UV_INDEX_URL=https://pypi.org/simple") {
+			t.Errorf("%s: %s", check, prelude)
+		}
+	}
+}
+
+func TestPythonToolsArePrepared(t *testing.T) {
+	for check, want := range map[string]string{
+		"python -m tox -e py,lint -- -e x":   "tox run --notest -e 'py,lint'\n",
+		"uvx ruff@0.5.0 check":               "uvx --from 'ruff@0.5.0' python -V",
+		"uv run --with six pytest --with no": "uv run --no-sync --with 'six' python -V",
+		"pip install -e . --group dev":       "pip install 'pip>=25.1'",
+		"flake8":                             `ln -s "$moved"`,
+	} {
+		if got := scriptsOf(files{"requirements.txt": "a"}, check); !strings.Contains(got, want) {
+			t.Errorf("%s: no %q in:\n%s", check, want, got)
+		}
+	}
+}

@@ -64,7 +64,8 @@ func installForGradle(p *lang.Planner) (commands []lang.Command) {
 		rehearsal := func(args []string) lang.Command {
 			script := "# " + digest.Of(testFolders(p)) + "\n" + rehearsalScript + gradleSettings +
 				"rehearse " + lang.Quote(gradleDownloadFailed) + " " + launcher(p, call, dir) +
-				` --continue --no-build-cache -Dorg.gradle.configuration-cache=false -I "$noTests" ` + lang.QuoteAll(args)
+				` --continue --no-build-cache -Dorg.gradle.configuration-cache=false -I "$noTests" ` +
+				lang.QuoteAll(args)
 			return lang.Fetch("fetching Gradle's dependencies", dir, script)
 		}
 		if len(cacheable) > 0 && !lang.IsAuxiliary(dir) {

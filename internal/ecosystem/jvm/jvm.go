@@ -56,7 +56,8 @@ var Language = lang.Language{
 		Cause:   "no installed JDK compiles for Java %s",
 		Certain: true,
 	}, {
-		Pattern: `(?:Cannot find a Java installation|No (?:matching|compatible) toolchains found).*languageVersion=(\d+)`,
+		Pattern: `(?:Cannot find a Java installation|No (?:matching|compatible) toolchains found)` +
+			`.*languageVersion=(\d+)`,
 		Cause:   "JDK %s is not installed",
 		Certain: true,
 	}, {

@@ -121,8 +121,8 @@ func parseMaven(call lang.Call) mavenBuild {
 			build.cacheable = append(build.cacheable, words...)
 		}
 	}
-	// These are not -f with a value.
-	words := slices.DeleteFunc(slices.Clone(call.Words[1:]), func(w string) bool { return lang.OneOf(w, "-fae -ff -fn") })
+	isFailureMode := func(word string) bool { return lang.OneOf(word, "-fae -ff -fn") } // and not -f with a value
+	words := slices.DeleteFunc(slices.Clone(call.Words[1:]), isFailureMode)
 	for _, arg := range lang.ParseArguments(words, valuedMavenOptions) {
 		switch {
 		case !lang.IsLiteral(arg.Value):

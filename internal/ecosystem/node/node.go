@@ -109,7 +109,9 @@ var Language = lang.Language{
 	Install:                install,
 	Follow:                 followPackageScripts,
 
-	Readers:         []lang.Reader{{Read: readJest}, {Read: readVitest}, {Read: readMocha}, {Read: readNodeTest}, {Read: readBunTest}},
+	Readers: []lang.Reader{
+		{Read: readJest}, {Read: readVitest}, {Read: readMocha}, {Read: readNodeTest}, {Read: readBunTest},
+	},
 	TakesOverRunner: takesOverRunner,
 }
 

@@ -43,8 +43,11 @@ func programOf(name string) string {
 func globalInstalls(jobs []lang.Job) (specs []string) {
 	for _, job := range jobs {
 		for _, call := range job.Calls {
-			isGlobal := slices.ContainsFunc(call.Words, func(w string) bool { return lang.OneOf(w, "-g --global global") })
-			at := slices.IndexFunc(call.Words, func(w string) bool { return lang.OneOf(w, "install i add") })
+			find := func(words string) int {
+				return slices.IndexFunc(call.Words, func(word string) bool { return lang.OneOf(word, words) })
+			}
+			isGlobal := find("-g --global global") >= 0
+			at := find("install i add")
 			if !lang.OneOf(call.Program(), "npm pnpm yarn bun") || !isGlobal || at < 0 {
 				continue
 			}

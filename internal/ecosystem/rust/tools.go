@@ -72,7 +72,8 @@ func pinnedCrates(jobs []lang.Job) (crates []string) {
 			}
 			// It installs programs of other languages too, whose names may be a stranger's on crates.io.
 			for tool := range strings.SplitSeq(action.With["tool"]+","+action.Ref, ",") {
-				if tool = strings.TrimSpace(tool); strings.HasPrefix(tool, "cargo-") || strings.HasPrefix(tool, "nextest") {
+				tool = strings.TrimSpace(tool)
+				if strings.HasPrefix(tool, "cargo-") || strings.HasPrefix(tool, "nextest") {
 					add(tool, "")
 				}
 			}
