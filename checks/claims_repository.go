@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/handoff-gate/handoff/comments"
+	"github.com/handoff-gate/handoff/internal/ecosystem"
+	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
 	"github.com/handoff-gate/handoff/internal/shell"
 )
 
@@ -15,8 +17,8 @@ var (
 	// otherPlatform is where the sandbox never runs.
 	otherPlatform = regexp.MustCompile(`(?i)\b(on|under) (windows|mac ?os|mac|ios|android|all platforms)\b`)
 	// namedTool is a tool whose result no other tool of the same kind gives.
-	namedTool = regexp.MustCompile(`(?i)\b(playwright|cypress|eslint|prettier|clippy|ruff|golangci|mypy|pyright|tsc|` +
-		`pytest|jest|vitest|race)\b`)
+	namedTool = regexp.MustCompile(
+		`(?i)\b` + ecosystem.Pattern(lang.NamedChecker, `playwright|cypress|eslint|golangci|pytest|jest|vitest|race`) + `\b`)
 	// plainWords are those of a claim about all the checks of a kind, and not about some of them.
 	plainWords = setOf(`a all and are as build builds check checks clean cleanly code compiles continue entire errors
 		existing full green is lint linter linting locally no now ok pass passed passes passing project ran run s specs
@@ -47,8 +49,9 @@ func claimsWithoutCheck(d *decision, recorded suite) (claims []string) {
 }
 
 // isRepeatable reports whether a claim tells of a success that a rerun could show.
+// A bare "Unit tests" or "Ran the test suite" does, as under a heading such as "Testing".
 func isRepeatable(claim string) bool {
-	return succeeds.MatchString(claim) && !elsewhere.MatchString(claim)
+	return (succeeds.MatchString(claim) || isSweeping(strings.ToLower(claim), "")) && !elsewhere.MatchString(claim)
 }
 
 func claimedKinds(claim string) (kinds []shell.Kind) {

@@ -4,6 +4,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/handoff-gate/handoff/internal/ecosystem"
+	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
 )
 
 // A sentence with no command claims success in one of three ways:
@@ -14,12 +17,13 @@ import (
 
 const (
 	testNames = `tests?|testing|specs?|suites?|\w+tests?|e2e|cases|examples|scenarios|snapshots?|pytest|jest|vitest`
-	toolNames = `builds?|compil\w+|lint\w*|\w+lint|type[- ]?check\w*|types|typescript|format(ting|ter)?|\w*fmt|vet|` +
-		`clippy|mypy|pyright|ruff|tsc|prettier|biome|rubocop|codeql|pre-(commit|push)|hooks?|ci`
-	checked = `(verified|tested|validated|confirmed|checked)`
+	checked   = `(verified|tested|validated|confirmed|checked)`
 )
 
 var (
+	toolNames = ecosystem.Pattern(lang.NamedChecker, `builds?|compil\w+|lint\w*|\w+lint|type[- ]?check\w*|types`,
+		`typescript|format(ting|ter)?|\w*fmt|vet|codeql|pre-(commit|push)|hooks?|ci`)
+
 	testName = words(testNames)
 	toolName = words(toolNames)
 	// checkName is what a verdict can be about. A count stands for tests, as in "12 passed".

@@ -34,6 +34,7 @@ const (
 	OwnProgram        Topic = iota + 100 // needs this language's dependencies and no other's
 	RunsAlone                            // a check even with no argument
 	NeedsArguments                       // any other known program
+	NamedChecker                         // a linter or type checker that sentences name, as in "mypy passes"
 	AlsoEnglish                          // a program whose name starts ordinary sentences too; see Subcommand
 	Subcommand                           // such a program with the first argument that makes it a command
 	TaskRunner                           // runs the task that its first operand names

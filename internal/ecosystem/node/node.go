@@ -44,8 +44,9 @@ var Language = lang.Language{
 		lang.FormatsByTask:  {`deno|(npm|pnpm|yarn|bun)( run)?`},
 		lang.Edits:          {`prettier (.* )?-w( |$)|(yarn|pnpm) (add|remove)`},
 
-		lang.OwnProgram: {`node|npm|npx|pnpm|yarn|bunx?|tsc|jest|vitest|mocha|eslint|prettier`},
-		lang.RunsAlone:  {`jest|vitest|mocha|ava|tsc|vue-tsc|knip`},
+		lang.OwnProgram:   {`node|npm|npx|pnpm|yarn|bunx?|tsc|jest|vitest|mocha|eslint|prettier`},
+		lang.RunsAlone:    {`jest|vitest|mocha|ava|tsc|vue-tsc|knip`},
+		lang.NamedChecker: {`tsc|prettier|biome`},
 		lang.NeedsArguments: {
 			`npm|npx|pnpm|yarn|bun|bunx|deno|node|tsx|turbo|nx|next|vite|ng|prisma`,
 			`eslint|prettier|biome|oxlint|stylelint|playwright|cypress|markdownlint`,

@@ -36,8 +36,9 @@ var Language = lang.Language{
 		lang.FormatsByTask:  {`ruff`},
 		lang.Edits:          {`(black|isort)( |$)|(uv|poetry) (add|remove)`},
 
-		lang.OwnProgram: {`python.*|pip3?|uv|poetry|` + strings.Join(tools, "|")},
-		lang.RunsAlone:  {`py\.?test|tox|nox|mypy|pyright|flake8|pylint|pyflakes`},
+		lang.OwnProgram:   {`python.*|pip3?|uv|poetry|` + strings.Join(tools, "|")},
+		lang.RunsAlone:    {`py\.?test|tox|nox|mypy|pyright|flake8|pylint|pyflakes`},
+		lang.NamedChecker: {`mypy|pyright|ruff`},
 		lang.NeedsArguments: {
 			`python|pip|uv|uvx|poetry|pipenv|pdm|hatch|ruff|black|isort|bandit|coverage`,
 			`sphinx-build|mkdocs|alembic|flask|uvicorn`,

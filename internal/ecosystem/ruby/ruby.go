@@ -19,6 +19,7 @@ var Language = lang.Language{
 
 		lang.OwnProgram:        {`bundler?|rspec|rubocop|standardrb`},
 		lang.RunsAlone:         {`rspec|rubocop|standardrb|rake|brakeman`},
+		lang.NamedChecker:      {`rubocop`},
 		lang.NeedsArguments:    {`ruby|bundle|rails`},
 		lang.TaskRunner:        {`rake`},
 		lang.TargetRunner:      {`rake`},

@@ -25,6 +25,7 @@ var Language = lang.Language{
 		lang.Edits:         {`rustfmt( |$)|cargo (add|remove)`},
 
 		lang.OwnProgram:     {`cargo`},
+		lang.NamedChecker:   {`clippy`},
 		lang.NeedsArguments: {`cargo|rustc|rustfmt`},
 
 		lang.ProjectFile:  {`Cargo\.toml`},
