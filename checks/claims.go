@@ -125,10 +125,11 @@ func backingByKind(own *selection, claim string, checks suite) (backers suite, w
 		return nil, noBacking
 	}
 	checks = filter(checks, func(c *checkState) bool { return c.source != SourceRepository })
-	// Without a list of its own, "all checks" means the repository's.
-	meant := firstNonEmpty(checks, filter(own.checks, (*checkState).gaveResult))
-	if allChecks.MatchString(claim) && len(meant) > 0 && all(meant, (*checkState).proves) {
-		return meant, ""
+	if allChecks.MatchString(claim) && len(checks) > 0 && all(checks, (*checkState).proves) {
+		return checks, ""
+	}
+	if allChecks.MatchString(claim) && len(checks) == 0 && len(own.needs) > 0 {
+		return own.backersOfAll(claim)
 	}
 	named := strings.ToLower(suiteName.FindString(claim))
 	for _, row := range claimKinds {

@@ -1,24 +1,19 @@
 package checks
 
 import (
+	"cmp"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/handoff-gate/handoff/comments"
-	"github.com/handoff-gate/handoff/internal/ecosystem"
-	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
 	"github.com/handoff-gate/handoff/internal/shell"
 )
 
 var (
 	claimWord = regexp.MustCompile(`[\pL\d][\pL\d_-]*`)
 	clauseEnd = regexp.MustCompile(`[,;:()—–]|\.( |$)| - `)
-	// otherPlatform is where the sandbox never runs.
-	otherPlatform = regexp.MustCompile(`(?i)\b(on|under) (windows|mac ?os|mac|ios|android|all platforms)\b`)
-	// namedTool is a tool whose result no other tool of the same kind gives.
-	namedTool = regexp.MustCompile(
-		`(?i)\b` + ecosystem.Pattern(lang.NamedChecker, `playwright|cypress|eslint|golangci|pytest|jest|vitest|race`) + `\b`)
 	// plainWords are those of a claim about all the checks of a kind, and not about some of them.
 	plainWords = setOf(`a all and are as build builds check checks clean cleanly code compiles continue entire errors
 		existing full green is lint linter linting locally no now ok pass passed passes passing project ran run s specs
@@ -75,6 +70,9 @@ func (s *selection) backers(claim string, kind shell.Kind) (backers suite, why s
 				return nil, "The repository's check " + code(c.label()) + " fails."
 			}
 		}
+		if n.isPartial {
+			return nil, fmt.Sprintf("The repository has more such checks than the %d that are run.", maxOfAKind)
+		}
 		passed := filter(n.checks, (*checkState).proves)
 		if len(passed) == 0 {
 			return nil, "The repository's check " + code(n.checks[0].label()) + " gave no result here."
@@ -84,37 +82,29 @@ func (s *selection) backers(claim string, kind shell.Kind) (backers suite, why s
 	if len(backers) == 0 {
 		return nil, noBacking
 	}
-	if beyond := s.beyondReach(claim, backers); beyond != "" {
+	beyond := s.beyondReach(claim, backers)
+	if kind == shell.Test {
+		beyond = cmp.Or(beyond, s.newProjectWithTests(backers), countBeyond(claim, backers))
+	}
+	if beyond != "" {
 		return nil, "No check that passed here is known to cover " + code(beyond) + "."
 	}
 	return backers, ""
 }
 
-// beyondReach is a platform, project, suite or tool that the claim names and that none of the checks is seen to cover.
-func (s *selection) beyondReach(claim string, backers suite) string {
-	if platform := otherPlatform.FindString(claim); platform != "" {
-		return platform
-	}
-	for _, project := range s.facts.Repository.namedIn(claim) {
-		if !slices.ContainsFunc(backers, func(c *checkState) bool { return slices.Contains(c.own.Projects, project) }) {
-			return project
+// backersOfAll is backers for "all checks pass", which means every kind that the repository has.
+func (s *selection) backersOfAll(claim string) (backers suite, why string) {
+	for _, row := range claimKinds {
+		if !slices.ContainsFunc(s.needs, func(n *need) bool { return n.kind == row.kind }) {
+			continue
 		}
-	}
-	// A tool may be named for another part of the claim, so all the checks that passed count.
-	var seen strings.Builder
-	for _, c := range filter(slices.Concat(s.recorded, s.checks), (*checkState).proves) {
-		seen.WriteString(strings.Join([]string{c.Run, c.ci, c.head.Output}, " "))
-		if c.own != nil {
-			seen.WriteString(" " + strings.Join(c.own.Tools, " "))
+		found, why := s.backers(claim, row.kind)
+		if why != "" {
+			return nil, why
 		}
+		backers = append(backers, found...)
 	}
-	text := strings.ToLower(seen.String())
-	for _, name := range slices.Concat(suiteName.FindAllString(claim, -1), namedTool.FindAllString(claim, -1)) {
-		if !strings.Contains(text, strings.ToLower(name)) {
-			return name
-		}
-	}
-	return ""
+	return backers, ""
 }
 
 // refuter is a check of the repository that newly fails, although the claim says that all such checks pass.

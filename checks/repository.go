@@ -3,6 +3,7 @@ package checks
 import (
 	"cmp"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -14,7 +15,7 @@ import (
 
 const (
 	// maxOfAKind bounds the checks of one kind in one project: CI often repeats its tests with other options.
-	maxOfAKind = 4
+	maxOfAKind = 8
 	// maxRepositoryChecks bounds those that are run for one pull request.
 	maxRepositoryChecks = 40
 )
@@ -26,6 +27,8 @@ type need struct {
 	// checks are those chosen for it. fallback holds the manifest's, if the workflows' were chosen.
 	checks   suite
 	fallback []RepositoryCheck
+	// isPartial is set if the project has more such checks than are run.
+	isPartial bool
 }
 
 // A selection is the repository's own checks that one pull request needs.
@@ -47,6 +50,9 @@ func selectChecks(d *decision, recorded suite) *selection {
 	s.require(shell.Test, paths(code))
 	for _, claim := range claimsWithoutCheck(d, recorded) {
 		files := slices.Concat(paths(d.facts.Patch), d.facts.Repository.namedIn(claim))
+		if allChecks.MatchString(claim) && len(recorded) > 0 {
+			continue // it means those that the handoff lists
+		}
 		for _, kind := range claimedKinds(claim) {
 			if !recorded.shows(kind) {
 				s.require(kind, files)
@@ -88,9 +94,14 @@ func (s *selection) addNeed(project string, kind shell.Kind, offered []Repositor
 	}
 	chosen := filter(offered, func(c RepositoryCheck) bool { return !c.FromManifest() })
 	n := &need{project: project, kind: kind, fallback: filter(offered, RepositoryCheck.FromManifest)}
+	// One folder may hold two languages, of which the workflows test only one.
+	usesOtherTools := func(c RepositoryCheck) bool {
+		return kind == shell.Test && len(c.Tools) > 0 && all(chosen, c.sharesNoTool)
+	}
 	if len(chosen) == 0 {
 		chosen = n.fallback
-		n.fallback = nil
+	} else {
+		chosen = append(chosen, filter(n.fallback, usesOtherTools)...)
 	}
 	// Where the tests compile the code, a second build shows nothing more.
 	if tests := filter(chosen, func(c RepositoryCheck) bool { return c.kind()&shell.Test != 0 }); kind != shell.Lint {
@@ -105,17 +116,26 @@ func (s *selection) choose(n *need, offered []RepositoryCheck) {
 	slices.SortStableFunc(offered, func(a, b RepositoryCheck) int {
 		return cmp.Compare(len(strings.Fields(a.Run)), len(strings.Fields(b.Run)))
 	})
+	n.isPartial = n.isPartial || len(offered) > maxOfAKind
 	for _, own := range offered[:min(len(offered), maxOfAKind)] {
-		n.checks = append(n.checks, s.stateOf(own))
+		n.checks = lang.AppendNew(n.checks, s.stateOf(own))
 	}
 }
+
+var pointsAtService = regexp.MustCompile(`localhost|127\.0\.0\.1|://`)
 
 // stateOf returns the check that runs a command of the repository, and adds one if there is none yet.
 func (s *selection) stateOf(own RepositoryCheck) *checkState {
 	signature := shell.Signature(own.Run, own.Dir)
-	for _, c := range slices.Concat(s.recorded.untampered(), s.checks) {
-		if (c.skipped == "" || c.source == SourceRepository) && shell.Signature(c.Run, c.Dir) == signature {
+	isSame := func(c *checkState) bool { return shell.Signature(c.Run, c.Dir) == signature }
+	if i := slices.IndexFunc(s.checks, isSame); i >= 0 {
+		return s.checks[i]
+	}
+	for _, c := range filter(s.recorded.untampered(), isSame) {
+		// Variables that point at CI's services would fail the handoff's own command.
+		if c.skipped == "" && !pointsAtService.MatchString(own.Prelude) {
 			c.own = &own
+			c.step.Script = own.Prelude + c.Run
 			return c
 		}
 	}
@@ -190,6 +210,12 @@ func (c *checkState) preparation() []Step {
 }
 
 func (c Command) kind() shell.Kind { return lang.KindNamed(c.Shows...) }
+
+// sharesNoTool is false where the other check's tools are not known.
+func (c Command) sharesNoTool(other RepositoryCheck) bool {
+	isShared := func(tool string) bool { return slices.Contains(c.Tools, tool) }
+	return len(other.Tools) > 0 && !slices.ContainsFunc(other.Tools, isShared)
+}
 
 // projectOf is the folder of the nearest project that holds a path, or else the root.
 func (r Repository) projectOf(name string) string {

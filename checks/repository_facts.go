@@ -40,8 +40,8 @@ type CIJob struct {
 	Name string
 	// Commands are the checks that fail the job when they fail.
 	Commands []Command
-	// HasServices is set if it has containers, which our sandbox lacks.
-	HasServices bool
+	// HasServicesOrSecrets is set if its checks get what our sandbox lacks.
+	HasServicesOrSecrets bool
 	// Changed is a file of the pull request that decides what the job does. The job then proves nothing.
 	Changed string
 }

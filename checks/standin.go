@@ -3,6 +3,7 @@ package checks
 import (
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -23,8 +24,8 @@ func standIn(d *decision, c *checkState) {
 	if len(jobs) == 0 {
 		return
 	}
-	needsServices := slices.ContainsFunc(jobs, func(job CIJob) bool { return job.HasServices })
-	impossible := !stopped && (c.blockedByEnvironment() || needsServices)
+	mayNeedMore := slices.ContainsFunc(jobs, func(job CIJob) bool { return job.HasServicesOrSecrets })
+	impossible := !stopped && (c.blockedByEnvironment() || mayNeedMore)
 	head := d.facts.Repository.outcomes(jobs, d.facts.CI)
 	awaited := slices.Concat(head[jobRunning], head[jobAbsent])
 	hasStarted := len(head[jobAbsent]) < len(jobs)
@@ -33,7 +34,8 @@ func standIn(d *decision, c *checkState) {
 		c.aboutCI = fmt.Sprintf(" In the App, the CI job %s can stand in for it.", code(jobs[0].Name))
 	case !impossible && !hasStarted:
 	case len(head[jobFailed]) > 0:
-		if impossible {
+		// Our own result stands, unless the job shows a failure that is new.
+		if impossible || len(d.facts.Repository.outcomes(head[jobFailed], d.facts.BaseCI)[jobPassed]) > 0 {
 			d.failInCI(c, jobs, head[jobFailed])
 		}
 	case len(awaited) > 0 && (d.facts.Pull.Merged || d.facts.CIOverdue):
@@ -101,7 +103,10 @@ func (c *checkState) isCoveredBy(command Command, repository Repository) bool {
 		kind := shell.KindOf(s.Text)
 		sameTools := all(shell.Tools(s.Text), func(tool string) bool { return slices.Contains(command.Tools, tool) })
 		inProject := slices.Contains(command.Projects, repository.projectOf(path.Clean(s.Dir)))
-		sameSuite := suiteOf(s.Text) == suiteOf(command.Run)
+		isNarrower := slices.ContainsFunc(selectsTests.FindAllString(command.Run, -1), func(option string) bool {
+			return !strings.Contains(s.Text, option)
+		})
+		sameSuite := suiteOf(s.Text) == suiteOf(command.Run) && !isNarrower
 		if kind == 0 || command.kind()&kind != kind || !sameTools || !inProject || !sameSuite {
 			return false
 		}
@@ -109,6 +114,9 @@ func (c *checkState) isCoveredBy(command Command, repository Repository) bool {
 	}
 	return covered
 }
+
+// selectsTests matches an option, with its value, that runs only some of the tests.
+var selectsTests = regexp.MustCompile(` (-k|-t|-run|-Dtest|-only-testing|--(filter|grep|tests?|testNamePattern))[ =:]\S+`)
 
 func suiteOf(command string) string { return strings.ToLower(suiteName.FindString(command)) }
 
@@ -139,15 +147,19 @@ func (r Repository) outcome(name string, runs []CIRun) jobOutcome {
 	// A job that is skipped before its matrix is expanded has no values in its name.
 	skipsMatrix := func(run CIRun) bool {
 		stem, _, isWritten := strings.Cut(run.Name, "${{")
-		return run.Conclusion == "skipped" && (strings.HasPrefix(name, stem+" (") || (isWritten && strings.HasPrefix(name, stem)))
+		if !isWritten {
+			stem += " ("
+		}
+		return run.Conclusion == "skipped" && strings.HasPrefix(name, stem)
+	}
+	concluded := func(conclusions ...string) func(CIRun) bool {
+		return func(run CIRun) bool { return slices.Contains(conclusions, run.Conclusion) }
 	}
 	own := filter(runs, func(run CIRun) bool { return run.Name == name })
 	namesakes := len(filter(r.Jobs, func(job CIJob) bool { return job.Name == name }))
 	if namesakes == 1 && len(own) > 1 {
-		own = own[:1]
-	}
-	concluded := func(conclusions ...string) func(CIRun) bool {
-		return func(run CIRun) bool { return slices.Contains(conclusions, run.Conclusion) }
+		// A workflow that both a push and a pull request start often skips or cancels one of its two runs.
+		own = firstNonEmpty(filter(own, concluded("", "success", "failure", "timed_out")), own)[:1]
 	}
 	switch {
 	case len(own) == 0 && slices.ContainsFunc(runs, skipsMatrix):

@@ -70,7 +70,8 @@ func replayChanges(cmd *cobra.Command, runs *localRuns, options replay.Options) 
 		if options.OnlyAgents {
 			what = "no change by an agent"
 		}
-		fmt.Fprintf(cmd.ErrOrStderr(), "There is %s in this history. A shallow clone needs `git fetch --unshallow`.\n", what)
+		fmt.Fprintf(cmd.ErrOrStderr(),
+			"There is %s in this history. A shallow clone needs `git fetch --unshallow`.\n", what)
 		return nil, nil
 	}
 	judge := replay.Judge{Repo: repo, Options: options}

@@ -17,7 +17,9 @@ var deployWord = regexp.MustCompile(
 func deploys(script string) bool {
 	calls, _ := shell.Calls(script)
 	return slices.ContainsFunc(calls, func(call shell.Call) bool {
-		if lang.OneOf(call.Program(), "echo printf") {
+		// The operands of a test runner or a linter are files, such as upload.test.js.
+		isChecker := shell.KindOf(call.String())&(lang.Test|lang.Lint) != 0 && len(shell.Tools(call.String())) > 0
+		if isChecker || lang.OneOf(call.Program(), "echo printf") {
 			return false
 		}
 		for i, word := range call {

@@ -76,6 +76,7 @@ func TestWorkflows(t *testing.T) {
 		{job("", "{uses: golangci/golangci-lint-action@v8, with: {working-directory: api}}"), "api: golangci-lint run"},
 		{job("", "{name: Run the tests, run: ./go.sh}", "{name: Install test tools, run: ./get.sh}"), "./go.sh"},
 		{job("runs-on: macos-15", "run: swift test -c release"), "swift test -c release"},
+		{job("", "run: node --test upload.test.js"), "node --test upload.test.js"},
 		{job("", "run: cargo test --release", "run: go test ./deploy/..."), "cargo test --release | go test ./deploy/..."},
 
 		{job("", "run: npm test && npm publish"), ""},

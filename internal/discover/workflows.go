@@ -61,7 +61,7 @@ type jobReader struct {
 
 func (f *finder) readJob(w workflow.Workflow, job workflow.Job) []candidate {
 	r := jobReader{finder: f, job: job}
-	r.shown = Job{CIJob: checks.CIJob{Name: job.Name, HasServices: job.HasServices}, workflow: w}
+	r.shown = Job{CIJob: checks.CIJob{Name: job.Name, HasServicesOrSecrets: job.HasServices}, workflow: w}
 	r.shown.calls = slices.Clone(job.Files)
 	if !slices.ContainsFunc(job.Steps, checksOutOtherCode) {
 		for _, step := range job.Steps {
@@ -109,6 +109,7 @@ func (r *jobReader) readStep(step workflow.Step) {
 		counts := c.kind != 0 && !step.MayFail && isCheck(statement)
 		if counts && !step.MaySkip && r.failsJob(step, statement.Text, i == len(commands)-1) {
 			r.shown.Commands = append(r.shown.Commands, c.Command)
+			r.shown.HasServicesOrSecrets = r.shown.HasServicesOrSecrets || step.NeedsSecret
 		}
 		if stepDeploys || step.NeedsSecret || !r.canRunHere(statement) {
 			continue

@@ -50,7 +50,7 @@ func (c Change) Subject() string {
 
 var mergedBranch = regexp.MustCompile(`^Merge (?:pull request #\d+ from [^/\s]+/|branch ')([^\s']+)`)
 
-// List returns the changes, oldest first. A commit without a parent has nothing to be compared with, and is left out.
+// List returns the changes, oldest first. It leaves out a commit that changes nothing, or has no parent.
 func List(ctx context.Context, repo *git.Repo, options Options) ([]Change, error) {
 	if options.Last < 1 {
 		return nil, errors.New("--last must be at least 1")
@@ -80,7 +80,11 @@ func List(ctx context.Context, repo *git.Repo, options Options) ([]Change, error
 		if change.ByAgent, err = isByAgent(ctx, repo, policy, commit); err != nil {
 			return nil, fmt.Errorf("read %s: %w", words.Short(commit.SHA), err)
 		}
-		if change.ByAgent || !options.OnlyAgents {
+		if !change.ByAgent && options.OnlyAgents {
+			continue
+		}
+		// A change that is too large to list is not empty, and its verdict says so.
+		if paths, err := repo.Changes(ctx, commit.Parents[0], commit.SHA); err != nil || len(paths) > 0 {
 			changes = append(changes, change)
 		}
 	}

@@ -21,11 +21,12 @@ import (
 type candidate struct {
 	config.Check
 	found checks.RepositoryCheck
-	// problem says why it did not pass, if it did not. job is the CI job that then stands in for it.
-	problem, job string
+	// problem says why it did not pass, if it did not. jobs are the CI jobs that then stand in for it.
+	problem string
+	jobs    []string
 }
 
-func (c candidate) isRequired() bool { return c.problem == "" || c.job != "" }
+func (c candidate) isRequired() bool { return c.problem == "" || len(c.jobs) > 0 }
 
 // tryChecks finds the default branch's checks, and runs them there as the App would.
 func tryChecks(ctx context.Context, repo *git.Repo, base branch, options Options) ([]candidate, error) {
@@ -62,7 +63,7 @@ func tryChecks(ctx context.Context, repo *git.Repo, base branch, options Options
 		for i, result := range results {
 			next[i].problem = problem(result)
 			if result.EnvironmentProblem() != "" {
-				next[i].job = jobFor(next[i].found, found, base.name)
+				next[i].jobs = jobsFor(next[i].found, found, base.name)
 			}
 		}
 		tried = append(tried, next...)
@@ -122,19 +123,19 @@ func newCandidate(check checks.RepositoryCheck, earlier []candidate) candidate {
 	return c
 }
 
-// jobFor names the job that a `ci` entry can wait for. The entry applies to the command in any folder.
-func jobFor(check checks.RepositoryCheck, found discover.Found, branch string) string {
+// jobsFor names the jobs that the gate can always wait for. A `ci` entry applies to the command in any folder.
+func jobsFor(check checks.RepositoryCheck, found discover.Found, branch string) (names []string) {
 	isElsewhere := func(other checks.RepositoryCheck) bool { return other.Run == check.Run && other.Dir != check.Dir }
 	if slices.ContainsFunc(found.Checks, isElsewhere) {
-		return ""
+		return nil
 	}
 	isCheck := func(command checks.Command) bool { return command.Run == check.Run && command.Dir == check.Dir }
 	for _, job := range found.JobsOfEveryPull(branch) {
 		if slices.ContainsFunc(job.Commands, isCheck) {
-			return job.Name
+			names = append(names, job.Name)
 		}
 	}
-	return ""
+	return names
 }
 
 var unprintable = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]|[^\PC\n\t]`)

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strconv"
+	"strings"
 
 	"github.com/handoff-gate/handoff/config"
 	"github.com/handoff-gate/handoff/internal/git"
@@ -44,8 +45,9 @@ func writePolicy(ctx context.Context, repo *git.Repo, base branch, options Optio
 		switch {
 		case c.problem == "":
 			fmt.Fprintf(options.Out, "  required: %s (passed on %s)\n", command, base.name)
-		case c.job != "":
-			fmt.Fprintf(options.Out, "  required: %s (left to the CI job %q, since here %s)\n", command, c.job, c.problem)
+		case len(c.jobs) > 0:
+			fmt.Fprintf(options.Out, "  required: %s (left to CI, as %q, since here %s)\n",
+				command, strings.Join(c.jobs, "; "), c.problem)
 		default:
 			fmt.Fprintf(options.Out, "  commented out: %s (on %s, %s)\n", command, base.name, c.problem)
 		}
@@ -97,8 +99,8 @@ func policyText(candidates []candidate, base string) string {
 		}
 		if !c.isRequired() {
 			entry = fmt.Sprintf("# Left out because on %s, %s\n  # %s", base, c.problem, entry)
-		} else if c.job != "" {
-			ci += "  " + scalar(c.Run) + ": " + scalar(c.job) + "\n"
+		} else if len(c.jobs) == 1 { // an entry names one job; a matrix stands in without it
+			ci += "  " + scalar(c.Run) + ": " + scalar(c.jobs[0]) + "\n"
 		}
 		text += "  " + entry + "\n"
 	}

@@ -44,7 +44,7 @@ jobs:
 	}
 	tried[0].problem = "it fails"
 	tried[1].problem = "it could not run"
-	tried[1].job = jobFor(tried[1].found, found, "main")
+	tried[1].jobs = jobsFor(tried[1].found, found, "main")
 	if got := runsOf(nextCandidates(found.Checks, tried)); got != "go-test: go test ./..." {
 		t.Errorf("after a failure: %s", got)
 	}
