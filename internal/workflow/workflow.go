@@ -69,8 +69,8 @@ type Job struct {
 type Step struct {
 	// Index counts from 0, and includes the steps that are left out.
 	Index int
-	Name string
-	Run  string
+	Name  string
+	Run   string
 	// Dir is relative to the workspace, and "." for the workspace itself.
 	Dir string
 	// Shell is empty for the runner's default.
