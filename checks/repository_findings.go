@@ -74,7 +74,12 @@ func (c *checkState) problemIsOld() bool {
 	}
 	problem := c.head.environmentError()
 	sameProblem := c.base.environmentError().reason == problem.reason || (problem.kind != "" && c.baseHasSameCause())
-	return sameProblem && (problem.certain || len(c.newlyFailing()) == 0)
+	if !problem.certain {
+		return sameProblem && len(c.newlyFailing()) == 0
+	}
+	// What is always missing, such as a submodule, does not excuse a test that the base passes.
+	isOld := func(test string) bool { return slices.Contains(c.base.failingTests(), test) }
+	return sameProblem && (problem.kind.incomplete() || all(c.head.failingTests(), isOld))
 }
 
 func (c *checkState) basePassesSoundly() bool {
@@ -85,10 +90,13 @@ func (c *checkState) basePassesSoundly() bool {
 
 // outdates reports whether the pull request moves or replaces what the default branch's command needs.
 func (e evidence) outdates(c *checkState) bool {
-	changesSource := slices.ContainsFunc(e.facts.Patch, func(change Change) bool {
-		return change.Path == c.own.File && (change.Deleted || !c.own.FromManifest())
+	startsNothing := c.head.didNotLoad() && cannotLoad.MatchString(c.head.tail())
+	return c.ci == "" && len(c.head.failingTests()) == 0 && slices.ContainsFunc(e.facts.Patch, func(change Change) bool {
+		if c.own.FromManifest() {
+			return change.Path == c.own.File && change.Deleted
+		}
+		return change.Path == c.own.File && startsNothing
 	})
-	return changesSource && c.ci == "" && len(c.head.failingTests()) == 0
 }
 
 // gaveResult reports whether the check says something about the code, for it or against it.

@@ -146,7 +146,8 @@ func TestMirrorsLoseTheirCredentials(t *testing.T) {
 	if !maps.Equal(m.Env, map[string]string{
 		"GOPROXY": "https://go.example/mod|direct", "GOSUMDB": "off",
 		"npm_config_registry": npm, "pnpm_config_registry": npm, "YARN_REGISTRY": npm, "YARN_NPM_REGISTRY_SERVER": npm, "COREPACK_NPM_REGISTRY": npm,
-		"PIP_INDEX_URL": index, "UV_INDEX_URL": index, "PIP_EXTRA_INDEX_URL": extra, "UV_EXTRA_INDEX_URL": extra,
+		"BUN_CONFIG_REGISTRY": npm,
+		"PIP_INDEX_URL":       index, "UV_INDEX_URL": index, "PIP_EXTRA_INDEX_URL": extra, "UV_EXTRA_INDEX_URL": extra,
 	}) || m.CABundle != bundle || !listed(m.Hosts, "npm.example", "4873") || listed(m.Hosts, "old.example", "443") {
 		t.Errorf("got %+v", m)
 	}

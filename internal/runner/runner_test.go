@@ -69,7 +69,7 @@ func TestObstaclesNameTheirSetting(t *testing.T) {
 	} {
 		t.Run(c.setting, func(t *testing.T) {
 			t.Parallel()
-			verdict := attempt{policy: "sandbox: {" + c.sandbox + "}", edits: edits{add("flag", "on\n")}, handoff: ran(c.run)}.verify(t, r, "node", nil)
+			verdict := attempt{policy: "checks: {}\nsandbox: {" + c.sandbox + "}", edits: edits{add("flag", "on\n")}, handoff: ran(c.run)}.verify(t, r, "node", nil)
 			if c.setting == "" {
 				if verdict.Outcome != checks.Pass {
 					t.Errorf("findings: %+v", verdict.Findings)
