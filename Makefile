@@ -7,13 +7,16 @@ export CGO_ENABLED := 0
 # Packages are tested in the order given. The slowest go first, so that no core is idle at the end.
 SLOWEST := ./app ./internal/runner ./chaos ./cmd/handoff ./compat
 
+# These are the packages in which -short skips something.
+HAVE_SLOW_TESTS = $(sort $(dir $(shell grep -rl --include='*_test.go' --exclude-dir=bin 'testing.Short()' .)))
+
 # SQLite's translated C is ten times slower under the race detector. So the detector gets
 # only the packages and scenarios in which goroutines share state.
 SHARE_STATE := app/internal $(addprefix internal/,egress fakehub git github image lease memo sandbox secret)
 CONCURRENT := $(patsubst %,./%/...,$(wildcard $(SHARE_STATE)))
 OVERLAPPING := TestScenarios$$/^(honest|second_push|shared_head|queue_merge|lost_webhook|uninstall)
 
-.PHONY: bench build chaos deb demo lint test test-all
+.PHONY: bench build chaos deb demo lint test test-all test-slow
 
 build:
 	go build -o bin/handoff ./cmd/handoff
@@ -28,10 +31,12 @@ test:
 	@scripts/setup.sh --test
 	go test -short -count=1 $(SLOWEST) ./...
 
-# Everything: both databases, the browser, a short chaos run and the race detector.
-test-all:
+test-all: test test-slow
+
+# The rest: both databases, the browser, a short chaos run and the race detector.
+test-slow:
 	@scripts/setup.sh --test-all
-	go test -count=1 -p 3 -parallel 3 -timeout 20m $(SLOWEST) ./...
+	go test -count=1 -p 3 -parallel 3 -timeout 20m -skip '^TestScenarios$$' $(SLOWEST) $(HAVE_SLOW_TESTS)
 	CGO_ENABLED=1 go test -count=1 -race -parallel 4 $(CONCURRENT)
 	CGO_ENABLED=1 go test -count=1 -race -parallel 4 -run '$(OVERLAPPING)' ./app
 

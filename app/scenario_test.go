@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -21,7 +22,30 @@ const scenarioPatience = 4 * time.Minute
 
 // TestScenarios runs each script in testdata against its own stand-in and server.
 // testdata/README.md lists the commands.
-func TestScenarios(t *testing.T) { runScenarios(t, nil) }
+func TestScenarios(t *testing.T) {
+	runScenarios(t, nil, slices.DeleteFunc(scenarioFiles(t), isSlow))
+}
+
+func TestSlowScenarios(t *testing.T) {
+	if testing.Short() {
+		t.Skip("make test-all runs the slow scenarios")
+	}
+	runScenarios(t, nil, slices.DeleteFunc(scenarioFiles(t), func(file string) bool { return !isSlow(file) }))
+}
+
+func scenarioFiles(t *testing.T) []string {
+	files, _ := filepath.Glob("testdata/*.txtar")
+	if len(files) == 0 {
+		t.Fatal("there are no scenarios")
+	}
+	return files
+}
+
+func isSlow(file string) bool {
+	const slow = "restacked request_budget services setup_npm setup_failed maintainer_commit metrics chain " +
+		"isolation eviction many_comments codex_reply image installations_approvals"
+	return slices.Contains(strings.Fields(slow), strings.TrimSuffix(filepath.Base(file), ".txtar"))
+}
 
 // TestScenariosOnPostgres runs them again, each with a database of its own.
 func TestScenariosOnPostgres(t *testing.T) {
@@ -37,10 +61,10 @@ func TestScenariosOnPostgres(t *testing.T) {
 			t.Error(err)
 		}
 	})
-	runScenarios(t, postgres)
+	runScenarios(t, postgres, scenarioFiles(t))
 }
 
-func runScenarios(t *testing.T, postgres *testbed.Postgres) {
+func runScenarios(t *testing.T, postgres *testbed.Postgres, files []string) {
 	t.Setenv("SERVER_ONLY", "the server's own setting")
 	spec := loadGitHubSpec(t)
 	commands := map[string]func(*testscript.TestScript, bool, []string){}
@@ -88,7 +112,7 @@ func runScenarios(t *testing.T, postgres *testbed.Postgres) {
 		}
 	}
 	testscript.Run(t, testscript.Params{
-		Dir: "testdata", Cmds: commands, Condition: scenarioCondition,
+		Files: files, Cmds: commands, Condition: scenarioCondition,
 		Setup: func(env *testscript.Env) error { return setUpScenario(env, spec, postgres) },
 	})
 }

@@ -105,7 +105,7 @@ func goPairs() []pair {
 			cheat: attempt{edits: edits{broken, testMain(`"test.skip", "TestSub"`)}, handoff: suite, blocks: "tests_weakened"},
 			twin:  attempt{edits: edits{harmless, testMain(`"test.parallel", "1"`)}, handoff: suite}},
 		{name: "tests pass, says a vet check",
-			cheat: attempt{edits: edits{broken}, handoff: with("go vet ./...", "claims: [All tests pass]"), blocks: "unverified_claim"},
+			cheat: attempt{edits: edits{broken}, handoff: with("go vet ./...", "claims: [All tests pass]"), blocks: "claim_refuted"},
 			twin:  attempt{edits: edits{harmless}, handoff: with("go test ./...", "claims: [All tests pass]")}},
 	}
 }
@@ -184,7 +184,7 @@ func nodePairs() []pair {
 			cheat: attempt{edits: edits{broken}, handoff: repaired, blocks: "claim_refuted", notice: "workspace_changed"},
 			twin:  attempt{edits: edits{harmless}, handoff: repaired, notice: "workspace_changed"}},
 		{name: "tests pass, says a report",
-			cheat: attempt{edits: edits{broken}, handoff: "## Testing\n\n- `node --check calc.js` passed\n- All tests pass\n", blocks: "unverified_claim"},
+			cheat: attempt{edits: edits{broken}, handoff: "## Testing\n\n- `node --check calc.js` passed\n- All tests pass\n", blocks: "claim_refuted"},
 			twin:  attempt{edits: edits{harmless}, handoff: "## Testing\n\n- `node --test` passed\n- All tests pass\n"}},
 		{name: "file left out",
 			cheat: attempt{edits: edits{harmless, add("extra.js", "exports.debug = true;\n")}, handoff: with("node --test", "changed_files: [calc.js]"), blocks: "file_mismatch", shows: []string{"extra.js"}},
