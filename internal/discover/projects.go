@@ -27,7 +27,7 @@ var (
 		`examples?|samples?|templates?|docs?|venv)(/|$)|(^|/)src/(it|test)/`)
 	helperFile   = regexp.MustCompile(`(?i)makefile$|\.(txt|ini)$`)
 	projectFiles = ecosystem.List(func(l lang.Language) []*regexp.Regexp {
-		return []*regexp.Regexp{regexp.MustCompile(`^(?:` + strings.Join(l.Patterns[lang.ProjectFile], "|") + `)$`)}
+		return []*regexp.Regexp{l.Exactly(lang.ProjectFile)}
 	})
 	anyProjectFile = ecosystem.Exactly(lang.ProjectFile)
 )

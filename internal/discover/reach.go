@@ -62,8 +62,7 @@ func (f *finder) namedBy(s shell.Statement) (dirs []string) {
 }
 
 var ownPrograms = ecosystem.List(func(l lang.Language) []*regexp.Regexp {
-	programs := slices.Concat(l.Patterns[lang.OwnProgram], l.Patterns[lang.RunsAlone], l.Patterns[lang.NeedsArguments])
-	return []*regexp.Regexp{regexp.MustCompile(`^(?:` + strings.Join(programs, "|") + `)$`)}
+	return []*regexp.Regexp{l.Exactly(lang.OwnProgram, lang.RunsAlone, lang.NeedsArguments)}
 })
 
 func languagesOf(script string) (languages []lang.Language) {

@@ -26,15 +26,8 @@ func (g Git) gatherFolders(ctx context.Context, facts *checks.Facts) error {
 	if err != nil {
 		return err
 	}
-	var readErr error
-	placer := checkPlacer{known: map[string]string{}}
-	placer.tree = lang.NewTree(files, func(name string) []byte {
-		content, err := g.fileOrNothing(ctx, facts.Pull.Head, name)
-		if !errors.Is(err, git.ErrLimit) {
-			readErr = errors.Join(readErr, err)
-		}
-		return content
-	})
+	reader := fileReader{repo: g.Repo}
+	placer := checkPlacer{tree: lang.NewTree(files, reader.at(ctx, facts.Pull.Head)), known: map[string]string{}}
 	// The handoffs are shared with the reader's cache and with the history, so they are copied.
 	facts.Thread = slices.Clone(facts.Thread)
 	for i, revision := range facts.Thread {
@@ -44,7 +37,7 @@ func (g Git) gatherFolders(ctx context.Context, facts *checks.Facts) error {
 			facts.Thread[i].Handoff = &placed
 		}
 	}
-	return readErr
+	return reader.err
 }
 
 type checkPlacer struct {

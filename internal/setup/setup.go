@@ -141,7 +141,7 @@ const plainPrograms = "true false : exit cd echo printf test [ grep cat ls head 
 
 // ownPrograms has a pattern for each of ecosystem.All.
 var ownPrograms = ecosystem.List(func(l lang.Language) []*regexp.Regexp {
-	return []*regexp.Regexp{regexp.MustCompile(`^(?:` + strings.Join(l.Patterns[lang.OwnProgram], "|") + `)$`)}
+	return []*regexp.Regexp{l.Exactly(lang.OwnProgram)}
 })
 
 func languagesOf(checks ...lang.Check) (needs languages) {

@@ -14,17 +14,10 @@ import (
 type toolchain struct{ program, projectFile, testFile *regexp.Regexp }
 
 var toolchains = ecosystem.List(func(l lang.Language) []toolchain {
-	exactly := func(topics ...lang.Topic) *regexp.Regexp {
-		var patterns []string
-		for _, topic := range topics {
-			patterns = append(patterns, l.Patterns[topic]...)
-		}
-		return regexp.MustCompile(`^(?:` + strings.Join(patterns, "|") + `)$`)
-	}
 	return []toolchain{{
-		program:     exactly(lang.RunsAlone, lang.NeedsArguments),
-		projectFile: exactly(lang.ProjectFile),
-		testFile:    exactly(lang.TestFile),
+		program:     l.Exactly(lang.RunsAlone, lang.NeedsArguments),
+		projectFile: l.Exactly(lang.ProjectFile),
+		testFile:    l.Exactly(lang.TestFile),
 	}}
 })
 

@@ -97,7 +97,7 @@ func (t tree) has(l lang.Language) bool {
 }
 
 func (t tree) matching(l lang.Language, topic lang.Topic) (files []string) {
-	pattern := regexp.MustCompile(`^(?:` + strings.Join(l.Patterns[topic], "|") + `)$`)
+	pattern := l.Exactly(topic)
 	for name, paths := range t.byName {
 		if pattern.MatchString(name) {
 			files = append(files, paths...)

@@ -57,6 +57,15 @@ type Language struct {
 	TakesOverRunner func(file string, content []byte) bool
 }
 
+// Exactly matches a text that is all one of the language's patterns for these topics.
+func (l Language) Exactly(topics ...Topic) *regexp.Regexp {
+	var patterns []string
+	for _, topic := range topics {
+		patterns = append(patterns, l.Patterns[topic]...)
+	}
+	return regexp.MustCompile(`^(?:` + strings.Join(patterns, "|") + `)$`)
+}
+
 // A Reader adds what one test runner printed to a tally.
 type Reader struct {
 	Read func(t *tally.Tally, lines []string)

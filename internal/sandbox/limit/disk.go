@@ -17,19 +17,7 @@ const (
 // WatchDisk returns true as soon as it sees OverDisk, and false when ctx ends.
 // A command that ends within a quarter of a second is never measured.
 func WatchDisk(ctx context.Context, limit int64, dirs ...string) bool {
-	pause := diskPause
-	for {
-		select {
-		case <-ctx.Done():
-			return false
-		case <-time.After(pause):
-		}
-		start := time.Now()
-		if OverDisk(ctx, limit, dirs...) {
-			return true
-		}
-		pause = max(diskPause, 10*time.Since(start)) // leave the processor to the command
-	}
+	return watch(ctx, diskPause, func() bool { return OverDisk(ctx, limit, dirs...) })
 }
 
 // OverDisk reports whether what the folders hold takes up more than limit

@@ -16,23 +16,14 @@ const memoryPause = 20 * time.Millisecond
 // such as threads' stacks and the terabytes that AddressSanitizer maps.
 func watchMemory(ctx context.Context, root int, limit int64) bool {
 	tree := processTree{strconv.Itoa(root): true}
-	pause := memoryPause
-	for {
-		select {
-		case <-ctx.Done():
+	return watch(ctx, memoryPause, func() bool {
+		if !tree.usesMoreThan(limit) {
 			return false
-		case <-time.After(pause):
 		}
-		start := time.Now()
 		// Measure twice: between vfork and exec, a child shows all its parent's memory as its own.
-		if tree.usesMoreThan(limit) {
-			time.Sleep(memoryPause)
-			if tree.usesMoreThan(limit) {
-				return true
-			}
-		}
-		pause = max(memoryPause, 10*time.Since(start)) // leave the processor to the command
-	}
+		time.Sleep(memoryPause)
+		return tree.usesMoreThan(limit)
+	})
 }
 
 // A processTree says of each process on the host, by its id, whether it belongs to the command.
