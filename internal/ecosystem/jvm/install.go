@@ -59,6 +59,9 @@ func install(p *lang.Planner) []lang.Command {
 	return append(chooseJDK(p), builds...)
 }
 
+// defaultHome is the value of JAVA_HOME. CI's runners always set it, so builds and tests rely on it.
+const defaultHome = `${JAVA_HOME:-$(readlink -f "$(command -v javac)" | sed 's,/bin/javac$,,')}`
+
 // readBuildFiles makes the build files part of the commands' keys, and returns their text.
 func readBuildFiles(p *lang.Planner) (texts []string) {
 	for _, file := range p.Files {
@@ -87,11 +90,12 @@ func chooseJDK(p *lang.Planner) []lang.Command {
 		}
 	}
 	if wanted == "" {
+		p.SetEnv(`JAVA_HOME="` + defaultHome + `"`)
 		return nil
 	}
 	link := lang.ToolsDir + "/jdk-" + wanted
 	p.AddPath(link + "/bin")
-	p.SetEnv(`JAVA_HOME="$(readlink "` + link + `" || echo "${JAVA_HOME:-}")"`)
+	p.SetEnv(`JAVA_HOME="$(readlink "` + link + `" || echo "` + defaultHome + `")"`)
 	choose := lang.FetchTool("choosing Java "+wanted, `wanted=`+wanted+` link="`+link+`"; `+jdkScript)
 	p.Cacheable = slices.Insert(p.Cacheable, 0, choose) // before the builds that use it
 	return []lang.Command{choose}
