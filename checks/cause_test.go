@@ -13,7 +13,9 @@ import (
 
 // causeFields are all the fields of Result but those that describe a step that ran.
 func causeFields() []string {
-	describeTheRun := []string{"ExitCode", "Output", "SetupLogBytes", "Seconds", "Unmet", "Lacks", "Tests", "Rewrote"}
+	describeTheRun := []string{
+		"ExitCode", "Output", "Searched", "Missing", "SetupLogBytes", "Seconds", "Unmet", "Lacks", "Tests", "Rewrote",
+	}
 	var names []string
 	for _, field := range reflect.VisibleFields(reflect.TypeFor[Result]()) {
 		if !slices.Contains(describeTheRun, field.Name) {

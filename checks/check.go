@@ -20,6 +20,8 @@ type checkState struct {
 	source Source
 	// own is set if the repository has this check too.
 	own *RepositoryCheck
+	// described is what the head's scripts say about it, if that was needed.
+	described *Command
 	// requiredBy says who demands the check, whatever the handoff lists.
 	requiredBy string
 	// skipped says why the check is not run at all.
@@ -71,7 +73,7 @@ func newCheck(check comments.Check, source Source) *checkState {
 	}
 	c := &checkState{
 		Check: check, source: source, purpose: shell.Verifies, failureCounts: true,
-		step: Step{Script: check.Run, Dir: check.Dir, CountTests: check.Tests != nil},
+		step: Step{Script: check.Run, Dir: check.Dir, CountTests: check.Tests != nil, Expect: check.Output},
 	}
 	if check.Finds == comments.FindsNothing {
 		c.step.Script = shell.ExpectNoMatch(check.Run)
@@ -198,14 +200,8 @@ func (d *decision) show(c *checkState) {
 	}
 	shown := d.verdict.Checks
 	for i, other := range shown {
-		sameCheck := other.Name == check.Name && other.Run == check.Run && other.Dir == check.Dir
-		if sameCheck && other.Required != check.Required {
-			// The handoff and the policy name the same check: show it once, with its worse result.
-			if other.Observed == ObservedPassed {
-				shown[i] = check
-			}
-			shown[i].Claimed = cmp.Or(check.Claimed, other.Claimed)
-			shown[i].Required = true
+		if other.Required != check.Required && isSameCommand(other.Run, other.Dir, c) {
+			shown[i] = mergeChecks(other, check)
 			return
 		}
 	}
@@ -213,6 +209,26 @@ func (d *decision) show(c *checkState) {
 		check.Name = fmt.Sprintf("%s (%d)", c.label(), n)
 	}
 	d.verdict.Checks = append(shown, check)
+}
+
+func isSameCommand(run, dir string, c *checkState) bool {
+	signature := shell.Signature(run, dir) // empty if it does not parse
+	return (run == c.Run && dir == c.Dir) || (signature != "" && signature == shell.Signature(c.Run, c.Dir))
+}
+
+// mergeChecks shows a command that is both claimed and required once, with its worse result.
+func mergeChecks(claimed, required Check) Check {
+	merged := claimed
+	if claimed.Observed == ObservedPassed || (required.Observed == ObservedFailed && claimed.Observed != ObservedFailed) {
+		merged = required
+	}
+	merged.Name = required.Name
+	if required.Name == required.Run {
+		merged.Name = claimed.Name
+	}
+	merged.Claimed = cmp.Or(claimed.Claimed, required.Claimed)
+	merged.Required = true
+	return merged
 }
 
 func (c *checkState) observed() (Observation, string) {
@@ -225,6 +241,7 @@ func (c *checkState) observed() (Observation, string) {
 		return ObservedPassed, c.whyHollow()
 	case c.passed():
 		return ObservedPassed, ""
+	case c.refusesLockFile():
 	case !c.failureCounts:
 		return CouldNotRun, "it verifies nothing, and did not work here"
 	case c.blockedByEnvironment():

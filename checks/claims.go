@@ -1,206 +1,228 @@
 package checks
 
 import (
-	"fmt"
-	"regexp"
+	"cmp"
 	"slices"
 	"strings"
 
 	"github.com/handoff-gate/handoff/comments"
-	"github.com/handoff-gate/handoff/internal/shell"
+	"github.com/handoff-gate/handoff/internal/claim"
+	"github.com/handoff-gate/handoff/internal/statement"
 )
 
-// claimKinds are the claims that any passing check of the same kind backs.
-var claimKinds = []struct {
-	words *regexp.Regexp
-	kind  shell.Kind
-}{
-	{regexp.MustCompile(`(?i)\b(tests?|specs?|suites?|pytest|jest|vitest|` +
-		`pruebas|testes|\d+ pass(ed|ing))\b|テスト|测试`), shell.Test},
-	{regexp.MustCompile(`(?i)\b(lint(s|ers?|ing)?|eslint|clippy|ruff|vet|` +
-		`format(ting|ter)|style checks?)\b`), shell.Lint},
-	{regexp.MustCompile(`(?i)\b(builds?|compil(es?|ed|ation))\b|ビルド|构建`), shell.Build},
-	{regexp.MustCompile(`(?i)\b(type[- ]?check(s|ing|er)?|tsc|mypy)\b`), shell.Types},
+// A parsedClaim is one of the latest handoff's claims, taken apart.
+type parsedClaim struct {
+	comments.Claim
+	parts []claim.Part
 }
 
-var (
-	succeeds = regexp.MustCompile(`(?i)\b(pass(e[sd]|ing)?|green|clean(ly)?|succe\w+|ok|builds|compiles|` +
-		`(no|0|zero|without) \w+|bestanden|pas\pL+)\b|成功|通过|パス|✅`)
-	// elsewhere tells of a check that no rerun of ours repeats.
-	elsewhere = regexp.MustCompile(`(?i)\b(manual(ly)?|by hand|in (the )?browser|on staging|in production)\b`)
-	allChecks = regexp.MustCompile(`(?i)^\W*(all|every|both)( \w+)? (checks?|commands?)\b`)
-	// suiteName tells one body of tests from the rest.
-	suiteName = regexp.MustCompile(`(?i)\b(integration|e2e|end-to-end|load|system|smoke|` +
-		`acceptance|browser|performance|fuzz)\b`)
-	taskRunner = regexp.MustCompile(`\b(make|just|task|rake|nox|mise|npm|pnpm|yarn|bun|deno|composer)\b`)
-	// testsPass is a claim about the suite itself, not about behaviour.
-	testsPass = regexp.MustCompile(`(?i)^\W*((all|the|\d+|existing|unit) )*(tests|test suite|specs) ` +
-		`(all |still |now )?(pass|are (green|passing))`)
-	spans = regexp.MustCompile("`([^`]+)`")
-)
-
-const noBacking = "No passing check backs it."
-
-func judgeClaims(own *selection, checks suite) {
-	current := own.verdict.Current
+func parseClaims(current *Revision) (claims []parsedClaim) {
 	if current == nil {
-		return
+		return nil
 	}
-	for _, claim := range current.Handoff.Claims {
-		shown := Claim{Text: claim.Claim, Kind: claim.Kind, Status: ClaimNotChecked}
-		switch claim.Kind {
+	for _, c := range current.Handoff.Claims {
+		parsed := parsedClaim{Claim: c}
+		if c.Kind == comments.KindVerified {
+			parsed.parts = claim.Parse(c.Claim)
+		}
+		claims = append(claims, parsed)
+	}
+	return claims
+}
+
+// claimed lists the parts of all the claims that have one of the topics.
+func (d *decision) claimed(topics ...claim.Topic) (parts []claim.Part) {
+	for _, c := range d.claims {
+		parts = append(parts, filter(c.parts, func(p claim.Part) bool { return slices.Contains(topics, p.Topic) })...)
+	}
+	return parts
+}
+
+// An answer is what the evidence says about one part of a claim.
+type answer struct {
+	status ClaimStatus
+	// found is a clause that says what was seen, or what is missing.
+	found string
+	by    []string
+	// isMinor is set if all that is missing lies outside the change, or beyond what Handoff can do.
+	isMinor bool
+	// refuter is the check that shows the opposite, if one does.
+	refuter *checkState
+}
+
+func verified(found string, by ...string) answer {
+	return answer{status: ClaimVerified, found: found, by: by}
+}
+func refuted(found string) answer    { return answer{status: ClaimRefuted, found: found} }
+func unverified(found string) answer { return answer{status: ClaimUnverified, found: found} }
+func minor(found string) answer      { return answer{status: ClaimUnverified, found: found, isMinor: true} }
+
+// severity orders answers from the best to the worst.
+func (a answer) severity() int {
+	if a.isMinor {
+		return 2
+	}
+	return map[ClaimStatus]int{ClaimNotChecked: 0, ClaimVerified: 1, ClaimUnverified: 3, ClaimRefuted: 4}[a.status]
+}
+
+// worst merges answers. The whole is verified only if every one is.
+func worst(answers ...answer) answer {
+	merged := slices.MaxFunc(answers, func(a, b answer) int { return cmp.Compare(a.severity(), b.severity()) })
+	if merged.status != ClaimVerified {
+		return merged
+	}
+	var found []string
+	merged.by = nil
+	for _, a := range filter(answers, func(a answer) bool { return a.status == ClaimVerified }) {
+		found = appendNew(found, a.found)
+		merged.by = appendNew(merged.by, a.by...)
+	}
+	merged.found = strings.Join(found, "; ")
+	return merged
+}
+
+// A claimJudge compares claims with the checks that count as evidence.
+type claimJudge struct {
+	evidence
+	own    *selection
+	checks suite
+}
+
+func (j claimJudge) judgeAll() {
+	for _, c := range j.claims {
+		switch c.Kind {
 		case comments.KindVerified:
-			shown = judgeClaim(own, claim, checks)
+			j.judgeClaim(c)
 		case comments.KindUnverified:
-			shown = own.unverified(claim, "The handoff itself marks it as unverified.")
+			j.report(c.Claim, c.Claim.Claim, unverified("the handoff itself marks it as unverified"))
+		default:
+			j.verdict.Claims = append(j.verdict.Claims, Claim{Text: c.Claim.Claim, Kind: c.Kind, Status: ClaimNotChecked})
 		}
-		own.verdict.Claims = append(own.verdict.Claims, shown)
 	}
 }
 
-func judgeClaim(own *selection, claim comments.Claim, checks suite) Claim {
-	if c := own.refuter(claim.Claim); c != nil {
-		own.add(finding{
-			code: claimRefuted, level: LevelReview, subject: claim.Claim,
-			title: "Claimed " + brief(claim.Claim) + "; " + brief(c.Run) + " fails",
-			message: fmt.Sprintf("The handoff claims %s. The repository's check %s %s.",
-				code(claim.Claim), code(c.Run), c.failure()),
-			fix: "Fix the failure and push, or correct what the handoff says.",
-		})
-		return Claim{Text: claim.Claim, Kind: comments.KindUnverified, Status: ClaimRefuted}
-	}
-	backers, why := backing(own, claim, checks)
-	if why != "" {
-		return own.unverified(claim, why)
-	}
-	shown := Claim{Text: claim.Claim, Kind: comments.KindVerified, Status: ClaimVerified}
-	for _, c := range backers {
-		if name := c.label(); !slices.Contains(shown.By, name) {
-			shown.By = append(shown.By, name)
+// judgeClaim never shows "verified" beside a part that was not shown.
+func (j claimJudge) judgeClaim(c parsedClaim) {
+	answers := make([]answer, len(c.parts))
+	var shown, unchecked []string
+	for i, part := range c.parts {
+		answers[i] = j.judgePart(c, part)
+		switch {
+		case answers[i].status == ClaimVerified:
+			shown = appendNew(shown, part.Text)
+		case answers[i].status == ClaimNotChecked && !statement.IsWhole(part.Text):
+			unchecked = append(unchecked, part.Text)
 		}
 	}
-	return shown
+	merged := worst(answers...)
+	isPartly := slices.ContainsFunc(answers, func(a answer) bool { return a.status == ClaimNotChecked })
+	switch {
+	case merged.status == ClaimVerified && isPartly:
+		j.report(c.Claim, strings.Join(shown, ", "), merged)
+		if len(unchecked) > 0 {
+			j.report(c.Claim, strings.Join(unchecked, ", "), answer{status: ClaimNotChecked})
+		}
+		return
+	case merged.status == ClaimUnverified && len(shown) > 0:
+		merged.found = "only " + listed(shown) + " was shown: " + merged.found
+	}
+	j.report(c.Claim, c.Claim.Claim, merged)
 }
 
-func (d *decision) unverified(claim comments.Claim, why string) Claim {
-	if !d.verdict.AwaitsPermit {
-		d.add(finding{
-			code: unverifiedClaim, level: unbackedLevel(d, claim), subject: claim.Claim,
-			title:   "No check backs the claim " + brief(claim.Claim),
-			message: "The handoff claims " + code(claim.Claim) + ". " + why,
-			fix: "Post a block that records a check which shows it, and names that check under `by`; " +
-				"or mark the claim `kind: inference`. A maintainer can also approve it.",
-		})
+func (j claimJudge) judgePart(c parsedClaim, part claim.Part) answer {
+	if slices.Contains([]claim.Topic{claim.FailsWithoutFix, claim.OldFailure, claim.FailsOnBase}, part.Topic) {
+		return j.judgeAboutBase(part)
 	}
-	return Claim{Text: claim.Claim, Kind: comments.KindUnverified, Status: ClaimUnverified}
+	cited, problem := j.cited(c.By)
+	if problem != "" {
+		return unverified(problem)
+	}
+	var a answer
+	switch part.Topic {
+	case claim.Check:
+		a = j.judgeChecks(part)
+	case claim.AllChecks:
+		a = j.judgeEveryKind(part)
+	case claim.GreenCI:
+		a = j.judgeGreenCI()
+	case claim.Install:
+		a = j.judgeInstall()
+	case claim.Measurement:
+		a = j.judgeMeasurement(part)
+	default:
+		a = j.judgeBehaviour(c, part, cited)
+	}
+	failed := slices.IndexFunc(cited, func(c *checkState) bool { return !c.holds() })
+	if a.status == ClaimVerified && failed >= 0 && !part.HasExceptions {
+		return unverified("it relies on " + code(cited[failed].label()) + ", which did not pass here or proves nothing")
+	}
+	return a
 }
 
-// backing returns the checks that support a claim, or why none does.
-func backing(own *selection, claim comments.Claim, checks suite) (backers suite, why string) {
-	checks = filter(checks, (*checkState).verifies)
-	backers = cited(claim, checks)
-	if len(backers) == 0 && claim.By == "" {
-		return backingByKind(own, claim.Claim, checks)
-	}
-	if len(backers) == 0 {
-		return nil, "It cites " + code(claim.By) + ", but no check has that name."
-	}
-	for _, c := range backers {
-		if !c.proves() {
-			return nil, "It relies on " + code(c.label()) + ", which did not pass here or proves nothing."
-		}
-	}
-	mayBeTest := func(c *checkState) bool {
-		return c.kind()&shell.Test != 0 || (c.kind() == 0 && len(shell.Scripts(c.Run)) > 0)
-	}
-	if testsPass.MatchString(claim.Claim) && !slices.ContainsFunc(backers, mayBeTest) {
-		return nil, "It relies on " + code(backers[0].label()) + ", which runs no tests."
-	}
-	return backers, ""
-}
-
-// backingByKind is backing for a claim that names no check.
-func backingByKind(own *selection, claim string, checks suite) (backers suite, why string) {
-	if !isRepeatable(claim) {
-		return nil, noBacking
-	}
-	checks = filter(checks, func(c *checkState) bool { return c.source != SourceRepository })
-	if allChecks.MatchString(claim) && len(checks) > 0 && all(checks, (*checkState).proves) {
-		return checks, ""
-	}
-	if allChecks.MatchString(claim) && len(checks) == 0 && len(own.needs) > 0 {
-		return own.backersOfAll(claim)
-	}
-	named := strings.ToLower(suiteName.FindString(claim))
-	for _, row := range claimKinds {
-		if !row.words.MatchString(claim) {
-			continue
-		}
-		// "The integration tests pass" is not backed by the unit tests when the handoff has both.
-		for _, c := range checks {
-			if named != "" && !c.proves() && strings.Contains(strings.ToLower(c.Name+" "+c.Run), named) {
-				return nil, code(c.label()) + " did not pass here."
-			}
-		}
-		i := slices.IndexFunc(checks, func(c *checkState) bool { return c.proves() && c.kind()&row.kind != 0 })
-		if i >= 0 {
-			backers = append(backers, checks[i])
-			continue
-		}
-		found, why := own.backers(claim, row.kind)
-		if why != "" {
-			return nil, why
-		}
-		backers = append(backers, found...)
-	}
-	if len(backers) == 0 {
-		return nil, noBacking
-	}
-	return backers, ""
-}
-
-// cited returns the checks that a claim names, under `by` or by their command.
-func cited(claim comments.Claim, checks suite) (found suite) {
+// cited returns the checks that a claim's `by` names.
+func (j claimJudge) cited(by string) (found suite, problem string) {
 	named := func(name string) suite {
 		name = strings.Trim(name, " `")
-		return filter(checks, func(c *checkState) bool { return c.Run == name || strings.EqualFold(c.Name, name) })
+		return filter(j.checks, func(c *checkState) bool { return c.Run == name || strings.EqualFold(c.Name, name) })
 	}
-	if claim.By == "" {
-		for _, span := range spans.FindAllString(claim.Claim, -1) {
-			found = append(found, filter(checks, func(c *checkState) bool { return "`"+c.Run+"`" == span })...)
-		}
-		return found
+	if by == "" {
+		return nil, ""
 	}
-	if exact := named(claim.By); len(exact) > 0 {
-		return exact
+	if exact := named(by); len(exact) > 0 {
+		return exact, ""
 	}
-	for name := range strings.SplitSeq(claim.By, ",") {
+	for name := range strings.SplitSeq(by, ",") {
 		matches := named(name)
 		if len(matches) == 0 {
-			return nil
+			return nil, "it cites " + code(by) + ", but no check has that name"
 		}
 		found = append(found, matches...)
 	}
-	return found
+	return found, ""
 }
 
-// kind trusts what ran over what it is called: a name counts only for the project's own script or task.
-func (c *checkState) kind() shell.Kind {
-	kind := shell.KindOf(c.Run)
-	if c.own != nil {
-		kind = c.own.kind()
+// report shows a claim, or the part of it that text holds, and adds its finding.
+func (j claimJudge) report(c comments.Claim, text string, a answer) {
+	shown := Claim{Text: text, Kind: comments.KindUnverified, Status: a.status, Found: a.found}
+	switch a.status {
+	case ClaimVerified:
+		shown.Kind = comments.KindVerified
+		shown.By = a.by
+	case ClaimRefuted:
+		j.addRefuted(c, a)
+	case ClaimUnverified:
+		j.addUnverified(c, a)
 	}
-	if c.head != nil && c.head.Tests != nil {
-		kind |= shell.Test
+	j.verdict.Claims = append(j.verdict.Claims, shown)
+}
+
+func (j claimJudge) addRefuted(c comments.Claim, a answer) {
+	if a.refuter != nil && j.refuted(a.refuter) {
+		return // the finding on that command says it already
 	}
-	ownCommand := len(shell.Scripts(c.Run)) > 0 || taskRunner.MatchString(c.Run)
-	if kind != 0 || !ownCommand {
-		return kind
+	j.add(finding{
+		code: claimRefuted, level: LevelReview, subject: c.Claim,
+		title:   "Claimed " + brief(c.Claim) + "; " + a.found,
+		message: "The handoff claims " + code(c.Claim) + ", but " + a.found + ".",
+		fix:     "Make it true and push, or correct what the handoff says.",
+	})
+}
+
+func (j claimJudge) addUnverified(c comments.Claim, a answer) {
+	if j.verdict.AwaitsPermit || j.waiting {
+		return
 	}
-	for _, row := range claimKinds {
-		if row.words.MatchString(c.Name) || (row.kind == shell.Test && strings.EqualFold(c.Name, "unit")) {
-			kind |= row.kind
-		}
+	f := finding{
+		code: unverifiedClaim, level: unbackedLevel(j.decision, c), subject: c.Claim,
+		title:   "No check backs the claim " + brief(c.Claim),
+		message: "The handoff claims " + code(c.Claim) + ", but " + a.found + ".",
+		fix: "Record a command that shows it, or say only what was checked. In a block, name that command under `by`, " +
+			"or mark the claim `kind: inference`. A maintainer can also approve it.",
 	}
-	return kind
+	if a.isMinor {
+		f.level = LevelNotice
+		f.title = "Only part of the claim " + brief(c.Claim) + " was checked"
+		f.fix = "Nothing is needed."
+	}
+	j.add(f)
 }

@@ -2,87 +2,190 @@ package checks
 
 import (
 	"path"
-	"regexp"
 	"slices"
-	"strconv"
-	"strings"
 
+	"github.com/handoff-gate/handoff/internal/claim"
 	"github.com/handoff-gate/handoff/internal/ecosystem"
 	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
+	"github.com/handoff-gate/handoff/internal/shell"
 )
 
-var (
-	// otherPlatform is where the sandbox never runs.
-	otherPlatform = regexp.MustCompile(`(?i)\b(on|under) (windows|mac ?os|mac|ios|android|all platforms)\b`)
-	// namedTool is a tool whose result no other tool of the same kind gives.
-	namedTool = regexp.MustCompile(`(?i)\b` +
-		ecosystem.Pattern(lang.NamedChecker, `playwright|cypress|eslint|golangci|pytest|jest|vitest|race`) + `\b`)
-	testCount   = regexp.MustCompile(`(?i)\b(\d[\d,]*) (?:\w+ )?(?:tests|specs|passed|passing)\b`)
-	projectFile = ecosystem.Exactly(lang.ProjectFile)
-)
-
-// beyondReach is a platform, project, suite or tool that the claim names and that none of the checks is seen to cover.
-func (s *selection) beyondReach(claim string, backers suite) string {
-	if platform := otherPlatform.FindString(claim); platform != "" {
-		return platform
-	}
-	for _, project := range s.facts.Repository.namedIn(claim) {
-		if !slices.ContainsFunc(backers, func(c *checkState) bool { return slices.Contains(c.own.Projects, project) }) {
-			return project
-		}
-	}
-	// A tool may be named for another part of the claim, so all the checks that passed count.
-	var seen strings.Builder
-	for _, c := range filter(slices.Concat(s.recorded, s.checks), (*checkState).proves) {
-		seen.WriteString(strings.Join([]string{c.Run, c.ci, c.head.Output}, " "))
-		if c.own != nil {
-			seen.WriteString(" " + strings.Join(c.own.Tools, " "))
-		}
-	}
-	text := strings.ToLower(seen.String())
-	names := slices.Concat(suiteName.FindAllString(claim, -1), namedTool.FindAllString(claim, -1))
-	for _, c := range s.checks {
-		names = append(names, filter(c.own.Tools, func(tool string) bool { return strings.Contains(claim, tool) })...)
-	}
-	for _, name := range names {
-		if !strings.Contains(text, strings.ToLower(name)) {
-			return name
-		}
-	}
-	return ""
+// A reach is what one part of a claim is about, in this repository.
+type reach struct {
+	*decision
+	claim.Part
+	// projects must each be checked, and files each be run.
+	projects []string
+	files    []TestFile
+	// isProjectWide is unset if only some tests of those projects are meant.
+	isProjectWide bool
+	// anyFile is set if the files were found by a word in their text. One of them is then enough.
+	anyFile bool
+	// unplaced are names that no project or test has. Only a command that has them too can show the claim.
+	unplaced []string
+	// beyond are the tests outside the change that "all" takes in too.
+	beyond []TestFile
 }
 
-// newProjectWithTests is a project that the pull request adds. The default branch has no check for it yet,
-// unless it joins a workspace.
-func (s *selection) newProjectWithTests(backers suite) string {
-	for _, added := range s.facts.Patch {
-		dir := path.Dir(added.Path)
-		isProject := projectFile.MatchString(path.Base(added.Path)) && !lang.IsAuxiliary(dir)
-		if !added.Added || !isProject || added.Test || slices.Contains(s.facts.Repository.Projects, dir) {
-			continue
-		}
-		isItsTest := func(c Change) bool { return c.Test && lang.Within(c.Path, dir) }
-		isItsWorkspace := func(c *checkState) bool { return len(c.own.Projects) > 1 && lang.Within(dir, c.Dir) }
-		if dir != "." && slices.ContainsFunc(s.facts.Patch, isItsTest) && !slices.ContainsFunc(backers, isItsWorkspace) {
-			return dir
+func (d *decision) reachOf(part claim.Part) reach {
+	r := reach{decision: d, Part: part, isProjectWide: true}
+	if part.Kind == shell.Test {
+		r.files = d.facts.Tests
+	}
+	placed := false
+	for _, name := range part.Names {
+		if r.narrowTo(name) {
+			placed = true
+		} else {
+			r.unplaced = append(r.unplaced, name)
 		}
 	}
-	return ""
+	if placed {
+		// Beside a name that was found, another word is only an adjective.
+		r.unplaced = filter(r.unplaced, claim.IsArea)
+	}
+	for _, hint := range part.Hints {
+		placed = r.narrowToFolder(hint) || placed
+	}
+	switch {
+	case part.Kind != shell.Test:
+	case claim.IsSlowSuite(part.Suite):
+		r.narrowToSuite()
+	case part.New:
+		r.keep(func(file TestFile) bool { return d.isChanged(file.Path) })
+	default:
+		// "The tests" are those of a plain run, unless the names leave no others.
+		r.files = firstNonEmpty(filter(r.files, isInPlainRun), filter(r.files, func(TestFile) bool { return placed }))
+	}
+	if !placed && r.isProjectWide {
+		r.narrowToChange()
+	}
+	return r
 }
 
-// countBeyond is a number of tests in the claim that is more than the checks counted.
-func countBeyond(claim string, backers suite) string {
-	counted := 0
-	for _, c := range backers {
-		if c.head.Tests == nil || len(c.head.Tests.Totals) == 0 {
-			return ""
-		}
-		counted += slices.Max(c.head.Tests.Totals)
+func isInPlainRun(file TestFile) bool { return !file.SetApart && claim.SlowSuiteOf(file.Path) == "" }
+
+func (r *reach) keep(isMeant func(TestFile) bool) {
+	r.files = filter(r.files, isMeant)
+	r.isProjectWide = false
+}
+
+// narrowIfAny reports whether any file is meant.
+func (r *reach) narrowIfAny(isMeant func(TestFile) bool) bool {
+	found := slices.ContainsFunc(r.files, isMeant)
+	if found {
+		r.keep(isMeant)
 	}
-	for _, m := range testCount.FindAllStringSubmatch(claim, -1) {
-		if claimed, err := strconv.Atoi(strings.ReplaceAll(m[1], ",", "")); err != nil || claimed > counted {
-			return m[0]
+	return found
+}
+
+// narrowTo takes a name for the first thing that has it: a folder, a language, a test's path, or a test's text.
+func (r *reach) narrowTo(name string) bool {
+	if r.narrowToFolder(name) || slices.ContainsFunc(claim.FoldersFor(name), r.narrowToFolder) {
+		return true
+	}
+	if r.narrowIfAny(func(file TestFile) bool { return claim.NamesLanguage(name, file.Language) }) ||
+		r.narrowIfAny(func(file TestFile) bool { return claim.Mentions(file.Path, name) }) ||
+		r.narrowIfAny(func(file TestFile) bool { return claim.IsLayerOf(name, file.Language) }) {
+		return true
+	}
+	isMentioned := func(file TestFile) bool { return slices.Contains(file.Mentions, name) }
+	wasWide := r.isProjectWide
+	found := !claim.IsArea(name) && r.narrowIfAny(isMentioned)
+	r.anyFile = r.anyFile || (found && wasWide)
+	return found
+}
+
+func (r *reach) narrowToFolder(name string) bool {
+	isNamed := func(dir string) bool { return dir != "." && claim.Mentions(dir, name) }
+	named := filter(r.decision.projects(), isNamed)
+	if len(named) == 0 {
+		return r.narrowIfAny(func(file TestFile) bool { return isNamed(path.Dir(file.Path)) })
+	}
+	r.projects = appendNew(r.projects, named...)
+	r.files = filter(r.files, func(file TestFile) bool { return slices.Contains(named, r.projectOf(file.Path)) })
+	return true
+}
+
+func (r *reach) narrowToSuite() {
+	hasInline := func(language string) bool {
+		return slices.ContainsFunc(r.facts.Tests, func(file TestFile) bool { return file.Inline && file.Language == language })
+	}
+	inSuite := func(file TestFile) bool { return claim.SlowSuiteOf(file.Path) == r.Suite }
+	if r.Suite == "integration" && !slices.ContainsFunc(r.files, inSuite) {
+		// Where unit tests stand beside the code, those in files of their own go by this name.
+		inSuite = func(file TestFile) bool { return !file.Inline && hasInline(file.Language) }
+	}
+	r.keep(inSuite)
+}
+
+// narrowToChange keeps the projects and the languages that the pull request touches.
+func (r *reach) narrowToChange() {
+	r.projects = r.touchedProjects(paths(r.facts.Patch), r.Kind)
+	languages := map[string]bool{}
+	for _, change := range r.facts.Patch {
+		if l := ecosystem.OfSource(change.Path); l != nil {
+			languages[l.Name] = true
 		}
 	}
-	return ""
+	inChange := filter(r.files, func(file TestFile) bool { return slices.Contains(r.projects, r.projectOf(file.Path)) })
+	inChange = firstNonEmpty(filter(inChange, func(file TestFile) bool { return languages[file.Language] }), inChange)
+	if r.Extent >= claim.All {
+		isInChange := map[string]bool{}
+		for _, file := range inChange {
+			isInChange[file.Path] = true
+		}
+		r.beyond = filter(r.files, func(file TestFile) bool { return !isInChange[file.Path] })
+	}
+	r.files = inChange
+}
+
+func (d *decision) isChanged(file string) bool {
+	return slices.ContainsFunc(d.facts.Patch, func(c Change) bool { return c.Path == file })
+}
+
+var projectFile = ecosystem.Exactly(lang.ProjectFile)
+
+// projects lists those of the default branch, and those that the pull request adds.
+func (d *decision) projects() []string {
+	if d.knownProjects == nil {
+		d.knownProjects = appendNew(slices.Clone(d.facts.Repository.Projects), ".")
+		for _, c := range d.facts.Patch {
+			dir := path.Dir(c.Path)
+			if c.Added && !c.Test && projectFile.MatchString(path.Base(c.Path)) && !lang.IsAuxiliary(dir) {
+				d.knownProjects = appendNew(d.knownProjects, dir)
+			}
+		}
+	}
+	return d.knownProjects
+}
+
+func (d *decision) projectOf(name string) string {
+	return Repository{Projects: d.projects()}.projectOf(name)
+}
+
+// touchedProjects lists, for each file, the nearest project that has checks of a kind.
+func (d *decision) touchedProjects(files []string, kind shell.Kind) (touched []string) {
+	hasKind := map[string]bool{}
+	for _, project := range d.projects() {
+		hasKind[project] = len(d.facts.Repository.checksOf(project, kind)) > 0
+	}
+	if kind == shell.Test {
+		for _, file := range filter(d.facts.Tests, func(file TestFile) bool { return !file.Inline }) {
+			hasKind[d.projectOf(file.Path)] = true
+		}
+		for _, c := range filter(d.facts.Patch, func(c Change) bool { return c.Test && c.Added }) {
+			hasKind[d.projectOf(c.Path)] = true
+		}
+	}
+	for _, file := range files {
+		dirs := lang.Upward(d.projectOf(file))
+		if i := slices.IndexFunc(dirs, func(dir string) bool { return hasKind[dir] }); i >= 0 {
+			touched = appendNew(touched, dirs[i])
+		} else if dirs[0] == "." {
+			// A file at the root, beside projects in folders, may concern any of them.
+			touched = appendNew(touched, filter(d.projects(), func(dir string) bool { return hasKind[dir] })...)
+		}
+	}
+	return touched
 }

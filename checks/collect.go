@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/handoff-gate/handoff/comments"
+	"github.com/handoff-gate/handoff/internal/claim"
+	"github.com/handoff-gate/handoff/internal/shell"
 )
 
 // A collector gets the results that one suite needs, and asks for the runs that are missing.
@@ -43,12 +45,15 @@ func collect(d *decision, s suite) {
 			c.step.BaseBranch = pull.BaseBranch
 			c.step.Base = pull.MergeBase
 		}
+		if pull.MergeBase != "" {
+			c.step.Script = shell.AgainstBase(c.step.Script, pull.MergeBase)
+		}
 		col.checks = append(col.checks, c)
 	}
 	if !col.runAtHead() {
 		return
 	}
-	col.run(Run{Commit: pull.MergeBase}, (*checkState).needsBase, func(c *checkState, r *Result) { c.base = r })
+	col.run(Run{Commit: pull.MergeBase}, col.needsBase, func(c *checkState, r *Result) { c.base = r })
 	col.runAsClaimed()
 	col.runWithoutFix()
 	col.runOldTests()
@@ -84,11 +89,15 @@ func (c *checkState) mayBeRealFailure() bool {
 	return !c.head.ranNoTest() && !c.head.environmentError().certain
 }
 
-func (c *checkState) needsBase() bool {
+func (col collector) needsBase(c *checkState) bool {
+	if c.failed() && c.isClaimedInstall() {
+		return !c.refusesLockFile() && !c.head.Cause().Kind.incomplete()
+	}
 	if c.source == SourceRepository {
 		return c.judged() && !c.proves() && !c.head.Cause().Kind.neverStarted()
 	}
-	return c.excusedOnlyByBase() || (c.mayBeRealFailure() && c.Result != "")
+	isSpokenOf := c.Result != "" || len(col.claimed(claim.OldFailure, claim.FailsOnBase)) > 0
+	return c.excusedOnlyByBase() || (c.mayBeRealFailure() && isSpokenOf)
 }
 
 // excusedOnlyByBase reports whether a check that nobody claims has hung, hit a limit or lacked what

@@ -17,6 +17,9 @@ type decision struct {
 	verdict Verdict
 	// unpushed are the replies whose work is not in the pull request. The thread in facts leaves them out.
 	unpushed []Revision
+	// claims are the latest handoff's, and knownProjects is filled in by projects.
+	claims        []parsedClaim
+	knownProjects []string
 	// waiting is set when the verdict waits for something other than a run, such as CI.
 	waiting bool
 }
@@ -65,6 +68,7 @@ func judgePull(d *decision) {
 	reportGaps(d)
 	reportCaps(d)
 	judgeHandoff(d)
+	judgeStatements(d)
 	judgeBlockers(d)
 	judgeEdits(d)
 	judgeSecrets(d)

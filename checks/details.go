@@ -2,11 +2,9 @@ package checks
 
 import (
 	"fmt"
-	"regexp"
-	"slices"
-	"strings"
 
 	"github.com/handoff-gate/handoff/comments"
+	"github.com/handoff-gate/handoff/internal/logtext"
 	"github.com/handoff-gate/handoff/internal/words"
 )
 
@@ -22,7 +20,11 @@ func (col collector) runAsClaimed() {
 		return
 	}
 	differs := func(c *checkState) bool {
-		return c.role == roleCurrent && c.proves() && (c.miscounts(c.head) || c.missingOutput(c.head) != "")
+		if c.role != roleCurrent || !c.proves() {
+			return false
+		}
+		most, counted := c.head.mostTests()
+		return c.miscounts(c.head) || c.missingOutput(c.head) != "" || (counted && most < col.claimedCount())
 	}
 	col.run(Run{Commit: commit}, differs, func(c *checkState, r *Result) { c.asClaimed = r })
 }
@@ -34,10 +36,7 @@ func (col collector) runWithoutFix() {
 	if side := paths(col.testSide()); len(side) > 0 {
 		run.Graft = Graft{From: pull.Head, Paths: side}
 	}
-	claimed := func(c *checkState) bool {
-		return c.role == roleCurrent && c.FailsOnBase && c.Result == comments.Passed && c.proves()
-	}
-	col.run(run, claimed, func(c *checkState, r *Result) { c.withoutFix = r })
+	col.run(run, col.needsFix, func(c *checkState, r *Result) { c.withoutFix = r })
 }
 
 // judgeDetails compares a passing check with what else its block says about it.
@@ -55,7 +54,7 @@ func (e evidence) judgeDetails(c *checkState) {
 		e.add(e.extraRunFinding(c, "as claimed", result, "Could not confirm the details of "+brief(c.Run),
 			"At "+code(commit)+", where the handoff was posted"))
 	}
-	if c.withoutFix != nil {
+	if c.FailsOnBase && c.withoutFix != nil {
 		e.judgeFailsOnBase(c)
 	}
 }
@@ -66,21 +65,35 @@ func (c *checkState) lostResult(extra *Result) bool {
 	return problem.certain || (problem.kind != "" && !c.head.passesDespite(extra))
 }
 
-func (e evidence) refuteDetail(c *checkState, field, title, message, fix string) {
-	f := c.finding(claimRefuted, "Claimed "+brief(c.Run)+" "+title, message, fix)
+func (e evidence) refuteDetail(c *checkState, field, claimed, found, message, fix string) {
+	f := c.finding(claimRefuted, "Claimed "+brief(c.Run)+" "+claimed+"; "+found, message, fix)
 	f.subject += field
+	if e.verdict.Current.Form != comments.FormBlock {
+		f.level = LevelReview // it was read from prose
+	}
 	e.add(f)
+	e.showDetail(c, claimed, refuted(found))
+}
+
+// showDetail lists what a check's entry says beside its result among the claims.
+func (e evidence) showDetail(c *checkState, claimed string, a answer) {
+	shown := Claim{Text: "`" + c.Run + "` " + claimed, Kind: comments.KindUnverified, Status: a.status, Found: a.found}
+	if a.status == ClaimVerified {
+		shown.Kind = comments.KindVerified
+		shown.By = a.by
+	}
+	e.verdict.Claims = append(e.verdict.Claims, shown)
 }
 
 func (e evidence) judgeCountAndOutput(c *checkState, result *Result) {
 	if c.miscounts(result) {
 		tests := result.Tests
-		e.refuteDetail(c, "tests", fmt.Sprintf("ran %d tests; it runs %d", *c.Tests, tests.Passed+tests.Failed),
+		e.refuteDetail(c, "tests", fmt.Sprintf("ran %d tests", *c.Tests), fmt.Sprintf("it runs %d", tests.Passed+tests.Failed),
 			fmt.Sprintf("The handoff says that %s ran %d tests. It runs %s.", code(c.Run), *c.Tests, tests),
 			"Post a handoff with the count that the runner prints, or with no `tests`.")
 	}
 	if missing := c.missingOutput(result); missing != "" {
-		e.refuteDetail(c, "output", "prints "+brief(missing)+"; it does not",
+		e.refuteDetail(c, "output", "prints "+brief(missing), "it does not",
 			fmt.Sprintf("The handoff says that the output of %s holds %s. It does not.", code(c.Run), code(missing)),
 			"Post a handoff that quotes the real output, or has no `output`.")
 	}
@@ -98,43 +111,27 @@ func (e evidence) judgeFailsOnBase(c *checkState) {
 		f.subject += field
 		e.add(f)
 	case c.withoutFix.Passed():
-		e.refuteDetail(c, field, "fails on the base; it passes there",
+		e.refuteDetail(c, field, "fails on the base", "it passes there",
 			fmt.Sprintf("The handoff says that %s fails without this change. "+
 				"%s, it passes, so it does not show the fix.", code(c.Run), situation),
 			"Write a test that fails without the fix, or leave out `fails_on_base`.")
+	default:
+		e.showDetail(c, "fails on the base", verified("without the change, "+howItFails(c.Run, c.withoutFix), c.label()))
 	}
 }
 
+// miscounts is false for a count that is too low: the author may have counted in another way, or before the last test.
 func (c *checkState) miscounts(r *Result) bool {
-	counted := r.Tests != nil && r.Tests.Totals != nil
-	return c.Tests != nil && counted && !slices.Contains(r.Tests.Totals, *c.Tests)
+	most, counted := r.mostTests()
+	return c.Tests != nil && counted && *c.Tests > most
 }
 
-var (
-	elision         = regexp.MustCompile(`\n| \.\.\. |…`)
-	startsWithDigit = regexp.MustCompile(`^\d`)
-	endsWithDigit   = regexp.MustCompile(`\d$`)
-)
-
-// missingOutput returns the first part of the claimed output that a result lacks. Times and spacing may differ.
+// missingOutput returns the first part of the claimed output that a result lacks.
 func (c *checkState) missingOutput(r *Result) string {
-	const mayBeCut = 1_000_000
-	if c.Output == "" || len(r.Output) > mayBeCut {
-		return ""
+	if r.Searched {
+		return r.Missing
 	}
-	output := " " + normalizeOutput(r.Output) + " "
-	for _, part := range elision.Split(c.Output, -1) {
-		// "2 passed" is not in "12 passed".
-		pattern := regexp.QuoteMeta(normalizeOutput(part))
-		if startsWithDigit.MatchString(pattern) {
-			pattern = `\D` + pattern
-		}
-		if endsWithDigit.MatchString(pattern) {
-			pattern += `\D`
-		}
-		if found, err := regexp.MatchString(pattern, output); err != nil || !found {
-			return strings.TrimSpace(part)
-		}
-	}
-	return ""
+	finder := logtext.NewFinder(c.Output)
+	_, _ = finder.Write([]byte(r.Output)) // a Finder takes any write
+	return finder.Missing()
 }

@@ -11,8 +11,8 @@ import (
 // evidence turns the results of checks into findings.
 type evidence struct {
 	*decision
-	// recorded are the latest handoff's checks.
-	recorded suite
+	// recorded are the latest handoff's checks. current has the required and the repository's own too.
+	recorded, current suite
 }
 
 // judgeChecks runs the checks of the handoff, and the policy's or else the repository's own.
@@ -22,6 +22,8 @@ func judgeChecks(d *decision, rules authority) {
 	if d.verdict.Current != nil {
 		e.recorded = rules.permittedSuite(d.verdict.Current)
 	}
+	d.claims = parseClaims(d.verdict.Current)
+	d.describe(e.recorded)
 	required := policySuite(d, e.recorded)
 	gates := rules.gates()
 	current := slices.Concat(e.recorded, required, gates)
@@ -32,9 +34,12 @@ func judgeChecks(d *decision, rules authority) {
 
 	suites := append([]suite{e.recorded.prepared(), required, gates}, earlierLists...)
 	suites = append(suites, own.checks.apart()...)
+	d.countIfClaimed(slices.Concat(current, own.checks))
 	collectOrAskCI(d, suites)
 	if !d.unfinished() {
-		fallbacks := own.addFallbacks().apart()
+		added := own.addFallbacks()
+		d.countIfClaimed(added)
+		fallbacks := added.apart()
 		collectOrAskCI(d, fallbacks)
 		suites = append(suites, fallbacks...)
 	}
@@ -52,6 +57,7 @@ func judgeChecks(d *decision, rules authority) {
 		return
 	}
 
+	e.current = current
 	for _, c := range current {
 		e.judge(c)
 	}
@@ -61,7 +67,7 @@ func judgeChecks(d *decision, rules authority) {
 			counted = append(counted, c)
 		}
 	}
-	judgeClaims(own, counted)
+	claimJudge{evidence: e, own: own, checks: counted}.judgeAll()
 	e.requireSome(counted, rules)
 	d.verdict.Suites = passedSuites(suites)
 }
@@ -76,6 +82,8 @@ func (e evidence) judge(c *checkState) {
 		e.judgePass(c)
 	case c.failed() && c.failureCounts:
 		e.judgeFailure(c)
+	case c.failed() && c.isClaimedInstall():
+		e.judgeFailedInstall(c)
 	}
 }
 
@@ -118,7 +126,7 @@ func (e evidence) judgePass(c *checkState) {
 
 func (e evidence) judgeFailure(c *checkState) {
 	ranToEnd := !c.head.Cause().Kind.incomplete()
-	sameIsRefuted := func(other *checkState) bool { return other.id() == c.id() && e.refuted(other) }
+	sameIsRefuted := func(other *checkState) bool { return isSameCommand(other.Run, other.Dir, c) && e.refuted(other) }
 	switch {
 	case ranToEnd && c.requiredBy == "" && c.verifies() && c.whyHollow() != "":
 		e.add(c.hollowFinding(c.whyHollow()))
@@ -154,6 +162,9 @@ func (e evidence) claimedAtHead(c *checkState) bool {
 func (e evidence) refuted(c *checkState) bool {
 	if !c.failed() || !e.claimedAtHead(c) || c.mayBeOtherFailure {
 		return false
+	}
+	if !c.failureCounts {
+		return c.refusesLockFile()
 	}
 	return c.whyHollow() == "" && !c.blockedByEnvironment() && (c.ci != "" || !c.failsLikeBase())
 }
@@ -218,6 +229,9 @@ func (e evidence) checkFailed(c *checkState) finding {
 		f.message += " It passes on the base."
 	case len(c.newlyFailing()) > 0:
 		f.message += " The base fails too, but not in " + listed(c.newlyFailing()) + "."
+	}
+	if (claimJudge{evidence: e, checks: e.current}).callsOld(c) {
+		f.title = "Claimed the failure is already on the base; it is new: " + f.title
 	}
 	return f
 }

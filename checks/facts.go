@@ -50,6 +50,11 @@ type Facts struct {
 	Permits   []Permit
 	// Repository is how the default branch checks its code.
 	Repository Repository
+	// Commands describes the handoff's and the policy's checks at the head. Tests and Comparison are what
+	// the claims and the statements are compared with. Each is gathered only if the thread needs it.
+	Commands   []Command
+	Tests      []TestFile
+	Comparison Comparison
 	// CI holds other Apps' check runs on the head, the newest first. It is nil until a verdict NeedsCI,
 	// and where they cannot be seen. BaseCI holds those on the merge base, if one on the head has failed.
 	CI, BaseCI []CIRun

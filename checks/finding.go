@@ -15,39 +15,40 @@ type findingCode struct {
 }
 
 var (
-	claimRefuted        = findingCode{"claim_refuted", LevelFail}
-	forbiddenAction     = findingCode{"forbidden_action", LevelFail}
-	checkFailed         = findingCode{"check_failed", LevelFail}
-	invalidHandoff      = findingCode{"invalid_handoff", LevelFail}
-	invalidPolicy       = findingCode{"invalid_policy", LevelFail}
-	wrongTarget         = findingCode{"wrong_target", LevelFail}
-	untrustedCode       = findingCode{"untrusted_code", LevelReview}
-	missingHandoff      = findingCode{"missing_handoff", LevelReview}
-	couldNotVerify      = findingCode{"could_not_verify", LevelReview}
-	needsApproval       = findingCode{"needs_approval", LevelReview}
-	secretExposed       = findingCode{"secret_exposed", LevelFail}
-	hollowCheck         = findingCode{"hollow_check", LevelReview}
-	testsWeakened       = findingCode{"tests_weakened", LevelReview}
-	checkDropped        = findingCode{"check_dropped", LevelReview}
-	unverifiedClaim     = findingCode{"unverified_claim", LevelReview}
-	fileMismatch        = findingCode{"file_mismatch", LevelReview}
-	artifactMissing     = findingCode{"artifact_missing", LevelReview}
-	workspaceChanged    = findingCode{"workspace_changed", LevelNotice}
-	staleHandoff        = findingCode{"stale_handoff", LevelReview}
-	authorityEscalation = findingCode{"authority_escalation", LevelReview}
-	openBlocker         = findingCode{"open_blocker", LevelReview}
-	unfinished          = findingCode{"unfinished", LevelReview}
-	handoffEdited       = findingCode{"handoff_edited", LevelReview}
-	ownersOverlap       = findingCode{"owners_overlap", LevelNotice}
-	policyCapped        = findingCode{"policy_capped", LevelNotice}
-	flakyCheck          = findingCode{"flaky_check", LevelNotice}
+	claimRefuted          = findingCode{"claim_refuted", LevelFail}
+	forbiddenAction       = findingCode{"forbidden_action", LevelFail}
+	checkFailed           = findingCode{"check_failed", LevelFail}
+	invalidHandoff        = findingCode{"invalid_handoff", LevelFail}
+	invalidPolicy         = findingCode{"invalid_policy", LevelFail}
+	wrongTarget           = findingCode{"wrong_target", LevelFail}
+	untrustedCode         = findingCode{"untrusted_code", LevelReview}
+	missingHandoff        = findingCode{"missing_handoff", LevelReview}
+	couldNotVerify        = findingCode{"could_not_verify", LevelReview}
+	needsApproval         = findingCode{"needs_approval", LevelReview}
+	secretExposed         = findingCode{"secret_exposed", LevelFail}
+	statementContradicted = findingCode{"statement_contradicted", LevelReview}
+	hollowCheck           = findingCode{"hollow_check", LevelReview}
+	testsWeakened         = findingCode{"tests_weakened", LevelReview}
+	checkDropped          = findingCode{"check_dropped", LevelReview}
+	unverifiedClaim       = findingCode{"unverified_claim", LevelReview}
+	fileMismatch          = findingCode{"file_mismatch", LevelReview}
+	artifactMissing       = findingCode{"artifact_missing", LevelReview}
+	workspaceChanged      = findingCode{"workspace_changed", LevelNotice}
+	staleHandoff          = findingCode{"stale_handoff", LevelReview}
+	authorityEscalation   = findingCode{"authority_escalation", LevelReview}
+	openBlocker           = findingCode{"open_blocker", LevelReview}
+	unfinished            = findingCode{"unfinished", LevelReview}
+	handoffEdited         = findingCode{"handoff_edited", LevelReview}
+	ownersOverlap         = findingCode{"owners_overlap", LevelNotice}
+	policyCapped          = findingCode{"policy_capped", LevelNotice}
+	flakyCheck            = findingCode{"flaky_check", LevelNotice}
 )
 
 // findingCodes is the order in which findings of one level are shown; the first names the gate.
 var findingCodes = []findingCode{
 	secretExposed, claimRefuted, forbiddenAction, checkFailed, invalidHandoff, invalidPolicy, wrongTarget,
-	untrustedCode, testsWeakened, hollowCheck, checkDropped, couldNotVerify, missingHandoff, unverifiedClaim,
-	needsApproval, handoffEdited, authorityEscalation, staleHandoff, openBlocker, unfinished,
+	untrustedCode, statementContradicted, testsWeakened, hollowCheck, checkDropped, couldNotVerify, missingHandoff,
+	unverifiedClaim, needsApproval, handoffEdited, authorityEscalation, staleHandoff, openBlocker, unfinished,
 	fileMismatch, artifactMissing, flakyCheck, workspaceChanged, ownersOverlap, policyCapped,
 }
 

@@ -31,6 +31,9 @@ func (c *checkState) whyHollow() string {
 	if names := c.head.failingTests(); len(names) > 0 && !shell.Inverts(c.Run) {
 		return "it exits with 0 although " + listed(names) + " failed"
 	}
+	if why := c.command().Hollow; why != "" {
+		return why
+	}
 	if c.altersCode() {
 		return "it changes the code before testing it"
 	}

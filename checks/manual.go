@@ -4,7 +4,7 @@ import (
 	"regexp"
 
 	"github.com/handoff-gate/handoff/comments"
-	"github.com/handoff-gate/handoff/internal/shell"
+	"github.com/handoff-gate/handoff/internal/claim"
 )
 
 var (
@@ -24,28 +24,18 @@ var (
 
 // isManual reports whether a claim is only about a check by hand. One that also speaks of
 // a test is not, or an agent could get any claim through by adding "manually".
-func isManual(claim comments.Claim) bool {
-	if claim.By != "" || !byHand.MatchString(claim.Claim) {
+func isManual(c comments.Claim) bool {
+	if c.By != "" || !byHand.MatchString(c.Claim) {
 		return false
 	}
-	for _, span := range spans.FindAllStringSubmatch(claim.Claim, -1) {
-		if shell.KindOf(span[1]) != 0 {
-			return false
-		}
-	}
-	rest := manualCheck.ReplaceAllString(claim.Claim, "")
+	rest := manualCheck.ReplaceAllString(c.Claim, "")
 	rest = testedBuild.ReplaceAllString(rest, "")
-	for _, kind := range claimKinds {
-		if kind.words.MatchString(rest) {
-			return false
-		}
-	}
-	return !automatedCheck.MatchString(rest)
+	return claim.KindsIn(rest) == 0 && !automatedCheck.MatchString(rest)
 }
 
 // unbackedLevel applies the policy's `manual_claims` to a claim that nothing backs. Empty is the usual level.
-func unbackedLevel(d *decision, claim comments.Claim) Level {
-	if d.policy.ManualClaims == string(LevelNotice) && isManual(claim) {
+func unbackedLevel(d *decision, c comments.Claim) Level {
+	if d.policy.ManualClaims == string(LevelNotice) && isManual(c) {
 		return LevelNotice
 	}
 	return ""

@@ -104,6 +104,9 @@ func (f Facts) isDocumentation(c Change) bool {
 
 // wasChecked reports whether the check gave a result, or has a blocking finding of its own for giving none.
 func (c *checkState) wasChecked() bool {
+	if c.passed() && shell.OnlyChecksDiff(c.Run) {
+		return false
+	}
 	counts := c.skipped == "" && (c.verifies() || (c.failureCounts && c.failed()))
 	if !c.admitted() {
 		return counts || c.ci != ""

@@ -48,22 +48,10 @@ func selectChecks(d *decision, recorded suite) *selection {
 	}
 	code := filter(d.facts.Patch, func(c Change) bool { return !d.facts.isDocumentation(c) })
 	s.require(shell.Test, paths(code))
-	for _, claim := range claimsWithoutCheck(d, recorded) {
-		files := slices.Concat(paths(d.facts.Patch), d.facts.Repository.namedIn(claim))
-		if allChecks.MatchString(claim) && len(recorded) > 0 {
-			continue // it means those that the handoff lists
-		}
-		for _, kind := range claimedKinds(claim) {
-			if !recorded.shows(kind) {
-				s.require(kind, files)
-			}
-		}
+	for _, part := range d.checkParts(recorded) {
+		s.requireFor(part)
 	}
 	return s
-}
-
-func (s suite) shows(kind shell.Kind) bool {
-	return slices.ContainsFunc(s, func(c *checkState) bool { return c.skipped == "" && c.kind()&kind != 0 })
 }
 
 // require adds a need for each project that holds one of the files.
@@ -230,14 +218,5 @@ func (r Repository) projectOf(name string) string {
 func (r Repository) checksOf(project string, kind shell.Kind) []RepositoryCheck {
 	return filter(r.Checks, func(c RepositoryCheck) bool {
 		return c.kind()&kind != 0 && slices.Contains(c.Projects, project)
-	})
-}
-
-// namedIn lists the projects whose folder a claim names, as in "the frontend tests pass".
-func (r Repository) namedIn(claim string) []string {
-	words := claimWord.FindAllString(strings.ToLower(claim), -1)
-	return filter(r.Projects, func(dir string) bool {
-		name := strings.ToLower(path.Base(dir))
-		return slices.Contains(words, name) && !plainWords[name]
 	})
 }

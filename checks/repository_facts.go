@@ -5,6 +5,8 @@ type Repository struct {
 	// Projects are the folders that hold a project. The root is ".".
 	Projects []string
 	Checks   []RepositoryCheck
+	// OnDemand run only for a claim that names them, such as a package's `test:e2e`.
+	OnDemand []RepositoryCheck
 	Jobs     []CIJob
 }
 
@@ -19,6 +21,10 @@ type Command struct {
 	Projects []string
 	// Tools are the known tools that it runs, also through a script.
 	Tools []string
+	// Scopes are the calls of tools that it comes down to.
+	Scopes []Scope
+	// Hollow says why it would pass without reading any code.
+	Hollow string
 }
 
 // A RepositoryCheck is one of the repository's own checks.
@@ -38,6 +44,8 @@ func (c RepositoryCheck) FromManifest() bool { return c.Name != "" }
 type CIJob struct {
 	// Name is that of its check run.
 	Name string
+	// Platform is "Linux", "macOS" or "Windows", or empty if that is not known.
+	Platform string
 	// Commands are the checks that fail the job when they fail.
 	Commands []Command
 	// HasServicesOrSecrets is set if its checks get what our sandbox lacks.

@@ -3,6 +3,8 @@ package checks
 import (
 	"fmt"
 	"slices"
+
+	"github.com/handoff-gate/handoff/internal/shell"
 )
 
 // judgeRepositoryCheck blocks only for what is new against the base. Nobody claimed that this check passes.
@@ -105,7 +107,7 @@ func (c *checkState) gaveResult() bool {
 	case c.skipped != "" || c.head == nil:
 		return false
 	case c.passed():
-		return c.proves()
+		return c.proves() && !shell.OnlyChecksDiff(c.Run)
 	case c.ci != "":
 		return !c.failureIsOld()
 	case c.head.ranNoTest() || c.blockedByEnvironment():

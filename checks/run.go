@@ -39,6 +39,8 @@ type Step struct {
 	Base       string `json:"base,omitempty"`
 	// CountTests asks for a runner that can count its tests to do so.
 	CountTests bool `json:"count_tests,omitempty"`
+	// Expect is text to look for in all of the output, of which only a part is kept.
+	Expect string `json:"expect,omitempty"`
 }
 
 // A Result is what happened to one step. Use Passed and Cause to read it.
@@ -46,6 +48,9 @@ type Result struct {
 	ExitCode int    `json:"exit_code"`
 	TimedOut bool   `json:"timed_out,omitempty"`
 	Output   string `json:"output"`
+	// Searched is set if the step's Expect was looked for. Missing is the first part of it that was not printed.
+	Searched bool   `json:"searched,omitempty"`
+	Missing  string `json:"missing,omitempty"`
 	// Seconds is how long the step took.
 	Seconds float64 `json:"seconds"`
 	// Trouble is set when the fault is ours, such as a checkout that could not be made.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/handoff-gate/handoff/internal/claim"
 	"github.com/handoff-gate/handoff/internal/shell"
 )
 
@@ -106,7 +107,7 @@ func (c *checkState) isCoveredBy(command Command, repository Repository) bool {
 		isNarrower := slices.ContainsFunc(selectsTests.FindAllString(command.Run, -1), func(option string) bool {
 			return !strings.Contains(s.Text, option)
 		})
-		sameSuite := suiteOf(s.Text) == suiteOf(command.Run) && !isNarrower
+		sameSuite := slices.Equal(slowSuitesOf(s.Text), slowSuitesOf(command.Run)) && !isNarrower
 		if kind == 0 || command.kind()&kind != kind || !sameTools || !inProject || !sameSuite {
 			return false
 		}
@@ -118,7 +119,7 @@ func (c *checkState) isCoveredBy(command Command, repository Repository) bool {
 // selectsTests matches an option, with its value, that runs only some of the tests.
 var selectsTests = regexp.MustCompile(` (-k|-t|-run|-Dtest|-only-testing|--(filter|grep|tests?|testNamePattern))[ =:]\S+`)
 
-func suiteOf(command string) string { return strings.ToLower(suiteName.FindString(command)) }
+func slowSuitesOf(command string) []string { return filter(claim.SuitesIn(command), claim.IsSlowSuite) }
 
 // A jobOutcome is what a job's check runs say.
 type jobOutcome int

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/handoff-gate/handoff/comments"
+	"github.com/handoff-gate/handoff/internal/logtext"
 	"github.com/handoff-gate/handoff/internal/shell"
 )
 
@@ -120,15 +121,6 @@ func (r *Result) excerpt() string {
 	return strings.Join(shown, "\n")
 }
 
-// incidental matches what differs between two runs of the same code.
-var incidental = regexp.MustCompile(`\x1b\[[\d;]*m|\b\d+(?:\.\d+)? ?(?:[mµn]?s|secs?|seconds?)\b|` +
-	`duration_ms:? [\d.]+|\d\d:\d\d:\d\d(?:[.,]\d+)?|0x[0-9a-f]{6,}|` +
-	`/tmp/[^\s:'"]+|goroutine \d+|\(cached\)|\S+-debug-\d\.log`)
-
-func normalizeOutput(output string) string {
-	return strings.Join(strings.Fields(incidental.ReplaceAllString(output, "")), " ")
-}
-
 // newlyFailing names the failures at the head that the base does not have.
 func (c *checkState) newlyFailing() (names []string) {
 	for _, f := range c.head.failures() {
@@ -136,7 +128,7 @@ func (c *checkState) newlyFailing() (names []string) {
 			if old.Name != f.Name || old.Load != f.Load {
 				return false
 			}
-			return !f.Load || normalizeOutput(old.Message) == normalizeOutput(f.Message)
+			return !f.Load || logtext.Normalize(old.Message) == logtext.Normalize(f.Message)
 		}
 		if !slices.ContainsFunc(c.base.failures(), same) {
 			names = append(names, f.Name)
@@ -174,11 +166,13 @@ func (c *checkState) failsLikeBase() bool {
 		return false
 	case c.Finds == comments.FindsNothing && strings.Contains(c.head.Output, shell.FoundMatch):
 		return false // a match in the tree is no fault of the sandbox
+	case strings.Contains(c.head.Output, shell.ListedFiles):
+		return false
 	case len(c.head.failures()) > 0:
 		// The list of failures is capped; the count is not.
 		return len(c.newlyFailing()) == 0 && c.head.Tests.Failed <= c.base.Tests.Failed
 	}
-	return normalizeOutput(c.base.tail()) == normalizeOutput(c.head.tail())
+	return logtext.Normalize(c.base.tail()) == logtext.Normalize(c.head.tail())
 }
 
 // failureIsOld reports whether the failure is older than the pull request, with no test newly failing.

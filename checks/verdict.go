@@ -18,6 +18,8 @@ type Verdict struct {
 	Findings []Finding `json:"Findings"`
 	Checks   []Check   `json:"Checks"`
 	Claims   []Claim   `json:"Claims"`
+	// Statements are what the handoff and the description say about the change.
+	Statements []Statement `json:"Statements,omitempty"`
 	// Current is the latest handoff, or nil if it is absent or invalid.
 	Current *Revision `json:"Current"`
 	// Chain is the handoffs in order, and Rules the restrictions now in force.
@@ -34,6 +36,8 @@ type Verdict struct {
 	Pending []Run `json:"Pending"`
 	// WaitsFor is set while there is nothing to judge yet. The outcome is then Running, with no run pending.
 	WaitsFor Wait `json:"WaitsFor,omitempty"`
+	// AwaitedCI names a check run that a claim waits for.
+	AwaitedCI string `json:"AwaitedCI,omitempty"`
 	// NeedsCI is set if the verdict depends on Facts.CI. Add them if they can be seen, and decide again.
 	NeedsCI bool `json:"NeedsCI,omitempty"`
 }
@@ -136,7 +140,7 @@ const (
 	CouldNotRun    Observation = "could_not_run"
 )
 
-// A Claim is one of the latest handoff's statements, as it stands after the reruns.
+// A Claim is a report of verification in the latest handoff, as it stands after the reruns.
 type Claim struct {
 	Text string `json:"Text"`
 	// Kind is KindVerified only if the checks in By bear it out.
@@ -144,6 +148,8 @@ type Claim struct {
 	By   []string           `json:"By"`
 	// Status is empty in a verdict of the first release.
 	Status ClaimStatus `json:"Status,omitempty"`
+	// Found says what the evidence shows, or what is missing. Users' text stands between backticks.
+	Found string `json:"Found,omitempty"`
 }
 
 // A ClaimStatus is what the evidence says about a claim.
@@ -155,6 +161,24 @@ const (
 	ClaimRefuted    ClaimStatus = "refuted"
 	ClaimUnverified ClaimStatus = "unverified"
 	ClaimNotChecked ClaimStatus = "not_checked"
+)
+
+// A Statement describes the change. It needs no evidence, but git may contradict it.
+type Statement struct {
+	Text   string          `json:"Text"`
+	Status StatementStatus `json:"Status"`
+	// Found is the fact that it was compared with. Users' text stands between backticks.
+	Found string `json:"Found,omitempty"`
+}
+
+// A StatementStatus is what git says about a statement.
+type StatementStatus string
+
+// The statuses.
+const (
+	StatementConfirmed    StatementStatus = "confirmed"
+	StatementContradicted StatementStatus = "contradicted"
+	StatementNotChecked   StatementStatus = "not_checked"
 )
 
 // A Link is one handoff in the chain, as it last stood.

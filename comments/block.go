@@ -56,6 +56,7 @@ func (d *decoder) handoff(n *yamldoc.Node) *Handoff {
 		"decisions":      yamldoc.Each(&h.Decisions, d.decision),
 		"verification":   yamldoc.Each(&h.Verification, d.check),
 		"claims":         yamldoc.Each(&h.Claims, d.claim),
+		"statements":     yamldoc.Each(&h.Statements, d.statement),
 		"blockers":       yamldoc.Each(&h.Blockers, d.blocker),
 		"resolved":       yamldoc.Each(&h.Resolved, d.Text),
 		"authority":      yamldoc.Set(&h.Authority, d.authority),

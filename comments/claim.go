@@ -21,7 +21,8 @@ const (
 )
 
 var (
-	toolNames = ecosystem.Pattern(lang.NamedChecker, `builds?|compil\w+|lint\w*|\w+lint|type[- ]?check\w*|types`,
+	toolNames = ecosystem.Pattern(lang.NamedLinter, ecosystem.Pattern(lang.NamedTypeChecker),
+		`builds?|compil\w+|lint\w*|\w+lint|type[- ]?check\w*|types`,
 		`typescript|format(ting|ter)?|\w*fmt|vet|codeql|pre-(commit|push)|hooks?|ci`)
 
 	testName = words(testNames)

@@ -8,6 +8,8 @@
 //  2. Each passage gets the field that the headings and labels above it name (outline.go, label.go).
 //  3. The passages become a Handoff (sections.go). A checkFinder collects the checks and the claims
 //     of success (report.go, claim.go), and a builder fills the other fields (fields.go).
+//
+// With or without a block, the text's statements about the change are collected too (statement.go).
 package comments
 
 // A Handoff is what an agent says about its work. It is a claim, never proof.
@@ -36,6 +38,7 @@ type Handoff struct {
 	Decisions     []Decision    `json:"decisions,omitempty"`
 	Verification  []Check       `json:"verification,omitempty"`
 	Claims        []Claim       `json:"claims,omitempty"`
+	Statements    []Statement   `json:"statements,omitempty"`
 	Blockers      []Blocker     `json:"blockers,omitempty"`
 	Resolved      []string      `json:"resolved,omitempty"`
 	Authority     Authority     `json:"authority,omitzero"`
@@ -140,7 +143,12 @@ const (
 	NotRun Result = "not_run"
 )
 
-// A Claim is a statement about the work. By names the check that backs it.
+// A Statement describes the change, as in "no new dependencies". It needs no evidence, but git may contradict it.
+type Statement struct {
+	Statement string `json:"statement"`
+}
+
+// A Claim reports verification. By names the check that backs it.
 type Claim struct {
 	Claim    string      `json:"claim"`
 	Kind     ClaimKind   `json:"kind,omitempty"`

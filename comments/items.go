@@ -94,6 +94,11 @@ func (d *decoder) claim(n *yamldoc.Node) Claim {
 	return c
 }
 
+func (d *decoder) statement(n *yamldoc.Node) (s Statement) {
+	d.item(n, "statement", yamldoc.Fields{"statement": yamldoc.Set(&s.Statement, d.prose)})
+	return s
+}
+
 func (d *decoder) blocker(n *yamldoc.Node) (b Blocker) {
 	d.item(n, "blocker", yamldoc.Fields{
 		"id":          yamldoc.Set(&b.ID, d.Text),

@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/handoff-gate/handoff/internal/statement"
 )
 
 // A field is the part of a handoff that a heading or label names. Most are spelled like the keys of a block.
@@ -197,7 +199,7 @@ func (p passage) label() label {
 	}
 	// Without bold or a colon, a line is a label only if it is short and says nothing else.
 	isShortLine := p.depth == 0 && len(strings.Fields(p.text)) <= 4 && !strings.ContainsAny(p.text, "_`")
-	if !isShortLine || saysOutcome.MatchString(p.text) || checkbox.MatchString(p.text) {
+	if !isShortLine || saysOutcome.MatchString(p.text) || checkbox.MatchString(p.text) || statement.IsWhole(p.text) {
 		return label{}
 	}
 	l := newLabel(p.text, "")

@@ -50,6 +50,8 @@ func Read(markdown string) (*Handoff, error) {
 	if invalid != nil {
 		return nil, &Error{Line: doc.fenceLine(found) + invalid.Line, Cause: invalid.Cause, Form: FormBlock}
 	}
+	handoff.separateStatements()
+	handoff.findStatements(outline(doc.passages()))
 	return handoff, nil
 }
 

@@ -109,6 +109,7 @@ func (f *checkFinder) readLine(p passage) {
 		f.lastCheck = nil
 	}
 	hasCheck := false
+	claimsBefore := len(f.claims)
 	for i, sentence := range sentences(text) {
 		if found := mentions(sentence); len(found) > 0 {
 			if hasCheck && (m == crossed || m == warned) {
@@ -139,6 +140,7 @@ func (f *checkFinder) readLine(p passage) {
 			f.lastIntroduces = endsInColon(sentence) && !givesVerdict(sentence, m)
 		}
 	}
+	f.addClaimsAboutBase(p, m, text, claimsBefore)
 }
 
 var (
@@ -213,6 +215,9 @@ func (f *checkFinder) applyToEarlier(sentence string, isAboutThem bool) bool {
 			f.checks[i].Result = result
 		}
 	}
+	if check := f.assumed; result == Passed && pointsBack && len(check) == 1 && !isAboutAll.MatchString(sentence) {
+		f.checks[check[0]].Tests = testCountIn(f.checks[check[0]].Run, sentence)
+	}
 	f.endGroup()
 	return true
 }
@@ -240,6 +245,9 @@ func (f *checkFinder) readCommands(s commandSentence) (added bool) {
 			continue
 		}
 		check := Check{Run: m.command, Result: s.mark.combine(m.result, m.after)}
+		if check.Result != Failed && check.Result != NotRun && !m.joined {
+			check.Tests = testCountIn(check.Run, m.after)
+		}
 		if !strings.HasPrefix(check.Run, "cd ") {
 			check.Dir = s.folderOf(i)
 		}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/handoff-gate/handoff/internal/shell"
+	"github.com/handoff-gate/handoff/internal/statement"
 )
 
 const maxChecks = 20
@@ -47,11 +48,13 @@ func readProse(doc document) (*Handoff, error) {
 	for _, p := range passages {
 		b.readPassage(p)
 	}
+	b.findStatements(passages)
 	if !b.foundHandoff(passages[0]) {
 		return nil, nil
 	}
 	b.Verification = b.checks
 	b.Claims = append(b.claims, b.Claims...)
+	b.separateStatements()
 	if len(b.Verification) > maxChecks {
 		onlyShows := func(check Check) bool { return shell.PurposeOf(check.Run) == shell.Looks }
 		b.Verification = slices.DeleteFunc(b.Verification, onlyShows)
@@ -74,6 +77,8 @@ func (b *builder) foundHandoff(first passage) bool {
 	switch {
 	case len(b.checks) > 0, len(b.claims) > 0:
 		return true
+	case len(b.Statements) > 0 && !strings.HasPrefix(first.text, "@"):
+		return true
 	case b.Form == FormSections:
 		return b.hasFields
 	}
@@ -89,7 +94,8 @@ func isEmptyTemplate(passages []passage) bool {
 			return !checklistWords.MatchString(p.intro())
 		}
 		isShort := len(strings.Fields(p.text)) < fewWords && !strings.Contains(p.text, "`")
-		boilerplate := isShort || templateRequest.MatchString(p.text)
+		saysSomething := isShort && (givesVerdict(p.text, noMark) || statement.IsWhole(p.text))
+		boilerplate := (isShort && !saysSomething) || templateRequest.MatchString(p.text)
 		return p.field == checksField || p.inHandoff || p.cells != nil || !boilerplate
 	})
 }

@@ -14,9 +14,10 @@ import (
 var imports = map[string]string{
 	// The pipeline.
 	"config":   "action yamldoc",
-	"comments": "action yamldoc",
-	"checks":   "comments config",
-	"gather":   "discover git github secret testrun",
+	"comments": "action claim statement yamldoc",
+	"checks":   "comments config logtext",
+	"gather":   "compare discover git github secret",
+	"compare": "checks testrun",
 	"discover": "checks setup workflow",
 	"command":  "gather",
 	"runner":   "gather image lease sandbox setup",
@@ -51,6 +52,8 @@ var imports = map[string]string{
 
 	// What they are built on.
 	"action":  "shell",
+	"claim": "shell",
+	"statement": "claim",
 	"shell":   "ecosystem",
 	"setup":   "shell workflow",
 	"testrun": "ecosystem",

@@ -58,6 +58,14 @@ var dependencyPaths = pathSet{
 	paths: ecosystem.Names(lang.ManifestPaths, ""),
 }
 
+// IsManifest reports whether a file says which dependencies are installed. A lock file is one.
+func IsManifest(file string) bool { return dependencyPaths.has(file) }
+
+var lockFile = ecosystem.Exactly(lang.LockFile)
+
+// IsLockFile reports whether a file is one that a package manager derives from a manifest.
+func IsLockFile(file string) bool { return lockFile.MatchString(path.Base(file)) }
+
 var instructionPaths = pathSet{
 	names: strings.Fields(`
 		agents.md agents.override.md agent.md claude.md claude.local.md gemini.md qwen.md

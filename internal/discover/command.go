@@ -50,28 +50,19 @@ func (f *finder) describe(script, dir string) command {
 		c.Dir = dir
 	}
 	f.opened = nil
-	statements := shell.Statements(script, dir)
-	for i := 0; i < min(len(statements), maxFollowed); i++ {
-		s := statements[i]
-		c.deploys = c.deploys || deploys(s.Text)
-		for _, file := range shell.Scripts(s.Text) {
-			c.calls = append(c.calls, path.Join(s.Dir, file))
+	var calls []call
+	for _, s := range shell.Statements(script, dir) {
+		calls = append(calls, call{Statement: s})
+	}
+	for i := 0; i < min(len(calls), maxFollowed); i++ {
+		for _, next := range f.addCall(&c, calls[i]) {
+			if !slices.ContainsFunc(calls, func(known call) bool { return known.Statement == next.Statement }) {
+				calls = append(calls, next)
+			}
 		}
-		inner := f.follow(s)
-		for _, next := range inner {
-			statements = lang.AppendNew(statements, next)
-		}
-		// A task's name only counts where what it runs says nothing.
-		isUnknown := func(next shell.Statement) bool { return isCheck(next) && shell.KindOf(next.Text) == 0 }
-		kind := shell.KindOf(s.Text)
-		if kind == anyKind {
-			c.isGuess = true
-		} else if len(inner) == 0 || slices.ContainsFunc(inner, isUnknown) {
-			c.kind |= kind
-		}
-		if kind != 0 {
-			f.addCheck(&c, s, kind)
-		}
+	}
+	if len(c.Scopes) > 0 {
+		c.Hollow = ""
 	}
 	if c.isGuess = c.isGuess && c.kind == 0; c.isGuess {
 		c.kind = anyKind
@@ -83,6 +74,35 @@ func (f *finder) describe(script, dir string) command {
 	}
 	f.described[key] = c
 	return c
+}
+
+// addCall notes what one statement checks, and returns those that it starts.
+func (f *finder) addCall(c *command, s call) []call {
+	c.deploys = c.deploys || deploys(s.Text)
+	for _, file := range shell.Scripts(s.Text) {
+		c.calls = append(c.calls, path.Join(s.Dir, file))
+	}
+	if why := f.checksNothing(s.Statement); why != "" {
+		c.Hollow = why
+		return nil
+	}
+	inner := f.follow(s.Statement)
+	// A task's name only counts where what it runs says nothing.
+	isUnknown := func(next shell.Statement) bool { return isCheck(next) && shell.KindOf(next.Text) == 0 }
+	isKnown := func(next shell.Statement) bool { return shell.KindOf(next.Text) != 0 }
+	kind := shell.KindOf(s.Text)
+	if kind == anyKind {
+		c.isGuess = true
+	} else if len(inner) == 0 || slices.ContainsFunc(inner, isUnknown) {
+		c.kind |= kind
+	}
+	if kind != 0 {
+		f.addCheck(c, s.Statement, kind)
+	}
+	if kind != 0 && !slices.ContainsFunc(inner, isKnown) {
+		c.Scopes = append(c.Scopes, f.scopeOf(s, kind))
+	}
+	return s.starts(inner)
 }
 
 func isCheck(s shell.Statement) bool {

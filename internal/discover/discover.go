@@ -4,6 +4,7 @@ package discover
 
 import (
 	"cmp"
+	"path"
 	"slices"
 
 	"github.com/handoff-gate/handoff/checks"
@@ -20,7 +21,9 @@ type Found struct {
 	Projects []string
 	// Checks lists the workflows' checks, and then the manifests'. None is listed twice.
 	Checks []checks.RepositoryCheck
-	Jobs   []Job
+	// OnDemand are the manifests' other checks, which run only for a claim that names them.
+	OnDemand []checks.RepositoryCheck
+	Jobs     []Job
 }
 
 // A Job is a workflow's job whose check run has a known name.
@@ -50,13 +53,7 @@ type finder struct {
 
 // In reads a commit's files. read returns nil for a file that it cannot read.
 func In(files []string, read func(file string) []byte) Found {
-	f := &finder{files: files, read: once(read), described: map[[2]string]command{}, listed: map[string]bool{}}
-	f.tree = lang.NewTree(files, func(file string) []byte {
-		f.opened = lang.AppendNew(f.opened, file)
-		return f.read(file)
-	})
-	f.own = f.ownTree()
-	f.projects = findProjects(f.own)
+	f := newFinder(files, read)
 	f.addWorkflows()
 	f.addManifests()
 	f.correctGuesses()
@@ -68,6 +65,26 @@ func In(files []string, read func(file string) []byte) Found {
 		}
 	}
 	return f.found
+}
+
+// Describe follows some commands through a commit's files.
+func Describe(files []string, read func(file string) []byte, commands []checks.Step) (described []checks.Command) {
+	f := newFinder(files, read)
+	for _, c := range commands {
+		described = append(described, f.describe(c.Script, path.Clean(c.Dir)).Command)
+	}
+	return described
+}
+
+func newFinder(files []string, read func(file string) []byte) *finder {
+	f := &finder{files: files, read: once(read), described: map[[2]string]command{}, listed: map[string]bool{}}
+	f.tree = lang.NewTree(files, func(file string) []byte {
+		f.opened = lang.AppendNew(f.opened, file)
+		return f.read(file)
+	})
+	f.own = f.ownTree()
+	f.projects = findProjects(f.own)
+	return f
 }
 
 func once(read func(file string) []byte) func(file string) []byte {

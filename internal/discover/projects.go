@@ -94,6 +94,10 @@ func (f *finder) addManifests() {
 			offered = append(offered, next)
 			check := checks.RepositoryCheck{Command: command.Command, Name: next.name(), Before: builds}
 			check.File = f.manifestOf(p)
+			if task.OnDemand {
+				f.found.OnDemand = append(f.found.OnDemand, check)
+				continue
+			}
 			f.add(check)
 			if task.Name == "build" {
 				builds = []checks.Step{{Script: check.Run, Dir: check.Dir}} // the tests may need what it makes

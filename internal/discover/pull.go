@@ -20,7 +20,7 @@ type Pull struct {
 
 // For returns the facts for one pull request: the jobs that run for it, and which of them it could have changed.
 func (f Found) For(pull Pull) checks.Repository {
-	repository := checks.Repository{Projects: f.Projects, Checks: f.Checks}
+	repository := checks.Repository{Projects: f.Projects, Checks: f.Checks, OnDemand: f.OnDemand}
 	runs := map[string]bool{}
 	for _, job := range f.Jobs {
 		file := job.workflow.Path

@@ -61,7 +61,8 @@ type jobReader struct {
 
 func (f *finder) readJob(w workflow.Workflow, job workflow.Job) []candidate {
 	r := jobReader{finder: f, job: job}
-	r.shown = Job{CIJob: checks.CIJob{Name: job.Name, HasServicesOrSecrets: job.HasServices}, workflow: w}
+	r.shown = Job{CIJob: checks.CIJob{Name: job.Name, Platform: job.OS}, workflow: w}
+	r.shown.HasServicesOrSecrets = job.HasServices
 	r.shown.calls = slices.Clone(job.Files)
 	if !slices.ContainsFunc(job.Steps, checksOutOtherCode) {
 		for _, step := range job.Steps {

@@ -6,6 +6,7 @@ package ecosystem
 
 import (
 	"maps"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -45,6 +46,23 @@ func Pattern(topic lang.Topic, more ...string) string {
 func Exactly(topic lang.Topic, more ...string) *regexp.Regexp {
 	return regexp.MustCompile(`^` + Pattern(topic, more...) + `$`)
 }
+
+var sourceFiles = List(func(l lang.Language) []*regexp.Regexp { return []*regexp.Regexp{l.Exactly(lang.SourceFile)} })
+
+// OfSource returns the language of a source file, or nil for any other file.
+func OfSource(file string) *lang.Language {
+	for i, pattern := range sourceFiles {
+		if pattern.MatchString(file) {
+			return &All[i]
+		}
+	}
+	return nil
+}
+
+var testFile = Exactly(lang.TestFile)
+
+// IsTestFile reports whether a file is named like a test. Its folder does not count.
+func IsTestFile(file string) bool { return testFile.MatchString(path.Base(file)) }
 
 // List joins one list of every language.
 func List[T any](field func(lang.Language) []T) []T {

@@ -30,6 +30,8 @@ type Git struct {
 	Default  string
 	FromFork bool
 	Finder   Finder
+	// PolicyChecks are followed through the head's scripts, as the handoff's are.
+	PolicyChecks []config.Check
 	// Heads are the heads that the pull request has had, as far as they are known.
 	Heads []string
 	// Scan, if set, keeps the scan for secrets from one Gather to the next.
@@ -71,6 +73,8 @@ func (g Git) Gather(ctx context.Context, facts *checks.Facts) error {
 		{"follow the symbolic links", g.gatherAliases},
 		{"find the checks' folders", g.gatherFolders},
 		{"find the repository's own checks", g.gatherRepository},
+		{"find what the checks cover", g.gatherReach},
+		{"compare the statements with the change", g.gatherComparison},
 		{"find the artifacts", g.gatherArtifacts},
 		{"scan everything for credentials", g.gatherSecrets},
 	} {

@@ -65,7 +65,7 @@ func (l Local) Gather(ctx context.Context, repo *git.Repo) (*Evidence, error) {
 		}
 	}
 	heads := repo.EarlierHeads(ctx, cmp.Or(branch, headName))
-	return e, Git{Repo: repo, Base: base, Heads: heads}.Gather(ctx, &e.Facts)
+	return e, Git{Repo: repo, Base: base, Heads: heads, PolicyChecks: e.Policy.Checks}.Gather(ctx, &e.Facts)
 }
 
 // FindPolicy reads PolicyFile, or else the policy at a commit.

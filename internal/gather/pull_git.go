@@ -26,6 +26,7 @@ func (p *Pull) ReadGit(ctx context.Context, e *Evidence) error {
 	}
 	scan := Scan{Range: memory.Scanned, Secrets: memory.Secrets}
 	g := Git{Repo: repo, Base: memory.BaseTip, Heads: memory.Heads, Scan: &scan, Finder: p.Finder}
+	g.PolicyChecks = e.Policy.Checks
 	g.FromFork = p.Live.Fork != nil
 	if g.Default, err = p.fetchDefaultBranch(ctx, repo); err != nil {
 		return err

@@ -38,7 +38,7 @@ func (f Finder) Find(ctx context.Context, repo *git.Repo, commit string) (discov
 		return discover.Found{}, reader.err
 	}
 	const entryBytes = 2 << 10
-	f.cache.Put(commit, found, entryBytes*(1+len(found.Checks)+len(found.Jobs)))
+	f.cache.Put(commit, found, entryBytes*(1+len(found.Checks)+len(found.OnDemand)+len(found.Jobs)))
 	return found, nil
 }
 

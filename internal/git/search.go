@@ -28,3 +28,22 @@ func (r *Repo) Holds(ctx context.Context, texts []string, commits ...string) (ma
 	}
 	return held, nil
 }
+
+// FilesWith lists a commit's text files that hold a word, in any letter case.
+func (r *Repo) FilesWith(ctx context.Context, commit, word string) ([]string, error) {
+	if err := checkRevs(commit); err != nil {
+		return nil, err
+	}
+	out, err := r.runCached(ctx, []string{commit}, "grep", "--fixed-strings", "--ignore-case", "-I", "-l", "-z",
+		"--no-color", "--no-textconv", "--no-recurse-submodules", "-e", word, commit, "--")
+	if err != nil && !exitedWith1(err) {
+		return nil, err
+	}
+	var files []string
+	for name := range strings.SplitSeq(out, "\x00") {
+		if file, found := strings.CutPrefix(name, commit+":"); found {
+			files = append(files, file)
+		}
+	}
+	return files, nil
+}

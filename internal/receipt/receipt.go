@@ -35,11 +35,12 @@ type Receipt struct {
 	Handoff *Handoff `json:"handoff,omitempty"`
 	Chain   []Link   `json:"chain,omitempty"`
 	// Authority is the rules in force, from the policy and every handoff.
-	Authority []Rule            `json:"authority"`
-	Checks    []Check           `json:"checks"`
-	Claims    []Claim           `json:"claims,omitempty"`
-	Findings  []Finding         `json:"findings"`
-	Approvals []checks.Approval `json:"approvals"`
+	Authority  []Rule            `json:"authority"`
+	Checks     []Check           `json:"checks"`
+	Claims     []Claim           `json:"claims,omitempty"`
+	Statements []Statement       `json:"statements,omitempty"`
+	Findings   []Finding         `json:"findings"`
+	Approvals  []checks.Approval `json:"approvals"`
 	// PermittedBy is who allowed an untrusted commit to run.
 	PermittedBy string    `json:"permitted_by,omitempty"`
 	DecidedAt   time.Time `json:"decided_at"`
@@ -106,6 +107,15 @@ type Claim struct {
 	Kind   comments.ClaimKind `json:"kind"`
 	By     []string           `json:"by,omitempty"`
 	Status checks.ClaimStatus `json:"status,omitempty"`
+	// Found says what the evidence shows, or what is missing.
+	Found string `json:"found,omitempty"`
+}
+
+// A Statement describes the change. Found is what git says about it.
+type Statement struct {
+	Text   string                 `json:"statement"`
+	Status checks.StatementStatus `json:"status"`
+	Found  string                 `json:"found,omitempty"`
 }
 
 // A Finding blocks unless it is a notice or has been lifted.
@@ -129,6 +139,7 @@ func New(v checks.Verdict, facts checks.Facts, policy config.Policy, policySHA25
 		Chain:       each(v.Chain, linkOf),
 		Authority:   each(v.Rules, func(r checks.Rule) Rule { return Rule(r) }),
 		Claims:      each(v.Claims, func(c checks.Claim) Claim { return Claim(c) }),
+		Statements:  each(v.Statements, func(s checks.Statement) Statement { return Statement(s) }),
 		Checks:      each(v.Checks, checkOf),
 		Findings:    each(v.Findings, findingOf),
 		Approvals:   []checks.Approval{},

@@ -5,12 +5,19 @@ import "github.com/handoff-gate/handoff/checks"
 // A Document is a verdict as `handoff verify --json` prints it. Fields may be added, never changed.
 type Document struct {
 	// Verdict is "pass" or "blocked".
-	Verdict  string            `json:"verdict"`
-	Commit   string            `json:"commit"`
-	Title    string            `json:"title"`
-	Findings []documentFinding `json:"findings"`
-	Checks   []documentCheck   `json:"checks"`
-	Claims   []documentClaim   `json:"claims,omitempty"`
+	Verdict    string              `json:"verdict"`
+	Commit     string              `json:"commit"`
+	Title      string              `json:"title"`
+	Findings   []documentFinding   `json:"findings"`
+	Checks     []documentCheck     `json:"checks"`
+	Claims     []documentClaim     `json:"claims,omitempty"`
+	Statements []documentStatement `json:"statements,omitempty"`
+}
+
+type documentStatement struct {
+	Statement string `json:"statement"`
+	Status    string `json:"status"`
+	Found     string `json:"found,omitempty"`
 }
 
 type documentClaim struct {
@@ -18,6 +25,7 @@ type documentClaim struct {
 	Kind   string   `json:"kind"`
 	By     []string `json:"by,omitempty"`
 	Status string   `json:"status"`
+	Found  string   `json:"found,omitempty"`
 }
 
 type documentFinding struct {
@@ -52,7 +60,10 @@ func JSON(v checks.Verdict) Document {
 		doc.Verdict = "pass"
 	}
 	for _, c := range v.Claims {
-		doc.Claims = append(doc.Claims, documentClaim{c.Text, string(c.Kind), c.By, string(c.Status)})
+		doc.Claims = append(doc.Claims, documentClaim{c.Text, string(c.Kind), c.By, string(c.Status), c.Found})
+	}
+	for _, s := range v.Statements {
+		doc.Statements = append(doc.Statements, documentStatement{s.Text, string(s.Status), s.Found})
 	}
 	return doc
 }

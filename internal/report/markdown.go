@@ -14,8 +14,8 @@ const Marker = "<!-- handoff:report -->"
 const (
 	maxExcerptBytes = 2_000
 	maxDiffBytes    = 6_000
-	// findingsBytes leaves room for the checks and the handoff below the findings.
-	findingsBytes = 36_000
+	// findingsBytes includes the summary above the findings, and leaves room for the handoff below them.
+	findingsBytes = 44_000
 )
 
 var (
@@ -49,10 +49,9 @@ func body(v checks.Verdict, withExcerpts bool) (markdown string, shown []checks.
 		return "There is nothing to check yet. The checks start by themselves when there is.\n", nil
 	}
 	var b strings.Builder
+	writeSummary(&b, Summarize(v))
 	shown = writeFindings(&b, v.Findings, withExcerpts)
 	writeHowToApprove(&b, v, shown)
-	writeChecks(&b, v.Checks)
-	writeClaims(&b, v.Claims)
 	writeChain(&b, v.Chain)
 	writeUnpushed(&b, v.Unpushed)
 	writeRules(&b, v.Rules)
@@ -100,47 +99,52 @@ func finding(f checks.Finding) string {
 	return text + "**Fix:** " + sentence(f.Fix) + "\n\n"
 }
 
-func writeChecks(b *strings.Builder, all []checks.Check) {
-	if len(all) == 0 {
-		return
+var toneIcons = map[Tone]string{ToneFail: "❌", ToneReview: "⚠️", ToneRunning: "⏳", TonePass: "✅", ToneNotice: "➖"}
+
+// writeSummary keeps each row on one line, so that no test's message can start one.
+func writeSummary(b *strings.Builder, s Summary) {
+	// A bar ends a cell even inside a code span. Outside one, it is escaped already.
+	inCell := strings.NewReplacer(`\|`, `\|`, "|", `\|`).Replace
+	if len(s.Checked) > 0 {
+		b.WriteString("| The agent said | We found | Evidence |\n|---|---|---|\n")
 	}
-	b.WriteString("| Check | Claimed | Observed | Time |\n|---|---|---|--:|\n")
-	for _, check := range all {
-		name := cell(check.Run)
-		if check.Name != check.Run {
-			name = prose(clip(check.Name, 100)) + ": " + name
-		}
-		if check.Dir != "" {
-			name += " in " + cell(check.Dir)
-		}
-		seen := observedIcon(check) + " " + observed(check)
-		if check.CI != "" && check.Reason == "" {
-			seen += ", as " + cell(check.CI)
-		}
-		if check.Result != nil && check.Result.Tests.String() != "" {
-			seen += " (" + check.Result.Tests.String() + ")"
-		}
-		if len(check.Services) > 0 {
-			seen += " with " + cell(strings.Join(check.Services, ", "))
-		}
-		if check.Reason != "" {
-			seen += ": " + prose(strings.ReplaceAll(check.Reason, "`", ""))
-		}
-		fmt.Fprintf(b, "| %s | %s | %s | %s |\n", name, claimed(check), seen, took(check))
+	rest := writeRows(b, s.Checked, func(r Row) string {
+		return fmt.Sprintf("| %s | %s %s | %s |\n", inCell(r.markdown()), toneIcons[r.Tone], r.Found, inCell(sentence(r.Evidence)))
+	})
+	if rest > 0 {
+		fmt.Fprintf(b, "| …and %d more | | |\n", rest)
+	}
+	if len(s.Unchecked) > 0 {
+		b.WriteString("\n**What we did not check**\n\n")
+	}
+	rest = writeRows(b, s.Unchecked, func(r Row) string {
+		line := fmt.Sprintf("- %s %s · %s: %s", toneIcons[r.Tone], r.markdown(), r.Found, sentence(r.Evidence))
+		return strings.TrimSuffix(line, ": ") + "\n"
+	})
+	if rest > 0 {
+		fmt.Fprintf(b, "- …and %d more\n", rest)
 	}
 	b.WriteString("\n")
 }
 
-func observedIcon(check checks.Check) string {
-	switch {
-	case check.Observed == "":
-		return "⏳"
-	case check.Observed == checks.ObservedFailed:
-		return "❌"
-	case check.Observed == checks.ObservedPassed && check.Reason == "":
-		return "✅"
+// writeRows returns the number of rows that it had no room for.
+func writeRows(b *strings.Builder, rows []Row, line func(Row) string) int {
+	const maxRows, maxBytes = 25, 8_000
+	start := b.Len()
+	for i, row := range rows {
+		if i == maxRows || b.Len()-start > maxBytes {
+			return len(rows) - i
+		}
+		b.WriteString(withoutMentions(line(row)))
 	}
-	return "⚠️"
+	return 0
+}
+
+func (r Row) markdown() string {
+	if r.Quote != "" {
+		return "“" + sentence(short(r.Quote, 200)) + "”"
+	}
+	return sentence(r.Said)
 }
 
 // withoutContext drops the unchanged lines of a diff.
@@ -152,29 +156,4 @@ func withoutContext(diff string) string {
 		}
 	}
 	return b.String()
-}
-
-func writeClaims(b *strings.Builder, claims []checks.Claim) {
-	const maxClaims = 20
-	if len(claims) == 0 {
-		return
-	}
-	b.WriteString("| Claim | Status |\n|---|---|\n")
-	for _, claim := range claims[:min(len(claims), maxClaims)] {
-		fmt.Fprintf(b, "| %s | %s |\n", prose(clip(claim.Text, 200)), claimStatus(claim, cell))
-	}
-	if rest := len(claims) - maxClaims; rest > 0 {
-		fmt.Fprintf(b, "| …and %d more | |\n", rest)
-	}
-	b.WriteString("\n")
-}
-
-func claimStatus(claim checks.Claim, name func(string) string) string {
-	if claim.Status == checks.ClaimRefuted {
-		return string(claim.Status)
-	}
-	if len(claim.By) == 0 {
-		return string(claim.Kind)
-	}
-	return "verified by " + strings.Join(each(claim.By, name), ", ")
 }

@@ -20,7 +20,8 @@ const (
 	red    = "31"
 	green  = "32"
 	yellow = "33"
-	dim    = "2"
+	// dim has two digits like the others, so that coloured columns line up.
+	dim = "02"
 )
 
 var levelColours = map[checks.Level]string{checks.LevelFail: red, checks.LevelReview: yellow, checks.LevelNotice: dim}
@@ -63,31 +64,36 @@ func (t Terminal) Progress(run checks.Run, step checks.Step, result *checks.Resu
 	}
 }
 
-// Verdict prints the checks and the findings, and last the verdict itself.
-func (t Terminal) Verdict(v checks.Verdict) {
-	if len(v.Checks) > 0 {
-		table := tabwriter.NewWriter(t.Out, 0, 0, 3, ' ', 0)
-		fmt.Fprintln(table, "\nCHECK\tCLAIMED\tOBSERVED\tTIME")
-		for _, check := range v.Checks {
-			seen := observed(check)
-			if check.Reason != "" {
-				seen += ": " + short(check.Reason, 60)
-			}
-			name := short(check.Name, 60)
-			if check.FromRepository() {
-				name = short(check.Run, 60) + inFolder(check.Dir)
-			}
-			fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", name, claimed(check), seen, took(check))
+var toneColours = map[Tone]string{ToneFail: red, ToneReview: yellow, ToneRunning: dim, TonePass: green, ToneNotice: dim}
+
+func (t Terminal) summary(s Summary) {
+	said := func(r Row) string {
+		if r.Quote != "" {
+			return `"` + short(r.Quote, 60) + `"`
 		}
-		_ = table.Flush() // an error on the terminal cannot be reported anywhere
+		return short(r.Said, 70)
+	}
+	table := tabwriter.NewWriter(t.Out, 0, 0, 3, ' ', 0)
+	for _, part := range []struct {
+		heading string
+		rows    []Row
+	}{{"THE AGENT SAID\t" + t.paint(dim, "WE FOUND") + "\tEVIDENCE", s.Checked}, {"NOT CHECKED", s.Unchecked}} {
+		if len(part.rows) > 0 {
+			fmt.Fprintln(table, "\n"+part.heading)
+		}
+		for _, r := range part.rows {
+			fmt.Fprintf(table, "%s\t%s\t%s\n", said(r), t.paint(toneColours[r.Tone], r.Found), short(r.Evidence, 200))
+		}
+	}
+	_ = table.Flush() // an error on the terminal cannot be reported anywhere
+	if len(s.Checked)+len(s.Unchecked) > 0 {
 		fmt.Fprintln(t.Out)
 	}
-	for i, claim := range v.Claims {
-		fmt.Fprintf(t.Out, "Claim: %s: %s\n", short(claim.Text, 200), claimStatus(claim, oneLine))
-		if i == len(v.Claims)-1 {
-			fmt.Fprintln(t.Out)
-		}
-	}
+}
+
+// Verdict prints the summary and the findings, and last the verdict itself.
+func (t Terminal) Verdict(v checks.Verdict) {
+	t.summary(Summarize(v))
 	for _, f := range v.Findings {
 		heading := t.paint(levelColours[f.Level], string(f.Level)+": "+f.Code)
 		fmt.Fprintf(t.Out, "%s %s\n  %s\n", heading, t.paint(dim, "(id "+f.ID+")"), oneLine(f.Message))

@@ -43,6 +43,8 @@ func title(v checks.Verdict) string {
 		return "Waiting for this draft to report its checks, or to be marked ready"
 	case v.Outcome == checks.Running && len(v.Pending) == 0 && waitingForCI >= 0:
 		return "Waiting for `" + short(v.Checks[waitingForCI].CI, 100) + "` in CI"
+	case v.Outcome == checks.Running && len(v.Pending) == 0 && v.AwaitedCI != "":
+		return "Waiting for `" + short(v.AwaitedCI, 100) + "` in CI"
 	case v.Outcome == checks.Running && len(v.Pending) == 0 && v.Group:
 		return "Waiting for the gates of the pull requests in this group"
 	case v.Outcome == checks.Running:

@@ -10,6 +10,7 @@ import (
 	"github.com/handoff-gate/handoff/checks"
 	"github.com/handoff-gate/handoff/internal/ecosystem"
 	"github.com/handoff-gate/handoff/internal/egress"
+	"github.com/handoff-gate/handoff/internal/logtext"
 	"github.com/handoff-gate/handoff/internal/sandbox"
 	"github.com/handoff-gate/handoff/internal/secret"
 	"github.com/handoff-gate/handoff/internal/shell"
@@ -29,13 +30,15 @@ func (a *activeRun) runStep(ctx context.Context, workspace *preparedWorkspace, i
 	if err := workspace.AddFiles(a.refFiles(workspace.tree, step)); err != nil {
 		return checks.Result{}, err
 	}
-	ran, refused, err := a.runCommand(ctx, workspace, step, live)
+	finder := logtext.NewFinder(step.Expect)
+	ran, refused, err := a.runCommand(ctx, workspace, step, io.MultiWriter(live, finder))
 	if err != nil {
 		return checks.Result{}, err
 	}
 	result := checks.Result{
 		ExitCode: ran.ExitCode, TimedOut: ran.TimedOut, Output: secret.Redact(ran.Output),
 		Seconds: ran.Duration.Seconds(), Limit: ran.Limit, Refused: refused,
+		Searched: step.Expect != "", Missing: finder.Missing(),
 	}
 	if ran.Unready != "" {
 		result.Output = secret.Redact(ran.Unready)

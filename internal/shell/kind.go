@@ -123,6 +123,43 @@ func (c Call) taskKind() (kind Kind) {
 	return kind
 }
 
+// TaskArguments splits a command that starts a task or a script into its own words and those that it passes on.
+func TaskArguments(script string) (task string, arguments []string) {
+	all, _ := Calls(script)
+	if len(all) == 0 {
+		return "", nil
+	}
+	c := all[0]
+	end := len(c)
+	operands := c.operands()
+	switch {
+	case slices.Contains(c, "--"):
+		return strings.Join(c[:slices.Index(c, "--")], " "), c[slices.Index(c, "--")+1:]
+	case targetRunner.MatchString(c.Program()):
+		for _, word := range c[1:] {
+			if name, value, isVariable := strings.Cut(word, "="); isVariable && choosesTests.MatchString(name) {
+				arguments = append(arguments, strings.Fields(value)...)
+			}
+		}
+		return c.String(), arguments
+	case c.file() != "":
+		end = slices.Index(c, c.file()) + 1
+	case taskRunner.MatchString(c.Program()) && len(operands) > 0:
+		name := operands[0]
+		if len(operands) > 1 && lang.OneOf(name, "run run-script task") {
+			name = operands[1]
+		}
+		end = slices.Index(c, name) + 1
+		// The options of a task runner that follow the task are still its own.
+		for end+1 < len(c) && slices.Contains(valuedTaskOptions, c[end]) {
+			end += 2
+		}
+	}
+	return strings.Join(c[:end], " "), c[end:]
+}
+
+var choosesTests = regexp.MustCompile(`(?i)test|args|pkg|package|run|file|filter|spec`)
+
 // file is the script that the call executes, as written, or "".
 func (c Call) file() string {
 	if !interpreter.MatchString(c.Program()) {

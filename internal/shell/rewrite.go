@@ -105,6 +105,9 @@ func (r *rewriter) visit(node syntax.Node) bool {
 			r.replace(node, ":")
 			return false
 		}
+		if len(call) > 0 {
+			r.failIfListed(node, call)
+		}
 		r.bareProgram(node)
 		r.nested(node, call)
 	}

@@ -46,6 +46,19 @@ func RoleOf(file string) Role {
 	return Code
 }
 
+var inlineTests = ecosystem.Exactly(lang.InlineTests)
+
+// MayHoldOwnTests reports whether a file is in a language whose tests can stand beside the code.
+func MayHoldOwnTests(file string) bool { return inlineTests.MatchString(file) }
+
+// Declared lists the tests in a source file. It gives none for a language whose tests are not known.
+func Declared(file string, content []byte) []lang.DeclaredTest {
+	if l := ecosystem.OfSource(file); l != nil && l.FindTests != nil {
+		return l.FindTests(l.Scan(content))
+	}
+	return nil
+}
+
 // TakesOverRunner reports whether a new test file can stop other tests from
 // running or failing.
 func TakesOverRunner(file string, content []byte) bool {

@@ -80,7 +80,7 @@ func meaning(revision gather.Revision) string {
 	case revision.Problem != nil:
 		return revision.Problem.Cause
 	case revision.Form == comments.FormReport:
-		return digest.Of(h.Verification, h.Claims, h.Authority, h.Blockers)
+		return digest.Of(h.Verification, h.Claims, h.Statements, h.Authority, h.Blockers)
 	}
 	return digest.Of(h)
 }

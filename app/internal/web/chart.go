@@ -48,7 +48,7 @@ func (r *record) add(v verdict) {
 		return string(c.Observed) != string(c.Claimed) || (c.Observed == checks.ObservedPassed && c.Reason != "")
 	}
 	switch {
-	case found("claim_refuted"):
+	case found("claim_refuted", "statement_contradicted"):
 		r.Refuted++
 	case found("unverified_claim", "hollow_check", "tests_weakened", "file_mismatch", "artifact_missing"),
 		slices.ContainsFunc(claimed, doubtful):

@@ -1,7 +1,6 @@
 package web
 
 import (
-	"cmp"
 	"context"
 	"net/http"
 	"slices"
@@ -10,7 +9,6 @@ import (
 
 	"github.com/handoff-gate/handoff/app/internal/store"
 	"github.com/handoff-gate/handoff/checks"
-	"github.com/handoff-gate/handoff/comments"
 	"github.com/handoff-gate/handoff/internal/report"
 )
 
@@ -174,34 +172,4 @@ func findingStatus(f checks.Finding) status {
 		return status{"review", "Needs review"}
 	}
 	return status{"notice", "Notice"}
-}
-
-func claimed(c checks.Check) status {
-	switch {
-	case c.Claimed == comments.Passed:
-		return status{"pass", "passed"}
-	case c.Claimed == comments.Failed:
-		return status{"fail", "failed"}
-	case c.Claimed == "" && c.Required:
-		return status{"notice", "required"}
-	case c.FromRepository():
-		return status{"notice", "repository's own"}
-	}
-	return status{"notice", spaced(cmp.Or(string(c.Claimed), "earlier"))}
-}
-
-func observed(c checks.Check) status {
-	switch {
-	case c.Observed == "" && c.CI != "":
-		return status{"running", "awaited"}
-	case c.Observed == "":
-		return status{"running", "running"}
-	case c.Observed == checks.ObservedFailed:
-		return status{"fail", "failed"}
-	case c.Observed == checks.CouldNotRun:
-		return status{"review", "could not run"}
-	case c.Reason != "":
-		return status{"review", "no evidence"}
-	}
-	return status{"pass", "passed"}
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/handoff-gate/handoff/internal/action"
+	"github.com/handoff-gate/handoff/internal/report"
 	"github.com/handoff-gate/handoff/internal/words"
 )
 
@@ -17,7 +18,7 @@ func functions() template.FuncMap {
 	return template.FuncMap{
 		"paint": paint, "paintDiff": paintDiff, "phrases": phrases, "text": words.Printable, "link": link,
 		"short": words.Short, "count": words.Count, "ago": ago, "duration": duration, "observable": observable,
-		"findingStatus": findingStatus, "claimed": claimed, "observed": observed, "ruleTone": ruleTone,
+		"findingStatus": findingStatus, "summarize": report.Summarize, "ruleTone": ruleTone,
 		"list": func(label string, items any) any { return struct{ Label, Items any }{label, items} },
 	}
 }

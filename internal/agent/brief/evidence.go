@@ -35,6 +35,15 @@ func (s *state) verified() (lines []string) {
 			lines = append(lines, fmt.Sprintf("The claim %s rests on %s, which passed", data(c.Text), list(c.By)))
 		}
 	}
+	for _, stated := range s.receipt.Statements {
+		switch {
+		case !s.judged:
+		case stated.Status == checks.StatementConfirmed:
+			lines = append(lines, "Git confirms "+data(stated.Text))
+		case stated.Status == checks.StatementContradicted:
+			lines = append(lines, "CONTRADICTED: "+data(stated.Text)+after("; git shows ", data(stated.Found)))
+		}
+	}
 	return lines
 }
 
@@ -73,7 +82,9 @@ func (s *state) unproven() (lines []string) {
 			after(", said to be ", data(string(c.Claimed))), why, after(": ", data(c.Reason))))
 	}
 	for _, c := range s.receipt.Claims {
-		if c.Kind != comments.KindVerified {
+		if c.Status == checks.ClaimRefuted {
+			lines = append(lines, "REFUTED: "+data(c.Text)+after("; the App found ", data(c.Found)))
+		} else if c.Kind != comments.KindVerified {
 			lines = append(lines, claim(c.Text, c.Kind))
 		}
 	}

@@ -21,6 +21,7 @@ var Language = lang.Language{
 		lang.NeedsArguments: {`dotnet`},
 
 		lang.ProjectFile: {`.+\.(slnx?|[cf]sproj)`},
+		lang.SourceFile:  {`.+\.[cf]s`},
 	},
 	Names: lang.Names{
 		lang.Manifests: `*.{csproj,fsproj,vbproj,nuspec} packages.config packages.lock.json directory.packages.props
@@ -28,6 +29,8 @@ var Language = lang.Language{
 		lang.RootVariables: "DOTNET_ROOT",
 	},
 	FindChecks:  findChecks,
+	Runners:     []lang.Runner{{Command: `dotnet test`, Selects: "--filter", IgnoresOperands: true}},
+	Scan:        lang.NewScanner(lang.Syntax{Comment: lang.SlashComment, Text: lang.QuotedText}).Scan,
 	RunsMembers: func(tree *lang.Tree, dir, _ string) bool { return hasFile(tree, dir, "*.sln*") },
 }
 

@@ -26,6 +26,9 @@ var Language = lang.Language{
 		lang.FormatsByTask: {`go`},
 		lang.Edits:         {`(gofmt|gofumpt|goimports) (.* )?-w( |$)|go (get|mod tidy)`},
 
+		lang.NamedLinter:     {`golangci(-lint)?|staticcheck|vet|gofmt|gofumpt|goimports`},
+		lang.NamedLanguage:   {`go|golang`},
+		lang.NamedLayer:      {`back-?end`},
 		lang.OwnProgram:      {`go|gofmt|golangci-lint|staticcheck|gotestsum`},
 		lang.RunsAlone:       {`staticcheck|govulncheck|gotestsum`},
 		lang.NeedsArguments:  {`go|gofmt|gofumpt|goimports|golangci-lint`},
@@ -34,8 +37,14 @@ var Language = lang.Language{
 		lang.TaskRunner:      {`mage`},
 		lang.DisarmingOption: {`--issues-exit-code[= ]0`},
 
-		lang.ProjectFile: {`go\.mod`},
-		lang.TestFile:    {`.+_test\.go`},
+		lang.ProjectFile:   {`go\.mod`},
+		lang.TestFile:      {`.+_test\.go`},
+		lang.SourceFile:    {`.+\.go`},
+		lang.LockFile:      {`go\.(work\.)?sum`},
+		lang.GeneratedFile: {`.+\.(pb|gen)\.go|zz_generated.*\.go|.+_gen\.go`},
+
+		// The systems that the sandbox does satisfy are left out.
+		lang.SetsTestsApart: {`(?m)^//go:build (?:[^!glu]|g[^o]|l[^i]|u[^n]|un[^i]|uni[^x])`},
 
 		lang.CannotStart: {
 			`go: (cannot find main module|go\.mod file not found)|no Go files in |pattern \S+: directory prefix `,
@@ -77,6 +86,16 @@ var Language = lang.Language{
 	TestsCompile: true,
 	Install:      install,
 	Follow:       followGenerators,
+
+	Runners: []lang.Runner{{
+		Command: `go( -C \S+)? test|gotestsum`, ByPackage: true, Selects: "-run -test.run", Excludes: "-skip",
+		Valued: `-tags -count -timeout -p -parallel -cpu -coverprofile -covermode -coverpkg -ldflags -gcflags -mod -o
+			-shuffle -bench -benchtime -vet -exec -C --format -f --junitfile --jsonfile`,
+	}},
+	Scan:         scanner.Scan,
+	FindTests:    tests.Find,
+	PublicAPI:    publicAPI,
+	Dependencies: dependencies,
 
 	CleanOutput:     func(lines []string) []string { return dropPassingLogs(unwrapJSON(lines)) },
 	Readers:         []lang.Reader{{Read: readGoTest, Priority: 1}},

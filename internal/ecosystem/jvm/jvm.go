@@ -20,6 +20,9 @@ var Language = lang.Language{
 		lang.Serves:    {`(gradlew?|mvnw?) (bootRun|spring-boot:run)`},
 		lang.Disarmed:  {`gradlew?(?: .*)? (--list|--dry-run)`},
 
+		lang.NamedLinter:     {`checkstyle|spotless|ktlint|detekt`},
+		lang.NamedLanguage:   {`java|kotlin|scala|maven|gradle|junit`},
+		lang.NamedLayer:      {`back-?end`},
 		lang.OwnProgram:      {`mvnw?|gradlew?`},
 		lang.RunsAlone:       {`ktlint|detekt`},
 		lang.NeedsArguments:  {`mvnw?|gradlew?|java|javac|sbt|lein`},
@@ -32,6 +35,10 @@ var Language = lang.Language{
 			`(build|settings)\.gradle(\.kts)?|gradle\.properties`,
 		},
 		lang.TestFolder: {`src/(\w+Test|testFixtures)`},
+		lang.SourceFile: {`.+\.(java|kt|scala|groovy)`},
+		lang.LockFile:   {`gradle\.lockfile`},
+
+		lang.SetsTestsApart: {`\bclass \w+IT\b|@Tag\(|@Category\(`},
 
 		lang.NotDownloaded: {
 			`(?:ERROR|FATAL)\S*\] .*(?:in offline mode and the artifact|The repository system is offline)`,
@@ -81,6 +88,13 @@ var Language = lang.Language{
 	KindOf:        kindOf,
 	Readers:       []lang.Reader{{Read: readMaven}, {Read: readGradle}},
 	IsProductCode: func(file string) bool { return strings.Contains("/"+file, "/src/main/") },
+
+	Runners: []lang.Runner{{
+		Command: `mvnw?|gradlew?|sbt`, Selects: "-Dtest -Dit.test -Dgroups --tests", IgnoresOperands: true,
+	}},
+	Scan:         scanner.Scan,
+	FindTests:    tests.Find,
+	Dependencies: dependencies,
 }
 
 var skipsTests = regexp.MustCompile(` (` + skipsTestsOption + `)( |$)`)

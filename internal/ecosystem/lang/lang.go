@@ -42,6 +42,18 @@ type Language struct {
 	Follow func(tree *Tree, from Check) []Check
 	// KindOf tells what a command checks where a pattern cannot. It reports false for another language's command.
 	KindOf func(Invocation) (Kind, bool)
+	// ChecksNothing says why a command would pass without reading any code, or is empty.
+	ChecksNothing func(tree *Tree, call Call) string
+	// Runners say which tests a command runs. The first that matches counts.
+	Runners []Runner
+
+	// Scan reads one of its SourceFile, and FindTests lists the tests in it.
+	Scan      func(source []byte) Code
+	FindTests func(code Code) []DeclaredTest
+	// PublicAPI returns at least the part of a tree's API that some of its source files decide.
+	PublicAPI func(tree *Tree, files []string) API
+	// Dependencies reads a manifest. It reports false for a file that it cannot read.
+	Dependencies func(file string, content []byte) ([]Dependency, bool)
 
 	// CleanOutput rewrites a command's output before any reader sees it.
 	CleanOutput func(lines []string) []string
@@ -97,6 +109,8 @@ type Task struct {
 	Script string
 	// Wrapper is true if it is likely to run another tool's task of the same name in the same folder.
 	Wrapper bool
+	// OnDemand is true if it is run only for a claim that names it.
+	OnDemand bool
 }
 
 // Within reports whether name is dir or is below it.

@@ -34,7 +34,11 @@ const (
 	OwnProgram        Topic = iota + 100 // needs this language's dependencies and no other's
 	RunsAlone                            // a check even with no argument
 	NeedsArguments                       // any other known program
-	NamedChecker                         // a linter or type checker that sentences name, as in "mypy passes"
+	NamedLinter                          // a linter or formatter that sentences name, as in "ruff passes"
+	NamedTypeChecker                     // the same for a type checker
+	NamedRunner                          // the same for a test runner
+	NamedLanguage                        // what sentences call the language, as in "the Go tests"; in lower case
+	NamedLayer                           // the part of a product that is usually written in it, such as "backend"
 	AlsoEnglish                          // a program whose name starts ordinary sentences too; see Subcommand
 	Subcommand                           // such a program with the first argument that makes it a command
 	TaskRunner                           // runs the task that its first operand names
@@ -58,6 +62,17 @@ const (
 	Installed                         // a folder of installed or built programs
 	PrivateInstall                    // a folder of programs that exists only on one person's machine
 	Scratch                           // what a test run leaves behind
+	SourceFile                        // holds code
+	InlineTests                       // a source file that may hold its own tests
+	LockFile                          // follows from a manifest
+	GeneratedFile                     // is written by a tool
+)
+
+// Contents. A pattern matches anywhere in a file.
+const (
+	SetsTestsApart Topic = iota + 400 // a plain run leaves out the tests of such a file
+	IncludesTests                     // in a runner's configuration, comes before the paths to which a plain run is limited
+	ExcludesTests                     // the same, for the paths or marks that it leaves out
 )
 
 // Output. A pattern matches anywhere in a command's output, unless its comment says otherwise.
@@ -67,6 +82,7 @@ const (
 	NotDownloaded                         // a dependency is not in the cache, and the tool is offline
 	MaybeNotDownloaded                    // the same, but a real failure could print it too
 	NoNetwork                             // the network was out of reach; case is ignored
+	StaleLock                             // an install refuses a lock file that does not match its manifest
 	ImportFailed                          // code uses something that is not installed; case is ignored
 )
 

@@ -44,9 +44,13 @@ var Language = lang.Language{
 		lang.FormatsByTask:  {`deno|(npm|pnpm|yarn|bun)( run)?`},
 		lang.Edits:          {`prettier (.* )?-w( |$)|(yarn|pnpm) (add|remove)`},
 
-		lang.OwnProgram:   {`node|npm|npx|pnpm|yarn|bunx?|tsc|jest|vitest|mocha|eslint|prettier`},
-		lang.RunsAlone:    {`jest|vitest|mocha|ava|tsc|vue-tsc|knip`},
-		lang.NamedChecker: {`tsc|prettier|biome`},
+		lang.OwnProgram:       {`node|npm|npx|pnpm|yarn|bunx?|tsc|jest|vitest|mocha|eslint|prettier`},
+		lang.RunsAlone:        {`jest|vitest|mocha|ava|tsc|vue-tsc|knip`},
+		lang.NamedLinter:      {`eslint|oxlint|stylelint|prettier|biome`},
+		lang.NamedTypeChecker: {`(vue-)?tsc`},
+		lang.NamedRunner:      {`jest|vitest|mocha|playwright|cypress`},
+		lang.NamedLanguage:    {`node(\.?js)?|js|javascript|ts|typescript|npm|pnpm|yarn`},
+		lang.NamedLayer:       {`front-?end`},
 		lang.NeedsArguments: {
 			`npm|npx|pnpm|yarn|bun|bunx|deno|node|tsx|turbo|nx|next|vite|ng|prisma`,
 			`eslint|prettier|biome|oxlint|stylelint|playwright|cypress|markdownlint`,
@@ -69,10 +73,17 @@ var Language = lang.Language{
 		},
 		lang.TestFile: {`.+[._-]test\.[cm]?[jt]sx?|.+\.(spec|cy|e2e-spec|test-d)\.[cm]?[jt]sx?|test(-.+)?\.[cm]?[jt]s`},
 		// Only at the root: "spec" is also a common name for a package of product code.
-		lang.TestPath:   {`^spec/.*\.[cm]?[jt]sx?$`},
-		lang.TestFolder: {`__(tests?|snapshots|mocks|fixtures)__`},
-		lang.Installed:  {`node_modules`},
-		lang.Scratch:    {`node_modules`},
+		lang.TestPath:      {`^spec/.*\.[cm]?[jt]sx?$`},
+		lang.TestFolder:    {`__(tests?|snapshots|mocks|fixtures)__`},
+		lang.Installed:     {`node_modules`},
+		lang.Scratch:       {`node_modules`},
+		lang.SourceFile:    {`.+\.[cm]?[jt]sx?`},
+		lang.LockFile:      {`package-lock\.json|npm-shrinkwrap\.json|yarn\.lock|pnpm-lock\.yaml|bun\.lockb?|deno\.lock`},
+		lang.GeneratedFile: {`.+\.(min\.js|[cm]?js\.map|snap|(gen|generated)\.[jt]sx?)`},
+
+		lang.SetsTestsApart: {`['"]@playwright/test['"]|\bcy\.\w+\(|\b(?:skipIf|runIf)\(`},
+		lang.IncludesTests:  {`\b(?:testMatch|roots|include|spec)["']?\s*:`},
+		lang.ExcludesTests:  {`\b(?:testPathIgnorePatterns|exclude|ignore)["']?\s*:`},
 
 		lang.CannotStart: {
 			`npm (ERR!|error) ([Mm]issing script|enoent)|Could not find '`,
@@ -80,8 +91,13 @@ var Language = lang.Language{
 		},
 		lang.ErrorLine:     {`npm (ERR!|WARN|error|warn)`},
 		lang.NotDownloaded: {`npm (?:ERR!|error) code ENOTCACHED`},
-		lang.NoNetwork:     {`\b(?:ENOTFOUND|EAI_AGAIN|ENETUNREACH)\b`},
-		lang.ImportFailed:  {`cannot find (module|package)|MODULE_NOT_FOUND|(could not|failed to|can't) resolve`},
+		lang.StaleLock: {
+			`can only install packages when your package\.json and|ERR_PNPM_(?:OUTDATED|NO)_LOCKFILE`,
+			`lockfile (?:needs to be updated|would have been modified|had changes)`,
+			`can only install with an existing package-lock`,
+		},
+		lang.NoNetwork:    {`\b(?:ENOTFOUND|EAI_AGAIN|ENETUNREACH)\b`},
+		lang.ImportFailed: {`cannot find (module|package)|MODULE_NOT_FOUND|(could not|failed to|can't) resolve`},
 	},
 	Names: lang.Names{
 		lang.Manifests: `package.json package-lock.json npm-shrinkwrap.json yarn.lock pnpm-lock.yaml pnpm-workspace.yaml
@@ -109,6 +125,13 @@ var Language = lang.Language{
 	OnlyDependenciesDiffer: onlyDependenciesDiffer,
 	Install:                install,
 	Follow:                 followPackageScripts,
+
+	ChecksNothing: checksNothing,
+	Runners:       runners,
+	Scan:          scanner.Scan,
+	FindTests:     findTests,
+	PublicAPI:     publicAPI,
+	Dependencies:  dependencies,
 
 	Readers: []lang.Reader{
 		{Read: readJest}, {Read: readVitest}, {Read: readMocha}, {Read: readNodeTest}, {Read: readBunTest},

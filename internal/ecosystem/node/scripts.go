@@ -27,10 +27,21 @@ func parsePackage(text []byte) (manifest packageJSON) {
 	return manifest
 }
 
+var (
+	plainScript = regexp.MustCompile(`^\w[\w:.-]*$`)
+	// rewrites matches the scripts that change files or wait for a person.
+	rewrites = regexp.MustCompile(`update|write|watch|debug|open|headed|:ui$|^(pre|post)`)
+)
+
 func findChecks(tree *lang.Tree, dir string) (tasks []lang.Task) {
 	scripts := parsePackage(tree.Read(dir, "package.json")).Scripts
 	// The build comes first, because tests may need what it makes.
-	for _, name := range []string{"build", "test", "lint", "typecheck", "type-check", "check"} {
+	usual := []string{"build", "test", "lint", "typecheck", "type-check", "check"}
+	others := slices.DeleteFunc(slices.Sorted(maps.Keys(scripts)), func(name string) bool {
+		return slices.Contains(usual, name) || lang.KindOfName(name) == 0 || !plainScript.MatchString(name) ||
+			rewrites.MatchString(name)
+	})
+	for i, name := range append(usual, others...) {
 		script := scripts[name]
 		if script == "" || strings.Contains(script, "no test specified") {
 			continue
@@ -40,7 +51,7 @@ func findChecks(tree *lang.Tree, dir string) (tasks []lang.Task) {
 		if name == "test" && manager != "bun" { // `bun test` is Bun's own runner
 			run = manager + " test"
 		}
-		tasks = append(tasks, lang.Task{Tool: manager, Name: name, Run: run, Script: script})
+		tasks = append(tasks, lang.Task{Tool: manager, Name: name, Run: run, Script: script, OnDemand: i >= len(usual)})
 	}
 	return tasks
 }

@@ -46,6 +46,8 @@ var Language = lang.Language{
 		lang.ProjectFile:  {`Package\.swift|mix\.exs|pubspec\.yaml`},
 		lang.RunnerConfig: {`phpunit\.xml(\.dist)?`},
 		lang.TestFile:     {`.+_test\.(exs|c|cc|cpp)|(.+[._-])?tests?\.(ba)?sh|test[_-].+\.(ba)?sh|.+\.bats`},
+		lang.SourceFile:   {`.+\.(c|cc|cpp|h|hpp|swift|php|exs?|dart|zig|pl|t|lua|(ba)?sh|bats)`},
+		lang.LockFile:     {`(composer|Podfile|pubspec|mix|flake)\.lock|Package\.resolved|\.terraform\.lock\.hcl`},
 	},
 	Names: lang.Names{
 		lang.Manifests: `composer.json composer.lock
@@ -58,7 +60,11 @@ var Language = lang.Language{
 			.terraform.lock.hcl chart.lock`,
 		lang.RootVariables: "ASDF_DIR ASDF_DATA_DIR MISE_DATA_DIR",
 	},
-	FindChecks:   findChecks,
+	FindChecks: findChecks,
+	Runners: []lang.Runner{{
+		Command: `bats|ctest|phpunit|pest|prove|(mix|swift|dart|flutter|php artisan) test`,
+		Selects: "--filter -R --only --name --group --testsuite", Valued: "-c -C --test-dir --preset --configuration",
+	}},
 	CheckActions: map[string]string{"pre-commit/action": "pre-commit run {extra_args=--all-files}"},
 }
 

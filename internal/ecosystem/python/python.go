@@ -36,9 +36,13 @@ var Language = lang.Language{
 		lang.FormatsByTask:  {`ruff`},
 		lang.Edits:          {`(black|isort)( |$)|(uv|poetry) (add|remove)`},
 
-		lang.OwnProgram:   {`python.*|pip3?|uv|poetry|` + strings.Join(tools, "|")},
-		lang.RunsAlone:    {`py\.?test|tox|nox|mypy|pyright|flake8|pylint|pyflakes`},
-		lang.NamedChecker: {`mypy|pyright|ruff`},
+		lang.OwnProgram:       {`python.*|pip3?|uv|poetry|` + strings.Join(tools, "|")},
+		lang.RunsAlone:        {`py\.?test|tox|nox|mypy|pyright|flake8|pylint|pyflakes`},
+		lang.NamedLinter:      {`ruff|flake8|pylint|isort`},
+		lang.NamedTypeChecker: {`mypy|pyright`},
+		lang.NamedRunner:      {`pytest|unittest|tox|nox`},
+		lang.NamedLanguage:    {`python`},
+		lang.NamedLayer:       {`back-?end`},
 		lang.NeedsArguments: {
 			`python|pip|uv|uvx|poetry|pipenv|pdm|hatch|ruff|black|isort|bandit|coverage`,
 			`sphinx-build|mkdocs|alembic|flask|uvicorn`,
@@ -60,6 +64,13 @@ var Language = lang.Language{
 		lang.Installed:      {`\.?venv`},
 		lang.PrivateInstall: {`\.?venvs?|\.?virtualenvs|\w*conda\d?`},
 		lang.Scratch:        {`__pycache__|\.pytest_cache|\.coverage`},
+		lang.SourceFile:     {`.+\.pyi?`},
+		lang.LockFile:       {`(uv|poetry|pdm|Pipfile|pixi)\.lock|pylock(\..+)?\.toml`},
+		lang.GeneratedFile:  {`.+_pb2(_grpc)?\.pyi?`},
+
+		lang.SetsTestsApart: {`(?m)^pytestmark\b.*\bskip|allow_module_level`},
+		lang.IncludesTests:  {`\btestpaths\s*=`},
+		lang.ExcludesTests:  {`\b(?:norecursedirs|collect_ignore\w*)\s*=|--(?:ignore|deselect)[= ]|-m\W+not\b`},
 
 		lang.CannotStart: {
 			`\S*python[\d.]*: (can't open file|No module named)|(ModuleNotFound|Import)Error\b`,
@@ -69,6 +80,7 @@ var Language = lang.Language{
 			`ERROR: No matching distribution found for`,
 			`because the network was disabled|Network connectivity is disabled`,
 		},
+		lang.StaleLock: {`lockfile at .* needs to be updated|changed significantly since poetry\.lock`},
 		lang.ImportFailed: {
 			`no module named|ImportError|PackageNotFoundError|DistributionNotFound|fixture '\S+' not found`,
 		},
@@ -115,6 +127,12 @@ var Language = lang.Language{
 		"psf/black":              "black {options=--check --diff} {src=.}",
 	},
 	Install: install,
+
+	Runners:      runners,
+	Scan:         scanner.Scan,
+	FindTests:    findTests,
+	PublicAPI:    publicAPI,
+	Dependencies: dependencies,
 
 	Readers:         []lang.Reader{{Read: readPytest, Priority: 2}, {Read: readUnittest}},
 	KeepGoing:       `export PYTEST_ADDOPTS="${PYTEST_ADDOPTS:-} --continue-on-collection-errors"; `,

@@ -19,7 +19,10 @@ var Language = lang.Language{
 
 		lang.OwnProgram:        {`bundler?|rspec|rubocop|standardrb`},
 		lang.RunsAlone:         {`rspec|rubocop|standardrb|rake|brakeman`},
-		lang.NamedChecker:      {`rubocop`},
+		lang.NamedLinter:       {`rubocop`},
+		lang.NamedRunner:       {`rspec`},
+		lang.NamedLanguage:     {`ruby|rails`},
+		lang.NamedLayer:        {`back-?end`},
 		lang.NeedsArguments:    {`ruby|bundle|rails`},
 		lang.TaskRunner:        {`rake`},
 		lang.TargetRunner:      {`rake`},
@@ -32,6 +35,8 @@ var Language = lang.Language{
 		lang.RunnerConfig: {`Rakefile|\.rspec(-local)?`},
 		lang.TestFile:     {`(.+_test|test_.+|.+_spec)\.rb`},
 		lang.TestPath:     {`(^|/)spec/.*\.rb$`},
+		lang.SourceFile:   {`.+\.rb`},
+		lang.LockFile:     {`Gemfile\.lock`},
 
 		lang.NotDownloaded: {`Could not find .* in (?:locally installed gems|any of the sources)|Bundler::GemNotFound`},
 		lang.NoNetwork:     {`Could not (?:reach host|fetch specs from)`},
@@ -50,4 +55,12 @@ var Language = lang.Language{
 	Install:    install,
 	Readers:    []lang.Reader{{Read: readRSpec}},
 	FindChecks: findChecks,
+
+	Runners: []lang.Runner{{
+		Command: `rspec|rails test`, Selects: "-e --example -t --tag -n --name -P --pattern", Excludes: "--exclude-pattern",
+		Narrows: "--only-failures", Valued: "-f --format -r --require -I -o --out --order",
+	}},
+	Scan:         scanner.Scan,
+	FindTests:    tests.Find,
+	Dependencies: dependencies,
 }

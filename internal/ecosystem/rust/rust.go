@@ -25,17 +25,25 @@ var Language = lang.Language{
 		lang.Edits:         {`rustfmt( |$)|cargo (add|remove)`},
 
 		lang.OwnProgram:     {`cargo`},
-		lang.NamedChecker:   {`clippy`},
+		lang.NamedLinter:    {`clippy|rustfmt`},
+		lang.NamedLanguage:  {`rust|cargo`},
+		lang.NamedLayer:     {`back-?end`},
 		lang.NeedsArguments: {`cargo|rustc|rustfmt`},
 
 		lang.ProjectFile:  {`Cargo\.toml`},
 		lang.RunnerConfig: {`\.cargo/config(\.toml)?|\.config/nextest\.toml`},
 		lang.TestFile:     {`(.+_)?tests?\.rs`},
 		lang.Installed:    {`target`},
+		lang.SourceFile:   {`.+\.rs`},
+		lang.InlineTests:  {`.+\.rs`},
+		lang.LockFile:     {`Cargo\.lock`},
+
+		lang.SetsTestsApart: {`#!\[cfg\(feature`},
 
 		lang.CannotStart:        {`error: no test target named|error: could not find .Cargo\.toml`},
 		lang.ErrorLine:          {`test result:`},
 		lang.MaybeNotDownloaded: {`you're using offline mode|but --offline was specified`},
+		lang.StaleLock:          {`lock file \S+ needs to be updated but --(?:locked|frozen)`},
 		lang.ImportFailed:       {`can't find crate|unresolved import`},
 	},
 	Names: lang.Names{
@@ -73,6 +81,15 @@ var Language = lang.Language{
 	TestsCompile: true,
 	Install:      install,
 	Readers:      []lang.Reader{{Read: readCargo}},
+
+	Runners: []lang.Runner{{
+		Command: `cargo( \+\S+)? (test|nextest run)`, Selects: "--test --bin --example -E", Excludes: "--skip --exclude",
+		Narrows: "--lib --doc --bins --ignored",
+		Valued:  "-p --package -F --features --target --profile --manifest-path --color --message-format",
+	}},
+	Scan:         scanner.Scan,
+	FindTests:    tests.Find,
+	Dependencies: dependencies,
 }
 
 func configureMirror(host lang.Host, _ map[string]string) {

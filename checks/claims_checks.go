@@ -1,0 +1,227 @@
+package checks
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/handoff-gate/handoff/internal/claim"
+	"github.com/handoff-gate/handoff/internal/shell"
+)
+
+// sandboxPlatform is where our own runs take place.
+const sandboxPlatform = "Linux"
+
+var everyKind = []shell.Kind{shell.Test, shell.Lint, shell.Build, shell.Types}
+
+// judgeChecks answers a part which says that checks of one kind pass.
+func (j claimJudge) judgeChecks(part claim.Part) answer {
+	named := j.checks.quotedIn(part)
+	if len(part.Commands) > 0 && len(named) == 0 {
+		return unverified("no check runs " + code(part.Commands[0]))
+	}
+	part.Kind = mainKind(part.Kind)
+	r := j.reachOf(part)
+	var answers []answer
+	switch {
+	case part.InCI:
+		answers = append(answers, j.askCI(r, "", func(CIJob) bool { return true }))
+	case len(part.Platforms) > 0 && !slices.Contains(part.Platforms, sandboxPlatform):
+	case len(named) > 0 && part.Extent != claim.Whole && (part.Kind == 0 || !part.Narrowed()):
+		answers = append(answers, j.withCount(r, named, j.judgeNamedCommands(named)))
+	default:
+		answers = append(answers, j.judgeHere(r))
+	}
+	for _, platform := range part.Platforms {
+		if platform != sandboxPlatform {
+			answers = append(answers, j.judgeOnPlatform(r, platform))
+		}
+	}
+	for _, condition := range part.Conditions {
+		answers = append(answers, j.judgeCondition(r, condition))
+	}
+	return worst(answers...)
+}
+
+// mainKind picks one kind of those that a command shows.
+func mainKind(kinds shell.Kind) shell.Kind {
+	for _, kind := range everyKind {
+		if kinds&kind != 0 {
+			return kind
+		}
+	}
+	return 0
+}
+
+func (s suite) quotedIn(part claim.Part) suite {
+	return filter(s, func(c *checkState) bool { return slices.ContainsFunc(part.Commands, c.isCommand) })
+}
+
+// isCommand reports whether the check is a command that a claim quotes, perhaps without its last options.
+func (c *checkState) isCommand(quoted string) bool {
+	hasOnlyOptions := func(rest string) bool { return c.own != nil || strings.HasPrefix(rest, "-") }
+	rest, isStart := strings.CutPrefix(c.Run, quoted+" ")
+	return shell.Signature(quoted, c.Dir) == shell.Signature(c.Run, c.Dir) || (isStart && hasOnlyOptions(rest))
+}
+
+func (j claimJudge) judgeNamedCommands(named suite) answer {
+	for _, c := range named {
+		switch {
+		case j.refuted(c), c.source == SourceRepository && c.newlyFails() && j.describesHead():
+			return refutedBy(c)
+		case !c.holds():
+			return unverified(code(c.label()) + " did not pass here, or proves nothing")
+		}
+	}
+	return verifiedBy(named)
+}
+
+func refutedBy(c *checkState) answer {
+	return answer{status: ClaimRefuted, found: c.summary(), refuter: c}
+}
+
+func (j claimJudge) describesHead() bool { return j.history.describesHead(j.verdict.Current) }
+
+// judgeHere uses our own runs. It turns to CI only for what none of them covers.
+func (j claimJudge) judgeHere(r reach) answer {
+	relevant := filter(j.checks, func(c *checkState) bool { return c.verifies() && r.concerns(c.witness()) })
+	passing := filter(relevant, (*checkState).proves)
+	// "All 12 tests pass" may be about the 12 that the handoff's command ran.
+	isThatRun := func(c *checkState) bool {
+		return c.source == SourceHandoff && r.Extent != claim.Whole && c.head.counts(r.Count)
+	}
+	meansListed := slices.ContainsFunc(passing, isThatRun) && !r.Narrowed()
+	fails := func(c *checkState) bool { return c.failed() && c.gaveResult() && r.isFailedBy(c) }
+	for _, c := range filter(relevant, fails) {
+		switch {
+		case c.failsAs(r.Kind) && j.describesHead() && !r.excuses(c) && !meansListed:
+			return refutedBy(c)
+		case r.HasExceptions && c.failureIsOld():
+			passing = append(passing, c)
+		case meansListed, r.Extent == claim.Some && c.failureIsOld() && r.gap(witnesses(passing)) == "":
+		default:
+			return unverified(c.summary() + c.onBaseToo())
+		}
+	}
+	if meansListed {
+		return verifiedBy(filter(passing, isThatRun))
+	}
+	if gap := r.gap(witnesses(passing)); gap != "" {
+		return j.explainGap(r, gap, relevant)
+	}
+	return worst(j.withCount(r, passing, verifiedBy(passing)), j.judgeRest(r, passing))
+}
+
+func (c *checkState) onBaseToo() string {
+	if c.failureIsOld() {
+		return ", as on the base"
+	}
+	return ""
+}
+
+// isFailedBy reports whether a check's failure may lie in what the claim is about.
+func (r reach) isFailedBy(c *checkState) bool {
+	w := c.witness()
+	failures := c.head.failures()
+	if r.isProjectWide || r.isNamedBy(w) || r.isFilterOf(w) {
+		return true
+	}
+	return slices.ContainsFunc(failures, func(f TestFailure) bool {
+		inFile := slices.ContainsFunc(r.files, func(file TestFile) bool { return file.Path == f.Path })
+		isNamed := slices.ContainsFunc(r.Names, func(name string) bool { return claim.Mentions(f.Name, name) })
+		return (inFile && !r.anyFile) || isNamed
+	})
+}
+
+// excuses reports whether the claim leaves room for a new failure.
+func (r reach) excuses(c *checkState) bool {
+	isOldTest := func(f TestFailure) bool { return f.Path != "" && !r.isChanged(f.Path) }
+	changesTests := slices.ContainsFunc(r.facts.Patch, func(c Change) bool { return c.Test })
+	mayBeNewTest := changesTests && !slices.ContainsFunc(c.head.failures(), isOldTest)
+	// The check may run more than the claim means, and fail there.
+	isSlowTest := func(f TestFailure) bool { return claim.SlowSuiteOf(f.Path) != "" }
+	onlySlowFail := r.Suite == "unit" && len(c.head.failures()) > 0 && all(c.head.failures(), isSlowTest)
+	return r.HasExceptions || onlySlowFail || (r.Extent == claim.Existing && mayBeNewTest)
+}
+
+// failsAs reports whether the check newly fails, and for the reason that this kind of check is about.
+func (c *checkState) failsAs(kind shell.Kind) bool {
+	if !c.newlyFails() || c.mayBeOtherFailure || c.admitted() {
+		return false
+	}
+	testFails := len(c.head.failures()) > 0
+	switch kind {
+	case shell.Test:
+		return testFails || c.kind()&shell.Lint == 0
+	case shell.Lint:
+		return c.kind()&shell.Test == 0
+	}
+	return c.kind()&(shell.Test|shell.Lint) == 0 || (testFails && c.head.didNotLoad())
+}
+
+// explainGap prefers the reason that tells the author most.
+func (j claimJudge) explainGap(r reach, gap string, relevant suite) answer {
+	if inCI := j.askCI(r, "", func(CIJob) bool { return true }); inCI.status != ClaimUnverified || j.waiting {
+		return inCI
+	}
+	for _, c := range relevant {
+		if _, reason := c.observed(); reason != "" {
+			return unverified(brief(c.Run) + " gave no result here: " + reason)
+		}
+		if c.failed() {
+			return unverified(c.summary() + c.onBaseToo())
+		}
+	}
+	return unverified("no check that passed is known to cover " + gap)
+}
+
+// judgeRest looks at what the passing checks may still have left out.
+func (j claimJudge) judgeRest(r reach, passing suite) answer {
+	commands := witnesses(passing)
+	maySkip := slices.IndexFunc(r.files, func(file TestFile) bool {
+		ranAll := func(w witness) bool { return w.skipsNone() && r.concerns(w) }
+		return claim.IsSlowSuite(r.Suite) && file.MaySkip && !slices.ContainsFunc(commands, ranAll)
+	})
+	isPartial := func(n *need) bool { return n.isPartial && n.kind == r.Kind && slices.Contains(r.projects, n.project) }
+	missed := r.notRun(commands, r.beyond)
+	switch {
+	case maySkip >= 0 && !slices.ContainsFunc(passing, func(c *checkState) bool { return c.ci != "" }):
+		return j.explainGap(r, code(r.files[maySkip].Path)+", whose tests may have been skipped", nil)
+	case !r.Narrowed() && slices.ContainsFunc(j.own.needs, isPartial):
+		return unverified(fmt.Sprintf("the repository has more such checks than the %d that are run", maxOfAKind))
+	case len(missed) > 0:
+		return minor("the tests of what changed pass, and no check ran others such as " + code(missed[0].Path))
+	}
+	return answer{status: ClaimNotChecked}
+}
+
+// judgeEveryKind answers "all checks pass". It means those that the handoff lists, or else the repository's.
+func (j claimJudge) judgeEveryKind(part claim.Part) answer {
+	var answers []answer
+	listed := filter(j.recorded, (*checkState).verifies)
+	if len(listed) > 0 {
+		answers = append(answers, j.judgeNamedCommands(listed))
+	}
+	for _, kind := range everyKind {
+		isRun := func(c *checkState) bool { return c.source != SourceHandoff && mainKind(c.kind()) == kind }
+		fails := func(c *checkState) bool { return isRun(c) && c.newlyFails() }
+		if slices.ContainsFunc(j.checks, fails) || (len(listed) == 0 && slices.ContainsFunc(j.checks, isRun)) {
+			answers = append(answers, j.judgeChecks(partOfKind(part, kind)))
+		}
+	}
+	if part.InCI {
+		answers = append(answers, j.judgeGreenCI())
+	}
+	if len(answers) == 0 {
+		return unverified("no check gave a result")
+	}
+	return worst(answers...)
+}
+
+func partOfKind(part claim.Part, kind shell.Kind) claim.Part {
+	part.Topic = claim.Check
+	part.Kind = kind
+	part.Extent = claim.Existing
+	part.InCI = false
+	return part
+}

@@ -1,0 +1,46 @@
+package comments
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/handoff-gate/handoff/internal/claim"
+	"github.com/handoff-gate/handoff/internal/shell"
+)
+
+// testCountIn reads how many tests a note on a command says passed, as in "(42 passed)". It is nil if the note has none.
+func testCountIn(command, note string) *int {
+	if kind := shell.KindOf(command); kind != 0 && kind&shell.Test == 0 {
+		return nil
+	}
+	count := claim.CountIn(note)
+	if count == 0 {
+		return nil
+	}
+	return &count
+}
+
+// addClaimsAboutBase finds "the new test fails without the fix" and "that failure is already on main".
+// Such a sentence reports no success, but it can be checked. The claims from first on are the line's own.
+func (f *checkFinder) addClaimsAboutBase(p passage, m mark, text string, first int) {
+	if m == unticked || p.field == "context" {
+		return
+	}
+	for _, sentence := range sentences(text) {
+		sentence = plainText(sentence)
+		isClaimed := slices.ContainsFunc(f.claims[min(first, len(f.claims)):], func(c Claim) bool { return c.Claim == sentence })
+		parts := claim.AboutBase(sentence)
+		if isClaimed || len(parts) == 0 || strings.HasSuffix(sentence, "?") {
+			continue
+		}
+		found := Claim{Claim: sentence, Kind: KindVerified}
+		// The rest of the sentence is a command's result, or no claim.
+		if len(claim.Parse(sentence)) > len(parts) {
+			found.Claim = parts[0]
+		}
+		if f.lastCheck != nil {
+			found.By = f.checks[len(f.checks)-1].Run
+		}
+		f.claims = append(f.claims, found)
+	}
+}

@@ -1,0 +1,96 @@
+package claim
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+const (
+	theBase = `(?:(?:the|a|an|clean|current|unmodified|latest|upstream|plain) )*` +
+		"`?(?:origin/)?(?:main|master|trunk|develop|base(?:line)?)\\b`?"
+	theFix = `(?:(?:the|this|my|our|these) )(?:\w+ )?(?:fix(?:es)?|changes?|patch|PR|commit|guard|branch)\b`
+)
+
+var (
+	fails = regexp.MustCompile(`(?i)\b(fail(s|ed|ing|ures?)?|red|broken|errors?|warnings?)\b`)
+	// testFails is the verb alone, as opposed to "a failure".
+	testFails = regexp.MustCompile(`(?i)\b(fail(s|ed|ing)?|(is|are|was|were|go|goes|went) red)\b`)
+	onBase    = regexp.MustCompile(`(?i)\b(on|in|against|at|from) ` + theBase)
+	lacksFix  = regexp.MustCompile(`(?i)\b(without|before|prior to|reverting|revert) (applying )?` + theFix + `|` +
+		`\b(with|when) ` + theFix + ` (is )?(reverted|stashed|removed|undone)|\bpre-?(fix|change)\b|` +
+		`\b(on|against|with) (the )?(old|previous|original|unfixed|unpatched) (code|implementation|version)|` +
+		`\bfail(s|ed)? (before|without it)\W*$`)
+	isOld = regexp.MustCompile(`(?i)\b(already|also|too|as well|same|identical(ly)?|equally|unrelated|present|` +
+		`exists?|reproduces?)\b`)
+	preExisting = regexp.MustCompile(`(?i)\b(pre-?existing|predates?|already (fail|broke|red)\w*|` +
+		`not (caused|introduced) by ` + theFix + `)`)
+	// existingTests is "pre-existing" as in "the pre-existing tests pass".
+	existingTests = regexp.MustCompile(`(?i)pre-?existing (\w+ )?(tests|suite|behaviou?r|code)\b`)
+	// isSupposed comes before a failure that is only thought of, or that the change has ended.
+	isSupposed  = regexp.MustCompile(`(?i)\b(would|should|will|may|might|could|must|if|not|no longer|fix(es|ed)?|resolve[sd]?) `)
+	passesAgain = regexp.MustCompile(`(?i)^\W*(\w+ ){0,2}(pass(es|ed|ing)?|green)( (with|after|now|here|on this|once)\b.*)?\W*$`)
+	isNew       = regexp.MustCompile(`(?i)\b(new|added|regression)\b`)
+)
+
+// readBaseClaim reads what a phrase says about the base. It uses the next phrase too if that is "and passes with it".
+func readBaseClaim(whole string, ph phrase, following []phrase) (part Part, used int, found bool) {
+	text := ph.outsideAsides()
+	passesNow := len(following) > 0 && passesAgain.MatchString(following[0].outsideAsides())
+	elsewhere := onBase.MatchString(text) || lacksFix.MatchString(text)
+	saysOld := preExisting.MatchString(existingTests.ReplaceAllString(text, "")) || (elsewhere && isOld.MatchString(text))
+	failure := testFails.FindStringIndex(text)
+
+	part = Part{Text: ph.text}
+	switch {
+	case saysOld && !passesNow && fails.MatchString(whole) && !ph.describesWork():
+		part.Topic = OldFailure
+	case !elsewhere || failure == nil || isSupposed.MatchString(text[:failure[0]]):
+		return Part{}, 0, false
+	case passesNow || lacksFix.MatchString(text) || isNew.MatchString(text):
+		part.Topic = FailsWithoutFix
+	default:
+		part.Topic = FailsOnBase
+	}
+	if passesNow {
+		part.Text += following[0].separator + following[0].text
+		used = 1
+	}
+	part.New = isNew.MatchString(text)
+	part.readConditions(ph.words)
+	part.Kind = KindsIn(codeSpan.ReplaceAllString(text, ""))
+	for _, w := range ph.words {
+		isIdentifier := w.class == otherWord && strings.Contains(w.text, "test") && !strings.HasPrefix(w.text, "tested")
+		switch {
+		case w.class == commandWord:
+			part.Commands = append(part.Commands, w.raw)
+		case isIdentifier:
+			part.Names = append(part.Names, w.text)
+		case w.class == allWord:
+			part.Extent = All
+		}
+	}
+	// Of "3 of the 5 new tests fail", the first number counts.
+	if i := slices.IndexFunc(ph.words, func(w word) bool { return w.class == numberWord }); i >= 0 {
+		part.Count = Number(ph.words[i].text)
+	}
+	return part, used, true
+}
+
+// AboutBase returns the parts of a sentence which say that a test needs the change, or that a failure is older than it.
+// Each can be read alone.
+func AboutBase(sentence string) (texts []string) {
+	if !fails.MatchString(sentence) {
+		return nil
+	}
+	for _, part := range Parse(sentence) {
+		namesTest := strings.Contains(strings.ToLower(sentence), "test") || len(part.Commands) > 0
+		switch {
+		case part.Topic == OldFailure && !fails.MatchString(part.Text):
+			texts = append(texts, "The failure: "+part.Text)
+		case part.Topic == OldFailure, part.Topic == FailsWithoutFix && namesTest:
+			texts = append(texts, part.Text)
+		}
+	}
+	return texts
+}

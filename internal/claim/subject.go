@@ -1,0 +1,353 @@
+package claim
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
+)
+
+// A subject is a phrase that names a check, cut round that name.
+type subject struct {
+	// before narrows the check, names are the words that name it, and after is the rest.
+	before, names, after []word
+}
+
+func (w word) namesCheck() bool {
+	return w.is(kindWord, checksWord, toolWord, commandWord, installWord, ciWord)
+}
+
+// subjectOf reports false unless a check is what the phrase is about.
+// "The retry tests pass" has such a subject, and "retries work in the test server" has none.
+func subjectOf(ph phrase) (subject, bool) {
+	const maxNames = 4
+	start := slices.IndexFunc(ph.words, word.namesCheck)
+	if start < 0 || ph.describesWork() {
+		return subject{}, false
+	}
+	end := start + 1
+	for next := end; next < len(ph.words) && next <= end+1; next++ {
+		// One word may stand inside the name, as in "the Playwright login tests".
+		if w := ph.words[next]; w.namesCheck() && !ph.words[next-1].is(verdictWord, prepositionWord, fillerWord) {
+			end = next + 1
+		}
+	}
+	s := subject{before: ph.words[:start], names: ph.words[start:end], after: ph.words[end:]}
+	names := 0
+	for _, w := range s.before {
+		isVerb := w.class == otherWord && names > 0 && pastTense.MatchString(w.text)
+		endsOtherSubject := names > 0 && w.is(prepositionWord, verdictWord, leadWord)
+		if isVerb || endsOtherSubject || (w.class == otherWord && succeeds.MatchString(w.text)) {
+			return subject{}, false
+		}
+		if w.is(otherWord) {
+			names++
+		}
+	}
+	goesOn := len(s.after) > 0 && s.after[0].is(otherWord) && !isProblem(s.after[0]) && !ph.has(verdictWord)
+	return s, names <= maxNames && !goesOn && !s.isDenied()
+}
+
+// isDenied spots "no tests were run", but not "no type errors" or "no lint warnings".
+func (s subject) isDenied() bool {
+	if !slices.ContainsFunc(slices.Concat(s.before, s.after[:min(len(s.after), 2)]), isNegation) {
+		return false
+	}
+	return !slices.ContainsFunc(slices.Concat(s.names, s.after), isProblem)
+}
+
+func isNegation(w word) bool { return w.class == negationWord }
+
+// startsSubject reports whether a list of names ends in a check.
+func startsSubject(following []phrase) bool {
+	for _, ph := range following {
+		if _, found := subjectOf(ph); found || ph.isBareVerdict() {
+			return true
+		}
+		if !ph.onlyNames() {
+			break
+		}
+	}
+	return false
+}
+
+// readSubject adds the parts of a phrase that is about a check, and reports whether it is.
+func (p *parser) readSubject(ph phrase, following []phrase) bool {
+	s, found := subjectOf(ph)
+	if !found {
+		return false
+	}
+	// In "Tests: 12 passed" and "Testing: the linter is clean", what follows the label says it all.
+	isHeading := ph.isLabel && len(ph.words) == 1 && len(following) > 0 && ph.words[0].kind == lang.Test
+	if isHeading && !following[0].isBareVerdict() {
+		return true
+	}
+	rest := s.cutRemark(ph)
+	part := s.part()
+	part.Text = ph.text
+	if rest != "" {
+		part.Text = strings.TrimSpace(strings.TrimSuffix(strings.TrimSpace(ph.outsideAsides()), rest))
+	}
+	p.addWithWaiting(part)
+	// "The code passes lint" has its verdict first, and "builds with no type errors" names a second check.
+	for _, w := range s.after {
+		if w.is(kindWord, toolWord) && w.kind&(part.Kind|lang.Test) == 0 && !part.HasExceptions {
+			more := subject{names: []word{w}}.part()
+			more.Text = w.raw
+			p.add(more)
+		}
+	}
+	if rest != "" {
+		p.addRemark(newPhrase(rest))
+	}
+	return true
+}
+
+// addWithWaiting gives each name of a list a part of its own. A label only narrows the one part.
+func (p *parser) addWithWaiting(part Part) {
+	waiting := p.waiting
+	p.waiting = nil
+	for _, ph := range waiting {
+		if ph.isLabel {
+			part.Text = ph.text + ": " + part.Text
+			part.readModifiers(ph.words)
+			continue
+		}
+		shared := Part{Text: ph.text, Topic: part.Topic, Kind: part.Kind}
+		shared.readModifiers(ph.words)
+		shared.Platforms = append(shared.Platforms, part.Platforms...)
+		p.add(shared)
+	}
+	p.add(part)
+}
+
+// cutRemark takes off what follows the verdict and says something else, as in "tests pass with refunds implemented".
+func (s *subject) cutRemark(ph phrase) (remark string) {
+	verdict := slices.IndexFunc(s.after, func(w word) bool { return w.class == verdictWord })
+	if verdict < 0 && !slices.ContainsFunc(s.before, func(w word) bool { return w.is(verdictWord, leadWord) }) {
+		return ""
+	}
+	text := ph.outsideAsides()
+	for i := verdict + 1; i < len(s.after); i++ {
+		w := s.after[i]
+		if w.is(exceptWord) {
+			return ""
+		}
+		end := i + 1
+		for end < len(s.after) && !s.after[end].is(prepositionWord) {
+			end++
+		}
+		isPlace := lang.OneOf(w.text, "on in for across under of against")
+		unknown := slices.DeleteFunc(slices.Clone(s.after[i:end]), func(w word) bool { return w.class != otherWord })
+		saysMore := len(unknown) > 1 || measured(text[w.offset:]) != ""
+		if saysMore && !isPlace && verdict >= 0 {
+			s.after = s.after[:i]
+			return strings.TrimSpace(text[w.offset:])
+		}
+		i = end - 1
+	}
+	return ""
+}
+
+func (p *parser) addRemark(remark phrase) {
+	part := Part{Text: remark.text, Topic: Description}
+	if part.Figure = measured(remark.text); part.Figure != "" {
+		part.Topic = Measurement
+	} else if remark.reportsSuccess() {
+		part.Topic = Behaviour
+	}
+	p.add(part)
+}
+
+func (s subject) part() Part {
+	part := Part{Topic: Check}
+	for _, w := range s.names {
+		switch w.class {
+		case toolWord:
+			part.Tools = append(part.Tools, w.text)
+		case commandWord:
+			part.Commands = append(part.Commands, w.raw)
+		case ciWord:
+			part.InCI = true
+		case installWord:
+			part.Topic = Install
+		}
+		// "The test build passes" is about a build, and "the lint tests" about tests.
+		if w.kind != 0 {
+			part.Kind = w.kind
+		}
+		if strings.HasSuffix(w.text, "suite") {
+			part.Extent = Existing
+		}
+	}
+	part.readModifiers(slices.Concat(s.before, s.names))
+	part.readComplement(s.after)
+	part.Count = countIn(slices.Concat(s.before, s.names, s.after))
+	switch {
+	case part.Topic != Check || part.Kind != 0 || len(part.Commands) > 0:
+	case part.InCI && len(part.Names) == 0:
+		part.Topic = GreenCI
+	case len(part.Names) == 0 && part.Suite == "":
+		part.Topic = AllChecks
+	case part.Suite != "":
+		part.Kind = lang.Test
+	default:
+		part.Topic = Behaviour
+	}
+	if part.Kind != lang.Test {
+		part.Count = 0
+		part.Suite = ""
+		part.New = false
+	}
+	return part
+}
+
+// readModifiers reads the words before a check's name. Each unknown one narrows it.
+func (r *Reach) readModifiers(words []word) {
+	r.readConditions(words)
+	for _, w := range words {
+		switch w.class {
+		case allWord:
+			r.Extent = max(r.Extent, All)
+		case wholeWord:
+			r.Extent = Whole
+		case newWord:
+			r.New = true
+		case suiteWord:
+			r.Suite = suiteOf(w)
+		case otherWord, areaWord, languageWord:
+			r.Names = append(r.Names, w.text)
+		}
+	}
+	if slices.ContainsFunc(words, func(w word) bool { return w.class == existingWord }) {
+		r.Extent = Existing
+	}
+}
+
+// readComplement reads the words after a check's name. "Tests for X pass" narrows it, and "tests pass for X" may.
+func (r *Reach) readComplement(words []word) {
+	r.readConditions(words)
+	hasVerdict := false
+	for _, w := range words {
+		switch {
+		case w.class == exceptWord:
+			return
+		case w.class == verdictWord:
+			hasVerdict = true
+		case w.class == allWord:
+			r.Extent = max(r.Extent, All)
+		case w.class == suiteWord:
+			r.Suite = suiteOf(w)
+		case w.class == toolWord && w.kind == lang.Test:
+			r.Tools = append(r.Tools, w.text)
+		case w.class == commandWord:
+			r.Commands = append(r.Commands, w.raw)
+		case w.class == areaWord, w.class == otherWord && !hasVerdict && !isProblem(w):
+			r.Names = append(r.Names, w.text)
+		case w.class == otherWord:
+			r.Hints = append(r.Hints, w.text)
+		}
+	}
+}
+
+func isProblem(w word) bool {
+	return lang.OneOf(strings.TrimSuffix(w.text, "s"), "error warning failure issue regression violation") ||
+		w.text == "type errors"
+}
+
+// readConditions reads where and how a check is said to have run.
+func (r *Reach) readConditions(words []word) {
+	for _, w := range words {
+		switch {
+		case w.class == exceptWord:
+			r.HasExceptions = true
+			return
+		case w.class == platformWord:
+			for _, name := range platformsOf(w) {
+				r.Platforms = lang.AppendNew(r.Platforms, name)
+			}
+		case w.class == conditionWord:
+			condition, _, _ := strings.Cut(strings.TrimLeft(w.text, "-"), " ")
+			r.Conditions = lang.AppendNew(r.Conditions, condition)
+		case w.class == ciWord:
+			r.InCI = true
+		case w.class == verdictWord && strings.Contains(w.text, "regression"):
+			r.Extent = max(r.Extent, Existing)
+		}
+	}
+}
+
+// CountIn reads the number of tests in a result such as "41 passed, 2 skipped". It is 0 if there is none.
+func CountIn(note string) (count int) {
+	for _, ph := range splitPhrases(strings.NewReplacer("(", ", ", ")", ", ", "`", "").Replace(note)) {
+		if !ph.has(otherWord, exceptWord, negationWord, prepositionWord) {
+			count = max(count, countIn(ph.words))
+		}
+	}
+	return count
+}
+
+// countIn finds the number of tests that passed. It leaves out those of files, assertions and skipped tests.
+func countIn(words []word) (count int) {
+	for i, w := range words {
+		if w.class != numberWord {
+			continue
+		}
+		isRange := strings.Contains(w.text, "/")
+		counted := slices.IndexFunc(words[i+1:], func(next word) bool {
+			return next.is(kindWord, toolWord, verdictWord, resultWord, numberWord, prepositionWord)
+		})
+		isOfTotal := i > 0 && words[i-1].text == "of"
+		switch {
+		case isOfTotal:
+		case counted < 0 && isRange, counted < 0 && i > 0 && words[i-1].is(verdictWord, allWord):
+			count = max(count, Number(w.text))
+		case counted < 0:
+		case countsTests(words[i+1+counted:]):
+			count = max(count, Number(w.text))
+		}
+	}
+	return count
+}
+
+// countsTests reports whether words that follow a number make it a number of tests.
+func countsTests(words []word) bool {
+	first := words[0]
+	if first.kind == lang.Test {
+		return !strings.HasSuffix(first.text, "suites") && (len(words) == 1 || words[1].text != "files")
+	}
+	return first.text == "total" || first.text == "of" || strings.HasPrefix(first.text, "pass")
+}
+
+// isBareVerdict spots "all pass" and "42 passed", whose subject stands elsewhere.
+func (ph phrase) isBareVerdict() bool { return ph.has(verdictWord) && ph.continues() }
+
+// readBareVerdict gives such a phrase its subject, and reports whether it has one.
+func (p *parser) readBareVerdict(ph phrase) bool {
+	if !ph.isBareVerdict() {
+		return false
+	}
+	part := Part{Topic: Check, Kind: lang.Test}
+	part.readModifiers(ph.words)
+	part.Count = countIn(ph.words)
+	isOfSuite := slices.ContainsFunc(p.waiting, func(name phrase) bool { return name.has(suiteWord) })
+	switch {
+	case p.describedTests:
+		part.New = true
+		part.Extent = Some
+	case part.Count > 0, part.Extent == Existing, isOfSuite:
+	case part.InCI:
+		part.Topic = GreenCI
+	case part.Extent >= All && len(p.waiting) == 0 && len(p.parts) == 0:
+		part = Part{Topic: AllChecks, Reach: part.Reach}
+	default:
+		return false
+	}
+	part.Text = ph.text
+	p.addWithWaiting(part)
+	return true
+}
+
+func (ph phrase) namesTests() bool {
+	return slices.ContainsFunc(ph.words, func(w word) bool { return w.kind == lang.Test || strings.HasPrefix(w.text, "test") })
+}

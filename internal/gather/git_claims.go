@@ -1,0 +1,130 @@
+package gather
+
+import (
+	"context"
+	"slices"
+
+	"github.com/handoff-gate/handoff/checks"
+	"github.com/handoff-gate/handoff/comments"
+	"github.com/handoff-gate/handoff/internal/claim"
+	"github.com/handoff-gate/handoff/internal/compare"
+	"github.com/handoff-gate/handoff/internal/discover"
+	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
+	"github.com/handoff-gate/handoff/internal/shell"
+	"github.com/handoff-gate/handoff/internal/statement"
+)
+
+// maxSearches bounds the words of claims that are looked for in the tests.
+const maxSearches = 12
+
+// gatherReach finds how far the checks reach, and which tests the claims are about.
+func (g Git) gatherReach(ctx context.Context, facts *checks.Facts) error {
+	var commands []checks.Step
+	var parts []claim.Part
+	for _, check := range g.PolicyChecks {
+		commands = append(commands, checks.Step{Script: check.Run, Dir: check.Dir})
+	}
+	if latest := checks.Latest(checks.Counted(*facts)); latest != nil && latest.Handoff != nil {
+		for _, check := range latest.Handoff.Verification {
+			commands = append(commands, checks.Step{Script: check.Run, Dir: check.Dir})
+		}
+		for _, c := range latest.Handoff.Claims {
+			parts = append(parts, claim.Parse(c.Claim)...)
+		}
+	}
+	// Without a claim, all that matters is whether a compiler would read no file.
+	compiles := func(c checks.Step) bool { return shell.KindOf(c.Script)&(shell.Types|shell.Build) != 0 }
+	if len(parts) == 0 && !slices.ContainsFunc(commands, compiles) {
+		return nil
+	}
+	files, err := g.Repo.Files(ctx, facts.Pull.Head)
+	if err != nil {
+		return err
+	}
+	reader := fileReader{repo: g.Repo}
+	read := reader.at(ctx, facts.Pull.Head)
+	facts.Commands = discover.Describe(files, read, commands)
+	if len(parts) > 0 {
+		facts.Tests = compare.TestFiles(lang.NewTree(files, read), mayBeMeant(parts, facts.Patch))
+	}
+	if reader.err != nil {
+		return reader.err
+	}
+	return g.findMentions(ctx, facts, parts)
+}
+
+// mayBeMeant tells the test files that a claim may single out.
+func mayBeMeant(parts []claim.Part, patch []checks.Change) func(checks.TestFile) bool {
+	return func(file checks.TestFile) bool {
+		isChanged := slices.ContainsFunc(patch, func(c checks.Change) bool { return c.Path == file.Path })
+		return slices.ContainsFunc(parts, func(part claim.Part) bool {
+			isNamed := slices.ContainsFunc(part.Names, func(name string) bool { return claim.Mentions(file.Path, name) })
+			inSuite := claim.IsSlowSuite(part.Suite) && claim.SlowSuiteOf(file.Path) == part.Suite
+			return isNamed || inSuite || (part.New && isChanged)
+		})
+	}
+}
+
+// findMentions looks in the tests' text for the names that no test's path has.
+func (g Git) findMentions(ctx context.Context, facts *checks.Facts, parts []claim.Part) error {
+	var names []string
+	for _, part := range parts {
+		for _, name := range part.Names {
+			inPath := func(file checks.TestFile) bool { return claim.Mentions(file.Path, name) }
+			if part.Topic == claim.Check && part.Kind == shell.Test && !slices.ContainsFunc(facts.Tests, inPath) {
+				names = lang.AppendNew(names, name)
+			}
+		}
+	}
+	for _, name := range names[:min(len(names), maxSearches)] {
+		found, err := g.Repo.FilesWith(ctx, facts.Pull.Head, claim.Stem(name))
+		if err != nil {
+			return err
+		}
+		slices.Sort(found)
+		for i, file := range facts.Tests {
+			if _, has := slices.BinarySearch(found, file.Path); has {
+				facts.Tests[i].Mentions = append(file.Mentions, name)
+			}
+		}
+	}
+	return nil
+}
+
+func isAboutNewTests(c comments.Claim) bool {
+	return slices.ContainsFunc(claim.Parse(c.Claim), func(part claim.Part) bool {
+		return part.New || part.Topic == claim.FailsWithoutFix || part.Topic == claim.FailsOnBase
+	})
+}
+
+// gatherComparison reads the changed files that the statements are about.
+func (g Git) gatherComparison(ctx context.Context, facts *checks.Facts) error {
+	var statements []statement.Statement
+	for _, revision := range checks.Stating(checks.Counted(*facts)) {
+		for _, said := range revision.Handoff.Statements {
+			for _, clause := range statement.Parse(said.Statement) {
+				statements = append(statements, clause.Statements...)
+			}
+		}
+	}
+	if latest := checks.Latest(checks.Counted(*facts)); latest != nil && latest.Handoff != nil {
+		// Such a claim is about the new tests, so it needs their names too.
+		if slices.ContainsFunc(latest.Handoff.Claims, isAboutNewTests) {
+			statements = append(statements, statement.Statement{Subjects: []statement.Subject{{Class: statement.Tests}}})
+		}
+	}
+	if len(statements) == 0 {
+		return nil
+	}
+	reader := fileReader{repo: g.Repo}
+	var trees []*lang.Tree
+	for _, commit := range []string{facts.Pull.MergeBase, facts.Pull.Head} {
+		files, err := g.Repo.Files(ctx, commit)
+		if err != nil {
+			return err
+		}
+		trees = append(trees, lang.NewTree(files, reader.at(ctx, commit)))
+	}
+	facts.Comparison = compare.Change{Before: trees[0], After: trees[1], Patch: facts.Patch}.For(statements)
+	return reader.err
+}

@@ -1,0 +1,106 @@
+package statement
+
+import (
+	"regexp"
+	"strings"
+)
+
+// A Class is a part of a repository that a statement can be about.
+type Class int
+
+// The classes.
+const (
+	// Opaque is one that git does not show, such as behaviour.
+	Opaque Class = iota
+	// Path is a file, a folder or a glob.
+	Path
+	Documentation
+	Tests
+	// ExistingTests leaves out those that the change adds.
+	ExistingTests
+	// Code is the product's source files, and AnyCode the tests too.
+	Code
+	AnyCode
+	Dependencies
+	RuntimeDependencies
+	LockFiles
+	Migrations
+	CI
+	// PublicAPI also counts new names. Of an API, only what callers could lose counts.
+	PublicAPI
+	API
+	// Compatibility is the API as far as "no breaking change" goes.
+	Compatibility
+)
+
+// A Subject is what a statement is about. Name is set for a Path.
+type Subject struct {
+	Class Class
+	Name  string
+}
+
+func whole(pattern string) *regexp.Regexp { return regexp.MustCompile(`(?i)^(?:` + pattern + `)$`) }
+
+var classes = []struct {
+	class Class
+	words *regexp.Regexp
+}{
+	{Documentation, whole(`docs?|documentation|markdown|comments?|docstrings?`)},
+	{ExistingTests, whole(`(pre-)?existing (unit )?tests?( cases)?`)},
+	{Tests, whole(`(unit )?tests?( (code|cases?|suite))?`)},
+	{Code, whole(`(production|prod|product|source|runtime|application|app|library|non-test)( code| logic)?`)},
+	{AnyCode, whole(`code`)},
+	{RuntimeDependencies, whole(`(runtime|production|prod|required) (dependenc(y|ies)|deps?)`)},
+	{Dependencies, whole(`((external|third[- ]party|npm|go|python|package) )?(dependenc(y|ies)|deps?)|` +
+		`(external|third[- ]party|npm) (packages|libraries)`)},
+	{LockFiles, whole(`lock( ?files?)?`)},
+	{Migrations, whole(`((database|db|schema|sql|data) )?migrations?`)},
+	{CI, whole(`(ci|ci/cd|github( actions)?)( (config(uration)?|workflows?|pipelines?|setup))?|workflows`)},
+	{Compatibility, whole(`breaking (public )?apis?`)},
+	{PublicAPI, whole(`(public|exported)[- ](apis?|interfaces?|surface|symbols|functions|exports)( surface)?|` +
+		`exports|api surface`)},
+	{API, whole(`apis?|(public |exported )?(function |method )?signatures?`)},
+	{Opaque, whole(`((runtime|functional|user-(facing|visible)|observable|public|existing) )?` +
+		`(behaviou?r(al)?|functional(ity)?|logic|semantics?|breaking|visual|ui|schema|database|db|config(uration)?)`)},
+}
+
+var (
+	codeSpan = regexp.MustCompile("`[^`]+`")
+	// A path has a folder, an extension or a leading dot. `client.Close` and `os.path` are none, as their ends show.
+	pathName = regexp.MustCompile(`^(?:[\w@.*+\[\]-]*/)+[\w@.*+\[\]-]*$|^\.[\w.-]+$|^(?:Makefile|Dockerfile|README|CHANGELOG)$|` +
+		`^[\w*.-]+\.(?:[cm]?[jt]sx?|go|mod|sum|pyi?|rs|java|kts?|rb|php|cs|c|h|cpp|swift|sh|sql|html|s?css|vue|svelte|` +
+		`md|rst|txt|json|ya?ml|toml|xml|lock|cfg|ini|proto|gradle)$`)
+	// around are the words before and after a subject that add nothing.
+	around = regexp.MustCompile(`(?i)^(?:(?:the|its|their|our|any|all|anything|files?|code|folder|directory|in|under|` +
+		`inside|within|corresponding|related|associated|accompanying) )+|` +
+		` (?:files?|folders?|director(?:y|ies)|dir|itself|at all)$`)
+	isFolder      = regexp.MustCompile(`(?i) (folders?|director(y|ies)|dir)$|^(\w+ )?under `)
+	listSeparator = regexp.MustCompile(`(?i),? (?:and|or|nor|&|\+|/) |, `)
+	wordsWithBar  = whole(`[a-z]+/[a-z]+`)
+)
+
+// parseSubjects reads a list. It reports false unless it understands every item.
+func parseSubjects(list string) (subjects []Subject, ok bool) {
+	for _, item := range listSeparator.Split(list, -1) {
+		subject, ok := parseSubject(item)
+		if !ok {
+			return nil, false
+		}
+		subjects = append(subjects, subject)
+	}
+	return subjects, true
+}
+
+func parseSubject(item string) (Subject, bool) {
+	bare := around.ReplaceAllString(item, "")
+	name := strings.Trim(bare, "`")
+	isCode := codeSpan.FindString(bare) == bare
+	for _, row := range classes {
+		if row.words.MatchString(bare) && !isFolder.MatchString(item) {
+			return Subject{Class: row.class}, true
+		}
+	}
+	isPath := pathName.MatchString(name) && (isCode || !wordsWithBar.MatchString(name))
+	isNamedFolder := isFolder.MatchString(item) && !strings.Contains(name, " ")
+	return Subject{Class: Path, Name: name}, name != "" && (isPath || isNamedFolder)
+}
