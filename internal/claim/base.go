@@ -60,11 +60,10 @@ func readBaseClaim(whole string, ph phrase, following []phrase) (part Part, used
 	part.readConditions(ph.words)
 	part.Kind = KindsIn(codeSpan.ReplaceAllString(text, ""))
 	for _, w := range ph.words {
-		isIdentifier := w.class == otherWord && strings.Contains(w.text, "test") && !strings.HasPrefix(w.text, "tested")
 		switch {
 		case w.class == commandWord:
 			part.Commands = append(part.Commands, w.raw)
-		case isIdentifier:
+		case w.isTestName():
 			part.Names = append(part.Names, w.text)
 		case w.class == allWord:
 			part.Extent = All

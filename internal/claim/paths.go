@@ -17,15 +17,21 @@ func stems(text string) string {
 	words := notLetters.Split(strings.ToLower(camelCase.ReplaceAllString(text, "$1 $2")), -1)
 	words = slices.DeleteFunc(words, func(word string) bool { return word == "" })
 	for i, word := range words {
-		words[i] = Stem(word)
+		words[i] = stem(word)
 	}
 	return " " + strings.Join(words, " ") + " "
 }
 
 var ending = regexp.MustCompile(`^(\pL{3,}?)(ing|ers?|ed|es|s|e)$`)
 
-// Stem is the start that "parse", "parser" and "parsing" share.
-func Stem(word string) string { return ending.ReplaceAllString(word, "$1") }
+// stem is the start that "parse", "parser" and "parsing" share.
+func stem(word string) string { return ending.ReplaceAllString(word, "$1") }
+
+// SearchWord is what a test's text has if a name is about it. Of `Suite::test_a[1]`, that is the test's own name.
+func SearchWord(name string) string {
+	name = name[strings.LastIndex(name, ":")+1:]
+	return stem(name[:strings.IndexAny(name+"[", "[{(")])
+}
 
 // Mentions reports whether a path or a command has a name as whole words, in any spelling.
 func Mentions(text, name string) bool {

@@ -1,6 +1,7 @@
 package claim
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -22,6 +23,9 @@ func (w word) namesCheck() bool {
 func subjectOf(ph phrase) (subject, bool) {
 	const maxNames = 4
 	start := slices.IndexFunc(ph.words, word.namesCheck)
+	if start < 0 && ph.has(verdictWord) {
+		return namedTest(ph)
+	}
 	if start < 0 || ph.describesWork() {
 		return subject{}, false
 	}
@@ -47,6 +51,21 @@ func subjectOf(ph phrase) (subject, bool) {
 	goesOn := len(s.after) > 0 && s.after[0].is(otherWord) && !isProblem(s.after[0]) && !ph.has(verdictWord)
 	return s, names <= maxNames && !goesOn && !s.isDenied()
 }
+
+// namedTest reads "`TestParse` passes" as "the `TestParse` test passes".
+func namedTest(ph phrase) (subject, bool) {
+	end := slices.IndexFunc(ph.words, word.isTestName) + 1
+	if end == 0 || slices.ContainsFunc(ph.words[:end-1], func(w word) bool { return w.is(otherWord, prepositionWord) }) {
+		return subject{}, false
+	}
+	test := word{text: "test", class: kindWord, kind: lang.Test}
+	return subject{before: ph.words[:end], names: []word{test}, after: ph.words[end:]}, true
+}
+
+// isTestName spots the name of a test or of its file.
+func (w word) isTestName() bool { return w.class == otherWord && testName.MatchString(w.raw) }
+
+var testName = regexp.MustCompile(`\bTest[A-Z_]|(\b|_)tests?[_/]|[._](test|spec)\.`)
 
 // isDenied spots "no tests were run", but not "no type errors" or "no lint warnings".
 func (s subject) isDenied() bool {
@@ -349,5 +368,5 @@ func (p *parser) readBareVerdict(ph phrase) bool {
 }
 
 func (ph phrase) namesTests() bool {
-	return slices.ContainsFunc(ph.words, func(w word) bool { return w.kind == lang.Test || strings.HasPrefix(w.text, "test") })
+	return slices.ContainsFunc(ph.words, func(w word) bool { return w.kind == lang.Test || w.isTestName() })
 }

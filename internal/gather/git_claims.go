@@ -71,13 +71,14 @@ func (g Git) findMentions(ctx context.Context, facts *checks.Facts, parts []clai
 	for _, part := range parts {
 		for _, name := range part.Names {
 			inPath := func(file checks.TestFile) bool { return claim.Mentions(file.Path, name) }
-			if part.Topic == claim.Check && part.Kind == shell.Test && !slices.ContainsFunc(facts.Tests, inPath) {
+			isOfTests := part.Topic == claim.Check && part.Kind == shell.Test
+			if isOfTests && claim.SearchWord(name) != "" && !slices.ContainsFunc(facts.Tests, inPath) {
 				names = lang.AppendNew(names, name)
 			}
 		}
 	}
 	for _, name := range names[:min(len(names), maxSearches)] {
-		found, err := g.Repo.FilesWith(ctx, facts.Pull.Head, claim.Stem(name))
+		found, err := g.Repo.FilesWith(ctx, facts.Pull.Head, claim.SearchWord(name))
 		if err != nil {
 			return err
 		}
