@@ -47,13 +47,14 @@ func (r *record) add(v verdict) {
 	doubtful := func(c receipt.Check) bool {
 		return string(c.Observed) != string(c.Claimed) || (c.Observed == checks.ObservedPassed && c.Reason != "")
 	}
+	isVerified := func(c receipt.Claim) bool { return c.Status == checks.ClaimVerified }
 	switch {
 	case found("claim_refuted", "statement_contradicted"):
 		r.Refuted++
 	case found("unverified_claim", "hollow_check", "tests_weakened", "file_mismatch", "artifact_missing"),
 		slices.ContainsFunc(claimed, doubtful):
 		r.Unproven++
-	case len(claimed) > 0:
+	case len(claimed) > 0, slices.ContainsFunc(v.Claims, isVerified):
 		r.Held++
 	}
 }

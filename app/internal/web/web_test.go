@@ -81,6 +81,15 @@ func TestSummaryCountsEachHandoffAndCommitOnce(t *testing.T) {
 	}
 }
 
+func TestAVerifiedSentenceCountsAsHeld(t *testing.T) {
+	v := judged(1, "builder", "a", checks.ObservedPassed)
+	v.Checks = nil
+	v.Claims = []receipt.Claim{{Text: "Tests pass", Status: checks.ClaimVerified}}
+	if _, total := records([]verdict{v}); total.Held != 1 {
+		t.Errorf("it counts as %+v", total)
+	}
+}
+
 func TestTimelineShowsOnlyWhatChanged(t *testing.T) {
 	authority := comments.Authority{Rules: comments.Rules{Forbidden: []string{"force_push"}}}
 	var view pullView
