@@ -109,7 +109,8 @@ func writeSummary(b *strings.Builder, s Summary) {
 		b.WriteString("| The agent said | We found | Evidence |\n|---|---|---|\n")
 	}
 	rest := writeRows(b, s.Checked, func(r Row) string {
-		return fmt.Sprintf("| %s | %s %s | %s |\n", inCell(r.markdown()), toneIcons[r.Tone], r.Found, inCell(sentence(r.Evidence)))
+		found := toneIcons[r.Tone] + " " + r.Found
+		return fmt.Sprintf("| %s | %s | %s |\n", inCell(r.markdown()), found, inCell(sentence(r.Evidence)))
 	})
 	if rest > 0 {
 		fmt.Fprintf(b, "| …and %d more | | |\n", rest)

@@ -131,8 +131,12 @@ func checkSaid(check checks.Check) string {
 		name += " (" + span(short(check.Name, 60)) + ")"
 	}
 	switch {
+	case check.Claimed == "" && check.Required:
+		return "nothing about " + name + ", which is required"
+	case check.Claimed == "" && check.FromRepository():
+		return "nothing about " + name + ", the repository's own check"
 	case check.Claimed == "":
-		return name + ", not mentioned: " + claimed(check)
+		return name + ", in an earlier handoff"
 	case check.Required:
 		return name + " " + claimed(check) + " (also required)"
 	}
