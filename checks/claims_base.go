@@ -33,7 +33,8 @@ func (j claimJudge) judgeOldFailure(part claim.Part, failing suite) answer {
 	}
 	var fresh, old suite
 	for _, c := range failing {
-		namesOnlyOld := slices.ContainsFunc(c.head.failingTests(), isNamed) && !slices.ContainsFunc(c.newlyFailing(), isNamed)
+		namesNew := slices.ContainsFunc(c.newlyFailing(), isNamed)
+		namesOnlyOld := slices.ContainsFunc(c.head.failingTests(), isNamed) && !namesNew
 		if c.failureIsOld() || namesOnlyOld {
 			old = append(old, c)
 		} else if !c.mayBeOtherFailure {
@@ -82,7 +83,7 @@ func (j claimJudge) judgeWithoutFix(part claim.Part) answer {
 	})
 	named := tried.quotedIn(part)
 	tried = firstNonEmpty(named, tried)
-	changed := filter(j.facts.Comparison.Tests, func(test Difference) bool { return test.How == WasAdded || test.How == WasChanged })
+	changed := having(j.facts.Comparison.Tests, WasAdded, WasChanged)
 	isInline := func(test Difference) bool {
 		return slices.ContainsFunc(j.facts.Patch, func(c Change) bool { return c.Path == test.Path && !c.Test })
 	}
@@ -116,14 +117,14 @@ type baseFailures []TestFailure
 
 func meantFailures(result *Result, part claim.Part, changed []Difference) baseFailures {
 	return filter(result.failures(), func(f TestFailure) bool {
-		isNamed := slices.ContainsFunc(part.Names, func(name string) bool { return claim.Mentions(f.Name+" "+f.Path, name) })
+		hasName := func(name string) bool { return claim.Mentions(f.Name+" "+f.Path, name) }
 		isChanged := slices.ContainsFunc(changed, func(test Difference) bool {
 			// The name of a test in a loop is not written out.
 			isBuilt := strings.ContainsAny(test.Name, "%$+") && test.Path == f.Path
 			return isBuilt || claim.Mentions(f.Name, test.Name)
 		})
 		if len(part.Names) > 0 {
-			return f.Load || isNamed
+			return f.Load || slices.ContainsFunc(part.Names, hasName)
 		}
 		return f.Load || isChanged || len(changed) == 0 || !part.New
 	})

@@ -63,7 +63,8 @@ func (c *checkState) couldShow(part claim.Part) bool {
 		return aboutSource.MatchString(part.Text)
 	case shell.OnlyTestsPaths(c.Run):
 		words := strings.Fields(c.Run)
-		return slices.ContainsFunc(words[min(2, len(words)):], func(name string) bool { return claim.Mentions(part.Text, name) })
+		operands := words[min(2, len(words)):]
+		return slices.ContainsFunc(operands, func(name string) bool { return claim.Mentions(part.Text, name) })
 	}
 	return kind == 0 || kind&shell.Test != 0 || aboutSource.MatchString(part.Text)
 }
@@ -116,7 +117,8 @@ func (j claimJudge) judgeMeasurement(part claim.Part) answer {
 		figure := regexp.MustCompile(`[^\d.\[]` + regexp.QuoteMeta(number) + `(\.\d+)?(%| +\|)`)
 		for _, c := range filter(j.checks, (*checkState).proves) {
 			// With one figure for each package, the claim may pick the best.
-			if lines := coverageLine.FindAllString(c.head.tail(), -1); len(lines) > 0 && figure.MatchString(lines[len(lines)-1]) {
+			lines := coverageLine.FindAllString(c.head.tail(), -1)
+			if len(lines) > 0 && figure.MatchString(lines[len(lines)-1]) {
 				return verified(brief(c.Run)+" prints "+brief(lines[len(lines)-1]), c.label())
 			}
 		}

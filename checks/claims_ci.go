@@ -21,7 +21,8 @@ func (j claimJudge) judgeOnPlatform(r reach, platform string) answer {
 
 // judgeCondition looks for a run with the version, the service or the option that the claim names.
 func (j claimJudge) judgeCondition(r reach, condition string) answer {
-	has := regexp.MustCompile(`(?i)(^|[^\d.])` + regexp.QuoteMeta(strings.TrimPrefix(condition, "v")) + `($|\D)`).MatchString
+	version := regexp.QuoteMeta(strings.TrimPrefix(condition, "v"))
+	has := regexp.MustCompile(`(?i)(^|[^\d.])` + version + `($|\D)`).MatchString
 	if !strings.ContainsAny(condition, "0123456789") {
 		has = func(text string) bool { return claim.Mentions(text, condition) }
 	}
@@ -37,7 +38,8 @@ func (j claimJudge) judgeCondition(r reach, condition string) answer {
 		return verifiedBy(filter(met, func(c *checkState) bool { return r.concerns(c.witness()) }))
 	}
 	return j.askCI(r, " with "+code(condition), func(job CIJob) bool {
-		return has(job.Name) || slices.ContainsFunc(job.Commands, func(c Command) bool { return has(witness{Command: c}.words()) })
+		inCommand := func(c Command) bool { return has(witness{Command: c}.words()) }
+		return has(job.Name) || slices.ContainsFunc(job.Commands, inCommand)
 	})
 }
 

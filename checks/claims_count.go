@@ -91,7 +91,8 @@ func (j claimJudge) overlap(a, b *checkState) bool {
 	if len(j.facts.Tests) == 0 {
 		return a.Dir == b.Dir
 	}
-	return slices.ContainsFunc(j.facts.Tests, func(file TestFile) bool { return mayRun(first, file) && mayRun(second, file) })
+	inBoth := func(file TestFile) bool { return mayRun(first, file) && mayRun(second, file) }
+	return slices.ContainsFunc(j.facts.Tests, inBoth)
 }
 
 // mayHaveOtherTests reports whether the author may have counted tests that none of the checks ran.

@@ -109,7 +109,8 @@ func (r *reach) narrowToFolder(name string) bool {
 
 func (r *reach) narrowToSuite() {
 	hasInline := func(language string) bool {
-		return slices.ContainsFunc(r.facts.Tests, func(file TestFile) bool { return file.Inline && file.Language == language })
+		isInline := func(file TestFile) bool { return file.Inline && file.Language == language }
+		return slices.ContainsFunc(r.facts.Tests, isInline)
 	}
 	inSuite := func(file TestFile) bool { return claim.SlowSuiteOf(file.Path) == r.Suite }
 	if r.Suite == "integration" && !slices.ContainsFunc(r.files, inSuite) {

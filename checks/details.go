@@ -88,7 +88,8 @@ func (e evidence) showDetail(c *checkState, claimed string, a answer) {
 func (e evidence) judgeCountAndOutput(c *checkState, result *Result) {
 	if c.miscounts(result) {
 		tests := result.Tests
-		e.refuteDetail(c, "tests", fmt.Sprintf("ran %d tests", *c.Tests), fmt.Sprintf("it runs %d", tests.Passed+tests.Failed),
+		e.refuteDetail(c, "tests", fmt.Sprintf("ran %d tests", *c.Tests),
+			fmt.Sprintf("it runs %d", tests.Passed+tests.Failed),
 			fmt.Sprintf("The handoff says that %s ran %d tests. It runs %s.", code(c.Run), *c.Tests, tests),
 			"Post a handoff with the count that the runner prints, or with no `tests`.")
 	}

@@ -60,9 +60,10 @@ func judgeStatements(d *decision) {
 			if f.status == StatementContradicted {
 				d.add(finding{
 					code: statementContradicted, subject: said.Statement,
-					title:   "Said " + brief(said.Statement) + "; " + f.found,
-					message: "In " + revision.Source + ", the author says " + code(said.Statement) + ", but " + f.found + ".",
-					fix:     "Correct that sentence, or undo the change that contradicts it.",
+					title: "Said " + brief(said.Statement) + "; " + f.found,
+					message: "In " + revision.Source + ", the author says " + code(said.Statement) +
+						", but " + f.found + ".",
+					fix: "Correct that sentence, or undo the change that contradicts it.",
 				})
 			}
 		}

@@ -17,9 +17,11 @@ import (
 )
 
 var (
-	migrationPath = regexp.MustCompile(`(?i)(^|/)(migrations?|db/migrate|alembic/versions|db/changelog)/|(^|/)V\d[\d._]*__.*\.sql$`)
+	migrationPath = regexp.MustCompile(`(?i)(^|/)(migrations?|db/migrate|alembic/versions|db/changelog)/|` +
+		`(^|/)V\d[\d._]*__.*\.sql$`)
 	// besideDocumentation is what an author may well count as documentation, though it is not prose.
-	besideDocumentation = regexp.MustCompile(`(?i)(^|/)(docs?|documentation|website|examples?|man|\.changeset|changelog\.d)/|` +
+	besideDocumentation = regexp.MustCompile(`(?i)(^|/)(docs?|documentation|website|examples?|man)/|` +
+		`(^|/)(\.changeset|changelog\.d)/|` +
 		`(^|/)(mkdocs|\.readthedocs|typedoc|book|_config)\.\w+$|\.(txt|example|sample|\d)$|ISSUE_TEMPLATE`)
 )
 

@@ -54,8 +54,8 @@ func (c *checkState) command() Command {
 // describe gives the checks what the facts know of their commands.
 func (d *decision) describe(checks suite) {
 	for _, c := range checks {
-		i := slices.IndexFunc(d.facts.Commands, func(other Command) bool { return other.Run == c.Run && other.Dir == c.Dir })
-		if i >= 0 {
+		isSame := func(other Command) bool { return other.Run == c.Run && other.Dir == c.Dir }
+		if i := slices.IndexFunc(d.facts.Commands, isSame); i >= 0 {
 			c.described = &d.facts.Commands[i]
 		}
 	}

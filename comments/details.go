@@ -28,7 +28,8 @@ func (f *checkFinder) addClaimsAboutBase(p passage, m mark, text string, first i
 	}
 	for _, sentence := range sentences(text) {
 		sentence = plainText(sentence)
-		isClaimed := slices.ContainsFunc(f.claims[min(first, len(f.claims)):], func(c Claim) bool { return c.Claim == sentence })
+		newClaims := f.claims[min(first, len(f.claims)):]
+		isClaimed := slices.ContainsFunc(newClaims, func(c Claim) bool { return c.Claim == sentence })
 		parts := claim.AboutBase(sentence)
 		if isClaimed || len(parts) == 0 || strings.HasSuffix(sentence, "?") {
 			continue

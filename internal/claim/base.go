@@ -28,9 +28,11 @@ var (
 	// existingTests is "pre-existing" as in "the pre-existing tests pass".
 	existingTests = regexp.MustCompile(`(?i)pre-?existing (\w+ )?(tests|suite|behaviou?r|code)\b`)
 	// isSupposed comes before a failure that is only thought of, or that the change has ended.
-	isSupposed  = regexp.MustCompile(`(?i)\b(would|should|will|may|might|could|must|if|not|no longer|fix(es|ed)?|resolve[sd]?) `)
-	passesAgain = regexp.MustCompile(`(?i)^\W*(\w+ ){0,2}(pass(es|ed|ing)?|green)( (with|after|now|here|on this|once)\b.*)?\W*$`)
-	isNew       = regexp.MustCompile(`(?i)\b(new|added|regression)\b`)
+	isSupposed = regexp.MustCompile(`(?i)\b(would|should|will|may|might|could|must|if|not|` +
+		`no longer|fix(es|ed)?|resolve[sd]?) `)
+	passesAgain = regexp.MustCompile(`(?i)^\W*(\w+ ){0,2}(pass(es|ed|ing)?|green)` +
+		`( (with|after|now|here|on this|once)\b.*)?\W*$`)
+	isNew = regexp.MustCompile(`(?i)\b(new|added|regression)\b`)
 )
 
 // readBaseClaim reads what a phrase says about the base. It uses the next phrase too if that is "and passes with it".

@@ -22,7 +22,8 @@ var (
 	codeSpan = regexp.MustCompile("`[^`]+`")
 	// enclosed matches what no break inside of counts.
 	enclosed    = regexp.MustCompile("`[^`]+`|" + `\((?:[^()]|\([^()]*\))*\)`)
-	phraseBreak = regexp.MustCompile(`(?i)(?:[,;:.!]\s+|\s+[—–+&/|-]\s+|\s*(?:—|->|=>|→|[、。，])\s*)(?:(?:and|but|plus)\s+)?|` +
+	phraseBreak = regexp.MustCompile(`(?i)(?:[,;:.!]\s+|\s+[—–+&/|-]\s+|\s*(?:—|->|=>|→|[、。，])\s*)` +
+		`(?:(?:and|but|plus)\s+)?|` +
 		`\s+(?:and|but|plus|as well as|und|y|et)\s+`)
 	labelEnd = regexp.MustCompile(`^\s*[:—–→=-]`)
 )

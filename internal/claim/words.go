@@ -104,7 +104,8 @@ var vocabulary = []struct {
 	{byHandWord, 0, oneOf(`manual(ly)?|by hand|visually|in (the |a )?browser|(on|in|against) (staging|production)`)},
 	{leadWord, 0, oneOf(`verif(y|ied|ication)|confirm(ed)?|validat(ed|ion)|checked|tested|(re-?)?r[au]n|running|` +
 		`executed|ensured?|made sure|including|incl|results?|status|that`)},
-	{prepositionWord, 0, oneOf(`on|in|for|with|without|under|against|across|using|via|by|of|from|at|after|before|when|while`)},
+	{prepositionWord, 0, oneOf(`on|in|for|with|without|under|against|across|` +
+		`using|via|by|of|from|at|after|before|when|while`)},
 	{fillerWord, 0, oneOf(`the|an?|i|we|my|our|its?|they|them|this|these|those|is|are|was|were|be|been|has|have|do(es)?|` +
 		`still|now|also|too|again|then|each|here|local(ly)?|continues?|remains?|stays?|to|as|well|expected|unchanged|` +
 		`code(base)?|project|repo(sitory)?|workspace|automated|relevant|related|affected|targeted|focused|regression|` +

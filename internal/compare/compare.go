@@ -72,7 +72,9 @@ func (c *comparer) readable(wanted func(checks.Change) bool) (files []string) {
 		if !wanted(change) {
 			continue
 		}
-		isUnreadable := func(tree *lang.Tree) bool { return tree.Has(".", change.Path) && tree.Read(".", change.Path) == nil }
+		isUnreadable := func(tree *lang.Tree) bool {
+			return tree.Has(".", change.Path) && tree.Read(".", change.Path) == nil
+		}
 		if len(files) == maxFiles || isUnreadable(c.Before) || isUnreadable(c.After) {
 			c.Unread = append(c.Unread, change.Path)
 		} else {

@@ -54,7 +54,8 @@ func NewFinder(quotation string) *Finder {
 		if isDigit(text[len(text)-1]) {
 			pattern += `\D`
 		}
-		longest := slices.MaxFunc(append(letters.FindAllString(text, -1), ""), func(a, b string) int { return len(a) - len(b) })
+		words := append(letters.FindAllString(text, -1), "")
+		longest := slices.MaxFunc(words, func(a, b string) int { return len(a) - len(b) })
 		f.missing = append(f.missing, part{strings.TrimSpace(quoted), regexp.MustCompile(pattern), []byte(longest)})
 	}
 	return f

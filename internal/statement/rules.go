@@ -35,8 +35,10 @@ var rules = []struct {
 	{Only, clause(`(?:only|just) ` + change + ` ` + subjects)},
 	{Only, clause(change + ` (?:only|just|nothing but) ` + subjects)},
 	{Only, clause(change + ` ` + subjects + ` only`)},
-	{Only, clause(`(?:(?:all|the) )?(?:` + changes + `|diff|scope)? ?` + was + `(?:confined|limited|restricted) to ` + subjects)},
-	{Only, clause(`the only (?:files? ` + changed + `|` + changed + ` files?|` + changes + `) (?:is|are|was|were) (?:to )?` + subjects)},
+	{Only, clause(`(?:(?:all|the) )?(?:` + changes + `|diff|scope)? ?` + was +
+		`(?:confined|limited|restricted) to ` + subjects)},
+	{Only, clause(`the only (?:files? ` + changed + `|` + changed + ` files?|` + changes + `) ` +
+		`(?:is|are|was|were) (?:to )?` + subjects)},
 	{Only, clause(subjects + ` (?:is|are|was|were) the only (?:files? ` + changed + `|` + changed + ` files?)`)},
 	{Only, clause(`(?:nothing|no (?:other )?(?:files?|` + changes + `))(?: ` + was + changed + `)? ` +
 		`(?:outside(?: of)?|other than|besides|except|apart from) ` + subjects + `(?: ` + was + changed + `)?`)},
@@ -48,7 +50,8 @@ var rules = []struct {
 	{Unchanged, clause(no + subjects + ` ` + changes + made)},
 	{Unchanged, clause(`(?:no|none of|nothing|neither) ` + subjects + ` ` + was + changed)},
 	{Unchanged, clause(subjects + ` ` + was + `(?:left )?(?:completely |entirely )?(?:unchanged|untouched|unmodified)`)},
-	{Unchanged, clause(subjects + ` (?:is|are|was|were|has|have|did|does) ?(?:not|n't) (?:been )?(?:` + changed + `|change)`)},
+	{Unchanged, clause(subjects + ` (?:is|are|was|were|has|have|did|does) ?(?:not|n't) ` +
+		`(?:been )?(?:` + changed + `|change)`)},
 	{Unchanged, clause(doesNot + ` (?:` + change + `|touching|changing|modifying) ` + subjects)},
 	{Unchanged, clause(`(?:leaves?|left|keeps?|kept) ` + subjects + ` (?:unchanged|untouched|alone)`)},
 
@@ -64,14 +67,17 @@ const lost = `(?:removed?|deleted?|dropped|drop|skip(?:ped)?|disabled?|weaken(?:
 
 var (
 	// noneLost has the subjects first, and didNotLose the verbs.
-	noneLost   = clause(`(?:no|none of the) ` + subjects + ` ` + was + `(` + lost + `(?:(?:,|,? or|,? and|/) ?` + lost + `)*)`)
+	noneLost = clause(`(?:no|none of the) ` + subjects + ` ` + was +
+		`(` + lost + `(?:(?:,|,? or|,? and|/) ?` + lost + `)*)`)
 	didNotLose = clause(doesNot + ` (` + lost + `(?:(?:,|,? or|/) ?` + lost + `)*) ` + subjects)
 	hasNone    = clause(no + subjects)
 	// addedTests lets anything follow, since it only says what the tests are for.
 	addedTests = whole(author + `(?:(added|adds|wrote|includes|including|add) )?(?:` + count + ` )?(new )?` +
 		`(?:(?:comprehensive|more|additional|unit|regression|integration|e2e|end-to-end|focused|targeted) )*` +
-		`test(?:s|( cases?))?( ` + was + `added)?(?:(?: (?:for|to|in|that|which|covering|verifying|under|pass\w*)\b| ` + "`" + `).*)?`)
-	fileCount = clause(`(?:only |just )?(?:` + change + ` (?:only |just )?)?` + count + ` files?(?: ` + was + changed + `)?`)
+		`test(?:s|( cases?))?( ` + was + `added)?` +
+		`(?:(?: (?:for|to|in|that|which|covering|verifying|under|pass\w*)\b| ` + "`" + `).*)?`)
+	fileCount = clause(`(?:only |just )?(?:` + change + ` (?:only |just )?)?` +
+		count + ` files?(?: ` + was + changed + `)?`)
 	// changedPath names the file first, and may go on to say why.
 	changedPath = whole(author + `(?:updated|modified|edited|changed|created|added|deleted|removed) ` +
 		"((?:the )?(?:new )?(?:file )?`[^`]+`(?:(?:,| and|, and) `[^`]+`)*)(?: (?:to (?:[a-z]+ )|with |so that ).*)?")

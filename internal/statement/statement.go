@@ -69,8 +69,8 @@ var (
 	// hasException takes back part of what was said, and isSupposed never said it.
 	hasException = regexp.MustCompile(`(?i)\b(except|apart from|aside from|other than|besides|beyond|otherwise|other|but|` +
 		`outside|further|else|unless|save for|additional)\b`)
-	isSupposed = regexp.MustCompile(`(?i)\?\W*$|\b(if|when|whenever|would|should|could|might|must|please|where applicable|` +
-		`previously|originally|follow-?up|todo|first commit|last commit|this commit|second commit)\b`)
+	isSupposed = regexp.MustCompile(`(?i)\?\W*$|\b(if|when|whenever|would|should|could|might|must|please|` +
+		`where applicable|previously|originally|follow-?up|todo|first commit|last commit|this commit|second commit)\b`)
 )
 
 // Parse returns the clauses of a sentence that say something about the change.
@@ -127,7 +127,8 @@ func parseList(text, masked string) (clauses []Clause) {
 	return clauses
 }
 
-var startsClause = regexp.MustCompile(`(?i)^(no|nothing|none|with|all|it|there|I|we|(the )?(\w+ )?(tests?|lint|build) \w+)\b`)
+var startsClause = regexp.MustCompile(`(?i)^(no|nothing|none|with|all|it|there|I|we|` +
+	`(the )?(\w+ )?(tests?|lint|build) \w+)\b`)
 
 // withoutClauses is what a sentence says beside its statements.
 func withoutClauses(sentence string, clauses []Clause) string {

@@ -67,7 +67,8 @@ var classes = []struct {
 var (
 	codeSpan = regexp.MustCompile("`[^`]+`")
 	// A path has a folder, an extension or a leading dot. `client.Close` and `os.path` are none, as their ends show.
-	pathName = regexp.MustCompile(`^(?:[\w@.*+\[\]-]*/)+[\w@.*+\[\]-]*$|^\.[\w.-]+$|^(?:Makefile|Dockerfile|README|CHANGELOG)$|` +
+	pathName = regexp.MustCompile(`^(?:[\w@.*+\[\]-]*/)+[\w@.*+\[\]-]*$|^\.[\w.-]+$|` +
+		`^(?:Makefile|Dockerfile|README|CHANGELOG)$|` +
 		`^[\w*.-]+\.(?:[cm]?[jt]sx?|go|mod|sum|pyi?|rs|java|kts?|rb|php|cs|c|h|cpp|swift|sh|sql|html|s?css|vue|svelte|` +
 		`md|rst|txt|json|ya?ml|toml|xml|lock|cfg|ini|proto|gradle)$`)
 	// around are the words before and after a subject that add nothing.
