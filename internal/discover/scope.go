@@ -120,13 +120,14 @@ var (
 func (r *scopeReader) readArguments(words []string) {
 	runner := r.runner
 	valued := strings.Join([]string{runner.Selects, runner.Excludes, runner.Valued, runner.Folders}, " ")
+	hasAllTargets := slices.ContainsFunc(words, func(word string) bool { return lang.OneOf(word, runner.AllTargets) })
 	for _, arg := range lang.ParseArguments(words, valued) {
 		switch {
 		case lang.OneOf(arg.Option, runner.Excludes), onlyExcludes.MatchString(arg.Value):
 			r.excluded = append(r.excluded, arg.Value)
 		case lang.OneOf(arg.Option, runner.Selects) && !selectsAll.MatchString(arg.Value):
 			r.addFilter(arg.Value)
-		case lang.OneOf(arg.Option, runner.Narrows):
+		case lang.OneOf(arg.Option, runner.Narrows), lang.OneOf(arg.Option, runner.Targets) && !hasAllTargets:
 			r.addFilter(arg.Option)
 		case lang.OneOf(arg.Option, runner.Folders), arg.Option == "" && !runner.IgnoresOperands:
 			r.readOperand(arg.Value)

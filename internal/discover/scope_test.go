@@ -20,6 +20,8 @@ func TestHowFarACommandReaches(t *testing.T) {
 		"go test ./calc":                       "[calc/*]",
 		"go test -count 1 -run TestA ./...":    "[**] only TestA",
 		"make quick":                           "[calc/*] only TestFast",
+		"cargo test --lib":                     "[] only --lib",
+		"cargo test --lib --tests":             "[]",
 		"pytest -q":                            "[]",
 		"pytest tests/test_cart.py::test_tax":  "[tests/test_cart.py] only test_tax",
 		"pytest -m 'not slow'":                 "[] without not slow",

@@ -156,6 +156,8 @@ type Runner struct {
 	Selects, Excludes string
 	// Valued are the other options that take a value. Narrows take none, and run only some tests.
 	Valued, Narrows string
+	// Targets run only one kind of the tests, unless one of AllTargets stands beside them.
+	Targets, AllTargets string
 	// Folders are the options whose value is a folder of tests.
 	Folders string
 	// ByPackage is set if a folder stands for its own files only, and "..." for those below it.

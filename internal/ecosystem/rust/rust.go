@@ -84,8 +84,8 @@ var Language = lang.Language{
 
 	Runners: []lang.Runner{{
 		Command: `cargo( \+\S+)? (test|nextest run)`, Selects: "--test --bin --example -E", Excludes: "--skip --exclude",
-		Narrows: "--lib --doc --bins --ignored",
-		Valued:  "-p --package -F --features --target --profile --manifest-path --color --message-format",
+		Narrows: "--ignored", Targets: "--lib --doc --bins", AllTargets: "--tests --all-targets",
+		Valued: "-p --package -F --features --target --profile --manifest-path --color --message-format",
 	}},
 	Scan:         scanner.Scan,
 	FindTests:    tests.Find,
