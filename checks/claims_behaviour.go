@@ -15,8 +15,8 @@ import (
 func (j claimJudge) judgeBehaviour(c parsedClaim, part claim.Part, cited suite) answer {
 	// In prose, a sentence may describe the work beside its claim. A block says that all of it is verified.
 	isAside := len(c.parts) > 1 && j.verdict.Current.Form != comments.FormBlock
-	namesCheck := slices.ContainsFunc(c.parts, func(p claim.Part) bool { return p.Topic > claim.ByHand })
-	isDescription := part.Topic == claim.Description && (statement.IsWhole(part.Text) || (isAside && namesCheck))
+	hasReport := slices.ContainsFunc(c.parts, func(p claim.Part) bool { return p.Topic != claim.Description })
+	isDescription := part.Topic == claim.Description && (statement.IsWhole(part.Text) || (isAside && hasReport))
 	if isDescription {
 		return answer{status: ClaimNotChecked}
 	}

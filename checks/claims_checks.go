@@ -31,6 +31,7 @@ func (j claimJudge) judgeChecks(part claim.Part) answer {
 		answers = append(answers, j.withCount(r, named, j.judgeNamedCommands(named)))
 	default:
 		answers = append(answers, j.judgeHere(r))
+		answers = append(answers, j.judgeSlowSuites(r)...)
 	}
 	for _, platform := range part.Platforms {
 		if platform != sandboxPlatform {
@@ -112,6 +113,21 @@ func (j claimJudge) judgeHere(r reach) answer {
 	return worst(j.withCount(r, passing, verifiedBy(passing)), j.judgeRest(r, passing))
 }
 
+// judgeSlowSuites blocks only for a new failure: "all tests pass" is often meant without them.
+func (j claimJudge) judgeSlowSuites(r reach) (answers []answer) {
+	for _, part := range r.slowSuites() {
+		suite := j.reachOf(part)
+		suite.allowsSkips = true
+		suite.HasExceptions = r.HasExceptions
+		a := j.judgeHere(suite)
+		if a.status == ClaimUnverified {
+			a = minor("the usual tests pass, and the " + part.Suite + " tests were not shown to: " + a.found)
+		}
+		answers = append(answers, a)
+	}
+	return answers
+}
+
 func (c *checkState) onBaseToo() string {
 	if c.failureIsOld() {
 		return ", as on the base"
@@ -180,7 +196,7 @@ func (j claimJudge) judgeRest(r reach, passing suite) answer {
 	commands := witnesses(passing)
 	maySkip := slices.IndexFunc(r.files, func(file TestFile) bool {
 		ranAll := func(w witness) bool { return w.skipsNone() && r.concerns(w) }
-		return claim.IsSlowSuite(r.Suite) && file.MaySkip && !slices.ContainsFunc(commands, ranAll)
+		return claim.IsSlowSuite(r.Suite) && file.MaySkip && !r.allowsSkips && !slices.ContainsFunc(commands, ranAll)
 	})
 	isPartial := func(n *need) bool { return n.isPartial && n.kind == r.Kind && slices.Contains(r.projects, n.project) }
 	missed := r.notRun(commands, r.beyond)

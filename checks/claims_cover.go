@@ -40,7 +40,7 @@ func (r reach) concerns(w witness) bool {
 		return false
 	case slices.ContainsFunc(r.files, runsFile), slices.ContainsFunc(r.beyond, runsFile), r.isFilterOf(w):
 		return true
-	case !r.isProjectWide, r.Kind == shell.Test && all(scopes, Scope.isOnlySlow) && len(r.files) > 0:
+	case !r.isProjectWide, r.Kind == shell.Test && all(scopes, Scope.namesSlowSuite) && len(r.files) > 0:
 		return false
 	}
 	return len(r.projects) == 0 || slices.ContainsFunc(scopes, inProject)

@@ -25,6 +25,8 @@ type reach struct {
 	unplaced []string
 	// beyond are the tests outside the change that "all" takes in too.
 	beyond []TestFile
+	// allowsSkips is set if a test that skips itself leaves the claim true.
+	allowsSkips bool
 }
 
 func (d *decision) reachOf(part claim.Part) reach {
@@ -61,6 +63,22 @@ func (d *decision) reachOf(part claim.Part) reach {
 		r.narrowToChange()
 	}
 	return r
+}
+
+// slowSuites lists what a claim about all the tests says of each slower suite in the projects that it is about.
+func (r reach) slowSuites() (parts []claim.Part) {
+	if !r.MeansEverySuite() {
+		return nil
+	}
+	var suites []string
+	for _, file := range r.facts.Tests {
+		suite := claim.SlowSuiteOf(file.Path)
+		if suite != "" && !slices.Contains(suites, suite) && slices.Contains(r.projects, r.projectOf(file.Path)) {
+			suites = append(suites, suite)
+			parts = append(parts, claim.Part{Topic: claim.Check, Kind: shell.Test, Reach: claim.Reach{Suite: suite}})
+		}
+	}
+	return parts
 }
 
 func isInPlainRun(file TestFile) bool { return !file.SetApart && claim.SlowSuiteOf(file.Path) == "" }

@@ -66,6 +66,9 @@ func (s *selection) requireFor(part claim.Part) {
 	if others := r.projectsWith(r.notRun(planned(), r.beyond)); len(others) <= maxOtherProjects {
 		s.require(shell.Test, others)
 	}
+	for _, suite := range r.slowSuites() {
+		s.requireFor(suite)
+	}
 }
 
 func (s *selection) addFirst(offered []RepositoryCheck, fits func(RepositoryCheck) bool) {

@@ -115,8 +115,10 @@ func (w witness) namesSuite(suite string) bool {
 func (s Scope) namesSuite(suite string) bool { return slices.Contains(claim.SuitesIn(s.Words), suite) }
 
 // isOnlySlow reports whether the call is that of a slower suite, whose runner chooses the files.
-func (s Scope) isOnlySlow() bool {
-	return len(s.Globs) == 0 && slices.ContainsFunc(claim.SuitesIn(s.Words), claim.IsSlowSuite) && !s.namesSuite("unit")
+func (s Scope) isOnlySlow() bool { return len(s.Globs) == 0 && s.namesSlowSuite() }
+
+func (s Scope) namesSlowSuite() bool {
+	return slices.ContainsFunc(claim.SuitesIn(s.Words), claim.IsSlowSuite) && !s.namesSuite("unit")
 }
 
 // isUnfiltered reports whether it runs all the tests that its tool finds.

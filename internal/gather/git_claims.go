@@ -59,7 +59,8 @@ func mayBeMeant(parts []claim.Part, patch []checks.Change) func(checks.TestFile)
 		isChanged := slices.ContainsFunc(patch, func(c checks.Change) bool { return c.Path == file.Path })
 		return slices.ContainsFunc(parts, func(part claim.Part) bool {
 			isNamed := slices.ContainsFunc(part.Names, func(name string) bool { return claim.Mentions(file.Path, name) })
-			inSuite := claim.IsSlowSuite(part.Suite) && claim.SlowSuiteOf(file.Path) == part.Suite
+			suite := claim.SlowSuiteOf(file.Path)
+			inSuite := suite != "" && (suite == part.Suite || part.MeansEverySuite())
 			return isNamed || inSuite || (part.New && isChanged)
 		})
 	}
