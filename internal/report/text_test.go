@@ -18,7 +18,12 @@ func verdictSaying(words string) checks.Verdict {
 	return checks.Verdict{
 		Outcome:  checks.Fail,
 		Findings: []checks.Finding{{Code: "check_failed", Level: checks.LevelFail, Title: words, Message: words, Fix: words, Excerpt: words}},
-		Checks:   []checks.Check{{Name: words, Run: words + " ", Dir: words, Reason: words, Observed: checks.CouldNotRun, Result: &checks.Result{Output: words}}},
+		Checks: []checks.Check{
+			{Name: words, Run: words + " ", Dir: words, Reason: words, Observed: checks.CouldNotRun, Result: &checks.Result{Output: words}},
+			{Run: words, Observed: checks.ObservedFailed, Result: &checks.Result{Output: words}},
+		},
+		Claims:     []checks.Claim{{Text: words, Status: checks.ClaimRefuted, Found: words}},
+		Statements: []checks.Statement{{Text: words, Status: checks.StatementNotChecked, Found: words}},
 		Current: &checks.Revision{Handoff: &comments.Handoff{
 			Brief: words, Risks: []string{words, words}, Artifacts: []comments.Reference{{URL: words}},
 		}},
@@ -97,6 +102,21 @@ func TestGateSummaryReturnsOnlyTheFindingsThatItShows(t *testing.T) {
 	for i := range count {
 		if got, want := strings.Contains(markdown, "id `"+id(i)+"`"), i < len(shown); got != want {
 			t.Errorf("finding %d: in the text %t, returned %t", i, got, want)
+		}
+	}
+}
+
+func TestTheCommentOpensWithWhatFailed(t *testing.T) {
+	known := &checks.Tests{Failed: 1, Failures: []checks.TestFailure{{Name: "TestTax", Message: "got 41, want 42"}}}
+	for want, result := range map[string]checks.Result{
+		"`TestTax`: `got 41, want 42`": {ExitCode: 1, Tests: known},
+		"`FAIL tax: got 41`":           {ExitCode: 1, Output: "ok add\n\x1b[31mFAIL\x1b[0m tax: got 41\nmake: *** Error 1\n"},
+		"`41 is not 42`":               {ExitCode: 1, Output: "starting\n41 is not 42\n"},
+	} {
+		check := checks.Check{Run: "make test", Claimed: comments.Passed, Observed: checks.ObservedFailed, Result: &result}
+		lines := strings.Split(Comment(checks.Verdict{Outcome: checks.Fail, Checks: []checks.Check{check}}), "\n")
+		if firstRow := lines[5]; !strings.Contains(firstRow, want) {
+			t.Errorf("the first row lacks %s: %s", want, firstRow)
 		}
 	}
 }
