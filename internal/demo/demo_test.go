@@ -42,6 +42,9 @@ func TestRunTellsFourOutcomes(t *testing.T) {
 	if stray := regexp.MustCompile(`(?m)│ +text$`).FindString(rest); stray != "" {
 		t.Errorf("the language of a code block is printed: %q", stray)
 	}
+	if strings.Contains(rest, "from the policy") {
+		t.Error("a folded part of the gate is printed")
+	}
 	for _, want := range []string{
 		"The merge is allowed",
 		"Claimed `sh test.sh` passed; it fails", "The merge is blocked", "claim_refuted", "got 41, want 42",
@@ -56,13 +59,13 @@ func TestRunTellsFourOutcomes(t *testing.T) {
 }
 
 func TestFindingsLoseOnlyTheirMarkup(t *testing.T) {
-	const table = "\n\n| Check | Result |\n|---|---|\n| tests | failed |\n"
+	const folded = "\n\n<details><summary>Rules</summary>\n\n- none\n\n</details>\n"
 	for markdown, want := range map[string]string{
 		"**Fix:** avoid `edit:a/**` and `b/**`.":       "Fix: avoid `edit:a/**` and `b/**`.",
 		"It fails.\n```text\ngot 1\n\n**2**\n```\nFix": "It fails.\n\n    got 1\n\n    **2**\n\nFix",
 		"One\ntwo\n\n````diff\n-```\n````\n\nFix":      "One\ntwo\n\n    -```\n\nFix",
 	} {
-		if got := findingsIn(markdown + table); got != want {
+		if got := findingsIn(markdown + folded); got != want {
 			t.Errorf("%q became %q, want %q", markdown, got, want)
 		}
 	}

@@ -33,9 +33,10 @@ func (s *story) show(ctx context.Context, repo *fakehub.Repo, pull *fakehub.Pull
 	return pull, nil
 }
 
-// findingsIn turns the Markdown of a gate's summary into plain text, up to its table of checks.
+// findingsIn turns the Markdown of a gate's summary into plain text, up to its folded parts.
 func findingsIn(summary string) string {
-	source := []byte(summary)
+	unfolded, _, _ := strings.Cut(summary, "<details")
+	source := []byte(unfolded)
 	var plain strings.Builder
 	document := goldmark.DefaultParser().Parse(text.NewReader(source))
 	_ = ast.Walk(document, func(node ast.Node, entering bool) (ast.WalkStatus, error) {
@@ -59,8 +60,7 @@ func findingsIn(summary string) string {
 		}
 		return ast.WalkContinue, nil
 	})
-	findings, _, _ := strings.Cut(plain.String(), "\n\n| Check |")
-	return findings
+	return strings.TrimSpace(plain.String())
 }
 
 func indent(prefix, lines string) (indented string) {

@@ -120,6 +120,7 @@ func (s *story) addChain(ctx context.Context, repo *fakehub.Repo) (pull *fakehub
 		brief: "A retry is now matched by its key and pays no second fee.",
 		files: files{"fees.sh": wrongFees, ".github/workflows/ci.yml": "on: push\n"},
 		fields: "to: reviewer\nresolved: [keys]\n" + claimsBoth +
+			"statements: [No new dependencies, No CI changes, No change in behaviour]\n" +
 			"risks: [Keys are never expired]\nnext: {action: Review the fee change}\n",
 	}} {
 		if pull, err = s.showBriefly(ctx, repo, pull, c); err != nil {
