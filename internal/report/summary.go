@@ -160,7 +160,11 @@ func checkEvidence(check checks.Check) string {
 	case check.Observed == checks.ObservedFailed:
 		parts = append(parts, "exit status "+strconv.Itoa(result.ExitCode), span(short(failureLine(result.Output), 200)))
 	}
-	if result != nil {
+	switch {
+	case result == nil:
+	case len(parts) == 0 && result.Tests.String() == "":
+		parts = append(parts, "it ran in "+took(check))
+	default:
 		parts = append(parts, result.Tests.String(), took(check))
 	}
 	if len(check.Services) > 0 {
