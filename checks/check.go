@@ -47,6 +47,8 @@ type checkState struct {
 	// withoutFix is the head's tests on the base's code; oldTests is the base's oldFiles on the head's code.
 	withoutFix, oldTests *Result
 	oldFiles             []Change
+	// versions is what its languages print as their versions, if a claim names one.
+	versions string
 }
 
 // A role says why a check is run.

@@ -14,20 +14,38 @@ import (
 type parsedClaim struct {
 	comments.Claim
 	parts []claim.Part
+	// isNote is set for what is said beside a command.
+	isNote bool
 }
 
+// maxParsedClaims bounds the work on a long text. Any more stay unverified.
+const maxParsedClaims = 200
+
 func parseClaims(current *Revision) (claims []parsedClaim) {
-	if current == nil {
+	if current == nil || current.Handoff == nil {
 		return nil
 	}
-	for _, c := range current.Handoff.Claims {
-		parsed := parsedClaim{Claim: c}
-		if c.Kind == comments.KindVerified {
+	for i, c := range current.Handoff.Claims {
+		parsed := parsedClaim{Claim: c, parts: []claim.Part{{Text: c.Claim, Topic: claim.Behaviour}}}
+		if c.Kind == comments.KindVerified && i < maxParsedClaims {
 			parsed.parts = claim.Parse(c.Claim)
 		}
 		claims = append(claims, parsed)
 	}
+	for _, check := range current.Handoff.Verification {
+		if parts := claim.BeyondCommand(check.Note); len(parts) > 0 && check.Result == comments.Passed {
+			claims = append(claims, parsedClaim{comments.Claim{Claim: check.Note, Kind: comments.KindVerified}, parts, true})
+		}
+	}
 	return claims
+}
+
+// ClaimParts lists all that the latest handoff claims, so that the facts for it can be gathered.
+func ClaimParts(thread []Revision) (parts []claim.Part) {
+	for _, c := range parseClaims(Latest(thread)) {
+		parts = append(parts, c.parts...)
+	}
+	return parts
 }
 
 // claimed lists the parts of all the claims that have one of the topics.
@@ -141,6 +159,9 @@ func (j claimJudge) judgePart(c parsedClaim, part claim.Part) answer {
 	switch part.Topic {
 	case claim.Check:
 		a = j.judgeChecks(part)
+		// Beside a command, a name that we cannot place or run may only be the author's word for that command.
+		isVague := claim.IsSlowSuite(part.Suite) || len(j.reachOf(part).unplaced) > 0
+		a.isMinor = a.isMinor || (c.isNote && isVague && a.status == ClaimUnverified && len(part.Platforms) == 0)
 	case claim.AllChecks:
 		a = j.judgeEveryKind(part)
 	case claim.GreenCI:

@@ -89,7 +89,7 @@ func (j claimJudge) judgeWithoutFix(part claim.Part) answer {
 	}
 	for _, c := range tried {
 		if failures := meantFailures(c.withoutFix, part, changed); !c.withoutFix.Passed() && failures.shows(c.withoutFix) {
-			return failures.answer(c, part)
+			return failures.answer(c, part, len(having(changed, WasAdded)))
 		}
 	}
 	files := filter(j.facts.Tests, func(file TestFile) bool { return j.isChanged(file.Path) && !file.Inline })
@@ -135,10 +135,19 @@ func (failures baseFailures) shows(result *Result) bool {
 	return len(failures) > 0 || len(result.failures()) == 0
 }
 
-func (failures baseFailures) answer(c *checkState, part claim.Part) answer {
-	asserted := filter(failures, func(f TestFailure) bool { return !f.Load })
-	if len(asserted) == len(failures) && len(failures) > 0 && len(failures) < part.Count {
-		return unverified("without the change, only " + words.Count(len(failures), "such test") + " failed")
+func (failures baseFailures) answer(c *checkState, part claim.Part, added int) answer {
+	claimed := part.Count
+	if part.Extent >= claim.All && part.New {
+		claimed = max(claimed, added)
+	}
+	allLoaded := len(failures) > 0 && all(failures, func(f TestFailure) bool { return !f.Load })
+	if allLoaded && len(failures) < claimed {
+		found := "without the change, only " + words.Count(len(failures), "such test") + " failed"
+		// A runner that stops at the first failure says nothing about the other tests.
+		if most, counted := c.head.mostTests(); counted && c.withoutFix.counts(most) && claimed <= added {
+			return refuted(found)
+		}
+		return unverified(found)
 	}
 	return verified("without the change, "+howItFails(c.Run, &Result{
 		ExitCode: c.withoutFix.ExitCode, Output: c.withoutFix.Output, Tests: &Tests{Failures: failures},

@@ -35,6 +35,12 @@ func (j claimJudge) judgeBehaviour(c parsedClaim, part claim.Part, cited suite) 
 	case len(able) == 0:
 		return unverified(code(cited[0].label()) + " cannot show " + subjectOf(c, part))
 	}
+	side := j.reachOf(claim.Part{Topic: claim.Check, Kind: shell.Test, Reach: claim.Reach{Names: part.Names}})
+	isFolder := len(part.Names) > 0 && len(side.projects) > 0 && len(side.unplaced) == 0
+	runsTests := all(able, func(check *checkState) bool { return check.kind()&shell.Test != 0 })
+	if isFolder && runsTests && !slices.ContainsFunc(witnesses(able), side.concerns) {
+		return unverified(code(able[0].label()) + " does not test " + listed(side.projects))
+	}
 	elsewhere := filter(part.Platforms, func(platform string) bool { return platform != sandboxPlatform })
 	if len(elsewhere) > 0 {
 		return unverified(code(able[0].label()) + " ran on " + sandboxPlatform + ", and not on " + code(elsewhere[0]))
@@ -53,11 +59,20 @@ func subjectOf(c parsedClaim, part claim.Part) string {
 var aboutSource = regexp.MustCompile(`(?i)\b(unused|imports?|style|format\w*|warnings?|typ(es?|ed|ing)|syntax|` +
 	`dead code|bundle[sd]?|valid|links?|whitespace|conflict markers?)\b`)
 
+var (
+	// aboutBrowser needs a browser, and aboutWorld what no sandbox has: a deployment, or a list of advisories.
+	aboutBrowser = regexp.MustCompile(`(?i)\b(in|on) (chrom(e|ium)|firefox|safari|edge|webkit|(all|every) browsers?)\b`)
+	aboutWorld   = regexp.MustCompile(`(?i)\b(in|on|to|against) (the )?(staging|production|prod)\b( *$|[,.]| and)|` +
+		`^\W*(deployed|published|released)\b|\bno (\w+ ){0,2}(vulnerabilities|CVEs)\b`)
+)
+
 // couldShow reports whether a check of this kind can tell if the part is true.
 func (c *checkState) couldShow(part claim.Part) bool {
 	kind := c.kind()
 	switch {
-	case part.Topic == claim.ByHand:
+	case aboutWorld.MatchString(part.Text):
+		return kind == 0 && c.verifies() // only a command of its own could have looked
+	case part.Topic == claim.ByHand, aboutBrowser.MatchString(part.Text):
 		return c.witness().namesSuite("e2e")
 	case !c.verifies() || shell.OnlyChecksDiff(c.Run):
 		return aboutSource.MatchString(part.Text)

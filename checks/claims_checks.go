@@ -205,10 +205,32 @@ func (j claimJudge) judgeRest(r reach, passing suite) answer {
 		return j.explainGap(r, code(r.files[maySkip].Path)+", whose tests may have been skipped", nil)
 	case !r.Narrowed() && slices.ContainsFunc(j.own.needs, isPartial):
 		return unverified(fmt.Sprintf("the repository has more such checks than the %d that are run", maxOfAKind))
+	case r.skippedTest() != "" && !all(commands, witness.skipsNone):
+		return minor("the test " + code(r.skippedTest()) + " can skip itself, and may not have run")
+	case r.NoneSkipped && slices.ContainsFunc(passing, (*checkState).skipsSome):
+		return minor(verifiedBy(filter(passing, (*checkState).skipsSome)).found)
+	case r.Repeated:
+		return minor("the tests pass, and were run only once")
 	case len(missed) > 0:
 		return minor("the tests of what changed pass, and no check ran others such as " + code(missed[0].Path))
 	}
 	return answer{status: ClaimNotChecked}
+}
+
+// skippedTest returns a test that the claim names and that can skip itself, or is empty.
+func (r reach) skippedTest() string {
+	for _, file := range r.files {
+		for _, test := range file.Skipped {
+			if slices.ContainsFunc(r.Names, func(name string) bool { return strings.EqualFold(name, test) }) {
+				return test
+			}
+		}
+	}
+	return ""
+}
+
+func (c *checkState) skipsSome() bool {
+	return c.head != nil && c.head.Tests != nil && c.head.Tests.Skipped > 0
 }
 
 // judgeEveryKind answers "all checks pass". It means those that the handoff lists, or else the repository's.

@@ -1,9 +1,7 @@
 package checks
 
 import (
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/handoff-gate/handoff/internal/claim"
 	"github.com/handoff-gate/handoff/internal/shell"
@@ -21,18 +19,13 @@ func (j claimJudge) judgeOnPlatform(r reach, platform string) answer {
 
 // judgeCondition looks for a run with the version, the service or the option that the claim names.
 func (j claimJudge) judgeCondition(r reach, condition string) answer {
-	version := regexp.QuoteMeta(strings.TrimPrefix(condition, "v"))
-	has := regexp.MustCompile(`(?i)(^|[^\d.])` + version + `($|\D)`).MatchString
-	if !strings.ContainsAny(condition, "0123456789") {
-		has = func(text string) bool { return claim.Mentions(text, condition) }
-	}
+	has := hasCondition(condition)
 	services := ""
 	for _, service := range j.policy.Sandbox.Services {
 		services += " " + service.Name + " " + service.Run
 	}
 	meets := func(c *checkState) bool {
-		// A runner prints the version of its language first.
-		return c.proves() && has(c.witness().words()+services+" "+c.ci+" "+versionLine.FindString(c.head.Output))
+		return c.proves() && has(c.witness().words()+services+" "+c.ci+" "+c.versions)
 	}
 	if met := filter(j.checks, meets); r.gap(witnesses(met)) == "" {
 		return verifiedBy(filter(met, func(c *checkState) bool { return r.concerns(c.witness()) }))
@@ -42,8 +35,6 @@ func (j claimJudge) judgeCondition(r reach, condition string) answer {
 		return has(job.Name) || slices.ContainsFunc(job.Commands, inCommand)
 	})
 }
-
-var versionLine = regexp.MustCompile(`(?m)^platform \w+ -- \w+ [\d.]+`)
 
 // askCI waits for the jobs that cover a claim. Where says in which way they must differ from our own runs.
 func (j claimJudge) askCI(r reach, where string, fits func(CIJob) bool) answer {

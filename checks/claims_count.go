@@ -33,7 +33,7 @@ func (d *decision) claimedCount() (count int) {
 // countIfClaimed has the runners say how many tests ran and were skipped, where a claim depends on it.
 func (d *decision) countIfClaimed(checks suite) {
 	needsCounts := slices.ContainsFunc(d.claimed(claim.Check), func(part claim.Part) bool {
-		return part.Count > 0 || claim.IsSlowSuite(part.Suite)
+		return part.Count > 0 || part.NoneSkipped || claim.IsSlowSuite(part.Suite) || d.reachOf(part).skippedTest() != ""
 	})
 	for _, c := range checks {
 		c.step.CountTests = c.step.CountTests || (needsCounts && c.kind()&shell.Test != 0)

@@ -57,6 +57,7 @@ func collect(d *decision, s suite) {
 	col.runAsClaimed()
 	col.runWithoutFix()
 	col.runOldTests()
+	col.findVersions()
 }
 
 // runAtHead reports whether the first try and its retries have finished.

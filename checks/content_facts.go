@@ -15,6 +15,8 @@ type TestFile struct {
 	// Declared is the number of its tests. MayRepeat is set if they may run as more than that.
 	Declared  int
 	MayRepeat bool
+	// Skipped names those that can skip themselves.
+	Skipped []string
 }
 
 // A Scope is what one call of a tool checks.
@@ -41,6 +43,8 @@ type Comparison struct {
 	Tests, Dependencies, API []Difference
 	// MayRepeat is set if a new or changed test may run as several.
 	MayRepeat bool
+	// MayLoseCases is set if such a test has become shorter.
+	MayLoseCases bool
 	// Unread are the changed files that may hold more differences.
 	Unread []string
 }

@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"regexp"
@@ -89,7 +90,7 @@ func (c *checkState) oldManifestFails() bool {
 		return false
 	}
 	problem := c.oldTests.environmentError()
-	return problem.kind == CauseSetup && problem.certain
+	return (problem.kind == CauseSetup && problem.certain) || staleLock.MatchString(c.oldTests.Output)
 }
 
 // removedInterface is how languages with no compiler say that an old test uses something that no longer exists.
@@ -135,7 +136,7 @@ func (e evidence) judgeOldTests(c *checkState) {
 		f.message = fmt.Sprintf("%s, %s hits the time limit.", situation, code(c.Run))
 	case removedDependency || c.oldManifestFails():
 		excuse(fmt.Sprintf("This pull request changes dependencies. %s, %s could not be verified: %s.",
-			situation, code(c.Run), problem.reason))
+			situation, code(c.Run), cmp.Or(problem.reason, "it refuses the lock file")))
 	case !sameSetup && c.lostResult(old) && (problem.certain || doesNotLoad):
 		f = e.extraRunFinding(c, "old tests", old, notRunTitle, situation)
 		// This stands in for a finding about the tests, and blocks whenever that one would.

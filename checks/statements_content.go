@@ -71,6 +71,8 @@ func (d *decision) compareTests(kind statement.Kind, subject statement.Subject) 
 		return contradictedBy("test", offending)
 	case len(replaced) > 0 && kind != statement.NoneSkipped:
 		return notChecked("the test " + code(replaced[0].Name) + " is gone, and a new one may have taken its place")
+	case kind == statement.NoneRemoved && d.facts.Comparison.MayLoseCases:
+		return notChecked("a test with a table or a loop has become shorter, and may have lost cases")
 	case slices.ContainsFunc(d.facts.Patch, isEdited):
 		return notChecked(listed(paths(filter(d.facts.Patch, isEdited))) + " changed, which the tests depend on")
 	case kind == statement.Unchanged && subject.Class == statement.Tests && len(tests) > 0:

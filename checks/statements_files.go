@@ -128,19 +128,31 @@ func (d *decision) compareFileCount(count int) fact {
 	return notChecked(found)
 }
 
+// compareChanged takes any file of that name: "the README" may be a package's.
+func (d *decision) compareChanged(subject statement.Subject) fact {
+	name := subject.Name
+	changes := filter(d.facts.Patch, func(c Change) bool {
+		base := path.Base(c.Path)
+		return d.isIn(c, subject) || strings.HasSuffix(c.Path, "/"+name) || strings.TrimSuffix(base, path.Ext(base)) == name
+	})
+	switch {
+	case len(changes) > 0:
+		return confirmed(listed(paths(changes)) + " changed")
+	case len(d.facts.Comparison.Named[name]) > 0:
+		return contradicted(code(name) + " did not change")
+	case strings.Contains(name, "/") && ecosystem.IsTestFile(name):
+		return contradicted("git has no " + code(name)) // another file may be ignored or generated
+	}
+	return notChecked("git has no " + code(name))
+}
+
 // compareFiles takes a subject that paths alone decide.
 func (d *decision) compareFiles(kind statement.Kind, subject statement.Subject) fact {
 	changes := filter(d.facts.Patch, func(c Change) bool { return d.isIn(c, subject) })
 	meanings := d.facts.Comparison.Named[subject.Name]
 	isPath := subject.Class == statement.Path && !strings.Contains(subject.Name, "*")
 	if kind == statement.Changed {
-		switch {
-		case len(changes) > 0:
-			return confirmed(listed(paths(changes)) + " changed")
-		case len(meanings) == 0:
-			return notChecked("git has no " + code(subject.Name))
-		}
-		return contradicted(code(subject.Name) + " did not change")
+		return d.compareChanged(subject)
 	}
 	verb := "changed"
 	switch {

@@ -108,6 +108,10 @@ func (r *Result) excerpt() string {
 	failures := r.failures()
 	if len(failures) == 0 {
 		lines := slices.Compact(strings.Split(strings.TrimRight(r.tail(), "\n"), "\n"))
+		// A package manager prints its usage after the cause.
+		if cause := slices.IndexFunc(lines, staleLock.MatchString); cause >= 0 {
+			lines = lines[:min(len(lines), cause+maxLines/3)]
+		}
 		return strings.Join(lines[max(0, len(lines)-maxLines):], "\n")
 	}
 	var shown []string
@@ -196,6 +200,8 @@ func (r *Result) failure() string {
 		return "fails in " + listed(names)
 	case len(r.failures()) > 0:
 		return "does not build or load"
+	case strings.Contains(r.tail(), shell.ListedFiles):
+		return "lists files that are not formatted"
 	}
 	return fmt.Sprintf("exits with status %d", r.ExitCode)
 }

@@ -128,7 +128,7 @@ func didNotPass(clause string) bool {
 // givesVerdict reports whether a clause names a check, and then says that it succeeded.
 func givesVerdict(clause string, m mark) bool {
 	const maxSubjectBytes = 120
-	text := withSpansAsWords(clause)
+	text := strings.ReplaceAll(withSpansAsWords(clause), "-clean", " clean")
 	for _, at := range verdict.FindAllStringSubmatchIndex(text, maxChecks) {
 		before := text[max(0, at[2]-maxSubjectBytes):at[2]]
 		subject := before[strings.LastIndexAny(before, "(:—")+1:]

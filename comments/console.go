@@ -54,6 +54,9 @@ func consoleEntries(text string) (entries []consoleEntry) {
 	return entries
 }
 
+// summaryLines is how far from its end a runner prints its counts.
+const summaryLines = 10
+
 // readFence reads a console transcript, or a list of commands under a line that says that they were run.
 func (f *checkFinder) readFence(p passage) {
 	if !p.field.describesWork() || !slices.Contains(shellLanguages, p.info) {
@@ -82,6 +85,9 @@ func (f *checkFinder) readFence(p passage) {
 		}
 		stated := cmp.Or(outcome(e.note), outputOutcome(strings.Join(e.output, "\n")))
 		check := Check{Run: e.command, Dir: dir, Result: cmp.Or(stated, introResult, Passed)}
+		if check.Result == Passed {
+			check.Tests = testCountIn(e.command, strings.Join(e.output[max(0, len(e.output)-summaryLines):], "; "))
+		}
 		if stated != Failed || outcome(e.note) != Failed {
 			check = withSearchResult(check, e.note+" "+strings.Join(e.output[:min(len(e.output), 1)], ""))
 		}

@@ -20,6 +20,15 @@ func testCountIn(command, note string) *int {
 	return &count
 }
 
+// noteReach keeps a sentence about the latest check, if it says more than that the command passed.
+func (f *checkFinder) noteReach(sentence string) {
+	sentence = plainText(sentence)
+	last := &f.checks[len(f.checks)-1]
+	if last.Result == Passed && last.Note == "" && len(claim.BeyondCommand(sentence)) > 0 {
+		last.Note = sentence
+	}
+}
+
 // addClaimsAboutBase finds "the new test fails without the fix" and "that failure is already on main".
 // Such a sentence reports no success, but it can be checked. The claims from first on are the line's own.
 func (f *checkFinder) addClaimsAboutBase(p passage, m mark, text string, first int) {

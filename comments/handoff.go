@@ -121,6 +121,8 @@ type Check struct {
 	Evidence    []Reference `json:"evidence,omitempty"`
 	// Finds is what a search such as grep is said to find. With none, its exit status counts as usual.
 	Finds Finds `json:"finds,omitempty"`
+	// Note is what the author says of the run. It is a claim where it names a suite, a project or a platform.
+	Note string `json:"note,omitempty"`
 }
 
 // Finds is what an author says about the matches of a search.

@@ -21,6 +21,7 @@ func (d *decoder) check(n *yamldoc.Node) Check {
 		"fails_on_base": yamldoc.Set(&c.FailsOnBase, d.Bool),
 		"evidence":      yamldoc.Each(&c.Evidence, d.reference),
 		"finds":         yamldoc.Set(&c.Finds, d.finds),
+		"note":          yamldoc.Set(&c.Note, d.Text),
 	})
 	return c
 }

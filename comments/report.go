@@ -120,7 +120,11 @@ func (f *checkFinder) readLine(p passage) {
 				hasCheck = true
 				f.lastCheck = &p
 				f.lastRunsNoTest = !s.mayRunTests()
-				f.addClaim(s.claimBesideCommands(sentence))
+				if beside := s.claimBesideCommands(sentence); beside != "" {
+					f.addClaim(beside)
+				} else {
+					f.noteReach(sentence)
+				}
 			} else if !hasCheck && !s.isPast && saysChecked(p, sentence) && m != unticked {
 				f.addClaim(sentence)
 			}
@@ -132,12 +136,17 @@ func (f *checkFinder) readLine(p passage) {
 		continuesLastLine := i == 0 && (isNested || (p.depth != 1 && refersBack.MatchString(sentence)))
 		mayGiveResult := hasCheck || continuesLastLine || isResultLine
 		if mayGiveResult && f.applyToEarlier(sentence, isNested || isResultLine) && !isOtherCheck {
+			if len(f.checks) > 0 {
+				f.noteReach(sentence)
+			}
 			continue
 		}
 		isNoteOnCheck := isResultLine || isNested || (hasCheck && p.depth > 0)
 		if (!isNoteOnCheck || isOtherCheck) && claimsSuccess(p, m, sentence) {
 			f.addClaim(sentence)
 			f.lastIntroduces = endsInColon(sentence) && !givesVerdict(sentence, m)
+		} else if isNoteOnCheck && givesVerdict(sentence, m) {
+			f.noteReach(sentence)
 		}
 	}
 	f.addClaimsAboutBase(p, m, text, claimsBefore)
@@ -247,6 +256,9 @@ func (f *checkFinder) readCommands(s commandSentence) (added bool) {
 		check := Check{Run: m.command, Result: s.mark.combine(m.result, m.after)}
 		if check.Result != Failed && check.Result != NotRun && !m.joined {
 			check.Tests = testCountIn(check.Run, m.after)
+			if m.aside && len(s.mentions) == 1 && check.Tests == nil {
+				check.Tests = testCountIn(check.Run, m.before)
+			}
 		}
 		if !strings.HasPrefix(check.Run, "cd ") {
 			check.Dir = s.folderOf(i)

@@ -3,19 +3,23 @@ package comments
 import (
 	"regexp"
 	"slices"
+	"strings"
 
+	"github.com/handoff-gate/handoff/internal/claim"
+	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
 	"github.com/handoff-gate/handoff/internal/statement"
 )
 
 const (
 	maxStatements = 40
-	// maxSentences bounds the work on a long text.
-	maxSentences = 600
+	// maxSentences bounds the work on a long text. Only those that may be statements count.
+	maxSentences = 200
 )
 
 // findStatements collects what the passages say about the change.
 func (h *Handoff) findStatements(passages []passage) {
 	read := 0
+	var named namedFiles
 	for _, p := range passages {
 		m, text := cutMark(p.text)
 		if p.subject {
@@ -25,11 +29,47 @@ func (h *Handoff) findStatements(passages []passage) {
 			continue
 		}
 		for _, sentence := range sentences(text) {
-			if read++; read <= maxSentences {
-				h.addStatements(sentence, p.isAboutOnePart())
+			if read < maxSentences && statement.MayState(sentence) {
+				read++
+				h.addStatements(named.complete(sentence), p.isAboutOnePart())
 			}
+			named.add(sentence, p.depth > 0)
 		}
 	}
+}
+
+// namedFiles are those that a text has named so far. They are what "no other files changed" refers to.
+type namedFiles struct {
+	spans []string
+	// isVague is set if a list item has described a change without naming its file.
+	isVague bool
+}
+
+var (
+	noOtherFiles = regexp.MustCompile(`(?i)^\W*(no other files?|nothing else) (was |were )?(changed|touched|modified)\W*$`)
+	namesKind    = regexp.MustCompile(`(?i)\b(tests|test|docs|documentation|README|CHANGELOG)\b`)
+)
+
+func (n *namedFiles) add(sentence string, isListed bool) {
+	const maxNames = 12
+	found := slices.DeleteFunc(codeSpan.FindAllString(sentence, maxNames), func(span string) bool {
+		return !statement.IsPath(span)
+	})
+	found = append(found, namesKind.FindAllString(mask(sentence), maxNames)...)
+	n.isVague = n.isVague || (isListed && len(found) == 0) || len(n.spans) > maxNames
+	for _, name := range found {
+		if !n.isVague {
+			n.spans = lang.AppendNew(n.spans, name)
+		}
+	}
+}
+
+// complete adds the names to such a sentence, so that it can be read alone.
+func (n *namedFiles) complete(sentence string) string {
+	if n.isVague || !slices.ContainsFunc(n.spans, codeSpan.MatchString) || !noOtherFiles.MatchString(sentence) {
+		return sentence
+	}
+	return plainText(sentence) + " besides " + strings.Join(n.spans, " and ")
 }
 
 // mayState leaves out rules, plans and history.
@@ -37,17 +77,26 @@ func (p passage) mayState() bool {
 	return p.field.describesWork() || p.field.in("changed_files", "risks", "omitted")
 }
 
-// isAboutOnePart reports whether a passage stands under a file's name or another list item, and so speaks only of that.
+// isAboutOnePart reports whether a passage stands under a file, a commit or a list item, and speaks only of that.
 func (p passage) isAboutOnePart() bool {
-	return p.depth > 1 || p.cells != nil || codeSpan.MatchString(p.intro()) || opensWithName.MatchString(p.text)
+	isUnderName := codeSpan.MatchString(p.intro()) || namesCommit.MatchString(p.intro())
+	return p.depth > 1 || p.cells != nil || isUnderName || opensWithName.MatchString(p.text)
 }
 
+var namesCommit = words(`commit`)
+
 var opensWithName = regexp.MustCompile("^\\W*`[^`]+`\\W*( [—–-] |:| \\()")
+
+var remark = regexp.MustCompile(`,? (that|which) .*| \(.*`)
 
 func (h *Handoff) addStatements(sentence string, isAboutOnePart bool) {
 	for _, clause := range statement.Parse(plainText(sentence)) {
 		isAboutWhole := slices.ContainsFunc(clause.Statements, statement.Statement.IsAboutWhole)
 		found := Statement{Statement: clause.Text}
+		// Git confirms "added a test", but not "that fails without the fix".
+		if len(claim.AboutBase(clause.Text)) > 0 {
+			found.Statement = remark.ReplaceAllString(clause.Text, "")
+		}
 		// An exception elsewhere in the sentence makes the clause say less than it would alone.
 		if clause.IsWeakened {
 			found.Statement = plainText(sentence)
@@ -62,11 +111,12 @@ func (h *Handoff) addStatements(sentence string, isAboutOnePart bool) {
 // separateStatements moves the statements among the claims, and in a block's summary, to their own field.
 func (h *Handoff) separateStatements() {
 	var claims []Claim
-	for _, c := range h.Claims {
-		if c.Kind == KindVerified {
+	for i, c := range h.Claims {
+		isRead := c.Kind == KindVerified && i < maxSentences
+		if isRead {
 			h.addStatements(c.Claim, false)
 		}
-		if c.Kind != KindVerified || !statement.IsCheckable(c.Claim) {
+		if !isRead || !statement.IsCheckable(c.Claim) || len(claim.AboutBase(c.Claim)) > 0 {
 			claims = append(claims, c)
 		}
 	}

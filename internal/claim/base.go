@@ -7,7 +7,7 @@ import (
 )
 
 const (
-	theBase = `(?:(?:the|a|an|clean|current|unmodified|latest|upstream|plain) )*` +
+	theBase = `(?:(?:the|a|an|clean|current|unmodified|latest|upstream|plain|checkout of) )*` +
 		"`?(?:origin/)?(?:main|master|trunk|develop|base(?:line)?)\\b`?"
 	theFix = `(?:(?:the|this|my|our|these) )(?:\w+ )?(?:fix(?:es)?|changes?|patch|PR|commit|guard|branch)\b`
 )
@@ -17,14 +17,14 @@ var (
 	// testFails is the verb alone, as opposed to "a failure".
 	testFails = regexp.MustCompile(`(?i)\b(fail(s|ed|ing)?|(is|are|was|were|go|goes|went) red)\b`)
 	onBase    = regexp.MustCompile(`(?i)\b(on|in|against|at|from) ` + theBase)
-	lacksFix  = regexp.MustCompile(`(?i)\b(without|before|prior to|reverting|revert) (applying )?` + theFix + `|` +
+	lacksFix  = regexp.MustCompile(`(?i)\b(without|before|prior to|(revert|stash)(ed|ing)?) (applying )?` + theFix + `|` +
 		`\b(with|when) ` + theFix + ` (is )?(reverted|stashed|removed|undone)|\bpre-?(fix|change)\b|` +
 		`\b(on|against|with) (the )?(old|previous|original|unfixed|unpatched) (code|implementation|version)|` +
 		`\bfail(s|ed)? (before|without it)\W*$`)
 	isOld = regexp.MustCompile(`(?i)\b(already|also|too|as well|same|identical(ly)?|equally|unrelated|present|` +
 		`exists?|reproduces?)\b`)
 	preExisting = regexp.MustCompile(`(?i)\b(pre-?existing|predates?|already (fail|broke|red)\w*|` +
-		`not (caused|introduced) by ` + theFix + `)`)
+		`(was|were) (failing|broken) before (my|this) (changes?|PR)|not (caused|introduced) by ` + theFix + `)`)
 	// existingTests is "pre-existing" as in "the pre-existing tests pass".
 	existingTests = regexp.MustCompile(`(?i)pre-?existing (\w+ )?(tests|suite|behaviou?r|code)\b`)
 	// isSupposed comes before a failure that is only thought of, or that the change has ended.
@@ -32,11 +32,14 @@ var (
 		`no longer|fix(es|ed)?|resolve[sd]?) `)
 	passesAgain = regexp.MustCompile(`(?i)^\W*(\w+ ){0,2}(pass(es|ed|ing)?|green)` +
 		`( (with|after|now|here|on this|once)\b.*)?\W*$`)
-	isNew = regexp.MustCompile(`(?i)\b(new|added|regression)\b`)
+	isNew     = regexp.MustCompile(`(?i)\b(new|added|regression)\b`)
+	isNewTest = regexp.MustCompile(`(?i)\b(new|added|regression) (\w+ )?tests?\b`)
 )
 
 // readBaseClaim reads what a phrase says about the base. It uses the next phrase too if that is "and passes with it".
 func readBaseClaim(whole string, ph phrase, following []phrase) (part Part, used int, found bool) {
+	ph, used = withSetting(ph, following)
+	following = following[used:]
 	text := ph.outsideAsides()
 	passesNow := len(following) > 0 && passesAgain.MatchString(following[0].outsideAsides())
 	elsewhere := onBase.MatchString(text) || lacksFix.MatchString(text)
@@ -45,9 +48,9 @@ func readBaseClaim(whole string, ph phrase, following []phrase) (part Part, used
 
 	part = Part{Text: ph.text}
 	switch {
-	case saysOld && !passesNow && fails.MatchString(whole) && !ph.describesWork():
+	case saysOld && !passesNow && !isNewTest.MatchString(text) && fails.MatchString(whole) && !ph.describesWork():
 		part.Topic = OldFailure
-	case !elsewhere || failure == nil || isSupposed.MatchString(text[:failure[0]]):
+	case !elsewhere || failure == nil || isSupposed.MatchString(lacksFix.ReplaceAllString(text[:failure[0]], "")):
 		return Part{}, 0, false
 	case passesNow || lacksFix.MatchString(text) || isNew.MatchString(text):
 		part.Topic = FailsWithoutFix
@@ -56,7 +59,7 @@ func readBaseClaim(whole string, ph phrase, following []phrase) (part Part, used
 	}
 	if passesNow {
 		part.Text += following[0].separator + following[0].text
-		used = 1
+		used++
 	}
 	part.New = isNew.MatchString(text)
 	part.readConditions(ph.words)
@@ -67,7 +70,7 @@ func readBaseClaim(whole string, ph phrase, following []phrase) (part Part, used
 			part.Commands = append(part.Commands, w.raw)
 		case w.isTestName():
 			part.Names = append(part.Names, w.text)
-		case w.class == allWord:
+		case w.class == allWord, w.text == "each":
 			part.Extent = All
 		}
 	}
@@ -76,6 +79,23 @@ func readBaseClaim(whole string, ph phrase, following []phrase) (part Part, used
 		part.Count = Number(ph.words[i].text)
 	}
 	return part, used, true
+}
+
+// withSetting joins "without the fix" or "I reverted the fix" to the failure of a new test that follows it.
+func withSetting(ph phrase, following []phrase) (joined phrase, used int) {
+	const nearby = 2
+	text := ph.text
+	if fails.MatchString(text) || ph.has(verdictWord) || (!lacksFix.MatchString(text) && !onBase.MatchString(text)) {
+		return ph, 0
+	}
+	for i, next := range following[:min(len(following), nearby)] {
+		text += next.separator + next.text
+		isOfOneTest := isNewTest.MatchString(text) || slices.ContainsFunc(next.words, word.isTestName)
+		if testFails.MatchString(next.text) && isOfOneTest {
+			return newPhrase(text), i + 1
+		}
+	}
+	return ph, 0
 }
 
 // AboutBase returns the parts of a sentence which say that a test needs the change, or that a failure is older than it.

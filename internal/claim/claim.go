@@ -8,7 +8,6 @@ package claim
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
 )
@@ -78,6 +77,8 @@ type Reach struct {
 	InCI                  bool
 	// HasExceptions is set if it admits some failures.
 	HasExceptions bool
+	// NoneSkipped and Repeated are set if it says that no test was skipped, or that the tests ran many times.
+	NoneSkipped, Repeated bool
 	// Figure is that of a Measurement.
 	Figure string
 }
@@ -147,9 +148,9 @@ func (p *parser) read(ph phrase, following []phrase) (used int) {
 		p.waiting = append(p.waiting, ph)
 	case ph.only(fillerWord, leadWord):
 	case ph.reportsSuccess():
-		p.add(Part{Text: ph.text, Topic: Behaviour, Reach: Reach{Platforms: ph.platforms()}})
+		p.add(Part{Text: ph.text, Topic: Behaviour, Reach: ph.places()})
 	default:
-		p.add(Part{Text: ph.text, Topic: Description, Reach: Reach{Platforms: ph.platforms()}})
+		p.add(Part{Text: ph.text, Topic: Description, Reach: ph.places()})
 		p.describedTests = ph.namesTests()
 	}
 	return 0
@@ -186,9 +187,22 @@ func (p *parser) extend(ph phrase) {
 		last.Count = Number(ph.text)
 	}
 	// "The unit tests pass, and e2e too" has a second subject.
-	for _, w := range ph.words {
-		if w.class == suiteWord && last.Kind == lang.Test && !last.HasExceptions {
-			p.add(Part{Text: ph.text, Topic: Check, Kind: lang.Test, Reach: Reach{Suite: suiteOf(w)}})
+	if last.Kind != lang.Test || last.HasExceptions {
+		return
+	}
+	for i, w := range ph.words {
+		more := Part{Text: ph.text, Topic: Check, Kind: lang.Test}
+		switch {
+		case w.class == suiteWord:
+			more.Suite = suiteOf(w)
+		case w.class == areaWord:
+			more.Names = []string{w.text}
+		case w.class == newWord && i > 0 && ph.words[i-1].class == numberWord:
+			more.New = true
+			more.Count = Number(ph.words[i-1].text)
+		}
+		if more.Narrowed() {
+			p.add(more)
 		}
 	}
 }
@@ -221,7 +235,8 @@ func (p *parser) readAside(last *Part, inner phrase) {
 	if last.Kind == lang.Test && !last.New {
 		last.Count = max(last.Count, countIn(inner.words))
 	}
-	if slices.ContainsFunc(inner.words, func(w word) bool { return strings.HasPrefix(w.text, "skip") }) {
+	// "Integration needs Docker" names a suite, but claims nothing of it.
+	if slices.ContainsFunc(inner.words, word.saysSkipped) || inner.has(otherWord) {
 		return
 	}
 	outer := *last

@@ -84,8 +84,9 @@ func (ph phrase) continues() bool {
 			verdictWord, allWord, newWord, existingWord, ciWord)
 	}
 	hasOwnVerdict := ph.has(ciWord) && ph.words[0].class == ciWord
-	isSecondSuite := ph.has(suiteWord) && ph.only(suiteWord, fillerWord)
-	return isSecondSuite || (!hasOwnVerdict && !slices.ContainsFunc(ph.words, func(w word) bool { return !isCondition(w) }))
+	isSecondSubject := ph.has(suiteWord, areaWord, newWord) &&
+		ph.only(suiteWord, areaWord, newWord, numberWord, fillerWord, leadWord)
+	return isSecondSubject || (!hasOwnVerdict && !slices.ContainsFunc(ph.words, func(w word) bool { return !isCondition(w) }))
 }
 
 // onlyNames reports whether the phrase is a few words that could stand before "tests".
@@ -110,6 +111,17 @@ func (ph phrase) describesWork() bool { return workVerb.MatchString(ph.text) && 
 
 func (ph phrase) reportsSuccess() bool {
 	return !ph.describesWork() && (ph.has(verdictWord) || succeeds.MatchString(ph.text))
+}
+
+// places reads the platforms and the sides of the product that a phrase about behaviour names.
+func (ph phrase) places() Reach {
+	r := Reach{Platforms: ph.platforms()}
+	for _, w := range ph.words {
+		if w.class == areaWord {
+			r.Names = append(r.Names, w.text)
+		}
+	}
+	return r
 }
 
 // platforms lists where something is said to happen. "Handles Windows paths" names no such place.

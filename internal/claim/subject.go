@@ -49,8 +49,12 @@ func subjectOf(ph phrase) (subject, bool) {
 		}
 	}
 	goesOn := len(s.after) > 0 && s.after[0].is(otherWord) && !isProblem(s.after[0]) && !ph.has(verdictWord)
-	return s, names <= maxNames && !goesOn && !s.isDenied()
+	// "Integration tests skipped" admits something.
+	isAdmitted := len(s.after) > 0 && !ph.has(verdictWord, numberWord) && slices.ContainsFunc(s.after, word.saysSkipped)
+	return s, names <= maxNames && !goesOn && !isAdmitted && !s.isDenied()
 }
+
+func (w word) saysSkipped() bool { return strings.HasPrefix(w.text, "skip") }
 
 // namedTest reads "`TestParse` passes" as "the `TestParse` test passes".
 func namedTest(ph phrase) (subject, bool) {
@@ -276,11 +280,16 @@ func isProblem(w word) bool {
 
 // readConditions reads where and how a check is said to have run.
 func (r *Reach) readConditions(words []word) {
-	for _, w := range words {
+	for i, w := range words {
+		previous := words[max(0, i-1)]
 		switch {
 		case w.class == exceptWord:
 			r.HasExceptions = true
 			return
+		case w.saysSkipped() && (isNegation(previous) || previous.text == "0"):
+			r.NoneSkipped = true
+		case lang.OneOf(w.text, "times runs") && previous.class == numberWord:
+			r.Repeated = true
 		case w.class == platformWord:
 			for _, name := range platformsOf(w) {
 				r.Platforms = lang.AppendNew(r.Platforms, name)
@@ -294,16 +303,6 @@ func (r *Reach) readConditions(words []word) {
 			r.Extent = max(r.Extent, Existing)
 		}
 	}
-}
-
-// CountIn reads the number of tests in a result such as "41 passed, 2 skipped". It is 0 if there is none.
-func CountIn(note string) (count int) {
-	for _, ph := range splitPhrases(strings.NewReplacer("(", ", ", ")", ", ", "`", "").Replace(note)) {
-		if !ph.has(otherWord, exceptWord, negationWord, prepositionWord) {
-			count = max(count, countIn(ph.words))
-		}
-	}
-	return count
 }
 
 // countIn finds the number of tests that passed. It leaves out those of files, assertions and skipped tests.
@@ -322,7 +321,7 @@ func countIn(words []word) (count int) {
 		case counted < 0 && isRange, counted < 0 && i > 0 && words[i-1].is(verdictWord, allWord):
 			count = max(count, Number(w.text))
 		case counted < 0:
-		case countsTests(words[i+1+counted:]):
+		case countsTests(words[i+1+counted:]), isRange && words[i+1+counted].class == verdictWord:
 			count = max(count, Number(w.text))
 		}
 	}
@@ -335,7 +334,7 @@ func countsTests(words []word) bool {
 	if first.kind == lang.Test {
 		return !strings.HasSuffix(first.text, "suites") && (len(words) == 1 || words[1].text != "files")
 	}
-	return first.text == "total" || first.text == "of" || strings.HasPrefix(first.text, "pass")
+	return strings.HasSuffix(first.text, "total") || first.text == "of" || strings.HasPrefix(first.text, "pass")
 }
 
 // isBareVerdict spots "all pass" and "42 passed", whose subject stands elsewhere.

@@ -85,7 +85,7 @@ var vocabulary = []struct {
 	{verdictWord, 0, oneOf(`pass(e[sd]|ing)?|green|clean(ly)?|succe(ss(ful(ly)?)?|ed(s|ed)?)|ok|fine|[✅✓✔]|` +
 		`(no|0|zero|without) (new )?(errors?|failures?|warnings?|issues?|problems?|regressions?|findings?|failed)|` +
 		`bestanden|erfolgreich|pasa(n|ron)|passa(m|ram)|passent|réussis|成功|通过|パス`)},
-	{resultWord, 0, oneOf(`skip(ped|s)?|x?fail(ed|ing|ures?)|ignored|deselected|pending|warnings?|total|assertions|files|` +
+	{resultWord, 0, oneOf(`skip(ped|s)?|x?fail(ed|ing|ures?)|ignored|deselected|pending|warnings?|(in )?total|assertions|files|` +
 		`packages|times|runs|[\d.]+m?s|seconds`)},
 	{exceptWord, 0, oneOf(`except|excluding|apart from|other than|aside from|besides`)},
 	{negationWord, 0, oneOf(`no|not|none|never|\w+n't`)},
@@ -111,7 +111,7 @@ var vocabulary = []struct {
 		`code(base)?|project|repo(sitory)?|workspace|automated|relevant|related|affected|targeted|focused|regression|` +
 		`consistently|reliably|reports?|shows?|complete[sd]|came|comes|back|there|exits?|steps?|jobs?|workflows?|` +
 		`previously|changes?|fix|pr|patch|branch|feature|functionality|systems|conditions|` +
-		`hooks?|scripts?|flag|enabled|mode|production|release|las|los|les|os|die|s|\p{Han}+|[\p{Hiragana}\p{Katakana}ー]+`)},
+		`ones|hooks?|scripts?|flag|enabled|mode|production|release|las|los|les|os|die|s|\p{Han}+|[\p{Hiragana}\p{Katakana}ー]+`)},
 }
 
 var numbers = strings.Fields("one two three four five six seven eight nine ten eleven twelve")
@@ -119,13 +119,14 @@ var numbers = strings.Fields("one two three four five six seven eight nine ten e
 // token matches the words, with the expressions of several words first.
 var token = regexp.MustCompile("(?i)`[^`]+`|" + `\b(?:test (?:cases?|suites?)|type (?:check\w*|errors)|style checks?|` +
 	`static analysis|github actions|end to end|mac os|os x|race detector|apart from|other than|aside from|made sure|` +
-	`by hand|in (?:the |a )?browser|(?:on|in|against) (?:staging|production)|` +
+	`in total|by hand|in (?:the |a )?browser|(?:on|in|against) (?:staging|production)|` +
 	`(?:all|every|both)(?: \w+)? (?:platforms?|os(?:es)?|operating systems)|` +
 	`(?:no|0|zero|without) (?:new )?(?:errors?|failures?|warnings?|issues?|problems?|regressions?|findings?|failed))\b|` +
 	`テスト|测试|ビルド|构建|成功|通过|パス|すべて|全て|所有|全部|[✅✓✔]|[\p{Han}\p{Hiragana}\p{Katakana}ー]|` +
 	`\d{1,3}(?:,\d{3})+|~?[\p{Latin}\p{Cyrillic}\d_]+(?:['./@:-][\p{Latin}\p{Cyrillic}\d_]+)*\+?`)
 
 func wordsOf(text string) (all []word) {
+	text = strings.ReplaceAll(text, "-clean", " clean")
 	for _, at := range token.FindAllStringIndex(text, -1) {
 		raw := text[at[0]:at[1]]
 		w := word{raw: strings.Trim(raw, "`"), offset: at[0]}

@@ -71,6 +71,11 @@ func TestTests(t *testing.T) {
 		"changed":   {both, files{"test_a.py": add + strings.Replace(tax, ">", ">=", 1)}, "changed test_tax"},
 		"commented": {both, files{"test_a.py": add + "# def test_tax():\n#     pass\n"}, "removed test_tax"},
 		"swapped":   {files{"test_a.py": tax}, files{"test_a.py": add}, "added test_add; removed test_tax"},
+		"Go tag": {
+			files{"a_test.go": "package a\nfunc TestA(t *testing.T) {}\n"},
+			files{"a_test.go": "//go:build ignore\n\npackage a\nfunc TestA(t *testing.T) {}\n"},
+			"skipped TestA",
+		},
 		"Go skip": {
 			files{"a_test.go": "package a\nfunc TestA(t *testing.T) {\n\tcheck(t)\n}\n"},
 			files{"a_test.go": "package a\nfunc TestA(t *testing.T) {\n\tt.Skip()\n\tcheck(t)\n}\n"},
@@ -103,14 +108,24 @@ func TestPublicAPI(t *testing.T) {
 	}
 	module := files{"shop/__init__.py": "\n", "shop/cart.py": "def total(items): pass\ndef _round(n): pass\n"}
 	checkExamples(t, statement.PublicAPI, map[string]example{
-		"Go moved":        {calc, files{"calc/a.go": "", "calc/b.go": sum}, ""},
-		"Go parameter":    {calc, files{"calc/a.go": strings.Replace(sum, "b int", "b int64", 1)}, "changed calc.Sum"},
-		"Go internal":     {files{"internal/calc/a.go": sum}, files{"internal/calc/a.go": "package calc\n"}, ""},
-		"Node private":    {entry, files{"private.js": "export const limit = 1\n"}, ""},
-		"Node reexported": {entry, files{"a.js": "function sum(a, b) {}\n"}, "removed sum in index"},
-		"Python private":  {module, files{"shop/cart.py": "def total(items): pass\n"}, ""},
-		"Python removed":  {module, files{"shop/cart.py": "def _round(n): pass\n"}, "removed shop.cart.total"},
-		"Rust":            {files{"src/lib.rs": "pub fn a() {}\n"}, files{"src/lib.rs": "\n"}, "unread src/lib.rs"},
+		"Go moved":         {calc, files{"calc/a.go": "", "calc/b.go": sum}, ""},
+		"Go parameter":     {calc, files{"calc/a.go": strings.Replace(sum, "b int", "b int64", 1)}, "changed calc.Sum"},
+		"Go internal":      {files{"internal/calc/a.go": sum}, files{"internal/calc/a.go": "package calc\n"}, ""},
+		"Node private":     {entry, files{"private.js": "export const limit = 1\n"}, ""},
+		"Node reexported":  {entry, files{"a.js": "function sum(a, b) {}\n"}, "removed sum"},
+		"Python private":   {module, files{"shop/cart.py": "def total(items): pass\n"}, ""},
+		"Python removed":   {module, files{"shop/cart.py": "def _round(n): pass\n"}, "removed shop.cart.total"},
+		"Node enum":        {files{"a.ts": "export enum E { A, B }\n"}, files{"a.ts": "export enum E { A }\n"}, "changed E in a"},
+		"Node union":       {files{"a.ts": "export type M = 'a' | 'b'\n"}, files{"a.ts": "export type M = 'a'\n"}, "changed M in a"},
+		"Node method":      {files{"a.ts": "export class C {\n  run(a) { f(a) }\n}\n"}, files{"a.ts": "export class C {\n  run() {}\n}\n"}, "changed C in a"},
+		"Node body":        {files{"a.ts": "export class C {\n  run(a) { f(a) }\n}\n"}, files{"a.ts": "export class C {\n  run(b) { g(b, 1) }\n}\n"}, ""},
+		"Node result":      {files{"a.ts": "export function f(): A {}\n"}, files{"a.ts": "export function f(): B {}\n"}, "changed f in a"},
+		"Node typed":       {files{"a.ts": "export function f() {}\n"}, files{"a.ts": "export function f(): B {}\n"}, ""},
+		"Node entry":       {entry, files{"package.json": `{"main": "private.js"}`}, "added size; removed sum"},
+		"Node entry moved": {entry, files{"package.json": `{"main": "a.js"}`, "index.js": ""}, ""},
+		"Python async":     {module, files{"shop/cart.py": "async def total(items): pass\n"}, "changed shop.cart.total"},
+		"Python moved":     {module, files{"shop/cart.py": "from ._sum import total, other\n", "shop/_sum.py": "def total(items): pass\n"}, ""},
+		"Rust":             {files{"src/lib.rs": "pub fn a() {}\n"}, files{"src/lib.rs": "\n"}, "unread src/lib.rs"},
 	})
 }
 

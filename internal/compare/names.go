@@ -86,7 +86,13 @@ func (c *comparer) compareAPI() {
 		}
 	}
 	for _, l := range ecosystem.All {
-		if files := byLanguage[l.Name]; len(files) > 0 {
+		files := byLanguage[l.Name]
+		for _, change := range c.Patch {
+			if l.ListsEntries != "" && path.Base(change.Path) == l.ListsEntries && !change.Test {
+				files = append(files, change.Path)
+			}
+		}
+		if len(files) > 0 {
 			c.API = append(c.API, differences(l.PublicAPI(c.Before, files), l.PublicAPI(c.After, files))...)
 		}
 	}
@@ -97,11 +103,13 @@ func differences(before, after lang.API) (all []checks.Difference) {
 		old, existed := before[name]
 		current, exists := after[name]
 		switch {
+		case !existed && current == lang.Incidental, !exists && old == lang.Incidental:
+		case !exists && after[name[:max(0, strings.LastIndex(name, "."))]] == lang.Incidental: // a method of such a class
 		case !existed:
 			all = append(all, checks.Difference{Name: name, How: checks.WasAdded})
 		case !exists:
 			all = append(all, checks.Difference{Name: name, How: checks.WasRemoved})
-		case old != current && old != "" && current != "": // an empty shape is one that could not be read
+		case lang.ShapesDiffer(old, current):
 			all = append(all, checks.Difference{Name: name, How: checks.WasChanged})
 		}
 	}

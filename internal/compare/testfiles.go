@@ -13,9 +13,8 @@ import (
 	"github.com/handoff-gate/handoff/internal/testrun"
 )
 
-// TestFiles lists a tree's tests. It reads those that are wanted, for the details.
-func TestFiles(tree *lang.Tree, wanted func(checks.TestFile) bool) []checks.TestFile {
-	files := listTestFiles(tree.Files)
+// ReadTestFiles fills in the details of the files that are wanted.
+func ReadTestFiles(tree *lang.Tree, files []checks.TestFile, wanted func(checks.TestFile) bool) {
 	settings := newRunnerSettings(tree)
 	read := 0
 	for i := range files {
@@ -31,13 +30,15 @@ func TestFiles(tree *lang.Tree, wanted func(checks.TestFile) bool) []checks.Test
 		for _, test := range testrun.Declared(file.Path, source) {
 			file.Declared++
 			file.MayRepeat = file.MayRepeat || test.MayRepeat
+			if test.Skipped {
+				file.Skipped = append(file.Skipped, test.Name)
+			}
 		}
 	}
-	return files
 }
 
-// listTestFiles leaves out helpers: where a language's tests are named like tests, its other files are none.
-func listTestFiles(tracked []string) (files []checks.TestFile) {
+// TestFiles leaves out helpers: where a language's tests are named like tests, its other files are none.
+func TestFiles(tracked []string) (files []checks.TestFile) {
 	hasNamedTests := map[string]bool{}
 	for _, file := range tracked {
 		l := ecosystem.OfSource(file)

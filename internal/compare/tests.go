@@ -61,7 +61,10 @@ func (c *comparer) compareTests() {
 }
 
 func declaredIn(tree *lang.Tree, file string) (all []declared) {
-	for _, test := range testrun.Declared(file, tree.Read(".", file)) {
+	source := tree.Read(".", file)
+	isSetApart := setsApart.Match(source)
+	for _, test := range testrun.Declared(file, source) {
+		test.Skipped = test.Skipped || isSetApart
 		all = append(all, declared{test, file})
 	}
 	return all
@@ -80,6 +83,7 @@ func (c *comparer) pair(before, after []declared, isSame func(a, b declared) boo
 			c.note(current, checks.WasSkipped)
 		case current.Body != old.Body:
 			c.note(current, checks.WasChanged)
+			c.MayLoseCases = c.MayLoseCases || (old.MayRepeat && len(current.Body) < len(old.Body))
 		case current.Name != old.Name:
 			c.note(current, checks.WasRenamed)
 		}

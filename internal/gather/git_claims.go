@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/handoff-gate/handoff/checks"
-	"github.com/handoff-gate/handoff/comments"
 	"github.com/handoff-gate/handoff/internal/claim"
 	"github.com/handoff-gate/handoff/internal/compare"
 	"github.com/handoff-gate/handoff/internal/discover"
@@ -20,16 +19,13 @@ const maxSearches = 12
 // gatherReach finds how far the checks reach, and which tests the claims are about.
 func (g Git) gatherReach(ctx context.Context, facts *checks.Facts) error {
 	var commands []checks.Step
-	var parts []claim.Part
+	parts := checks.ClaimParts(checks.Counted(*facts))
 	for _, check := range g.PolicyChecks {
 		commands = append(commands, checks.Step{Script: check.Run, Dir: check.Dir})
 	}
 	if latest := checks.Latest(checks.Counted(*facts)); latest != nil && latest.Handoff != nil {
 		for _, check := range latest.Handoff.Verification {
 			commands = append(commands, checks.Step{Script: check.Run, Dir: check.Dir})
-		}
-		for _, c := range latest.Handoff.Claims {
-			parts = append(parts, claim.Parse(c.Claim)...)
 		}
 	}
 	// Without a claim, all that matters is whether a compiler would read no file.
@@ -44,13 +40,15 @@ func (g Git) gatherReach(ctx context.Context, facts *checks.Facts) error {
 	reader := fileReader{repo: g.Repo}
 	read := reader.at(ctx, facts.Pull.Head)
 	facts.Commands = discover.Describe(files, read, commands)
-	if len(parts) > 0 {
-		facts.Tests = compare.TestFiles(lang.NewTree(files, read), mayBeMeant(parts, facts.Patch))
-	}
-	if reader.err != nil {
+	if len(parts) == 0 {
 		return reader.err
 	}
-	return g.findMentions(ctx, facts, parts)
+	facts.Tests = compare.TestFiles(files)
+	if err := g.findMentions(ctx, facts, parts); err != nil {
+		return err
+	}
+	compare.ReadTestFiles(lang.NewTree(files, read), facts.Tests, mayBeMeant(parts, facts.Patch))
+	return reader.err
 }
 
 // mayBeMeant tells the test files that a claim may single out.
@@ -61,7 +59,7 @@ func mayBeMeant(parts []claim.Part, patch []checks.Change) func(checks.TestFile)
 			isNamed := slices.ContainsFunc(part.Names, func(name string) bool { return claim.Mentions(file.Path, name) })
 			suite := claim.SlowSuiteOf(file.Path)
 			inSuite := suite != "" && (suite == part.Suite || part.MeansEverySuite())
-			return isNamed || inSuite || (part.New && isChanged)
+			return isNamed || inSuite || len(file.Mentions) > 0 || (part.New && isChanged)
 		})
 	}
 }
@@ -93,10 +91,8 @@ func (g Git) findMentions(ctx context.Context, facts *checks.Facts, parts []clai
 	return nil
 }
 
-func isAboutNewTests(c comments.Claim) bool {
-	return slices.ContainsFunc(claim.Parse(c.Claim), func(part claim.Part) bool {
-		return part.New || part.Topic == claim.FailsWithoutFix || part.Topic == claim.FailsOnBase
-	})
+func isAboutNewTests(part claim.Part) bool {
+	return part.New || part.Topic == claim.FailsWithoutFix || part.Topic == claim.FailsOnBase
 }
 
 // gatherComparison reads the changed files that the statements are about.
@@ -109,11 +105,9 @@ func (g Git) gatherComparison(ctx context.Context, facts *checks.Facts) error {
 			}
 		}
 	}
-	if latest := checks.Latest(checks.Counted(*facts)); latest != nil && latest.Handoff != nil {
-		// Such a claim is about the new tests, so it needs their names too.
-		if slices.ContainsFunc(latest.Handoff.Claims, isAboutNewTests) {
-			statements = append(statements, statement.Statement{Subjects: []statement.Subject{{Class: statement.Tests}}})
-		}
+	// Such a claim needs the names of the new tests too.
+	if slices.ContainsFunc(checks.ClaimParts(checks.Counted(*facts)), isAboutNewTests) {
+		statements = append(statements, statement.Statement{Subjects: []statement.Subject{{Class: statement.Tests}}})
 	}
 	if len(statements) == 0 {
 		return nil

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/handoff-gate/handoff/internal/claim"
+	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
 )
 
 // The parts of the rules. A rule's one group holds its subjects.
@@ -40,16 +41,21 @@ var rules = []struct {
 	{Only, clause(`the only (?:files? ` + changed + `|` + changed + ` files?|` + changes + `) ` +
 		`(?:is|are|was|were) (?:to )?` + subjects)},
 	{Only, clause(subjects + ` (?:is|are|was|were) the only (?:files? ` + changed + `|` + changed + ` files?)`)},
-	{Only, clause(`(?:nothing|no (?:other )?(?:files?|` + changes + `))(?: ` + was + changed + `)? ` +
+	{Only, clause(`(?:nothing(?: else)?|no (?:other )?(?:files?|` + changes + `))(?: ` + was + changed + `)? ` +
 		`(?:outside(?: of)?|other than|besides|except|apart from) ` + subjects + `(?: ` + was + changed + `)?`)},
 	{Only, clause(`(?:only (?:one )?files? ` + was + changed + `:|files? ` + changed + `: only) ` + subjects)},
 	{Only, clause(`(?:is )?(?:an? )?(?:purely )?` + subjects + `[- ]only(?: (?:` + changes + `|PR|diff))?`)},
 	{Only, clause(`(?:is )?(?:only|purely|just) (?:an? )?` + subjects + ` ` + changes)},
+	{Only, clause(`(?:is )?(?:a )?(?:single|one)[- ]file (?:change|fix|edit) (?:in|to) ` + subjects)},
 
+	{NoneRemoved, clause(subjects + ` ` + was + `(?:preserved|retained)`)},
 	{Unchanged, clause(no + changes + made + ` (?:to|in|of|under) ` + subjects + made)},
 	{Unchanged, clause(no + subjects + ` ` + changes + made)},
 	{Unchanged, clause(`(?:no|none of|nothing|neither) ` + subjects + ` ` + was + changed)},
-	{Unchanged, clause(subjects + ` ` + was + `(?:left )?(?:completely |entirely )?(?:unchanged|untouched|unmodified)`)},
+	{Unchanged, clause(subjects + ` ` + was + `(?:left )?(?:completely |entirely )?` +
+		`(?:unchanged|untouched|unmodified|as[- ]is)`)},
+	{Unchanged, clause(subjects + ` (?:stays?|remains?) the same`)},
+	{Unchanged, clause(subjects + ` ` + changes + `: none`)},
 	{Unchanged, clause(subjects + ` (?:is|are|was|were|has|have|did|does) ?(?:not|n't) ` +
 		`(?:been )?(?:` + changed + `|change)`)},
 	{Unchanged, clause(doesNot + ` (?:` + change + `|touching|changing|modifying) ` + subjects)},
@@ -57,6 +63,8 @@ var rules = []struct {
 
 	{NoneAdded, clause(`(?:` + add + ` |requires? |needs? )?` + no + `(?:new|extra|additional) ` + subjects + made)},
 	{NoneAdded, clause(add + ` no ` + subjects)},
+	{NoneAdded, clause(`new ` + subjects + `: none`)},
+	{NoneAdded, clause(`((?:\w+ )?migrations?): none`)},
 	{NoneAdded, clause(doesNot + ` (?:` + add + `|adding|introducing|require) (?:an? |any )?(?:new )?` + subjects)},
 	{NoneAdded, clause(no + subjects + ` ` + was + `(?:added|introduced)`)},
 }
@@ -71,6 +79,10 @@ var (
 		`(` + lost + `(?:(?:,|,? or|,? and|/) ?` + lost + `)*)`)
 	didNotLose = clause(doesNot + ` (` + lost + `(?:(?:,|,? or|/) ?` + lost + `)*) ` + subjects)
 	hasNone    = clause(no + subjects)
+	// noneBroken is refuted by a name that is gone, but git cannot confirm it.
+	noneBroken = clause(no + `breaking ` + changes + made + ` (?:to|in) ` + subjects)
+	// isAboutFix leaves the fix's own tests and documentation out of "the fix only touches a.go".
+	isAboutFix = mentions(`^(the|this|my) fix\b`)
 	// addedTests lets anything follow, since it only says what the tests are for.
 	addedTests = whole(author + `(?:(added|adds|wrote|includes|including|add) )?(?:` + count + ` )?(new )?` +
 		`(?:(?:comprehensive|more|additional|unit|regression|integration|e2e|end-to-end|focused|targeted) )*` +
@@ -80,7 +92,8 @@ var (
 		count + ` files?(?: ` + was + changed + `)?`)
 	// changedPath names the file first, and may go on to say why.
 	changedPath = whole(author + `(?:updated|modified|edited|changed|created|added|deleted|removed) ` +
-		"((?:the )?(?:new )?(?:file )?`[^`]+`(?:(?:,| and|, and) `[^`]+`)*)(?: (?:to (?:[a-z]+ )|with |so that ).*)?")
+		"((?:the )?(?:new )?(?:file )?(?:`[^`]+`|(?-i:README|CHANGELOG)(?:\\.md)?)" +
+		"(?:(?:,| and|, and) `[^`]+`)*)(?: (?:to (?:[a-z]+ )|with |so that ).*)?")
 
 	isNeeded = regexp.MustCompile(`(?i) ` + was + `(?:needed|required|necessary)\b|\b(?:requires?|needs?)\b`)
 	endsNeed = regexp.MustCompile(`(?i) ` + was + `(?:needed|required|necessary)$`)
@@ -100,9 +113,10 @@ func parseClause(text string) []Statement {
 		found[i].IsLoose = found[i].IsLoose || isNeeded.MatchString(text)
 	}
 	// "No changes to the config are needed" is advice to the reader, unless it is about what every change may bring.
-	isAdvice := func(s Statement) bool { return s.IsLoose && s.Kind == Unchanged }
-	if slices.ContainsFunc(found, isAdvice) {
-		return []Statement{{}}
+	for i, s := range found {
+		if s.IsLoose && s.Kind == Unchanged {
+			found[i] = Statement{}
+		}
 	}
 	return found
 }
@@ -111,8 +125,17 @@ func parsePlainClause(text string) []Statement {
 	for _, rule := range rules {
 		if m := rule.pattern.FindStringSubmatch(text); m != nil {
 			if list, ok := parseSubjects(m[1]); ok {
+				if rule.kind == Only && isAboutFix.MatchString(text) {
+					list = append(list, Subject{Class: Tests}, Subject{Class: Documentation})
+				}
 				return []Statement{{Kind: rule.kind, Subjects: list}}
 			}
+		}
+	}
+	if m := noneBroken.FindStringSubmatch(text); m != nil {
+		list, _ := parseSubjects(m[1])
+		if len(list) == 1 && (list[0].Class == PublicAPI || list[0].Class == API) {
+			return []Statement{{Kind: NoneRemoved, Subjects: list, IsLoose: true}}
 		}
 	}
 	if m := noneLost.FindStringSubmatch(text); m != nil {
@@ -122,7 +145,7 @@ func parsePlainClause(text string) []Statement {
 		return parseLosses(m[2], m[1])
 	}
 	if m := addedTests.FindStringSubmatch(text); m != nil {
-		return parseAddedTests(strings.ToLower(m[1]), m[2], m[3] != "", m[4] != "", m[5] != "")
+		return parseAddedTests(m[1], m[2], m[3] != "", m[4] != "", m[5] != "")
 	}
 	if m := fileCount.FindStringSubmatch(text); m != nil && hasVerb.MatchString(text) && claim.Number(m[1]) > 0 {
 		return []Statement{{Kind: FileCount, Count: claim.Number(m[1])}}
@@ -169,11 +192,12 @@ func parseLosses(list, verbs string) (found []Statement) {
 	return found
 }
 
-// parseAddedTests needs words that cannot be a plan: "add tests" may be one, and "add 3 tests" hardly.
+// parseAddedTests needs words that cannot be a plan: "next: add tests" is one, and "add 3 tests" hardly.
+// A summary's line starts with "Add".
 func parseAddedTests(verb, number string, isNew, areCases, endsInAdded bool) []Statement {
 	added := Statement{Kind: Added, Subjects: []Subject{{Class: Tests}}, Count: claim.Number(number), IsLoose: areCases}
 	switch {
-	case endsInAdded, verb == "added", verb == "adds", verb == "wrote":
+	case endsInAdded, verb == "Add", lang.OneOf(strings.ToLower(verb), "added adds wrote"):
 	case added.Count > 0 && (isNew || verb == "add"):
 	default:
 		return nil

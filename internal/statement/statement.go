@@ -56,16 +56,15 @@ func (s Statement) IsAboutWhole() bool { return s.Kind != Added && s.Kind != Cha
 const maxBytes = 1000
 
 var (
-	// mayState spares most sentences the rules.
 	mayState = regexp.MustCompile(`(?i)\b(no|not|only|just|none|nothing|without|zero|add\w*|new|wrote|includ\w+|` +
 		`unchanged|untouched|unmodified|intact|same|updated|modified|edited|changed|touched|created|deleted|removed|` +
-		`confined|limited|purely|alone)\b|n't`)
+		`confined|limited|purely|alone|preserved|retained|left|single|one-file)\b|n't`)
 	enclosed = regexp.MustCompile("`[^`]+`|" + `\([^()]*\)`)
 	// hardBreak ends a clause for certain, and softBreak may only go on with a list.
 	hardBreak = regexp.MustCompile(`[;.!]\s+|\s+[—–-]\s+|—|:\s+|,? (?:so|because|since|as this is) `)
 	softBreak = regexp.MustCompile(`(?i),\s+(?:and\s+|or\s+)?|\s+and\s+`)
 	// listFollows is a colon that ends no clause.
-	listFollows = regexp.MustCompile(`\bchanged: `)
+	listFollows = regexp.MustCompile(`(?i)\bchanged: |: none\W*$`)
 	// hasException takes back part of what was said, and isSupposed never said it.
 	hasException = regexp.MustCompile(`(?i)\b(except|apart from|aside from|other than|besides|beyond|otherwise|other|but|` +
 		`outside|further|else|unless|save for|additional)\b`)
@@ -73,13 +72,18 @@ var (
 		`where applicable|previously|originally|follow-?up|todo|first commit|last commit|this commit|second commit)\b`)
 )
 
+// MayState is a quick test that is false for most sentences that make no statement.
+func MayState(sentence string) bool {
+	return len(sentence) <= maxBytes && mayState.MatchString(sentence)
+}
+
 // Parse returns the clauses of a sentence that say something about the change.
 func Parse(sentence string) (clauses []Clause) {
-	if len(sentence) > maxBytes || !mayState.MatchString(sentence) {
+	if !MayState(sentence) {
 		return nil
 	}
 	masked := enclosed.ReplaceAllStringFunc(sentence, func(match string) string { return strings.Repeat("x", len(match)) })
-	masked = listFollows.ReplaceAllString(masked, "changed  ")
+	masked = listFollows.ReplaceAllStringFunc(masked, func(match string) string { return strings.Replace(match, ":", " ", 1) })
 	if isSupposed.MatchString(codeSpan.ReplaceAllString(sentence, "")) {
 		return nil
 	}

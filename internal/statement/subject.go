@@ -48,17 +48,18 @@ var classes = []struct {
 	{Documentation, whole(`docs?|documentation|markdown|comments?|docstrings?`)},
 	{ExistingTests, whole(`(pre-)?existing (unit )?tests?( cases)?`)},
 	{Tests, whole(`(unit )?tests?( (code|cases?|suite))?`)},
-	{Code, whole(`(production|prod|product|source|runtime|application|app|library|non-test)( code| logic)?`)},
+	{Code, whole(`(production|prod|product|source|runtime|application|app|library|non-test)( code| logic)?|` +
+		`(functional|executable) code`)},
 	{AnyCode, whole(`code`)},
 	{RuntimeDependencies, whole(`(runtime|production|prod|required) (dependenc(y|ies)|deps?)`)},
 	{Dependencies, whole(`((external|third[- ]party|npm|go|python|package) )?(dependenc(y|ies)|deps?)|` +
 		`(external|third[- ]party|npm) (packages|libraries)`)},
 	{LockFiles, whole(`lock( ?files?)?`)},
 	{Migrations, whole(`((database|db|schema|sql|data) )?migrations?`)},
-	{CI, whole(`(ci|ci/cd|github( actions)?)( (config(uration)?|workflows?|pipelines?|setup))?|workflows`)},
+	{CI, whole(`(ci|ci/cd|github( actions)?)( (config(uration)?|workflows?|pipelines?|setup))?|workflows?`)},
 	{Compatibility, whole(`breaking (public )?apis?`)},
 	{PublicAPI, whole(`(public|exported)[- ](apis?|interfaces?|surface|symbols|functions|exports)( surface)?|` +
-		`exports|api surface`)},
+		`(existing )?exports|api surface`)},
 	{API, whole(`apis?|(public |exported )?(function |method )?signatures?`)},
 	{Opaque, whole(`((runtime|functional|user-(facing|visible)|observable|public|existing) )?` +
 		`(behaviou?r(al)?|functional(ity)?|logic|semantics?|breaking|visual|ui|schema|database|db|config(uration)?)`)},
@@ -79,6 +80,12 @@ var (
 	listSeparator = regexp.MustCompile(`(?i),? (?:and|or|nor|&|\+|/) |, `)
 	wordsWithBar  = whole(`[a-z]+/[a-z]+`)
 )
+
+// IsPath reports whether a text names a file or a folder.
+func IsPath(text string) bool {
+	subject, ok := parseSubject(text)
+	return ok && subject.Class == Path
+}
 
 // parseSubjects reads a list. It reports false unless it understands every item.
 func parseSubjects(list string) (subjects []Subject, ok bool) {

@@ -11,7 +11,8 @@ import (
 
 // Language is Go.
 var Language = lang.Language{
-	Name: "Go",
+	Name:         "Go",
+	PrintVersion: "go version",
 	Patterns: lang.Patterns{
 		lang.CompilesTests: {`go test( .*)? -c`},
 		lang.RunsTests:     {`go( -C \S+)? test|gotestsum|ginkgo`},
@@ -126,6 +127,7 @@ func findChecks(tree *lang.Tree, dir string) []lang.Task {
 	return []lang.Task{
 		{Tool: "go", Name: "test", Run: "go test ./..."},
 		{Tool: "go", Name: "vet", Run: "go vet ./..."},
+		{Tool: "go", Name: "fmt", Run: "gofmt -l .", OnDemand: true},
 	}
 }
 

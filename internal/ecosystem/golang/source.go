@@ -64,11 +64,15 @@ func addDeclaration(declaration ast.Decl, add func(name, shape string)) {
 	switch d := declaration.(type) {
 	case *ast.FuncDecl:
 		name := d.Name.Name
+		shape := shapeOf(d.Type)
 		if d.Recv != nil && len(d.Recv.List) > 0 {
 			name = typeName(d.Recv.List[0].Type) + "." + name
+			if _, isPointer := d.Recv.List[0].Type.(*ast.StarExpr); isPointer {
+				shape = "*" + shape
+			}
 		}
 		if d.Name.IsExported() && token.IsExported(name) {
-			add(name, shapeOf(d.Type))
+			add(name, shape)
 		}
 	case *ast.GenDecl:
 		for _, spec := range d.Specs {

@@ -12,7 +12,8 @@ const skipsTestsOption = `-DskipTests(=true)?|-Dmaven\.test\.skip(=true)?|(-x|--
 
 // Language is Java, Kotlin, Scala and Clojure.
 var Language = lang.Language{
-	Name: "JVM",
+	Name:         "JVM",
+	PrintVersion: "java -version",
 	Patterns: lang.Patterns{
 		lang.RunsTests: {`sbt test`},
 		lang.Lints:     {`ktlint`},

@@ -52,6 +52,8 @@ type Language struct {
 	FindTests func(code Code) []DeclaredTest
 	// PublicAPI returns at least the part of a tree's API that some of its source files decide.
 	PublicAPI func(tree *Tree, files []string) API
+	// ListsEntries names the manifest that says which modules are public, if it has one.
+	ListsEntries string
 	// Dependencies reads a manifest. It reports false for a file that it cannot read.
 	Dependencies func(file string, content []byte) ([]Dependency, bool)
 
@@ -61,6 +63,8 @@ type Language struct {
 	Readers []Reader
 	// CountTests is shell code that makes its test runner print enough to count the tests.
 	CountTests string
+	// PrintVersion is a command that prints the language's version.
+	PrintVersion string
 	// KeepGoing is shell code that makes its test runner go on after a test file that does not load.
 	KeepGoing string
 	// IsProductCode reports whether a file is part of the product even in a folder that is named like tests.

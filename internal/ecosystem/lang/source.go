@@ -146,7 +146,23 @@ type Dependency struct {
 }
 
 // An API maps each public name to what its callers depend on, such as a function's parameters.
+// Each line of such a shape is one aspect, and is empty if it could not be read.
 type API map[string]string
+
+// Incidental is the shape of a name that can be used, but is not offered, such as one that a module imports.
+const Incidental = "incidental"
+
+// ShapesDiffer reports whether an aspect that both shapes have is not the same.
+func ShapesDiffer(a, b string) bool {
+	first := strings.Split(a, "\n")
+	second := strings.Split(b, "\n")
+	for i := range min(len(first), len(second)) {
+		if first[i] != second[i] && first[i] != "" && second[i] != "" {
+			return a != Incidental && b != Incidental
+		}
+	}
+	return false
+}
 
 // A Runner says how a test runner's arguments choose tests. Each list has spaces between its options.
 type Runner struct {

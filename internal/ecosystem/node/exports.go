@@ -20,13 +20,18 @@ func publicAPI(tree *lang.Tree, files []string) lang.API {
 	reader := exportReader{tree: tree, known: map[string]lang.API{}}
 	api := lang.API{}
 	for _, file := range files {
-		modules := reader.entriesFor(file)
-		if len(modules) == 0 {
+		dir, modules := reader.entriesFor(file)
+		isMain := len(modules) > 0
+		if !isMain {
 			modules = []string{file}
 		}
-		for _, module := range modules {
+		for i, module := range modules {
+			place := " in " + strings.TrimSuffix(module, path.Ext(module))
+			if isMain && i == 0 {
+				place = strings.TrimSuffix(" in "+dir, " in .") // callers import the package, and not that file
+			}
 			for name, shape := range reader.exports(module) {
-				api[name+" in "+strings.TrimSuffix(module, path.Ext(module))] = shape
+				api[name+place] = shape
 			}
 		}
 	}
@@ -44,18 +49,18 @@ var (
 	extension   = regexp.MustCompile(`(\.d)?\.[cm]?[jt]sx?$`)
 )
 
-// entriesFor lists the source files behind what a file's package.json offers.
-func (r exportReader) entriesFor(file string) (entries []string) {
+// entriesFor lists the source files behind what a file's package offers, and returns its folder.
+func (r exportReader) entriesFor(file string) (dir string, entries []string) {
 	dirs := lang.Upward(path.Dir(file))
 	i := slices.IndexFunc(dirs, func(dir string) bool { return r.tree.Has(dir, "package.json") })
 	if i < 0 {
-		return nil
+		return "", nil
 	}
 	var manifest struct{ Exports, Main, Module json.RawMessage }
 	_ = json.Unmarshal(r.tree.Read(dirs[i], "package.json"), &manifest) // a broken one offers nothing
 	offered := slices.Concat(manifest.Exports, manifest.Main, manifest.Module)
 	if slices.Contains(offered, '*') {
-		return nil
+		return "", nil
 	}
 	for _, m := range quotedPath.FindAllStringSubmatch(string(offered), -1) {
 		sources := buildFolder.ReplaceAllString(m[1], "src/")
@@ -63,7 +68,7 @@ func (r exportReader) entriesFor(file string) (entries []string) {
 			entries = lang.AppendNew(entries, entry)
 		}
 	}
-	return entries
+	return dirs[i], entries
 }
 
 // resolve finds the file that an import names, or is empty.
@@ -144,52 +149,4 @@ func (r exportReader) exports(file string) lang.API {
 		}
 	}
 	return api
-}
-
-var (
-	// opensParameters follows the name of a function, or of a variable that holds one.
-	opensParameters = regexp.MustCompile(
-		`^\s*(?:=\s*(?:async\b\s*)?(?:function\b\s*\*?\s*[\w$]*)?)?\s*(?:<[^(]*>)?\s*\(`)
-	oneParameter  = regexp.MustCompile(`^\s*=\s*(?:async\s+)?[\w$]+\s*=>`)
-	parameterName = regexp.MustCompile(`^(\.\.\.)?[\w$]+`)
-	hasMembers    = regexp.MustCompile(`\b(class|interface|enum)\s+[\w$]+$`)
-	member        = regexp.MustCompile(`(?m)(?:^|[;,{}])\s*((?:(?:public|static|readonly|abstract|async|get|set)\s+)*)` +
-		`([A-Za-z$][\w$]*\??)\s*(?:[(:=<,]|$)`)
-)
-
-// shapeAt describes the declaration whose name ends at an offset: a function's parameters or a type's members.
-func shapeAt(code lang.Code, start, nameEnd int) string {
-	rest := code.Shape[nameEnd:]
-	if hasMembers.MatchString(code.Shape[start:nameEnd]) {
-		return membersOf(code, nameEnd+max(0, strings.IndexByte(rest, '{')))
-	}
-	if oneParameter.MatchString(rest) {
-		return "(_)"
-	}
-	open := opensParameters.FindStringIndex(rest)
-	if open == nil {
-		return ""
-	}
-	parameters := code.Items(nameEnd + open[1] - 1)
-	for i, parameter := range parameters {
-		parameters[i] = strings.NewReplacer(" ", "", "'", `"`).Replace(parameterName.ReplaceAllString(parameter, "${1}_"))
-	}
-	return "(" + strings.Join(parameters, ", ") + ")"
-}
-
-// membersOf lists the names that a class, an interface or an enum makes public.
-func membersOf(code lang.Code, open int) string {
-	var outline strings.Builder
-	for i, end := open+1, code.End(open)-1; i < end; i++ {
-		outline.WriteByte(code.Shape[i])
-		if strings.IndexByte("([{", code.Shape[i]) >= 0 {
-			i = max(i, code.End(i)-2) // only the brackets of what is nested stay
-		}
-	}
-	var names []string
-	for _, m := range member.FindAllStringSubmatch(outline.String(), -1) {
-		names = lang.AppendNew(names, m[2])
-	}
-	slices.Sort(names)
-	return "{" + strings.Join(names, ", ") + "}"
 }

@@ -15,7 +15,8 @@ const withOptions = `(npm|pnpm|yarn|bun)( --?[\w-]+([= ][^- ]\S*)?)*`
 
 // Language is JavaScript and TypeScript.
 var Language = lang.Language{
-	Name: "Node",
+	Name:         "Node",
+	PrintVersion: "node --version",
 	Patterns: lang.Patterns{
 		lang.RunsTests: {
 			`jest|vitest|mocha|ava|tap|jasmine|karma|cypress run|(node|tsx)( .*)? --test`,
@@ -131,6 +132,7 @@ var Language = lang.Language{
 	Scan:          scanner.Scan,
 	FindTests:     findTests,
 	PublicAPI:     publicAPI,
+	ListsEntries:  "package.json",
 	Dependencies:  dependencies,
 
 	Readers: []lang.Reader{

@@ -51,6 +51,8 @@ func exports(tree *lang.Tree, module string) lang.API {
 		// Only a package offers what it imports, unless a module lists it.
 		if listed != nil || path.Base(module) == "__init__.py" {
 			addImported(api, definitions(scanner.Scan(tree.Read(".", resolve(tree, module, m[1])))), m[2], m[1][0] == '.')
+		} else {
+			addIncidental(api, m[2])
 		}
 	}
 	for _, name := range listed {
@@ -63,6 +65,16 @@ func exports(tree *lang.Tree, module string) lang.API {
 		}
 	}
 	return api
+}
+
+// addIncidental lets a definition move to another module, for as long as the old one imports it.
+func addIncidental(api lang.API, names string) {
+	for item := range strings.SplitSeq(strings.Trim(names, "() \r\n"), ",") {
+		name, alias, _ := strings.Cut(lang.OneLine(item), " as ")
+		if _, isDefined := api[cmp.Or(alias, name)]; !isDefined {
+			api[cmp.Or(alias, name)] = lang.Incidental
+		}
+	}
 }
 
 // addImported leaves out the names of other packages, which a module imports for its own use.
@@ -108,7 +120,7 @@ func definitions(code lang.Code) lang.API {
 		isClass := code.Shape[at[4]:at[5]] == "class"
 		shape := ""
 		if !isClass && at[8] >= 0 {
-			shape = parametersAt(code, at[8])
+			shape = howCalled(code.Shape[:at[4]]) + parametersAt(code, at[8])
 		}
 		switch {
 		case indent == 0 && isClass:
@@ -126,6 +138,18 @@ func definitions(code lang.Code) lang.API {
 		}
 	}
 	return api
+}
+
+// howCalled reads the end of the text before a `def`.
+func howCalled(before string) string {
+	before = strings.TrimSpace(before)
+	switch line := before[strings.LastIndex(before, "\n")+1:]; {
+	case strings.HasSuffix(line, "async"):
+		return "async "
+	case strings.Contains(line, "@") && (strings.HasSuffix(line, "property") || strings.HasSuffix(line, ".setter")):
+		return "property "
+	}
+	return ""
 }
 
 // parametersAt keeps the names, which callers may use, and whether each has a default.

@@ -12,7 +12,8 @@ import (
 
 // Language is Python.
 var Language = lang.Language{
-	Name: "Python",
+	Name:         "Python",
+	PrintVersion: "python3 --version",
 	Patterns: lang.Patterns{
 		lang.RunsTests:   {`py\.?test(-3)?|unittest|nose2|doctest|(manage\.py|django|setup\.py) test`},
 		lang.Lints:       {`ruff (check|\.)|flake8|pylint|pyflakes|pycodestyle`},

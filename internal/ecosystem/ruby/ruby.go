@@ -5,7 +5,8 @@ import "github.com/handoff-gate/handoff/internal/ecosystem/lang"
 
 // Language is Ruby.
 var Language = lang.Language{
-	Name: "Ruby",
+	Name:         "Ruby",
+	PrintVersion: "ruby --version",
 	Patterns: lang.Patterns{
 		lang.RunsTests:   {`rspec|rails test`},
 		lang.Lints:       {`rubocop|standardrb`},

@@ -10,7 +10,8 @@ import (
 
 // Language is Rust.
 var Language = lang.Language{
-	Name: "Rust",
+	Name:         "Rust",
+	PrintVersion: "rustc --version",
 	Patterns: lang.Patterns{
 		lang.CompilesTests: {`cargo test( .*)? --no-run`},
 		lang.RunsTests:     {`cargo( \+\S+)? (test|nextest)`},
@@ -111,9 +112,13 @@ func findChecks(tree *lang.Tree, dir string) []lang.Task {
 	if !tree.Has(dir, "Cargo.toml") {
 		return nil
 	}
-	run := "cargo test"
+	members := ""
 	if strings.Contains(tree.Text(dir, "Cargo.toml"), "[workspace]") {
-		run += " --workspace"
+		members = " --workspace"
 	}
-	return []lang.Task{{Tool: "cargo", Name: "test", Run: run}}
+	return []lang.Task{
+		{Tool: "cargo", Name: "test", Run: "cargo test" + members},
+		{Tool: "cargo", Name: "clippy", Run: "cargo clippy" + members + " -- -D warnings", OnDemand: true},
+		{Tool: "cargo", Name: "fmt", Run: "cargo fmt --all --check", OnDemand: true},
+	}
 }

@@ -1,0 +1,40 @@
+package claim
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
+)
+
+// BeyondCommand returns the parts of a note on a command that the command's own result does not settle:
+// those about the whole suite, a slower one, a side of the product or a platform.
+func BeyondCommand(note string) (parts []Part) {
+	for _, part := range Parse(note) {
+		// A bare "(macOS, Python 3.12)" only says where the author works.
+		part.Platforms = slices.DeleteFunc(part.Platforms, func(name string) bool {
+			return len(newPhrase(part.Text).platforms()) == 0 || name == "Linux"
+		})
+		part.Conditions = nil
+		part.Commands = nil
+		isWider := part.Extent == Whole || IsSlowSuite(part.Suite) || slices.ContainsFunc(part.Names, IsArea)
+		if part.Topic == Check && part.Kind&lang.Test != 0 && (isWider || len(part.Platforms) > 0) {
+			parts = append(parts, part)
+		}
+	}
+	return parts
+}
+
+// CountIn reads the number of tests in a result such as "41 passed, 2 skipped". It is 0 if there is none.
+func CountIn(note string) (count int) {
+	note = duration.ReplaceAllString(note, "")
+	for _, ph := range splitPhrases(strings.NewReplacer("(", ", ", ")", ", ", "`", "").Replace(note)) {
+		if !ph.has(otherWord, exceptWord, negationWord, prepositionWord, checksWord) {
+			count = max(count, countIn(ph.words))
+		}
+	}
+	return count
+}
+
+var duration = regexp.MustCompile(` in [\d.]+ ?m?s\b`)
