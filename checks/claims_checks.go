@@ -110,7 +110,12 @@ func (j claimJudge) judgeHere(r reach) answer {
 	if gap := r.gap(witnesses(passing)); gap != "" {
 		return j.explainGap(r, gap, relevant)
 	}
-	return worst(j.withCount(r, passing, verifiedBy(passing)), j.judgeRest(r, passing))
+	// A count of all the tests may take in the slower suites.
+	counted := appendNew(slices.Clone(passing), filter(j.checks, func(c *checkState) bool {
+		isSlow := slices.ContainsFunc(c.witness().scopes(shell.Test), Scope.namesSlowSuite)
+		return isSlow && c.proves() && !r.Narrowed() && r.Suite == ""
+	})...)
+	return worst(j.withCount(r, counted, verifiedBy(passing)), j.judgeRest(r, passing))
 }
 
 // judgeSlowSuites blocks only for a new failure: "all tests pass" is often meant without them.
