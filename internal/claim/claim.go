@@ -2,7 +2,7 @@
 // It judges nothing, and does no I/O.
 //
 // A sentence is cut into phrases (phrase.go), whose words are sorted into classes (words.go). A phrase that has
-// a check as its subject becomes a Part (subject.go). Words that no class knows narrow the part, so that a
+// a check as its subject becomes a Part (subject.go, reach.go). Words that no class knows narrow the part, so that a
 // claim is never taken to say less than it does.
 package claim
 

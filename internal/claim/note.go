@@ -1,9 +1,7 @@
 package claim
 
 import (
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
 )
@@ -25,16 +23,3 @@ func BeyondCommand(note string) (parts []Part) {
 	}
 	return parts
 }
-
-// CountIn reads the number of tests in a result such as "41 passed, 2 skipped". It is 0 if there is none.
-func CountIn(note string) (count int) {
-	note = duration.ReplaceAllString(note, "")
-	for _, ph := range splitPhrases(strings.NewReplacer("(", ", ", ")", ", ", "`", "").Replace(note)) {
-		if !ph.has(otherWord, exceptWord, negationWord, prepositionWord, checksWord) {
-			count = max(count, countIn(ph.words))
-		}
-	}
-	return count
-}
-
-var duration = regexp.MustCompile(` in [\d.]+ ?m?s\b`)
