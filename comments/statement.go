@@ -10,13 +10,14 @@ import (
 
 const (
 	maxStatements = 40
-	// maxSentences bounds the work on a long text. Only those that may be statements count.
-	maxSentences = 200
+	// These bound the work on a long text. Only the sentences that may be statements count.
+	maxSentences   = 200
+	maxStatedBytes = 32 << 10
 )
 
 // findStatements collects what the passages say about the change.
 func (h *Handoff) findStatements(passages []passage) {
-	read := 0
+	bytesRead := 0
 	var named namedFiles
 	for _, p := range passages {
 		m, text := cutMark(p.text)
@@ -27,8 +28,8 @@ func (h *Handoff) findStatements(passages []passage) {
 			continue
 		}
 		for _, sentence := range sentences(text) {
-			if read < maxSentences && statement.MayState(sentence) {
-				read++
+			if bytesRead < maxStatedBytes && statement.MayState(sentence) {
+				bytesRead += len(sentence)
 				h.addStatements(named.complete(sentence), p.isAboutOnePart())
 			}
 			named.add(sentence, p.depth > 0)
