@@ -17,7 +17,7 @@ var imports = map[string]string{
 	"comments": "action claim statement yamldoc",
 	"checks":   "comments config logtext",
 	"gather":   "compare discover git github secret",
-	"compare": "checks testrun",
+	"compare":  "checks testrun",
 	"discover": "checks setup workflow",
 	"command":  "gather",
 	"runner":   "gather image lease sandbox setup",
@@ -51,16 +51,16 @@ var imports = map[string]string{
 	"agent/transcript": "shell",
 
 	// What they are built on.
-	"action":  "shell",
-	"claim": "shell",
+	"action":    "shell",
+	"claim":     "shell",
 	"statement": "claim",
-	"shell":   "ecosystem",
-	"setup":   "shell workflow",
-	"testrun": "ecosystem",
-	"egress":  "ecosystem",
-	"image":   "egress",
-	"sandbox": "ecosystem sandbox/limit",
-	"testbed": "fakehub",
+	"shell":     "ecosystem",
+	"setup":     "shell workflow",
+	"testrun":   "ecosystem",
+	"egress":    "ecosystem",
+	"image":     "egress",
+	"sandbox":   "ecosystem sandbox/limit",
+	"testbed":   "fakehub",
 }
 
 func mayImport(from, to string) bool {

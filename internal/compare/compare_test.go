@@ -145,3 +145,10 @@ func TestCommentsOnly(t *testing.T) {
 		t.Errorf("only comments changed in %q", got)
 	}
 }
+
+func TestHelpersAndFixturesAreNoTests(t *testing.T) {
+	got := TestFiles([]string{"tests/test_a.py", "tests/util.py", "tests/fixtures_big/a.js", "shop/cart.py"})
+	if len(got) != 1 || got[0].Path != "tests/test_a.py" {
+		t.Errorf("the tests are %+v", got)
+	}
+}

@@ -42,7 +42,7 @@ func TestFiles(tracked []string) (files []checks.TestFile) {
 	hasNamedTests := map[string]bool{}
 	for _, file := range tracked {
 		l := ecosystem.OfSource(file)
-		if l == nil || lang.IsAuxiliary(path.Dir(file)) {
+		if l == nil || lang.IsAuxiliary(path.Dir(file)) || strings.Contains(path.Dir(file), "fixture") {
 			continue
 		}
 		isTest := testrun.RoleOf(file) == testrun.Test

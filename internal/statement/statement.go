@@ -56,7 +56,7 @@ func (s Statement) IsAboutWhole() bool { return s.Kind != Added && s.Kind != Cha
 const maxBytes = 1000
 
 var (
-	mayState = regexp.MustCompile(`(?i)\b(no|not|only|just|none|nothing|without|zero|add\w*|new|wrote|includ\w+|` +
+	mayState = regexp.MustCompile(`(?i)\b(no|not|only|just|none|nothing|without|zero|add\w*|new|wrote|include[sd]|including|` +
 		`unchanged|untouched|unmodified|intact|same|updated|modified|edited|changed|touched|created|deleted|removed|` +
 		`confined|limited|purely|alone|preserved|retained|left|single|one-file)\b|n't`)
 	enclosed = regexp.MustCompile("`[^`]+`|" + `\([^()]*\)`)
