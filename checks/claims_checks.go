@@ -92,14 +92,18 @@ func (j claimJudge) judgeHere(r reach) answer {
 		return c.source == SourceHandoff && r.Extent != claim.Whole && c.head.counts(r.Count)
 	}
 	meansListed := slices.ContainsFunc(passing, isThatRun) && !r.Narrowed()
-	fails := func(c *checkState) bool { return c.failed() && c.gaveResult() && r.isFailedBy(c) }
+	fails := func(c *checkState) bool {
+		// Linters check different things, so one that passes does not answer for another.
+		ranToEnd := c.gaveResult() || (r.Kind != shell.Test && c.failed() && c.ci == "" && !c.blockedByEnvironment())
+		return c.failed() && ranToEnd && r.isFailedBy(c)
+	}
 	for _, c := range filter(relevant, fails) {
 		switch {
 		case c.failsAs(r.Kind) && j.describesHead() && !r.excuses(c) && !meansListed:
 			return refutedBy(c)
 		case r.HasExceptions && c.failureIsOld():
 			passing = append(passing, c)
-		case meansListed, r.Extent == claim.Some && c.failureIsOld() && r.gap(witnesses(passing)) == "":
+		case meansListed, c.failureIsOld() && r.holdsWithout(passing):
 		default:
 			return unverified(c.summary() + c.onBaseToo())
 		}
@@ -116,6 +120,18 @@ func (j claimJudge) judgeHere(r reach) answer {
 		return isSlow && c.proves() && !r.Narrowed() && r.Suite == ""
 	})...)
 	return worst(j.withCount(r, counted, verifiedBy(passing)), j.judgeRest(r, passing))
+}
+
+// holdsWithout reports whether "tests pass" is true of some checks, whatever another one says.
+// They must be the author's own, or else run every test.
+func (r reach) holdsWithout(passing suite) bool {
+	if r.Kind != shell.Test || r.Extent != claim.Some {
+		return false
+	}
+	recorded := filter(passing, func(c *checkState) bool { return c.source == SourceHandoff })
+	isShownByAuthor := r.gap(witnesses(recorded)) == ""
+	r.Extent = claim.Existing
+	return isShownByAuthor || r.gap(witnesses(passing)) == ""
 }
 
 // judgeSlowSuites blocks only for a new failure: "all tests pass" is often meant without them.
@@ -199,9 +215,13 @@ func (j claimJudge) explainGap(r reach, gap string, relevant suite) answer {
 // judgeRest looks at what the passing checks may still have left out.
 func (j claimJudge) judgeRest(r reach, passing suite) answer {
 	commands := witnesses(passing)
+	declared := 0
+	for _, file := range r.files {
+		declared += file.Declared
+	}
+	ranSome := func(w witness) bool { return w.skipsAtMost(max(0, declared-1)) && r.concerns(w) }
 	maySkip := slices.IndexFunc(r.files, func(file TestFile) bool {
-		ranAll := func(w witness) bool { return w.skipsNone() && r.concerns(w) }
-		return claim.IsSlowSuite(r.Suite) && file.MaySkip && !r.allowsSkips && !slices.ContainsFunc(commands, ranAll)
+		return claim.IsSlowSuite(r.Suite) && file.MaySkip && !r.allowsSkips && !slices.ContainsFunc(commands, ranSome)
 	})
 	isPartial := func(n *need) bool { return n.isPartial && n.kind == r.Kind && slices.Contains(r.projects, n.project) }
 	missed := r.notRun(commands, r.beyond)

@@ -3,6 +3,7 @@ package checks
 import (
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/handoff-gate/handoff/internal/claim"
 	"github.com/handoff-gate/handoff/internal/ecosystem"
@@ -58,6 +59,9 @@ func (d *decision) reachOf(part claim.Part) reach {
 	default:
 		// "The tests" are those of a plain run, unless the names leave no others.
 		r.files = firstNonEmpty(filter(r.files, isInPlainRun), filter(r.files, func(TestFile) bool { return placed }))
+		if len(r.files) > 0 && !slices.ContainsFunc(r.files, isInPlainRun) {
+			r.Suite = claim.SlowSuiteOf(r.files[0].Path)
+		}
 	}
 	if !placed && r.isProjectWide {
 		r.narrowToChange()
@@ -115,6 +119,9 @@ func (r *reach) narrowTo(name string) bool {
 }
 
 func (r *reach) narrowToFolder(name string) bool {
+	if strings.HasPrefix(name, "@") {
+		name = path.Base(name) // a package's scope is no folder
+	}
 	isNamed := func(dir string) bool { return dir != "." && claim.Mentions(dir, name) }
 	named := filter(r.decision.projects(), isNamed)
 	if len(named) == 0 {
@@ -140,7 +147,8 @@ func (r *reach) narrowToSuite() {
 
 // narrowToChange keeps the projects and the languages that the pull request touches.
 func (r *reach) narrowToChange() {
-	r.projects = r.touchedProjects(paths(r.facts.Patch), r.Kind)
+	code := filter(r.facts.Patch, func(c Change) bool { return !r.facts.isDocumentation(c) })
+	r.projects = r.touchedProjects(paths(firstNonEmpty(code, r.facts.Patch)), r.Kind)
 	languages := map[string]bool{}
 	for _, change := range r.facts.Patch {
 		if l := ecosystem.OfSource(change.Path); l != nil {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/handoff-gate/handoff/internal/action"
+	"github.com/handoff-gate/handoff/internal/claim"
 	"github.com/handoff-gate/handoff/internal/ecosystem"
 	"github.com/handoff-gate/handoff/internal/statement"
 	"github.com/handoff-gate/handoff/internal/words"
@@ -76,7 +77,7 @@ func (d *decision) compareTests(kind statement.Kind, subject statement.Subject) 
 	case slices.ContainsFunc(d.facts.Patch, isEdited):
 		return notChecked(listed(paths(filter(d.facts.Patch, isEdited))) + " changed, which the tests depend on")
 	case kind == statement.Unchanged && subject.Class == statement.Tests && len(tests) > 0:
-		return notChecked("the old tests are the same, and " + words.Count(len(tests), "test") + " is new or renamed")
+		return notChecked("the old tests are the same, beside " + words.Count(len(tests), "new or renamed test"))
 	case kind == statement.NoneAdded:
 		return d.unlessUnread("no test is new", isTest)
 	case kind == statement.NoneRemoved:
@@ -89,22 +90,38 @@ func (d *decision) compareTests(kind statement.Kind, subject statement.Subject) 
 
 func (d *decision) compareAddedTests(s statement.Statement) fact {
 	comparison := d.facts.Comparison
-	added := len(having(comparison.Tests, WasAdded))
-	found := words.Count(added, "test") + " added"
+	inPlace := func(file string) bool {
+		return all(s.Subjects, func(place statement.Subject) bool {
+			return place.Class != statement.Path || d.isIn(Change{Path: file}, place) || strings.HasSuffix(file, "/"+place.Name)
+		})
+	}
+	tests := filter(comparison.Tests, func(test Difference) bool { return inPlace(test.Path) })
+	added := having(tests, WasAdded)
+	found := words.Count(len(added), "test") + " added"
 	// A case in a table, an assertion or a step in CI may be called a test too.
 	mayAddCases := slices.ContainsFunc(d.facts.Patch, func(c Change) bool {
 		isOtherTest := strings.Contains(strings.ToLower(c.Path), "test") || covers(action.Action{Kind: action.ChangeCI}, c)
 		isData := c.Test && ecosystem.OfSource(c.Path) == nil
 		isUncounted := s.Count == 0 || s.IsLoose || isData || slices.Contains(comparison.Unread, c.Path) || !c.Test
-		return !c.Deleted && (c.Test || isOtherTest) && isUncounted && !slices.Contains(comparison.CommentsOnly, c.Path)
+		isEdit := !c.Deleted && inPlace(c.Path) && !slices.Contains(comparison.CommentsOnly, c.Path)
+		return isEdit && (c.Test || isOtherTest) && isUncounted
 	})
-	edited := len(having(comparison.Tests, WasChanged, WasRenamed))
-	switch {
-	case added >= max(s.Count, 1):
+	isAsDescribed := func(test Difference) bool {
+		text := test.Path + " " + test.Name
+		hasName := func(name string) bool { return claim.Mentions(text, name) }
+		return (s.Suite == "" || slices.Contains(claim.SuitesIn(text), s.Suite)) && all(s.Names, hasName)
+	}
+	edited := len(having(tests, WasChanged, WasRenamed))
+	switch claimed := max(s.Count, 1); {
+	case len(added) >= claimed && slices.ContainsFunc(added, isAsDescribed):
 		return confirmed(found)
-	case mayAddCases, comparison.MayRepeat, added+edited >= max(s.Count, 1):
+	case len(added) >= claimed:
+		return notChecked(found + ", whose names do not show what they are for")
+	case mayAddCases, comparison.MayRepeat && len(tests) > 0, len(added)+edited >= claimed:
 		return notChecked(found + ", and others may be among the changed ones")
-	case added == 0:
+	case len(added) == 0 && len(s.Subjects) > 1:
+		return contradicted("no test was added there")
+	case len(added) == 0:
 		return contradicted("no test was added")
 	}
 	return contradicted("git shows only " + found)

@@ -41,6 +41,8 @@ func (d *decision) isIn(c Change, subject statement.Subject) bool {
 		return c.Test
 	case statement.Code:
 		return isCode && !c.Test && !c.Runner
+	case statement.NotCode:
+		return !d.isIn(c, statement.Subject{Class: statement.Code})
 	case statement.AnyCode:
 		return isCode
 	case statement.Dependencies, statement.RuntimeDependencies:
@@ -67,7 +69,10 @@ func (d *decision) mayBeIn(c Change, subject statement.Subject) bool {
 			strings.Contains(strings.ToLower(c.Path), "test") || slices.Contains(d.facts.Comparison.CommentsOnly, c.Path)
 	case statement.CI:
 		return strings.HasPrefix(c.Path, ".github/") || strings.HasPrefix(c.Path, "scripts/")
-	case statement.Path, statement.Dependencies, statement.LockFiles, statement.Migrations:
+	case statement.Path:
+		// A package or a side of the product need not have a folder of its name.
+		return len(d.facts.Comparison.Named[subject.Name]) == 0 && !strings.ContainsAny(subject.Name, "/.*")
+	case statement.NotCode, statement.Dependencies, statement.LockFiles, statement.Migrations:
 		return false
 	default:
 		return true

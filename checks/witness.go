@@ -170,9 +170,11 @@ func (s Scope) holds(file string) bool {
 	})
 }
 
-// skipsNone is false if the run skipped a test, or does not say.
-func (w witness) skipsNone() bool {
-	return w.result != nil && w.result.Tests != nil && w.result.Tests.Totals != nil && w.result.Tests.Skipped == 0
+func (w witness) skipsNone() bool { return w.skipsAtMost(0) }
+
+// skipsAtMost is false if the run does not say.
+func (w witness) skipsAtMost(n int) bool {
+	return w.result != nil && w.result.Tests != nil && w.result.Tests.Totals != nil && w.result.Tests.Skipped <= n
 }
 
 func witnesses(checks suite) (all []witness) {

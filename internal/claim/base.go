@@ -18,7 +18,7 @@ var (
 	testFails = regexp.MustCompile(`(?i)\b(fail(s|ed|ing)?|(is|are|was|were|go|goes|went) red)\b`)
 	onBase    = regexp.MustCompile(`(?i)\b(on|in|against|at|from) ` + theBase)
 	lacksFix  = regexp.MustCompile(`(?i)\b(without|before|prior to|(revert|stash)(ed|ing)?) (applying )?` + theFix + `|` +
-		`\b(with|when) ` + theFix + ` (is )?(reverted|stashed|removed|undone)|\bpre-?(fix|change)\b|` +
+		`\b(with|when) (` + theFix + `|\S+) (is )?(reverted|stashed|removed|undone)|\bpre-?(fix|change)\b|` +
 		`\b(on|against|with) (the )?(old|previous|original|unfixed|unpatched) (code|implementation|version)|` +
 		`\bfail(s|ed)? (before|without it)\W*$`)
 	isOld = regexp.MustCompile(`(?i)\b(already|also|too|as well|same|identical(ly)?|equally|unrelated|present|` +
@@ -32,7 +32,8 @@ var (
 		`no longer|fix(es|ed)?|resolve[sd]?) `)
 	passesAgain = regexp.MustCompile(`(?i)^\W*(\w+ ){0,2}(pass(es|ed|ing)?|green)` +
 		`( (with|after|now|here|on this|once)\b.*)?\W*$`)
-	isNew     = regexp.MustCompile(`(?i)\b(new|added|regression)\b`)
+	isNew     = regexp.MustCompile(`(?i)\b(new|added|updated|regression)\b`)
+	someOf    = regexp.MustCompile(`\((\d+) of \d+`)
 	isNewTest = regexp.MustCompile(`(?i)\b(new|added|regression) (\w+ )?tests?\b`)
 )
 
@@ -77,6 +78,8 @@ func readBaseClaim(whole string, ph phrase, following []phrase) (part Part, used
 	// Of "3 of the 5 new tests fail", the first number counts.
 	if i := slices.IndexFunc(ph.words, func(w word) bool { return w.class == numberWord }); i >= 0 {
 		part.Count = Number(ph.words[i].text)
+	} else if m := someOf.FindStringSubmatch(ph.text); m != nil {
+		part.Count = Number(m[1])
 	}
 	return part, used, true
 }
@@ -90,7 +93,7 @@ func withSetting(ph phrase, following []phrase) (joined phrase, used int) {
 	}
 	for i, next := range following[:min(len(following), nearby)] {
 		text += next.separator + next.text
-		isOfOneTest := isNewTest.MatchString(text) || slices.ContainsFunc(next.words, word.isTestName)
+		isOfOneTest := isNewTest.MatchString(text) || next.has(commandWord) || slices.ContainsFunc(next.words, word.isTestName)
 		if testFails.MatchString(next.text) && isOfOneTest {
 			return newPhrase(text), i + 1
 		}

@@ -150,8 +150,9 @@ func (p *parser) read(ph phrase, following []phrase) (used int) {
 	case ph.reportsSuccess():
 		p.add(Part{Text: ph.text, Topic: Behaviour, Reach: ph.places()})
 	default:
+		describedTests := p.describedTests || ph.namesTests()
 		p.add(Part{Text: ph.text, Topic: Description, Reach: ph.places()})
-		p.describedTests = ph.namesTests()
+		p.describedTests = describedTests
 	}
 	return 0
 }

@@ -14,21 +14,22 @@ func tests(reach Reach) Part { return Part{Topic: Check, Kind: lang.Test, Reach:
 
 func TestParse(t *testing.T) {
 	for text, want := range map[string][]Part{
-		"Tests pass":                          {tests(Reach{})},
-		"The full suite passes":               {tests(Reach{Extent: Whole})},
-		"All 37 Playwright tests pass":        {tests(Reach{Extent: All, Count: 37, Tools: []string{"playwright"}})},
-		"Frontend tests pass":                 {tests(Reach{Names: []string{"frontend"}})},
-		"Tests pass on Linux and Windows":     {tests(Reach{Platforms: []string{"Linux", "Windows"}})},
-		"Tests pass on Node 22":               {tests(Reach{Conditions: []string{"22"}})},
-		"Unit and e2e tests pass":             {tests(Reach{Suite: "unit"}), tests(Reach{Suite: "e2e"})},
-		"Tests pass and lint is clean":        {tests(Reach{}), {Topic: Check, Kind: lang.Lint}},
-		"`TestParse` passes":                  {tests(Reach{Names: []string{"testparse"}})},
-		"Added two tests; all pass":           {{Topic: Description}, tests(Reach{New: true})},
-		"CI is green":                         {{Topic: GreenCI, Reach: Reach{InCI: true}}},
-		"The new test fails without the fix":  {{Topic: FailsWithoutFix, Kind: lang.Test, Reach: Reach{New: true}}},
-		"That failure is already on main":     {{Topic: OldFailure, Reach: Reach{HasExceptions: true}}},
-		"Checked in the browser":              {{Topic: ByHand}},
-		"Retries work with the test database": {{Topic: Behaviour}},
+		"Tests pass":                           {tests(Reach{})},
+		"The full suite passes":                {tests(Reach{Extent: Whole})},
+		"All 37 Playwright tests pass":         {tests(Reach{Extent: All, Count: 37, Tools: []string{"playwright"}})},
+		"Frontend tests pass":                  {tests(Reach{Names: []string{"frontend"}})},
+		"Tests pass on Linux and Windows":      {tests(Reach{Platforms: []string{"Linux", "Windows"}})},
+		"Tests pass on Node 22":                {tests(Reach{Conditions: []string{"22"}})},
+		"Unit and e2e tests pass":              {tests(Reach{Suite: "unit"}), tests(Reach{Suite: "e2e"})},
+		"Tests pass and lint is clean":         {tests(Reach{}), {Topic: Check, Kind: lang.Lint}},
+		"`TestParse` passes":                   {tests(Reach{Names: []string{"testparse"}})},
+		"Added two tests; all pass":            {{Topic: Description}, tests(Reach{New: true})},
+		"New tests in a.py cover tax and pass": {{Topic: Description}, tests(Reach{New: true})},
+		"CI is green":                          {{Topic: GreenCI, Reach: Reach{InCI: true}}},
+		"The new test fails without the fix":   {{Topic: FailsWithoutFix, Kind: lang.Test, Reach: Reach{New: true}}},
+		"That failure is already on main":      {{Topic: OldFailure, Reach: Reach{HasExceptions: true}}},
+		"Checked in the browser":               {{Topic: ByHand}},
+		"Retries work with the test database":  {{Topic: Behaviour}},
 	} {
 		got := Parse(text)
 		for i := range got {

@@ -11,7 +11,7 @@ import (
 // CountIn reads the number of tests in a result such as "41 passed, 2 skipped". It is 0 if there is none.
 func CountIn(note string) (count int) {
 	note = duration.ReplaceAllString(note, "")
-	for _, ph := range splitPhrases(strings.NewReplacer("(", ", ", ")", ", ", "`", "").Replace(note)) {
+	for _, ph := range splitPhrases(strings.NewReplacer("(", ", ", ")", ", ", "`", ", ").Replace(note)) {
 		if !ph.has(otherWord, exceptWord, negationWord, prepositionWord, checksWord) {
 			count = max(count, countIn(ph.words))
 		}

@@ -30,8 +30,13 @@ func stem(word string) string { return ending.ReplaceAllString(word, "$1") }
 // SearchWord is what a test's text has if a name is about it. Of `Suite::test_a[1]`, that is the test's own name.
 func SearchWord(name string) string {
 	name = name[strings.LastIndex(name, ":")+1:]
+	if subtest.MatchString(name) {
+		name = path.Base(name)
+	}
 	return stem(name[:strings.IndexAny(name+"[", "[{(")])
 }
+
+var subtest = regexp.MustCompile(`^test\w{2,}/[^.]+$`)
 
 // Mentions reports whether a path or a command has a name as whole words, in any spelling.
 func Mentions(text, name string) bool {

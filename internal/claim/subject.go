@@ -49,20 +49,29 @@ func subjectOf(ph phrase) (subject, bool) {
 		}
 	}
 	goesOn := len(s.after) > 0 && s.after[0].is(otherWord) && !isProblem(s.after[0]) && !ph.has(verdictWord)
-	// "Integration tests skipped" admits something.
-	isAdmitted := len(s.after) > 0 && !ph.has(verdictWord, numberWord) && slices.ContainsFunc(s.after, word.saysSkipped)
-	return s, names <= maxNames && !goesOn && !isAdmitted && !s.isDenied()
+	// "Integration tests skipped" admits something, and "the tests in a.py cover refunds" only describes them.
+	isAdmitted := !ph.has(verdictWord, numberWord) && slices.ContainsFunc(s.after, word.saysSkipped)
+	isDescribed := !ph.has(verdictWord, leadWord) && slices.ContainsFunc(s.after, word.describesTests)
+	return s, names <= maxNames && !goesOn && !isAdmitted && !isDescribed && !s.isDenied()
 }
 
 func (w word) saysSkipped() bool { return strings.HasPrefix(w.text, "skip") }
 
-// namedTest reads "`TestParse` passes" as "the `TestParse` test passes".
+func (w word) describesTests() bool {
+	return lang.OneOf(strings.TrimSuffix(w.text, "s"), "cover exercise assert")
+}
+
+// namedTest reads "`TestParse` passes" as "the `TestParse` test passes", and "the new cases pass" as tests too.
 func namedTest(ph phrase) (subject, bool) {
+	test := word{text: "test", class: kindWord, kind: lang.Test}
+	verdict := slices.IndexFunc(ph.words, func(w word) bool { return w.class == verdictWord })
+	if i := slices.IndexFunc(ph.words[:verdict], func(w word) bool { return w.text == "cases" }); i >= 0 {
+		return subject{before: ph.words[:i], names: []word{test}, after: ph.words[i+1:]}, true
+	}
 	end := slices.IndexFunc(ph.words, word.isTestName) + 1
 	if end == 0 || slices.ContainsFunc(ph.words[:end-1], func(w word) bool { return w.is(otherWord, prepositionWord) }) {
 		return subject{}, false
 	}
-	test := word{text: "test", class: kindWord, kind: lang.Test}
 	return subject{before: ph.words[:end], names: []word{test}, after: ph.words[end:]}, true
 }
 
@@ -105,6 +114,7 @@ func (p *parser) readSubject(ph phrase, following []phrase) bool {
 	if isHeading && !following[0].isBareVerdict() {
 		return true
 	}
+	s.shareWith(ph, following)
 	rest := s.cutRemark(ph)
 	part := s.part()
 	part.Text = ph.text
@@ -124,6 +134,19 @@ func (p *parser) readSubject(ph phrase, following []phrase) bool {
 		p.addRemark(newPhrase(rest))
 	}
 	return true
+}
+
+// shareWith gives the next phrase the words that it leaves out, as in "tests in `a` and `b` pass".
+func (s subject) shareWith(ph phrase, following []phrase) {
+	if len(following) == 0 || len(s.after) == 0 || s.after[0].class != prepositionWord || ph.has(verdictWord) {
+		return
+	}
+	next := following[0]
+	names := slices.DeleteFunc(slices.Clone(next.words), func(w word) bool { return !w.is(otherWord, areaWord) })
+	if len(names) == 1 && !slices.ContainsFunc(next.words, word.namesCheck) && next.words[0].is(otherWord, areaWord, fillerWord) {
+		shared := ph.outsideAsides()[:s.after[0].offset+len(s.after[0].raw)]
+		following[0] = newPhrase(shared + " " + next.text)
+	}
 }
 
 // addWithWaiting gives each name of a list a part of its own. A label only narrows the one part.
@@ -162,7 +185,8 @@ func (s *subject) cutRemark(ph phrase) (remark string) {
 		}
 		isPlace := lang.OneOf(w.text, "on in for across under of against")
 		unknown := slices.DeleteFunc(slices.Clone(s.after[i:end]), func(w word) bool { return w.class != otherWord })
-		saysMore := len(unknown) > 1 || measured(text[w.offset:]) != ""
+		deniesMore := len(unknown) == 1 && !isProblem(unknown[0]) && slices.ContainsFunc(s.after[i:end], isNegation)
+		saysMore := len(unknown) > 1 || deniesMore || measured(text[w.offset:]) != ""
 		if saysMore && !isPlace && verdict >= 0 {
 			s.after = s.after[:i]
 			return strings.TrimSpace(text[w.offset:])

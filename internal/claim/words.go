@@ -71,7 +71,7 @@ var vocabulary = []struct {
 	kind  lang.Kind
 	words *regexp.Regexp
 }{
-	{kindWord, lang.Test, oneOf(`tests?|testing|specs?|suites?|test ?(cases?|suites?)|doctests?|pruebas|testes|テスト|测试`)},
+	{kindWord, lang.Test, oneOf(`(sub)?tests?|testing|specs?|suites?|test ?(cases?|suites?)|doctests?|pruebas|testes|テスト|测试`)},
 	{kindWord, lang.Lint, oneOf(`lint(s|ers?|ing)?|style checks?|static analysis`)},
 	{kindWord, lang.Build, oneOf(`builds?|built|compil(es?|ed|ation)|ビルド|构建`)},
 	{kindWord, lang.Types, oneOf(`type[- ]?check(s|ing|er)?|types|type errors`)},
@@ -111,7 +111,7 @@ var vocabulary = []struct {
 		`code(base)?|project|repo(sitory)?|workspace|automated|relevant|related|affected|targeted|focused|regression|` +
 		`consistently|reliably|reports?|shows?|complete[sd]|came|comes|back|there|exits?|steps?|jobs?|workflows?|` +
 		`previously|changes?|fix|pr|patch|branch|feature|functionality|systems|conditions|` +
-		`ones|hooks?|scripts?|flag|enabled|mode|production|release|las|los|les|os|die|s|\p{Han}+|[\p{Hiragana}\p{Katakana}ー]+`)},
+		`ones|table(-driven)?|parametri[sz]ed|hooks?|scripts?|flag|enabled|mode|production|release|las|los|les|os|die|s|\p{Han}+|[\p{Hiragana}\p{Katakana}ー]+`)},
 }
 
 var numbers = strings.Fields("one two three four five six seven eight nine ten eleven twelve")

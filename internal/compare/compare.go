@@ -51,7 +51,7 @@ func (change Change) For(statements []statement.Statement) checks.Comparison {
 	if limitsFiles || isAbout(statement.Code, statement.AnyCode) {
 		c.findGenerated()
 	}
-	if isAbout(statement.Documentation, statement.Code, statement.AnyCode, statement.Tests) {
+	if isAbout(statement.Documentation, statement.Code, statement.AnyCode, statement.NotCode, statement.Tests) {
 		c.findCommentsOnly()
 	}
 	if isAbout(statement.Tests, statement.ExistingTests) {

@@ -3,11 +3,13 @@ package gather
 import (
 	"context"
 	"errors"
+	"path"
 	"slices"
 	"strings"
 
 	"github.com/handoff-gate/handoff/checks"
 	"github.com/handoff-gate/handoff/comments"
+	"github.com/handoff-gate/handoff/internal/ecosystem"
 	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
 	"github.com/handoff-gate/handoff/internal/git"
 	"github.com/handoff-gate/handoff/internal/shell"
@@ -64,6 +66,11 @@ func (p checkPlacer) place(recorded []comments.Check, form comments.Form) []comm
 		}
 		if check.Dir == "" {
 			check.Dir = p.onlyFolder(check.Run)
+		}
+		for _, l := range ecosystem.All {
+			if l.Complete != nil && form != comments.FormBlock {
+				check.Run = l.Complete(p.tree, path.Clean(check.Dir), check.Run)
+			}
 		}
 	}
 	return placed

@@ -30,3 +30,14 @@ func TestGitFindsTheFoldersOfChecks(t *testing.T) {
 		}
 	}
 }
+
+func TestGitCompletesABareCommandOnlyWhereItCouldNotRun(t *testing.T) {
+	for setup, want := range map[string]string{"put calc/a.go": "go vet ./...", "put a.go": "go vet"} {
+		g, facts := gitBranch(t, "put go.mod", setup)
+		revision, _ := gather.ReadRevision("`go vet` passes.")
+		facts.Thread = []checks.Revision{revision}
+		if got := gatherGit(t, g, facts).Thread[0].Handoff.Verification[0].Run; got != want {
+			t.Errorf("after %q, it runs %q", setup, got)
+		}
+	}
+}

@@ -36,7 +36,7 @@ var rules = []struct {
 	{Only, clause(`(?:only|just) ` + change + ` ` + subjects)},
 	{Only, clause(change + ` (?:only|just|nothing but) ` + subjects)},
 	{Only, clause(change + ` ` + subjects + ` only`)},
-	{Only, clause(`(?:(?:all|the) )?(?:` + changes + `|diff|scope)? ?` + was +
+	{Only, clause(`(?:(?:all|the) )?(?:(?:code |source |production )?` + changes + `|diff|scope|fix)? ?` + was +
 		`(?:confined|limited|restricted) to ` + subjects)},
 	{Only, clause(`the only (?:files? ` + changed + `|` + changed + ` files?|` + changes + `) ` +
 		`(?:is|are|was|were) (?:to )?` + subjects)},
@@ -81,8 +81,8 @@ var (
 	hasNone    = clause(no + subjects)
 	// noneBroken is refuted by a name that is gone, but git cannot confirm it.
 	noneBroken = clause(no + `breaking ` + changes + made + ` (?:to|in) ` + subjects)
-	// isAboutFix leaves the fix's own tests and documentation out of "the fix only touches a.go".
-	isAboutFix = mentions(`^(the|this|my) fix\b`)
+	// isAboutCode leaves tests and documentation out of "the fix only touches a.go".
+	isAboutCode = mentions(`^((the|this|my|all) )?(fix|(code|source|production) changes?|(front|back)-?end)\b`)
 	// addedTests lets anything follow, since it only says what the tests are for.
 	addedTests = whole(author + `(?:(added|adds|wrote|includes|including|add) )?(?:` + count + ` )?(new )?` +
 		`(?:(?:comprehensive|more|additional|unit|regression|integration|e2e|end-to-end|focused|targeted) )*` +
@@ -125,8 +125,8 @@ func parsePlainClause(text string) []Statement {
 	for _, rule := range rules {
 		if m := rule.pattern.FindStringSubmatch(text); m != nil {
 			if list, ok := parseSubjects(m[1]); ok {
-				if rule.kind == Only && isAboutFix.MatchString(text) {
-					list = append(list, Subject{Class: Tests}, Subject{Class: Documentation})
+				if rule.kind == Only && isAboutCode.MatchString(text) {
+					list = append(list, Subject{Class: NotCode})
 				}
 				return []Statement{{Kind: rule.kind, Subjects: list}}
 			}
@@ -145,7 +145,11 @@ func parsePlainClause(text string) []Statement {
 		return parseLosses(m[2], m[1])
 	}
 	if m := addedTests.FindStringSubmatch(text); m != nil {
-		return parseAddedTests(m[1], m[2], m[3] != "", m[4] != "", m[5] != "")
+		found := parseAddedTests(m[1], m[2], m[3] != "", m[4] != "", m[5] != "")
+		for i := range found {
+			found[i].readPlaceOfTests(text)
+		}
+		return found
 	}
 	if m := fileCount.FindStringSubmatch(text); m != nil && hasVerb.MatchString(text) && claim.Number(m[1]) > 0 {
 		return []Statement{{Kind: FileCount, Count: claim.Number(m[1])}}
@@ -203,4 +207,22 @@ func parseAddedTests(verb, number string, isNew, areCases, endsInAdded bool) []S
 		return nil
 	}
 	return []Statement{added}
+}
+
+var (
+	suiteOfTests = mentions(`\b(integration|e2e|end-to-end) tests?\b`)
+	placeOfTests = mentions("\\btests?( cases?)?( added)? (in|to|under) (`[^`]+`)(\\W*$| (for|that|to|covering) )")
+)
+
+// readPlaceOfTests reads where new tests are said to be, and what they are for.
+func (s *Statement) readPlaceOfTests(text string) {
+	if m := suiteOfTests.FindStringSubmatch(text); m != nil {
+		s.Suite = claim.SuitesIn(m[1])[0]
+	}
+	if m := placeOfTests.FindStringSubmatch(text); m != nil && IsPath(m[4]) {
+		s.Subjects = append(s.Subjects, Subject{Class: Path, Name: strings.Trim(m[4], "`")})
+	} else if _, name, found := strings.Cut(text, " for `"); found {
+		name, _, _ = strings.Cut(name, "`")
+		s.Names = []string{name}
+	}
 }

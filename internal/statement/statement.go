@@ -37,6 +37,9 @@ type Statement struct {
 	Subjects []Subject
 	// Count is the number of tests or files, or 0.
 	Count int
+	// Suite is the slower suite that new tests are said to be in, and Names the code that they are said to be for.
+	Suite string
+	Names []string
 	// IsLoose is set if the words may mean something that git does not show, as "no migration is needed" does.
 	// Git can then contradict the statement, but not confirm it.
 	IsLoose bool

@@ -21,6 +21,8 @@ const (
 	// Code is the product's source files, and AnyCode the tests too.
 	Code
 	AnyCode
+	// NotCode is all that Code leaves out.
+	NotCode
 	Dependencies
 	RuntimeDependencies
 	LockFiles
@@ -75,8 +77,8 @@ var (
 	// around are the words before and after a subject that add nothing.
 	around = regexp.MustCompile(`(?i)^(?:(?:the|its|their|our|any|all|anything|files?|code|folder|directory|in|under|` +
 		`inside|within|corresponding|related|associated|accompanying) )+|` +
-		` (?:files?|folders?|director(?:y|ies)|dir|itself|at all)$`)
-	isFolder      = regexp.MustCompile(`(?i) (folders?|director(y|ies)|dir)$|^(\w+ )?under `)
+		` (?:files?|folders?|director(?:y|ies)|dir|package|crate|itself|at all)$`)
+	isFolder      = regexp.MustCompile(`(?i) (folders?|director(y|ies)|dir|package|crate)$|^(the )?(front|back)end$|^(\w+ )?under `)
 	listSeparator = regexp.MustCompile(`(?i),? (?:and|or|nor|&|\+|/) |, `)
 	wordsWithBar  = whole(`[a-z]+/[a-z]+`)
 )
@@ -110,5 +112,8 @@ func parseSubject(item string) (Subject, bool) {
 	}
 	isPath := pathName.MatchString(name) && (isCode || !wordsWithBar.MatchString(name))
 	isNamedFolder := isFolder.MatchString(item) && !strings.Contains(name, " ")
+	if !isPath && !isCode {
+		name = strings.ToLower(name)
+	}
 	return Subject{Class: Path, Name: name}, name != "" && (isPath || isNamedFolder)
 }

@@ -85,6 +85,7 @@ var Language = lang.Language{
 		"dominikh/staticcheck-action":   "staticcheck ./...",
 	},
 	TestsCompile: true,
+	Complete:     complete,
 	Install:      install,
 	Follow:       followGenerators,
 
@@ -129,6 +130,17 @@ func findChecks(tree *lang.Tree, dir string) []lang.Task {
 		{Tool: "go", Name: "vet", Run: "go vet ./..."},
 		{Tool: "go", Name: "fmt", Run: "gofmt -l .", OnDemand: true},
 	}
+}
+
+var namesNoPackage = regexp.MustCompile(`^go (build|test|vet)( -[\w=]+)*$`)
+
+// complete reads "go vet" as all packages, in a folder that is no package itself.
+func complete(tree *lang.Tree, dir, script string) string {
+	isOwnFile := func(file string) bool { return path.Ext(file) == ".go" && path.Dir(file) == dir }
+	if namesNoPackage.MatchString(script) && !tree.HasBelow(dir, isOwnFile) {
+		return script + " ./..."
+	}
+	return script
 }
 
 func followGenerators(tree *lang.Tree, from lang.Check) []lang.Check {

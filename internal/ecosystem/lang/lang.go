@@ -42,6 +42,8 @@ type Language struct {
 	Follow func(tree *Tree, from Check) []Check
 	// KindOf tells what a command checks where a pattern cannot. It reports false for another language's command.
 	KindOf func(Invocation) (Kind, bool)
+	// Complete adds what people leave out of a command in a sentence, where it could not run without it.
+	Complete func(tree *Tree, dir, script string) string
 	// ChecksNothing says why a command would pass without reading any code, or is empty.
 	ChecksNothing func(tree *Tree, call Call) string
 	// Runners say which tests a command runs. The first that matches counts.
