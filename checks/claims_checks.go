@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/handoff-gate/handoff/internal/claim"
+	"github.com/handoff-gate/handoff/internal/logtext"
 	"github.com/handoff-gate/handoff/internal/shell"
 )
 
@@ -183,7 +184,7 @@ func (r reach) excuses(c *checkState) bool {
 
 // failsAs reports whether the check newly fails, and for the reason that this kind of check is about.
 func (c *checkState) failsAs(kind shell.Kind) bool {
-	if !c.newlyFails() || c.mayBeOtherFailure || c.admitted() {
+	if !c.newlyFails() || c.mayBeOtherFailure || c.admitted() || c.failsForOldReason() {
 		return false
 	}
 	testFails := len(c.head.failures()) > 0
@@ -194,6 +195,16 @@ func (c *checkState) failsAs(kind shell.Kind) bool {
 		return c.kind()&shell.Test == 0
 	}
 	return c.kind()&(shell.Test|shell.Lint) == 0 || (testFails && c.head.didNotLoad())
+}
+
+// failsForOldReason reports whether every failing test has an error that the base shows too.
+// Something here, such as a newer dependency, may then break the new tests as it breaks the old ones.
+func (c *checkState) failsForOldReason() bool {
+	isOld := func(f TestFailure) bool {
+		hasSameError := func(old TestFailure) bool { return logtext.Normalize(old.Message) == logtext.Normalize(f.Message) }
+		return f.Message != "" && slices.ContainsFunc(c.base.failures(), hasSameError)
+	}
+	return c.base != nil && len(c.head.failures()) > 0 && all(c.head.failures(), isOld)
 }
 
 // explainGap prefers the reason that tells the author most.
