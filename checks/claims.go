@@ -92,7 +92,7 @@ func worst(answers ...answer) answer {
 	var found []string
 	merged.by = nil
 	for _, a := range filter(answers, func(a answer) bool { return a.status == ClaimVerified }) {
-		found = appendNew(found, a.found)
+		found = appendNew(found, strings.Split(a.found, "; ")...)
 		merged.by = appendNew(merged.by, a.by...)
 	}
 	merged.found = strings.Join(found, "; ")

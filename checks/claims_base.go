@@ -69,11 +69,30 @@ func (j claimJudge) callsOld(c *checkState) bool {
 
 // needsFix reports whether a passing check is to be run on the base's code, with the head's tests.
 func (d *decision) needsFix(c *checkState) bool {
-	if c.role != roleCurrent || !c.proves() || c.ci != "" {
+	if c.role != roleCurrent || c.ci != "" {
 		return false
+	}
+	if !c.proves() {
+		return len(d.claimed(claim.FailsWithoutFix)) > 0 && c.hasOnlyOldFailures()
 	}
 	isClaimed := len(d.claimed(claim.FailsWithoutFix, claim.FailsOnBase)) > 0 && c.mayRunTests()
 	return isClaimed || (c.FailsOnBase && c.Result == comments.Passed)
+}
+
+// withoutFailuresOf leaves out the tests that fail in another result too. If no others fail, it is a pass.
+func (r *Result) withoutFailuresOf(other *Result) *Result {
+	if len(r.failures()) == 0 || len(other.failures()) == 0 {
+		return r
+	}
+	rest := *r
+	rest.Tests = new(*r.Tests)
+	rest.Tests.Failures = filter(r.failures(), func(f TestFailure) bool {
+		return !slices.Contains(other.failingTests(), f.Name)
+	})
+	if len(rest.Tests.Failures) == 0 {
+		rest.ExitCode = 0
+	}
+	return &rest
 }
 
 // judgeWithoutFix answers "the new test fails without the fix".
@@ -106,6 +125,8 @@ func (j claimJudge) judgeWithoutFix(part claim.Part) answer {
 		return unverified("without the change, only other tests fail")
 	case len(named) == 0 && len(r.notRun(witnesses(passing), files)) > 0:
 		return unverified("no check runs " + code(r.notRun(witnesses(passing), files)[0].Path))
+	case !passing[0].proves():
+		return unverified("without the change, only the tests fail that fail with it too")
 	case len(part.Platforms)+len(part.Conditions) > 0 || !j.describesHead():
 		return unverified(brief(passing[0].Run) + " passes here without the change")
 	}

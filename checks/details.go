@@ -36,7 +36,7 @@ func (col collector) runWithoutFix() {
 	if side := paths(col.testSide()); len(side) > 0 {
 		run.Graft = Graft{From: pull.Head, Paths: side}
 	}
-	col.run(run, col.needsFix, func(c *checkState, r *Result) { c.withoutFix = r })
+	col.run(run, col.needsFix, func(c *checkState, r *Result) { c.withoutFix = r.withoutFailuresOf(c.head) })
 }
 
 // judgeDetails compares a passing check with what else its block says about it.
