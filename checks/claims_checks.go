@@ -177,7 +177,7 @@ func (j claimJudge) judgeRest(r reach, passing suite) answer {
 		return minor(verifiedBy(filter(passing, (*checkState).skipsSome)).found)
 	case r.Repeated:
 		return minor("the tests pass, and were run only once")
-	case len(missed) > 0:
+	case len(missed) > 0 && r.Count == 0:
 		return minor("the tests of what changed pass, and no check ran others such as " + code(missed[0].Path))
 	}
 	return answer{status: ClaimNotChecked}

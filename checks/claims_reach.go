@@ -162,7 +162,8 @@ func (r *reach) narrowToChange() {
 		for _, file := range inChange {
 			isInChange[file.Path] = true
 		}
-		r.beyond = filter(r.files, func(file TestFile) bool { return !isInChange[file.Path] })
+		// A script such as test-docker.sh is no suite of its own.
+		r.beyond = filter(r.files, func(file TestFile) bool { return !isInChange[file.Path] && path.Ext(file.Path) != ".sh" })
 	}
 	r.files = inChange
 }
