@@ -162,8 +162,7 @@ func (r *reach) narrowToChange() {
 		for _, file := range inChange {
 			isInChange[file.Path] = true
 		}
-		// A script such as test-docker.sh is no suite of its own.
-		r.beyond = filter(r.files, func(file TestFile) bool { return !isInChange[file.Path] && path.Ext(file.Path) != ".sh" })
+		r.beyond = filter(r.files, func(file TestFile) bool { return !isInChange[file.Path] })
 	}
 	r.files = inChange
 }

@@ -51,11 +51,18 @@ func TestFiles(tracked []string) (files []checks.TestFile) {
 			hasNamedTests[l.Name] = hasNamedTests[l.Name] || ecosystem.IsTestFile(file)
 		}
 	}
+	// Beside other tests, a script such as scripts/test-docker.sh only starts them.
+	startsTests := func(file checks.TestFile) bool { return path.Ext(file.Path) == ".sh" && !inTestFolder(file.Path) }
+	if others := slices.DeleteFunc(slices.Clone(files), startsTests); len(others) > 0 {
+		files = others
+	}
 	return slices.DeleteFunc(files, func(file checks.TestFile) bool {
 		mayBeTest := ecosystem.IsTestFile(file.Path) || testrun.MayHoldOwnTests(file.Path)
 		return hasNamedTests[file.Language] && !mayBeTest
 	})
 }
+
+func inTestFolder(file string) bool { return strings.Contains(path.Dir(file), "test") }
 
 // pathList is the value of a setting: a list in brackets, or the rest of a line and the indented lines after it.
 const pathList = `\s*(\[[^\]]*\]|.*(?:\n[ \t]+[\w./*-]+[ \t]*$)*)`
