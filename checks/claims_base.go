@@ -1,6 +1,8 @@
 package checks
 
 import (
+	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -41,11 +43,19 @@ func (j claimJudge) judgeOldFailure(part claim.Part, failing suite) answer {
 			fresh = append(fresh, c)
 		}
 	}
+	// An old failure shows the claim only if it is in the files that the claim names.
+	meant := filter(old, func(c *checkState) bool {
+		where := c.head.Output
+		if len(c.head.failures()) > 0 {
+			where = fmt.Sprint(c.head.failures())
+		}
+		return all(part.Hints, func(file string) bool { return strings.Contains(where, file) })
+	})
 	switch {
-	case len(fresh) == 0 && len(old) == 0:
+	case len(fresh) == 0 && len(meant) == 0:
 		return answer{status: ClaimNotChecked, found: "no check fails here in a way that can be compared with the base"}
 	case len(fresh) == 0:
-		return verified(old[0].summary()+", as on the base", old[0].label())
+		return verified(meant[0].summary()+", as on the base", meant[0].label())
 	}
 	c := fresh[0]
 	if c.base.Passed() && len(old) == 0 && j.describesHead() {
@@ -175,13 +185,19 @@ func (failures baseFailures) answer(c *checkState, part claim.Part, added int) a
 	}), c.label())
 }
 
+var unknownName = regexp.MustCompile(`has no attribute|unexpected keyword argument|NameError|ReferenceError`)
+
+func lacksWhatItCalls(f TestFailure) bool {
+	return f.Load || removedInterface.MatchString(f.Message) || unknownName.MatchString(f.Message)
+}
+
 // howItFails tells a failed assertion, which shows the fix, from tests that only did not load, which show less.
 func howItFails(run string, r *Result) string {
 	names := r.failingTests()
 	switch {
 	case r.didNotLoad():
 		return "the tests only did not load, so no assertion failed"
-	case r.usesRemovedInterface():
+	case len(names) > 0 && all(r.failures(), lacksWhatItCalls):
 		return firstOf(names) + " only did not find what it calls, so no assertion failed"
 	case len(names) > 0:
 		return firstOf(names) + " failed an assertion"

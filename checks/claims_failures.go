@@ -51,14 +51,15 @@ func (c *checkState) failsAs(kind shell.Kind) bool {
 	return c.kind()&(shell.Test|shell.Lint) == 0 || (testFails && c.head.didNotLoad())
 }
 
-// failsForOldReason reports whether every failing test has an error that the base shows too.
+// failsForOldReason reports whether a newly failing test has an error that the base shows too.
 // Something here, such as a newer dependency, may then break the new tests as it breaks the old ones.
 func (c *checkState) failsForOldReason() bool {
 	isOld := func(f TestFailure) bool {
 		hasSameError := func(old TestFailure) bool { return logtext.Normalize(old.Message) == logtext.Normalize(f.Message) }
-		return f.Message != "" && slices.ContainsFunc(c.base.failures(), hasSameError)
+		isNew := slices.Contains(c.newlyFailing(), f.Name)
+		return isNew && f.Message != "" && slices.ContainsFunc(c.base.failures(), hasSameError)
 	}
-	return c.base != nil && len(c.head.failures()) > 0 && all(c.head.failures(), isOld)
+	return c.base != nil && slices.ContainsFunc(c.head.failures(), isOld)
 }
 
 // passesBesideOldFailures reports whether the named tests are seen to run in a check that only fails as the base does.

@@ -33,6 +33,7 @@ var (
 	passesAgain = regexp.MustCompile(`(?i)^\W*(\w+ ){0,2}(pass(es|ed|ing)?|green)` +
 		`( (with|after|now|here|on this|once)\b.*)?\W*$`)
 	isNew     = regexp.MustCompile(`(?i)\b(new|added|updated|regression)\b`)
+	fileName  = regexp.MustCompile(`^[\w./-]+\.[a-z]{2,4}$`)
 	someOf    = regexp.MustCompile(`\((\d+) of \d+`)
 	isNewTest = regexp.MustCompile(`(?i)\b(new|added|regression) (\w+ )?tests?\b`)
 )
@@ -71,6 +72,8 @@ func readBaseClaim(whole string, ph phrase, following []phrase) (part Part, used
 			part.Commands = append(part.Commands, w.raw)
 		case w.isTestName():
 			part.Names = append(part.Names, w.text)
+		case w.class == otherWord && fileName.MatchString(w.raw):
+			part.Hints = append(part.Hints, w.raw)
 		case w.class == allWord, w.text == "each":
 			part.Extent = All
 		}

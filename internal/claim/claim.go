@@ -134,6 +134,12 @@ func (p *parser) read(ph phrase, following []phrase) (used int) {
 		p.add(part)
 		return used
 	}
+	// "`test_tax`: confirms the rate" reports that test, and says what it is for.
+	if ph.isLabel && len(ph.words) == 1 && ph.words[0].isTestName() && len(following) > 0 && following[0].givesPurpose() {
+		p.add(Part{Text: ph.text, Topic: Check, Kind: lang.Test, Reach: Reach{Names: []string{ph.words[0].text}}})
+		p.add(Part{Text: following[0].text, Topic: Description})
+		return 1
+	}
 	defer p.readAsides(ph)
 	switch last := p.lastCheck(); {
 	case ph.has(byHandWord) && !ph.isCheckStartedByHand():

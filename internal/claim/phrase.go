@@ -109,6 +109,10 @@ var (
 // describesWork reports whether the phrase opens with what was done. In "added tests pass", the verb is an adjective.
 func (ph phrase) describesWork() bool { return workVerb.MatchString(ph.text) && !ph.has(verdictWord) }
 
+var purposeVerb = regexp.MustCompile(`(?i)^(confirms?|verif(y|ies)|checks?|covers?|ensures?|asserts?) `)
+
+func (ph phrase) givesPurpose() bool { return purposeVerb.MatchString(ph.text) }
+
 func (ph phrase) reportsSuccess() bool {
 	return !ph.describesWork() && (ph.has(verdictWord) || succeeds.MatchString(ph.text))
 }
