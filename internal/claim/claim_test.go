@@ -26,6 +26,7 @@ func TestParse(t *testing.T) {
 		"Added two tests; all pass":            {{Topic: Description}, tests(Reach{New: true})},
 		"New tests in a.py cover tax and pass": {{Topic: Description}, tests(Reach{New: true})},
 		"`test_tax` — confirms the rate":       {tests(Reach{Names: []string{"test_tax"}}), {Topic: Description}},
+		"Tests pass with no breaking changes":  {tests(Reach{}), {Topic: Description}},
 		"CI is green":                          {{Topic: GreenCI, Reach: Reach{InCI: true}}},
 		"The new test fails without the fix":   {{Topic: FailsWithoutFix, Kind: lang.Test, Reach: Reach{New: true}}},
 		"That failure is already on main":      {{Topic: OldFailure, Reach: Reach{HasExceptions: true}}},
