@@ -160,8 +160,9 @@ func (j claimJudge) judgePart(c parsedClaim, part claim.Part) answer {
 	case claim.Check:
 		a = j.judgeChecks(part)
 		// Beside a command, a name that we cannot place or run may only be the author's word for that command.
-		isVague := claim.IsSlowSuite(part.Suite) || len(j.reachOf(part).unplaced) > 0
-		a.isMinor = a.isMinor || (c.isNote && isVague && a.status == ClaimUnverified && len(part.Platforms) == 0)
+		if c.isNote && a.status == ClaimUnverified && len(part.Platforms) == 0 {
+			a.isMinor = a.isMinor || claim.IsSlowSuite(part.Suite) || len(j.reachOf(part).unplaced) > 0
+		}
 	case claim.AllChecks:
 		a = j.judgeEveryKind(part)
 	case claim.GreenCI:

@@ -96,9 +96,8 @@ func (r *Result) withoutFailuresOf(other *Result) *Result {
 	}
 	rest := *r
 	rest.Tests = new(*r.Tests)
-	rest.Tests.Failures = filter(r.failures(), func(f TestFailure) bool {
-		return !slices.Contains(other.failingTests(), f.Name)
-	})
+	shared := other.failingTests()
+	rest.Tests.Failures = filter(r.failures(), func(f TestFailure) bool { return !slices.Contains(shared, f.Name) })
 	if len(rest.Tests.Failures) == 0 {
 		rest.ExitCode = 0
 	}

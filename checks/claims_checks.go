@@ -156,11 +156,8 @@ func (j claimJudge) explainGap(r reach, gap string, relevant suite) answer {
 // judgeRest looks at what the passing checks may still have left out.
 func (j claimJudge) judgeRest(r reach, passing suite) answer {
 	commands := witnesses(passing)
-	declared := 0
-	for _, file := range r.files {
-		declared += file.Declared
-	}
-	ranSome := func(w witness) bool { return w.skipsAtMost(max(0, declared-1)) && r.concerns(w) }
+	allButOne := max(0, r.declaredTests()-1)
+	ranSome := func(w witness) bool { return w.skipsAtMost(allButOne) && r.concerns(w) }
 	maySkip := slices.IndexFunc(r.files, func(file TestFile) bool {
 		return claim.IsSlowSuite(r.Suite) && file.MaySkip && !r.allowsSkips && !slices.ContainsFunc(commands, ranSome)
 	})

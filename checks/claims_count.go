@@ -104,12 +104,18 @@ func (j claimJudge) mayHaveOtherTests(r reach, passing suite) bool {
 	return len(r.notRun(witnesses(passing), j.facts.Tests)) > 0
 }
 
+func (r reach) declaredTests() (count int) {
+	for _, file := range r.files {
+		count += file.Declared
+	}
+	return count
+}
+
 // judgeCountInFiles checks the count of some tests, when the run that was counted held others too.
 func (r reach) judgeCountInFiles(passing suite) answer {
-	declared := 0
+	declared := r.declaredTests()
 	mayRepeat := r.anyFile
 	for _, file := range r.files {
-		declared += file.Declared
 		mayRepeat = mayRepeat || file.MayRepeat || file.Declared == 0
 	}
 	if r.New {

@@ -54,12 +54,17 @@ func (c *checkState) failsAs(kind shell.Kind) bool {
 // failsForOldReason reports whether a newly failing test has an error that the base shows too.
 // Something here, such as a newer dependency, may then break the new tests as it breaks the old ones.
 func (c *checkState) failsForOldReason() bool {
-	isOld := func(f TestFailure) bool {
-		hasSameError := func(old TestFailure) bool { return logtext.Normalize(old.Message) == logtext.Normalize(f.Message) }
-		isNew := slices.Contains(c.newlyFailing(), f.Name)
-		return isNew && f.Message != "" && slices.ContainsFunc(c.base.failures(), hasSameError)
+	if c.base == nil {
+		return false
 	}
-	return c.base != nil && slices.ContainsFunc(c.head.failures(), isOld)
+	oldErrors := map[string]bool{}
+	for _, old := range c.base.failures() {
+		oldErrors[logtext.Normalize(old.Message)] = true
+	}
+	newTests := c.newlyFailing()
+	return slices.ContainsFunc(c.head.failures(), func(f TestFailure) bool {
+		return slices.Contains(newTests, f.Name) && f.Message != "" && oldErrors[logtext.Normalize(f.Message)]
+	})
 }
 
 // passesBesideOldFailures reports whether the named tests are seen to run in a check that only fails as the base does.

@@ -147,8 +147,7 @@ func (r *reach) narrowToSuite() {
 
 // narrowToChange keeps the projects and the languages that the pull request touches.
 func (r *reach) narrowToChange() {
-	code := filter(r.facts.Patch, func(c Change) bool { return !r.facts.isDocumentation(c) })
-	r.projects = r.touchedProjects(paths(firstNonEmpty(code, r.facts.Patch)), r.Kind)
+	r.projects = r.touchedProjects(paths(firstNonEmpty(r.codeChanges(), r.facts.Patch)), r.Kind)
 	languages := map[string]bool{}
 	for _, change := range r.facts.Patch {
 		if l := ecosystem.OfSource(change.Path); l != nil {

@@ -46,12 +46,16 @@ func selectChecks(d *decision, recorded suite) *selection {
 	if d.policy.Checks != nil {
 		return s
 	}
-	code := filter(d.facts.Patch, func(c Change) bool { return !d.facts.isDocumentation(c) })
-	s.require(shell.Test, paths(code))
+	s.require(shell.Test, paths(d.codeChanges()))
 	for _, part := range d.checkParts(recorded) {
 		s.requireFor(part)
 	}
 	return s
+}
+
+// codeChanges leaves out the documentation.
+func (d *decision) codeChanges() []Change {
+	return filter(d.facts.Patch, func(c Change) bool { return !d.facts.isDocumentation(c) })
 }
 
 // require adds a need for each project that holds one of the files.

@@ -92,7 +92,7 @@ func (d *decision) compareAddedTests(s statement.Statement) fact {
 	comparison := d.facts.Comparison
 	inPlace := func(file string) bool {
 		return all(s.Subjects, func(place statement.Subject) bool {
-			return place.Class != statement.Path || d.isIn(Change{Path: file}, place) || strings.HasSuffix(file, "/"+place.Name)
+			return place.Class != statement.Path || d.goesBy(Change{Path: file}, place)
 		})
 	}
 	tests := filter(comparison.Tests, func(test Difference) bool { return inPlace(test.Path) })

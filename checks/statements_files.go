@@ -133,12 +133,17 @@ func (d *decision) compareFileCount(count int) fact {
 	return notChecked(found)
 }
 
+// goesBy is like isIn, but takes a path for any file that ends in it.
+func (d *decision) goesBy(c Change, subject statement.Subject) bool {
+	return d.isIn(c, subject) || strings.HasSuffix(c.Path, "/"+subject.Name)
+}
+
 // compareChanged takes any file of that name: "the README" may be a package's.
 func (d *decision) compareChanged(subject statement.Subject) fact {
 	name := subject.Name
 	changes := filter(d.facts.Patch, func(c Change) bool {
 		base := path.Base(c.Path)
-		return d.isIn(c, subject) || strings.HasSuffix(c.Path, "/"+name) || strings.TrimSuffix(base, path.Ext(base)) == name
+		return d.goesBy(c, subject) || strings.TrimSuffix(base, path.Ext(base)) == name
 	})
 	switch {
 	case len(changes) > 0:
@@ -153,12 +158,12 @@ func (d *decision) compareChanged(subject statement.Subject) fact {
 
 // compareFiles takes a subject that paths alone decide.
 func (d *decision) compareFiles(kind statement.Kind, subject statement.Subject) fact {
-	changes := filter(d.facts.Patch, func(c Change) bool { return d.isIn(c, subject) })
-	meanings := d.facts.Comparison.Named[subject.Name]
-	isPath := subject.Class == statement.Path && !strings.Contains(subject.Name, "*")
 	if kind == statement.Changed {
 		return d.compareChanged(subject)
 	}
+	changes := filter(d.facts.Patch, func(c Change) bool { return d.isIn(c, subject) })
+	meanings := d.facts.Comparison.Named[subject.Name]
+	isPath := subject.Class == statement.Path && !strings.Contains(subject.Name, "*")
 	verb := "changed"
 	switch {
 	case kind == statement.NoneAdded:

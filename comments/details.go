@@ -22,6 +22,9 @@ func testCountIn(command, note string) *int {
 
 // noteReach keeps a sentence about the latest check, if it says more than that the command passed.
 func (f *checkFinder) noteReach(sentence string) {
+	if len(f.checks) == 0 {
+		return
+	}
 	sentence = plainText(sentence)
 	last := &f.checks[len(f.checks)-1]
 	if last.Result == Passed && last.Note == "" && len(claim.BeyondCommand(sentence)) > 0 {

@@ -23,15 +23,16 @@ var (
 
 func (n *namedFiles) add(sentence string, isListed bool) {
 	const maxNames = 12
+	if n.isVague {
+		return
+	}
 	found := slices.DeleteFunc(codeSpan.FindAllString(sentence, maxNames), func(span string) bool {
 		return !statement.IsPath(span)
 	})
 	found = append(found, namesKind.FindAllString(mask(sentence), maxNames)...)
-	n.isVague = n.isVague || (isListed && len(found) == 0) || len(n.spans) > maxNames
+	n.isVague = (isListed && len(found) == 0) || len(n.spans) > maxNames
 	for _, name := range found {
-		if !n.isVague {
-			n.spans = lang.AppendNew(n.spans, name)
-		}
+		n.spans = lang.AppendNew(n.spans, name)
 	}
 }
 

@@ -136,9 +136,7 @@ func (f *checkFinder) readLine(p passage) {
 		continuesLastLine := i == 0 && (isNested || (p.depth != 1 && refersBack.MatchString(sentence)))
 		mayGiveResult := hasCheck || continuesLastLine || isResultLine
 		if mayGiveResult && f.applyToEarlier(sentence, isNested || isResultLine) && !isOtherCheck {
-			if len(f.checks) > 0 {
-				f.noteReach(sentence)
-			}
+			f.noteReach(sentence)
 			continue
 		}
 		isNoteOnCheck := isResultLine || isNested || (hasCheck && p.depth > 0)

@@ -111,7 +111,8 @@ var vocabulary = []struct {
 		`code(base)?|project|repo(sitory)?|workspace|automated|relevant|related|affected|targeted|focused|regression|` +
 		`consistently|reliably|reports?|shows?|complete[sd]|came|comes|back|there|exits?|steps?|jobs?|workflows?|` +
 		`previously|changes?|fix|pr|patch|branch|feature|functionality|systems|conditions|` +
-		`ones|table(-driven)?|parametri[sz]ed|hooks?|scripts?|flag|enabled|mode|production|release|las|los|les|os|die|s|\p{Han}+|[\p{Hiragana}\p{Katakana}ー]+`)},
+		`ones|table(-driven)?|parametri[sz]ed|hooks?|scripts?|flag|enabled|mode|production|release|` +
+		`las|los|les|os|die|s|\p{Han}+|[\p{Hiragana}\p{Katakana}ー]+`)},
 }
 
 var numbers = strings.Fields("one two three four five six seven eight nine ten eleven twelve")

@@ -154,11 +154,14 @@ const Incidental = "incidental"
 
 // ShapesDiffer reports whether an aspect that both shapes have is not the same.
 func ShapesDiffer(a, b string) bool {
+	if a == Incidental || b == Incidental {
+		return false
+	}
 	first := strings.Split(a, "\n")
 	second := strings.Split(b, "\n")
 	for i := range min(len(first), len(second)) {
 		if first[i] != second[i] && first[i] != "" && second[i] != "" {
-			return a != Incidental && b != Incidental
+			return true
 		}
 	}
 	return false

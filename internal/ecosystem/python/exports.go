@@ -2,6 +2,7 @@ package python
 
 import (
 	"cmp"
+	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -67,29 +68,42 @@ func exports(tree *lang.Tree, module string) lang.API {
 	return api
 }
 
-// addIncidental lets a definition move to another module, for as long as the old one imports it.
-func addIncidental(api lang.API, names string) {
-	for item := range strings.SplitSeq(strings.Trim(names, "() \r\n"), ",") {
+// An importedName is one item of an import. It goes by alias, which is its own name unless "as" gives another.
+type importedName struct{ name, alias string }
+
+func importedNames(list string) (names []importedName) {
+	for item := range strings.SplitSeq(strings.Trim(list, "() \r\n"), ",") {
 		name, alias, _ := strings.Cut(lang.OneLine(item), " as ")
-		if _, isDefined := api[cmp.Or(alias, name)]; !isDefined {
-			api[cmp.Or(alias, name)] = lang.Incidental
+		names = append(names, importedName{name, cmp.Or(alias, name)})
+	}
+	return names
+}
+
+// addIncidental lets a definition move to another module, for as long as the old one imports it.
+func addIncidental(api lang.API, list string) {
+	for _, imported := range importedNames(list) {
+		if _, isDefined := api[imported.alias]; !isDefined {
+			api[imported.alias] = lang.Incidental
 		}
 	}
 }
 
 // addImported leaves out the names of other packages, which a module imports for its own use.
-func addImported(api, source lang.API, names string, isRelative bool) {
+func addImported(api, source lang.API, list string, isRelative bool) {
 	if len(source) == 0 && !isRelative {
 		return
 	}
-	for item := range strings.SplitSeq(strings.Trim(names, "() \r\n"), ",") {
-		name, alias, _ := strings.Cut(lang.OneLine(item), " as ")
-		if name != "" && name != "*" {
-			api[cmp.Or(alias, name)] = ""
+	for _, imported := range importedNames(list) {
+		if imported.name == "*" {
+			maps.Copy(api, source)
+			continue
+		}
+		if imported.name != "" {
+			api[imported.alias] = ""
 		}
 		for defined, shape := range source {
-			if owner, _, _ := strings.Cut(defined, "."); owner == name || name == "*" {
-				api[cmp.Or(alias, owner)+defined[len(owner):]] = shape
+			if owner, _, _ := strings.Cut(defined, "."); owner == imported.name {
+				api[imported.alias+defined[len(owner):]] = shape
 			}
 		}
 	}
