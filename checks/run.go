@@ -13,6 +13,11 @@ type Run struct {
 	// Attempt is 0 for a first try, and counts the retries.
 	Attempt int            `json:"attempt,omitempty"`
 	Sandbox config.Sandbox `json:"sandbox"`
+	// KeepGoing asks the test runners not to stop at a failure. A run with a graft, or on the base, never does.
+	KeepGoing bool `json:"keep_going,omitempty"`
+	// Only asks them to leave out all other tests. An entry with no name stands for every test at its path.
+	// A runner that cannot select tests runs them all.
+	Only []TestCase `json:"only,omitempty"`
 	// Refs is no part of the key, so that the same commit on another branch needs no new run.
 	Refs Refs `json:"refs,omitzero"`
 }
@@ -28,6 +33,8 @@ type Refs struct {
 type Graft struct {
 	From  string   `json:"from"`
 	Paths []string `json:"paths"`
+	// Parts are files that hold both code and tests, or their settings. Only the latter are taken.
+	Parts []string `json:"parts,omitempty"`
 }
 
 // A Step is one command of a run. Dir is relative to the tree.
@@ -77,6 +84,8 @@ type Result struct {
 	Lacks string `json:"lacks,omitempty"`
 	// Tests is nil when no test runner was understood.
 	Tests *Tests `json:"tests,omitempty"`
+	// Cases lists each test by name. It is empty if the runner's names could not be had.
+	Cases []TestCase `json:"cases,omitempty"`
 	// Rewrote lists the tracked files that the step changed.
 	Rewrote []string `json:"rewrote,omitempty"`
 }
@@ -86,3 +95,30 @@ func (r Run) Key() string {
 	r.Refs = Refs{}
 	return digest.Of(r)
 }
+
+// IsBaseline reports whether the run is of the merge base as it stands. No pull request has a say in its results.
+func (r Run) IsBaseline() bool {
+	return r.Commit == r.Refs.Base && r.Graft.From == "" && len(r.Only) == 0
+}
+
+// A TestCase is one test as its runner reported it.
+type TestCase struct {
+	// Name is unique in its step, and the same from one run or commit to the next.
+	Name string `json:"name,omitempty"`
+	// Path is the tracked file that holds it, or its folder if the runner tells no more. It may be empty.
+	Path string `json:"path,omitempty"`
+	// Title is the name of its function, or its own title, without its groups, parameters or subtest.
+	Title  string     `json:"title,omitempty"`
+	Status TestStatus `json:"status,omitempty"`
+}
+
+// A TestStatus is what became of a test in one run.
+type TestStatus string
+
+// The statuses. An expected failure counts as skipped. TestNotRun was announced or started, and never ended.
+const (
+	TestPassed  TestStatus = "passed"
+	TestFailed  TestStatus = "failed"
+	TestSkipped TestStatus = "skipped"
+	TestNotRun  TestStatus = "not_run"
+)

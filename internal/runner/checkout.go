@@ -29,14 +29,15 @@ type checkout struct {
 func (a *activeRun) checkout(ctx context.Context, commit string, graft checks.Graft) (*checkout, error) {
 	repo := a.source.Repo
 	key := digest.Of(repo.ObjectsDir(), commit, graft)
+	whole := git.Graft{From: graft.From, Paths: graft.Paths}
 	tree, release, err := a.checkouts.get(ctx, key, func(dir string) (*checkout, bool, error) {
 		tree := &checkout{key: key, dir: filepath.Join(dir, "tree")}
 		if len(graft.Paths) > 0 || !a.reuseIdleCheckout(ctx, commit, tree.dir) {
-			if err := repo.Checkout(ctx, commit, git.Graft(graft), tree.dir, a.spec.ObjectsPaths()...); err != nil {
+			if err := repo.Checkout(ctx, commit, whole, tree.dir, a.spec.ObjectsPaths()...); err != nil {
 				return nil, false, err
 			}
 		}
-		if err := a.completeCheckout(ctx, tree, commit, git.Graft(graft)); err != nil {
+		if err := a.completeCheckout(ctx, tree, commit, whole); err != nil {
 			return nil, false, err
 		}
 		complete := tree.missingSubmodules == nil && tree.missingLFS == nil

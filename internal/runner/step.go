@@ -90,9 +90,6 @@ func (a *activeRun) prelude(step checks.Step) (script string) {
 		if step.CountTests {
 			script += l.CountTests
 		}
-		if a.run.Graft.From != "" {
-			script += l.KeepGoing // one old test file that no longer loads must not excuse the others
-		}
 	}
 	return script
 }

@@ -100,6 +100,7 @@ var Language = lang.Language{
 	Dependencies: dependencies,
 
 	CleanOutput:     func(lines []string) []string { return dropPassingLogs(unwrapJSON(lines)) },
+	Recorder:        recorder,
 	Readers:         []lang.Reader{{Read: readGoTest, Priority: 1}},
 	CountTests:      `export GOFLAGS="${GOFLAGS:+$GOFLAGS }-v"; `,
 	IsProductCode:   isProductCode,

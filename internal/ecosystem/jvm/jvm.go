@@ -87,6 +87,7 @@ var Language = lang.Language{
 	RunsMembers:   runsMembers,
 	TestsCompile:  true,
 	KindOf:        kindOf,
+	Recorder:      recorder,
 	Readers:       []lang.Reader{{Read: readMaven}, {Read: readGradle}},
 	IsProductCode: func(file string) bool { return strings.Contains("/"+file, "/src/main/") },
 

@@ -59,6 +59,8 @@ type Language struct {
 	// Dependencies reads a manifest. It reports false for a file that it cannot read.
 	Dependencies func(file string, content []byte) ([]Dependency, bool)
 
+	// Recorder gets the names of the tests from its test runners.
+	Recorder Recorder
 	// CleanOutput rewrites a command's output before any reader sees it.
 	CleanOutput func(lines []string) []string
 	// Readers read what its test runners print.
@@ -67,8 +69,6 @@ type Language struct {
 	CountTests string
 	// PrintVersion is a command that prints the language's version.
 	PrintVersion string
-	// KeepGoing is shell code that makes its test runner go on after a test file that does not load.
-	KeepGoing string
 	// IsProductCode reports whether a file is part of the product even in a folder that is named like tests.
 	IsProductCode func(file string) bool
 	// TakesOverRunner reports whether a new test file can stop other tests from running or failing.

@@ -135,6 +135,7 @@ var Language = lang.Language{
 	ListsEntries:  "package.json",
 	Dependencies:  dependencies,
 
+	Recorder: recorder,
 	Readers: []lang.Reader{
 		{Read: readJest}, {Read: readVitest}, {Read: readMocha}, {Read: readNodeTest}, {Read: readBunTest},
 	},

@@ -135,8 +135,8 @@ var Language = lang.Language{
 	PublicAPI:    publicAPI,
 	Dependencies: dependencies,
 
+	Recorder:        recorder,
 	Readers:         []lang.Reader{{Read: readPytest, Priority: 2}, {Read: readUnittest}},
-	KeepGoing:       `export PYTEST_ADDOPTS="${PYTEST_ADDOPTS:-} --continue-on-collection-errors"; `,
 	TakesOverRunner: takesOverRunner,
 }
 

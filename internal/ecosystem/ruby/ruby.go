@@ -54,6 +54,7 @@ var Language = lang.Language{
 		Certain: true,
 	}},
 	Install:    install,
+	Recorder:   recorder,
 	Readers:    []lang.Reader{{Read: readRSpec}},
 	FindChecks: findChecks,
 

@@ -81,6 +81,7 @@ var Language = lang.Language{
 	RunsMembers:  runsMembers,
 	TestsCompile: true,
 	Install:      install,
+	Recorder:     recorder,
 	Readers:      []lang.Reader{{Read: readCargo}},
 
 	Runners: []lang.Runner{{

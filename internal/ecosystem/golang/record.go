@@ -1,0 +1,5 @@
+package golang
+
+import "github.com/handoff-gate/handoff/internal/ecosystem/lang"
+
+var recorder lang.Recorder

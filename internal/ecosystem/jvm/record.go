@@ -1,0 +1,5 @@
+package jvm
+
+import "github.com/handoff-gate/handoff/internal/ecosystem/lang"
+
+var recorder lang.Recorder

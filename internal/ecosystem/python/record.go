@@ -1,0 +1,5 @@
+package python
+
+import "github.com/handoff-gate/handoff/internal/ecosystem/lang"
+
+var recorder lang.Recorder

@@ -1,0 +1,5 @@
+package rust
+
+import "github.com/handoff-gate/handoff/internal/ecosystem/lang"
+
+var recorder lang.Recorder
