@@ -31,7 +31,8 @@ func (a *activeRun) runStep(ctx context.Context, workspace *preparedWorkspace, i
 		return checks.Result{}, err
 	}
 	finder := logtext.NewFinder(step.Expect)
-	ran, refused, err := a.runCommand(ctx, workspace, step, io.MultiWriter(live, finder))
+	recording := workspace.startRecording(a.run, step)
+	ran, refused, err := a.runCommand(ctx, workspace, step, recording.prelude, io.MultiWriter(live, finder))
 	if err != nil {
 		return checks.Result{}, err
 	}
@@ -49,6 +50,7 @@ func (a *activeRun) runStep(ctx context.Context, workspace *preparedWorkspace, i
 	output := workspace.testInput(step, result)
 	output.IsAbsent = a.absenceProbe(ctx, workspace, step)
 	result.Tests = readTests(output)
+	result.Cases = recording.cases(output)
 	result.Lacks = testrun.Lacks(output)
 	for _, failure := range workspace.failures {
 		if !workspace.plan.Affects(failure.command, checkOf(step)) {
@@ -67,11 +69,12 @@ func (a *activeRun) runStep(ctx context.Context, workspace *preparedWorkspace, i
 	return result, err
 }
 
-// runCommand also lists the hosts that the command was refused.
+// runCommand also lists the hosts that the command was refused. record is shell code that starts the recorders.
 func (a *activeRun) runCommand(
-	ctx context.Context, workspace *preparedWorkspace, step checks.Step, live io.Writer,
+	ctx context.Context, workspace *preparedWorkspace, step checks.Step, record string, live io.Writer,
 ) (sandbox.Result, []string, error) {
-	script := workspace.plan.Prelude(step.Dir, !a.options.NoSandbox) + a.prelude(step) + shell.Runnable(step.Script)
+	script := workspace.plan.Prelude(step.Dir, !a.options.NoSandbox) + a.prelude(step) + record
+	script += shell.Runnable(step.Script)
 	command := sandbox.Command{Script: script, Dir: step.Dir, Timeout: a.run.Sandbox.Timeout, Live: live}
 	if hosts := a.run.Sandbox.Network; len(hosts) > 0 {
 		command.Env = a.mirrorEnv(true)

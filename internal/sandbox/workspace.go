@@ -222,13 +222,21 @@ func (w *Workspace) AddFiles(contents map[string]string) error {
 	}
 	defer files.Close()
 	for name, content := range contents {
-		err = errors.Join(files.MkdirAll(path.Dir(name), 0o755), files.WriteFile(name, []byte(content), 0o644))
-		for owned := name; err == nil && w.sandbox.guest != nil && owned != "."; owned = path.Dir(owned) {
-			err = files.Lchown(owned, guestID, guestID)
+		if err := w.addFile(files, name, content, 0o644); err != nil {
+			return err
 		}
-		if err != nil {
-			return fmt.Errorf("add %s to the workspace: %w", name, err)
-		}
+	}
+	return nil
+}
+
+// addFile writes a file and its folders, and gives them to the user who runs the commands.
+func (w *Workspace) addFile(files *os.Root, name, content string, mode os.FileMode) error {
+	err := errors.Join(files.MkdirAll(path.Dir(name), 0o755), files.WriteFile(name, []byte(content), mode))
+	for owned := name; err == nil && w.sandbox.guest != nil && owned != "."; owned = path.Dir(owned) {
+		err = files.Lchown(owned, guestID, guestID)
+	}
+	if err != nil {
+		return fmt.Errorf("add %s to the workspace: %w", name, err)
 	}
 	return nil
 }

@@ -1,5 +1,41 @@
 package node
 
-import "github.com/handoff-gate/handoff/internal/ecosystem/lang"
+import (
+	_ "embed"
 
-var recorder lang.Recorder
+	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
+)
+
+var (
+	//go:embed record/preload.cjs
+	preload string
+	//go:embed record/records.cjs
+	records string
+	//go:embed record/nodetest.cjs
+	nodeTestHook string
+	//go:embed record/jest.cjs
+	jestHook string
+	//go:embed record/vitest.cjs
+	vitestHook string
+	//go:embed record/mocha.cjs
+	mochaHook string
+)
+
+// nodeShim takes the preload away from a process that would not be allowed to read it.
+const nodeShim = `if [[ "$NODE_OPTIONS $*" =~ --(experimental-)?(permission|policy) ]]; then
+	entry="--require \"$folder/node/preload.cjs\""
+	NODE_OPTIONS=${NODE_OPTIONS%%"$entry"*}${NODE_OPTIONS#*"$entry"}
+fi`
+
+var recorder = lang.Recorder{
+	Files: map[string]string{
+		"node/preload.cjs":  preload,
+		"node/records.cjs":  records,
+		"node/nodetest.cjs": nodeTestHook,
+		"node/jest.cjs":     jestHook,
+		"node/vitest.cjs":   vitestHook,
+		"node/mocha.cjs":    mochaHook,
+	},
+	Hook:  lang.Hook{Variable: "NODE_OPTIONS", Entry: `--require "%s/node/preload.cjs"`, Separator: " ", Programs: "node"},
+	Shims: map[string]string{"node": nodeShim},
+}

@@ -1,5 +1,31 @@
 package python
 
-import "github.com/handoff-gate/handoff/internal/ecosystem/lang"
+import (
+	_ "embed"
 
-var recorder lang.Recorder
+	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
+)
+
+var (
+	//go:embed record/sitecustomize.py
+	siteCustomize string
+	//go:embed record/records.py
+	records string
+	//go:embed record/pytest_plugin.py
+	pytestPlugin string
+	//go:embed record/unittest_hook.py
+	unittestHook string
+)
+
+var recorder = lang.Recorder{
+	Files: map[string]string{
+		"python/sitecustomize.py": siteCustomize,
+		"python/records.py":       records,
+		"python/pytest_plugin.py": pytestPlugin,
+		"python/unittest_hook.py": unittestHook,
+	},
+	Hook: lang.Hook{
+		Variable: "PYTHONPATH", Entry: "%s/python", Separator: ":",
+		Programs: "python python3 pytest coverage uv poetry pdm pipenv",
+	},
+}
