@@ -39,3 +39,11 @@ leave() {
 	unset HANDOFF_TESTS
 	PATH=${others%:}
 }
+
+# awk_by_line stops mawk from waiting for a full buffer, which would lose the last lines of a run that is killed.
+awk_by_line() {
+	if [[ $(awk -W version 2>&1 </dev/null) == mawk* ]]; then
+		set -- -W interactive "$@"
+	fi
+	LC_ALL=C awk "$@"
+}

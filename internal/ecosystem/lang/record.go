@@ -13,8 +13,9 @@ type Recorder struct {
 	Files map[string]string
 	// Hook makes the language's programs load those files.
 	Hook Hook
-	// Shims holds bash code that runs in place of a program. It gets $real, which is the program itself, $folder and
-	// $keep_going, which is empty for false. If the code does not exit, the program runs with "$@".
+	// Shims holds bash code that runs in place of a program. It gets $real, which is the program itself, $folder,
+	// $keep_going, which is empty for false, and the functions of testrun/shim.sh. If the code does not exit, the
+	// program runs with "$@".
 	Shims map[string]string
 	// Prepare returns more Files, which depend on the request.
 	Prepare func(Request) map[string]string

@@ -78,11 +78,6 @@ if [[ $keep_going && $GOFLAGS == *failfast* ]]; then
 	flags+=(-failfast=false)
 fi
 
-# mawk would wait for a full buffer, and so lose the last lines of a run that is killed.
-awk=(awk)
-if [[ $(awk -W version 2>&1 </dev/null) == mawk* ]]; then
-	awk+=(-W interactive)
-fi
 # With no package named, go test also prints the output of a package that passes, and does not end in FAIL.
 show_all=$verbose
 final_fail=
@@ -90,7 +85,7 @@ if ((${#packages[@]})); then final_fail=yes; else show_all=yes; fi
 
 run() {
 	"$real" test "${start[@]}" -json "${flags[@]}" "$@" "${rest[@]}" |
-		EVENTS=$folder/go/events LC_ALL=C "${awk[@]}" -v json="$json" -v verbose="$verbose" -v show_all="$show_all" \
+		EVENTS=$folder/go/events awk_by_line -v json="$json" -v verbose="$verbose" -v show_all="$show_all" \
 			-v final_fail="$final_fail" -f "$folder/go/print.awk"
 	return "${PIPESTATUS[0]}"
 }
