@@ -23,19 +23,22 @@ var (
 
 // nodeShim takes the preload away from a process that would not be allowed to read it.
 const nodeShim = `if [[ "$NODE_OPTIONS $*" =~ --(experimental-)?(permission|policy) ]]; then
-	entry="--require \"$folder/node/preload.cjs\""
+	entry="--require \"$folder/node_modules/preload.cjs\""
 	NODE_OPTIONS=${NODE_OPTIONS%%"$entry"*}${NODE_OPTIONS#*"$entry"}
 fi`
 
+// The files are in a node_modules folder because coverage reports leave that out.
 var recorder = lang.Recorder{
 	Files: map[string]string{
-		"node/preload.cjs":  preload,
-		"node/records.cjs":  records,
-		"node/nodetest.cjs": nodeTestHook,
-		"node/jest.cjs":     jestHook,
-		"node/vitest.cjs":   vitestHook,
-		"node/mocha.cjs":    mochaHook,
+		"node_modules/preload.cjs":  preload,
+		"node_modules/records.cjs":  records,
+		"node_modules/nodetest.cjs": nodeTestHook,
+		"node_modules/jest.cjs":     jestHook,
+		"node_modules/vitest.cjs":   vitestHook,
+		"node_modules/mocha.cjs":    mochaHook,
 	},
-	Hook:  lang.Hook{Variable: "NODE_OPTIONS", Entry: `--require "%s/node/preload.cjs"`, Separator: " ", Programs: "node"},
+	Hook: lang.Hook{
+		Variable: "NODE_OPTIONS", Entry: `--require "%s/node_modules/preload.cjs"`, Separator: " ", Programs: "node",
+	},
 	Shims: map[string]string{"node": nodeShim},
 }

@@ -9,6 +9,8 @@ import (
 var (
 	//go:embed record/sitecustomize.py
 	siteCustomize string
+	//go:embed record/finder.py
+	finder string
 	//go:embed record/records.py
 	records string
 	//go:embed record/pytest_plugin.py
@@ -20,6 +22,7 @@ var (
 var recorder = lang.Recorder{
 	Files: map[string]string{
 		"python/sitecustomize.py": siteCustomize,
+		"python/finder.py":        finder,
 		"python/records.py":       records,
 		"python/pytest_plugin.py": pytestPlugin,
 		"python/unittest_hook.py": unittestHook,

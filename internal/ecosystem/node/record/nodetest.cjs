@@ -15,7 +15,8 @@ const isSubtest = (test) => Boolean(test.parent.parent) && (!isSuite(test.parent
 function created(test) {
   if (test.constructor.name === 'FileTest') return;
   if (process.env.HANDOFF_TESTS) records.hide();
-  if (isSuite(test) || test.filtered || test.message === 'test name does not match pattern') return;
+  const deselected = test.filtered || test.filteredByName || test.message === 'test name does not match pattern';
+  if (isSuite(test) || deselected) return;
   const path = fileOf(test);
   const name = [records.shortPath(path), ...titlesOf(test)].join(' > ');
   const hasWantedSubtest = () => records.entriesFor(path).some((entry) => entry.name.startsWith(`${name} > `));

@@ -57,7 +57,7 @@ function hide(env = process.env) {
   };
   set({
     HANDOFF_TESTS: '',
-    NODE_OPTIONS: env.NODE_OPTIONS?.replace(`--require "${folder}/node/preload.cjs"`, '').trim(),
+    NODE_OPTIONS: env.NODE_OPTIONS?.replace(`--require "${folder}/node_modules/preload.cjs"`, '').trim(),
     PATH: env.PATH?.replace(`${folder}/bin:`, ''),
   });
   return () => set(before);

@@ -6,7 +6,7 @@ import os
 import re
 from types import ModuleType
 
-from .records import Records
+from _handoff_records import Records
 
 TYPE_CHECKING = False  # importing typing would take longer than all the rest
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ import sys
 from collections import Counter
 from types import ModuleType
 
-from .records import Records
+from _handoff_records import Records
 
 TYPE_CHECKING = False  # importing typing would take longer than all the rest
 if TYPE_CHECKING:

@@ -1,0 +1,41 @@
+"""Hooks a test runner once something imports it, so that other programs pay nothing."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+TYPE_CHECKING = False  # importing typing would take longer than all the rest
+if TYPE_CHECKING:
+    from typing import Callable
+
+HOOKS = {"_pytest.config": "pytest_plugin", "unittest.runner": "unittest_hook"}
+
+Module = type(sys)
+
+
+class Finder:
+    def __init__(self, load: Callable[[str], Module]) -> None:
+        self.load = load
+
+    def find_spec(self, name: str, path: list[str] | None = None, target: Module | None = None) -> object:
+        if name not in HOOKS or "HANDOFF_TESTS" not in os.environ:
+            return None
+        from importlib.machinery import PathFinder, SourceFileLoader
+
+        load = self.load
+
+        class Loader(SourceFileLoader):
+            def exec_module(self, module: Module) -> None:
+                super().exec_module(module)
+                try:
+                    load("records")
+                    load(HOOKS[name]).install(module)
+                except Exception:
+                    pass  # the tests run unrecorded
+
+        spec = PathFinder.find_spec(name, path)
+        if spec is None or type(spec.loader) is not SourceFileLoader:
+            return None
+        spec.loader = Loader(name, spec.origin)
+        return spec
