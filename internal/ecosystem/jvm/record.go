@@ -3,7 +3,8 @@ package jvm
 import "github.com/handoff-gate/handoff/internal/ecosystem/lang"
 
 // mavenShim is for Maven before 3.9, which reads no MAVEN_ARGS.
-const mavenShim = `if [[ $keep_going && " $* " != *" --fail-never "* && " $* " != *" -fn "* ]]; then
+const mavenShim = `leave
+if [[ $keep_going && " $* " != *" --fail-never "* && " $* " != *" -fn "* ]]; then
 	args=(--fail-at-end)
 	for word; do
 		[[ $word == -ff || $word == --fail-fast ]] || args+=("$word")
@@ -12,7 +13,8 @@ const mavenShim = `if [[ $keep_going && " $* " != *" --fail-never "* && " $* " !
 fi`
 
 // gradleShim is for the versions that have no property for it.
-const gradleShim = `if [[ $keep_going && " $* " != *-continue\ * ]]; then
+const gradleShim = `leave
+if [[ $keep_going && " $* " != *-continue\ * ]]; then
 	set -- --continue "$@"
 fi`
 

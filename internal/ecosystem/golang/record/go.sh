@@ -42,6 +42,7 @@ is_switch=" a artifacts asan benchmem buildvcs cover failfast fullpath json link
 is_switch+=" trimpath v work x "
 flags=()
 list_flags=()
+verbose_flags=()
 packages=()
 while (($#)); do
 	if [[ $1 != -* ]]; then
@@ -65,6 +66,7 @@ while (($#)); do
 	case $flag in
 	C) start=("${words[@]}") && continue ;;
 	failfast) [[ $keep_going ]] && continue ;;
+	v) verbose_flags+=("${words[@]}") && continue ;;
 	tags | mod | modfile | overlay | race) list_flags+=("${words[@]}") ;;
 	esac
 	flags+=("${words[@]}")
@@ -74,6 +76,8 @@ for word; do
 	[[ $word == -* ]] && note "$word"
 	[[ $keep_going && $word =~ ^--?(test\.)?failfast(=|$) ]] || rest+=("$word")
 done
+# After -json, -v takes away the marks that tell a result from what a test prints.
+[[ $json ]] && flags+=("${verbose_flags[@]}")
 if [[ $keep_going && $GOFLAGS == *failfast* ]]; then
 	flags+=(-failfast=false)
 fi

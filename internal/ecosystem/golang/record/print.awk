@@ -60,8 +60,8 @@ function test_output(test, text,    key, parent) {
 		speaker[package] = test
 		logging[key] = 0
 	} else if (text ~ /^ *--- (PASS|FAIL|SKIP): / && index(text, ": " test " (")) {
-		sub(/^ +/, "", text)
-		if (verbose || text ~ /^--- FAIL/) {
+		if (text ~ /^ /) emit(text) # with -test.v, the test binary has put it under its parent
+		else if (verbose || text ~ /^--- FAIL/) {
 			parent = parent_of(test)
 			if (parent == "") emit(text below[key])
 			else below[package, parent] = below[package, parent] indent(text below[key])

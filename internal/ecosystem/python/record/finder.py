@@ -5,18 +5,24 @@ from __future__ import annotations
 import os
 import sys
 
-TYPE_CHECKING = False  # importing typing would take longer than all the rest
-if TYPE_CHECKING:
-    from typing import Callable
-
 HOOKS = {"_pytest.config": "pytest_plugin", "unittest.runner": "unittest_hook"}
 
 Module = type(sys)
 
 
 class Finder:
-    def __init__(self, load: Callable[[str], Module]) -> None:
-        self.load = load
+    def __init__(self, folder: str) -> None:
+        self.folder = folder
+
+    def load(self, name: str) -> Module:
+        """Loads one of our files with no file name, as sitecustomize has loaded this one."""
+        full_name = "_handoff_" + name
+        if full_name not in sys.modules:
+            module = Module(full_name)
+            with open(os.path.join(self.folder, name + ".py"), "rb") as file:
+                exec(compile(file.read(), "<handoff>", "exec"), vars(module))
+            sys.modules[full_name] = module
+        return sys.modules[full_name]
 
     def find_spec(self, name: str, path: list[str] | None = None, target: Module | None = None) -> object:
         if name not in HOOKS or "HANDOFF_TESTS" not in os.environ:
