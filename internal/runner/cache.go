@@ -63,8 +63,7 @@ func (c *cache) hasTried(command lang.Command) bool {
 // useCache holds the repository's cache until the run ends, and warms it
 // first if need be. A run can do without one, so any error gives nil.
 func (a *activeRun) useCache(ctx context.Context, runPlan setup.Plan) *cache {
-	disabled := a.options.Caches == "" || a.options.Home != "" || a.options.NoSandbox
-	if disabled || a.source.Trusted == nil || runPlan.IsEmpty() {
+	if !a.hasCaches() || runPlan.IsEmpty() {
 		return nil
 	}
 	commit, err := a.source.Trusted(ctx)
@@ -120,6 +119,32 @@ func (a *activeRun) useCache(ctx context.Context, runPlan setup.Plan) *cache {
 	}
 	a.cleanups = append(a.cleanups, func() { _ = inUse.Close() })
 	return found
+}
+
+func (a *activeRun) hasCaches() bool {
+	disabled := a.options.Caches == "" || a.options.Home != "" || a.options.NoSandbox
+	return !disabled && a.source.Trusted != nil
+}
+
+// holdFolder makes a folder beside the repository's caches, and keeps them all from eviction until ctx ends.
+// Its name starts with a dot, so that it is not taken for a cache.
+func (a *activeRun) holdFolder(ctx context.Context, name string) (string, error) {
+	dir := a.cacheDir(a.source.Cache)
+	if err := lease.Hold(ctx, dir); err != nil {
+		return "", err
+	}
+	dir = filepath.Join(dir, "."+name)
+	return dir, os.MkdirAll(dir, 0o700)
+}
+
+// lockWork waits until no other run, in any process, does the work that a file stands for.
+// The lock only saves work: after its file is removed, two runs may hold it.
+func lockWork(ctx context.Context, file string) (unlock func(), err error) {
+	lock := flock.New(file)
+	if _, err := lock.TryLockContext(ctx, lockRetryDelay); err != nil {
+		return nil, err
+	}
+	return func() { _ = errors.Join(os.Remove(file), lock.Close()) }, nil
 }
 
 func (r *Runner) cacheDir(name string) string {

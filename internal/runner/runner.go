@@ -41,6 +41,9 @@ type Runner struct {
 	checkouts folderCache[*checkout]
 	setups    folderCache[setupResult]
 	mirrors   func() egress.Mirrors
+	activity  activity
+	// build tells this program from others, whose kept results may lack what this one reads.
+	build string
 	// versions remembers what the host's tools said, by toolchains and command.
 	versions sync.Map
 	// Progress, if set, is called before each step with no result, and after it with one.
@@ -58,7 +61,8 @@ type Options struct {
 	NoSandbox bool
 	// Home, if set, seeds each run's home folder, copy-on-write, in place of a cache.
 	Home string
-	// Caches, if set, keeps caches and images from one Runner to the next. Processes may share it.
+	// Caches, if set, keeps caches, installs, the base's results and images from one Runner to the next.
+	// Processes may share it.
 	Caches string
 	// SetupHosts are open to setup even at private addresses.
 	SetupHosts []string
@@ -74,6 +78,8 @@ type Source struct {
 	Cache string
 	// Trusted finds the commit whose code may write to that folder. It is nil for no cache.
 	Trusted func(context.Context) (string, error)
+	// Fresh rules out the results and installs that earlier runs have kept.
+	Fresh bool
 	// GivenBase is the base as a local user wrote it, such as upstream/main.
 	GivenBase string
 	// Submodules is nil to leave their folders empty.
@@ -98,7 +104,7 @@ func New(ctx context.Context, options Options) (*Runner, error) {
 	}
 	ctx = context.WithoutCancel(ctx) // the mirrors are looked up later
 	return &Runner{
-		options: options, sandbox: box, machine: semaphore.NewWeighted(wholeMachine),
+		options: options, sandbox: box, machine: semaphore.NewWeighted(wholeMachine), build: buildID(),
 		checkouts: folderCache[*checkout]{dir: trees, maxIdle: idleCheckouts},
 		setups:    folderCache[setupResult]{dir: trees, maxIdle: idleSetups},
 		mirrors:   sync.OnceValue(func() egress.Mirrors { return egress.OperatorMirrors(ctx) }),
@@ -127,27 +133,36 @@ func (r *Runner) Toolchains() string { return r.sandbox.Fingerprint() }
 // Run returns a result for each step. It fails only when ctx ends: any other
 // trouble of ours is in the results, so that the verdict can say so.
 func (r *Runner) Run(ctx context.Context, source Source, run checks.Run) ([]checks.Result, error) {
-	// A retry runs alone, since the first try may have failed only because the machine was busy.
-	// The semaphore is first come, first served, so no run waits for ever.
-	share := int64(1)
-	if run.Attempt > 0 {
-		share = wholeMachine
-	}
-	if err := r.machine.Acquire(ctx, share); err != nil {
-		return nil, err
-	}
-	defer r.machine.Release(share)
+	end := r.activity.begin()
+	defer end()
+	active := &activeRun{Runner: r, source: source, run: run}
+	return active.complete(ctx)
+}
+
+// An activeRun is the state of one call of Run.
+type activeRun struct {
+	*Runner
+	source Source
+	run    checks.Run
+	// trustedSteps is true if no pull request chose the steps.
+	trustedSteps bool
+	// spec is what all its workspaces have in common.
+	spec     sandbox.Spec
+	cleanups []func()
+}
+
+// complete carries the run out, cleans up, and gives the steps that an error kept from running a result too.
+func (a *activeRun) complete(ctx context.Context) ([]checks.Result, error) {
 	ctx, endLeases := context.WithCancel(ctx)
 	defer endLeases()
-	active := &activeRun{Runner: r, source: source, run: run}
-	results, err := active.execute(ctx)
-	for _, cleanup := range slices.Backward(active.cleanups) {
+	results, err := a.reuseOrExecute(ctx)
+	for _, cleanup := range slices.Backward(a.cleanups) {
 		cleanup()
 	}
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
-	for len(results) < len(run.Steps) {
+	for len(results) < len(a.run.Steps) {
 		if cause, ok := errors.AsType[imageError](err); ok {
 			results = append(results, checks.Result{ExitCode: 1, NoImage: cause.Error()})
 		} else {
@@ -157,18 +172,7 @@ func (r *Runner) Run(ctx context.Context, source Source, run checks.Run) ([]chec
 	return results, nil
 }
 
-// An activeRun is the state of one call of Run.
-type activeRun struct {
-	*Runner
-	source Source
-	run    checks.Run
-	// spec is what all its workspaces have in common.
-	spec     sandbox.Spec
-	cleanups []func()
-}
-
-// execute returns the results of the steps before the first error.
-func (a *activeRun) execute(ctx context.Context) (results []checks.Result, err error) {
+func (a *activeRun) reuseOrExecute(ctx context.Context) ([]checks.Result, error) {
 	a.spec = sandbox.Spec{Objects: a.source.Repo.ObjectsDirs(), Home: a.options.Home, Env: a.run.Sandbox.Env}
 	a.spec.Limits = limit.Limits{
 		Memory: a.run.Sandbox.Memory, Processes: a.options.MaxProcesses, Disk: a.options.MaxDisk,
@@ -176,10 +180,33 @@ func (a *activeRun) execute(ctx context.Context) (results []checks.Result, err e
 	if err := a.useImage(ctx); err != nil {
 		return nil, err
 	}
-	tree, err := a.checkout(ctx, a.run.Commit, a.run.Graft)
+	if a.isKeptBaseline() {
+		return a.baseline(ctx)
+	}
+	tree, err := a.start(ctx)
 	if err != nil {
 		return nil, err
 	}
+	return a.execute(ctx, tree)
+}
+
+// start waits for the run's turn on the machine, and checks its commit out.
+func (a *activeRun) start(ctx context.Context) (*checkout, error) {
+	// A retry runs alone, since the first try may have failed only because the machine was busy.
+	// The semaphore is first come, first served, so no run waits for ever.
+	share := int64(1)
+	if a.run.Attempt > 0 {
+		share = wholeMachine
+	}
+	if err := a.machine.Acquire(ctx, share); err != nil {
+		return nil, err
+	}
+	a.cleanups = append(a.cleanups, func() { a.machine.Release(share) })
+	return a.checkout(ctx, a.run.Commit, a.run.Graft)
+}
+
+// execute returns the results of the steps before the first error.
+func (a *activeRun) execute(ctx context.Context, tree *checkout) (results []checks.Result, err error) {
 	a.run.Steps = slices.Clone(a.run.Steps)
 	for i, step := range a.run.Steps {
 		a.run.Steps[i].Script = shell.WithLocalPaths(step.Script, step.Dir, tree.files)
