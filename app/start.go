@@ -108,6 +108,7 @@ func (s *Server) startJobs(ctx context.Context) (err error) {
 	}
 	handlers := queue.Handlers{
 		Run:         executor.Run,
+		Warm:        executor.Warm,
 		RemoveFiles: s.janitor.RemoveFiles,
 		PausedUntil: s.github.PausedUntil,
 		Runners:     settings.Runners,

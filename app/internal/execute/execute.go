@@ -1,4 +1,4 @@
-// Package execute is the run job. It fetches a run's commits and has the runner carry it out.
+// Package execute is the run job and the warm job. It fetches a run's commits and has the runner carry it out.
 // It writes nothing to GitHub.
 package execute
 
@@ -23,6 +23,9 @@ import (
 // defaultBranchRef is where a mirror keeps the tip of the default branch.
 const defaultBranchRef = "refs/handoff/default"
 
+// baselineBranch is the branch that a run on the base sees. Its results are shared, so no pull request may name it.
+const baselineBranch = "handoff-base"
+
 // An Executor carries out runs on this machine.
 type Executor struct {
 	Limits  config.Limits
@@ -40,6 +43,12 @@ type job struct {
 	pull  *store.Pull
 	fetch gather.Fetcher
 	repo  *git.Repo
+	// defaultTip is set if the job has just fetched the default branch.
+	defaultTip string
+}
+
+func (e *Executor) newJob(pull *store.Pull) *job {
+	return &job{Executor: e, pull: pull, fetch: e.Mirrors.Fetcher(pull.Installation, pull.Repo, pull.CloneURL)}
 }
 
 // Run carries out one run. After an error, the queue tries it again.
@@ -49,22 +58,19 @@ func (e *Executor) Run(
 	if e.Dir.IsFull() {
 		return store.RunOutput{}, datadir.ErrFull
 	}
-	j := &job{Executor: e, pull: pull, fetch: e.Mirrors.Fetcher(pull.Installation, pull.Repo, pull.CloneURL)}
+	j := e.newJob(pull)
 	if err := j.fetchCommits(ctx, run); err != nil {
 		return store.RunOutput{}, err
 	}
-	// It may have been queued under other limits, before a restart.
-	run.Sandbox, _ = e.Limits.Apply(run.Sandbox)
-	submodules := &submodules{job: j, remotes: map[string]github.Remote{}}
-	source := runner.Source{
-		Repo:       j.repo,
-		Cache:      datadir.CacheName(pull.Repository),
-		Trusted:    j.defaultBranchCommit,
-		Submodules: submodules.opener(pull.CloneURL),
-		Live: func(i int, text string) {
-			step := run.Steps[i]
-			log(store.LogPiece{Step: i, Script: step.Script, Dir: step.Dir, Purpose: purpose(run, pull.Head()), Text: text})
-		},
+	run = j.adjust(run)
+	source := j.source()
+	source.Fresh = pull.IsOpen() && pull.RecheckedHead == pull.Head()
+	source.Live = func(i int, text string) {
+		step := run.Steps[i]
+		if text == "" {
+			pull.Logger(e.Log).Debug("step started", "step", i, "at", run.Commit)
+		}
+		log(store.LogPiece{Step: i, Script: step.Script, Dir: step.Dir, Purpose: purpose(run, pull.Head()), Text: text})
 	}
 	pull.Logger(e.Log).Debug("run started", "commit", run.Commit, "attempt", run.Attempt)
 	started := time.Now()
@@ -75,6 +81,25 @@ func (e *Executor) Run(
 	}
 	e.Metrics.CountRun(resultLabel(output, err), time.Since(started))
 	return output, err
+}
+
+// adjust gives a run the limits that hold now, since it may have been queued before a restart.
+func (j *job) adjust(run checks.Run) checks.Run {
+	run.Sandbox, _ = j.Limits.Apply(run.Sandbox)
+	if run.IsBaseline() {
+		run.Refs.Branch = baselineBranch
+	}
+	return run
+}
+
+func (j *job) source() runner.Source {
+	submodules := &submodules{job: j, remotes: map[string]github.Remote{}}
+	return runner.Source{
+		Repo:       j.repo,
+		Cache:      datadir.CacheName(j.pull.Repository),
+		Trusted:    j.defaultBranchCommit,
+		Submodules: submodules.opener(j.pull.CloneURL),
+	}
 }
 
 // fetchCommits is needed because another machine may have read the pull request.
@@ -89,6 +114,9 @@ func (j *job) fetchCommits(ctx context.Context, run checks.Run) (err error) {
 
 // defaultBranchCommit finds the commit whose code may fill the cache. The author chooses the base, so that will not do.
 func (j *job) defaultBranchCommit(ctx context.Context) (string, error) {
+	if j.defaultTip != "" {
+		return j.defaultTip, nil
+	}
 	if commit, err := j.repo.Resolve(ctx, defaultBranchRef); err == nil && commit == j.pull.BaseTip {
 		return commit, nil
 	}

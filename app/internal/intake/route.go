@@ -64,6 +64,10 @@ func (r router) apply(ctx context.Context, d delivery) error {
 		}
 		d.note.Press.Scope = scope
 		d.Target.Subject = store.PullRequest(scope.Number)
+	case event.DefaultBranch:
+		if err := r.queue.Warm(ctx, r.tx, d.Target.Repository, event.Branch); err != nil {
+			return err
+		}
 	}
 	keys, known := r.found[d.Target]
 	if !known {

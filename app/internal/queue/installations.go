@@ -2,7 +2,6 @@ package queue
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"time"
 
@@ -29,6 +28,9 @@ func (q *Queue) SetStatus(ctx context.Context, tx *store.Tx, scope store.Reposit
 		if err := q.cancel(ctx, tx, job); err != nil {
 			return err
 		}
+	}
+	if err := q.cancelWarming(ctx, tx, scope); err != nil {
+		return err
 	}
 	if status == store.Removed {
 		return q.queueRemoval(ctx, tx, scope)
@@ -91,23 +93,14 @@ func (w *removeWorker) remove(ctx context.Context, scope store.Repository) error
 	return w.db.DeleteRecords(ctx, scope)
 }
 
-func (w *removeWorker) hasRunningJob(ctx context.Context, scope store.Repository) (bool, error) {
-	const maxRunning = 10_000
-	running, err := w.river.JobList(ctx, river.NewJobListParams().
+func (w *removeWorker) hasRunningJob(ctx context.Context, scope store.Repository) (busy bool, err error) {
+	running := river.NewJobListParams().
 		States(rivertype.JobStateRunning).
-		Kinds(reconcileArgs{}.Kind(), runArgs{}.Kind()).
-		First(maxRunning))
-	if err != nil {
-		return false, fmt.Errorf("list the running jobs: %w", err)
-	}
-	for _, job := range running.Jobs {
-		var repo store.Repository
-		if err := json.Unmarshal(job.EncodedArgs, &repo); err != nil {
-			return false, fmt.Errorf("read job %d: %w", job.ID, err)
-		}
-		if scope.Covers(repo) {
-			return true, nil
-		}
-	}
-	return false, nil
+		Kinds(reconcileArgs{}.Kind(), runArgs{}.Kind(), warmArgs{}.Kind())
+	err = w.db.Transact(ctx, func(tx *store.Tx) error {
+		jobs, err := w.jobsIn(ctx, tx, scope, running)
+		busy = len(jobs) > 0
+		return err
+	})
+	return busy, err
 }

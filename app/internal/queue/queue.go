@@ -1,9 +1,10 @@
-// Package queue schedules the App's jobs on River: reconciles, runs and removals.
+// Package queue schedules the App's jobs on River: reconciles, runs, warming and removals.
 package queue
 
 import (
 	"context"
 	"database/sql"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -16,10 +17,12 @@ import (
 	"github.com/handoff-gate/handoff/checks"
 )
 
-// The names of the two queues.
+// The names of the queues.
 const (
 	ReconcileQueue = "reconcile"
 	RunQueue       = "run"
+	// warmQueue has a worker of its own, so that its jobs never take the place of a run.
+	warmQueue = "warm"
 )
 
 const (
@@ -41,6 +44,8 @@ type Handlers struct {
 	Reconcile func(context.Context, *store.Pull, []store.Note) error
 	// Run carries out one run, and passes its output to log as it comes. Its context ends when the run is cancelled.
 	Run func(ctx context.Context, pull *store.Pull, run checks.Run, log func(store.LogPiece)) (store.RunOutput, error)
+	// Warm makes the runs on the default branch of a pull request's repository. It gives way to Run.
+	Warm func(ctx context.Context, pull *store.Pull, branch string) error
 	// RemoveFiles deletes the files of a repository or an installation.
 	RemoveFiles func(store.Repository) error
 	// PausedUntil says when a rate limit that this process has hit ends.
@@ -67,6 +72,7 @@ func (q *Queue) Start(ctx context.Context, handlers Handlers) (err error) {
 	workers := river.NewWorkers()
 	river.AddWorker(workers, &reconcileWorker{Queue: q})
 	river.AddWorker(workers, &runWorker{Queue: q})
+	river.AddWorker(workers, &warmWorker{Queue: q})
 	river.AddWorker(workers, &removeWorker{Queue: q})
 	queues := map[string]river.QueueConfig{}
 	if handlers.Reconcile != nil {
@@ -74,6 +80,7 @@ func (q *Queue) Start(ctx context.Context, handlers Handlers) (err error) {
 	}
 	if handlers.Runners > 0 {
 		queues[RunQueue] = river.QueueConfig{MaxWorkers: handlers.Runners}
+		queues[warmQueue] = river.QueueConfig{MaxWorkers: 1}
 	}
 	q.river, err = river.NewClient(q.db.QueueDriver, &river.Config{
 		ID:                          q.db.ProcessName(),
@@ -161,6 +168,27 @@ func (q *Queue) cancel(ctx context.Context, tx *store.Tx, job int64) error {
 		return fmt.Errorf("cancel a job: %w", err)
 	}
 	return nil
+}
+
+// jobsIn lists those of the selected jobs that work on a repository or an installation.
+func (q *Queue) jobsIn(
+	ctx context.Context, tx *store.Tx, scope store.Repository, selected *river.JobListParams,
+) (jobs []int64, err error) {
+	const maxListed = 10_000
+	listed, err := q.river.JobListTx(ctx, tx.SQL, selected.First(maxListed))
+	if err != nil {
+		return nil, fmt.Errorf("list the jobs: %w", err)
+	}
+	for _, job := range listed.Jobs {
+		var repo store.Repository
+		if err := json.Unmarshal(job.EncodedArgs, &repo); err != nil {
+			return nil, fmt.Errorf("read job %d: %w", job.ID, err)
+		}
+		if scope.Covers(repo) {
+			jobs = append(jobs, job.ID)
+		}
+	}
+	return jobs, nil
 }
 
 // waitWithoutBlame returns how long a job that failed must wait, if the cause was a shutdown or a rate limit.

@@ -38,6 +38,15 @@ func (t Receipts) Recent(ctx context.Context, repo Repository, limit int) ([]Sto
 		repo.args(limit)...)
 }
 
+// LastJudged returns the subject of a repository's latest verdict since a time,
+// or ErrNotFound. It leaves out those on people's pull requests.
+func (t Receipts) LastJudged(ctx context.Context, repo Repository, since time.Time) (Subject, error) {
+	fields := func(s *Subject) []any { return []any{&s.stored} }
+	return get(ctx, t.conn, "find the latest verdict", fields,
+		`SELECT number FROM receipts WHERE `+thisRepository+` AND NOT exempt AND decided_at > $3
+		ORDER BY decided_at DESC LIMIT 1`, repo.args(since.UnixMicro())...)
+}
+
 // Seed returns the database's secret random bytes for a purpose. It makes them at first use.
 func (db *DB) Seed(ctx context.Context, purpose string) ([32]byte, error) {
 	var fresh [32]byte
