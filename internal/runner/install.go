@@ -48,6 +48,10 @@ type setupResult struct {
 	failures    []setupFailure
 }
 
+func setupResultIn(dir string) setupResult {
+	return setupResult{home: filepath.Join(dir, "home"), extra: filepath.Join(dir, "extra")}
+}
+
 type setupFailure struct {
 	command    lang.Command
 	cause, log string
@@ -134,7 +138,12 @@ func (a *activeRun) prepare(ctx context.Context, tree *checkout) (*preparedWorks
 		commands = slices.DeleteFunc(slices.Clone(commands), cache.covers)
 	}
 	prepared := &preparedWorkspace{tree: tree, plan: plan, ranSetup: len(commands) > 0}
-	if prepared.ranSetup && !a.options.NoSandbox {
+	if kept := a.useKeptInstall(ctx, spec, plan, commands); kept != nil {
+		spec.Home = kept.home
+		spec.Extra = kept.extra
+		commands = slices.DeleteFunc(slices.Clone(commands), isStandalone)
+	}
+	if len(commands) > 0 && !a.options.NoSandbox {
 		key := digest.Of(tree.key, a.environmentKey(), plan.Commands)
 		result, release, err := a.setups.get(ctx, key, func(dir string) (setupResult, bool, error) {
 			result, err := a.installInto(ctx, dir, spec, plan, commands)
@@ -183,7 +192,8 @@ func (a *activeRun) installInto(
 	if err != nil {
 		return setupResult{}, err
 	}
-	result := setupResult{home: filepath.Join(dir, "home"), extra: filepath.Join(dir, "extra"), failures: failures}
+	result := setupResultIn(dir)
+	result.failures = failures
 	return result, errors.Join(a.sandbox.KeepTree(workspace, result.extra), a.sandbox.KeepHome(workspace, result.home))
 }
 

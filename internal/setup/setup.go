@@ -2,6 +2,7 @@
 package setup
 
 import (
+	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -23,6 +24,9 @@ type Plan struct {
 	Cacheable []lang.Command
 	// Key is a hash of the manifests, lock files and commands.
 	Key string
+	// Inputs are the only files that the Standalone commands need, by path. Audits confirm that, after them.
+	Inputs map[string][]byte
+	Audits []lang.Command
 
 	path, env, offlineEnv []string
 	importPaths           []lang.ImportPath
@@ -31,7 +35,7 @@ type Plan struct {
 // Detect makes the plan from the manifests. With no checks, it prepares for any check.
 // It calls jobs, for the default branch's workflows, only if a check may need what they install.
 func Detect(tree *lang.Tree, checks []lang.Check, machine lang.Machine, jobs func() []lang.Job) Plan {
-	var plan Plan
+	plan := Plan{Inputs: map[string][]byte{}}
 	scripts := sync.OnceValue(func() []lang.Check { return reachableScripts(tree, checks) })
 	calls := sync.OnceValue(func() []lang.Call { return callsOf(tree, scripts()...) })
 	needs := anyLanguage
@@ -66,6 +70,8 @@ func (p *Plan) add(l lang.Language, planner *lang.Planner) {
 	for _, c := range planner.Cacheable {
 		p.Cacheable = lang.AppendNew(p.Cacheable, complete(c))
 	}
+	maps.Copy(p.Inputs, planner.Inputs)
+	p.Audits = append(p.Audits, planner.Audits...)
 	p.Builds = append(p.Builds, planner.Builds...)
 	p.path = append(p.path, planner.Path...)
 	p.env = append(p.env, planner.Env...)

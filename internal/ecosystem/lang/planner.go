@@ -2,6 +2,7 @@ package lang
 
 import (
 	"cmp"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -28,6 +29,8 @@ type Command struct {
 	Key string
 	// Language is the name of the language that it serves, or empty for any.
 	Language string `json:"-"`
+	// Standalone is true if it needs only the files that Planner.Standalone was given.
+	Standalone bool `json:"-"`
 }
 
 // ExitUnfinished is the status of a setup command that the project's own fault stopped, such as code that does
@@ -83,6 +86,10 @@ type Planner struct {
 	// ImportPaths are folders of the tree in which code looks for modules.
 	ImportPaths []ImportPath
 
+	// Inputs and Audits are set by Standalone.
+	Inputs map[string][]byte
+	Audits []Command
+
 	manifests map[string][]byte
 }
 
@@ -93,6 +100,25 @@ type ImportPath struct{ Variable, Dir string }
 func (p *Planner) Cached(commands ...Command) []Command {
 	p.Cacheable = append(p.Cacheable, commands...)
 	return commands
+}
+
+// Standalone marks commands that give the same result in a tree of only the manifests read so far and some
+// placeholders, which are empty there. What they install then serves every commit with those files. The audit
+// runs after them at the root, and exits with ExitUnfinished if what they installed may depend on other files.
+func (p *Planner) Standalone(commands []Command, placeholders []string, audit string) {
+	writesTree := func(c Command) bool { return !c.HomeOnly }
+	if !slices.ContainsFunc(commands, writesTree) {
+		return // the cache of the home folder serves them
+	}
+	for i := range commands {
+		commands[i].Standalone = true
+	}
+	p.Inputs = map[string][]byte{}
+	for _, file := range placeholders {
+		p.Inputs[file] = []byte{}
+	}
+	maps.Copy(p.Inputs, p.manifests)
+	p.Audits = []Command{{Name: "checking that the install can be reused", Script: audit, Dir: "."}}
 }
 
 // CallsTo lists the calls of some programs, whose names spaces separate.
@@ -130,6 +156,9 @@ func (p *Planner) Manifest(dir, name string) []byte {
 	}
 	return p.manifests[file]
 }
+
+// ManifestPaths lists the files that Manifest has read.
+func (p *Planner) ManifestPaths() []string { return slices.Sorted(maps.Keys(p.manifests)) }
 
 // ManifestDigests identifies all that Manifest has read.
 func (p *Planner) ManifestDigests() []string {

@@ -39,6 +39,7 @@ func install(p *lang.Planner) []lang.Command {
 	workspaces := lang.Workspaces{}
 	declared := map[string]bool{}
 	hasBun := false
+	hasBerry := false
 	for _, dir := range projects {
 		manifest := parsePackage(p.Manifest(dir, "package.json"))
 		dependencies := manifest.dependencies()
@@ -51,6 +52,7 @@ func install(p *lang.Planner) []lang.Command {
 		workspaces[dir] = workspaceMembers(p, dir, manifest)
 		tool, version := chooseManager(p, dir, manifest)
 		hasBun = hasBun || tool == bun
+		hasBerry = hasBerry || tool == berry
 		commands = append(commands, prepareManager(p, dir, tool, version)...)
 		if len(dependencies) > 0 || len(workspaces[dir]) > 0 {
 			commands = append(commands, installWith(p, dir, tool))
@@ -60,12 +62,20 @@ func install(p *lang.Planner) []lang.Command {
 		commands = append(commands, prepareManager(p, ".", bun, "")...)
 	}
 	declared["tsc"] = declared["typescript"]
-	return slices.Concat(fetchNode(p, projects), commands, fetchTools(p, declared), fetchPinnedTools(p, declared))
+	commands = append(fetchNode(p, projects), commands...)
+	// Yarn 2 and later run the repository's own plugins, and may leave no node_modules to audit.
+	if !hasBerry && needsOnlyManifests(p, workspaces) {
+		p.Standalone(commands, nil, auditScripts)
+	}
+	return slices.Concat(commands, fetchTools(p, declared), fetchPinnedTools(p, declared))
+}
+
+func (m packageJSON) dependencyGroups() []map[string]any {
+	return []map[string]any{m.Dependencies, m.DevDependencies, m.OptionalDependencies, m.PeerDependencies}
 }
 
 func (m packageJSON) dependencies() (names []string) {
-	groups := []map[string]any{m.Dependencies, m.DevDependencies, m.OptionalDependencies, m.PeerDependencies}
-	for _, group := range groups {
+	for _, group := range m.dependencyGroups() {
 		names = slices.AppendSeq(names, maps.Keys(group))
 	}
 	return names

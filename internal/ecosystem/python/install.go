@@ -43,7 +43,8 @@ func install(p *lang.Planner) []lang.Command {
 			commands = append(commands, fetchProgram(p, requirement)...)
 		}
 	}
-	var last []lang.Command
+	var later, last []lang.Command
+	var projects []project
 	hasVenv := map[string]bool{}
 	workspaces := lang.Workspaces{}
 	for _, dir := range dirs {
@@ -63,13 +64,15 @@ func install(p *lang.Planner) []lang.Command {
 			commands = append(commands, pr.command("choosing Python "+pr.versions[0], pr.venv("switch", pr.versions)))
 		}
 		commands = slices.Concat(commands, dependencies, pr.installTools(hasVenv[dir]))
-		commands = slices.Concat(commands, pr.downloadWheels(), pr.prepareTox())
+		later = slices.Concat(later, pr.downloadWheels(), pr.prepareTox())
+		projects = append(projects, pr)
 		last = append(last, pr.hidePackages()...)
 		if root := pr.importRoot(); root != "" {
 			p.ImportPaths = append(p.ImportPaths, lang.ImportPath{Variable: "PYTHONPATH", Dir: root})
 		}
 	}
-	return slices.Concat(commands, fetchUVTools(p), last)
+	markStandalone(p, projects, commands)
+	return slices.Concat(commands, later, fetchUVTools(p), last)
 }
 
 // owns reports whether a command in dir uses this project's environment, and not that of one further in.
