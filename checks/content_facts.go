@@ -69,4 +69,5 @@ const (
 	WasSkipped  How = "skipped"
 	WasRenamed  How = "renamed"
 	WasReplaced How = "replaced"
+	WasMoved    How = "moved"
 )

@@ -33,7 +33,8 @@ type Facts struct {
 	// Earlier holds the commits that the thread names or was first seen at,
 	// under the name as written. One that git does not know is absent.
 	Earlier map[string]Snapshot
-	// TestDiff shows how the tests and the runner's configuration changed.
+	// TestSide may be nil. The changes that are marked Test or Runner then stand for it, and TestDiff shows them.
+	TestSide *TestSide
 	TestDiff string
 	// Artifacts holds what git has for each of the thread's latest artifacts that names a path or commit.
 	Artifacts map[comments.Reference]Artifact

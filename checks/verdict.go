@@ -20,6 +20,8 @@ type Verdict struct {
 	Claims   []Claim   `json:"Claims"`
 	// Statements are what the handoff and the description say about the change.
 	Statements []Statement `json:"Statements,omitempty"`
+	// TestChanges is nil until the checks have run, in a merge group, and in a verdict of the first release.
+	TestChanges *TestChanges `json:"TestChanges,omitempty"`
 	// Current is the latest handoff, or nil if it is absent or invalid.
 	Current *Revision `json:"Current"`
 	// Chain is the handoffs in order, and Rules the restrictions now in force.
