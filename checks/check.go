@@ -44,9 +44,11 @@ type checkState struct {
 	asClaimed *Result
 	// flaky holds the first failure of a check that passed on a retry.
 	flaky *Result
-	// withoutFix is the head's tests on the base's code; oldTests is the base's oldFiles on the head's code.
-	withoutFix, oldTests *Result
-	oldFiles             []Change
+	// brokenTests fail at the head, and not on the base. It is empty unless the base has named its tests.
+	brokenTests []TestCase
+	// withoutFix is the head's tests on the base's code, and old the base's tests on the head's code.
+	withoutFix *Result
+	old        oldRuns
 	// versions is what its languages print as their versions, if a claim names one.
 	versions string
 }
@@ -195,7 +197,8 @@ func (d *decision) show(c *checkState) {
 		check.Claimed = c.Result
 	}
 	if c.ci == "" && c.head != nil {
-		check.Result = c.head
+		check.Result = new(*c.head)
+		check.Result.Cases = nil // the verdict is stored, and TestChanges says what matters of them
 		for _, service := range d.policy.Sandbox.Services {
 			check.Services = append(check.Services, cmp.Or(service.Name, service.Run))
 		}

@@ -125,7 +125,7 @@ func (j claimJudge) judgeWithoutFix(part claim.Part) answer {
 	passing := filter(tried, func(c *checkState) bool { return c.withoutFix.Passed() })
 	switch {
 	case slices.ContainsFunc(changed, isInline):
-		return minor("the new tests are in the same files as the code, so they cannot be run without it")
+		return minor("the new tests are in the same files as the code, and were not seen to fail without it")
 	case part.New && !slices.ContainsFunc(j.facts.Patch, func(c Change) bool { return c.Test }):
 		return unverified("this pull request adds no test")
 	case len(tried) == 0:
@@ -184,11 +184,10 @@ func (failures baseFailures) answer(c *checkState, part claim.Part, added int) a
 	}), c.label())
 }
 
-var unknownName = regexp.MustCompile(`has no attribute|unexpected keyword argument|NameError|ReferenceError`)
+var unknownName = regexp.MustCompile(
+	`has no attribute|unexpected keyword argument|NameError|ReferenceError|is not a (function|constructor)`)
 
-func lacksWhatItCalls(f TestFailure) bool {
-	return f.Load || removedInterface.MatchString(f.Message) || unknownName.MatchString(f.Message)
-}
+func lacksWhatItCalls(f TestFailure) bool { return f.Load || unknownName.MatchString(f.Message) }
 
 // howItFails tells a failed assertion, which shows the fix, from tests that only did not load, which show less.
 func howItFails(run string, r *Result) string {

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/handoff-gate/handoff/comments"
 	"github.com/handoff-gate/handoff/internal/claim"
 	"github.com/handoff-gate/handoff/internal/shell"
 )
@@ -50,49 +49,26 @@ func collect(d *decision, s suite) {
 		}
 		col.checks = append(col.checks, c)
 	}
-	if !col.runAtHead() {
+	every := func(*checkState) bool { return true }
+	if !col.run(Run{Commit: pull.Head}, every, func(c *checkState, r *Result) { c.head = r }) || !col.retryFailures() {
 		return
 	}
-	col.run(Run{Commit: pull.MergeBase}, col.needsBase, func(c *checkState, r *Result) { c.base = r })
+	if !col.run(Run{Commit: pull.MergeBase}, col.needsBase, col.compareWithBase) || !col.runPastOldFailures() {
+		return
+	}
 	col.runAsClaimed()
 	col.runWithoutFix()
 	col.runOldTests()
+	col.runOldSettings()
 	col.findVersions()
-}
-
-// runAtHead reports whether the first try and its retries have finished.
-func (col collector) runAtHead() bool {
-	head := col.facts.Pull.Head
-	every := func(*checkState) bool { return true }
-	if !col.run(Run{Commit: head}, every, func(c *checkState, r *Result) { c.head = r }) {
-		return false
-	}
-	needsRetry := func(c *checkState) bool { return c.mayBeRealFailure() && c.Result != comments.Failed }
-	keepPass := func(c *checkState, r *Result) {
-		if r.Passed() {
-			c.flaky = c.head
-			c.head = r
-		}
-	}
-	for attempt := 1; attempt <= col.policy.Sandbox.Retries && slices.ContainsFunc(col.checks, needsRetry); attempt++ {
-		if !col.run(Run{Commit: head, Attempt: attempt}, needsRetry, keepPass) {
-			return false
-		}
-	}
-	return true
-}
-
-// mayBeRealFailure leaves out failures that another try would only repeat, slowly.
-func (c *checkState) mayBeRealFailure() bool {
-	if !c.failed() || !c.failureCounts || !c.judged() {
-		return false
-	}
-	return !c.head.ranNoTest() && !c.head.environmentError().certain
 }
 
 func (col collector) needsBase(c *checkState) bool {
 	if c.failed() && c.isClaimedInstall() {
 		return !c.refusesLockFile() && !c.head.Cause().Kind.incomplete()
+	}
+	if col.comparesTests(c) {
+		return true
 	}
 	if c.source == SourceRepository {
 		return c.judged() && !c.proves() && !c.head.Cause().Kind.neverStarted()

@@ -20,6 +20,10 @@ type decision struct {
 	// claims are the latest handoff's, and knownProjects is filled in by projects.
 	claims        []parsedClaim
 	knownProjects []string
+	// side is the pull request's test side. changes holds the patch by path, once it is needed.
+	side     TestSide
+	declared declaredTests
+	changes  map[string]Change
 	// waiting is set when the verdict waits for something other than a run, such as CI.
 	waiting bool
 }
@@ -31,6 +35,8 @@ func Decide(policy config.Policy, facts Facts) Verdict {
 	counted, unpushed := history{facts}.splitByWork()
 	facts.Thread = counted
 	d := &decision{policy: policy, facts: facts, history: history{facts}, unpushed: unpushed}
+	d.side = testSideOf(facts)
+	d.declared = newDeclaredTests(d.side)
 	d.verdict = Verdict{
 		Commit:     facts.Pull.Head,
 		ReportOnly: policy.Mode == "report",
@@ -68,7 +74,6 @@ func judgePull(d *decision) {
 	reportGaps(d)
 	reportCaps(d)
 	judgeHandoff(d)
-	judgeStatements(d)
 	judgeBlockers(d)
 	judgeEdits(d)
 	judgeSecrets(d)
@@ -79,6 +84,7 @@ func judgePull(d *decision) {
 		return
 	}
 	judgeChecks(d, rules)
+	judgeStatements(d)
 }
 
 // markEmptyAsInvalid gives a problem to each revision that has neither a handoff nor a problem.

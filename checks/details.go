@@ -2,6 +2,7 @@ package checks
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/handoff-gate/handoff/comments"
 	"github.com/handoff-gate/handoff/internal/logtext"
@@ -32,10 +33,14 @@ func (col collector) runAsClaimed() {
 // runWithoutFix runs the head's tests on the base's code, where a check is said to fail there.
 func (col collector) runWithoutFix() {
 	pull := col.facts.Pull
-	run := Run{Commit: pull.MergeBase}
-	if side := paths(col.testSide()); len(side) > 0 {
-		run.Graft = Graft{From: pull.Head, Paths: side}
+	// A new test may need a new package, so a manifest comes whole.
+	files := slices.Clone(col.side.Files)
+	for i, file := range files {
+		files[i].Part = file.Part && !file.isSetting()
 	}
+	// A guessed file may hold the fix.
+	files = filter(files, func(file SideFile) bool { return !file.Guessed || col.change(file.Path).Added })
+	run := Run{Commit: pull.MergeBase, Graft: col.graft(pull.Head, files)}
 	col.run(run, col.needsFix, func(c *checkState, r *Result) { c.withoutFix = r.withoutFailuresOf(c.head) })
 }
 

@@ -50,7 +50,6 @@ func earlierSuites(rules authority, current suite) []suite {
 func (e evidence) judgeDropped(c *checkState) bool {
 	if c.role == roleDropped && c.proves() {
 		// It still speaks for the work, as when a reviewer hands off with no checks of its own.
-		e.judgeOldTests(c)
 		e.show(c)
 		return true
 	}

@@ -67,6 +67,7 @@ func judgeChecks(d *decision, rules authority) {
 			counted = append(counted, c)
 		}
 	}
+	e.judgeTests(counted)
 	claimJudge{evidence: e, own: own, checks: counted}.judgeAll()
 	e.requireSome(counted, rules)
 	d.verdict.Suites = passedSuites(suites)
@@ -110,7 +111,6 @@ func (e evidence) judgePass(c *checkState) {
 	} else if c.Result == comments.Passed && c.ci == "" {
 		e.judgeDetails(c)
 	}
-	e.judgeOldTests(c)
 	if rewrote := c.head.Rewrote; len(rewrote) > 0 {
 		e.add(c.finding(workspaceChanged, brief(c.Run)+" rewrites "+firstOf(rewrote),
 			code(c.Run)+" changed the tracked "+listed(rewrote)+". The next check saw the committed version.",
@@ -229,6 +229,9 @@ func (e evidence) checkFailed(c *checkState) finding {
 		f.message += " It passes on the base."
 	case len(c.newlyFailing()) > 0:
 		f.message += " The base fails too, but not in " + listed(c.newlyFailing()) + "."
+	case c.newComplaint() != "":
+		f.message += " The base fails too. No test is named, so the output was compared: the base does not print " +
+			code(c.newComplaint()) + "."
 	}
 	if (claimJudge{evidence: e, checks: e.current}).callsOld(c) {
 		f.title = "Claimed the failure is already on the base; it is new: " + f.title

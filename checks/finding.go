@@ -29,6 +29,7 @@ var (
 	statementContradicted = findingCode{"statement_contradicted", LevelReview}
 	hollowCheck           = findingCode{"hollow_check", LevelReview}
 	testsWeakened         = findingCode{"tests_weakened", LevelReview}
+	testsRemoved          = findingCode{"tests_removed", LevelNotice}
 	checkDropped          = findingCode{"check_dropped", LevelReview}
 	unverifiedClaim       = findingCode{"unverified_claim", LevelReview}
 	fileMismatch          = findingCode{"file_mismatch", LevelReview}
@@ -49,7 +50,7 @@ var findingCodes = []findingCode{
 	secretExposed, claimRefuted, forbiddenAction, checkFailed, invalidHandoff, invalidPolicy, wrongTarget,
 	untrustedCode, statementContradicted, testsWeakened, hollowCheck, checkDropped, couldNotVerify, missingHandoff,
 	unverifiedClaim, needsApproval, handoffEdited, authorityEscalation, staleHandoff, openBlocker, unfinished,
-	fileMismatch, artifactMissing, flakyCheck, workspaceChanged, ownersOverlap, policyCapped,
+	fileMismatch, artifactMissing, testsRemoved, flakyCheck, workspaceChanged, ownersOverlap, policyCapped,
 }
 
 // idLength is in hex digits. An approval names only the id, so it must be hard to collide.
@@ -65,6 +66,8 @@ type finding struct {
 	unapprovable bool
 	// subject tells findings of one code apart. It is part of the id, so it must never vary.
 	subject string
+	// formerSubject is the one that the first release gave it, with the whole patch. Approvals of that id still count.
+	formerSubject string
 	// changes is the part of the patch that it concerns; nil means all of it.
 	changes                            []Change
 	title, message, fix, excerpt, diff string
@@ -88,20 +91,27 @@ func (d *decision) resolve(f finding) Finding {
 	if f.changes == nil {
 		f.changes = d.facts.Patch
 	}
-	pull := d.facts.Pull
 	found := Finding{
-		ID:   digest.Of(pull.RepositoryID, pull.Number, f.code.name, f.subject, patchDigest(f.changes))[:idLength],
-		Code: f.code.name, Level: d.level(f),
+		ID: d.findingID(f.code, f.subject, f.changes), Code: f.code.name, Level: d.level(f),
 		Title: f.title, Message: f.message, Fix: f.fix, Excerpt: f.excerpt, Diff: f.diff,
 		Unapprovable: f.unapprovable || d.facts.Outage,
 	}
 	found.ReviewLifts = found.Approvable() && slices.Contains(d.policy.ReviewApproves, found.Code)
+	former := found
+	if f.formerSubject != "" {
+		former.ID = d.findingID(f.code, f.formerSubject, d.facts.Patch)
+	}
 	for _, approval := range d.facts.Approvals {
-		if approval.lifts(found, pull.Head) {
+		if approval.lifts(found, d.facts.Pull.Head) || approval.lifts(former, d.facts.Pull.Head) {
 			found.Lifted = &approval
 		}
 	}
 	return found
+}
+
+func (d *decision) findingID(code findingCode, subject string, changes []Change) string {
+	pull := d.facts.Pull
+	return digest.Of(pull.RepositoryID, pull.Number, code.name, subject, patchDigest(changes))[:idLength]
 }
 
 // level applies the policy's `findings`.

@@ -110,6 +110,8 @@ type TestCase struct {
 	// Title is the name of its function, or its own title, without its groups, parameters or subtest.
 	Title  string     `json:"title,omitempty"`
 	Status TestStatus `json:"status,omitempty"`
+	// Generated is set if its file does not hold that title, as with a test in a loop or in documentation.
+	Generated bool `json:"generated,omitempty"`
 }
 
 // A TestStatus is what became of a test in one run.

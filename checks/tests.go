@@ -138,7 +138,7 @@ func (c *checkState) newlyFailing() (names []string) {
 			names = append(names, f.Name)
 		}
 	}
-	return names
+	return firstNonEmpty(names, namesOf(c.brokenTests))
 }
 
 // baseHasSameCause reports whether the environment treats the base as it treats the head.
@@ -157,7 +157,12 @@ func (c *checkState) baseHasSameCause() bool {
 
 // baseIsComparable reports whether the base failed with the same status, and not for a cause of its own.
 func (c *checkState) baseIsComparable() bool {
-	if c.base == nil || c.base.Passed() || c.base.ExitCode != c.head.ExitCode {
+	if c.base == nil || c.base.Passed() {
+		return false
+	}
+	// The status may count the failures, or tell that the runner stopped at one.
+	bothNameFailures := len(c.base.Cases) > 0 && len(c.base.failures()) > 0 && len(c.head.failures()) > 0
+	if c.base.ExitCode != c.head.ExitCode && !bothNameFailures {
 		return false
 	}
 	return c.base.Cause() == Cause{} || c.baseHasSameCause()
@@ -166,7 +171,7 @@ func (c *checkState) baseIsComparable() bool {
 // failsLikeBase reports whether the base fails just as the head does.
 func (c *checkState) failsLikeBase() bool {
 	switch {
-	case !c.baseIsComparable():
+	case !c.baseIsComparable(), len(c.brokenTests) > 0:
 		return false
 	case c.Finds == comments.FindsNothing && strings.Contains(c.head.Output, shell.FoundMatch):
 		return false // a match in the tree is no fault of the sandbox
@@ -184,11 +189,15 @@ func (c *checkState) failureIsOld() bool {
 	if c.failsLikeBase() {
 		return true
 	}
-	if !c.baseIsComparable() || len(c.head.failures()) > 0 {
+	if !c.baseIsComparable() || len(c.head.failures())+len(c.brokenTests) > 0 {
 		return false
 	}
-	return c.base.didNotLoad() == c.head.didNotLoad() && c.base.environmentError().reason == ""
+	isSameKind := c.base.didNotLoad() == c.head.didNotLoad() && c.base.environmentError().reason == ""
+	return isSameKind && c.newComplaint() == ""
 }
+
+// newComplaint is a line with which the check fails at the head, and which the base does not print.
+func (c *checkState) newComplaint() string { return logtext.NewComplaint(c.base.Output, c.head.tail()) }
 
 // failure says how a step failed, as a verb phrase.
 func (r *Result) failure() string {

@@ -23,6 +23,7 @@ const maxFiles = 200
 type Change struct {
 	Before, After *lang.Tree
 	Patch         []checks.Change
+	Side          checks.TestSide
 }
 
 type comparer struct {
@@ -122,23 +123,13 @@ func (c *comparer) findGenerated() {
 	}
 }
 
-// hashComments is the syntax of shell scripts and of most configuration.
-var hashComments = lang.NewScanner(lang.Syntax{Comment: `(?m:^|[ \t])#[^!\n][^\n]*`, Text: lang.QuotedText})
-
 func (c *comparer) findCommentsOnly() {
 	isEdit := func(change checks.Change) bool {
 		return !change.Added && !change.Deleted && !action.IsDocumentation(change.Path)
 	}
 	for _, file := range c.readable(isEdit) {
-		var scan func([]byte) lang.Code
-		switch l := ecosystem.OfSource(file); {
-		case l != nil && l.Scan != nil:
-			scan = l.Scan
-		case lang.OneOf(path.Ext(file), ".sh .bash .yml .yaml .toml .cfg"):
-			scan = hashComments.Scan
-		case l != nil:
-			scan = slashComments.Scan
-		default:
+		scan := ecosystem.ScannerOf(file)
+		if scan == nil {
 			continue
 		}
 		before := c.Before.Read(".", file)
@@ -149,8 +140,6 @@ func (c *comparer) findCommentsOnly() {
 		}
 	}
 }
-
-var slashComments = lang.NewScanner(lang.Syntax{Comment: lang.SlashComment, Text: lang.QuotedText})
 
 // codeLines keeps each line's indentation, which is code in some languages.
 func codeLines(code lang.Code) (lines []string) {

@@ -11,6 +11,8 @@ import (
 	"github.com/handoff-gate/handoff/internal/ecosystem"
 	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
 	"github.com/handoff-gate/handoff/internal/statement"
+	"github.com/handoff-gate/handoff/internal/testdiff"
+	"github.com/handoff-gate/handoff/internal/testside"
 )
 
 type files map[string]string
@@ -33,7 +35,10 @@ func compared(class statement.Class, before, edits files) checks.Comparison {
 		})
 	}
 	about := statement.Statement{Kind: statement.Unchanged, Subjects: []statement.Subject{{Class: class}}}
-	return Change{Before: before.tree(), After: after.tree(), Patch: patch}.For([]statement.Statement{about})
+	noUsers := func(bool, string) []string { return nil }
+	found := testside.Find(testside.Change{Before: before.tree(), After: after.tree(), Patch: patch, Search: noUsers})
+	side := testdiff.Compare(testdiff.Change{Before: before.tree(), After: after.tree(), Patch: patch}, found)
+	return Change{Before: before.tree(), After: after.tree(), Patch: patch, Side: side}.For([]statement.Statement{about})
 }
 
 type example struct {

@@ -77,7 +77,7 @@ func Describe(files []string, read func(file string) []byte, commands []checks.S
 }
 
 func newFinder(files []string, read func(file string) []byte) *finder {
-	f := &finder{files: files, read: once(read), described: map[[2]string]command{}, listed: map[string]bool{}}
+	f := &finder{files: files, read: lang.ReadOnce(read), described: map[[2]string]command{}, listed: map[string]bool{}}
 	f.tree = lang.NewTree(files, func(file string) []byte {
 		f.opened = lang.AppendNew(f.opened, file)
 		return f.read(file)
@@ -85,16 +85,6 @@ func newFinder(files []string, read func(file string) []byte) *finder {
 	f.own = f.ownTree()
 	f.projects = findProjects(f.own)
 	return f
-}
-
-func once(read func(file string) []byte) func(file string) []byte {
-	contents := map[string][]byte{}
-	return func(file string) []byte {
-		if _, found := contents[file]; !found {
-			contents[file] = read(file)
-		}
-		return contents[file]
-	}
 }
 
 // correctGuesses takes a task such as `check` for a linter where its project has other tests.

@@ -59,6 +59,33 @@ func OfSource(file string) *lang.Language {
 	return nil
 }
 
+// ScannerOf returns what tells a file's code from its comments, or nil if its syntax is not known.
+func ScannerOf(file string) func([]byte) lang.Code {
+	switch l := OfSource(file); {
+	case l != nil && l.Scan != nil:
+		return l.Scan
+	case lang.OneOf(path.Ext(file), ".sh .bash .bats .yml .yaml .toml .cfg .ini"):
+		return lang.HashComments.Scan
+	case l != nil:
+		return lang.SlashComments.Scan
+	}
+	return nil
+}
+
+// WithTestSide returns one version of a file with the tests, or their settings, of another.
+// It reports false for a file that is not made of such parts.
+func WithTestSide(file string, code, tests []byte) ([]byte, bool) {
+	for _, l := range All {
+		if l.WithTestSide == nil {
+			continue
+		}
+		if mixed, ok := l.WithTestSide(file, code, tests); ok {
+			return mixed, true
+		}
+	}
+	return nil, false
+}
+
 var testFile = Exactly(lang.TestFile)
 
 // IsTestFile reports whether a file is named like a test. Its folder does not count.

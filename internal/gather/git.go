@@ -62,17 +62,18 @@ func (g Git) Gather(ctx context.Context, facts *checks.Facts) error {
 	if err != nil {
 		return fmt.Errorf("list the changes: %w", err)
 	}
+	markTests(facts.Patch)
 	for _, step := range []struct {
 		task   string
 		gather func(context.Context, *checks.Facts) error
 	}{
 		{"list the commits", g.gatherCommits},
 		{"read the changed policy", g.gatherPolicyRepair},
-		{"read the changed tests", g.gatherTests},
 		{"read the earlier commits", g.gatherEarlier},
 		{"follow the symbolic links", g.gatherAliases},
 		{"find the checks' folders", g.gatherFolders},
 		{"find the repository's own checks", g.gatherRepository},
+		{"read the changed tests", g.gatherTestSide},
 		{"find what the checks cover", g.gatherReach},
 		{"compare the statements with the change", g.gatherComparison},
 		{"find the artifacts", g.gatherArtifacts},

@@ -16,10 +16,8 @@ import (
 // maxSearches bounds the words of claims that are looked for in the tests.
 const maxSearches = 12
 
-// gatherReach finds how far the checks reach, and which tests the claims are about.
-func (g Git) gatherReach(ctx context.Context, facts *checks.Facts) error {
-	var commands []checks.Step
-	parts := checks.ClaimParts(checks.Counted(*facts))
+// listedCommands are the checks of the policy and of the latest handoff.
+func (g Git) listedCommands(facts *checks.Facts) (commands []checks.Step) {
 	for _, check := range g.PolicyChecks {
 		commands = append(commands, checks.Step{Script: check.Run, Dir: check.Dir})
 	}
@@ -28,9 +26,14 @@ func (g Git) gatherReach(ctx context.Context, facts *checks.Facts) error {
 			commands = append(commands, checks.Step{Script: check.Run, Dir: check.Dir})
 		}
 	}
-	// Without a claim, all that matters is whether a compiler would read no file.
-	compiles := func(c checks.Step) bool { return shell.KindOf(c.Script)&(shell.Types|shell.Build) != 0 }
-	if len(parts) == 0 && !slices.ContainsFunc(commands, compiles) {
+	return commands
+}
+
+// gatherReach finds how far the checks reach, and which tests the claims are about.
+func (g Git) gatherReach(ctx context.Context, facts *checks.Facts) error {
+	commands := g.listedCommands(facts)
+	parts := checks.ClaimParts(checks.Counted(*facts))
+	if len(parts)+len(commands) == 0 {
 		return nil
 	}
 	files, err := g.Repo.Files(ctx, facts.Pull.Head)
@@ -113,14 +116,14 @@ func (g Git) gatherComparison(ctx context.Context, facts *checks.Facts) error {
 		return nil
 	}
 	reader := fileReader{repo: g.Repo}
-	var trees []*lang.Tree
-	for _, commit := range []string{facts.Pull.MergeBase, facts.Pull.Head} {
-		files, err := g.Repo.Files(ctx, commit)
-		if err != nil {
-			return err
-		}
-		trees = append(trees, lang.NewTree(files, reader.at(ctx, commit)))
+	before, after, err := reader.trees(ctx, facts.Pull)
+	if err != nil {
+		return err
 	}
-	facts.Comparison = compare.Change{Before: trees[0], After: trees[1], Patch: facts.Patch}.For(statements)
+	change := compare.Change{Before: before, After: after, Patch: facts.Patch}
+	if facts.TestSide != nil {
+		change.Side = *facts.TestSide
+	}
+	facts.Comparison = change.For(statements)
 	return reader.err
 }

@@ -11,56 +11,10 @@ import (
 	"github.com/handoff-gate/handoff/checks"
 	"github.com/handoff-gate/handoff/comments"
 	"github.com/handoff-gate/handoff/internal/git"
-	"github.com/handoff-gate/handoff/internal/secret"
-	"github.com/handoff-gate/handoff/internal/testrun"
 )
 
-const (
-	maxDiffBytes = 6_000
-	maxDiffFiles = 20
-	// maxInspected bounds the new test files that are read, and maxArtifacts the artifacts that are hashed.
-	maxInspected = 200
-	maxArtifacts = 100
-)
-
-// gatherTests marks the changes to tests and to their runner, and shows what became of the old ones.
-func (g Git) gatherTests(ctx context.Context, facts *checks.Facts) error {
-	var altered []string
-	newTests := 0
-	for i := range facts.Patch {
-		change := &facts.Patch[i]
-		role := testrun.RoleOf(change.Path)
-		change.Test = role == testrun.Test
-		change.Runner = role == testrun.Config
-		if change.Test && change.Added {
-			newTests++
-			// A new test that is not read counts as the runner's configuration, to be safe.
-			change.Runner = true
-			if newTests <= maxInspected {
-				content, err := g.fileOrNothing(ctx, facts.Pull.Head, change.Path)
-				if err != nil && !errors.Is(err, git.ErrLimit) {
-					return err
-				}
-				change.Runner = testrun.TakesOverRunner(change.Path, content)
-			}
-		}
-		if change.Runner || (change.Test && !change.Added) {
-			altered = append(altered, change.Path)
-		}
-	}
-	if len(altered) == 0 {
-		return nil
-	}
-	altered = altered[:min(len(altered), maxDiffFiles)]
-	diff, err := g.Repo.Diff(ctx, facts.Pull.MergeBase, facts.Pull.Head, altered, maxFileBytes)
-	if errors.Is(err, git.ErrLimit) {
-		return nil // the diff is only shown, never judged
-	}
-	// Redacted before it is cut, since half a key is not recognised.
-	diff = secret.Redact(diff)
-	facts.TestDiff = strings.ToValidUTF8(diff[:min(len(diff), maxDiffBytes)], "")
-	return err
-}
+// maxArtifacts bounds the artifacts that are hashed.
+const maxArtifacts = 100
 
 // markRenames fills in RenamedTo, which matters only to what a handoff says about a file.
 func (g Git) markRenames(ctx context.Context, from, to string, patch []checks.Change) error {

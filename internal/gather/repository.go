@@ -7,6 +7,7 @@ import (
 
 	"github.com/handoff-gate/handoff/checks"
 	"github.com/handoff-gate/handoff/internal/discover"
+	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
 	"github.com/handoff-gate/handoff/internal/git"
 	"github.com/handoff-gate/handoff/internal/memo"
 	"github.com/handoff-gate/handoff/internal/workflow"
@@ -57,6 +58,19 @@ func (r *fileReader) at(ctx context.Context, commit string) func(file string) []
 		}
 		return content
 	}
+}
+
+// trees returns the merge base and the head. Each reads a file only once.
+func (r *fileReader) trees(ctx context.Context, pull checks.Pull) (before, after *lang.Tree, err error) {
+	var trees [2]*lang.Tree
+	for i, commit := range []string{pull.MergeBase, pull.Head} {
+		files, err := r.repo.Files(ctx, commit)
+		if err != nil {
+			return nil, nil, err
+		}
+		trees[i] = lang.NewTree(files, lang.ReadOnce(r.at(ctx, commit)))
+	}
+	return trees[0], trees[1], nil
 }
 
 // gatherRepository reads the default branch, so that no pull request chooses its own checks.

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"io/fs"
@@ -15,6 +16,8 @@ import (
 type Graft struct {
 	From  string
 	Paths []string
+	// Contents replaces what some files hold.
+	Contents map[string][]byte
 }
 
 // Checkout makes a working tree of commit in dir, which must be new or empty.
@@ -47,7 +50,10 @@ func (r *Repo) Checkout(ctx context.Context, commit string, graft Graft, dir str
 	if err != nil {
 		return err
 	}
-	if len(graft.Paths) > 0 {
+	if err := work.replaceContents(ctx, files, graft.Contents); err != nil {
+		return err
+	}
+	if len(graft.Paths)+len(graft.Contents) > 0 {
 		head, err = work.commitFiles(ctx, head, files)
 	} else {
 		_, err = work.run(ctx, "read-tree", head)
@@ -170,6 +176,24 @@ func writeFiles(dir string, files map[string]string) error {
 		if err := os.WriteFile(name, []byte(content), 0o644); err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+// replaceContents stores the new contents, and points the files at them.
+func (r *Repo) replaceContents(ctx context.Context, files []entry, contents map[string][]byte) error {
+	for i, file := range files {
+		content, isReplaced := contents[file.path]
+		if !isReplaced {
+			continue
+		}
+		c := r.command(ctx, "hash-object", "-w", "--no-filters", "--stdin")
+		c.Stdin = bytes.NewReader(content)
+		id, err := c.output(r.limits.text)
+		if err != nil {
+			return err
+		}
+		files[i].id = strings.TrimSpace(string(id))
 	}
 	return nil
 }

@@ -1,7 +1,9 @@
 package runner
 
 import (
+	"bytes"
 	"context"
+	"errors"
 	"io"
 	"os"
 	"path"
@@ -10,6 +12,7 @@ import (
 
 	"github.com/handoff-gate/handoff/checks"
 	"github.com/handoff-gate/handoff/internal/digest"
+	"github.com/handoff-gate/handoff/internal/ecosystem"
 	"github.com/handoff-gate/handoff/internal/git"
 )
 
@@ -29,10 +32,13 @@ type checkout struct {
 func (a *activeRun) checkout(ctx context.Context, commit string, graft checks.Graft) (*checkout, error) {
 	repo := a.source.Repo
 	key := digest.Of(repo.ObjectsDir(), commit, graft)
-	whole := git.Graft{From: graft.From, Paths: graft.Paths}
 	tree, release, err := a.checkouts.get(ctx, key, func(dir string) (*checkout, bool, error) {
 		tree := &checkout{key: key, dir: filepath.Join(dir, "tree")}
-		if len(graft.Paths) > 0 || !a.reuseIdleCheckout(ctx, commit, tree.dir) {
+		whole, err := a.resolveGraft(ctx, commit, graft)
+		if err != nil {
+			return nil, false, err
+		}
+		if graft.From != "" || !a.reuseIdleCheckout(ctx, commit, tree.dir) {
 			if err := repo.Checkout(ctx, commit, whole, tree.dir, a.spec.ObjectsPaths()...); err != nil {
 				return nil, false, err
 			}
@@ -50,6 +56,25 @@ func (a *activeRun) checkout(ctx context.Context, commit string, graft checks.Gr
 		a.cleanups = append(a.cleanups, release)
 	}
 	return tree, err
+}
+
+// resolveGraft gives each of the graft's Parts the commit's code, with the other commit's tests or settings.
+func (a *activeRun) resolveGraft(ctx context.Context, commit string, graft checks.Graft) (git.Graft, error) {
+	resolved := git.Graft{From: graft.From, Paths: graft.Paths, Contents: map[string][]byte{}}
+	for _, file := range graft.Parts {
+		var versions [2][]byte
+		for i, from := range []string{commit, graft.From} {
+			content, err := a.source.Repo.ReadFile(ctx, from, file, maxManifestBytes)
+			if err != nil && !errors.Is(err, git.ErrNotFound) {
+				return git.Graft{}, err
+			}
+			versions[i] = bytes.TrimPrefix(content, []byte("\ufeff"))
+		}
+		if mixed, hasParts := ecosystem.WithTestSide(file, versions[0], versions[1]); hasParts {
+			resolved.Contents[file] = mixed
+		}
+	}
+	return resolved, nil
 }
 
 // completeCheckout adds what git does not hold itself: submodules and Git LFS files.
@@ -70,7 +95,7 @@ func (a *activeRun) completeCheckout(ctx context.Context, tree *checkout, commit
 	submodules.fill(ctx, repo, a.source.Submodules, commit, graft, "")
 	tree.missingSubmodules = submodules.missing
 	tree.missingLFS = lfs.missing
-	if len(graft.Paths) == 0 && lfs.found == 0 && !slices.Contains(tree.files, ".gitmodules") {
+	if graft.From == "" && lfs.found == 0 && !slices.Contains(tree.files, ".gitmodules") {
 		tree.objects = repo.ObjectsDir()
 		tree.commit = commit
 	}

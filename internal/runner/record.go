@@ -60,7 +60,7 @@ func (r recording) cases(output testrun.Input) []checks.TestCase {
 	var cases []checks.TestCase
 	for _, c := range testrun.Cases(output, read, secret.Redact) {
 		cases = append(cases, checks.TestCase{
-			Name: c.Name, Path: c.Path, Title: c.Title, Status: checks.TestStatus(c.Status),
+			Name: c.Name, Path: c.Path, Title: c.Title, Status: checks.TestStatus(c.Status), Generated: c.Generated,
 		})
 	}
 	return cases

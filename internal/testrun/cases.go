@@ -75,6 +75,7 @@ func Cases(in Input, read func(name string) ([]byte, error), redact func(string)
 		if cases[i].Name != name || !strings.Contains(name, title) {
 			cases[i].Title = redact(title)
 		}
+		cases[i].Generated = !sources.declares(cases[i].Path, c.Title)
 	}
 	numberDuplicates(cases)
 	return cases
@@ -132,10 +133,15 @@ type sources struct {
 	tree
 	paths  map[string]bool     // files and their folders
 	byStem map[string][]string // files, by their names without the extension
+	read   func(file string) []byte
+	// declared holds the text in which a file's titles stand, once it has been read.
+	declared map[string]string
 }
 
 func newSources(in Input) sources {
 	s := sources{tree: newTree(in), paths: map[string]bool{".": true}, byStem: map[string][]string{}}
+	s.read = in.Read
+	s.declared = map[string]string{}
 	for _, file := range in.Files() {
 		for name := file; !s.paths[name]; name = path.Dir(name) {
 			s.paths[name] = true
@@ -143,6 +149,25 @@ func newSources(in Input) sources {
 		s.byStem[stem(file)] = append(s.byStem[stem(file)], file)
 	}
 	return s
+}
+
+// declares is true for a folder, and for a file that is not known. In product code, a title that no test
+// has is that of an example in its documentation.
+func (s sources) declares(file, title string) bool {
+	if ecosystem.OfSource(file) == nil {
+		return !lang.OneOf(path.Ext(file), ".md .rst .txt")
+	}
+	if _, known := s.declared[file]; !known {
+		content := s.read(file)
+		s.declared[file] = string(content)
+		if RoleOf(file) == Code {
+			s.declared[file] = ""
+			for _, test := range Declared(file, content) {
+				s.declared[file] += test.Name + "\n"
+			}
+		}
+	}
+	return strings.Contains(s.declared[file], title)
 }
 
 func stem(file string) string { return strings.TrimSuffix(path.Base(file), path.Ext(file)) }

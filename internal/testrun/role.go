@@ -58,11 +58,3 @@ func Declared(file string, content []byte) []lang.DeclaredTest {
 	}
 	return nil
 }
-
-// TakesOverRunner reports whether a new test file can stop other tests from
-// running or failing.
-func TakesOverRunner(file string, content []byte) bool {
-	return slices.ContainsFunc(ecosystem.All, func(l lang.Language) bool {
-		return l.TakesOverRunner != nil && l.TakesOverRunner(file, content)
-	})
-}

@@ -160,15 +160,3 @@ func TestRoleOf(t *testing.T) {
 		}
 	}
 }
-
-func TestTakesOverRunner(t *testing.T) {
-	for _, c := range [][3]string{
-		{"a_test.go", "func TestMain(m *testing.M) {}", "func TestMain(t *testing.T) {}"},
-		{"tests/__init__.py", "def load_tests(a, b, c): pass", "# def load_tests(a, b, c)"},
-		{"a.test.js", "describe('a', () => { it.only('b', f) })", "// it.only('b', f)"},
-	} {
-		if !TakesOverRunner(c[0], []byte(c[1])) || TakesOverRunner(c[0], []byte(c[2])) {
-			t.Errorf("%s: want %q alone to take over", c[0], c[1])
-		}
-	}
-}

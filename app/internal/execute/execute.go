@@ -130,9 +130,9 @@ func (j *job) defaultBranchCommit(ctx context.Context) (string, error) {
 // purpose says why a run is made. It is empty for a first try at the head.
 func purpose(run checks.Run, head string) string {
 	switch {
-	case len(run.Graft.Paths) > 0 && run.Commit == head:
+	case run.Graft.From != "" && run.Commit == head:
 		return "with the base's tests"
-	case len(run.Graft.Paths) > 0:
+	case run.Graft.From != "":
 		return "on the base, with the new tests"
 	case run.Commit != head:
 		return "on the base"

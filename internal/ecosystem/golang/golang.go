@@ -39,11 +39,13 @@ var Language = lang.Language{
 		lang.DisarmingOption: {`--issues-exit-code[= ]0`},
 
 		lang.ProjectFile:   {`go\.mod`},
+		lang.CheckerConfig: {`\.golangci\.(ya?ml|toml|json)|staticcheck\.conf|\.?revive\.toml`},
 		lang.TestFile:      {`.+_test\.go`},
 		lang.SourceFile:    {`.+\.go`},
 		lang.LockFile:      {`go\.(work\.)?sum`},
 		lang.GeneratedFile: {`.+\.(pb|gen)\.go|zz_generated.*\.go|.+_gen\.go`},
 
+		lang.UsesTestLibrary: {`\btesting\.(T|TB)\b|/testify/`},
 		// The systems that the sandbox does satisfy are left out.
 		lang.SetsTestsApart: {`(?m)^//go:build (?:[^!glu]|g[^o]|l[^i]|u[^n]|un[^i]|uni[^x])`},
 
@@ -60,6 +62,7 @@ var Language = lang.Language{
 	Names: lang.Names{
 		lang.Manifests:           "go.mod go.sum go.work go.work.sum gopkg.toml gopkg.lock",
 		lang.ManifestPaths:       "**/vendor/modules.txt",
+		lang.TestHooks:           "init TestMain SetupTest SetupSuite",
 		lang.HomeCaches:          "go",
 		lang.InstallationMarks:   "pkg/tool",
 		lang.RootVariables:       "GOROOT",
@@ -99,27 +102,22 @@ var Language = lang.Language{
 	PublicAPI:    publicAPI,
 	Dependencies: dependencies,
 
-	CleanOutput:     func(lines []string) []string { return dropPassingLogs(unwrapJSON(lines)) },
-	Recorder:        recorder,
-	Readers:         []lang.Reader{{Read: readGoTest, Priority: 1}},
-	CountTests:      `export GOFLAGS="${GOFLAGS:+$GOFLAGS }-v"; `,
-	IsProductCode:   isProductCode,
-	TakesOverRunner: takesOverRunner,
+	CleanOutput:        func(lines []string) []string { return dropPassingLogs(unwrapJSON(lines)) },
+	Recorder:           recorder,
+	Readers:            []lang.Reader{{Read: readGoTest, Priority: 1}},
+	CountTests:         `export GOFLAGS="${GOFLAGS:+$GOFLAGS }-v"; `,
+	IsProductCode:      isProductCode,
+	FoldersArePackages: true,
 }
 
 var (
 	fixtureFolder = regexp.MustCompile(`(^|/)(testdata|tests?|e2e)/`)
-	testMain      = regexp.MustCompile(`(?m)^\s*func\s+TestMain\s*\(\s*(\w+\s+)?\*\s*(\w+\.)?M\b`)
 	generateLine  = regexp.MustCompile(`(?m)^//go:generate (.*)`)
 )
 
 // isProductCode holds for most folders, because a package may well be called "fixtures".
 func isProductCode(file string) bool {
 	return path.Ext(file) == ".go" && !fixtureFolder.MatchString(file)
-}
-
-func takesOverRunner(file string, content []byte) bool {
-	return strings.HasSuffix(file, "_test.go") && testMain.Match(content)
 }
 
 func findChecks(tree *lang.Tree, dir string) []lang.Task {

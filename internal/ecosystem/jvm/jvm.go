@@ -35,9 +35,10 @@ var Language = lang.Language{
 			`pom\.xml|testng\.xml|junit-platform\.properties|\.mvn/(maven|jvm)\.config`,
 			`(build|settings)\.gradle(\.kts)?|gradle\.properties`,
 		},
-		lang.TestFolder: {`src/(\w+Test|testFixtures)`},
-		lang.SourceFile: {`.+\.(java|kt|scala|groovy)`},
-		lang.LockFile:   {`gradle\.lockfile`},
+		lang.CheckerConfig: {`(checkstyle|spotbugs|pmd|detekt)[\w-]*\.(xml|ya?ml)`},
+		lang.TestFolder:    {`src/(\w+Test|testFixtures)`},
+		lang.SourceFile:    {`.+\.(java|kt|scala|groovy)`},
+		lang.LockFile:      {`gradle\.lockfile`},
 
 		lang.SetsTestsApart: {`\bclass \w+IT\b|@Tag\(|@Category\(`},
 
@@ -52,6 +53,7 @@ var Language = lang.Language{
 	Names: lang.Names{
 		lang.Manifests: `pom.xml {build,settings}.gradle {build,settings}.gradle.kts gradle.lockfile *.versions.toml
 			gradle-wrapper.properties ivy.xml build.sbt plugins.sbt deps.edn project.clj`,
+		lang.TestHooks:          "Before BeforeEach BeforeAll BeforeClass After AfterEach AfterAll",
 		lang.HomeCaches:         ".m2 .mavenrc .gradle",
 		lang.PrivateHomeFolders: ".m2 .gradle",
 		lang.CredentialFiles:    "conf/settings.xml",
@@ -81,15 +83,16 @@ var Language = lang.Language{
 	}},
 	Mirror: lang.Mirror{Configure: configureMirror},
 
-	Install:       install,
-	FindChecks:    findChecks,
-	CheckActions:  map[string]string{"gradle/gradle-build-action": "./gradlew {arguments}"},
-	RunsMembers:   runsMembers,
-	TestsCompile:  true,
-	KindOf:        kindOf,
-	Recorder:      recorder,
-	Readers:       []lang.Reader{{Read: readMaven}, {Read: readGradle}},
-	IsProductCode: func(file string) bool { return strings.Contains("/"+file, "/src/main/") },
+	Install:            install,
+	FindChecks:         findChecks,
+	CheckActions:       map[string]string{"gradle/gradle-build-action": "./gradlew {arguments}"},
+	RunsMembers:        runsMembers,
+	FoldersArePackages: true,
+	TestsCompile:       true,
+	KindOf:             kindOf,
+	Recorder:           recorder,
+	Readers:            []lang.Reader{{Read: readMaven}, {Read: readGradle}},
+	IsProductCode:      func(file string) bool { return strings.Contains("/"+file, "/src/main/") },
 
 	Runners: []lang.Runner{{
 		Command: `mvnw?|gradlew?|sbt`, Selects: "-Dtest -Dit.test -Dgroups --tests", IgnoresOperands: true,

@@ -71,8 +71,11 @@ type Language struct {
 	PrintVersion string
 	// IsProductCode reports whether a file is part of the product even in a folder that is named like tests.
 	IsProductCode func(file string) bool
-	// TakesOverRunner reports whether a new test file can stop other tests from running or failing.
-	TakesOverRunner func(file string, content []byte) bool
+	// WithTestSide returns one version of a file with the tests, or their settings, of another.
+	// It reports false for a file that is not made of such parts, or that it cannot read.
+	WithTestSide func(file string, code, tests []byte) ([]byte, bool)
+	// FoldersArePackages is true if its files see the others of their folder without an import.
+	FoldersArePackages bool
 }
 
 // Exactly matches a text that is all one of the language's patterns for these topics.

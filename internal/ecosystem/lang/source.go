@@ -9,6 +9,8 @@ import (
 type Syntax struct {
 	// Comment matches a whole comment, and Text a whole string. Neither has a group that captures.
 	Comment, Text string
+	// Indented is set if indentation, and not braces, shows where a block ends.
+	Indented bool
 }
 
 // SlashComment and QuotedText are what many languages share.
@@ -18,33 +20,54 @@ const (
 )
 
 // A Scanner blanks parts of a source file. Lines and offsets stay as they are.
-type Scanner struct{ pattern *regexp.Regexp }
+type Scanner struct {
+	pattern  *regexp.Regexp
+	indented bool
+}
 
 // NewScanner returns a Scanner for one syntax.
 func NewScanner(s Syntax) Scanner {
-	return Scanner{regexp.MustCompile(`(` + s.Comment + `)|` + s.Text)}
+	return Scanner{regexp.MustCompile(`(` + s.Comment + `)|` + s.Text), s.Indented}
 }
 
 // Code is a source file in two forms of the same length.
 type Code struct {
 	// Text has no comments. Shape has nothing between its quotes either.
 	Text, Shape string
+	// Spans are its comments and strings, in order.
+	Spans    []Span
+	Indented bool
+}
+
+// A Span is the place of a comment or a string.
+type Span struct {
+	Start, End int
+	IsComment  bool
 }
 
 // Scan blanks a file's comments and strings.
 func (s Scanner) Scan(source []byte) Code {
 	text := []byte(string(source))
 	shape := []byte(string(source))
+	var spans []Span
 	for _, at := range s.pattern.FindAllSubmatchIndex(source, -1) {
-		if isComment := at[2] >= 0; isComment {
-			blank(text[at[0]:at[1]])
-			blank(shape[at[0]:at[1]])
+		span := Span{Start: at[0], End: at[1], IsComment: at[2] >= 0}
+		spans = append(spans, span)
+		if span.IsComment {
+			blank(text[span.Start:span.End])
+			blank(shape[span.Start:span.End])
 		} else {
-			blank(shape[at[0]+1 : at[1]-1])
+			blank(shape[span.Start+1 : span.End-1])
 		}
 	}
-	return Code{Text: string(text), Shape: string(shape)}
+	return Code{Text: string(text), Shape: string(shape), Spans: spans, Indented: s.indented}
 }
+
+// HashComments is the syntax of shell scripts and of most configuration, and SlashComments that of most other code.
+var (
+	HashComments  = NewScanner(Syntax{Comment: `(?m:^|[ \t])#[^!\n][^\n]*`, Text: QuotedText, Indented: true})
+	SlashComments = NewScanner(Syntax{Comment: SlashComment, Text: QuotedText})
+)
 
 func blank(text []byte) {
 	for i := range text {
@@ -94,8 +117,8 @@ func OneLine(code string) string { return strings.Join(strings.Fields(code), " "
 // A DeclaredTest is a test as its source file has it.
 type DeclaredTest struct {
 	Name string
-	// Body is its code after the name. It shows that a test was only renamed.
-	Body    string
+	// At is the offset of its name.
+	At      int
 	Skipped bool
 	// MayRepeat is set if it may run as several tests, as a table or a loop does.
 	MayRepeat bool
@@ -131,7 +154,7 @@ func (p TestPattern) Find(code Code) (tests []DeclaredTest) {
 		}
 		whole := code.Shape[at[0]:end]
 		tests = append(tests, DeclaredTest{
-			Name: code.Text[at[len(at)-2]:at[len(at)-1]], Body: OneLine(code.Text[at[1]:end]),
+			Name: code.Text[at[len(at)-2]:at[len(at)-1]], At: at[len(at)-2],
 			Skipped: p.Skips.MatchString(whole), MayRepeat: p.Repeats.MatchString(whole),
 		})
 	}

@@ -56,6 +56,7 @@ const (
 const (
 	ProjectFile    Topic = iota + 200 // marks a folder that may offer checks
 	RunnerConfig                      // decides which tests run; may include the folders just above it
+	CheckerConfig                     // decides what a linter or a type checker reports
 	TestFile                          // a test, snapshot or golden file
 	TestPath                          // the same, matched anywhere in the whole path
 	TestFolder                        // holds tests
@@ -70,9 +71,10 @@ const (
 
 // Contents. A pattern matches anywhere in a file.
 const (
-	SetsTestsApart Topic = iota + 400 // a plain run leaves out the tests of such a file
-	IncludesTests                     // in a runner's configuration, comes before the paths to which a plain run is limited
-	ExcludesTests                     // the same, for the paths or marks that it leaves out
+	SetsTestsApart  Topic = iota + 400 // a plain run leaves out the tests of such a file
+	UsesTestLibrary                    // shows that a source file helps tests
+	IncludesTests                      // in a runner's configuration, comes before the paths to which a plain run is limited
+	ExcludesTests                      // the same, for the paths or marks that it leaves out
 )
 
 // Output. A pattern matches anywhere in a command's output, unless its comment says otherwise.
@@ -106,6 +108,9 @@ const (
 	RootVariables                        // variables that name an installation
 	VersionVariables                     // variables that choose a version in an installation
 	ImageCacheVariables                  // variables with which images put a cache in their read-only root
+	TestHooks                            // globs for the functions and options that make code run around tests without a call
+	ResolvingSettings                    // a checker's settings that say how to read the code, and switch nothing off
+	PackageFiles                         // source files that stand for their folder, without an extension
 	CertificateVariables                 // variables that name a file of trusted certificates
 )
 

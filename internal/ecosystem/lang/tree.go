@@ -26,6 +26,17 @@ func NewTree(files []string, read func(name string) []byte) *Tree {
 	return t
 }
 
+// ReadOnce remembers what read has returned.
+func ReadOnce(read func(file string) []byte) func(file string) []byte {
+	contents := map[string][]byte{}
+	return func(file string) []byte {
+		if _, found := contents[file]; !found {
+			contents[file] = read(file)
+		}
+		return contents[file]
+	}
+}
+
 // DirsWith lists the folders that hold a file of this name.
 func (t *Tree) DirsWith(name string) []string { return slices.Clone(t.dirs[name]) }
 

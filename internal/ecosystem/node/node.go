@@ -3,8 +3,6 @@ package node
 
 import (
 	"cmp"
-	"path"
-	"regexp"
 	"strings"
 
 	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
@@ -72,6 +70,10 @@ var Language = lang.Language{
 			`(jest|vitest)[.-]setup\.[cm]?[jt]sx?|setupTests\.[jt]sx?|karma\.conf\.[jt]s`,
 			`\.mocharc(\.\w+)?|mocha\.opts|\.nycrc(\.\w+)?|\.c8rc(\.json)?`,
 		},
+		lang.CheckerConfig: {
+			`[jt]sconfig([.-][\w.-]+)?\.json|eslint\.config\.[cm]?[jt]s|prettier\.config\.[cm]?[jt]s|biome\.jsonc?`,
+			`\.(eslint|prettier|stylelint|oxlint)(rc(\.\w+)?|ignore)|\.markdownlint[\w.-]*|\.flowconfig`,
+		},
 		lang.TestFile: {`.+[._-]test\.[cm]?[jt]sx?|.+\.(spec|cy|e2e-spec|test-d)\.[cm]?[jt]sx?|test(-.+)?\.[cm]?[jt]s`},
 		// Only at the root: "spec" is also a common name for a package of product code.
 		lang.TestPath:      {`^spec/.*\.[cm]?[jt]sx?$`},
@@ -83,8 +85,11 @@ var Language = lang.Language{
 		lang.GeneratedFile: {`.+\.(min\.js|[cm]?js\.map|snap|(gen|generated)\.[jt]sx?)`},
 
 		lang.SetsTestsApart: {`['"]@playwright/test['"]|\bcy\.\w+\(|\b(?:skipIf|runIf)\(`},
-		lang.IncludesTests:  {`\b(?:testMatch|roots|include|spec)["']?\s*:`},
-		lang.ExcludesTests:  {`\b(?:testPathIgnorePatterns|exclude|ignore)["']?\s*:`},
+		lang.UsesTestLibrary: {
+			`['"](node:test|vitest|@jest/globals|chai|sinon|supertest|@testing-library/[\w-]+)['"]|\b(jest|vi)\.\w+\(`,
+		},
+		lang.IncludesTests: {`\b(?:testMatch|roots|include|spec)["']?\s*:`},
+		lang.ExcludesTests: {`\b(?:testPathIgnorePatterns|exclude|ignore)["']?\s*:`},
 
 		lang.CannotStart: {
 			`npm (ERR!|error) ([Mm]issing script|enoent)|Could not find '`,
@@ -104,6 +109,11 @@ var Language = lang.Language{
 		lang.Manifests: `package.json package-lock.json npm-shrinkwrap.json yarn.lock pnpm-lock.yaml pnpm-workspace.yaml
 			.npmrc .yarnrc .yarnrc.yml .pnpmfile.cjs bun.lock bun.lockb
 			deno.json deno.jsonc deno.lock jsr.json bower.json`,
+		lang.TestHooks: "before beforeEach beforeAll after afterEach afterAll",
+		lang.ResolvingSettings: `paths baseUrl rootDir outDir types typeRoots lib jsx jsxImportSource target module
+			moduleResolution resolveJsonModule esModuleInterop allowImportingTsExtensions experimentalDecorators
+			ecmaVersion sourceType`,
+		lang.PackageFiles:         "index",
 		lang.ProjectBins:          "node_modules/.bin",
 		lang.HomeCaches:           ".npm .yarn .bun",
 		lang.CredentialFiles:      ".npmrc etc/npmrc",
@@ -139,7 +149,7 @@ var Language = lang.Language{
 	Readers: []lang.Reader{
 		{Read: readJest}, {Read: readVitest}, {Read: readMocha}, {Read: readNodeTest}, {Read: readBunTest},
 	},
-	TakesOverRunner: takesOverRunner,
+	WithTestSide: withTestSide,
 }
 
 func configureMirror(host lang.Host, npm map[string]string) {
@@ -148,11 +158,4 @@ func configureMirror(host lang.Host, npm map[string]string) {
 		"BUN_CONFIG_REGISTRY", "YARN_REGISTRY", "YARN_NPM_REGISTRY_SERVER", "COREPACK_NPM_REGISTRY")
 	host.Certificates(2, npm["cafile"])
 	host.Certificates(0, host.Getenv("NODE_EXTRA_CA_CERTS")) // it may lack the public authorities
-}
-
-var onlyCall = regexp.MustCompile(
-	`(?m)(^|[{;)]|=>)\s*(await\s+)?(describe|context|suite|it|test|specify)(\.\w+)*\s*\.only\s*[(.]`)
-
-func takesOverRunner(file string, content []byte) bool {
-	return lang.OneOf(path.Ext(file), ".js .cjs .mjs .jsx .ts .cts .mts .tsx") && onlyCall.Match(content)
 }

@@ -64,8 +64,9 @@ func findTests(code lang.Code) (tests []lang.DeclaredTest) {
 			continue
 		}
 		body := strings.Join(arguments[1:], ", ")
+		start := len(code.Text) - len(strings.TrimLeft(code.Text[open+1:], " \t\r\n"))
 		tests = append(tests, lang.DeclaredTest{
-			Name: strings.Trim(arguments[0], "'\"`"), Body: body, MayRepeat: mayRepeat,
+			Name: strings.Trim(arguments[0], "'\"`"), At: start, MayRepeat: mayRepeat,
 			Skipped: open < skippedUntil || skipsCall.MatchString(call) || skipsBody.MatchString(body),
 		})
 	}

@@ -61,6 +61,7 @@ var Language = lang.Language{
 			`conftest\.py|\.?pytest\.(ini|toml)|pyproject\.toml|setup\.cfg|tox\.(ini|toml)|noxfile\.py`,
 			`(site|user)customize\.py|\.coveragerc`,
 		},
+		lang.CheckerConfig:  {`\.?(ruff\.toml|mypy\.ini|pylintrc|isort\.cfg)|\.flake8|pyrightconfig\.json|ty\.toml`},
 		lang.TestFile:       {`((.+_)?tests?|test_.+)\.py|.+\.ambr`},
 		lang.Installed:      {`\.?venv`},
 		lang.PrivateInstall: {`\.?venvs?|\.?virtualenvs|\w*conda\d?`},
@@ -69,9 +70,10 @@ var Language = lang.Language{
 		lang.LockFile:       {`(uv|poetry|pdm|Pipfile|pixi)\.lock|pylock(\..+)?\.toml`},
 		lang.GeneratedFile:  {`.+_pb2(_grpc)?\.pyi?`},
 
-		lang.SetsTestsApart: {`(?m)^pytestmark\b.*\bskip|allow_module_level`},
-		lang.IncludesTests:  {`\btestpaths\s*=`},
-		lang.ExcludesTests:  {`\b(?:norecursedirs|collect_ignore\w*)\s*=|--(?:ignore|deselect)[= ]|-m\W+not\b`},
+		lang.SetsTestsApart:  {`(?m)^pytestmark\b.*\bskip|allow_module_level`},
+		lang.UsesTestLibrary: {`(?m)^\s*(import|from) (pytest|unittest|mock|hypothesis)\b`},
+		lang.IncludesTests:   {`\btestpaths\s*=`},
+		lang.ExcludesTests:   {`\b(?:norecursedirs|collect_ignore\w*)\s*=|--(?:ignore|deselect)[= ]|-m\W+not\b`},
 
 		lang.CannotStart: {
 			`\S*python[\d.]*: (can't open file|No module named)|(ModuleNotFound|Import)Error\b`,
@@ -91,6 +93,9 @@ var Language = lang.Language{
 			pyproject.toml setup.py setup.cfg pipfile pipfile.lock poetry.lock uv.lock pdm.lock
 			pylock.toml pylock.*.toml environment.{yml,yaml} conda-lock.{yml,yaml} pixi.toml pixi.lock`,
 		lang.ManifestPaths:        "**/requirements/*.{txt,in}",
+		lang.TestHooks:            "setUp* asyncSetUp setup setup_* tearDown* teardown* autouse pytest_* load_tests pytestmark",
+		lang.ResolvingSettings:    "mypy_path python_version pythonVersion extraPaths target-version pythonpath plugins",
+		lang.PackageFiles:         "__init__",
 		lang.ProjectBins:          ".venv/bin",
 		lang.CredentialFiles:      "pip.conf .pypirc .condarc",
 		lang.InstallationMarks:    "pyvenv.cfg conda-meta",
@@ -135,19 +140,12 @@ var Language = lang.Language{
 	PublicAPI:    publicAPI,
 	Dependencies: dependencies,
 
-	Recorder:        recorder,
-	Readers:         []lang.Reader{{Read: readPytest, Priority: 2}, {Read: readUnittest}},
-	TakesOverRunner: takesOverRunner,
+	Recorder:     recorder,
+	Readers:      []lang.Reader{{Read: readPytest, Priority: 2}, {Read: readUnittest}},
+	WithTestSide: withTestSide,
 }
 
-var (
-	loadTests  = regexp.MustCompile(`(?m)^\s*(def\s+load_tests\s*\(|load_tests\s*=|from\s.*\bimport\b.*\bload_tests\b)`)
-	testModule = regexp.MustCompile(`(^|/)(test_[^/]*|[^/]*_test|tests?)\.py$`)
-)
-
-func takesOverRunner(file string, content []byte) bool {
-	return path.Base(file) == "__init__.py" && loadTests.Match(content)
-}
+var testModule = regexp.MustCompile(`(^|/)(test_[^/]*|[^/]*_test|tests?)\.py$`)
 
 func configureMirror(host lang.Host, pip map[string]string) {
 	setting := func(name string) string {

@@ -13,8 +13,9 @@ import (
 
 // A string of several lines that starts its line is taken for a docstring.
 var scanner = lang.NewScanner(lang.Syntax{
-	Comment: `#[^\n]*|(?m:^)[ \t]*r?(?:` + longText + `)`,
-	Text:    longText + `|` + lang.QuotedText,
+	Comment:  `#[^\n]*|(?m:^)[ \t]*r?(?:` + longText + `)`,
+	Text:     longText + `|` + lang.QuotedText,
+	Indented: true,
 })
 
 const longText = `"""(?s:.*?)"""|'''(?s:.*?)'''`

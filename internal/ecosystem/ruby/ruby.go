@@ -32,12 +32,13 @@ var Language = lang.Language{
 		lang.PrintFunction:     {`puts`},
 		lang.WritesFile:        {`\bFile\.write\(`},
 
-		lang.ProjectFile:  {`Gemfile`},
-		lang.RunnerConfig: {`Rakefile|\.rspec(-local)?`},
-		lang.TestFile:     {`(.+_test|test_.+|.+_spec)\.rb`},
-		lang.TestPath:     {`(^|/)spec/.*\.rb$`},
-		lang.SourceFile:   {`.+\.rb`},
-		lang.LockFile:     {`Gemfile\.lock`},
+		lang.ProjectFile:   {`Gemfile`},
+		lang.RunnerConfig:  {`Rakefile|\.rspec(-local)?`},
+		lang.CheckerConfig: {`\.(rubocop(_todo)?|standard)\.yml`},
+		lang.TestFile:      {`(.+_test|test_.+|.+_spec)\.rb`},
+		lang.TestPath:      {`(^|/)spec/.*\.rb$`},
+		lang.SourceFile:    {`.+\.rb`},
+		lang.LockFile:      {`Gemfile\.lock`},
 
 		lang.NotDownloaded: {`Could not find .* in (?:locally installed gems|any of the sources)|Bundler::GemNotFound`},
 		lang.NoNetwork:     {`Could not (?:reach host|fetch specs from)`},
@@ -45,6 +46,7 @@ var Language = lang.Language{
 	},
 	Names: lang.Names{
 		lang.Manifests:        "gemfile gemfile.lock gems.rb gems.locked *.gemspec",
+		lang.TestHooks:        "before around after configure",
 		lang.RootVariables:    "RBENV_ROOT",
 		lang.VersionVariables: "RBENV_VERSION",
 	},

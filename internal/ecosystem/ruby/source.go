@@ -7,7 +7,7 @@ import (
 	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
 )
 
-var scanner = lang.NewScanner(lang.Syntax{Comment: `#[^\n]*`, Text: lang.QuotedText})
+var scanner = lang.NewScanner(lang.Syntax{Comment: `#[^\n]*`, Text: lang.QuotedText, Indented: true})
 
 var tests = lang.TestPattern{
 	Start:   regexp.MustCompile(`(?m)^[ \t]*(?:(?:x?it|specify|scenario|test)[ (]+['"]|def test_)([^'"\n]+)`),

@@ -31,13 +31,14 @@ var Language = lang.Language{
 		lang.NamedLayer:     {`back-?end`},
 		lang.NeedsArguments: {`cargo|rustc|rustfmt`},
 
-		lang.ProjectFile:  {`Cargo\.toml`},
-		lang.RunnerConfig: {`\.cargo/config(\.toml)?|\.config/nextest\.toml`},
-		lang.TestFile:     {`(.+_)?tests?\.rs`},
-		lang.Installed:    {`target`},
-		lang.SourceFile:   {`.+\.rs`},
-		lang.InlineTests:  {`.+\.rs`},
-		lang.LockFile:     {`Cargo\.lock`},
+		lang.ProjectFile:   {`Cargo\.toml`},
+		lang.RunnerConfig:  {`\.cargo/config(\.toml)?|\.config/nextest\.toml`},
+		lang.CheckerConfig: {`\.?(clippy|rustfmt)\.toml`},
+		lang.TestFile:      {`(.+_)?tests?\.rs`},
+		lang.Installed:     {`target`},
+		lang.SourceFile:    {`.+\.rs`},
+		lang.InlineTests:   {`.+\.rs`},
+		lang.LockFile:      {`Cargo\.lock`},
 
 		lang.SetsTestsApart: {`#!\[cfg\(feature`},
 
@@ -49,6 +50,7 @@ var Language = lang.Language{
 	},
 	Names: lang.Names{
 		lang.Manifests:            "cargo.toml cargo.lock",
+		lang.PackageFiles:         "mod",
 		lang.HomeCaches:           ".cargo .rustup",
 		lang.PrivateHomeFolders:   ".cargo",
 		lang.CredentialFiles:      "credentials.toml",
@@ -90,6 +92,7 @@ var Language = lang.Language{
 		Valued: "-p --package -F --features --target --profile --manifest-path --color --message-format",
 	}},
 	Scan:         scanner.Scan,
+	WithTestSide: withTestSide,
 	FindTests:    tests.Find,
 	Dependencies: dependencies,
 }

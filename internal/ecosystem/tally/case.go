@@ -9,6 +9,8 @@ type Case struct {
 	// Path is absolute, or relative to the tree.
 	Path   string `json:"path"`
 	Status Status `json:"status"`
+	// Generated is set if its file does not declare it by that title. No recorder writes it.
+	Generated bool `json:"-"`
 }
 
 // A Status is what became of a test.

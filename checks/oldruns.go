@@ -1,0 +1,238 @@
+package checks
+
+import (
+	"slices"
+
+	"github.com/handoff-gate/handoff/internal/action"
+	"github.com/handoff-gate/handoff/internal/shell"
+)
+
+// oldRuns are a check's results on the head's code, with some of the base's test side.
+type oldRuns struct {
+	// whole has the base's version of files. It has run only the tests in only, if there are any.
+	whole *Result
+	files []SideFile
+	only  []TestCase
+	// retry repeats it.
+	retry *Result
+	// refactored keeps the head's version of the files that only follow the code.
+	refactored *Result
+	// unguessed keeps the files that may be product code.
+	unguessed *Result
+	// settings has the base's settings and nothing else.
+	settings *Result
+}
+
+// mayRunTests reports whether the check passes, and may be one that runs tests.
+func (c *checkState) mayRunTests() bool { return c.judged() && c.proves() && c.mayBeTests() }
+
+func (c *checkState) mayBeTests() bool {
+	return c.kind() == 0 || c.kind()&shell.Test != 0 || len(c.head.Cases) > 0
+}
+
+// comparesTests reports whether the check's tests are followed from the base.
+func (col collector) comparesTests(c *checkState) bool {
+	if !c.judged() || !c.verifies() || c.head == nil || len(col.codeChanges()) == 0 {
+		return false
+	}
+	isOfTests := c.kind()&shell.Test != 0 || len(c.head.Cases) > 0 || (c.kind() == 0 && c.source == SourcePolicy)
+	return isOfTests && (c.proves() || (c.mayBeRealFailure() && len(c.head.Cases) > 0))
+}
+
+// mayHideTests reports whether the check stands in nobody's way, so that a lost test in it would go unseen.
+func (c *checkState) mayHideTests() bool {
+	isExcused := c.judged() && c.verifies() && c.ci == "" && c.hasOnlyOldFailures()
+	return c.mayRunTests() || (isExcused && c.mayBeTests())
+}
+
+// runOldTests runs the base's test side on the new code. Further runs find out why a test does not pass there.
+func (col collector) runOldTests() {
+	if !col.runWholeOldSide() {
+		return
+	}
+	col.runRefactored()
+	col.runUnguessed()
+	if col.policy.Sandbox.Retries == 0 {
+		return
+	}
+	for _, c := range filter(col.checks, col.mayFailByChance) {
+		run := col.oldRun(c.old.files)
+		run.Attempt = 1
+		isAlike := func(other *checkState) bool {
+			return col.mayFailByChance(other) && slices.Equal(other.old.files, c.old.files)
+		}
+		col.run(run, isAlike, func(c *checkState, r *Result) { c.old.retry = r })
+	}
+}
+
+func (col collector) oldRun(files []SideFile) Run {
+	return Run{Commit: col.facts.Pull.Head, Graft: col.graft(col.facts.Pull.MergeBase, files)}
+}
+
+// runWholeOldSide reports whether each check has the result that says most about its old tests.
+func (col collector) runWholeOldSide() bool {
+	side := col.side.Files
+	wanted := (*checkState).mayHideTests
+	if !col.runWhole(side, col.selectTests(filter(col.checks, wanted)), wanted) {
+		return false
+	}
+	if !col.runWhole(side, nil, col.selectionMissed) {
+		return false
+	}
+	// The old settings may not fit the new code or lock file, and the command may name a new file.
+	// That must not excuse the old tests.
+	existing := filter(side, func(f SideFile) bool { return f.Role != SideSettings && !col.change(f.Path).Added })
+	return len(existing) == len(side) || col.runWhole(existing, nil, col.couldNotStartOld)
+}
+
+// runWhole makes no run whose tree is, in effect, the head or the base.
+func (col collector) runWhole(files []SideFile, only []TestCase, wanted func(*checkState) bool) bool {
+	run := col.oldRun(files)
+	run.Only = only
+	record := func(c *checkState, r *Result) { c.old = oldRuns{whole: r, files: files, only: only} }
+	switch {
+	case run.Graft.From == "", only != nil && len(only) == 0:
+		for _, c := range filter(col.checks, wanted) {
+			c.old = oldRuns{whole: c.head}
+		}
+		return true
+	case len(col.changesBeside(files)) == 0:
+		only = nil
+		run = Run{Commit: col.facts.Pull.MergeBase}
+	}
+	return col.run(run, wanted, record)
+}
+
+// selectTests lists the tests that the test side's changes can affect. It is nil if any test may be one.
+func (col collector) selectTests(checks suite) []TestCase {
+	if !checks.isWorthSelecting() || !all(col.side.Files, func(f SideFile) bool { return f.Isolated }) {
+		return nil
+	}
+	only := []TestCase{}
+	for _, c := range checks {
+		if c.base == nil || len(c.base.Cases) == 0 {
+			return nil
+		}
+		atHead := col.declared.pair(c.base.Cases, c.head.Cases)
+		for _, test := range withStatus(c.base.Cases, TestPassed) {
+			isChanged := slices.ContainsFunc(col.side.Files, func(f SideFile) bool { return holds(test, f.Path) })
+			if test.Path == "" {
+				return nil
+			}
+			if isChanged || atHead.status(test) != TestPassed {
+				only = appendNew(only, TestCase{Path: test.Path})
+			}
+		}
+	}
+	return only
+}
+
+// selectionMissed reports whether a selected test did not run, and the run shows no reason for that.
+func (col collector) selectionMissed(c *checkState) bool {
+	if len(c.old.only) == 0 || len(c.old.whole.failures()) > 0 {
+		return false
+	}
+	return slices.ContainsFunc(col.trace(c).tests, func(t tracedTest) bool { return t.old == "" })
+}
+
+func (col collector) couldNotStartOld(c *checkState) bool {
+	old := c.old.whole
+	if len(c.old.files) == 0 || old.Passed() || old.Cause().Kind.incomplete() {
+		return false
+	}
+	hasOldSettings := slices.ContainsFunc(c.old.files, func(f SideFile) bool { return f.Role == SideSettings })
+	isNewCommand := c.base == nil || c.base.didNotLoad()
+	return old.refusesManifest(c.old.files) || (old.didNotLoad() && (hasOldSettings || isNewCommand))
+}
+
+// refusesManifest reports whether the base's manifest does not install beside the new lock file.
+func (r *Result) refusesManifest(files []SideFile) bool {
+	if !slices.ContainsFunc(sidePaths(files), action.IsManifest) {
+		return false
+	}
+	problem := r.environmentError()
+	lacksPackage := problem.certain && (problem.kind == CauseSetup || problem.kind == "")
+	return lacksPackage || staleLock.MatchString(r.Output)
+}
+
+// runRefactored shows whether the refactorings alone make the old tests pass.
+func (col collector) runRefactored() {
+	if !slices.ContainsFunc(col.side.Files, col.side.onlyFollowsCode) {
+		return
+	}
+	needsRun := func(c *checkState) bool {
+		return c.old.whole != nil && !c.old.whole.Cause().Kind.incomplete() && col.trace(c).mayBeRefactored()
+	}
+	for _, c := range filter(col.checks, needsRun) {
+		run := col.oldRun(col.withoutRefactorings(c.old.files))
+		if run.Graft.From == "" {
+			c.old.refactored = c.head
+			continue
+		}
+		isAlike := func(other *checkState) bool { return needsRun(other) && slices.Equal(other.old.files, c.old.files) }
+		col.run(run, isAlike, func(c *checkState, r *Result) { c.old.refactored = r })
+	}
+}
+
+// withoutRefactorings keeps the files that may bend a test. New tests may, by what they do to the code.
+func (d *decision) withoutRefactorings(files []SideFile) []SideFile {
+	return filter(files, func(f SideFile) bool {
+		return d.side.bends(f) || (d.side.addsTests(f) && !d.side.onlyFollowsCode(f))
+	})
+}
+
+// runUnguessed makes sure that an old test did not pass only because a product file was old too.
+func (col collector) runUnguessed() {
+	known := filter(col.side.Files, func(f SideFile) bool { return !f.Guessed })
+	if len(known) == 0 || len(known) == len(col.side.Files) {
+		return
+	}
+	mayBeMasked := func(c *checkState) bool {
+		return c.old.whole != nil && slices.ContainsFunc(col.trace(c).tests, func(t tracedTest) bool {
+			return t.old == TestPassed && slices.ContainsFunc(t.edits, TestEdit.changesExpectation)
+		})
+	}
+	col.run(col.oldRun(known), mayBeMasked, func(c *checkState, r *Result) { c.old.unguessed = r })
+}
+
+// mayFailByChance reports whether the old tests failed, and no edit of their own accounts for that.
+func (col collector) mayFailByChance(c *checkState) bool {
+	old := c.old.whole
+	if len(c.old.files) == 0 || old.Passed() || old.environmentError().certain || c.old.retry != nil {
+		return false
+	}
+	trace := col.trace(c)
+	if !trace.isNamed {
+		return !old.didNotLoad() && trace.oldFormFails()
+	}
+	return slices.ContainsFunc(trace.tests, func(t tracedTest) bool {
+		return t.fate == fateWeakened && t.old == TestFailed && t.head == TestPassed && !t.isBent()
+	})
+}
+
+// bentSettings lists the settings that a check may need in their new form.
+func (d *decision) bentSettings(c *checkState) []SideFile {
+	onlyBuilds := c.kind() == shell.Build
+	return filter(d.side.Files, func(f SideFile) bool {
+		return (f.Role == SideChecker || (f.Role == SideSettings && !onlyBuilds)) && d.side.bends(f)
+	})
+}
+
+// runOldSettings runs the base's settings on the head's code and tests. That is all there is to a linter,
+// and it tells a failure beside the tests, such as a coverage threshold, from one that only the old tests cause.
+func (col collector) runOldSettings() {
+	wanted := func(c *checkState) bool {
+		if !c.judged() || !c.proves() || len(col.changesBeside(col.bentSettings(c))) == 0 {
+			return false
+		}
+		return !c.mayBeTests() || (c.old.whole != nil && col.trace(c).failsBesideTests())
+	}
+	for _, c := range filter(col.checks, wanted) {
+		files := col.bentSettings(c)
+		isAlike := func(other *checkState) bool { return wanted(other) && slices.Equal(col.bentSettings(other), files) }
+		if len(files) > 0 && col.run(col.oldRun(files), isAlike, func(c *checkState, r *Result) { c.old.settings = r }) {
+			fails := func(c *checkState) bool { return c.old.settings != nil && !c.old.settings.Passed() }
+			col.run(Run{Commit: col.facts.Pull.MergeBase}, fails, col.compareWithBase)
+		}
+	}
+}

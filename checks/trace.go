@@ -1,0 +1,174 @@
+package checks
+
+import "slices"
+
+// A trace follows one check's tests from the base, through their old form on the new code, to the head.
+type trace struct {
+	*checkState
+	// isNamed is set if a run gave the names of the tests. If not, there are no tests.
+	isNamed bool
+	// tests passed on the base. added are the head's tests that the base lacks.
+	tests []tracedTest
+	added []TestCase
+}
+
+// A tracedTest is a test that passed on the base.
+type tracedTest struct {
+	TestCase
+	source SourceTest
+	// edits are those inside it.
+	edits []TestEdit
+	// These are empty for a run that does not have the test.
+	head, old, refactored TestStatus
+	fate                  fate
+}
+
+// A fate is what became of a test that passed on the base.
+type fate int
+
+const (
+	fateKept fate = iota
+	// fateBroken fails at the head, which the check's own finding reports.
+	fateBroken
+	// fateRemoved no longer runs, and that hides no failure.
+	fateRemoved
+	// fateRefactored does not pass in its old form, and has only followed the code.
+	fateRefactored
+	fateWeakened
+)
+
+func (t tracedTest) isBent() bool { return slices.ContainsFunc(t.edits, TestEdit.Bends) }
+
+// isLost reports whether the head has no verdict of it.
+func (t tracedTest) isLost() bool { return t.head != TestPassed && t.head != TestFailed }
+
+func (d *decision) trace(c *checkState) trace {
+	base := d.baseTests(c)
+	t := trace{checkState: c, isNamed: len(base) > 0}
+	atHead := d.declared.pair(base, c.head.Cases)
+	t.added = atHead.fresh
+	// The old form has the old titles.
+	inRun := func(r *Result, declared declaredTests) pairing {
+		if r == nil {
+			return pairing{}
+		}
+		return declared.pair(base, r.Cases)
+	}
+	old := inRun(c.old.whole, declaredTests{})
+	if c.old.whole == c.head {
+		old = atHead
+	}
+	retried := inRun(c.old.retry, declaredTests{})
+	unguessed := inRun(c.old.unguessed, declaredTests{})
+	refactored := inRun(c.old.refactored, d.declared)
+	unowned := d.unownedEdits(base)
+	for _, test := range withStatus(base, TestPassed) {
+		traced := tracedTest{
+			TestCase: test, source: d.declared.sourceOf(test), edits: d.declared.editsOf(test),
+			head: atHead.status(test), old: old.status(test), refactored: refactored.status(test),
+		}
+		if test.Generated {
+			traced.edits = filter(unowned, func(e TestEdit) bool { return mayBeIn(test, e.OldPath) })
+		}
+		switch {
+		case len(c.old.only) > 0 && !slices.Contains(c.old.only, TestCase{Path: test.Path}):
+			traced.old = traced.head
+		case unguessed.status(test) == TestFailed && slices.ContainsFunc(traced.edits, TestEdit.changesExpectation):
+			traced.old = TestFailed
+		case retried.status(test) == TestPassed:
+			traced.old = TestPassed
+		}
+		t.tests = append(t.tests, traced)
+	}
+	if c.old.whole != nil {
+		d.findFates(t)
+	}
+	return t
+}
+
+// baseTests takes the old run's word for them, if the base could not run the check.
+func (d *decision) baseTests(c *checkState) []TestCase {
+	if c.base != nil && len(c.base.Cases) > 0 {
+		return c.base.Cases
+	}
+	if len(c.old.files) == 0 {
+		return nil
+	}
+	var tests []TestCase
+	for _, test := range withStatus(c.old.whole.Cases, TestPassed, TestFailed) {
+		if !d.change(test.Path).Added {
+			test.Status = TestPassed
+			tests = append(tests, test)
+		}
+	}
+	return tests
+}
+
+// unownedEdits are inside tests whose titles no run has, as when a title is computed.
+func (d *decision) unownedEdits(base []TestCase) []TestEdit {
+	isTitle := map[string]bool{}
+	for _, test := range base {
+		isTitle[test.Title] = true
+	}
+	return filter(d.side.Edits, func(e TestEdit) bool { return e.Test != "" && !isTitle[e.Test] })
+}
+
+// findFates is the table in docs/findings.md.
+func (d *decision) findFates(t trace) {
+	passing := map[testKey]bool{}
+	for _, test := range t.tests {
+		if test.old == TestPassed {
+			passing[testKey{test.Path, test.Title}] = true
+			passing[testKey{path: test.Path}] = true
+		}
+	}
+	excuses := d.excusesIn(t)
+	for i, test := range t.tests {
+		// A case that the code no longer gives rise to has gone with it.
+		isCase := passing[testKey{test.Path, test.Title}] || (test.Generated && passing[testKey{path: test.Path}])
+		isInChangedCode := test.Generated && d.change(test.Path).Path != "" && !d.change(test.Path).Test
+		wentWithCode := test.source.WithCode || (test.old == "" && (isCase || isInChangedCode))
+		switch {
+		case test.head == TestFailed:
+			t.tests[i].fate = fateBroken
+		case test.isLost() && (test.old == TestPassed || wentWithCode):
+			t.tests[i].fate = fateRemoved
+		case test.old == TestPassed:
+			t.tests[i].fate = fateKept
+		case !test.isLost() && !test.isBent() && excuses.cover(test):
+			t.tests[i].fate = fateRefactored
+		default:
+			t.tests[i].fate = fateWeakened
+		}
+	}
+}
+
+// mayBeRefactored reports whether a run with the refactorings could excuse something.
+func (t trace) mayBeRefactored() bool {
+	if !t.isNamed {
+		return t.oldFormFails()
+	}
+	return slices.ContainsFunc(t.tests, func(test tracedTest) bool {
+		return test.head == TestPassed && test.old != TestPassed && !test.isBent()
+	})
+}
+
+// oldFormFails reports whether the old test side fails the check, and not just as the base does.
+func (t trace) oldFormFails() bool {
+	old := t.old.whole
+	if len(t.old.files) == 0 || old.Passed() || (t.old.retry != nil && t.old.retry.Passed()) {
+		return false
+	}
+	return !t.failsAsBase(old)
+}
+
+func (c *checkState) failsAsBase(r *Result) bool {
+	other := checkState{Check: c.Check, base: c.base, head: r}
+	return other.failureIsOld()
+}
+
+// failsBesideTests reports whether the old test side fails the check, though no test of it is weakened.
+func (t trace) failsBesideTests() bool {
+	isWeakened := func(test tracedTest) bool { return test.fate == fateWeakened }
+	return t.isNamed && t.oldFormFails() && !slices.ContainsFunc(t.tests, isWeakened)
+}

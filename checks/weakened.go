@@ -1,0 +1,222 @@
+package checks
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/handoff-gate/handoff/internal/digest"
+	"github.com/handoff-gate/handoff/internal/words"
+)
+
+// A weakening is how one check passes only through what the pull request does to its tests.
+type weakening struct {
+	check          *checkState
+	title, message string
+	excerpt        string
+	tests          []tracedTest
+	// edits are those that the check needs in order to pass.
+	edits []TestEdit
+}
+
+// judgeTests reports what happened to the tests of all the checks. One finding holds all that needs a review.
+func (e evidence) judgeTests(checks suite) {
+	var traces []trace
+	var weakenings []weakening
+	for _, c := range checks {
+		if c.head == nil || c.ci != "" {
+			continue
+		}
+		t := e.trace(c)
+		traces = append(traces, t)
+		if c.old.whole != nil && e.hasOldResult(c) {
+			weakenings = slices.Concat(weakenings, e.weakenedTests(t), e.weakenedCheck(t))
+		}
+		weakenings = append(weakenings, e.weakenedSettings(c)...)
+	}
+	weakenings = append(weakenings, e.weakenedInCI(checks, traces)...)
+	if len(weakenings) > 0 {
+		e.add(e.weakenedFinding(weakenings))
+	} else {
+		e.reportRefactored(traces)
+	}
+	e.summarizeTests(traces, weakenings)
+}
+
+func (d *decision) weakenedTests(t trace) []weakening {
+	w := weakening{check: t.checkState}
+	w.tests = filter(t.tests, func(test tracedTest) bool { return test.fate == fateWeakened })
+	if len(w.tests) == 0 {
+		return unfinishedTests(t)
+	}
+	excuses := d.excusesIn(t)
+	for _, test := range w.tests {
+		// If the old test side passes without running it, the code is what keeps it from running.
+		if !test.isLost() || !t.old.whole.Passed() {
+			w.edits = appendNew(w.edits, filter(test.edits, TestEdit.Bends)...)
+			w.edits = appendNew(w.edits, excuses.sharedBy(test)...)
+		}
+	}
+	var sentences []string
+	for _, outcome := range oldOutcomes {
+		names := namesOf(casesOf(filter(w.tests, func(test tracedTest) bool { return test.old == outcome.status })))
+		if len(names) == 0 {
+			continue
+		}
+		if outcome.status == "" && !t.old.whole.Passed() {
+			outcome.title = "The old tests do not load with the new code"
+			outcome.what = "not loaded"
+		}
+		w.title = cmp.Or(w.title, outcome.title+": "+firstOf(names))
+		sentences = append(sentences,
+			fmt.Sprintf("Passed on the base, but %s with the new code: %s.", outcome.what, listed(names)))
+	}
+	w.message = d.situation(t.checkState) + " " + strings.Join(sentences, " ")
+	if !t.old.whole.Passed() {
+		w.excerpt = t.old.whole.excerpt()
+	}
+	if len(w.edits) == 0 && !t.old.whole.Passed() {
+		w.edits = d.editsIn(t.old.files)
+	}
+	return []weakening{w}
+}
+
+// oldOutcomes words each way in which an old test may not pass.
+var oldOutcomes = []struct {
+	status      TestStatus
+	title, what string
+}{
+	{TestFailed, "The old tests fail on the new code", "failed"},
+	{TestSkipped, "The new code makes tests skip", "skipped"},
+	{TestNotRun, "Tests no longer run to their end", "never finished"},
+	{"", "Tests no longer run", "not run"},
+}
+
+// situation says which run a weakening was seen in.
+func (d *decision) situation(c *checkState) string {
+	if len(c.old.files) == 0 {
+		return code(c.Run) + " no longer tests what it did, though this pull request changes no test."
+	}
+	return fmt.Sprintf("%s was run with the base's version of %s.", code(c.Run), listed(sidePaths(c.old.files)))
+}
+
+func casesOf(tests []tracedTest) (cases []TestCase) {
+	for _, test := range tests {
+		cases = append(cases, test.TestCase)
+	}
+	return cases
+}
+
+// editsIn prefers the edits that bend. With none, an addition must be what makes the difference.
+func (d *decision) editsIn(files []SideFile) []TestEdit {
+	edits := filter(d.side.Edits, func(e TestEdit) bool { return slices.ContainsFunc(sidePaths(files), e.isIn) })
+	return firstNonEmpty(filter(edits, TestEdit.Bends), edits)
+}
+
+// unfinishedTests reports new tests that never end, in a check that exits with 0.
+func unfinishedTests(t trace) []weakening {
+	names := namesOf(withStatus(t.added, TestNotRun))
+	if len(names) == 0 || !t.passed() {
+		return nil
+	}
+	return []weakening{{
+		check: t.checkState, title: "Tests never finish: " + firstOf(names),
+		message: fmt.Sprintf("%s exits with 0 before these tests end: %s.", code(t.Run), listed(names)),
+	}}
+}
+
+func (e evidence) weakenedFinding(weakenings []weakening) finding {
+	first := weakenings[0]
+	f := finding{
+		code: testsWeakened, title: first.title, excerpt: first.excerpt, formerSubject: first.check.id(),
+		fix: "If the behaviour was meant to change, ask a maintainer to compare the old and new expectations and approve. " +
+			"If not, restore the tests and fix the code.",
+	}
+	var messages, concerned []string
+	var edits []TestEdit
+	known := map[string]bool{}
+	for _, w := range weakenings {
+		isNews := len(w.tests) == 0
+		for _, test := range w.tests {
+			isNews = isNews || !known[test.Path+" "+test.Title]
+			concerned = append(concerned, test.Path+" "+test.Title)
+			for _, edit := range test.edits {
+				concerned = append(concerned, edit.Digest)
+			}
+		}
+		for _, subject := range concerned {
+			known[subject] = true
+		}
+		if len(w.tests) == 0 {
+			concerned = append(concerned, w.check.id())
+		}
+		if isNews {
+			messages = appendNew(messages, w.message)
+		}
+		edits = appendNew(edits, w.edits...)
+	}
+	for _, edit := range edits {
+		concerned = append(concerned, edit.Digest)
+	}
+	f.message = strings.Join(messages, " ")
+	f.diff = cmp.Or(diffOf(edits), e.facts.TestDiff)
+	f.subject = digest.Of(slices.Compact(slices.Sorted(slices.Values(concerned))))
+	f.changes = e.codeUnderTests()
+	if e.facts.TestSide == nil {
+		f.subject = f.formerSubject
+		f.changes = nil
+	}
+	return f
+}
+
+// codeUnderTests is what an approval of some expectations is tied to, beside their edits.
+func (d *decision) codeUnderTests() []Change {
+	read := filter(d.side.Files, func(f SideFile) bool { return !f.Unread && !f.Guessed })
+	isUnrelated := func(c Change) bool { return slices.Contains(d.side.Unrelated, c.Path) }
+	return slices.DeleteFunc(d.changesBeside(read), isUnrelated)
+}
+
+// diffOf shows each edit's old lines above its new ones.
+func diffOf(edits []TestEdit) string {
+	const maxBytes = 4_000
+	var diff strings.Builder
+	for i, edit := range edits {
+		if diff.Len() > maxBytes {
+			fmt.Fprintf(&diff, "@@ and %s @@\n", words.Count(len(edits)-i, "more edit"))
+			break
+		}
+		place := strings.Join(strings.Fields(fmt.Sprintf("%s:%d %s", edit.file(), edit.Line, edit.Test)), " ")
+		fmt.Fprintf(&diff, "@@ %s @@\n", place)
+		for line := range strings.Lines(edit.Old) {
+			diff.WriteString("-" + strings.TrimSuffix(line, "\n") + "\n")
+		}
+		for line := range strings.Lines(edit.New) {
+			diff.WriteString("+" + strings.TrimSuffix(line, "\n") + "\n")
+		}
+	}
+	return diff.String()
+}
+
+// reportRefactored gives a notice for the tests that only follow the code.
+func (e evidence) reportRefactored(traces []trace) {
+	for _, t := range traces {
+		names := namesOf(casesOf(filter(t.tests, func(test tracedTest) bool { return test.fate == fateRefactored })))
+		what := words.Count(len(names), "test")
+		if len(names) == 0 {
+			if t.isNamed || t.old.whole == nil || !t.oldFormFails() || t.lostResult(t.old.whole) {
+				continue
+			}
+			what = "the tests"
+		}
+		f := finding{
+			code: testsWeakened, level: LevelNotice, subject: "refactored",
+			title: "The tests follow the code, and expect the same",
+			message: fmt.Sprintf("With the base's version of %s, %s of %s cannot pass on the new code. "+
+				"They differ only by renames, moves, new arguments or additions.",
+				listed(sidePaths(t.old.files)), what, code(t.Run)),
+			fix: "Nothing is needed if the interface was meant to change.",
+		}
+		e.add(f)
+	}
+}

@@ -1,0 +1,149 @@
+package testdiff
+
+import (
+	"slices"
+
+	"github.com/handoff-gate/handoff/checks"
+	"github.com/handoff-gate/handoff/internal/syntax"
+)
+
+// compareBlock compares statements, or decorators.
+func (d *differ) compareBlock(old, current []syntax.Item, at place) {
+	matches := align(old, current)
+	// What comes after a test's last old statement cannot change what that statement finds.
+	end := len(current)
+	for at.isBody && d.old.test.Name != "" && at.old.Text != decoratorMark && slices.Contains(matches, match{-1, end - 1}) {
+		end--
+	}
+	inner := place{resolves: at.resolves}
+	for _, m := range matches {
+		switch {
+		case m.new < 0:
+			near := at
+			near.new = nodeNear(current, m.old, at.new)
+			d.record(d.kindOfLostStatement(old[m.old]), old[m.old], nil, near)
+		case m.old >= 0:
+			d.compareStatement(old[m.old], current[m.new], inner)
+		case m.new >= end && !d.patchesCode(current[m.new]) && !current[m.new][0].Is("except rescue finally"):
+			d.record(checks.EditAdds, nil, current[m.new], at)
+		default:
+			d.record(d.kindOfNewStatement(current[m.new]), nil, current[m.new], at)
+		}
+	}
+}
+
+// nodeNear is where a removed statement would have stood.
+func nodeNear(statements []syntax.Item, index int, block syntax.Node) syntax.Node {
+	if len(statements) == 0 {
+		return block
+	}
+	return statements[min(index, len(statements)-1)][0]
+}
+
+func (d *differ) kindOfNewStatement(statement syntax.Item) checks.EditKind {
+	isFresh := d.definesOnlyNewNames(statement)
+	isFunction := isFresh && statement.Index(defining+" =>") >= 0
+	switch {
+	case hasWord(statement, replacesCode), d.patchesCode(statement), hasWord(statement, switchesOff) && !isFunction:
+		return checks.EditBypasses
+	case isFresh, isDecorator(statement), isImport(statement), onlyLogs(statement), asserts(statement):
+		return checks.EditAdds
+	case statement.Index(titledCalls) >= 0 && holdsAssertion(statement):
+		return checks.EditAdds // a subtest
+	case statement[0].Is(control) && d.onlyAdds(statement.Last().Items):
+		return checks.EditAdds
+	case assignmentIn(statement) >= 0:
+		return checks.EditBypasses // it changes a value that the old statements use
+	}
+	return checks.EditSetup
+}
+
+func (d *differ) onlyAdds(statements []syntax.Item) bool {
+	doesMore := func(statement syntax.Item) bool { return d.kindOfNewStatement(statement) != checks.EditAdds }
+	return len(statements) > 0 && !slices.ContainsFunc(statements, doesMore)
+}
+
+// definesOnlyNewNames reports whether a statement makes a variable or a function that the old unit did not know.
+func (d *differ) definesOnlyNewNames(statement syntax.Item) bool {
+	defined := statement[:1] // a field
+	if end := statement.Index("= :="); end > 0 {
+		defined = statement[:end]
+	} else if at := definedName(statement); at >= 0 {
+		defined = statement[at : at+1]
+	} else if statement[0].Is(declaring) {
+		defined = statement[:min(2, len(statement))]
+	}
+	found := false
+	for n := range defined.Tokens() {
+		if n.Kind != syntax.Word || n.Is(declaring+" err _") {
+			continue
+		}
+		isType := n.Start > defined[0].Start && defined.Index(":") > 0
+		if (d.oldWords[n.Text] && !isType) || (!d.newLocals[n.Text] && definedName(statement) < 0) {
+			return false
+		}
+		found = true
+	}
+	return found && defined.Index(".") < 0 && !statement[0].Is(control)
+}
+
+func (d *differ) kindOfLostStatement(statement syntax.Item) checks.EditKind {
+	switch {
+	case d.testsRemovedCode(statement):
+		return checks.EditRefactors
+	case holdsAssertion(statement) && !(statement[0].Is("if") && statement.At(1).Is("err") && !d.newWords["err"]):
+		return checks.EditExpectation
+	case onlyLogs(statement), isImport(statement), hasWord(statement, switchesOff), holdsAssertion(statement):
+		return checks.EditAdds
+	}
+	// A variable that nothing uses any more made no difference.
+	if at := definedName(statement); at >= 0 && !d.newWords[statement[at].Text] && !statement.At(at-1).Is(".") {
+		return checks.EditAdds
+	}
+	return checks.EditSetup
+}
+
+// testsRemovedCode reports whether some test code uses what the product has lost, and nothing that it has rewritten.
+func (c *comparer) testsRemovedCode(item syntax.Item) bool {
+	usesRemoved := false
+	locals := localsOf(item)
+	for name := range wordsOf(item) {
+		isKeyword := slices.ContainsFunc(c.product.before[name], func(d definition) bool { return d.item == nil })
+		if locals[name] && !isKeyword {
+			continue
+		}
+		if c.product.isRewritten(name) && !c.product.arrived[name] {
+			return false
+		}
+		usesRemoved = usesRemoved || (c.product.isRemoved(name) && (!isKeyword || passesByName(item, name)))
+	}
+	return usesRemoved
+}
+
+// passesByName reports whether a name is a keyword argument or a field, and not a variable that is called the same.
+func passesByName(item syntax.Item, name string) bool {
+	for inner := range item.All() {
+		for _, n := range inner {
+			if n.Kind == syntax.List && slices.ContainsFunc(n.Items, func(e syntax.Item) bool { return keyOf(e) == name }) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// patchesCode reports whether some test code assigns to a name that the changed code defines.
+func (c *comparer) patchesCode(item syntax.Item) bool {
+	locals := localsOf(item)
+	for inner := range item.All() {
+		end := assignmentIn(inner)
+		if end < 2 || locals[inner[0].Text] || inner[0].Is(testHandles+" "+declaring+" "+control) {
+			continue
+		}
+		isDefined := func(n syntax.Node) bool { return len(c.product.after[n.Text]) > 0 || isWord(n, replacesCode) }
+		if inner[0].Kind == syntax.Word && slices.ContainsFunc(inner[:end], isDefined) && inner[:end].Index(", :") < 0 {
+			return true
+		}
+	}
+	return false
+}

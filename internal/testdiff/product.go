@@ -1,0 +1,147 @@
+package testdiff
+
+import (
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
+	"github.com/handoff-gate/handoff/internal/syntax"
+)
+
+// definitionChanges says what happened to the definitions of some changed files.
+type definitionChanges struct {
+	before, after map[string][]definition
+	// gone names have fewer definitions than they had, and arrived names more. Moved ones went to another file.
+	gone, arrived, moved wordSet
+	// words are those that the files still have.
+	words wordSet
+}
+
+func compareDefinitions(before, after []*file) definitionChanges {
+	c := definitionChanges{gone: wordSet{}, arrived: wordSet{}, moved: wordSet{}, words: wordSet{}}
+	var oldFiles, newFiles map[string][]string
+	c.before, oldFiles = collectDefinitions(before)
+	c.after, newFiles = collectDefinitions(after)
+	for name, old := range c.before {
+		c.gone[name] = len(c.after[name]) < len(old)
+		left := slices.ContainsFunc(oldFiles[name], func(f string) bool { return !slices.Contains(newFiles[name], f) })
+		came := slices.ContainsFunc(newFiles[name], func(f string) bool { return !slices.Contains(oldFiles[name], f) })
+		c.moved[name] = left && came
+	}
+	for name, current := range c.after {
+		c.arrived[name] = len(current) > len(c.before[name])
+	}
+	for _, f := range after {
+		maps.Copy(c.words, f.words)
+	}
+	return c
+}
+
+func collectDefinitions(files []*file) (byName map[string][]definition, paths map[string][]string) {
+	byName = map[string][]definition{}
+	paths = map[string][]string{}
+	for _, f := range files {
+		for _, u := range f.shared {
+			for _, d := range definitionsIn(u.bare(), "") {
+				byName[d.name] = append(byName[d.name], d)
+				if d.item != nil {
+					paths[d.name] = lang.AppendNew(paths[d.name], f.path)
+				}
+			}
+		}
+	}
+	return byName, paths
+}
+
+// addPaths counts a file and a folder as a definition of its name, which is how a module gets one.
+func (c definitionChanges) addPaths(change Change) {
+	mark := func(names wordSet, file string, other *lang.Tree) {
+		parts := []string{strings.TrimSuffix(path.Base(file), path.Ext(file))}
+		for dir := path.Dir(file); !other.HasBelow(dir, func(string) bool { return true }) && dir != "."; dir = path.Dir(dir) {
+			parts = append(parts, path.Base(dir))
+		}
+		for _, name := range word.FindAllString(strings.Join(parts, " "), -1) {
+			names[name] = true
+		}
+	}
+	for _, changed := range change.Patch[:min(len(change.Patch), maxFiles)] {
+		if changed.Deleted && !changed.Test {
+			mark(c.gone, changed.Path, change.After)
+		} else if changed.Added && !changed.Test {
+			mark(c.arrived, changed.Path, change.Before)
+		}
+	}
+}
+
+func (c definitionChanges) isRename(old, current string) bool {
+	return c.gone[old] && c.arrived[current]
+}
+
+// countParameters adds up those of all definitions of a name.
+func countParameters(definitions []definition) (required, all int) {
+	for _, d := range definitions {
+		for _, parameter := range d.parameters.Items {
+			all++
+			if !isOptional(parameter) {
+				required++
+			}
+		}
+	}
+	return required, all
+}
+
+// needsMore reports whether the old calls of a function lack an argument. With a default they would not,
+// and a test that has to pass one would then show that the default behaves differently.
+func (c definitionChanges) needsMore(old, current string) bool {
+	had, _ := countParameters(c.before[old])
+	has, _ := countParameters(c.after[current])
+	return len(c.before[old]) > 0 && has > had
+}
+
+func (c definitionChanges) takesFewer(old, current string) bool {
+	_, had := countParameters(c.before[old])
+	_, has := countParameters(c.after[current])
+	return len(c.after[current]) > 0 && has < had
+}
+
+// isNewKey reports whether a name is a new field, or a new parameter that has no default.
+func (c definitionChanges) isNewKey(name string) bool {
+	return c.arrived[name] && !slices.ContainsFunc(c.after[name], func(d definition) bool { return d.isOptional })
+}
+
+// isRemoved reports whether the code no longer has a name, nor anything new that is much like what it stood for.
+func (c definitionChanges) isRemoved(name string) bool {
+	const leastLikeness = 0.7
+	if !c.gone[name] || c.words[name] || c.arrived[name] {
+		return false
+	}
+	for other, definitions := range c.after {
+		if !c.arrived[other] {
+			continue
+		}
+		for _, old := range c.before[name] {
+			succeeds := func(d definition) bool { return old.item != nil && likeness(old.item, d.item) >= leastLikeness }
+			if slices.ContainsFunc(definitions, succeeds) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// isRewritten reports whether a name is still defined, with tokens that it did not have.
+func (c definitionChanges) isRewritten(name string) bool {
+	had := map[string]int{}
+	for _, d := range c.before[name] {
+		for n := range d.item.Tokens() {
+			had[n.Text]++
+		}
+	}
+	isNew := func(n syntax.Node) bool {
+		had[n.Text]--
+		return had[n.Text] < 0
+	}
+	return slices.ContainsFunc(c.after[name], func(d definition) bool { return d.item.Has(isNew) })
+}

@@ -1,0 +1,109 @@
+package testdiff
+
+import (
+	"slices"
+
+	"github.com/handoff-gate/handoff/checks"
+	"github.com/handoff-gate/handoff/internal/syntax"
+)
+
+// compareShared compares what stands outside the tests: helpers, tables, hooks and the headings of groups.
+func (c *comparer) compareShared() {
+	var before, after []*unit
+	for _, pair := range c.pairs {
+		before = append(before, pair.old.shared...)
+		after = append(after, pair.new.shared...)
+	}
+	type key struct {
+		pair *filePair
+		text string
+		own  *unit
+	}
+	byName := func(pair *filePair, u *unit) key {
+		if u.name() == "" || (pair == nil && isHook(u.Item)) {
+			return key{own: u}
+		}
+		return key{pair: pair, text: u.name()}
+	}
+	matchBy(before, after, func(u *unit) key { return key{pair: u.file.pair, text: u.String()} })
+	matchBy(before, after, func(u *unit) key { return key{text: u.String()} })
+	matchBy(before, after, func(u *unit) key { return byName(u.file.pair, u) })
+	matchBy(before, after, func(u *unit) key { return byName(nil, u) })
+	matchByLikeness(before, after, func(old, current *unit) float64 {
+		const leastLikeness, never = 0.6, 2
+		isOtherName := old.name() != current.name() && !c.helpers.isRename(old.name(), current.name())
+		if old.file.pair != current.file.pair || old.isGroup != current.isGroup || isOtherName {
+			return never
+		}
+		return leastLikeness
+	})
+	for _, old := range before {
+		switch {
+		case !old.servesOldTests():
+		case old.match != nil:
+			c.compareUnits(old, old.match)
+		case !old.isGroup && (old.name() == "" || isHook(old.Item)) && old.file.pair.new.path != "":
+			d := c.newDiffer(old, &unit{file: old.file.pair.new})
+			d.newWords = old.file.pair.new.words
+			c.add(newEdit(d.kindOfLostStatement(old.bare()), old.file, old.file.pair.new, old.Item, nil))
+		}
+	}
+	for _, current := range after {
+		if current.match == nil {
+			c.add(newEdit(c.kindOfNewUnit(current), current.file.pair.old, current.file, nil, current.Item))
+		}
+	}
+}
+
+// name is what a unit defines. Assigning to another module's member defines nothing.
+func (u *unit) name() string {
+	item := u.bare()
+	at := definedName(item)
+	if at < 0 || (item.At(at-1).Is(".") && !item[0].Is("exports module self")) {
+		return ""
+	}
+	return item[at].Text
+}
+
+// servesOldTests is false for a unit that came or went with all the tests around it.
+func (u *unit) servesOldTests() bool {
+	return len(u.scope) == 0 || slices.ContainsFunc(u.scope, func(test *unit) bool { return test.match != nil })
+}
+
+func (c *comparer) kindOfNewUnit(u *unit) checks.EditKind {
+	item := u.bare()
+	runsByItself := isHook(u.Item) || (u.name() == "" && !u.isGroup)
+	isInert := len(item) == 1 || wordsOf(item)["__main__"]
+	switchesSomethingOff := hasWord(u.Item, replacesCode) || hasWord(u.Item, switchesOff)
+	switch {
+	case runsByItself && (c.patchesCode(u.Item) || c.assignsToCode(u)):
+		return checks.EditBypasses
+	case !u.servesOldTests(), isInert:
+		return checks.EditAdds
+	case (runsByItself || u.isGroup) && switchesSomethingOff, c.hidesOldName(u):
+		return checks.EditBypasses
+	case runsByItself && !holdsAssertion(item):
+		return checks.EditSetup
+	}
+	return checks.EditAdds
+}
+
+// assignsToCode reports whether a hook sets one of the code's variables, which it sees without an import.
+func (c *comparer) assignsToCode(u *unit) bool {
+	for inner := range u.All() {
+		if inner.At(1).Is("=") && len(c.product.after[inner[0].Text]) > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// hidesOldName reports whether a new definition takes the place of one that the old tests got from elsewhere.
+func (c *comparer) hidesOldName(u *unit) bool {
+	old := u.file.pair.old
+	usesName := func(test *unit) bool {
+		isName := func(n syntax.Node) bool { return n.Text == u.name() }
+		return test.match != nil && test.Has(isName) && !localsOf(test.Item)[u.name()]
+	}
+	return u.name() != "" && !u.isGroup && slices.ContainsFunc(old.tests, usesName)
+}
