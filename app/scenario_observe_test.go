@@ -72,7 +72,11 @@ func (s *scenario) showRun(name string, run fakehub.CheckRun, want string) {
 }
 
 func (s *scenario) annotations(args []string) {
-	run, _ := s.pull.CheckRun(fakehub.GateName + " / " + s.arguments(args, 1, 1)[0])
+	name := fakehub.GateName
+	if args = s.arguments(args, 0, 1); len(args) == 1 {
+		name += " / " + args[0]
+	}
+	run, _ := s.pull.CheckRun(name)
 	s.printf("")
 	for _, a := range run.Annotations {
 		s.printf("%s:%d %s %q %q\n", a.Path, a.StartLine, a.Level, a.Title, a.Message)

@@ -1,6 +1,7 @@
 package github
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -46,12 +47,20 @@ type Button struct {
 // MaxAnnotations is how many one request may carry.
 const MaxAnnotations = 50
 
-// An Annotation marks a failure at a line of a file.
+// The levels of an annotation that marks no failure.
+const (
+	LevelWarning = "warning"
+	LevelNotice  = "notice"
+)
+
+// An Annotation marks a line of a file.
 type Annotation struct {
 	Path    string `json:"path"`
 	Line    int    `json:"line"`
 	Title   string `json:"title"`
 	Message string `json:"message"`
+	// Level is empty for a failure.
+	Level string `json:"level,omitempty"`
 }
 
 // CreateCheckRun starts a check run on a commit, and returns its id.
@@ -101,7 +110,7 @@ func (r CheckRun) output() *gh.CheckRunOutput {
 			Path:            &a.Path,
 			StartLine:       &a.Line,
 			EndLine:         &a.Line,
-			AnnotationLevel: gh.String("failure"),
+			AnnotationLevel: gh.String(cmp.Or(a.Level, "failure")),
 			Title:           &a.Title,
 			Message:         &a.Message,
 		})

@@ -82,6 +82,10 @@ func planGate(in Input) Gate {
 	if !gate.Concluded() || verdict.Group {
 		return gate
 	}
+	// GitHub appends annotations with each update. A run is concluded only once, so these are never doubled.
+	if verdict.TestChanges != nil {
+		gate.addAnnotations(*verdict.TestChanges)
+	}
 	if in.Unenforced {
 		gate.Prepend(unenforcedWarning(in.Pull))
 	}
@@ -89,6 +93,18 @@ func planGate(in Input) Gate {
 		gate.addButtons(in, shown)
 	}
 	return gate
+}
+
+func (g *Gate) addAnnotations(changes checks.TestChanges) {
+	marks := report.EditMarks(changes)
+	for _, mark := range marks[:min(len(marks), github.MaxAnnotations)] {
+		a := annotation(mark.Mark)
+		a.Level = github.LevelNotice
+		if mark.Needed {
+			a.Level = github.LevelWarning
+		}
+		g.Annotations = append(g.Annotations, a)
+	}
 }
 
 // addButtons lets the buttons act only on the findings that the gate shows.

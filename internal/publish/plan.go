@@ -93,12 +93,16 @@ func planReruns(verdict checks.Verdict) []github.CheckRun {
 		}
 		if run.Conclusion != github.InProgress {
 			for _, mark := range page.Marks[:min(len(page.Marks), github.MaxAnnotations)] {
-				run.Annotations = append(run.Annotations, github.Annotation(mark))
+				run.Annotations = append(run.Annotations, annotation(mark))
 			}
 		}
 		runs = append(runs, run)
 	}
 	return runs
+}
+
+func annotation(mark report.Mark) github.Annotation {
+	return github.Annotation{Path: mark.Path, Line: mark.Line, Title: mark.Title, Message: mark.Message}
 }
 
 // rerunConclusion shows a failure only with the whole verdict, since a retry may still pass.

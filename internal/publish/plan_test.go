@@ -49,3 +49,21 @@ func TestTheReportIsWrittenOnce(t *testing.T) {
 		t.Errorf("with the same report twice, the write is %+v", write)
 	}
 }
+
+func TestNeededEditsAreAnnotatedFirst(t *testing.T) {
+	changes := &checks.TestChanges{}
+	for line := 1; line <= 60; line++ {
+		edit := checks.TestEdit{Path: "tax_test.go", Line: line, Old: "42", New: "41"}
+		changes.Expectations = append(changes.Expectations, checks.Expectation{TestEdit: edit, Needed: line == 60})
+	}
+	annotations := plan(checks.Verdict{Outcome: checks.NeedsReview, TestChanges: changes}).Gate.Annotations
+	if len(annotations) != github.MaxAnnotations {
+		t.Fatalf("there are %d annotations", len(annotations))
+	}
+	if first := annotations[0]; first.Line != 60 || first.Level != github.LevelWarning {
+		t.Errorf("the first is %+v", first)
+	}
+	if second := annotations[1]; second.Line != 1 || second.Level != github.LevelNotice {
+		t.Errorf("the second is %+v", second)
+	}
+}

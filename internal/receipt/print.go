@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"strings"
 	"time"
 )
 
@@ -21,6 +22,9 @@ func (r Receipt) Print(out io.Writer) {
 	for _, c := range r.Checks {
 		claimed := cmp.Or(string(c.Claimed), "nothing")
 		fmt.Fprintf(out, "Check     %q: claimed %s, observed %s\n", c.Run, claimed, c.Observed)
+	}
+	if r.TestSummary != "" {
+		fmt.Fprintf(out, "Tests     %s\n", strings.TrimPrefix(r.TestSummary, "Tests: "))
 	}
 	for _, f := range r.Findings {
 		fmt.Fprintf(out, "Finding   %s (%s) %s", f.Code, f.Level, f.ID)

@@ -41,6 +41,11 @@ type Receipt struct {
 	Statements []Statement       `json:"statements,omitempty"`
 	Findings   []Finding         `json:"findings"`
 	Approvals  []checks.Approval `json:"approvals"`
+	// TestChanges is nil if the tests were not compared. TestSummary is the reports' line, which counts them all.
+	TestChanges *TestChanges `json:"test_changes,omitempty"`
+	TestSummary string       `json:"test_summary,omitempty"`
+	// TestNamesOmitted counts the names that TestChanges has no room for.
+	TestNamesOmitted int `json:"test_names_omitted,omitempty"`
 	// PermittedBy is who allowed an untrusted commit to run.
 	PermittedBy string    `json:"permitted_by,omitempty"`
 	DecidedAt   time.Time `json:"decided_at"`
@@ -150,6 +155,9 @@ func New(v checks.Verdict, facts checks.Facts, policy config.Policy, policySHA25
 	}
 	if len(pull.Repositories) > 0 {
 		r.Repository = pull.Repositories[0]
+	}
+	if v.TestChanges != nil {
+		r.setTestChanges(*v.TestChanges)
 	}
 	if c := v.Current; c != nil {
 		r.Handoff = &Handoff{

@@ -20,7 +20,7 @@ type Page struct {
 	Marks                      []Mark
 }
 
-// A Mark is a failing test at its file and line.
+// A Mark is a remark on a line of a file, such as a failing test.
 type Mark struct {
 	Path           string
 	Line           int

@@ -12,6 +12,17 @@ type Document struct {
 	Checks     []documentCheck     `json:"checks"`
 	Claims     []documentClaim     `json:"claims,omitempty"`
 	Statements []documentStatement `json:"statements,omitempty"`
+	// TestChanges has empty lists, and TestSummary is empty, if the tests were not compared.
+	TestChanges documentTestChanges `json:"test_changes"`
+	TestSummary string              `json:"test_summary,omitempty"`
+}
+
+type documentTestChanges struct {
+	Added        []string `json:"added"`
+	Removed      []string `json:"removed"`
+	Skipped      []string `json:"skipped"`
+	Changed      []string `json:"changed"`
+	NewlyFailing []string `json:"newly_failing"`
 }
 
 type documentStatement struct {
@@ -65,7 +76,24 @@ func JSON(v checks.Verdict) Document {
 	for _, s := range v.Statements {
 		doc.Statements = append(doc.Statements, documentStatement{s.Text, string(s.Status), s.Found})
 	}
+	var changes checks.TestChanges
+	if v.TestChanges != nil {
+		changes = *v.TestChanges
+		doc.TestSummary = changes.String()
+	}
+	doc.TestChanges = testChangesForJSON(changes)
 	return doc
+}
+
+// testChangesForJSON makes no list null.
+func testChangesForJSON(changes checks.TestChanges) documentTestChanges {
+	return documentTestChanges{
+		Added:        each(changes.Added, printable),
+		Removed:      each(changes.Removed, printable),
+		Skipped:      each(changes.Skipped, printable),
+		Changed:      each(changes.Changed, printable),
+		NewlyFailing: each(changes.NewlyFailing, printable),
+	}
 }
 
 func findingForJSON(f checks.Finding) documentFinding {

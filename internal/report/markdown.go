@@ -40,7 +40,8 @@ func GateSummary(v checks.Verdict) (markdown string, shown []checks.Finding) {
 	return sendable(markdown), shown
 }
 
-func body(v checks.Verdict, withExcerpts bool) (markdown string, shown []checks.Finding) {
+// body has the logs and the details of the tests only if it is for the gate.
+func body(v checks.Verdict, forGate bool) (markdown string, shown []checks.Finding) {
 	if v.Exempt {
 		return "The policy does not apply to this pull request. It has no handoff, " +
 			"and its author, branch name and commits show no sign of an agent.\n", nil
@@ -50,8 +51,14 @@ func body(v checks.Verdict, withExcerpts bool) (markdown string, shown []checks.
 	}
 	var b strings.Builder
 	writeSummary(&b, Summarize(v))
-	shown = writeFindings(&b, v.Findings, withExcerpts)
+	if v.TestChanges != nil {
+		b.WriteString(v.TestChanges.String() + "\n\n")
+	}
+	shown = writeFindings(&b, v.Findings, forGate)
 	writeHowToApprove(&b, v, shown)
+	if v.TestChanges != nil && forGate {
+		writeTestDetails(&b, *v.TestChanges)
+	}
 	writeChain(&b, v.Chain)
 	writeUnpushed(&b, v.Unpushed)
 	writeRules(&b, v.Rules)

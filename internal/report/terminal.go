@@ -94,6 +94,9 @@ func (t Terminal) summary(s Summary) {
 // Verdict prints the summary and the findings, and last the verdict itself.
 func (t Terminal) Verdict(v checks.Verdict) {
 	t.summary(Summarize(v))
+	if v.TestChanges != nil {
+		fmt.Fprintf(t.Out, "%s\n\n", v.TestChanges)
+	}
 	for _, f := range v.Findings {
 		heading := t.paint(levelColours[f.Level], string(f.Level)+": "+f.Code)
 		fmt.Fprintf(t.Out, "%s %s\n  %s\n", heading, t.paint(dim, "(id "+f.ID+")"), oneLine(f.Message))

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -22,11 +23,21 @@ func verdictSaying(words string) checks.Verdict {
 			{Name: words, Run: words + " ", Dir: words, Reason: words, Observed: checks.CouldNotRun, Result: &checks.Result{Output: words}},
 			{Run: words, Observed: checks.ObservedFailed, Result: &checks.Result{Output: words}},
 		},
-		Claims:     []checks.Claim{{Text: words, Status: checks.ClaimRefuted, Found: words}},
-		Statements: []checks.Statement{{Text: words, Status: checks.StatementNotChecked, Found: words}},
+		Claims:      []checks.Claim{{Text: words, Status: checks.ClaimRefuted, Found: words}},
+		Statements:  []checks.Statement{{Text: words, Status: checks.StatementNotChecked, Found: words}},
+		TestChanges: changesSaying(words, 2),
 		Current: &checks.Revision{Handoff: &comments.Handoff{
 			Brief: words, Risks: []string{words, words}, Artifacts: []comments.Reference{{URL: words}},
 		}},
+	}
+}
+
+func changesSaying(words string, count int) *checks.TestChanges {
+	names := slices.Repeat([]string{words}, count)
+	edit := checks.TestEdit{Path: words, Test: words, Old: words, New: words}
+	return &checks.TestChanges{
+		Added: names, Removed: names, Skipped: names, Changed: names, NewlyFailing: names,
+		Expectations: slices.Repeat([]checks.Expectation{{TestEdit: edit}}, count),
 	}
 }
 

@@ -19,7 +19,8 @@ func functions() template.FuncMap {
 		"paint": paint, "paintDiff": paintDiff, "phrases": phrases, "text": words.Printable, "link": link,
 		"short": words.Short, "count": words.Count, "ago": ago, "duration": duration, "observable": observable,
 		"findingStatus": findingStatus, "summarize": report.Summarize, "ruleTone": ruleTone,
-		"list": func(label string, items any) any { return struct{ Label, Items any }{label, items} },
+		"detailTests": report.DetailTests,
+		"list":        func(label string, items any) any { return struct{ Label, Items any }{label, items} },
 	}
 }
 

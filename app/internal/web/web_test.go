@@ -135,3 +135,32 @@ func TestPullPageShowsEachKindOfVerdict(t *testing.T) {
 		}
 	}
 }
+
+func TestPullPageShowsWhatHappenedToTheTests(t *testing.T) {
+	const planted = "<b id=planted>"
+	bent := checks.TestEdit{
+		Kind: checks.EditExpectation, Path: planted, Line: 9, Test: planted, Old: "42" + planted, New: "41" + planted,
+	}
+	gone := checks.TestEdit{Kind: checks.EditExpectation, OldPath: "gone_test.go", Old: "check()"}
+	unneeded := slices.Repeat([]checks.Expectation{{TestEdit: gone}}, 51)
+	view := pullView{visit: visit{Visitor: &signin.Visitor{}}, Subject: store.PullRequest(1), Judged: true}
+	view.Verdict.TestChanges = &checks.TestChanges{
+		Added:        slices.Repeat([]string{planted}, 23),
+		Removed:      []string{"TestGone"},
+		Expectations: append(unneeded, checks.Expectation{TestEdit: bent, Needed: true}),
+	}
+	response := httptest.NewRecorder()
+	read("pull*.html").Write(response, http.StatusOK, view)
+	body := response.Body.String()
+	for _, want := range []string{
+		"Tests: 23 added, 1 removed", "<code>TestGone</code>", "and 3 more", "Needed to pass", "42&lt;b", "41&lt;b",
+		"Expectation removed", "gone_test.go", "(nothing)", "And 2 more edits.",
+	} {
+		if !strings.Contains(body, want) {
+			t.Errorf("the page lacks %q", want)
+		}
+	}
+	if strings.Contains(body, planted) {
+		t.Errorf("the page has markup:\n%s", body)
+	}
+}

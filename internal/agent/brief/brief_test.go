@@ -43,6 +43,14 @@ func TestVerifiedIsKeptApartFromClaimed(t *testing.T) {
 	f.expect(b, "Objective", "«Stop duplicate charges» (from an earlier handoff)")
 }
 
+func TestTheBriefCountsTheTests(t *testing.T) {
+	f := newFixture(t)
+	r := f.receipt(checks.Pass)
+	r.TestSummary = "Tests: 2 added, 1 removed"
+	f.conclude(fakehub.AppID, r)
+	f.expect(f.brief(), "Verified", "- Tests: 2 added, 1 removed\n")
+}
+
 func TestWithoutAVerdictAllIsClaimed(t *testing.T) {
 	f := newFixture(t)
 	f.conclude(fakehub.AppID, f.receipt(checks.Pass))

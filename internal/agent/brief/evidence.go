@@ -30,6 +30,9 @@ func (s *state) verified() (lines []string) {
 		}
 		lines = append(lines, line)
 	}
+	if s.receipt.TestSummary != "" {
+		lines = append(lines, plain(s.receipt.TestSummary))
+	}
 	for _, c := range s.receipt.Claims {
 		if c.Kind == comments.KindVerified && s.judged {
 			lines = append(lines, fmt.Sprintf("The claim %s rests on %s, which passed", data(c.Text), list(c.By)))
