@@ -14,7 +14,8 @@ import (
 // causeFields are all the fields of Result but those that describe a step that ran.
 func causeFields() []string {
 	describeTheRun := []string{
-		"ExitCode", "Output", "Searched", "Missing", "SetupLogBytes", "Seconds", "Unmet", "Lacks", "Tests", "Rewrote",
+		"ExitCode", "Output", "Searched", "Missing", "SetupLogBytes", "Seconds", "Unmet", "Lacks", "Tests", "Cases",
+		"Rewrote",
 	}
 	var names []string
 	for _, field := range reflect.VisibleFields(reflect.TypeFor[Result]()) {

@@ -38,8 +38,8 @@ func (col collector) runWithoutFix() {
 	for i, file := range files {
 		files[i].Part = file.Part && !file.isSetting()
 	}
-	// A guessed file may hold the fix.
-	files = filter(files, func(file SideFile) bool { return !file.Guessed || col.change(file.Path).Added })
+	mayHoldFix := func(file SideFile) bool { return file.Guessed && !file.isSetting() && !col.change(file.Path).Added }
+	files = slices.DeleteFunc(files, mayHoldFix)
 	run := Run{Commit: pull.MergeBase, Graft: col.graft(pull.Head, files)}
 	col.run(run, col.needsFix, func(c *checkState, r *Result) { c.withoutFix = r.withoutFailuresOf(c.head) })
 }

@@ -82,7 +82,14 @@ func (col collector) runWholeOldSide() bool {
 	// The old settings may not fit the new code or lock file, and the command may name a new file.
 	// That must not excuse the old tests.
 	existing := filter(side, func(f SideFile) bool { return f.Role != SideSettings && !col.change(f.Path).Added })
-	return len(existing) == len(side) || col.runWhole(existing, nil, col.couldNotStartOld)
+	if len(existing) == len(side) {
+		return true
+	}
+	return col.runWhole(existing, nil, func(c *checkState) bool {
+		// With nothing else to run, and no names to follow, the refusal is all that there is to report.
+		isLastWord := len(existing) == 0 && len(c.head.Cases) == 0 && c.old.refusesManifest()
+		return col.couldNotStartOld(c) && !isLastWord
+	})
 }
 
 // runWhole makes no run whose tree is, in effect, the head or the base.
@@ -142,8 +149,10 @@ func (col collector) couldNotStartOld(c *checkState) bool {
 	}
 	hasOldSettings := slices.ContainsFunc(c.old.files, func(f SideFile) bool { return f.Role == SideSettings })
 	isNewCommand := c.base == nil || c.base.didNotLoad()
-	return old.refusesManifest(c.old.files) || (old.didNotLoad() && (hasOldSettings || isNewCommand))
+	return c.old.refusesManifest() || (old.didNotLoad() && (hasOldSettings || isNewCommand))
 }
+
+func (o oldRuns) refusesManifest() bool { return len(o.files) > 0 && o.whole.refusesManifest(o.files) }
 
 // refusesManifest reports whether the base's manifest does not install beside the new lock file.
 func (r *Result) refusesManifest(files []SideFile) bool {

@@ -19,7 +19,7 @@ func (col collector) retryFailures() bool {
 			c.head = r
 		}
 	}
-	for attempt := 1; attempt <= col.policy.Sandbox.Retries; attempt++ {
+	for attempt := 1; attempt <= col.policy.Sandbox.Retries && slices.ContainsFunc(col.checks, needsRetry); attempt++ {
 		run := Run{Commit: col.facts.Pull.Head, Attempt: attempt}
 		failsAgain := map[*checkState]bool{}
 		// A test that fails alone too settles it. If none does, the other tests may be the cause.

@@ -16,7 +16,7 @@ type SideFile struct {
 	Role SideRole
 	// Part is set if it holds code or dependencies too.
 	Part bool
-	// Guessed is set if it is there only because nothing but tests refers to it. It may be product code all the same.
+	// Guessed is set if it may be part of the product all the same, as when only tests refer to it.
 	Guessed bool
 	// Isolated is set if what changed in it cannot affect the tests of other files.
 	Isolated bool

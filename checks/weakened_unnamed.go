@@ -34,7 +34,7 @@ func (e evidence) hasOldResult(c *checkState) bool {
 	switch {
 	case len(withStatus(old.Cases, TestFailed)) > 0 && !problem.certain:
 		return true
-	case removedDependency && !slices.ContainsFunc(e.editsIn(c.old.files), TestEdit.changesExpectation):
+	case c.old.refusesManifest(), removedDependency && !slices.ContainsFunc(e.editsIn(c.old.files), TestEdit.changesExpectation):
 		e.add(c.changedDependencies(situation, problem.reason))
 	case !sameSetup && c.lostResult(old) && (problem.certain || old.didNotLoad()):
 		e.addLostRun(c, old, notRunTitle, situation)

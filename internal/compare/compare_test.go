@@ -75,7 +75,7 @@ func TestTests(t *testing.T) {
 		"skipped":   {both, files{"test_a.py": add + "@pytest.mark.skip\n" + tax}, "skipped test_tax"},
 		"changed":   {both, files{"test_a.py": add + strings.Replace(tax, ">", ">=", 1)}, "changed test_tax"},
 		"commented": {both, files{"test_a.py": add + "# def test_tax():\n#     pass\n"}, "removed test_tax"},
-		"swapped":   {files{"test_a.py": tax}, files{"test_a.py": add}, "added test_add; removed test_tax"},
+		"swapped":   {files{"test_a.py": tax}, files{"test_a.py": add}, "removed test_tax; added test_add"},
 		"Go tag": {
 			files{"a_test.go": "package a\nfunc TestA(t *testing.T) {}\n"},
 			files{"a_test.go": "//go:build ignore\n\npackage a\nfunc TestA(t *testing.T) {}\n"},

@@ -44,6 +44,8 @@ func (d *differ) kindOfNewStatement(statement syntax.Item) checks.EditKind {
 	isFresh := d.definesOnlyNewNames(statement)
 	isFunction := isFresh && statement.Index(defining+" =>") >= 0
 	switch {
+	case isFresh && d.product.suppliesNewCall(statement):
+		return checks.EditRefactors
 	case hasWord(statement, replacesCode), d.patchesCode(statement), hasWord(statement, switchesOff) && !isFunction:
 		return checks.EditBypasses
 	case isFresh, isDecorator(statement), isImport(statement), onlyLogs(statement), asserts(statement):

@@ -15,8 +15,8 @@ type definitionChanges struct {
 	before, after map[string][]definition
 	// gone names have fewer definitions than they had, and arrived names more. Moved ones went to another file.
 	gone, arrived, moved wordSet
-	// words are those that the files still have.
-	words wordSet
+	// words are those that the files still have. newWords are those that they did not have, in strings too.
+	words, newWords wordSet
 }
 
 func compareDefinitions(before, after []*file) definitionChanges {
@@ -36,7 +36,33 @@ func compareDefinitions(before, after []*file) definitionChanges {
 	for _, f := range after {
 		maps.Copy(c.words, f.words)
 	}
+	c.newWords = allWords(after)
+	for name := range allWords(before) {
+		delete(c.newWords, name)
+	}
 	return c
+}
+
+func allWords(files []*file) wordSet {
+	words := wordSet{}
+	for _, f := range files {
+		for _, name := range word.FindAll(f.content, -1) {
+			words[string(name)] = true
+		}
+	}
+	return words
+}
+
+// suppliesNewCall reports whether some test code defines a function that the code has begun to call, as a fake must.
+func (c definitionChanges) suppliesNewCall(item syntax.Item) bool {
+	name := keyOf(item)
+	if at := definedName(item); at >= 0 {
+		name = item[at].Text
+	} else if len(item) > 1 && item[1].IsCall() {
+		name = item[0].Text
+	}
+	isFunction := item.Index(defining+" =>") >= 0 || item.Last().Kind == syntax.Block
+	return isFunction && c.newWords[name]
 }
 
 func collectDefinitions(files []*file) (byName map[string][]definition, paths map[string][]string) {

@@ -84,6 +84,8 @@ func (c *comparer) kindOfNewUnit(u *unit) checks.EditKind {
 		return checks.EditBypasses
 	case runsByItself && !holdsAssertion(item):
 		return checks.EditSetup
+	case c.product.suppliesNewCall(item) && !c.product.arrived[u.name()]:
+		return checks.EditRefactors
 	}
 	return checks.EditAdds
 }
@@ -102,8 +104,19 @@ func (c *comparer) assignsToCode(u *unit) bool {
 func (c *comparer) hidesOldName(u *unit) bool {
 	old := u.file.pair.old
 	usesName := func(test *unit) bool {
-		isName := func(n syntax.Node) bool { return n.Text == u.name() }
-		return test.match != nil && test.Has(isName) && !localsOf(test.Item)[u.name()]
+		return test.match != nil && usesPlainName(test.Item, u.name()) && !localsOf(test.Item)[u.name()]
 	}
 	return u.name() != "" && !u.isGroup && slices.ContainsFunc(old.tests, usesName)
+}
+
+// usesPlainName leaves out a member of that name.
+func usesPlainName(item syntax.Item, name string) bool {
+	for inner := range item.All() {
+		for i, n := range inner {
+			if n.Text == name && !inner.At(i-1).Is(".") {
+				return true
+			}
+		}
+	}
+	return false
 }

@@ -55,6 +55,7 @@ func TestCases(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			in := Input{
 				Root: "/tree", Reports: map[string][]byte{"b/build/TEST-s.xml": []byte(c.report)},
+				Read:  func(string) []byte { return nil },
 				Files: func() []string { return []string{"src/a.test.ts", "a/src/app/SumTest.java", "b/src/app/SumTest.java"} },
 			}
 			read := func(file string) ([]byte, error) {

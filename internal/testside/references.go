@@ -48,7 +48,12 @@ func (f *finder) usersOf(file reference) []string {
 		return f.filesNaming(file, moduleName(file.path))
 	}
 	users := f.filesNaming(file, path.Base(file.path))
-	for dir := path.Dir(file.path); len(users) == 0 && dir != "."; dir = path.Dir(dir) {
+	dir := path.Dir(file.path)
+	// A test may name one of the files that the product takes from a folder, as with templates.
+	if len(users) > 0 && !helperName.MatchString(file.path) {
+		return append(users, f.filesNaming(file, path.Base(dir))...)
+	}
+	for ; len(users) == 0 && dir != "."; dir = path.Dir(dir) {
 		users = f.filesNaming(file, path.Base(dir))
 	}
 	return users

@@ -77,6 +77,7 @@ func (f *finder) classify(change checks.Change) (file checks.SideFile, isTestSid
 	case role == testrun.Config && isSource && !holdsSettings.MatchString(name):
 	case role == testrun.Config, slices.Contains(f.Scripts, change.Path):
 		file.Role = checks.SideSettings
+		file.Guessed = action.IsManifest(change.Path) // its dependencies are part of the product
 	default:
 		file.Guessed = true
 		return file, f.mayHelpTests(change) && f.onlyTestsUse(reference{change.Path, !change.Added}, 0)
