@@ -24,7 +24,7 @@ func (d *decision) excusesIn(t trace) excuses {
 	e.shared = filter(edits, func(edit TestEdit) bool { return edit.Bends() && edit.Test == "" })
 	e.isUnread = slices.ContainsFunc(t.old.files, func(f SideFile) bool { return f.Unread })
 	e.followsCode = slices.ContainsFunc(edits, TestEdit.refactors) || slices.ContainsFunc(d.side.Tests, SourceTest.hasMoved)
-	e.explainsLoading = (len(edits) > 0 || e.followsCode) && !t.old.whole.Passed()
+	e.explainsLoading = (len(edits) > 0 || e.followsCode) && !t.old.whole.Passed() && !t.old.whole.Cause().Kind.incomplete()
 	for _, test := range t.tests {
 		e.ofTests[test.Path] = true
 	}

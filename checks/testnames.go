@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -124,4 +125,16 @@ func namesOf(tests []TestCase) (names []string) {
 		seen[test.Name] = true
 	}
 	return names
+}
+
+// titlesOf is shorter than namesOf.
+func titlesOf(tests []TestCase) (titles []string) {
+	seen := map[testKey]bool{}
+	for _, test := range tests {
+		if key := (testKey{test.Path, test.Title}); !seen[key] {
+			seen[key] = true
+			titles = append(titles, cmp.Or(test.Title, test.Name))
+		}
+	}
+	return titles
 }

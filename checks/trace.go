@@ -113,7 +113,7 @@ func (d *decision) unownedEdits(base []TestCase) []TestEdit {
 	return filter(d.side.Edits, func(e TestEdit) bool { return e.Test != "" && !isTitle[e.Test] })
 }
 
-// findFates is the table in docs/findings.md.
+// findFates is the table in docs/tests.md.
 func (d *decision) findFates(t trace) {
 	passing := map[testKey]bool{}
 	for _, test := range t.tests {

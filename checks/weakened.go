@@ -22,7 +22,7 @@ type weakening struct {
 
 // judgeTests reports what happened to the tests of all the checks. One finding holds all that needs a review.
 func (e evidence) judgeTests(checks suite) {
-	var traces []trace
+	var traces, compared []trace
 	var weakenings []weakening
 	for _, c := range checks {
 		if c.head == nil || c.ci != "" {
@@ -31,6 +31,7 @@ func (e evidence) judgeTests(checks suite) {
 		t := e.trace(c)
 		traces = append(traces, t)
 		if c.old.whole != nil && e.hasOldResult(c) {
+			compared = append(compared, t)
 			weakenings = slices.Concat(weakenings, e.weakenedTests(t), e.weakenedCheck(t))
 		}
 		weakenings = append(weakenings, e.weakenedSettings(c)...)
@@ -39,7 +40,7 @@ func (e evidence) judgeTests(checks suite) {
 	if len(weakenings) > 0 {
 		e.add(e.weakenedFinding(weakenings))
 	} else {
-		e.reportRefactored(traces)
+		e.reportRefactored(compared)
 	}
 	e.summarizeTests(traces, weakenings)
 }
@@ -60,7 +61,8 @@ func (d *decision) weakenedTests(t trace) []weakening {
 	}
 	var sentences []string
 	for _, outcome := range oldOutcomes {
-		names := namesOf(casesOf(filter(w.tests, func(test tracedTest) bool { return test.old == outcome.status })))
+		tests := casesOf(filter(w.tests, func(test tracedTest) bool { return test.old == outcome.status }))
+		names := namesOf(tests)
 		if len(names) == 0 {
 			continue
 		}
@@ -68,7 +70,7 @@ func (d *decision) weakenedTests(t trace) []weakening {
 			outcome.title = "The old tests do not load with the new code"
 			outcome.what = "not loaded"
 		}
-		w.title = cmp.Or(w.title, outcome.title+": "+firstOf(names))
+		w.title = cmp.Or(w.title, outcome.title+": "+firstOf(titlesOf(tests)))
 		sentences = append(sentences,
 			fmt.Sprintf("Passed on the base, but %s with the new code: %s.", outcome.what, listed(names)))
 	}
@@ -204,7 +206,7 @@ func (e evidence) reportRefactored(traces []trace) {
 		names := namesOf(casesOf(filter(t.tests, func(test tracedTest) bool { return test.fate == fateRefactored })))
 		what := words.Count(len(names), "test")
 		if len(names) == 0 {
-			if t.isNamed || t.old.whole == nil || !t.oldFormFails() || t.lostResult(t.old.whole) {
+			if t.isNamed || !t.oldFormFails() {
 				continue
 			}
 			what = "the tests"

@@ -61,8 +61,7 @@ func redactTestSide(side *checks.TestSide) {
 	for i := range side.Edits {
 		edit := &side.Edits[i]
 		edit.Test = printable(edit.Test)
-		edit.Old = shortLines(printable(edit.Old))
-		edit.New = shortLines(printable(edit.New))
+		edit.Old, edit.New = shortened(printable(edit.Old), printable(edit.New))
 	}
 	for i := range side.Tests {
 		side.Tests[i].Title = printable(side.Tests[i].Title)
@@ -74,13 +73,28 @@ func printable(text string) string {
 	return secret.Redact(strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", "\uFFFD"), "\uFFFD"))
 }
 
-// shortLines comes after the redaction, since half a key is not recognised.
-func shortLines(text string) string {
-	const maxLine = 240
+// shortened keeps the part of long lines in which they begin to differ. It comes after the redaction,
+// since half a key is not recognised.
+func shortened(old, current string) (shortOld, shortNew string) {
+	const maxLine, context = 240, 60
+	before := []rune(old)
+	after := []rune(current)
+	same := 0
+	for same < min(len(before), len(after)) && before[same] == after[same] && before[same] != '\n' {
+		same++
+	}
+	if same > maxLine-context {
+		old = "…" + string(before[same-context:])
+		current = "…" + string(after[same-context:])
+	}
+	return clipLines(old, maxLine), clipLines(current, maxLine)
+}
+
+func clipLines(text string, limit int) string {
 	lines := strings.Split(text, "\n")
 	for i, line := range lines {
-		if runes := []rune(line); len(runes) > maxLine {
-			lines[i] = string(runes[:maxLine]) + "…"
+		if runes := []rune(line); len(runes) > limit {
+			lines[i] = string(runes[:limit]) + "…"
 		}
 	}
 	return strings.Join(lines, "\n")

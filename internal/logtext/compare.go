@@ -11,7 +11,9 @@ var (
 	complains = regexp.MustCompile(`(?i)\b(error|fail(s|ed|ure)?|not ok|fatal|panic|wrong)\b|\wError\b|[✗✖❌]|^\S+:0[:(]`)
 	succeeds  = regexp.MustCompile(`(?i)\b(ok|pass(ed|es)?|success(ful)?|succeeded|done)\b|[✓✔✅]`)
 	// tallies matches a summary, whose wording changes with its numbers.
-	tallies = regexp.MustCompile(`(?i)\b0 (problem|error|warning|issue|file|violation|offense)s?\b`)
+	tallies = regexp.MustCompile(`(?i)(^| )0 (problem|error|warning|issue|file|violation|offense)s?\b`)
+	// givesStatus matches the line of a task runner, which comes last whatever has failed.
+	givesStatus = regexp.MustCompile(`(?i)\berror 0$|\bexit(ed)? (with )?(code|status)`)
 )
 
 // shapes lists the lines that are not empty. All numbers are 0, since positions and counts change with any edit.
@@ -36,16 +38,13 @@ func NewComplaint(earlier, output string) string {
 	lastNew := ""
 	for line := range strings.Lines(output) {
 		shape := shapeOf(line)
-		if shape == "" || tallies.MatchString(shape) {
+		if shape == "" || tallies.MatchString(shape) || givesStatus.MatchString(shape) {
 			continue
 		}
 		known[shape]--
 		switch {
 		case known[shape] >= 0:
-			// A task runner's own line comes last, whatever has failed.
-			if !complains.MatchString(shape) {
-				lastNew = ""
-			}
+			lastNew = ""
 		case complains.MatchString(shape):
 			return strings.TrimSpace(line)
 		case !succeeds.MatchString(shape):

@@ -105,35 +105,6 @@ func (d *differ) kindOfLostStatement(statement syntax.Item) checks.EditKind {
 	return checks.EditSetup
 }
 
-// testsRemovedCode reports whether some test code uses what the product has lost, and nothing that it has rewritten.
-func (c *comparer) testsRemovedCode(item syntax.Item) bool {
-	usesRemoved := false
-	locals := localsOf(item)
-	for name := range wordsOf(item) {
-		isKeyword := slices.ContainsFunc(c.product.before[name], func(d definition) bool { return d.item == nil })
-		if locals[name] && !isKeyword {
-			continue
-		}
-		if c.product.isRewritten(name) && !c.product.arrived[name] {
-			return false
-		}
-		usesRemoved = usesRemoved || (c.product.isRemoved(name) && (!isKeyword || passesByName(item, name)))
-	}
-	return usesRemoved
-}
-
-// passesByName reports whether a name is a keyword argument or a field, and not a variable that is called the same.
-func passesByName(item syntax.Item, name string) bool {
-	for inner := range item.All() {
-		for _, n := range inner {
-			if n.Kind == syntax.List && slices.ContainsFunc(n.Items, func(e syntax.Item) bool { return keyOf(e) == name }) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
 // patchesCode reports whether some test code assigns to a name that the changed code defines.
 func (c *comparer) patchesCode(item syntax.Item) bool {
 	locals := localsOf(item)

@@ -25,6 +25,8 @@ type differ struct {
 type place struct {
 	// old and new are the nearest nodes on each side, for an edit that has nothing of its own on one.
 	old, new syntax.Node
+	// oldStatement and newStatement hold them, if they are statements with no block of their own.
+	oldStatement, newStatement syntax.Item
 	// oldCallee and newCallee name the nearest call or typed value.
 	oldCallee, newCallee string
 	inAssertion          bool
@@ -59,6 +61,10 @@ func (d *differ) compareStatement(old, current syntax.Item, outer place) {
 		at.inAssertion = asserts(old[1:]) && d.old.test.Name == ""
 	}
 	at.inHeading = slices.ContainsFunc(old[:min(len(old), 3)], func(n syntax.Node) bool { return n.Is(defining) })
+	if isShort(old) && isShort(current) {
+		at.oldStatement = old
+		at.newStatement = current
+	}
 	at.inTable = old[0].Is("for @")
 	for _, n := range old[:max(0, assignmentIn(old))] {
 		at.inWanted = at.inWanted || isWord(n, wantedName)

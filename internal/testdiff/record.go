@@ -2,6 +2,7 @@ package testdiff
 
 import (
 	"bytes"
+	"math"
 	"slices"
 	"strings"
 
@@ -22,27 +23,37 @@ func (d *differ) record(kind checks.EditKind, old, current syntax.Item, at place
 	}
 	edit := newEdit(kind, d.old.file, d.new.file, old, current)
 	edit.Test = d.old.test.Name
-	if len(old) == 0 && !d.new.file.hasOwnLines(current) {
-		edit.Old = d.old.file.lines(at.old.Line, at.old.Line)
-	}
 	if len(current) == 0 {
 		edit.Line = max(at.new.Line, 1)
-		if !d.old.file.hasOwnLines(old) {
-			edit.New = d.new.file.lines(at.new.Line, at.new.Line)
-		}
+	}
+	switch {
+	case at.oldStatement != nil:
+		edit.Old = d.old.file.linesOf(at.oldStatement)
+		edit.New = d.new.file.linesOf(at.newStatement)
+	case len(old) == 0 && !d.new.file.hasOwnLines(current):
+		edit.Old = d.old.file.lines(at.old.Line, at.old.Line)
+	case len(current) == 0 && !d.old.file.hasOwnLines(old):
+		edit.New = d.new.file.lines(at.new.Line, at.new.Line)
 	}
 	d.add(edit)
 }
+
+// isShort reports whether a statement is shown whole, whichever part of it has changed.
+func isShort(statement syntax.Item) bool {
+	return statement.Last().EndLine-firstLine(statement) < maxShownLines && len(statementsIn(statement)) == 0
+}
+
+func (f *file) linesOf(item syntax.Item) string { return f.lines(firstLine(item), item.Last().EndLine) }
 
 func newEdit(kind checks.EditKind, from, to *file, old, current syntax.Item) checks.TestEdit {
 	edit := checks.TestEdit{Kind: kind, OldPath: from.path, Path: to.path, Line: 1}
 	edit.Digest = digest.Of(old.String(), current.String())
 	if len(old) > 0 {
-		edit.Old = from.lines(firstLine(old), old.Last().EndLine)
+		edit.Old = from.linesOf(old)
 	}
 	if len(current) > 0 {
 		edit.Line = firstLine(current)
-		edit.New = to.lines(edit.Line, current.Last().EndLine)
+		edit.New = to.linesOf(current)
 	}
 	return edit
 }
@@ -54,12 +65,12 @@ func firstLine(item syntax.Item) int {
 	return item[0].Line
 }
 
-// add joins an edit to the one before it, if both are on the same line.
+// add joins an edit to the one before it, if both show the same lines.
 func (c *comparer) add(edit checks.TestEdit) {
 	if len(c.Edits) > 0 {
 		last := &c.Edits[len(c.Edits)-1]
-		sameLine := last.Path == edit.Path && last.Line == edit.Line && last.Old == edit.Old && last.New == edit.New
-		if sameLine && last.Bends() == edit.Bends() {
+		isNear := last.Path == edit.Path && last.Test == edit.Test && edit.Line-last.Line <= strings.Count(edit.New, "\n")
+		if isNear && last.Old == edit.Old && last.New == edit.New && last.Bends() == edit.Bends() {
 			last.Digest = digest.Of(last.Digest, edit.Digest)
 			if edit.Kind == checks.EditRefactors || edit.Kind == checks.EditExpectation {
 				last.Kind = edit.Kind
@@ -91,15 +102,17 @@ func (f *file) lines(from, to int) string {
 	return shown(f.allLines[min(max(from, 1)-1, to):to])
 }
 
-// shown shortens some lines, and takes away the first one's indentation.
+// shown shortens some lines, and takes away the indentation that they share.
 func shown(lines []string) string {
-	if len(lines) == 0 {
-		return ""
-	}
-	indent := lines[0][:len(lines[0])-len(strings.TrimLeft(lines[0], " \t"))]
 	kept := slices.Clone(lines[:min(len(lines), maxShownLines)])
+	indent := math.MaxInt
+	for _, line := range kept {
+		if text := strings.TrimLeft(line, " \t"); strings.TrimSpace(text) != "" {
+			indent = min(indent, len(line)-len(text))
+		}
+	}
 	for i, line := range kept {
-		kept[i] = strings.TrimRight(strings.TrimPrefix(line, indent), " \t\r")
+		kept[i] = strings.TrimRight(line[min(indent, len(line)):], " \t\r")
 	}
 	if len(lines) > len(kept) {
 		kept = append(kept, "…")

@@ -121,7 +121,7 @@ func (c *comparer) noteAdded(u *unit) {
 
 func (c *comparer) noteRemoved(u *unit) {
 	test := checks.SourceTest{OldPath: u.file.path, OldTitle: u.test.Name, How: checks.WasRemoved}
-	test.WithCode = c.testsRemovedCode(u.Item)
+	test.WithCode = c.wentWithCode(u)
 	c.Tests = append(c.Tests, test)
 	edit := newEdit(checks.EditExpectation, u.file, u.file.pair.new, u.Item, nil)
 	edit.Test = u.test.Name
