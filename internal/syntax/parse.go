@@ -12,7 +12,7 @@ const maxDepth = 60
 const (
 	// A statement goes on after a line that ends in one of these, or before a line that starts with one of those.
 	endsUnfinished  = ". , = := + - * / % && || == != === !== => | &"
-	startsContinued = ". && || + ? : { else catch finally throws"
+	startsContinued = ". && || + ? : { else catch finally throws extends implements"
 	// beforeValue are the tokens after which a brace starts a value, and not a block.
 	beforeValue = "= := : ? && || == ... return yield in of import export default const let var type"
 	// headings start a statement whose block may follow on the same line, after a colon.
@@ -147,6 +147,9 @@ func (p *parser) appendNode(item Item) Item {
 
 func (p *parser) opensBlock(before Item, open token) bool {
 	last := before.Last()
+	if len(before) == 1 && last.Is("var const") && open.Text == "(" {
+		return true // a group of declarations
+	}
 	if p.indented || open.Text != "{" || len(before) == 0 || last.Is(beforeValue) {
 		return false
 	}

@@ -54,7 +54,7 @@ func (d *differ) kindOfNewStatement(statement syntax.Item) checks.EditKind {
 		return checks.EditAdds // a subtest
 	case statement[0].Is(control) && d.onlyAdds(statement.Last().Items):
 		return checks.EditAdds
-	case assignmentIn(statement) >= 0:
+	case assignmentIn(statement) >= 0 && !statement[0].Is(declaring) && statement.Index(":=") < 0:
 		return checks.EditBypasses // it changes a value that the old statements use
 	}
 	return checks.EditSetup
@@ -107,14 +107,24 @@ func (d *differ) kindOfLostStatement(statement syntax.Item) checks.EditKind {
 
 // patchesCode reports whether some test code assigns to a name that the changed code defines.
 func (c *comparer) patchesCode(item syntax.Item) bool {
+	return assignsTo(item, func(name string) bool { return len(c.product.after[name]) > 0 })
+}
+
+// patchesOldCode is for a new test, which may well set a variable that is new too, or that has not changed.
+func (c *comparer) patchesOldCode(item syntax.Item) bool {
+	return assignsTo(item, func(name string) bool { return c.product.isRewritten(name) && !c.product.arrived[name] })
+}
+
+// assignsTo leaves out what the test code has made itself.
+func assignsTo(item syntax.Item, isWanted func(name string) bool) bool {
 	locals := localsOf(item)
 	for inner := range item.All() {
 		end := assignmentIn(inner)
 		if end < 2 || locals[inner[0].Text] || inner[0].Is(testHandles+" "+declaring+" "+control) {
 			continue
 		}
-		isDefined := func(n syntax.Node) bool { return len(c.product.after[n.Text]) > 0 || isWord(n, replacesCode) }
-		if inner[0].Kind == syntax.Word && slices.ContainsFunc(inner[:end], isDefined) && inner[:end].Index(", :") < 0 {
+		isTarget := func(n syntax.Node) bool { return isWanted(n.Text) || isWord(n, replacesCode) }
+		if inner[0].Kind == syntax.Word && slices.ContainsFunc(inner[:end], isTarget) && inner[:end].Index(", :") < 0 {
 			return true
 		}
 	}

@@ -39,7 +39,9 @@ func (c *comparer) compareData(old, current version) {
 		edit.Line = min(hunk.ReplStart+1, len(after))
 		edit.Old = shown(before[hunk.Start:hunk.End])
 		edit.New = shown(after[hunk.ReplStart:hunk.ReplEnd])
-		c.Edits = append(c.Edits, edit)
+		if strings.TrimSpace(edit.Old+edit.New) != "" || len(hunks) == 1 {
+			c.Edits = append(c.Edits, edit)
+		}
 	}
 }
 

@@ -8,7 +8,8 @@ import (
 
 // A definition gives a name to something that other code can use.
 type definition struct {
-	name string
+	// owner is the type that it is a member of, if there is one.
+	name, owner string
 	// item is the whole statement. It is nil for a parameter.
 	item syntax.Item
 	// parameters is zero unless it can be called.
@@ -36,6 +37,9 @@ func definedName(item syntax.Item) int {
 	}
 	if item.At(0).Is(control + " try catch except return") {
 		return -1
+	}
+	if assignment < 0 && item.At(0).Is("var let") {
+		return wordAt(item, 1)
 	}
 	if assignment > 0 {
 		if i := item[:assignment].Index(declaring); i >= 0 && item[i].Is("const var") {
@@ -67,7 +71,7 @@ func definitionsIn(item syntax.Item, owner string) (found []definition) {
 	if at < 0 {
 		return membersIn(item, owner)
 	}
-	d := definition{name: item[at].Text, item: item}
+	d := definition{name: item[at].Text, owner: owner, item: item}
 	isType := item[:at].Index(typeWords) >= 0
 	if !isType {
 		d.parameters = parametersOf(item, at)
@@ -91,7 +95,7 @@ func definitionsIn(item syntax.Item, owner string) (found []definition) {
 
 // membersIn finds the fields and constants that stand with no keyword, in a type or in a group of declarations.
 func membersIn(item syntax.Item, owner string) (found []definition) {
-	if item.At(0).Is("const var type export") && item.At(1).Kind == syntax.List {
+	if item.At(0).Is("const var type export") && item.At(1).Kind >= syntax.List {
 		for _, inner := range item[1].Items {
 			found = append(found, membersIn(inner, item[0].Text)...)
 		}
@@ -105,7 +109,7 @@ func membersIn(item syntax.Item, owner string) (found []definition) {
 		startsMember = startsMember || item[i-1].Is(",") || n.Line > item[i-1].EndLine
 		isTypedFirst := item[0].Is("public private protected") && i == len(item)-1
 		if n.Kind == syntax.Word && !n.Is(modifiers) && (startsMember || isTypedFirst) {
-			d := definition{name: n.Text, item: item, parameters: parametersOf(item, i)}
+			d := definition{name: n.Text, owner: owner, item: item, parameters: parametersOf(item, i)}
 			found = append(found, d)
 			startsMember = false
 		}
@@ -170,7 +174,7 @@ func localsOf(item syntax.Item) wordSet {
 			switch {
 			case isParameters, inner.At(i - 1).Is("as def func function var"):
 				add(inner[i : i+1])
-			case inner.At(i-1).Is("struct") && n.Kind == syntax.Block:
+			case inner.At(i-1).Is("struct var const") && n.Kind == syntax.Block:
 				for _, field := range n.Items {
 					add(field[:max(1, len(field)-1)])
 				}

@@ -127,13 +127,16 @@ func keys(item syntax.Item) []string {
 	return all
 }
 
-// withoutQualifiers drops the module's name in front of a name that has moved. It also returns what it dropped.
+// withoutQualifiers drops the module or the type in front of a name that has moved. It also returns what it dropped.
 func (d *differ) withoutQualifiers(item syntax.Item, f *file) (rest syntax.Item, dropped string) {
 	for i := 0; i < len(item); i++ {
 		end := i
 		for item.At(end).Kind == syntax.Word && item.At(end+1).Is(". ::") {
 			end += 2
-			if d.product.moved[item.At(end).Text] && f.importsName(item[i].Text) && !item.At(i-1).Is(".") {
+			name := item.At(end).Text
+			isQualifier := f.importsName(item[i].Text) || len(d.product.after[item[i].Text]) > 0
+			hasMoved := d.product.moved[name] || (d.product.gone[name] && len(d.product.after[name]) > 0)
+			if hasMoved && isQualifier && !item.At(i-1).Is(".") {
 				dropped += item[i:end].String()
 				i = end
 				break
@@ -181,7 +184,14 @@ func (d *differ) compareTokens(old, current syntax.Item, at place) {
 		}
 		return
 	}
+	if d.product.replacesName(old, current, at.kindOfChange() == checks.EditExpectation) {
+		d.record(checks.EditRefactors, old, current, at)
+		return
+	}
 	kind := at.kindOfChange()
+	if !at.inAssertion && !at.inWanted && !old.Has(isLiteral) && !current.Has(isLiteral) {
+		kind = checks.EditSetup // how a table is written, and not what it holds
+	}
 	if hasWord(current, switchesOff) && !hasWord(old, switchesOff) {
 		kind = checks.EditBypasses
 	}

@@ -48,11 +48,7 @@ func parse(v version) ([]syntax.Item, lang.Code) {
 	return syntax.Parse(v.content, code), code
 }
 
-// parseProduct leaves out the tests that stand beside the code.
 func parseProduct(path string, content []byte) *file {
-	if code, hasParts := ecosystem.WithTestSide(path, content, nil); hasParts {
-		content = code
-	}
 	f := &file{version: version{path, content}}
 	items, _ := parse(f.version)
 	f.words = wordsOf(items...)
@@ -115,7 +111,7 @@ func heldBy(item syntax.Item, declared []lang.DeclaredTest) []lang.DeclaredTest 
 }
 
 func isDecorator(item syntax.Item) bool {
-	return item[0].Is("@ #") && item.Last().Kind != syntax.Block && assignmentIn(item) < 0
+	return item[0].Is("@ # /") && item.Last().Kind != syntax.Block && assignmentIn(item) < 0
 }
 
 const decoratorMark = "@"

@@ -56,7 +56,7 @@ func (d *differ) kindOfNewElement(element syntax.Item, at place) checks.EditKind
 		return checks.EditAdds
 	case isArgument && needed, d.product.suppliesNewCall(element) && !d.oldWords[name], d.product.isNewKey(key) && d.isGivenToCode(at):
 		return checks.EditRefactors
-	case hasWord(element, switchesOff) && !isRow(element, at):
+	case hasWord(element, switchesOff) && !isRow(element, at) && element.Index(defining+" =>") < 0:
 		return checks.EditBypasses
 	case at.inAssertion, at.inWanted:
 		return checks.EditExpectation

@@ -13,14 +13,14 @@ import (
 // definitionChanges says what happened to the definitions of some changed files.
 type definitionChanges struct {
 	before, after map[string][]definition
-	// gone names have fewer definitions than they had, and arrived names more. Moved ones went to another file.
+	// gone names have fewer definitions than they had, and arrived names more. Moved ones have another file or type.
 	gone, arrived, moved wordSet
-	// words are those that the files still have. newWords are those that they did not have, in strings too.
+	// words are those that the files still have. newWords are new to some file, also in a string or a template.
 	words, newWords wordSet
 }
 
 func compareDefinitions(before, after []*file) definitionChanges {
-	c := definitionChanges{gone: wordSet{}, arrived: wordSet{}, moved: wordSet{}, words: wordSet{}}
+	c := definitionChanges{gone: wordSet{}, arrived: wordSet{}, moved: wordSet{}, words: wordSet{}, newWords: wordSet{}}
 	var oldFiles, newFiles map[string][]string
 	c.before, oldFiles = collectDefinitions(before)
 	c.after, newFiles = collectDefinitions(after)
@@ -36,30 +36,24 @@ func compareDefinitions(before, after []*file) definitionChanges {
 	for _, f := range after {
 		maps.Copy(c.words, f.words)
 	}
-	c.newWords = allWords(after)
-	for name := range allWords(before) {
-		delete(c.newWords, name)
-	}
 	return c
 }
 
-func allWords(files []*file) wordSet {
-	words := wordSet{}
-	for _, f := range files {
-		for _, name := range word.FindAll(f.content, -1) {
-			words[string(name)] = true
-		}
+func (c definitionChanges) addNewWords(before, after []byte) {
+	had := wordSet{}
+	for _, name := range word.FindAllString(string(before), -1) {
+		had[name] = true
 	}
-	return words
+	for _, name := range word.FindAllString(string(after), -1) {
+		c.newWords[name] = c.newWords[name] || !had[name]
+	}
 }
 
 // suppliesNewCall reports whether some test code defines a function that the code has begun to call, as a fake must.
 func (c definitionChanges) suppliesNewCall(item syntax.Item) bool {
 	name := keyOf(item)
-	if at := definedName(item); at >= 0 {
+	if at := definedName(item); at >= 0 && !item.At(1).Is(":") {
 		name = item[at].Text
-	} else if len(item) > 1 && item[1].IsCall() {
-		name = item[0].Text
 	}
 	isFunction := item.Index(defining+" =>") >= 0 || item.Last().Kind == syntax.Block
 	return isFunction && c.newWords[name]
@@ -73,7 +67,7 @@ func collectDefinitions(files []*file) (byName map[string][]definition, paths ma
 			for _, d := range definitionsIn(u.bare(), "") {
 				byName[d.name] = append(byName[d.name], d)
 				if d.item != nil {
-					paths[d.name] = lang.AppendNew(paths[d.name], f.path)
+					paths[d.name] = lang.AppendNew(paths[d.name], f.path+" "+d.owner)
 				}
 			}
 		}
@@ -103,6 +97,25 @@ func (c definitionChanges) addPaths(change Change) {
 
 func (c definitionChanges) isRename(old, current string) bool {
 	return c.gone[old] && c.arrived[current]
+}
+
+// replacesName reports whether a name that is gone now stands as a member or a getter, as Config.Name() does.
+// In an expectation, that must be new: another of the old constants would be another value.
+func (c definitionChanges) replacesName(old, current syntax.Item, mustBeNew bool) bool {
+	if len(old) != 1 || !c.gone[old[0].Text] || old[0].Kind != syntax.Word || len(current) < 2 {
+		return false
+	}
+	name := ""
+	for _, n := range current {
+		isEmptyCall := n.IsCall() && len(n.Items) == 0
+		switch {
+		case n.Kind == syntax.Word && len(c.after[n.Text]) > 0:
+			name = n.Text
+		case !isEmptyCall && !n.Is(". ::"):
+			return false
+		}
+	}
+	return c.arrived[name] || (name != "" && !mustBeNew)
 }
 
 // countParameters adds up those of all definitions of a name.

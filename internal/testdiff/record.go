@@ -28,12 +28,12 @@ func (d *differ) record(kind checks.EditKind, old, current syntax.Item, at place
 	}
 	switch {
 	case at.oldStatement != nil:
-		edit.Old = d.old.file.linesOf(at.oldStatement)
-		edit.New = d.new.file.linesOf(at.newStatement)
+		edit.Old = shown(d.old.file.linesOf(at.oldStatement))
+		edit.New = shown(d.new.file.linesOf(at.newStatement))
 	case len(old) == 0 && !d.new.file.hasOwnLines(current):
-		edit.Old = d.old.file.lines(at.old.Line, at.old.Line)
+		edit.Old = shown(d.old.file.lines(at.old.Line, at.old.Line))
 	case len(current) == 0 && !d.old.file.hasOwnLines(old):
-		edit.New = d.new.file.lines(at.new.Line, at.new.Line)
+		edit.New = shown(d.new.file.lines(at.new.Line, at.new.Line))
 	}
 	d.add(edit)
 }
@@ -43,17 +43,27 @@ func isShort(statement syntax.Item) bool {
 	return statement.Last().EndLine-firstLine(statement) < maxShownLines && len(statementsIn(statement)) == 0
 }
 
-func (f *file) linesOf(item syntax.Item) string { return f.lines(firstLine(item), item.Last().EndLine) }
+func (f *file) linesOf(item syntax.Item) []string {
+	if len(item) == 0 {
+		return nil
+	}
+	return f.lines(firstLine(item), item.Last().EndLine)
+}
 
 func newEdit(kind checks.EditKind, from, to *file, old, current syntax.Item) checks.TestEdit {
 	edit := checks.TestEdit{Kind: kind, OldPath: from.path, Path: to.path, Line: 1}
 	edit.Digest = digest.Of(old.String(), current.String())
-	if len(old) > 0 {
-		edit.Old = from.linesOf(old)
+	before := from.linesOf(old)
+	after := to.linesOf(current)
+	// Of a long text, the lines from the first difference on are shown.
+	same := 0
+	for max(len(before), len(after)) > maxShownLines && same < min(len(before), len(after)) && before[same] == after[same] {
+		same++
 	}
+	edit.Old = shown(before[same:])
+	edit.New = shown(after[same:])
 	if len(current) > 0 {
-		edit.Line = firstLine(current)
-		edit.New = to.linesOf(current)
+		edit.Line = min(firstLine(current)+same, current.Last().EndLine)
 	}
 	return edit
 }
@@ -65,15 +75,16 @@ func firstLine(item syntax.Item) int {
 	return item[0].Line
 }
 
-// add joins an edit to the one before it, if both show the same lines.
+// add joins an edit to an earlier one that shows the same lines.
 func (c *comparer) add(edit checks.TestEdit) {
-	if len(c.Edits) > 0 {
-		last := &c.Edits[len(c.Edits)-1]
-		isNear := last.Path == edit.Path && last.Test == edit.Test && edit.Line-last.Line <= strings.Count(edit.New, "\n")
-		if isNear && last.Old == edit.Old && last.New == edit.New && last.Bends() == edit.Bends() {
-			last.Digest = digest.Of(last.Digest, edit.Digest)
+	for i, earlier := range slices.Backward(c.Edits) {
+		if earlier.Path != edit.Path || earlier.Test != edit.Test || edit.Line-earlier.Line > strings.Count(edit.New, "\n") {
+			break
+		}
+		if earlier.Old == edit.Old && earlier.New == edit.New && earlier.Bends() == edit.Bends() {
+			c.Edits[i].Digest = digest.Of(earlier.Digest, edit.Digest)
 			if edit.Kind == checks.EditRefactors || edit.Kind == checks.EditExpectation {
-				last.Kind = edit.Kind
+				c.Edits[i].Kind = edit.Kind
 			}
 			return
 		}
@@ -94,12 +105,12 @@ func (f *file) hasOwnLines(item syntax.Item) bool {
 }
 
 // lines counts from 1.
-func (f *file) lines(from, to int) string {
+func (f *file) lines(from, to int) []string {
 	if f.allLines == nil {
 		f.allLines = strings.Split(string(f.content), "\n")
 	}
 	to = min(to, len(f.allLines))
-	return shown(f.allLines[min(max(from, 1)-1, to):to])
+	return f.allLines[min(max(from, 1)-1, to):to]
 }
 
 // shown shortens some lines, and takes away the indentation that they share.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/handoff-gate/handoff/checks"
+	"github.com/handoff-gate/handoff/internal/action"
 	"github.com/handoff-gate/handoff/internal/ecosystem"
 	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
 )
@@ -61,18 +62,34 @@ func (c *comparer) sideFile(path string) *checks.SideFile {
 
 // readProduct also reads the guessed files, which may be product code.
 func (c *comparer) readProduct() {
+	var paths []string
 	var before, after []*file
 	for _, change := range c.Patch {
 		side := c.sideFile(change.Path)
 		isTestSide := side != nil && !side.Part && !side.Guessed
-		if isTestSide || ecosystem.OfSource(change.Path) == nil || len(before) == maxFiles {
+		if isTestSide || action.IsDocumentation(change.Path) || action.IsManifest(change.Path) || len(paths) == maxFiles {
 			continue
 		}
-		before = append(before, parseProduct(change.Path, c.Before.Read(".", change.Path)))
-		after = append(after, parseProduct(change.Path, c.After.Read(".", change.Path)))
+		paths = append(paths, change.Path)
+		if ecosystem.OfSource(change.Path) != nil {
+			before = append(before, parseProduct(change.Path, productText(c.Before, change.Path)))
+			after = append(after, parseProduct(change.Path, productText(c.After, change.Path)))
+		}
 	}
 	c.product = compareDefinitions(before, after)
 	c.product.addPaths(c.Change)
+	for _, path := range paths {
+		c.product.addNewWords(productText(c.Before, path), productText(c.After, path))
+	}
+}
+
+// productText leaves out the tests that stand beside the code.
+func productText(tree *lang.Tree, path string) []byte {
+	content := tree.Read(".", path)
+	if code, hasParts := ecosystem.WithTestSide(path, content, nil); hasParts {
+		return code
+	}
+	return content
 }
 
 // readSide compares the data and the settings at once, and keeps the source files for their tests.

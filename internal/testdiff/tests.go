@@ -114,7 +114,7 @@ func (c *comparer) noteAdded(u *unit) {
 	c.Tests = append(c.Tests, checks.SourceTest{
 		Path: u.file.path, Title: u.test.Name, How: checks.WasAdded, MayRepeat: u.test.MayRepeat,
 	})
-	if c.patchesCode(u.Item) {
+	if c.patchesOldCode(u.Item) {
 		c.add(newEdit(checks.EditBypasses, u.file.pair.old, u.file, nil, u.Item))
 	}
 }

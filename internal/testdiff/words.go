@@ -30,9 +30,9 @@ var (
 
 const (
 	testHandles = "t b f tb tt self this"
-	// failCalls end a test, and logCalls only print. What either is given is a message.
+	// failCalls end a test, and logCalls only print or announce. What either is given is a message.
 	failCalls = "Error Errorf Fatal Fatalf Fail FailNow fail"
-	logCalls  = "Log Logf Helper Parallel print println Println Printf log puts"
+	logCalls  = "Log Logf Helper Parallel print println Println Printf log puts plan"
 	// titledCalls take a title first, and titleKeys hold one in a table's row.
 	titledCalls = "Run subTest test it describe context suite specify"
 	titleKeys   = "name desc description title id"
@@ -60,6 +60,10 @@ func wordsOf(items ...syntax.Item) wordSet {
 
 func hasWord(item syntax.Item, pattern *regexp.Regexp) bool {
 	return item.Has(func(n syntax.Node) bool { return isWord(n, pattern) })
+}
+
+func isLiteral(n syntax.Node) bool {
+	return n.Kind == syntax.Number || n.Kind == syntax.String || n.Is("true false True False nil null None")
 }
 
 func isWord(n syntax.Node, pattern *regexp.Regexp) bool {
@@ -101,11 +105,17 @@ func asserts(statement syntax.Item) bool {
 		isLibrary := n.Is("require is") && i == 0 && statement.At(1).Is(".")
 		isHandles := i == 2 && callsOnHandle(statement, i) && statement[0].Is("t") && isLower(n.Text) && !n.Is(titledCalls)
 		guardsFailure := n.Kind == syntax.Block && statement[0].Is(control) && slices.ContainsFunc(n.Items, fails)
-		if isWord(n, assertionWord) || isLibrary || isHandles || guardsFailure {
+		// In x.expect("why"), the text is a message.
+		unwraps := n.Is("expect") && statement.At(i-1).Is(".") && isOneString(statement.At(i+1))
+		if (isWord(n, assertionWord) && !unwraps) || isLibrary || isHandles || guardsFailure {
 			return true
 		}
 	}
 	return fails(statement)
+}
+
+func isOneString(list syntax.Node) bool {
+	return len(list.Items) == 1 && len(list.Items[0]) == 1 && list.Items[0][0].Kind == syntax.String
 }
 
 func isLower(name string) bool { return name[:1] != strings.ToUpper(name[:1]) }

@@ -98,9 +98,10 @@ func (f *finder) testPartDiffers(file string) (differs, hasParts bool) {
 }
 
 var (
-	helperName = regexp.MustCompile(`(?i)test|mock|fake|stub|fixture|helper|support|assert|expect|golden|oracle|cases`)
-	usesTests  = regexp.MustCompile(ecosystem.Pattern(lang.UsesTestLibrary))
-	assertion  = regexp.MustCompile(`(?i)\b(assert|expect\()|\bthrow\b|\braise\b`)
+	helperName  = regexp.MustCompile(`(?i)test|mock|fake|stub|fixture|helper|support|assert|expect|golden|oracle|cases`)
+	builtFolder = regexp.MustCompile(`(^|/)(dist|build|vendor)/`)
+	usesTests   = regexp.MustCompile(ecosystem.Pattern(lang.UsesTestLibrary))
+	assertion   = regexp.MustCompile(`(?i)\b(assert|expect\()|\bthrow\b|\braise\b`)
 	// computes matches code that gives something back, and defines any code that is more than data.
 	computes = regexp.MustCompile(`\b(return|yield) +[^\s;}]|=> *[^\s{]`)
 	defines  = regexp.MustCompile(`\b(def|func|function|fn|class)\b|=>|\) *\{`)
@@ -108,7 +109,7 @@ var (
 
 // mayHelpTests leaves out what looks like the product. A library's own modules are used only by its tests too.
 func (f *finder) mayHelpTests(change checks.Change) bool {
-	if action.IsManifest(change.Path) || strings.HasPrefix(change.Path, ".") {
+	if action.IsManifest(change.Path) || strings.HasPrefix(change.Path, ".") || builtFolder.MatchString(change.Path) {
 		return false
 	}
 	isNamed := helperName.MatchString(change.Path)

@@ -16,7 +16,7 @@ const annotations = `(?:@[\w.]+(?:\((?:"[^"]*"|[^)"])*\))?\s+)*`
 var tests = lang.TestPattern{
 	// Before JUnit 4, only its name made a method a test.
 	Start: regexp.MustCompile(annotations + `(?:@\w*Test(?:Factory)?\b(?:\([^)]*\))?\s+` + annotations +
-		`(?:\w+\s+)*?(?:void|fun|def)\s+|public void (?:test))(\w+|` + "`[^`]+`" + `)\s*\(`),
+		`(?:\w+\s+)*?(?:void|fun|def)\s+(\w+|` + "`[^`]+`" + `)|public void (test\w+))\s*\(`),
 	Skips:   regexp.MustCompile(`@(Disabled\w*|Ignore)\b`),
 	Repeats: regexp.MustCompile(`@(Parameterized|Repeated)Test|@TestFactory|\bfor\b`),
 }

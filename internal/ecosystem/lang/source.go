@@ -126,7 +126,7 @@ type DeclaredTest struct {
 
 // A TestPattern finds the tests of a language in which each starts in a known way, and ends where the next starts.
 type TestPattern struct {
-	// Start matches from a test's first annotation to its name, which is the last group.
+	// Start matches from a test's first annotation to its name, which is the last group that matches.
 	Start *regexp.Regexp
 	// Skips and Repeats match anywhere in a test.
 	Skips, Repeats *regexp.Regexp
@@ -153,6 +153,9 @@ func (p TestPattern) Find(code Code) (tests []DeclaredTest) {
 			}
 		}
 		whole := code.Shape[at[0]:end]
+		for at[len(at)-1] < 0 {
+			at = at[:len(at)-2]
+		}
 		tests = append(tests, DeclaredTest{
 			Name: code.Text[at[len(at)-2]:at[len(at)-1]], At: at[len(at)-2],
 			Skipped: p.Skips.MatchString(whole), MayRepeat: p.Repeats.MatchString(whole),
