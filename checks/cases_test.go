@@ -26,6 +26,9 @@ type testCase struct {
 	want    []string
 	// shown is nil unless the case lists the checks and claims.
 	shown *string
+	// tests is the line about the tests, and runs are the names of all runs. Either may be empty.
+	tests, runs string
+	asked       []string
 }
 
 // A scriptedResult answers the steps that match On and Run.
@@ -75,6 +78,10 @@ func readCase(t *testing.T, file string) *testCase {
 			c.want = strings.Split(strings.TrimSpace(string(section.Data)), "\n")
 		case "shown":
 			c.shown = new(string(section.Data))
+		case "tests":
+			c.tests = strings.TrimSpace(string(section.Data))
+		case "runs":
+			c.runs = strings.TrimSpace(string(section.Data))
 		default:
 			t.Fatalf("unknown section %q", section.Name)
 		}
@@ -113,6 +120,12 @@ func runName(run Run) string {
 	case "head":
 		name = "without fix"
 	}
+	if run.KeepGoing {
+		name += " without stopping"
+	}
+	if len(run.Only) > 0 {
+		name += " alone"
+	}
 	if run.Attempt > 0 {
 		name += " retry"
 	}
@@ -141,6 +154,7 @@ func (c *testCase) decide() Verdict {
 			return verdict
 		}
 		for _, run := range verdict.Pending {
+			c.asked = append(c.asked, runName(run))
 			for _, step := range run.Steps {
 				c.facts.Results[run.Key()] = append(c.facts.Results[run.Key()], c.result(run, step))
 			}
@@ -177,6 +191,12 @@ func (c *testCase) compare(t *testing.T, verdict Verdict) {
 	}
 	if c.shown != nil && *c.shown != shown {
 		t.Errorf("it shows\n%s", shown)
+	}
+	if c.tests != "" && c.tests != verdict.TestChanges.String() {
+		t.Errorf("it says %q", verdict.TestChanges)
+	}
+	if asked := strings.Join(c.asked, ", "); c.runs != "" && c.runs != asked {
+		t.Errorf("it asks for %s", asked)
 	}
 	for _, r := range c.results {
 		if !r.used {
