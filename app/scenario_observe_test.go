@@ -73,7 +73,7 @@ func (s *scenario) showRun(name string, run fakehub.CheckRun, want string) {
 
 func (s *scenario) annotations(args []string) {
 	name := fakehub.GateName
-	if args = s.arguments(args, 0, 1); len(args) == 1 {
+	if args = s.arguments(args, 0, 1); args[0] != "" {
 		name += " / " + args[0]
 	}
 	run, _ := s.pull.CheckRun(name)
