@@ -31,6 +31,16 @@ func containsFold(list []string, text string) bool {
 	return slices.ContainsFunc(list, func(item string) bool { return strings.EqualFold(item, text) })
 }
 
+// distinct keeps the first of each item. Unlike appendNew, it is quick for a long list.
+func distinct[T comparable](items []T) []T {
+	seen := map[T]bool{}
+	return filter(items, func(item T) bool {
+		isNew := !seen[item]
+		seen[item] = true
+		return isNew
+	})
+}
+
 func appendNew[T comparable](list []T, items ...T) []T {
 	for _, item := range items {
 		if !slices.Contains(list, item) {

@@ -9,6 +9,8 @@ import (
 // A testKey finds a declared test.
 type testKey struct{ path, title string }
 
+func (t TestCase) key() testKey { return testKey{t.Path, t.Title} }
+
 // declaredTests is what the files say about the tests of a run.
 type declaredTests struct {
 	// byOldTitle holds the tests that are not as on the base, and edits the edits inside tests.
@@ -59,7 +61,6 @@ type pairing struct {
 func (d declaredTests) pair(base, other []TestCase) pairing {
 	p := pairing{found: map[string]TestCase{}, fresh: other}
 	byName := func(test TestCase) testKey { return testKey{title: test.Name} }
-	byPlace := func(test TestCase) testKey { return testKey{test.Path, test.Title} }
 	byTitle := func(test TestCase) testKey { return testKey{title: test.Title} }
 	byNewTitle := func(test TestCase) testKey { return testKey{title: d.sourceOf(test).Title} }
 	byKeptTitle := func(test TestCase) testKey {
@@ -75,7 +76,7 @@ func (d declaredTests) pair(base, other []TestCase) pairing {
 		return testKey{path: test.Path}
 	}
 	p.match(base, byName, byName)
-	p.match(base, byPlace, byPlace)
+	p.match(base, TestCase.key, TestCase.key)
 	p.match(base, byNewTitle, byTitle)
 	p.match(base, byKeptTitle, byTitle)
 	p.match(base, byGeneratingFile, byGeneratingFile)
@@ -84,6 +85,9 @@ func (d declaredTests) pair(base, other []TestCase) pairing {
 
 // match pairs, in their order, the tests that are left and have the same key. The zero key matches nothing.
 func (p *pairing) match(base []TestCase, oldKey, newKey func(TestCase) testKey) {
+	if len(p.fresh) == 0 || len(p.found) == len(base) {
+		return
+	}
 	waiting := map[testKey][]TestCase{}
 	for _, test := range p.fresh {
 		waiting[newKey(test)] = append(waiting[newKey(test)], test)
@@ -116,23 +120,21 @@ func namesOf(tests []TestCase) (names []string) {
 	for _, test := range tests {
 		isListed[test.Name] = true
 	}
-	seen := map[string]bool{}
 	for _, test := range tests {
 		before, _, isSubtest := strings.Cut(test.Name, test.Title+"/")
-		if !seen[test.Name] && !(isSubtest && isListed[before+test.Title]) {
+		if !isSubtest || !isListed[before+test.Title] {
 			names = append(names, test.Name)
 		}
-		seen[test.Name] = true
 	}
-	return names
+	return distinct(names)
 }
 
 // titlesOf is shorter than namesOf.
 func titlesOf(tests []TestCase) (titles []string) {
 	seen := map[testKey]bool{}
 	for _, test := range tests {
-		if key := (testKey{test.Path, test.Title}); !seen[key] {
-			seen[key] = true
+		if !seen[test.key()] {
+			seen[test.key()] = true
 			titles = append(titles, cmp.Or(test.Title, test.Name))
 		}
 	}

@@ -17,16 +17,20 @@ type testSummary struct {
 	harmless []TestCase
 	// named holds the tests that some run has named, by title.
 	named map[string][]TestCase
+	// generates holds the files that compute titles. A run may have named any of their tests.
+	generates map[string]bool
 }
 
 // summarizeTests fills in TestChanges. The files speak for the tests that no run has named.
 func (e evidence) summarizeTests(traces []trace, weakenings []weakening) {
-	s := testSummary{decision: e.decision, named: map[string][]TestCase{}}
+	s := testSummary{decision: e.decision, named: map[string][]TestCase{}, generates: map[string]bool{}}
 	ranTests := false
 	for _, t := range traces {
 		s.addRun(t)
 		ranTests = ranTests || t.head.Tests != nil || t.old.whole != nil
 	}
+	e.addToComparison(s.removed, WasRemoved)
+	e.addToComparison(s.skipped, WasSkipped)
 	for _, test := range e.side.Tests {
 		s.addDeclared(test)
 	}
@@ -44,41 +48,52 @@ func (e evidence) summarizeTests(traces []trace, weakenings []weakening) {
 func (s *testSummary) addRun(t trace) {
 	for _, test := range slices.Concat(t.head.Cases, casesOf(t.tests)) {
 		s.named[test.Title] = append(s.named[test.Title], test)
-	}
-	for _, test := range t.added {
-		// Without the base's names, or where its tests did not load, any test would look new.
-		isDeclared := slices.ContainsFunc(s.side.Tests, func(source SourceTest) bool {
-			return source.How == WasAdded && source.Title == test.Title && mayBeIn(test, source.Path)
-		})
-		if isDeclared || (t.base != nil && len(t.base.Cases) > 0 && !t.base.hasLoadFailure()) {
-			s.added = append(s.added, test)
+		if test.Generated {
+			s.generates[test.Path] = true
 		}
 	}
-	s.failing = append(s.failing, t.brokenTests...)
-	if t.failed() && t.failureCounts && len(t.brokenTests) == 0 && t.base != nil {
-		for _, name := range filter(t.head.failingTests(), func(name string) bool {
-			return slices.Contains(t.newlyFailing(), name)
-		}) {
+	// Without the base's names, or where its tests did not load, any test would look new.
+	knowsBase := t.base != nil && len(t.base.Cases) > 0 && !t.base.hasLoadFailure()
+	s.added = append(s.added, filter(t.added, func(test TestCase) bool { return knowsBase || s.isNewInFile(test) })...)
+	s.addFailing(t.checkState)
+	s.addChanged(filter(t.tests, func(test tracedTest) bool { return !test.isLost() }))
+	for _, test := range filter(t.tests, tracedTest.isLost) {
+		s.addLost(t, test)
+	}
+}
+
+func (s *testSummary) isNewInFile(test TestCase) bool {
+	return slices.ContainsFunc(s.side.Tests, func(source SourceTest) bool {
+		return source.How == WasAdded && source.Title == test.Title && mayBeIn(test, source.Path)
+	})
+}
+
+// addFailing goes by the output where the base has not named its tests.
+func (s *testSummary) addFailing(c *checkState) {
+	s.failing = append(s.failing, c.brokenTests...)
+	if !c.failed() || !c.failureCounts || c.base == nil || len(c.brokenTests) > 0 {
+		return
+	}
+	for _, name := range c.newlyFailing() {
+		if slices.Contains(c.head.failingTests(), name) {
 			s.failing = append(s.failing, TestCase{Name: name})
 		}
 	}
+}
+
+// addChanged counts the cases of a table that need an edit, or else the table once.
+func (s *testSummary) addChanged(tests []tracedTest) {
 	counted := map[testKey]bool{}
-	for _, test := range t.tests {
-		key := testKey{test.Path, test.Title}
-		switch {
-		case test.isLost():
-			s.addLost(t, test)
-		case test.fate == fateWeakened && (test.old == TestFailed || test.isBent()):
+	for _, test := range tests {
+		if test.fate == fateWeakened && (test.old == TestFailed || test.isBent()) {
 			s.changed = append(s.changed, test.TestCase)
-			counted[key] = true
+			counted[test.key()] = true
 		}
 	}
-	// One edit of a table does not change each of its cases.
-	for _, test := range t.tests {
-		key := testKey{test.Path, test.Title}
-		if !counted[key] && !test.isLost() && !test.Generated && slices.ContainsFunc(test.edits, TestEdit.changesExpectation) {
+	for _, test := range tests {
+		if !counted[test.key()] && !test.Generated && slices.ContainsFunc(test.edits, TestEdit.changesExpectation) {
 			s.changed = append(s.changed, test.TestCase)
-			counted[key] = true
+			counted[test.key()] = true
 		}
 	}
 }
@@ -87,32 +102,40 @@ func (r *Result) hasLoadFailure() bool { return len(r.failures()) > len(r.failin
 
 // addLost leaves out a test that did not run because the check failed first.
 func (s *testSummary) addLost(t trace, test tracedTest) {
-	difference := Difference{Path: test.Path, Name: test.Title, How: WasRemoved}
 	switch {
 	case test.head == TestSkipped:
 		s.skipped = append(s.skipped, test.TestCase)
-		difference.How = WasSkipped
 	case t.old.whole != nil, test.source.How == WasRemoved:
 		s.removed = append(s.removed, test.TestCase)
-	default:
-		return
 	}
 	if test.fate == fateRemoved {
 		s.harmless = append(s.harmless, test.TestCase)
 	}
-	// Statements about the tests rest on the runs too. A lost case of a table is not a lost test.
-	isSame := func(other Difference) bool { return other.Name == difference.Name }
-	isWhole := !test.Generated && strings.HasSuffix(test.Name, test.Title) && test.source.How != WasRemoved
-	if isWhole && !slices.ContainsFunc(having(s.facts.Comparison.Tests, difference.How), isSame) {
-		s.facts.Comparison.Tests = append(slices.Clip(s.facts.Comparison.Tests), difference)
+}
+
+// addToComparison lets the statements about tests rest on the runs too. The files may not show that one is lost.
+func (d *decision) addToComparison(tests []TestCase, how How) {
+	const maxAdded = 50
+	known := d.facts.Comparison.Tests
+	tests = filter(tests, func(test TestCase) bool {
+		isCase := test.Generated || !strings.HasSuffix(test.Name, test.Title)
+		return !isCase && !slices.ContainsFunc(known, func(other Difference) bool {
+			return other.Name == test.Title && other.How != WasChanged
+		})
+	})
+	known = slices.Clone(known)
+	for _, test := range tests[:min(len(tests), maxAdded)] {
+		known = appendNew(known, Difference{Path: test.Path, Name: test.Title, How: how})
 	}
+	d.facts.Comparison.Tests = known
 }
 
 func (s *testSummary) addDeclared(test SourceTest) {
 	isNamed := func(file, title string) bool {
 		return slices.ContainsFunc(s.named[title], func(run TestCase) bool { return mayBeIn(run, file) })
 	}
-	if isNamed(test.Path, test.Title) || isNamed(test.OldPath, test.OldTitle) || s.isGeneratedIn(test) {
+	mayBeNamed := s.generates[test.Path] || s.generates[test.OldPath]
+	if mayBeNamed || isNamed(test.Path, test.Title) || isNamed(test.OldPath, test.OldTitle) {
 		return
 	}
 	current := TestCase{Name: test.Path + " > " + test.Title}
@@ -129,16 +152,6 @@ func (s *testSummary) addDeclared(test SourceTest) {
 	case slices.ContainsFunc(s.declared.editsOf(old), TestEdit.changesExpectation):
 		s.changed = append(s.changed, old)
 	}
-}
-
-// isGeneratedIn reports whether a run may have named the test by a title that its file computes.
-func (s *testSummary) isGeneratedIn(test SourceTest) bool {
-	for _, tests := range s.named {
-		if run := tests[0]; run.Generated && (run.Path == test.Path || run.Path == test.OldPath) {
-			return true
-		}
-	}
-	return false
 }
 
 func (s *testSummary) noteHarmless(test TestCase) {

@@ -42,6 +42,10 @@ func (t tracedTest) isBent() bool { return slices.ContainsFunc(t.edits, TestEdit
 // isLost reports whether the head has no verdict of it.
 func (t tracedTest) isLost() bool { return t.head != TestPassed && t.head != TestFailed }
 
+func (t trace) testsThat(became fate) []tracedTest {
+	return filter(t.tests, func(test tracedTest) bool { return test.fate == became })
+}
+
 func (d *decision) trace(c *checkState) trace {
 	base := d.baseTests(c)
 	t := trace{checkState: c, isNamed: len(base) > 0}
@@ -118,14 +122,14 @@ func (d *decision) findFates(t trace) {
 	passing := map[testKey]bool{}
 	for _, test := range t.tests {
 		if test.old == TestPassed {
-			passing[testKey{test.Path, test.Title}] = true
+			passing[test.key()] = true
 			passing[testKey{path: test.Path}] = true
 		}
 	}
 	excuses := d.excusesIn(t)
 	for i, test := range t.tests {
 		// A case that the code no longer gives rise to has gone with it.
-		isCase := passing[testKey{test.Path, test.Title}] || (test.Generated && passing[testKey{path: test.Path}])
+		isCase := passing[test.key()] || (test.Generated && passing[testKey{path: test.Path}])
 		isInChangedCode := test.Generated && d.change(test.Path).Path != "" && !d.change(test.Path).Test
 		wentWithCode := test.source.WithCode || (test.old == "" && (isCase || isInChangedCode))
 		switch {
@@ -169,6 +173,5 @@ func (c *checkState) failsAsBase(r *Result) bool {
 
 // failsBesideTests reports whether the old test side fails the check, though no test of it is weakened.
 func (t trace) failsBesideTests() bool {
-	isWeakened := func(test tracedTest) bool { return test.fate == fateWeakened }
-	return t.isNamed && t.oldFormFails() && !slices.ContainsFunc(t.tests, isWeakened)
+	return t.isNamed && t.oldFormFails() && len(t.testsThat(fateWeakened)) == 0
 }

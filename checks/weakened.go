@@ -46,42 +46,49 @@ func (e evidence) judgeTests(checks suite) {
 }
 
 func (d *decision) weakenedTests(t trace) []weakening {
-	w := weakening{check: t.checkState}
-	w.tests = filter(t.tests, func(test tracedTest) bool { return test.fate == fateWeakened })
-	if len(w.tests) == 0 {
+	tests := t.testsThat(fateWeakened)
+	if len(tests) == 0 {
 		return unfinishedTests(t)
 	}
-	excuses := d.excusesIn(t)
-	for _, test := range w.tests {
-		// If the old test side passes without running it, the code is what keeps it from running.
-		if !test.isLost() || !t.old.whole.Passed() {
-			w.edits = appendNew(w.edits, filter(test.edits, TestEdit.Bends)...)
-			w.edits = appendNew(w.edits, excuses.sharedBy(test)...)
-		}
-	}
-	var sentences []string
+	w := weakening{check: t.checkState, tests: tests, edits: d.neededEdits(t, tests), message: situation(t.checkState)}
 	for _, outcome := range oldOutcomes {
-		tests := casesOf(filter(w.tests, func(test tracedTest) bool { return test.old == outcome.status }))
-		names := namesOf(tests)
-		if len(names) == 0 {
+		cases := casesOf(filter(tests, func(test tracedTest) bool { return test.old == outcome.status }))
+		if len(cases) == 0 {
 			continue
 		}
 		if outcome.status == "" && !t.old.whole.Passed() {
 			outcome.title = "The old tests do not load with the new code"
 			outcome.what = "not loaded"
 		}
-		w.title = cmp.Or(w.title, outcome.title+": "+firstOf(titlesOf(tests)))
-		sentences = append(sentences,
-			fmt.Sprintf("Passed on the base, but %s with the new code: %s.", outcome.what, listed(names)))
+		w.title = cmp.Or(w.title, outcome.title+": "+firstOf(titlesOf(cases)))
+		w.message += fmt.Sprintf(" Passed on the base, but %s with the new code: %s.", outcome.what, listed(namesOf(cases)))
 	}
-	w.message = d.situation(t.checkState) + " " + strings.Join(sentences, " ")
 	if !t.old.whole.Passed() {
 		w.excerpt = t.old.whole.excerpt()
 	}
-	if len(w.edits) == 0 && !t.old.whole.Passed() {
-		w.edits = d.editsIn(t.old.files)
-	}
 	return []weakening{w}
+}
+
+// neededEdits lists the tests' own bent edits, and then those that they share.
+func (d *decision) neededEdits(t trace, tests []tracedTest) []TestEdit {
+	excuses := d.excusesIn(t)
+	var own, shared []TestEdit
+	seen := map[string]bool{}
+	for _, test := range tests {
+		// If the old test side passes without running it, the code is what keeps it from running.
+		if test.isLost() && t.old.whole.Passed() {
+			continue
+		}
+		own = append(own, filter(test.edits, TestEdit.Bends)...)
+		if !seen[test.Path] {
+			shared = append(shared, excuses.sharedBy(test)...)
+		}
+		seen[test.Path] = true
+	}
+	if len(own)+len(shared) == 0 && !t.old.whole.Passed() {
+		return d.editsIn(t.old.files)
+	}
+	return distinct(append(own, shared...))
 }
 
 // oldOutcomes words each way in which an old test may not pass.
@@ -96,7 +103,7 @@ var oldOutcomes = []struct {
 }
 
 // situation says which run a weakening was seen in.
-func (d *decision) situation(c *checkState) string {
+func situation(c *checkState) string {
 	if len(c.old.files) == 0 {
 		return code(c.Run) + " no longer tests what it did, though this pull request changes no test."
 	}
@@ -130,46 +137,52 @@ func unfinishedTests(t trace) []weakening {
 
 func (e evidence) weakenedFinding(weakenings []weakening) finding {
 	first := weakenings[0]
+	var messages []string
+	var edits []TestEdit
+	known := map[testKey]bool{}
+	for _, w := range weakenings {
+		// Two checks often run the same tests.
+		isKnown := func(test tracedTest) bool { return known[test.key()] }
+		if len(w.tests) == 0 || !all(w.tests, isKnown) {
+			messages = appendNew(messages, w.message)
+		}
+		for _, test := range w.tests {
+			known[test.key()] = true
+		}
+		edits = append(edits, w.edits...)
+	}
 	f := finding{
-		code: testsWeakened, title: first.title, excerpt: first.excerpt, formerSubject: first.check.id(),
+		code: testsWeakened, subject: first.check.id(),
+		title: first.title, message: strings.Join(messages, " "), excerpt: first.excerpt,
+		diff: cmp.Or(diffOf(distinct(edits)), e.facts.TestDiff),
 		fix: "If the behaviour was meant to change, ask a maintainer to compare the old and new expectations and approve. " +
 			"If not, restore the tests and fix the code.",
 	}
-	var messages, concerned []string
-	var edits []TestEdit
-	known := map[string]bool{}
-	for _, w := range weakenings {
-		isNews := len(w.tests) == 0
-		for _, test := range w.tests {
-			isNews = isNews || !known[test.Path+" "+test.Title]
-			concerned = append(concerned, test.Path+" "+test.Title)
-			for _, edit := range test.edits {
-				concerned = append(concerned, edit.Digest)
-			}
-		}
-		for _, subject := range concerned {
-			known[subject] = true
-		}
-		if len(w.tests) == 0 {
-			concerned = append(concerned, w.check.id())
-		}
-		if isNews {
-			messages = appendNew(messages, w.message)
-		}
-		edits = appendNew(edits, w.edits...)
-	}
-	for _, edit := range edits {
-		concerned = append(concerned, edit.Digest)
-	}
-	f.message = strings.Join(messages, " ")
-	f.diff = cmp.Or(diffOf(edits), e.facts.TestDiff)
-	f.subject = digest.Of(slices.Compact(slices.Sorted(slices.Values(concerned))))
-	f.changes = e.codeUnderTests()
-	if e.facts.TestSide == nil {
-		f.subject = f.formerSubject
-		f.changes = nil
+	if e.facts.TestSide != nil {
+		f.formerSubject = f.subject
+		f.subject = weakenedSubject(weakenings)
+		f.changes = e.codeUnderTests()
 	}
 	return f
+}
+
+// weakenedSubject covers the tests and their edits, but not their lines or the checks that run them.
+func weakenedSubject(weakenings []weakening) string {
+	var parts []string
+	for _, w := range weakenings {
+		edits := slices.Clone(w.edits)
+		for _, test := range w.tests {
+			parts = append(parts, test.Path+" "+test.Title)
+			edits = append(edits, test.edits...)
+		}
+		for _, edit := range edits {
+			parts = append(parts, edit.Digest)
+		}
+		if len(w.tests) == 0 {
+			parts = append(parts, w.check.id())
+		}
+	}
+	return digest.Of(slices.Compact(slices.Sorted(slices.Values(parts))))
 }
 
 // codeUnderTests is what an approval of some expectations is tied to, beside their edits.
@@ -203,22 +216,21 @@ func diffOf(edits []TestEdit) string {
 // reportRefactored gives a notice for the tests that only follow the code.
 func (e evidence) reportRefactored(traces []trace) {
 	for _, t := range traces {
-		names := namesOf(casesOf(filter(t.tests, func(test tracedTest) bool { return test.fate == fateRefactored })))
-		what := words.Count(len(names), "test")
-		if len(names) == 0 {
-			if t.isNamed || !t.oldFormFails() {
-				continue
-			}
-			what = "the tests"
+		names := namesOf(casesOf(t.testsThat(fateRefactored)))
+		what := listed(names)
+		if !t.isNamed && t.oldFormFails() {
+			what = code(t.Run)
 		}
-		f := finding{
+		if what == "" {
+			continue
+		}
+		e.add(finding{
 			code: testsWeakened, level: LevelNotice, subject: "refactored",
 			title: "The tests follow the code, and expect the same",
-			message: fmt.Sprintf("With the base's version of %s, %s of %s cannot pass on the new code. "+
-				"They differ only by renames, moves, new arguments or additions.",
-				listed(sidePaths(t.old.files)), what, code(t.Run)),
+			message: fmt.Sprintf("With the base's version of %s, the new code does not pass %s. "+
+				"The tests differ only by renames, moves, new arguments or additions.",
+				listed(sidePaths(t.old.files)), what),
 			fix: "Nothing is needed if the interface was meant to change.",
-		}
-		e.add(f)
+		})
 	}
 }
