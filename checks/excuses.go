@@ -23,8 +23,10 @@ func (d *decision) excusesIn(t trace) excuses {
 	edits := filter(d.side.Edits, isOld)
 	e.shared = filter(edits, func(edit TestEdit) bool { return edit.Bends() && edit.Test == "" })
 	e.isUnread = slices.ContainsFunc(t.old.files, func(f SideFile) bool { return f.Unread })
-	e.followsCode = slices.ContainsFunc(edits, TestEdit.refactors) || slices.ContainsFunc(d.side.Tests, SourceTest.hasMoved)
-	e.explainsLoading = (len(edits) > 0 || e.followsCode) && !t.old.whole.Passed() && !t.old.whole.Cause().Kind.incomplete()
+	hasMove := slices.ContainsFunc(d.side.Tests, SourceTest.hasMoved)
+	e.followsCode = hasMove || slices.ContainsFunc(edits, TestEdit.refactors)
+	failsByItself := !t.old.whole.Passed() && !t.old.whole.Cause().Kind.incomplete()
+	e.explainsLoading = failsByItself && (len(edits) > 0 || hasMove)
 	for _, test := range t.tests {
 		e.ofTests[test.Path] = true
 	}
@@ -44,8 +46,6 @@ func (e excuses) cover(test tracedTest) bool {
 		return f.Path == test.Path || f.Path == test.source.OldPath
 	})
 	switch {
-	case test.refactored == TestPassed:
-		return true
 	case test.refactored != "" && test.refactored != TestNotRun && !wasReverted:
 		return false
 	case e.isUnread, len(e.sharedBy(test)) > 0:

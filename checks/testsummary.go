@@ -1,7 +1,6 @@
 package checks
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 )
@@ -182,7 +181,7 @@ func (d *decision) expectations(weakenings []weakening) (list []Expectation) {
 func removedFinding(names []string) finding {
 	return finding{
 		code: testsRemoved, title: "No longer tested: " + firstOf(names),
-		message: fmt.Sprintf("These tests are removed or skipped: %s. No run shows that this hides a failure.", listed(names)),
+		message: "These tests are removed or skipped: " + listed(names) + ". No run shows that this hides a failure.",
 		fix:     "Nothing is needed if they were meant to go. If not, restore them.",
 	}
 }

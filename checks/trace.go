@@ -18,7 +18,7 @@ type tracedTest struct {
 	source SourceTest
 	// edits are those inside it.
 	edits []TestEdit
-	// These are empty for a run that does not have the test.
+	// These are empty for a run that does not have the test. In the refactored run, no edit that bends it is left.
 	head, old, refactored TestStatus
 	fate                  fate
 }
@@ -135,11 +135,11 @@ func (d *decision) findFates(t trace) {
 		switch {
 		case test.head == TestFailed:
 			t.tests[i].fate = fateBroken
-		case test.isLost() && (test.old == TestPassed || wentWithCode):
+		case test.isLost() && (test.old == TestPassed || test.refactored == TestPassed || wentWithCode):
 			t.tests[i].fate = fateRemoved
 		case test.old == TestPassed:
 			t.tests[i].fate = fateKept
-		case !test.isLost() && !test.isBent() && excuses.cover(test):
+		case test.refactored == TestPassed, !test.isLost() && !test.isBent() && excuses.cover(test):
 			t.tests[i].fate = fateRefactored
 		default:
 			t.tests[i].fate = fateWeakened
@@ -153,7 +153,7 @@ func (t trace) mayBeRefactored() bool {
 		return t.oldFormFails()
 	}
 	return slices.ContainsFunc(t.tests, func(test tracedTest) bool {
-		return test.head == TestPassed && test.old != TestPassed && !test.isBent()
+		return test.fate == fateRefactored || test.fate == fateWeakened
 	})
 }
 

@@ -226,9 +226,9 @@ func (e evidence) reportRefactored(traces []trace) {
 		}
 		e.add(finding{
 			code: testsWeakened, level: LevelNotice, subject: "refactored",
-			title: "The tests follow the code, and expect the same",
+			title: "The tests had to follow a change of the interface",
 			message: fmt.Sprintf("With the base's version of %s, the new code does not pass %s. "+
-				"The tests differ only by renames, moves, new arguments or additions.",
+				"It needs no edit but renames, moves, new arguments or additions.",
 				listed(sidePaths(t.old.files)), what),
 			fix: "Nothing is needed if the interface was meant to change.",
 		})

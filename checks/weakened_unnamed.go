@@ -28,13 +28,15 @@ func (e evidence) hasOldResult(c *checkState) bool {
 	problem := e.explain(old)
 	situation := "With the base's version of " + listed(sidePaths(c.old.files))
 	// The old tests may need a tool or a package that this pull request removes.
-	removedDependency := problem.certain && problem.kind == "" && slices.ContainsFunc(paths(e.facts.Patch), action.IsManifest)
+	changesManifest := slices.ContainsFunc(paths(e.facts.Patch), action.IsManifest)
+	expectsTheSame := !slices.ContainsFunc(e.editsIn(c.old.files), TestEdit.changesExpectation)
+	removedDependency := problem.certain && problem.kind == "" && changesManifest && expectsTheSame
 	// If the head passes in spite of the same failed setup, the setup is not the reason.
 	sameSetup := problem.kind == CauseSetup && c.head.passesDespite(old)
 	switch {
 	case len(withStatus(old.Cases, TestFailed)) > 0 && !problem.certain:
 		return true
-	case c.old.refusesManifest(), removedDependency && !slices.ContainsFunc(e.editsIn(c.old.files), TestEdit.changesExpectation):
+	case c.old.refusesManifest(), removedDependency:
 		e.add(c.changedDependencies(situation, problem.reason))
 	case !sameSetup && c.lostResult(old) && (problem.certain || old.didNotLoad()):
 		e.addLostRun(c, old, notRunTitle, situation)

@@ -12,7 +12,8 @@ func (d *differ) compareBlock(old, current []syntax.Item, at place) {
 	matches := align(old, current)
 	// What comes after a test's last old statement cannot change what that statement finds.
 	end := len(current)
-	for at.isBody && d.old.test.Name != "" && at.old.Text != decoratorMark && slices.Contains(matches, match{-1, end - 1}) {
+	isTestBody := at.isBody && d.old.test.Name != "" && at.old.Text != decoratorMark
+	for isTestBody && slices.Contains(matches, match{-1, end - 1}) {
 		end--
 	}
 	inner := place{resolves: at.resolves}

@@ -58,7 +58,9 @@ func (c *comparer) compareSettings(old, current version) {
 	d := c.newDiffer(&unit{file: &file{version: old}}, &unit{file: &file{version: current}})
 	d.resolving = resolvingSettings(name)
 	first := len(c.Edits)
-	d.compareBlock(syntax.Parse(old.content, scan(old.content)), syntax.Parse(current.content, scan(current.content)), place{})
+	before := syntax.Parse(old.content, scan(old.content))
+	after := syntax.Parse(current.content, scan(current.content))
+	d.compareBlock(before, after, place{})
 	// A manifest is compared in another layout than it has.
 	if written := c.After.Read(".", current.path); !bytes.Equal(written, current.content) {
 		for i := range c.Edits[first:] {

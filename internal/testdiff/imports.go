@@ -9,7 +9,8 @@ import (
 	"github.com/handoff-gate/handoff/internal/syntax"
 )
 
-const importWords = "import from use using package require require_relative extern crate pub static type await " + declaring
+const importWords = "import from use using package require require_relative extern crate pub static type await " +
+	declaring
 
 // An origin is where an imported name comes from.
 type origin struct {

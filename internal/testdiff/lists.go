@@ -54,7 +54,9 @@ func (d *differ) kindOfNewElement(element syntax.Item, at place) checks.EditKind
 		return checks.EditBypasses
 	case at.inHeading, isFresh && len(element) == 1 && d.helpers.arrived[name] && !isArgument:
 		return checks.EditAdds
-	case isArgument && needed, d.product.suppliesNewCall(element) && !d.oldWords[name], d.product.isNewKey(key) && d.isGivenToCode(at):
+	case isArgument && needed, d.product.isNewKey(key) && d.isGivenToCode(at):
+		return checks.EditRefactors
+	case d.product.suppliesNewCall(element) && !d.oldWords[name]:
 		return checks.EditRefactors
 	case hasWord(element, switchesOff) && !isRow(element, at) && element.Index(defining+" =>") < 0:
 		return checks.EditBypasses

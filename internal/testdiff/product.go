@@ -79,7 +79,7 @@ func collectDefinitions(files []*file) (byName map[string][]definition, paths ma
 func (c definitionChanges) addPaths(change Change) {
 	mark := func(names wordSet, file string, other *lang.Tree) {
 		parts := []string{strings.TrimSuffix(path.Base(file), path.Ext(file))}
-		for dir := path.Dir(file); !other.HasBelow(dir, func(string) bool { return true }) && dir != "."; dir = path.Dir(dir) {
+		for dir := path.Dir(file); dir != "." && !hasFolder(other, dir); dir = path.Dir(dir) {
 			parts = append(parts, path.Base(dir))
 		}
 		for _, name := range word.FindAllString(strings.Join(parts, " "), -1) {
@@ -93,6 +93,10 @@ func (c definitionChanges) addPaths(change Change) {
 			mark(c.arrived, changed.Path, change.Before)
 		}
 	}
+}
+
+func hasFolder(tree *lang.Tree, dir string) bool {
+	return tree.HasBelow(dir, func(string) bool { return true })
 }
 
 func (c definitionChanges) isRename(old, current string) bool {

@@ -57,7 +57,8 @@ func newEdit(kind checks.EditKind, from, to *file, old, current syntax.Item) che
 	after := to.linesOf(current)
 	// Of a long text, the lines from the first difference on are shown.
 	same := 0
-	for max(len(before), len(after)) > maxShownLines && same < min(len(before), len(after)) && before[same] == after[same] {
+	isLong := max(len(before), len(after)) > maxShownLines
+	for isLong && same < min(len(before), len(after)) && before[same] == after[same] {
 		same++
 	}
 	edit.Old = shown(before[same:])

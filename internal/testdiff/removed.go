@@ -37,7 +37,7 @@ func (c *comparer) lostItsCode(dir string) bool {
 		isSource := ecosystem.OfSource(change.Path) != nil && !change.Test && !change.Runner
 		return isSource && change.Deleted && change.RenamedTo == "" && path.Dir(change.Path) == dir
 	}
-	return slices.ContainsFunc(c.Patch, wasCode) && !c.After.HasBelow(dir, func(string) bool { return true })
+	return slices.ContainsFunc(c.Patch, wasCode) && !hasFolder(c.After, dir)
 }
 
 // testsRemovedCode reports whether some test code uses what the product has lost, and nothing that it has rewritten.

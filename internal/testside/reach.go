@@ -17,8 +17,9 @@ const maxReached = 150
 
 var (
 	// importsOrString matches where a file can name another: an import with its list, or a string.
-	importsOrString = regexp.MustCompile(`(?m)^\s*(pub )?(import|from|use|mod)\b([^\n({]*[({][^)}]*)?.*|` + lang.QuotedText)
-	pathPart        = regexp.MustCompile(`[\w-]+`)
+	importsOrString = regexp.MustCompile(
+		`(?m)^\s*(pub )?(import|from|use|mod)\b([^\n({]*[({][^)}]*)?.*|` + lang.QuotedText)
+	pathPart = regexp.MustCompile(`[\w-]+`)
 )
 
 // Unrelated lists the changed source files that no test with a bent expectation leads to.

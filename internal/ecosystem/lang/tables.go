@@ -73,7 +73,7 @@ const (
 const (
 	SetsTestsApart  Topic = iota + 400 // a plain run leaves out the tests of such a file
 	UsesTestLibrary                    // shows that a source file helps tests
-	IncludesTests                      // in a runner's configuration, comes before the paths to which a plain run is limited
+	IncludesTests                      // in a runner's configuration, precedes the only paths that a plain run has
 	ExcludesTests                      // the same, for the paths or marks that it leaves out
 )
 
@@ -108,7 +108,7 @@ const (
 	RootVariables                        // variables that name an installation
 	VersionVariables                     // variables that choose a version in an installation
 	ImageCacheVariables                  // variables with which images put a cache in their read-only root
-	TestHooks                            // globs for the functions and options that make code run around tests without a call
+	TestHooks                            // globs for the names that make code run around tests without a call
 	ResolvingSettings                    // a checker's settings that say how to read the code, and switch nothing off
 	PackageFiles                         // source files that stand for their folder, without an extension
 	CertificateVariables                 // variables that name a file of trusted certificates

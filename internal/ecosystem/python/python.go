@@ -93,7 +93,7 @@ var Language = lang.Language{
 			pyproject.toml setup.py setup.cfg pipfile pipfile.lock poetry.lock uv.lock pdm.lock
 			pylock.toml pylock.*.toml environment.{yml,yaml} conda-lock.{yml,yaml} pixi.toml pixi.lock`,
 		lang.ManifestPaths:        "**/requirements/*.{txt,in}",
-		lang.TestHooks:            "setUp* asyncSetUp setup setup_* tearDown* teardown* autouse pytest_* load_tests pytestmark",
+		lang.TestHooks:            "*[sS]etUp* setup setup_* tear[dD]own* autouse pytest_* load_tests pytestmark",
 		lang.ResolvingSettings:    "mypy_path python_version pythonVersion extraPaths target-version pythonpath plugins",
 		lang.PackageFiles:         "__init__",
 		lang.ProjectBins:          ".venv/bin",
