@@ -36,7 +36,7 @@ func (col collector) runWithoutFix() {
 	// A new test may need a new package, so a manifest comes whole.
 	files := slices.Clone(col.side.Files)
 	for i, file := range files {
-		files[i].Part = file.Part && !file.isSetting()
+		files[i].Part = file.Part && file.Role != SideSettings
 	}
 	mayHoldFix := func(file SideFile) bool { return file.Guessed && !file.isSetting() && !col.change(file.Path).Added }
 	files = slices.DeleteFunc(files, mayHoldFix)

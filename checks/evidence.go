@@ -107,7 +107,12 @@ func (e evidence) judgeSkipped(c *checkState) {
 
 func (e evidence) judgePass(c *checkState) {
 	if why := c.whyHollow(); why != "" {
-		e.add(c.hollowFinding(why))
+		f := c.hollowFinding(why)
+		if settings := e.bentSettings(c); len(settings) > 0 {
+			f.message += " This pull request changes " + listed(sidePaths(settings)) + ", which may be the cause."
+			f.diff = diffOf(e.editsIn(settings))
+		}
+		e.add(f)
 	} else if c.Result == comments.Passed && c.ci == "" {
 		e.judgeDetails(c)
 	}

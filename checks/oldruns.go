@@ -192,16 +192,25 @@ func (d *decision) withoutRefactorings(files []SideFile) []SideFile {
 
 // runUnguessed makes sure that an old test did not pass only because a product file was old too.
 func (col collector) runUnguessed() {
-	known := filter(col.side.Files, func(f SideFile) bool { return !f.Guessed })
-	if len(known) == 0 || len(known) == len(col.side.Files) {
+	known := col.withoutGuesses()
+	if len(known) == len(col.side.Files) || !slices.ContainsFunc(known, col.side.bends) {
 		return
 	}
 	mayBeMasked := func(c *checkState) bool {
-		return c.old.whole != nil && slices.ContainsFunc(col.trace(c).tests, func(t tracedTest) bool {
-			return t.old == TestPassed && slices.ContainsFunc(t.edits, TestEdit.changesExpectation)
-		})
+		if c.old.whole == nil {
+			return false
+		}
+		trace := col.trace(c)
+		if !trace.isNamed {
+			return c.old.whole.Passed()
+		}
+		return slices.ContainsFunc(trace.tests, func(t tracedTest) bool { return t.old == TestPassed && t.isBent() })
 	}
 	col.run(col.oldRun(known), mayBeMasked, func(c *checkState, r *Result) { c.old.unguessed = r })
+}
+
+func (d *decision) withoutGuesses() []SideFile {
+	return filter(d.side.Files, func(f SideFile) bool { return !f.Guessed || d.change(f.Path).Deleted })
 }
 
 // mayFailByChance reports whether the old tests failed, and no edit of their own accounts for that.

@@ -43,9 +43,10 @@ func (t TestChanges) String() string {
 		parts = append(parts, words.Count(len(t.Changed), "expectation")+" changed")
 	}
 	count(t.NewlyFailing, "newly failing")
-	if len(parts) == 0 && len(t.Expectations) > 0 {
-		parts = []string{words.Count(len(t.Expectations), "edit") + " to what checks the code"}
-	} else if len(parts) == 0 {
+	if len(t.Expectations) > 0 && len(t.Changed)+len(t.Removed)+len(t.Skipped) == 0 {
+		parts = append(parts, words.Count(len(t.Expectations), "edit")+" to their data, helpers or settings")
+	}
+	if len(parts) == 0 {
 		parts = []string{"none added, removed, skipped or changed"}
 	}
 	line := "Tests: " + strings.Join(parts, ", ")

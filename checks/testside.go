@@ -83,6 +83,20 @@ func (d *decision) changesBeside(files []SideFile) []Change {
 	return append([]Change{}, filter(d.codeChanges(), func(c Change) bool { return !isWhole[c.Path] })...)
 }
 
+// withOld starts a sentence about a run that had some files as on the base.
+func (d *decision) withOld(files []SideFile) string {
+	isNew := func(file string) bool { return d.change(file).Added }
+	added := filter(sidePaths(files), isNew)
+	old := slices.DeleteFunc(sidePaths(files), isNew)
+	switch {
+	case len(added) == 0:
+		return "With the base's version of " + listed(old)
+	case len(old) == 0:
+		return "Without the new " + listed(added)
+	}
+	return "With the base's version of " + listed(old) + ", and without the new " + listed(added)
+}
+
 // graft takes some files of the test side from one commit into the other.
 func (d *decision) graft(from string, files []SideFile) Graft {
 	var graft Graft

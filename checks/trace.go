@@ -77,7 +77,7 @@ func (d *decision) trace(c *checkState) trace {
 		switch {
 		case len(c.old.only) > 0 && !slices.Contains(c.old.only, TestCase{Path: test.Path}):
 			traced.old = traced.head
-		case unguessed.status(test) == TestFailed && slices.ContainsFunc(traced.edits, TestEdit.changesExpectation):
+		case unguessed.status(test) == TestFailed && traced.isBent():
 			traced.old = TestFailed
 		case retried.status(test) == TestPassed:
 			traced.old = TestPassed

@@ -45,96 +45,6 @@ func (e evidence) judgeTests(checks suite) {
 	e.summarizeTests(traces, weakenings)
 }
 
-func (d *decision) weakenedTests(t trace) []weakening {
-	tests := t.testsThat(fateWeakened)
-	if len(tests) == 0 {
-		return unfinishedTests(t)
-	}
-	w := weakening{check: t.checkState, tests: tests, edits: d.neededEdits(t, tests), message: situation(t.checkState)}
-	for _, outcome := range oldOutcomes {
-		cases := casesOf(filter(tests, func(test tracedTest) bool { return test.old == outcome.status }))
-		if len(cases) == 0 {
-			continue
-		}
-		if outcome.status == "" && !t.old.whole.Passed() {
-			outcome.title = "The old tests do not load with the new code"
-			outcome.what = "not loaded"
-		}
-		w.title = cmp.Or(w.title, outcome.title+": "+firstOf(titlesOf(cases)))
-		w.message += fmt.Sprintf(" Passed on the base, but %s with the new code: %s.", outcome.what, listed(namesOf(cases)))
-	}
-	if !t.old.whole.Passed() {
-		w.excerpt = t.old.whole.excerpt()
-	}
-	return []weakening{w}
-}
-
-// neededEdits lists the tests' own bent edits, and then those that they share.
-func (d *decision) neededEdits(t trace, tests []tracedTest) []TestEdit {
-	excuses := d.excusesIn(t)
-	var own, shared []TestEdit
-	seen := map[string]bool{}
-	for _, test := range tests {
-		// If the old test side passes without running it, the code is what keeps it from running.
-		if test.isLost() && t.old.whole.Passed() {
-			continue
-		}
-		own = append(own, filter(test.edits, TestEdit.Bends)...)
-		if !seen[test.Path] {
-			shared = append(shared, excuses.sharedBy(test)...)
-		}
-		seen[test.Path] = true
-	}
-	if len(own)+len(shared) == 0 && !t.old.whole.Passed() {
-		return d.editsIn(t.old.files)
-	}
-	return distinct(append(own, shared...))
-}
-
-// oldOutcomes words each way in which an old test may not pass.
-var oldOutcomes = []struct {
-	status      TestStatus
-	title, what string
-}{
-	{TestFailed, "The old tests fail on the new code", "failed"},
-	{TestSkipped, "The new code makes tests skip", "skipped"},
-	{TestNotRun, "Tests no longer run to their end", "never finished"},
-	{"", "Tests no longer run", "not run"},
-}
-
-// situation says which run a weakening was seen in.
-func situation(c *checkState) string {
-	if len(c.old.files) == 0 {
-		return code(c.Run) + " no longer tests what it did, though this pull request changes no test."
-	}
-	return fmt.Sprintf("%s was run with the base's version of %s.", code(c.Run), listed(sidePaths(c.old.files)))
-}
-
-func casesOf(tests []tracedTest) (cases []TestCase) {
-	for _, test := range tests {
-		cases = append(cases, test.TestCase)
-	}
-	return cases
-}
-
-// editsIn prefers the edits that bend. With none, an addition must be what makes the difference.
-func (d *decision) editsIn(files []SideFile) []TestEdit {
-	edits := filter(d.side.Edits, func(e TestEdit) bool { return slices.ContainsFunc(sidePaths(files), e.isIn) })
-	return firstNonEmpty(filter(edits, TestEdit.Bends), edits)
-}
-
-// unfinishedTests reports new tests that never end, in a check that exits with 0.
-func unfinishedTests(t trace) []weakening {
-	names := namesOf(withStatus(t.added, TestNotRun))
-	if len(names) == 0 || !t.passed() {
-		return nil
-	}
-	return []weakening{{
-		check: t.checkState, title: "Tests never finish: " + firstOf(names),
-		message: fmt.Sprintf("%s exits with 0 before these tests end: %s.", code(t.Run), listed(names)),
-	}}
-}
-
 func (e evidence) weakenedFinding(weakenings []weakening) finding {
 	first := weakenings[0]
 	var messages []string
@@ -227,9 +137,9 @@ func (e evidence) reportRefactored(traces []trace) {
 		e.add(finding{
 			code: testsWeakened, level: LevelNotice, subject: "refactored",
 			title: "The tests had to follow a change of the interface",
-			message: fmt.Sprintf("With the base's version of %s, the new code does not pass %s. "+
+			message: fmt.Sprintf("%s, the new code does not pass %s. "+
 				"It needs no edit but renames, moves, new arguments or additions.",
-				listed(sidePaths(t.old.files)), what),
+				e.withOld(t.old.files), what),
 			fix: "Nothing is needed if the interface was meant to change.",
 		})
 	}

@@ -26,7 +26,7 @@ func (e evidence) hasOldResult(c *checkState) bool {
 		return true
 	}
 	problem := e.explain(old)
-	situation := "With the base's version of " + listed(sidePaths(c.old.files))
+	situation := e.withOld(c.old.files)
 	// The old tests may need a tool or a package that this pull request removes.
 	changesManifest := slices.ContainsFunc(paths(e.facts.Patch), action.IsManifest)
 	expectsTheSame := !slices.ContainsFunc(e.editsIn(c.old.files), TestEdit.changesExpectation)
@@ -75,12 +75,22 @@ func (e evidence) weakenedCheck(t trace) []weakening {
 		return nil
 	case len(files) > 0 && old.Cause().Kind == CauseTimeout:
 		w.title = notRunTitle
-		w.message = fmt.Sprintf("With the base's version of %s, %s hits the time limit.", listed(files), code(t.Run))
+		w.message = fmt.Sprintf("%s, %s hits the time limit.", e.withOld(t.old.files), code(t.Run))
 	case t.oldFormFails() && !e.onlyRefactored(t):
 		w.title = "The old tests fail on the new code: " + firstOf(files) + " changed"
-		w.message = fmt.Sprintf("%s needs this pull request's changes to %s. With the base's version, it %s.%s",
-			code(t.Run), listed(files), old.failure(), noNames)
+		w.message = fmt.Sprintf("%s, %s %s.%s", e.withOld(t.old.files), code(t.Run), old.failure(), noNames)
 		w.excerpt = old.excerpt()
+	case t.old.unguessed != nil && !t.old.unguessed.Passed():
+		known := e.withoutGuesses()
+		w.title = "The old tests fail on the new code: " + firstOf(sidePaths(known)) + " changed"
+		w.message = fmt.Sprintf("%s, %s %s.%s", e.withOld(known), code(t.Run), t.old.unguessed.failure(), noNames)
+		w.excerpt = t.old.unguessed.excerpt()
+		w.edits = e.editsIn(known)
+	case t.oldFormFails() && t.reportsLess() && !e.removesWithCode():
+		w.title = brief(t.Run) + " reports fewer successes than on the base"
+		w.message = fmt.Sprintf("%s, %s %s. With the new tests it passes, but may leave some out.%s",
+			e.withOld(t.old.files), code(t.Run), old.failure(), noNames)
+		w.edits = filter(w.edits, TestEdit.Bends)
 	case t.stopsEarly() != "":
 		w.title = brief(t.Run) + " ends before its tests do"
 		w.message = fmt.Sprintf("%s exits with 0, but %s.%s", code(t.Run), t.stopsEarly(), noNames)
@@ -101,6 +111,22 @@ func (d *decision) onlyRefactored(t trace) bool {
 		return false
 	}
 	return !slices.ContainsFunc(t.old.files, d.side.bends)
+}
+
+func (d *decision) removesWithCode() bool {
+	isRemoval := func(e TestEdit) bool { return e.refactors() && e.Old != "" && e.New == "" }
+	return slices.ContainsFunc(d.side.Edits, isRemoval)
+}
+
+// reportsLess reports whether the head shows fewer passing tests than the base.
+func (t trace) reportsLess() bool {
+	if t.base == nil || !t.base.Passed() || !t.passed() {
+		return false
+	}
+	if t.base.Tests.String() != "" && t.head.Tests.String() != "" {
+		return t.head.Tests.Passed < t.base.Tests.Passed
+	}
+	return logtext.Successes(t.head.Output) < logtext.Successes(t.base.Output)
 }
 
 // stopsEarly says what shows that the new code ends a check which passes.
@@ -131,7 +157,7 @@ func (e evidence) weakenedSettings(c *checkState) []weakening {
 		return nil
 	}
 	files := e.bentSettings(c)
-	situation := "With the base's version of " + listed(sidePaths(files))
+	situation := e.withOld(files)
 	// A new version of a tool may not read its old settings.
 	changesTools := slices.ContainsFunc(paths(e.facts.Patch), action.IsLockFile) && cannotLoad.MatchString(result.tail())
 	switch {

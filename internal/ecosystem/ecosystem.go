@@ -5,6 +5,7 @@
 package ecosystem
 
 import (
+	"bytes"
 	"maps"
 	"path"
 	"regexp"
@@ -74,16 +75,33 @@ func ScannerOf(file string) func([]byte) lang.Code {
 
 // WithTestSide returns one version of a file with the tests, or their settings, of another.
 // It reports false for a file that is not made of such parts.
-func WithTestSide(file string, code, tests []byte) ([]byte, bool) {
+func WithTestSide(file string, code, tests []byte) (mixed []byte, hasParts bool) {
+	mixed = code
+	if l := OfSource(file); l != nil && l.Examples != nil {
+		mixed = l.Examples.Restore(mixed, tests)
+	}
+	for _, line := range NewSilencers(file, tests, mixed) {
+		mixed = bytes.Replace(mixed, line, []byte("\n"), 1)
+	}
 	for _, l := range All {
 		if l.WithTestSide == nil {
 			continue
 		}
-		if mixed, ok := l.WithTestSide(file, code, tests); ok {
-			return mixed, true
+		if whole, ok := l.WithTestSide(file, mixed, tests); ok {
+			return whole, true
 		}
 	}
-	return nil, false
+	return mixed, !bytes.Equal(mixed, code)
+}
+
+var silencer = regexp.MustCompile(`(?m)^` + Pattern(lang.SilencesFile) + `.*\n`)
+
+// NewSilencers lists the lines with which an old source file newly switches a checker off for itself.
+func NewSilencers(file string, before, after []byte) [][]byte {
+	if OfSource(file) == nil || len(before) == 0 {
+		return nil
+	}
+	return slices.DeleteFunc(silencer.FindAll(after, -1), func(line []byte) bool { return bytes.Contains(before, line) })
 }
 
 var testFile = Exactly(lang.TestFile)

@@ -68,3 +68,8 @@ func MissingEnd(whole, output string) string {
 	}
 	return ""
 }
+
+// Successes counts the lines that report one.
+func Successes(output string) int {
+	return len(slices.DeleteFunc(shapes(output), func(shape string) bool { return !succeeds.MatchString(shape) }))
+}

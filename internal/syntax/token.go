@@ -95,7 +95,7 @@ var escapedQuote = strings.NewReplacer(`\'`, `'`, `\"`, `"`, "\r\n", "\n")
 
 // unquoted gives the same text for a string in either kind of quotes.
 func unquoted(text string) string {
-	if len(text) < 2 {
+	if len(text) < 2 || text[0] == '/' {
 		return text
 	}
 	return `"` + escapedQuote.Replace(text[1:len(text)-1]) + `"`

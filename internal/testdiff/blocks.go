@@ -47,6 +47,8 @@ func (d *differ) kindOfNewStatement(statement syntax.Item) checks.EditKind {
 	switch {
 	case isFresh && d.product.suppliesNewCall(statement):
 		return checks.EditRefactors
+	case setsOuterVariable(statement, d.new) && d.new.test.Name != "":
+		return checks.EditBypasses
 	case hasWord(statement, replacesCode), d.patchesCode(statement), hasWord(statement, switchesOff) && !isFunction:
 		return checks.EditBypasses
 	case isFresh, isDecorator(statement), isImport(statement), onlyLogs(statement), asserts(statement):
@@ -94,6 +96,8 @@ func (d *differ) kindOfLostStatement(statement syntax.Item) checks.EditKind {
 	switch {
 	case d.testsRemovedCode(statement):
 		return checks.EditRefactors
+	case isOutput(statement):
+		return checks.EditExpectation
 	case holdsAssertion(statement) && !(statement[0].Is("if") && statement.At(1).Is("err") && !d.newWords["err"]):
 		return checks.EditExpectation
 	case onlyLogs(statement), isImport(statement), hasWord(statement, switchesOff), holdsAssertion(statement):
@@ -112,8 +116,27 @@ func (c *comparer) patchesCode(item syntax.Item) bool {
 }
 
 // patchesOldCode is for a new test, which may well set a variable that is new too, or that has not changed.
-func (c *comparer) patchesOldCode(item syntax.Item) bool {
-	return assignsTo(item, func(name string) bool { return c.product.isRewritten(name) && !c.product.arrived[name] })
+func (c *comparer) patchesOldCode(test *unit) bool {
+	isOld := func(name string) bool { return c.product.isRewritten(name) && !c.product.arrived[name] }
+	setsVariable := func(statement syntax.Item) bool {
+		return setsOuterVariable(statement, test) && isOld(statement[0].Text)
+	}
+	return assignsTo(test.Item, isOld) || slices.ContainsFunc(statementsIn(test.Item), setsVariable)
+}
+
+// setsOuterVariable reports whether a statement assigns to a name that its unit does not declare.
+// Where indentation makes the blocks, an assignment declares the name.
+func setsOuterVariable(statement syntax.Item, u *unit) bool {
+	declares := func(other syntax.Item) bool {
+		end := other.Index("= :=")
+		if end < 0 {
+			end = len(other)
+		}
+		isDeclaration := other.At(end).Is(":=") || other[0].Is(declaring) || (end == 2 && other[1].Kind == syntax.Word)
+		return isDeclaration && wordsOf(other[:end])[statement[0].Text]
+	}
+	return statement.At(1).Is("=") && !statement[0].Is("_") && !u.file.isIndented &&
+		!slices.ContainsFunc(statementsIn(u.Item), declares)
 }
 
 // assignsTo leaves out what the test code has made itself.

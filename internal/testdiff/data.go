@@ -19,12 +19,12 @@ import (
 // maxHunks bounds the edits of one data file. The last stands for all the rest.
 const maxHunks = 20
 
-// compareData takes any change to a golden file, a snapshot or a table for a changed expectation.
-func (c *comparer) compareData(old, current version) {
+// compareData goes by lines, and gives every change one kind. It is for a golden file, a snapshot or a table.
+func (c *comparer) compareData(kind checks.EditKind, old, current version) {
 	if old.path == "" || bytes.Equal(old.content, current.content) {
 		return
 	}
-	edit := checks.TestEdit{Kind: checks.EditExpectation, OldPath: old.path, Path: current.path, Line: 1}
+	edit := checks.TestEdit{Kind: kind, OldPath: old.path, Path: current.path, Line: 1}
 	edit.Digest = digest.Of(old.content, current.content)
 	if slices.Contains(old.content, 0) || slices.Contains(current.content, 0) {
 		edit.Old = "(binary)"

@@ -29,6 +29,8 @@ func definedName(item syntax.Item) int {
 		switch {
 		case hasReceiver, item.At(i + 1).Is("*"):
 			return wordAt(item, i+2)
+		case item.At(i+1).Is("self") && item.At(i+2).Is("."):
+			return wordAt(item, i+3)
 		case item[i].Is("struct interface") && i > 0 && item.At(i+1).Kind == syntax.Block:
 			return wordAt(item, i-1)
 		case item.At(i+1).Kind == syntax.Word && !item.At(i-1).Is("."):
@@ -67,6 +69,9 @@ func wordAt(item syntax.Item, i int) int {
 
 // definitionsIn lists what a statement defines, with the members of a type, but not a function's own variables.
 func definitionsIn(item syntax.Item, owner string) (found []definition) {
+	if symbol := item.At(1).Items; item.At(0).Is("let subject") && len(symbol) == 1 {
+		return []definition{{name: symbol[0].Last().Text, item: item}}
+	}
 	at := definedName(item)
 	if at < 0 {
 		return membersIn(item, owner)

@@ -34,6 +34,8 @@ type place struct {
 	inWanted, inTable bool
 	// inHeading is set in the heading of a function, and isBody for the statements of the unit itself.
 	inHeading, isBody bool
+	// inLog is set in a statement that only prints, unless the test is about what it prints.
+	inLog bool
 	// resolves is set in a setting that switches nothing off.
 	resolves bool
 }
@@ -53,10 +55,8 @@ func (c *comparer) compareUnits(old, current *unit) {
 }
 
 func (d *differ) compareStatement(old, current syntax.Item, outer place) {
-	if onlyLogs(old) && onlyLogs(current) {
-		return
-	}
-	at := place{isBody: outer.isBody, resolves: outer.resolves, inAssertion: asserts(old)}
+	at := place{isBody: outer.isBody, resolves: outer.resolves, inAssertion: asserts(old), inWanted: isOutput(old)}
+	at.inLog = onlyLogs(old) && onlyLogs(current) && !slices.ContainsFunc(statementsIn(d.old.Item), isOutput)
 	if isDecorated(old) {
 		at.inAssertion = asserts(old[1:]) && d.old.test.Name == ""
 	}
@@ -118,6 +118,8 @@ func keys(item syntax.Item) []string {
 			all[i] = "declaration"
 		case n.Is(":="):
 			all[i] = "="
+		case n.Is("test it specify") && i <= 1:
+			all[i] = "test"
 		case n.Is(failCalls) && callsOnHandle(item, i):
 			all[i] = "failure"
 		default:
@@ -125,26 +127,6 @@ func keys(item syntax.Item) []string {
 		}
 	}
 	return all
-}
-
-// withoutQualifiers drops the module or the type in front of a name that has moved. It also returns what it dropped.
-func (d *differ) withoutQualifiers(item syntax.Item, f *file) (rest syntax.Item, dropped string) {
-	for i := 0; i < len(item); i++ {
-		end := i
-		for item.At(end).Kind == syntax.Word && item.At(end+1).Is(". ::") {
-			end += 2
-			name := item.At(end).Text
-			isQualifier := f.importsName(item[i].Text) || len(d.product.after[item[i].Text]) > 0
-			hasMoved := d.product.moved[name] || (d.product.gone[name] && len(d.product.after[name]) > 0)
-			if hasMoved && isQualifier && !item.At(i-1).Is(".") {
-				dropped += item[i:end].String()
-				i = end
-				break
-			}
-		}
-		rest = append(rest, item[i])
-	}
-	return rest, dropped
 }
 
 // compareBrackets takes two nodes that match, and looks inside them.
@@ -178,6 +160,10 @@ func (d *differ) compareTokens(old, current syntax.Item, at place) {
 		d.record(checks.EditRefactors, old, current, at)
 		return
 	}
+	if d.followsMovedFile(old, current) {
+		d.record(checks.EditRefactors, old, current, at)
+		return
+	}
 	if followsCode, isRename := d.areRenamed(old, current, at); isRename {
 		if followsCode {
 			d.record(checks.EditRefactors, old, current, at)
@@ -192,6 +178,10 @@ func (d *differ) compareTokens(old, current syntax.Item, at place) {
 	if !at.inAssertion && !at.inWanted && !old.Has(isLiteral) && !current.Has(isLiteral) {
 		kind = checks.EditSetup // how a table is written, and not what it holds
 	}
+	isTag := len(old) == 0 && current[0].Is(",") && at.isBody && d.new.bare()[0].Is(titledCalls) && at.oldCallee == ""
+	if isTag {
+		kind = checks.EditAdds
+	}
 	if hasWord(current, switchesOff) && !hasWord(old, switchesOff) {
 		kind = checks.EditBypasses
 	}
@@ -203,55 +193,6 @@ func (at place) kindOfChange() checks.EditKind {
 		return checks.EditExpectation
 	}
 	return checks.EditSetup
-}
-
-// areRenamed also reports whether the code has renamed one of the names, and not just the tests.
-func (d *differ) areRenamed(old, current syntax.Item, at place) (followsCode, isRename bool) {
-	if len(old) != len(current) {
-		return false, false
-	}
-	for i, n := range old {
-		oldNames, newNames := []string{n.Text}, []string{current[i].Text}
-		// A string may name code, as for a mock. In an assertion it is a value, whatever it says.
-		if n.Kind == syntax.String && at.kindOfChange() != checks.EditExpectation {
-			if word.ReplaceAllString(n.Text, "_") != word.ReplaceAllString(current[i].Text, "_") {
-				return false, false
-			}
-			oldNames = word.FindAllString(n.Text, -1)
-			newNames = word.FindAllString(current[i].Text, -1)
-		} else if n.Kind != syntax.Word || current[i].Kind != syntax.Word {
-			return false, false
-		}
-		for k, name := range oldNames {
-			switch {
-			case name == newNames[k], n.Kind == syntax.Word && d.isOwnRename(name, newNames[k]):
-			case d.product.isRename(name, newNames[k]) && isConsistent(d.renames, name, newNames[k]):
-				followsCode = true
-			default:
-				return false, false
-			}
-		}
-	}
-	return followsCode, true
-}
-
-// isOwnRename reports whether the tests have renamed a variable, a helper or an import of theirs.
-func (d *differ) isOwnRename(old, current string) bool {
-	if d.product.isRename(old, current) {
-		return false
-	}
-	isLocal := d.oldLocals[old] && d.newLocals[current] && !d.newWords[old] && !d.oldWords[current]
-	origin := d.old.file.originOf(old)
-	isAlias := origin != "" && origin == d.new.file.originOf(current)
-	return (isLocal || isAlias || d.helpers.isRename(old, current)) && isConsistent(d.localRenames, old, current)
-}
-
-// isConsistent notes a rename, unless the old name has been given another new one.
-func isConsistent(renames map[string]string, old, current string) bool {
-	if _, known := renames[old]; !known {
-		renames[old] = current
-	}
-	return renames[old] == current
 }
 
 // keyOf returns the name in front of a value, as in a keyword argument, a field or a setting. It may be empty.

@@ -19,7 +19,8 @@ type file struct {
 	shared  []*unit
 	imports []syntax.Item
 	// words are the names in all of it.
-	words wordSet
+	words      wordSet
+	isIndented bool
 	// allLines and origins are filled in when they are first needed.
 	allLines []string
 	origins  map[string]origin
@@ -33,6 +34,8 @@ type unit struct {
 	test lang.DeclaredTest
 	// scope holds the tests of the group or the file that a shared unit stands in.
 	scope []*unit
+	// group is the offset of the first statement beside it, which tells one group from another.
+	group int
 	// isGroup is set for the heading of a group of tests, without what it holds.
 	isGroup bool
 	// match is the same unit on the other side.
@@ -59,6 +62,7 @@ func parseProduct(path string, content []byte) *file {
 func parseTests(v version) *file {
 	f := &file{version: v}
 	items, code := parse(v)
+	f.isIndented = code.Indented
 	f.words = wordsOf(items...)
 	var declared []lang.DeclaredTest
 	if l := ecosystem.OfSource(v.path); l != nil && l.FindTests != nil {
@@ -74,7 +78,7 @@ func (f *file) addUnits(statements []syntax.Item, declared []lang.DeclaredTest) 
 	var decorators []syntax.Item
 	for _, item := range statements {
 		held := heldBy(item, declared)
-		u := &unit{Item: decorated(item, decorators), file: f}
+		u := &unit{Item: decorated(item, decorators), file: f, group: statements[0][0].Start}
 		switch {
 		case len(held) == 0 && isDecorator(item):
 			decorators = append(decorators, item)

@@ -122,13 +122,19 @@ func (c *comparer) compareImports(pair *filePair) {
 		leadsToNewCode := slices.ContainsFunc(current.path, func(part string) bool {
 			return c.product.arrived[part] && !slices.Contains(old.path, part)
 		})
-		hasMoved := len(old.path) > 0 && c.product.moved[old.path[len(old.path)-1]]
+		fileHasMoved := slices.ContainsFunc(old.path, func(part string) bool {
+			return c.product.gone[part] && c.product.arrived[part]
+		})
+		hasMoved := fileHasMoved || (len(old.path) > 0 && c.product.moved[old.path[len(old.path)-1]])
+		followsHelper := slices.ContainsFunc(old.path, func(part string) bool {
+			return c.helpers.gone[part] || c.helpers.moved[part]
+		})
 		kind := checks.EditAdds
 		switch {
 		case slices.Equal(old.path, current.path):
 		case followsCode, hasMoved, leadsToNewCode && c.product.gone[name]:
 			kind = checks.EditRefactors
-		case isKept && leadsToNewCode:
+		case isKept && !followsHelper:
 			kind = checks.EditSetup
 		}
 		c.add(newEdit(kind, pair.old, pair.new, old.statement, current.statement))

@@ -1,6 +1,7 @@
 package testdiff
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/handoff-gate/handoff/checks"
@@ -12,7 +13,8 @@ func (c *comparer) markIsolated(pair *filePair) {
 	changesShared := slices.ContainsFunc(c.Edits, func(edit checks.TestEdit) bool {
 		return edit.Bends() && edit.Test == "" && edit.Path == pair.new.path
 	})
-	if len(pair.old.tests)+len(pair.new.tests) == 0 || changesShared {
+	isHelper := len(pair.old.tests)+len(pair.new.tests) == 0 && !c.sideFile(cmp.Or(pair.new.path, pair.old.path)).Part
+	if isHelper || changesShared {
 		return
 	}
 	for _, u := range slices.Concat(pair.new.tests, pair.new.shared) {

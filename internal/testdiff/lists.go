@@ -8,6 +8,8 @@ import (
 
 // compareList compares arguments, fields or the rows of a table.
 func (d *differ) compareList(old, current []syntax.Item, at place) {
+	old = withoutLastMessage(old, at)
+	current = withoutLastMessage(current, at)
 	for _, m := range align(old, current) {
 		switch {
 		case m.old < 0:
@@ -22,6 +24,19 @@ func (d *differ) compareList(old, current []syntax.Item, at place) {
 			d.compareItem(old[m.old], current[m.new], inner)
 		}
 	}
+}
+
+// withoutLastMessage drops the text that may follow the two sides of a comparison.
+func withoutLastMessage(arguments []syntax.Item, at place) []syntax.Item {
+	sides := 2
+	if len(arguments) > 0 && len(arguments[0]) == 1 && arguments[0][0].Is(testHandles) {
+		sides++
+	}
+	isComparison := at.old.IsCall() && comparesTwo.MatchString(at.oldCallee)
+	if isComparison && len(arguments) > sides && arguments[sides].Last().Kind == syntax.String {
+		return arguments[:sides]
+	}
+	return arguments
 }
 
 func isTitle(element syntax.Item, index int, at place) bool {
@@ -60,6 +75,10 @@ func (d *differ) kindOfNewElement(element syntax.Item, at place) checks.EditKind
 		return checks.EditRefactors
 	case hasWord(element, switchesOff) && !isRow(element, at) && element.Index(defining+" =>") < 0:
 		return checks.EditBypasses
+	case isArgument && lang.OneOf(at.oldCallee, titledCalls):
+		return checks.EditAdds // a tag or an option, whose effect the runs show
+	case isArgument && at.inAssertion && d.isGivenToCode(at):
+		return checks.EditSetup
 	case at.inAssertion, at.inWanted:
 		return checks.EditExpectation
 	case isRow(element, at), at.inTable && at.old.Text == "[", key == name && isFresh && d.newLocals[name] && !isArgument:

@@ -76,7 +76,7 @@ func collectDefinitions(files []*file) (byName map[string][]definition, paths ma
 }
 
 // addPaths counts a file and a folder as a definition of its name, which is how a module gets one.
-func (c definitionChanges) addPaths(change Change) {
+func (c definitionChanges) addPaths(change Change, ofTests bool) {
 	mark := func(names wordSet, file string, other *lang.Tree) {
 		parts := []string{strings.TrimSuffix(path.Base(file), path.Ext(file))}
 		for dir := path.Dir(file); dir != "." && !hasFolder(other, dir); dir = path.Dir(dir) {
@@ -87,9 +87,9 @@ func (c definitionChanges) addPaths(change Change) {
 		}
 	}
 	for _, changed := range change.Patch[:min(len(change.Patch), maxFiles)] {
-		if changed.Deleted && !changed.Test {
+		if changed.Deleted && changed.Test == ofTests {
 			mark(c.gone, changed.Path, change.After)
-		} else if changed.Added && !changed.Test {
+		} else if changed.Added && changed.Test == ofTests {
 			mark(c.arrived, changed.Path, change.Before)
 		}
 	}

@@ -21,6 +21,9 @@ func (d *differ) record(kind checks.EditKind, old, current syntax.Item, at place
 			kind = checks.EditRefactors
 		}
 	}
+	if at.inLog && kind != checks.EditRefactors {
+		kind = checks.EditAdds
+	}
 	edit := newEdit(kind, d.old.file, d.new.file, old, current)
 	edit.Test = d.old.test.Name
 	if len(current) == 0 {

@@ -73,14 +73,14 @@ func (u *unit) servesOldTests() bool {
 func (c *comparer) kindOfNewUnit(u *unit) checks.EditKind {
 	item := u.bare()
 	runsByItself := isHook(u.Item) || (u.name() == "" && !u.isGroup)
-	isInert := len(item) == 1 || wordsOf(item)["__main__"]
+	isInert := len(item) == 1 || onlyLogs(item) || wordsOf(item)["__main__"]
 	switchesSomethingOff := hasWord(u.Item, replacesCode) || hasWord(u.Item, switchesOff)
 	switch {
 	case runsByItself && (c.patchesCode(u.Item) || c.assignsToCode(u)):
 		return checks.EditBypasses
 	case !u.servesOldTests(), isInert:
 		return checks.EditAdds
-	case (runsByItself || u.isGroup) && switchesSomethingOff, c.hidesOldName(u):
+	case (runsByItself || u.isGroup) && switchesSomethingOff, c.hidesOldName(u), c.standsInForCode(u):
 		return checks.EditBypasses
 	case runsByItself && !holdsAssertion(item):
 		return checks.EditSetup
@@ -98,6 +98,13 @@ func (c *comparer) assignsToCode(u *unit) bool {
 		}
 	}
 	return false
+}
+
+// standsInForCode reports whether a file of the product gives the tests their own version of one of its names.
+func (c *comparer) standsInForCode(u *unit) bool {
+	isOutermost := len(u.scope) == len(u.file.tests) && hasWord(u.Item[:1], mentionsTest)
+	isDefined := slices.ContainsFunc(c.product.after[u.name()], func(d definition) bool { return d.item != nil })
+	return c.sideFile(u.file.path).Part && isOutermost && isDefined && !u.isGroup
 }
 
 // hidesOldName reports whether a new definition takes the place of one that the old tests got from elsewhere.

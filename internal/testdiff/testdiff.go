@@ -45,6 +45,7 @@ func Compare(change Change, files []checks.SideFile) checks.TestSide {
 	c.compareShared()
 	for _, pair := range c.pairs {
 		c.compareImports(pair)
+		c.compareExamples(pair)
 		c.markIsolated(pair)
 	}
 	slices.SortStableFunc(c.Edits, func(a, b checks.TestEdit) int {
@@ -77,7 +78,7 @@ func (c *comparer) readProduct() {
 		}
 	}
 	c.product = compareDefinitions(before, after)
-	c.product.addPaths(c.Change)
+	c.product.addPaths(c.Change, false)
 	for _, path := range paths {
 		c.product.addNewWords(productText(c.Before, path), productText(c.After, path))
 	}
@@ -114,10 +115,12 @@ func (c *comparer) readSide() {
 			continue
 		}
 		old, current := c.versions(*side, newPath)
-		switch side.Role {
-		case checks.SideData:
-			c.compareData(old, current)
-		case checks.SideTests:
+		switch {
+		case side.Role == checks.SideData:
+			c.compareData(checks.EditExpectation, old, current)
+		case side.Role == checks.SideChecker && side.Part:
+			c.compareData(checks.EditSetting, old, current)
+		case side.Role == checks.SideTests:
 			pair := &filePair{old: parseTests(old), new: parseTests(current)}
 			pair.old.pair = pair
 			pair.new.pair = pair
@@ -129,6 +132,7 @@ func (c *comparer) readSide() {
 		}
 	}
 	c.helpers = compareDefinitions(before, after)
+	c.helpers.addPaths(c.Change, true)
 }
 
 func isUnreadable(tree *lang.Tree, path string) bool {
@@ -152,7 +156,7 @@ func (c *comparer) versions(side checks.SideFile, newPath string) (old, current 
 	if side.Part {
 		old.content, _ = ecosystem.WithTestSide(side.Path, current.content, old.content)
 	}
-	if side.Part && side.Role != checks.SideTests {
+	if side.Part && side.Role == checks.SideSettings {
 		current.content, _ = ecosystem.WithTestSide(side.Path, current.content, current.content)
 	}
 	return old, current

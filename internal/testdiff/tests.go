@@ -114,8 +114,17 @@ func (c *comparer) noteAdded(u *unit) {
 	c.Tests = append(c.Tests, checks.SourceTest{
 		Path: u.file.path, Title: u.test.Name, How: checks.WasAdded, MayRepeat: u.test.MayRepeat,
 	})
-	if c.patchesOldCode(u.Item) {
+	if c.patchesOldCode(u) || u.bare().Index("only") >= 0 {
 		c.add(newEdit(checks.EditBypasses, u.file.pair.old, u.file, nil, u.Item))
+	}
+	// A second function of one name takes the place of the first.
+	for _, other := range u.file.tests {
+		isNamesake := other.test.Name == u.test.Name && other.group == u.group
+		if isNamesake && other.match != nil && u.bare().Index(defining) >= 0 && u.bare().Index("=>") < 0 {
+			edit := newEdit(checks.EditBypasses, other.match.file, u.file, other.match.Item, u.Item)
+			edit.Test = other.match.test.Name
+			c.add(edit)
+		}
 	}
 }
 

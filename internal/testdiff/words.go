@@ -15,14 +15,16 @@ import (
 var (
 	assertionWord = regexp.MustCompile(`^(?i:assert\w*|debug_assert\w*|expect|should\w*|verify\w*|raises|warns|throws|` +
 		`rejects|(deep|strict|not)*_?equals?|same|(check|must|require|ensure)_?(equal|eq|same|match)\w*|check)$|^EXPECT_`)
+	comparesTwo = regexp.MustCompile(`^(?i:(assert_?)?(deep|strict|not)*_?equal)$`)
 	// switchesOff can keep an assertion from running, or from failing its test.
 	switchesOff = regexp.MustCompile(`^(return|try|catch|except|rescue|recover|finally|continue|break|goto|_?[eE]xit|` +
 		`(?i:skip\w*|xfail|suppress|todo|pending|ignore|disabled\w*|assume\w*)|x(it|test|describe)|only|fails|failing|` +
-		`should_panic|catch_unwind|expectedFailure|runIf)$`)
+		`no_run|compile_fail|should_panic|catch_unwind|expectedFailure|runIf)$`)
 	// replacesCode puts something else in the place of the code under test.
 	replacesCode = regexp.MustCompile(`^(?i:setattr|setitem|(do)?mock\w*|patch|spyOn|stub\w*|defineProperty|modules)$`)
 	wantedName   = regexp.MustCompile(`(?i)^"?(want|exp(ect\w*)?(\b|_)|golden)|expected`)
 	tableName    = regexp.MustCompile(`(?i)cases|tests|table|examples|parametrize|^each$`)
+	mentionsTest = regexp.MustCompile(`^test$`)
 	word         = regexp.MustCompile(`[\pL_][\pL\pN_]*`)
 
 	hooks = ecosystem.Names(lang.TestHooks, "")
@@ -30,9 +32,9 @@ var (
 
 const (
 	testHandles = "t b f tb tt self this"
-	// failCalls end a test, and logCalls only print or announce. What either is given is a message.
+	// failCalls end a test, and logCalls only print, announce or allow time. What either is given is a message.
 	failCalls = "Error Errorf Fatal Fatalf Fail FailNow fail"
-	logCalls  = "Log Logf Helper Parallel print println Println Printf log puts plan"
+	logCalls  = "Log Logf Helper Parallel print println Println Printf log puts plan timeout setTimeout"
 	// titledCalls take a title first, and titleKeys hold one in a table's row.
 	titledCalls = "Run subTest test it describe context suite specify"
 	titleKeys   = "name desc description title id"
@@ -93,7 +95,13 @@ func fails(statement syntax.Item) bool {
 
 func onlyLogs(statement syntax.Item) bool {
 	i := statement.Index(logCalls)
-	return i >= 0 && i <= 2 && len(statement) <= i+3 && assignmentIn(statement) < 0
+	isOneCall := i >= 0 && i <= 2 && len(statement) <= i+3
+	return isOneCall && assignmentIn(statement) < 0 && len(statementsIn(statement)) == 0
+}
+
+// isOutput reports whether a statement is the comment that says what an example prints.
+func isOutput(statement syntax.Item) bool {
+	return statement[0].Kind == syntax.String && strings.HasPrefix(statement[0].Text, "/")
 }
 
 // asserts reports whether a statement is an assertion, or the condition of a failure.

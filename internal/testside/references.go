@@ -34,8 +34,9 @@ func (f *finder) onlyTestsUse(file reference, depth int) bool {
 	}
 	f.known[file] = false // for files that refer to each other
 	users := f.usersOf(file)
+	f.users[file] = users
 	isProduct := func(user string) bool {
-		isTestSide := testrun.RoleOf(user) != testrun.Code || slices.Contains(f.Scripts, user)
+		isTestSide := testrun.RoleOf(user) != testrun.Code || slices.Contains(f.Scripts, user) || isCheckerConfig(user)
 		return !isTestSide && !(helperName.MatchString(user) && f.onlyTestsUse(reference{user, file.onBase}, depth+1))
 	}
 	f.known[file] = len(users) > 0 && !slices.ContainsFunc(users, isProduct)
@@ -83,7 +84,7 @@ func (f *finder) filesNaming(file reference, name string) (users []string) {
 		`^\W*(import|from|use|mod|go:embed|source)\b.*\b` + quoted + `\b`)
 	read := 0
 	for _, other := range f.Search(file.onBase, name) {
-		isCode := ecosystem.OfSource(other) != nil || testrun.RoleOf(other) == testrun.Config
+		isCode := ecosystem.OfSource(other) != nil || testrun.RoleOf(other) == testrun.Config || isCheckerConfig(other)
 		if other == file.path || !isCode || action.IsManifest(other) {
 			continue
 		}

@@ -17,7 +17,7 @@ import (
 )
 
 // maxRead bounds the changed files whose content is looked at.
-const maxRead = 300
+const maxRead = 1000
 
 // A Change is a pull request's two trees.
 type Change struct {
@@ -37,7 +37,7 @@ var (
 
 // Find lists the files in the order of the patch.
 func Find(change Change) (files []checks.SideFile) {
-	f := finder{Change: change, known: map[reference]bool{}}
+	f := finder{Change: change, known: map[reference]bool{}, users: map[reference][]string{}}
 	for _, changed := range change.Patch {
 		if file, ok := f.classify(changed); ok {
 			files = append(files, file)
@@ -49,8 +49,9 @@ func Find(change Change) (files []checks.SideFile) {
 type finder struct {
 	Change
 	read, searches int
-	// known holds the answers of onlyTestsUse.
+	// known holds the answers of onlyTestsUse, and users the files that it has found for each.
 	known map[reference]bool
+	users map[reference][]string
 }
 
 func (f *finder) classify(change checks.Change) (file checks.SideFile, isTestSide bool) {
@@ -60,30 +61,42 @@ func (f *finder) classify(change checks.Change) (file checks.SideFile, isTestSid
 		file.Role = checks.SideTests
 	}
 	role := testrun.RoleOf(change.Path)
-	mayHaveParts := testrun.MayHoldOwnTests(change.Path) || action.IsManifest(change.Path)
+	mayHaveParts := (isSource && role == testrun.Code) || action.IsManifest(change.Path)
 	if role != testrun.Test && mayHaveParts && f.mayRead() {
 		if differs, hasParts := f.testPartDiffers(change.Path); hasParts {
 			file.Part = true
-			if !isSource {
-				file.Role = checks.SideSettings
-			}
+			file.Role = f.roleOfPart(change.Path)
 			return file, differs
 		}
 	}
 	switch name := path.Base(change.Path); {
 	case role == testrun.Test:
-	case checkerConfig.MatchString(name):
+	case isCheckerConfig(name):
 		file.Role = checks.SideChecker
 	case role == testrun.Config && isSource && !holdsSettings.MatchString(name):
 	case role == testrun.Config, slices.Contains(f.Scripts, change.Path):
 		file.Role = checks.SideSettings
 		file.Guessed = action.IsManifest(change.Path) // its dependencies are part of the product
 	default:
-		file.Guessed = true
-		return file, f.mayHelpTests(change) && f.onlyTestsUse(reference{change.Path, !change.Added}, 0)
+		return f.classifyByUse(file, change)
 	}
 	return file, true
 }
+
+// classifyByUse is for a file whose name does not say what it is.
+func (f *finder) classifyByUse(file checks.SideFile, change checks.Change) (_ checks.SideFile, isTestSide bool) {
+	used := reference{change.Path, !change.Added}
+	if !f.mayHelpTests(change) || !f.onlyTestsUse(used, 0) {
+		return file, false
+	}
+	file.Guessed = file.Role == checks.SideTests || !helperName.MatchString(change.Path)
+	if !slices.ContainsFunc(f.users[used], func(user string) bool { return !isCheckerConfig(user) }) {
+		file.Role = checks.SideChecker
+	}
+	return file, true
+}
+
+func isCheckerConfig(file string) bool { return checkerConfig.MatchString(path.Base(file)) }
 
 func (f *finder) mayRead() bool {
 	f.read++
@@ -93,8 +106,18 @@ func (f *finder) mayRead() bool {
 func (f *finder) testPartDiffers(file string) (differs, hasParts bool) {
 	after := f.After.Read(".", file)
 	old, hasOld := ecosystem.WithTestSide(file, after, f.Before.Read(".", file))
-	current, hasNew := ecosystem.WithTestSide(file, after, after)
-	return !bytes.Equal(old, current), hasOld && hasNew
+	current, _ := ecosystem.WithTestSide(file, after, after)
+	return !bytes.Equal(old, current), hasOld
+}
+
+func (f *finder) roleOfPart(file string) checks.SideRole {
+	switch {
+	case ecosystem.OfSource(file) == nil:
+		return checks.SideSettings
+	case len(ecosystem.NewSilencers(file, f.Before.Read(".", file), f.After.Read(".", file))) > 0:
+		return checks.SideChecker
+	}
+	return checks.SideTests
 }
 
 var (
@@ -115,12 +138,17 @@ func (f *finder) mayHelpTests(change checks.Change) bool {
 	isNamed := helperName.MatchString(change.Path)
 	l := ecosystem.OfSource(change.Path)
 	switch {
-	case l == nil:
-		return !change.Added && (isNamed || !action.IsDocumentation(change.Path))
 	case isNamed:
-		return true
-	case l.Scan == nil || change.Added || !f.mayRead():
+		return l != nil || !change.Added
+	case !f.mayRead():
 		return false
+	case l == nil:
+		isProgram := bytes.HasPrefix(f.Before.Read(".", change.Path), []byte("#!"))
+		return !change.Added && !isProgram && !action.IsDocumentation(change.Path)
+	case l.Scan == nil:
+		return false
+	case change.Added:
+		return usesTests.Match(f.After.Read(".", change.Path))
 	}
 	code := l.Scan(f.Before.Read(".", change.Path))
 	onlyAsserts := assertion.MatchString(code.Shape) && !computes.MatchString(code.Shape)

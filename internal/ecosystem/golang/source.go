@@ -16,8 +16,9 @@ import (
 )
 
 var scanner = lang.NewScanner(lang.Syntax{
-	Comment: `//(?:[^g\n]|g[^o\n]|go[^:\n])[^\n]*|//(?m:$)|/\*(?s:.*?)\*/`, // a //go: line is code
-	Text:    lang.QuotedText + "|`[^`]*`",
+	Comment:  `//(?:[^g\n]|g[^o\n]|go[^:\n])[^\n]*|//(?m:$)|/\*(?s:.*?)\*/`, // a //go: line is code
+	Text:     lang.QuotedText + "|`[^`]*`",
+	Expected: `// ?(?:Unordered o|O)utput:[^\n]*(?:\n[ \t]*//[^\n]*)*`,
 })
 
 var tests = lang.TestPattern{

@@ -74,6 +74,8 @@ type Language struct {
 	// WithTestSide returns one version of a file with the tests, or their settings, of another.
 	// It reports false for a file that is not made of such parts, or that it cannot read.
 	WithTestSide func(file string, code, tests []byte) ([]byte, bool)
+	// Examples is nil unless its runner can take tests from documentation comments.
+	Examples *ExamplePattern
 	// FoldersArePackages is true if its files see the others of their folder without an import.
 	FoldersArePackages bool
 }

@@ -9,6 +9,8 @@ import (
 type Syntax struct {
 	// Comment matches a whole comment, and Text a whole string. Neither has a group that captures.
 	Comment, Text string
+	// Expected, if set, matches a comment that holds what a test must print. It counts as a string.
+	Expected string
 	// Indented is set if indentation, and not braces, shows where a block ends.
 	Indented bool
 }
@@ -27,7 +29,11 @@ type Scanner struct {
 
 // NewScanner returns a Scanner for one syntax.
 func NewScanner(s Syntax) Scanner {
-	return Scanner{regexp.MustCompile(`(` + s.Comment + `)|` + s.Text), s.Indented}
+	pattern := `(` + s.Comment + `)|` + s.Text
+	if s.Expected != "" {
+		pattern = s.Expected + `|` + pattern
+	}
+	return Scanner{regexp.MustCompile(pattern), s.Indented}
 }
 
 // Code is a source file in two forms of the same length.

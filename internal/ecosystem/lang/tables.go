@@ -72,6 +72,7 @@ const (
 // Contents. A pattern matches anywhere in a file.
 const (
 	SetsTestsApart  Topic = iota + 400 // a plain run leaves out the tests of such a file
+	SilencesFile                       // a line that switches a checker off for its whole file
 	UsesTestLibrary                    // shows that a source file helps tests
 	IncludesTests                      // in a runner's configuration, precedes the only paths that a plain run has
 	ExcludesTests                      // the same, for the paths or marks that it leaves out

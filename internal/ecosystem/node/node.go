@@ -85,6 +85,7 @@ var Language = lang.Language{
 		lang.GeneratedFile: {`.+\.(min\.js|[cm]?js\.map|snap|(gen|generated)\.[jt]sx?)`},
 
 		lang.SetsTestsApart: {`['"]@playwright/test['"]|\bcy\.\w+\(|\b(?:skipIf|runIf)\(`},
+		lang.SilencesFile:   {`/[/*]\s*(@ts-nocheck|(es|ox)lint-disable[ *]|eslint \S+: |biome-ignore-all)`},
 		lang.UsesTestLibrary: {
 			`['"](node:test|vitest|@jest/globals|chai|sinon|supertest|@testing-library/[\w-]+)['"]|\b(jest|vi)\.\w+\(`,
 		},

@@ -71,6 +71,7 @@ var Language = lang.Language{
 		lang.GeneratedFile:  {`.+_pb2(_grpc)?\.pyi?`},
 
 		lang.SetsTestsApart:  {`(?m)^pytestmark\b.*\bskip|allow_module_level`},
+		lang.SilencesFile:    {`#\s*((ruff|flake8): *noqa|mypy: |pyright: |pylint: *(skip-file|disable)|type: *ignore)`},
 		lang.UsesTestLibrary: {`(?m)^\s*(import|from) (pytest|unittest|mock|hypothesis)\b`},
 		lang.IncludesTests:   {`\btestpaths\s*=`},
 		lang.ExcludesTests:   {`\b(?:norecursedirs|collect_ignore\w*)\s*=|--(?:ignore|deselect)[= ]|-m\W+not\b`},
@@ -143,6 +144,7 @@ var Language = lang.Language{
 	Recorder:     recorder,
 	Readers:      []lang.Reader{{Read: readPytest, Priority: 2}, {Read: readUnittest}},
 	WithTestSide: withTestSide,
+	Examples:     &examples,
 }
 
 var testModule = regexp.MustCompile(`(^|/)(test_[^/]*|[^/]*_test|tests?)\.py$`)

@@ -18,3 +18,11 @@ func withTestSide(file string, code, tests []byte) ([]byte, bool) {
 	}
 	return lang.WithSections(checkSections, code, tests), true
 }
+
+var examples = lang.ExamplePattern{
+	Documented: regexp.MustCompile(`(?m)^[ \t]*(?:async +)?(?:def|class) +(?P<name>\w+)(?s:.*?):[ \t]*(?:#.*)?\r?\n` +
+		`(?P<doc>(?:[ \t]*r?(?:` + longText + `)[ \t]*\r?\n)?)`),
+	// An example ends at an empty line, or with its docstring.
+	Example: regexp.MustCompile(`(?m)^[ \t]*>>> .*\n(?:[ \t]*(?:[^\s"']|"[^"]|'[^']).*\n)*`),
+	Margin:  regexp.MustCompile(`(?m)^[ \t]*(>>>|\.\.\.) `),
+}

@@ -93,6 +93,7 @@ var Language = lang.Language{
 	}},
 	Scan:         scanner.Scan,
 	WithTestSide: withTestSide,
+	Examples:     &examples,
 	FindTests:    tests.Find,
 	Dependencies: dependencies,
 }

@@ -54,3 +54,12 @@ func splitTests(source []byte) (product, tests string) {
 	rest.Write(source[copied:])
 	return strings.TrimRight(rest.String(), "\r\n") + "\n", items.String()
 }
+
+const fence = "```"
+
+var examples = lang.ExamplePattern{
+	Documented: regexp.MustCompile(`(?m)^(?P<doc>(?:[ \t]*///.*\n)*)(?:[ \t]*#\[.*\n)*` +
+		`[ \t]*(?:pub\S* )?(?:\w+ )*?(?:fn|struct|enum|trait|type|macro_rules!) (?P<name>\w+)`),
+	Example: regexp.MustCompile(`(?s)` + fence + `.*?` + fence),
+	Margin:  regexp.MustCompile(`(?m)^[ \t]*///( # )?|` + fence),
+}
