@@ -134,13 +134,17 @@ func (e evidence) reportRefactored(traces []trace) {
 		if what == "" {
 			continue
 		}
-		e.add(finding{
+		f := finding{
 			code: testsWeakened, level: LevelNotice, subject: "refactored",
 			title: "The tests had to follow a change of the interface",
 			message: fmt.Sprintf("%s, the new code does not pass %s. "+
-				"It needs no edit but renames, moves, new arguments or additions.",
-				e.withOld(t.old.files), what),
+				"It needs no edit but renames, moves, new arguments or additions.", e.withOld(t.old.files), what),
 			fix: "Nothing is needed if the interface was meant to change.",
-		})
+		}
+		if !t.isNamed && !e.excusesIn(t).followsCode {
+			f.title = brief(t.Run) + " passes only with the added tests"
+			f.fix = "Nothing is needed if a threshold for coverage is the reason."
+		}
+		e.add(f)
 	}
 }

@@ -25,7 +25,7 @@ type differ struct {
 type place struct {
 	// old and new are the nearest nodes on each side, for an edit that has nothing of its own on one.
 	old, new syntax.Node
-	// oldStatement and newStatement hold them, if they are statements with no block of their own.
+	// oldStatement and newStatement hold them, if they are short.
 	oldStatement, newStatement syntax.Item
 	// oldCallee and newCallee name the nearest call or typed value.
 	oldCallee, newCallee string
@@ -178,14 +178,22 @@ func (d *differ) compareTokens(old, current syntax.Item, at place) {
 	if !at.inAssertion && !at.inWanted && !old.Has(isLiteral) && !current.Has(isLiteral) {
 		kind = checks.EditSetup // how a table is written, and not what it holds
 	}
-	isTag := len(old) == 0 && current[0].Is(",") && at.isBody && d.new.bare()[0].Is(titledCalls) && at.oldCallee == ""
-	if isTag {
+	if d.isTagOrTitle(old, current, at) {
 		kind = checks.EditAdds
 	}
 	if hasWord(current, switchesOff) && !hasWord(old, switchesOff) {
 		kind = checks.EditBypasses
 	}
 	d.record(kind, old, current, at)
+}
+
+// isTagOrTitle is for the heading of a test or a group that has no parentheses.
+func (d *differ) isTagOrTitle(old, current syntax.Item, at place) bool {
+	if !at.isBody || at.oldCallee != "" || at.inTable || d.new.bare().Index(titledCalls) < 0 {
+		return false
+	}
+	isText := func(item syntax.Item) bool { return len(item) == 1 && item[0].Kind == syntax.String }
+	return d.new.bare().Index("do") > 0 && ((len(old) == 0 && current[0].Is(",")) || (isText(old) && isText(current)))
 }
 
 func (at place) kindOfChange() checks.EditKind {

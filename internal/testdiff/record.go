@@ -43,7 +43,7 @@ func (d *differ) record(kind checks.EditKind, old, current syntax.Item, at place
 
 // isShort reports whether a statement is shown whole, whichever part of it has changed.
 func isShort(statement syntax.Item) bool {
-	return statement.Last().EndLine-firstLine(statement) < maxShownLines && len(statementsIn(statement)) == 0
+	return statement.Last().EndLine-firstLine(statement) < maxShownLines
 }
 
 func (f *file) linesOf(item syntax.Item) []string {

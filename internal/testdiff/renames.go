@@ -48,8 +48,9 @@ func (d *differ) areRenamed(old, current syntax.Item, at place) (followsCode, is
 	}
 	for i, n := range old {
 		oldNames, newNames := []string{n.Text}, []string{current[i].Text}
-		// A string may name code, as for a mock. In an assertion it is a value, whatever it says.
-		if n.Kind == syntax.String && at.kindOfChange() != checks.EditExpectation {
+		// A string may name code, as for a mock. In an assertion it is a value, unless it runs a command.
+		isValue := at.kindOfChange() == checks.EditExpectation && !strings.HasPrefix(n.Text, `"$(`)
+		if n.Kind == syntax.String && !isValue {
 			if word.ReplaceAllString(n.Text, "_") != word.ReplaceAllString(current[i].Text, "_") {
 				return false, false
 			}
