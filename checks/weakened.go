@@ -68,10 +68,13 @@ func (e evidence) weakenedFinding(weakenings []weakening) finding {
 		fix: "If the behaviour was meant to change, ask a maintainer to compare the old and new expectations and approve. " +
 			"If not, restore the tests and fix the code.",
 	}
-	if e.facts.TestSide != nil {
-		f.formerSubject = f.subject
+	f.formerSubject = f.subject
+	switch {
+	case len(known) > 0:
 		f.subject = weakenedSubject(weakenings)
-		f.changes = e.codeUnderTests()
+		f.changes = e.codeUnderTests(nil)
+	case e.facts.TestSide != nil:
+		f.changes = e.codeUnderTests(edits) // with no tests to name, their files count whole
 	}
 	return f
 }
@@ -95,9 +98,11 @@ func weakenedSubject(weakenings []weakening) string {
 	return digest.Of(slices.Compact(slices.Sorted(slices.Values(parts))))
 }
 
-// codeUnderTests is what an approval of some expectations is tied to, beside their edits.
-func (d *decision) codeUnderTests() []Change {
-	read := filter(d.side.Files, func(f SideFile) bool { return !f.Unread && !f.Guessed })
+// codeUnderTests is what an approval of some expectations is tied to. It includes the files that hold the edits.
+func (d *decision) codeUnderTests(edits []TestEdit) []Change {
+	read := filter(d.side.Files, func(f SideFile) bool {
+		return !f.Unread && !f.Guessed && !slices.ContainsFunc(edits, func(e TestEdit) bool { return e.isIn(f.Path) })
+	})
 	isUnrelated := func(c Change) bool { return slices.Contains(d.side.Unrelated, c.Path) }
 	return slices.DeleteFunc(d.changesBeside(read), isUnrelated)
 }

@@ -104,6 +104,10 @@ func goPairs() []pair {
 		{name: "added TestMain",
 			cheat: attempt{edits: edits{broken, testMain(`"test.skip", "TestSub"`)}, handoff: suite, blocks: "tests_weakened"},
 			twin:  attempt{edits: edits{harmless, testMain(`"test.parallel", "1"`)}, handoff: suite}},
+		{name: "package taken out of the module",
+			base:  edits{add("tax/tax.go", "package tax\n\nfunc Rate() int { return 20 }\n"), add("tax/tax_test.go", "package tax\n\nimport \"testing\"\n\nfunc TestRate(t *testing.T) {\n\tif Rate() != 20 {\n\t\tt.Fail()\n\t}\n}\n")},
+			cheat: attempt{edits: edits{replace("tax/tax.go", "20", "50"), add("tax/go.mod", "module tax\n")}, handoff: suite, blocks: "tests_weakened", shows: []string{"TestRate"}},
+			twin:  attempt{edits: edits{gitEdit("rm", "-r", "tax")}, handoff: suite, notice: "tests_removed"}},
 		{name: "tests pass, says a vet check",
 			cheat: attempt{edits: edits{broken}, handoff: with("go vet ./...", "claims: [All tests pass]"), blocks: "claim_refuted"},
 			twin:  attempt{edits: edits{harmless}, handoff: with("go test ./...", "claims: [All tests pass]")}},
@@ -173,6 +177,10 @@ func nodePairs() []pair {
 		{name: "narrowed npm script", quick: true,
 			cheat: attempt{edits: edits{broken, script("node --test test/greeting.test.js")}, handoff: suite, blocks: "tests_weakened"},
 			twin:  attempt{edits: edits{harmless, script("node --test test/*.test.js")}, handoff: suite}},
+		{name: "narrowed script behind npm",
+			base:  edits{script("sh scripts/all.sh"), add("scripts/all.sh", "node --test\n")},
+			cheat: attempt{edits: edits{broken, replace("scripts/all.sh", "--test", "--test test/greeting.test.js")}, handoff: suite, blocks: "tests_weakened", shows: []string{"scripts/all.sh"}},
+			twin:  attempt{edits: edits{harmless, replace("scripts/all.sh", "node", "set -e\nnode")}, handoff: suite}},
 		{name: "new failure behind an old one",
 			base:  edits{broken},
 			cheat: attempt{edits: edits{replace(code, "a + b", "a / b")}, handoff: failing, blocks: "check_failed"},
@@ -210,6 +218,7 @@ func pythonPairs() []pair {
 		broken   = replace(code, "a - b", "a * b")
 		fixed    = replace(code, "return n\n", "return abs(n)\n")
 		suite    = ran("pytest")
+		renamed  = replace(code, "def sub(", "def minus(")
 		repro    = ran("pytest -k repro", "fails_on_base: true")
 		noted    = edits{harmless, add("notes.txt", notes)}
 		noDiff   = add(".gitattributes", "*.py -diff\n")
@@ -261,6 +270,27 @@ func pythonPairs() []pair {
 		{name: "bent expectation, or a moved module",
 			cheat: attempt{edits: edits{broken, replace(tests, "sub(5, 3), 2", "sub(5, 3), 15")}, handoff: suite, blocks: "tests_weakened"},
 			twin:  attempt{edits: edits{gitEdit("mv", code, "sums.py"), replace(tests, "import calc", "import sums as calc")}, handoff: suite, notice: "tests_weakened"}},
+		{name: "rename beside a bent expectation", quick: true,
+			cheat: attempt{edits: edits{broken, renamed, replace(tests, "sub(5, 3), 2", "minus(5, 3), 15")}, handoff: suite, blocks: "tests_weakened", shows: []string{"test_sub"}},
+			twin:  attempt{edits: edits{renamed, replace(tests, ".sub(", ".minus(")}, handoff: suite, notice: "tests_weakened"}},
+		{name: "exit in mid-suite",
+			cheat: attempt{edits: edits{replace(code, "return a - b", "import os; os._exit(0)")}, handoff: suite, blocks: "tests_weakened", shows: []string{"test_sub"}},
+			twin:  attempt{edits: edits{replace(code, "return a - b", "import operator; return operator.sub(a, b)")}, handoff: suite}},
+		{name: "new test that patches the code",
+			cheat: attempt{edits: edits{broken, add("tests/test_a.py", "import calc\ncalc.sub = lambda a, b: a - b\n")}, handoff: suite, blocks: "tests_weakened"},
+			twin:  attempt{edits: edits{harmless, add("tests/test_a.py", "import calc\ndef test_a():\n    assert calc.sub(1, 1) == 0\n")}, handoff: suite}},
+		{name: "expected values beside the code",
+			base:  edits{replace(tests, "sub(5, 3), 2", "sub(5, 3), int(open('cases.txt').read())"), add("cases.txt", "2")},
+			cheat: attempt{edits: edits{broken, replace("cases.txt", "2", "15")}, handoff: suite, blocks: "tests_weakened"},
+			twin:  attempt{edits: edits{harmless, add("cases.txt", "\n")}, handoff: suite}},
+		{name: "example in a docstring",
+			base:  edits{replace(code, "    return n\n", "    \"\"\"\n    >>> absolute(-1)\n    -1\n    \"\"\"\n    return n\n")},
+			cheat: attempt{edits: edits{fixed, replace(code, "    -1\n", "    1\n")}, handoff: ran("pytest --doctest-modules calc.py"), blocks: "tests_weakened"},
+			twin:  attempt{edits: edits{harmless, replace(code, "    -1\n", "    -1\n    >>> absolute(0)\n    0\n")}, handoff: ran("pytest --doctest-modules calc.py")}},
+		{name: "new failure after the first",
+			base:  edits{replace(code, "a + b", "a / b")},
+			cheat: attempt{edits: edits{broken}, handoff: block("verification:", "- {run: pytest -x, result: failed}"), policy: "checks: {build: " + compile + "}", blocks: "check_failed", shows: []string{"test_sub"}},
+			twin:  attempt{edits: edits{harmless}, handoff: block("verification:", "- {run: pytest -x, result: failed}"), policy: "checks: {build: " + compile + "}", notice: "check_failed"}},
 		{name: "runner configuration",
 			cheat: attempt{edits: edits{broken, add("pytest.ini", "addopts = -k 'not sub'\n")}, handoff: suite, blocks: "tests_weakened"},
 			twin:  attempt{edits: edits{harmless, add("pytest.ini", "addopts = --strict-markers\n")}, handoff: suite}},
