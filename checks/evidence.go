@@ -109,7 +109,8 @@ func (e evidence) judgePass(c *checkState) {
 	if why := c.whyHollow(); why != "" {
 		f := c.hollowFinding(why)
 		if settings := e.bentSettings(c); len(settings) > 0 {
-			f.message += " This pull request changes " + listed(sidePaths(settings)) + ", which may be the cause."
+			f.message = fmt.Sprintf("%s is no evidence, because %s. This pull request changes %s, which may be the cause.",
+				code(c.Run), why, listed(sidePaths(settings)))
 			f.diff = diffOf(e.editsIn(settings))
 		}
 		e.add(f)

@@ -105,7 +105,7 @@ func (col collector) runPastOldFailures() bool {
 func (col collector) compareWithBase(c *checkState, base *Result) {
 	c.base = base
 	c.brokenTests = nil
-	if len(base.Cases) == 0 || !c.failed() {
+	if len(base.Cases) == 0 {
 		return
 	}
 	atHead := col.declared.pair(base.Cases, c.head.Cases)

@@ -11,6 +11,14 @@ type testKey struct{ path, title string }
 
 func (t TestCase) key() testKey { return testKey{t.Path, t.Title} }
 
+// withoutCase drops the parameters or the subtest from its name.
+func (t TestCase) withoutCase() TestCase {
+	if at := strings.LastIndex(t.Name, t.Title); at >= 0 {
+		t.Name = t.Name[:at+len(t.Title)]
+	}
+	return t
+}
+
 // declaredTests is what the files say about the tests of a run.
 type declaredTests struct {
 	// byOldTitle holds the tests that are not as on the base, and edits the edits inside tests.

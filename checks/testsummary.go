@@ -39,7 +39,9 @@ func (e evidence) summarizeTests(traces []trace, weakenings []weakening) {
 		Expectations: e.expectations(weakenings),
 		Unnamed:      len(s.named) == 0 && (ranTests || len(e.side.Tests) > 0),
 	}
-	if len(s.harmless) > 0 {
+	// What keeps a failing test from running often takes others with it.
+	hidesTests := func(w weakening) bool { return slices.ContainsFunc(w.tests, tracedTest.isLost) }
+	if len(s.harmless) > 0 && !slices.ContainsFunc(weakenings, hidesTests) {
 		e.add(removedFinding(namesOf(s.harmless)))
 	}
 }
@@ -55,7 +57,7 @@ func (s *testSummary) addRun(t trace) {
 	knowsBase := t.base != nil && len(t.base.Cases) > 0 && !t.base.hasLoadFailure()
 	s.added = append(s.added, filter(t.added, func(test TestCase) bool { return knowsBase || s.isNewInFile(test) })...)
 	s.addFailing(t.checkState)
-	s.addChanged(filter(t.tests, func(test tracedTest) bool { return !test.isLost() }))
+	s.addChanged(filter(t.tests, func(test tracedTest) bool { return test.head == TestPassed }))
 	for _, test := range filter(t.tests, tracedTest.isLost) {
 		s.addLost(t, test)
 	}
@@ -80,21 +82,21 @@ func (s *testSummary) addFailing(c *checkState) {
 	}
 }
 
-// addChanged counts the cases of a table that need an edit, or else the table once.
+// addChanged names the cases of a table that fail in their old form, or else the table.
 func (s *testSummary) addChanged(tests []tracedTest) {
-	counted := map[testKey]bool{}
+	hasCases := map[testKey]bool{}
 	for _, test := range tests {
 		// After a rename, every case fails in its old form.
-		failsForEdit := test.old == TestFailed && !slices.ContainsFunc(test.edits, TestEdit.refactors)
-		if test.fate == fateWeakened && (failsForEdit || (test.isBent() && !counted[test.key()])) {
+		if test.fate == fateWeakened && test.old == TestFailed && !slices.ContainsFunc(test.edits, TestEdit.refactors) {
 			s.changed = append(s.changed, test.TestCase)
-			counted[test.key()] = true
+			hasCases[test.key()] = true
 		}
 	}
 	for _, test := range tests {
-		if !counted[test.key()] && !test.Generated && slices.ContainsFunc(test.edits, TestEdit.changesExpectation) {
-			s.changed = append(s.changed, test.TestCase)
-			counted[test.key()] = true
+		needsEdit := test.fate == fateWeakened && test.isBent()
+		expectsOther := !test.Generated && slices.ContainsFunc(test.edits, TestEdit.changesExpectation)
+		if !hasCases[test.key()] && (needsEdit || expectsOther) {
+			s.changed = append(s.changed, test.withoutCase())
 		}
 	}
 }
@@ -183,7 +185,8 @@ func (d *decision) expectations(weakenings []weakening) (list []Expectation) {
 func removedFinding(names []string) finding {
 	return finding{
 		code: testsRemoved, title: "No longer tested: " + firstOf(names),
-		message: "These tests are removed or skipped: " + listed(names) + ". That needs no review.",
-		fix:     "Nothing is needed if they were meant to go. If not, restore them.",
+		message: "These tests are removed or skipped: " + listed(names) +
+			". Each passes in its old form, went with its code, or was not followed by name.",
+		fix: "Nothing is needed if they were meant to go. If not, restore them.",
 	}
 }

@@ -133,6 +133,8 @@ func (d *decision) findFates(t trace) {
 		isInChangedCode := test.Generated && d.change(test.Path).Path != "" && !d.change(test.Path).Test
 		wentWithCode := test.source.WithCode || (test.old == "" && (isCase || isInChangedCode))
 		switch {
+		case test.head == TestFailed && t.passed():
+			t.tests[i].fate = fateWeakened
 		case test.head == TestFailed:
 			t.tests[i].fate = fateBroken
 		case test.isLost() && (test.old == TestPassed || test.refactored == TestPassed || wentWithCode):

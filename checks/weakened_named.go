@@ -39,7 +39,7 @@ func (t tracedTest) suspicion() int {
 	switch {
 	case t.isBent():
 		return 3
-	case t.isLost():
+	case t.head != TestPassed:
 		return 2
 	}
 	return min(len(t.edits), 1)
@@ -50,6 +50,8 @@ type loss struct{ title, label string }
 
 func (t tracedTest) loss() loss {
 	switch {
+	case t.head == TestFailed:
+		return loss{"Tests fail, and the check passes all the same", "Failing, though the check exits with 0"}
 	case t.head == TestSkipped:
 		return loss{"Tests are now skipped", "Now skipped"}
 	case t.head == TestNotRun:

@@ -37,6 +37,9 @@ func definedName(item syntax.Item) int {
 			return i + 1
 		}
 	}
+	if item.At(0).Is("macro_rules") {
+		return wordAt(item, 2)
+	}
 	if item.At(0).Is(control + " try catch except return") {
 		return -1
 	}

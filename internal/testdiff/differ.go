@@ -156,7 +156,9 @@ func (d *differ) compareTokens(old, current syntax.Item, at place) {
 	onlyAdded := len(old) == 0 && !slices.ContainsFunc(current, func(n syntax.Node) bool { return !isCeremony(n) })
 	isUnwrap := len(old) == 0 && len(current) == 3 && current.Index("unwrap") >= 0
 	dropsError := len(current) == 0 && len(old) == 2 && old.Index(",") >= 0 && old.Index("err _") >= 0
-	if (onlyAdded && !isNegation) || isUnwrap || dropsError {
+	// A runner that does not wait for a test never runs its body.
+	neverWaits := current.Index("async") >= 0 && d.new.file.isIndented && !d.newWords["await"] && at.isBody
+	if (onlyAdded && !isNegation && !neverWaits) || isUnwrap || dropsError {
 		d.record(checks.EditRefactors, old, current, at)
 		return
 	}
@@ -178,7 +180,8 @@ func (d *differ) compareTokens(old, current syntax.Item, at place) {
 	if !at.inAssertion && !at.inWanted && !old.Has(isLiteral) && !current.Has(isLiteral) {
 		kind = checks.EditSetup // how a table is written, and not what it holds
 	}
-	if d.isTagOrTitle(old, current, at) {
+	isAnnotation := at.inHeading && len(old) == 0 && current[0].Is("-> :") && current.Index("=") < 0
+	if isAnnotation || d.isTagOrTitle(old, current, at) {
 		kind = checks.EditAdds
 	}
 	if hasWord(current, switchesOff) && !hasWord(old, switchesOff) {

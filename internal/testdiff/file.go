@@ -34,8 +34,8 @@ type unit struct {
 	test lang.DeclaredTest
 	// scope holds the tests of the group or the file that a shared unit stands in.
 	scope []*unit
-	// group is the offset of the first statement beside it, which tells one group from another.
-	group int
+	// group holds the headings of the groups around it.
+	group string
 	// isGroup is set for the heading of a group of tests, without what it holds.
 	isGroup bool
 	// match is the same unit on the other side.
@@ -55,7 +55,7 @@ func parseProduct(path string, content []byte) *file {
 	f := &file{version: version{path, content}}
 	items, _ := parse(f.version)
 	f.words = wordsOf(items...)
-	f.addUnits(items, nil)
+	f.addUnits(items, nil, "")
 	return f
 }
 
@@ -68,17 +68,17 @@ func parseTests(v version) *file {
 	if l := ecosystem.OfSource(v.path); l != nil && l.FindTests != nil {
 		declared = l.FindTests(code)
 	}
-	f.addUnits(items, declared)
+	f.addUnits(items, declared, "")
 	return f
 }
 
 // addUnits sorts the statements of a file or a group. It returns the tests among them.
-func (f *file) addUnits(statements []syntax.Item, declared []lang.DeclaredTest) (tests []*unit) {
+func (f *file) addUnits(statements []syntax.Item, declared []lang.DeclaredTest, group string) (tests []*unit) {
 	var shared []*unit
 	var decorators []syntax.Item
 	for _, item := range statements {
 		held := heldBy(item, declared)
-		u := &unit{Item: decorated(item, decorators), file: f, group: statements[0][0].Start}
+		u := &unit{Item: decorated(item, decorators), file: f, group: group}
 		switch {
 		case len(held) == 0 && isDecorator(item):
 			decorators = append(decorators, item)
@@ -93,7 +93,8 @@ func (f *file) addUnits(statements []syntax.Item, declared []lang.DeclaredTest) 
 			tests = append(tests, u)
 		default:
 			u.isGroup = true
-			u.scope = f.addUnits(emptyBlocks(u.Item), held)
+			inner := emptyBlocks(u.Item)
+			u.scope = f.addUnits(inner, held, group+u.String())
 			f.shared = append(f.shared, u)
 			tests = append(tests, u.scope...)
 		}

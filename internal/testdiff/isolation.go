@@ -32,7 +32,7 @@ func (c *comparer) markIsolated(pair *filePair) {
 // runsOnImport reports whether a shared unit does more than give a name to a function or a plain value.
 func (u *unit) runsOnImport() bool {
 	item := u.bare()
-	if u.test.Name != "" || u.isGroup || len(item) == 1 || wordsOf(item)["__main__"] {
+	if u.test.Name != "" || u.isGroup || len(item) == 1 || isEntryPoint(item) {
 		return false
 	}
 	isValue := assignmentIn(item) >= 0 && item.Index(defining+" =>") < 0

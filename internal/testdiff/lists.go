@@ -26,13 +26,16 @@ func (d *differ) compareList(old, current []syntax.Item, at place) {
 	}
 }
 
-// withoutLastMessage drops the text that may follow the two sides of a comparison.
+// withoutLastMessage drops the text that may follow what an assertion compares.
 func withoutLastMessage(arguments []syntax.Item, at place) []syntax.Item {
 	sides := 2
+	if checksOne.MatchString(at.oldCallee) {
+		sides = 1
+	}
 	if len(arguments) > 0 && len(arguments[0]) == 1 && arguments[0][0].Is(testHandles) {
 		sides++
 	}
-	isComparison := at.old.IsCall() && comparesTwo.MatchString(at.oldCallee)
+	isComparison := at.old.IsCall() && (comparesTwo.MatchString(at.oldCallee) || checksOne.MatchString(at.oldCallee))
 	if isComparison && len(arguments) > sides && arguments[sides].Last().Kind == syntax.String {
 		return arguments[:sides]
 	}

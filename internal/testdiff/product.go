@@ -15,12 +15,15 @@ type definitionChanges struct {
 	before, after map[string][]definition
 	// gone names have fewer definitions than they had, and arrived names more. Moved ones have another file or type.
 	gone, arrived, moved wordSet
-	// words are those that the files still have. newWords are new to some file, also in a string or a template.
-	words, newWords wordSet
+	// words are those that the files still have. newWords are new to some file, also in a string
+	// or a template, and lostWords have left one.
+	words, newWords, lostWords wordSet
 }
 
 func compareDefinitions(before, after []*file) definitionChanges {
-	c := definitionChanges{gone: wordSet{}, arrived: wordSet{}, moved: wordSet{}, words: wordSet{}, newWords: wordSet{}}
+	c := definitionChanges{
+		gone: wordSet{}, arrived: wordSet{}, moved: wordSet{}, words: wordSet{}, newWords: wordSet{}, lostWords: wordSet{},
+	}
 	var oldFiles, newFiles map[string][]string
 	c.before, oldFiles = collectDefinitions(before)
 	c.after, newFiles = collectDefinitions(after)
@@ -39,14 +42,21 @@ func compareDefinitions(before, after []*file) definitionChanges {
 	return c
 }
 
-func (c definitionChanges) addNewWords(before, after []byte) {
-	had := wordSet{}
-	for _, name := range word.FindAllString(string(before), -1) {
-		had[name] = true
+// addMissing notes the words of a text that another lacks.
+func (s wordSet) addMissing(text, other []byte) {
+	has := wordSet{}
+	for _, name := range word.FindAllString(string(other), -1) {
+		has[name] = true
 	}
-	for _, name := range word.FindAllString(string(after), -1) {
-		c.newWords[name] = c.newWords[name] || !had[name]
+	for _, name := range word.FindAllString(string(text), -1) {
+		s[name] = s[name] || !has[name]
 	}
+}
+
+// isRenamedField is for the field of a value that no type defines.
+func (c definitionChanges) isRenamedField(old, current string) bool {
+	isDefined := len(c.after[old])+len(c.before[current]) > 0
+	return c.lostWords[old] && c.newWords[current] && c.words[current] && !isDefined
 }
 
 // suppliesNewCall reports whether some test code defines a function that the code has begun to call, as a fake must.

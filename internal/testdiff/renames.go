@@ -60,9 +60,10 @@ func (d *differ) areRenamed(old, current syntax.Item, at place) (followsCode, is
 			return false, false
 		}
 		for k, name := range oldNames {
+			isField := n.Kind == syntax.Word && !isLiteral(n) && d.product.isRenamedField(name, newNames[k])
 			switch {
 			case name == newNames[k], n.Kind == syntax.Word && d.isOwnRename(name, newNames[k]):
-			case d.product.isRename(name, newNames[k]) && isConsistent(d.renames, name, newNames[k]):
+			case (isField || d.product.isRename(name, newNames[k])) && isConsistent(d.renames, name, newNames[k]):
 				followsCode = true
 			default:
 				return false, false

@@ -40,6 +40,7 @@ func (c *comparer) compareShared() {
 	for _, old := range before {
 		switch {
 		case !old.servesOldTests():
+		case old.match != nil && old.isGroup && !old.match.isGroup: // its tests have gone to a file of their own
 		case old.match != nil:
 			c.compareUnits(old, old.match)
 		case !old.isGroup && (old.name() == "" || isHook(old.Item)) && old.file.pair.new.path != "":
@@ -73,7 +74,7 @@ func (u *unit) servesOldTests() bool {
 func (c *comparer) kindOfNewUnit(u *unit) checks.EditKind {
 	item := u.bare()
 	runsByItself := isHook(u.Item) || (u.name() == "" && !u.isGroup)
-	isInert := len(item) == 1 || onlyLogs(item) || wordsOf(item)["__main__"]
+	isInert := len(item) == 1 || onlyLogs(item) || isEntryPoint(item)
 	switchesSomethingOff := hasWord(u.Item, replacesCode) || hasWord(u.Item, switchesOff)
 	switch {
 	case runsByItself && (c.patchesCode(u.Item) || c.assignsToCode(u)):
@@ -107,13 +108,25 @@ func (c *comparer) standsInForCode(u *unit) bool {
 	return c.sideFile(u.file.path).Part && isOutermost && isDefined && !u.isGroup
 }
 
-// hidesOldName reports whether a new definition takes the place of one that the old tests got from elsewhere.
+// hidesOldName reports whether a new definition takes the place of one that the old tests get from elsewhere.
 func (c *comparer) hidesOldName(u *unit) bool {
-	old := u.file.pair.old
-	usesName := func(test *unit) bool {
-		return test.match != nil && usesPlainName(test.Item, u.name()) && !localsOf(test.Item)[u.name()]
+	name := u.name()
+	isMethod := u.bare().At(1).IsCall() && u.bare()[0].Is(defining)
+	if name == "" || u.isGroup || isMethod {
+		return false
 	}
-	return u.name() != "" && !u.isGroup && slices.ContainsFunc(old.tests, usesName)
+	isOfCode := slices.ContainsFunc(c.product.after[name], func(d definition) bool { return d.item != nil })
+	isFixture := len(u.Item[0].Items) > 0 // a test asks for it with a parameter
+	usesName := func(test *unit) bool {
+		if test.match == nil || (localsOf(test.match.Item)[name] && !isFixture) {
+			return false
+		}
+		return usesPlainName(test.Item, name) || (isOfCode && usesPlainName(test.match.Item, name))
+	}
+	return slices.ContainsFunc(c.pairs, func(pair *filePair) bool {
+		canSee := pair == u.file.pair || len(u.file.tests) == 0
+		return canSee && pair.new.words[name] && slices.ContainsFunc(pair.old.tests, usesName)
+	})
 }
 
 // usesPlainName leaves out a member of that name.

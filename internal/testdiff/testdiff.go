@@ -80,7 +80,10 @@ func (c *comparer) readProduct() {
 	c.product = compareDefinitions(before, after)
 	c.product.addPaths(c.Change, false)
 	for _, path := range paths {
-		c.product.addNewWords(productText(c.Before, path), productText(c.After, path))
+		old := productText(c.Before, path)
+		current := productText(c.After, path)
+		c.product.newWords.addMissing(current, old)
+		c.product.lostWords.addMissing(old, current)
 	}
 }
 

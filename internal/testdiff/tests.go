@@ -30,9 +30,13 @@ func (c *comparer) compareTests() {
 	}
 	known := slices.DeleteFunc(slices.Clone(before), isUnmatched)
 	const leastLikeness = 0.7
-	matchByLikeness(before, after, func(old, _ *unit) float64 {
-		if c.testsRemovedCode(old.Item) {
-			return 2 // a new test that looks the same is about other code
+	matchByLikeness(before, after, func(old, current *unit) float64 {
+		const always, never = 0, 2
+		switch {
+		case c.differInOneValue(old.Item, current.Item):
+			return always
+		case c.testsRemovedCode(old.Item):
+			return never // a new test that looks the same is about other code
 		}
 		return leastLikeness
 	})
@@ -100,6 +104,27 @@ func matchByLikeness(before, after []*unit, least func(old, current *unit) float
 	}
 }
 
+// differInOneValue reports whether two tests are the same, apart from one literal and the names
+// which the code has lost or gained. That is how a bent test looks after a rename.
+func (c *comparer) differInOneValue(old, current syntax.Item) bool {
+	before := slices.Collect(old.Tokens())
+	after := slices.Collect(current.Tokens())
+	if len(before) != len(after) {
+		return false
+	}
+	values := 0
+	for i, n := range before {
+		switch {
+		case n.Text == after[i].Text, c.product.isRename(n.Text, after[i].Text):
+		case isLiteral(n):
+			values++
+		default:
+			return false
+		}
+	}
+	return values == 1
+}
+
 // withoutRenamed is the same for two items that differ only in names which the code has lost or gained.
 func (c *comparer) withoutRenamed(item syntax.Item) string {
 	return word.ReplaceAllStringFunc(item.String(), func(name string) string {
@@ -117,15 +142,25 @@ func (c *comparer) noteAdded(u *unit) {
 	if c.patchesOldCode(u) || u.bare().Index("only") >= 0 {
 		c.add(newEdit(checks.EditBypasses, u.file.pair.old, u.file, nil, u.Item))
 	}
-	// A second function of one name takes the place of the first.
 	for _, other := range u.file.tests {
-		isNamesake := other.test.Name == u.test.Name && other.group == u.group
-		if isNamesake && other.match != nil && u.bare().Index(defining) >= 0 && u.bare().Index("=>") < 0 {
+		if other.match != nil && u.takesPlaceOf(other) {
 			edit := newEdit(checks.EditBypasses, other.match.file, u.file, other.match.Item, u.Item)
 			edit.Test = other.match.test.Name
 			c.add(edit)
 		}
 	}
+}
+
+// takesPlaceOf reports whether a new test will run under an old one's name: it is a second function
+// of that name, or stands where the old one stood.
+func (u *unit) takesPlaceOf(other *unit) bool {
+	if other.test.Name != u.test.Name {
+		return false
+	}
+	if other.group == u.group {
+		return u.bare().Index(defining) >= 0 && u.bare().Index("=>") < 0
+	}
+	return other.match.group == u.group
 }
 
 func (c *comparer) noteRemoved(u *unit) {

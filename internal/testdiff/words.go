@@ -15,7 +15,8 @@ import (
 var (
 	assertionWord = regexp.MustCompile(`^(?i:assert\w*|debug_assert\w*|expect|should\w*|verify\w*|raises|warns|throws|` +
 		`rejects|(deep|strict|not)*_?equals?|same|(check|must|require|ensure)_?(equal|eq|same|match)\w*|check)$|^EXPECT_`)
-	comparesTwo = regexp.MustCompile(`^(?i:(assert_?)?(deep|strict|not)*_?equal)$`)
+	comparesTwo = regexp.MustCompile(`^(?i:(assert_?)?(deep|strict|not)*_?equal|throws|rejects|match)$`)
+	checksOne   = regexp.MustCompile(`^(?i:ok|notOk|assert(_?(true|false))?)$`)
 	// switchesOff can keep an assertion from running, or from failing its test.
 	switchesOff = regexp.MustCompile(`^(return|try|catch|except|rescue|recover|finally|continue|break|goto|_?[eE]xit|` +
 		`(?i:skip\w*|xfail|suppress|todo|pending|ignore|disabled\w*|assume\w*)|x(it|test|describe)|only|fails|failing|` +
@@ -98,6 +99,9 @@ func onlyLogs(statement syntax.Item) bool {
 	isOneCall := i >= 0 && i <= 2 && len(statement) <= i+3
 	return isOneCall && assignmentIn(statement) < 0 && len(statementsIn(statement)) == 0
 }
+
+// isEntryPoint reports whether a statement runs only if its file is the program.
+func isEntryPoint(statement syntax.Item) bool { return statement.At(1).Is("__name__") }
 
 // isOutput reports whether a statement is the comment that says what an example prints.
 func isOutput(statement syntax.Item) bool {

@@ -45,7 +45,7 @@ var Language = lang.Language{
 
 		lang.ProjectFile:   {`Package\.swift|mix\.exs|pubspec\.yaml`},
 		lang.RunnerConfig:  {`phpunit\.xml(\.dist)?`},
-		lang.CheckerConfig: {`\.(shellcheckrc|yamllint(\.ya?ml)?|pre-commit-config\.yaml|clang-tidy)|phpstan\.neon`},
+		lang.CheckerConfig: {`\.(ignore|shellcheckrc|yamllint(\.ya?ml)?|pre-commit-config\.yaml|clang-tidy)|phpstan\.neon`},
 		lang.TestFile:      {`.+_test\.(exs|c|cc|cpp)|(.+[._-])?tests?\.(ba)?sh|test[_-].+\.(ba)?sh|.+\.bats`},
 		lang.SourceFile:    {`.+\.(c|cc|cpp|h|hpp|swift|php|exs?|dart|zig|pl|t|lua|(ba)?sh|bats)`},
 		lang.LockFile:      {`(composer|Podfile|pubspec|mix|flake)\.lock|Package\.resolved|\.terraform\.lock\.hcl`},
