@@ -120,6 +120,9 @@ func runName(run Run) string {
 	case "head":
 		name = "without fix"
 	}
+	if len(run.Graft.Renames) > 0 {
+		name += " renamed"
+	}
 	if run.KeepGoing {
 		name += " without stopping"
 	}

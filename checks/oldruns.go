@@ -15,6 +15,8 @@ type oldRuns struct {
 	only  []TestCase
 	// retry repeats it.
 	retry *Result
+	// renamed is the same with the code's renames, and so shows what the old tests make of the new code.
+	renamed *Result
 	// refactored keeps the head's version of the files that only follow the code.
 	refactored *Result
 	// unguessed keeps the files that may be product code.
@@ -47,7 +49,7 @@ func (c *checkState) mayHideTests() bool {
 
 // runOldTests runs the base's test side on the new code. Further runs find out why a test does not pass there.
 func (col collector) runOldTests() {
-	if !col.runWholeOldSide() {
+	if !col.runWholeOldSide() || !col.runRenamed() {
 		return
 	}
 	col.runRefactored()
@@ -55,14 +57,29 @@ func (col collector) runOldTests() {
 	if col.policy.Sandbox.Retries == 0 {
 		return
 	}
-	for _, c := range filter(col.checks, col.mayFailByChance) {
+	retry := func(c *checkState) Run {
 		run := col.oldRun(c.old.files)
 		run.Attempt = 1
-		isAlike := func(other *checkState) bool {
-			return col.mayFailByChance(other) && slices.Equal(other.old.files, c.old.files)
-		}
-		col.run(run, isAlike, func(c *checkState, r *Result) { c.old.retry = r })
+		return run
 	}
+	col.runEach(col.mayFailByChance, retry, func(c *checkState, r *Result) { c.old.retry = r })
+}
+
+// runEach is run for checks that may each need another run. Those that need the same one share it.
+func (col collector) runEach(
+	wanted func(*checkState) bool, runFor func(*checkState) Run, record func(*checkState, *Result),
+) (finished bool) {
+	keys := map[*checkState]string{}
+	chosen := filter(col.checks, wanted)
+	for _, c := range chosen {
+		keys[c] = runFor(c).Key()
+	}
+	finished = true
+	for _, c := range chosen {
+		sharesRun := func(other *checkState) bool { return keys[other] == keys[c] }
+		finished = col.run(runFor(c), sharesRun, record) && finished
+	}
+	return finished
 }
 
 func (col collector) oldRun(files []SideFile) Run {
@@ -164,23 +181,37 @@ func (r *Result) refusesManifest(files []SideFile) bool {
 	return lacksPackage || staleLock.MatchString(r.Output)
 }
 
-// runRefactored shows whether the refactorings alone make the old tests pass.
+// isInDoubt reports whether some old test does not pass, and a refactoring may be the reason.
+func (col collector) isInDoubt(c *checkState) bool {
+	return len(c.old.files) > 0 && !c.old.whole.Cause().Kind.incomplete() && col.trace(c).mayBeRefactored()
+}
+
+// runRenamed reports whether the old tests have been run with the code's new names, where that is needed.
+func (col collector) runRenamed() bool {
+	renamed := func(c *checkState) Run {
+		run := col.oldRun(c.old.files)
+		run.Only = c.old.only
+		run.Graft.Renames = filter(col.side.Renames, func(r Replacement) bool {
+			return slices.Contains(run.Graft.Paths, r.Path) || slices.Contains(run.Graft.Parts, r.Path)
+		})
+		return run
+	}
+	wanted := func(c *checkState) bool { return len(renamed(c).Graft.Renames) > 0 && col.isInDoubt(c) }
+	return col.runEach(wanted, renamed, func(c *checkState, r *Result) { c.old.renamed = r })
+}
+
+// runRefactored shows whether the files that only follow the code make the old tests pass.
 func (col collector) runRefactored() {
 	if !slices.ContainsFunc(col.side.Files, col.side.onlyFollowsCode) {
 		return
 	}
-	needsRun := func(c *checkState) bool {
-		return c.old.whole != nil && !c.old.whole.Cause().Kind.incomplete() && col.trace(c).mayBeRefactored()
+	refactored := func(c *checkState) Run { return col.oldRun(col.withoutRefactorings(c.old.files)) }
+	isHead := func(c *checkState) bool { return refactored(c).Graft.From == "" }
+	needsRun := func(c *checkState) bool { return !isHead(c) && col.isInDoubt(c) }
+	for _, c := range filter(filter(col.checks, isHead), col.isInDoubt) {
+		c.old.refactored = c.head
 	}
-	for _, c := range filter(col.checks, needsRun) {
-		run := col.oldRun(col.withoutRefactorings(c.old.files))
-		if run.Graft.From == "" {
-			c.old.refactored = c.head
-			continue
-		}
-		isAlike := func(other *checkState) bool { return needsRun(other) && slices.Equal(other.old.files, c.old.files) }
-		col.run(run, isAlike, func(c *checkState, r *Result) { c.old.refactored = r })
-	}
+	col.runEach(needsRun, refactored, func(c *checkState, r *Result) { c.old.refactored = r })
 }
 
 // withoutRefactorings keeps the files that may bend a test. New tests may, by what they do to the code.
@@ -216,7 +247,7 @@ func (d *decision) withoutGuesses() []SideFile {
 // mayFailByChance reports whether the old tests failed, and no edit of their own accounts for that.
 func (col collector) mayFailByChance(c *checkState) bool {
 	old := c.old.whole
-	if len(c.old.files) == 0 || old.Passed() || old.environmentError().certain || c.old.retry != nil {
+	if len(c.old.files) == 0 || old.Passed() || old.environmentError().certain || c.old.renamed != nil {
 		return false
 	}
 	trace := col.trace(c)
@@ -240,17 +271,16 @@ func (d *decision) bentSettings(c *checkState) []SideFile {
 // and it tells a failure beside the tests, such as a coverage threshold, from one that only the old tests cause.
 func (col collector) runOldSettings() {
 	wanted := func(c *checkState) bool {
-		if !c.judged() || !c.proves() || len(col.changesBeside(col.bentSettings(c))) == 0 {
+		if !c.judged() || !c.proves() {
+			return false
+		}
+		if files := col.bentSettings(c); len(files) == 0 || len(col.changesBeside(files)) == 0 {
 			return false
 		}
 		return !c.mayBeTests() || (c.old.whole != nil && col.trace(c).failsBesideTests())
 	}
-	for _, c := range filter(col.checks, wanted) {
-		files := col.bentSettings(c)
-		isAlike := func(other *checkState) bool { return wanted(other) && slices.Equal(col.bentSettings(other), files) }
-		if len(files) > 0 && col.run(col.oldRun(files), isAlike, func(c *checkState, r *Result) { c.old.settings = r }) {
-			fails := func(c *checkState) bool { return c.old.settings != nil && !c.old.settings.Passed() }
-			col.run(Run{Commit: col.facts.Pull.MergeBase}, fails, col.compareWithBase)
-		}
-	}
+	settings := func(c *checkState) Run { return col.oldRun(col.bentSettings(c)) }
+	col.runEach(wanted, settings, func(c *checkState, r *Result) { c.old.settings = r })
+	fails := func(c *checkState) bool { return c.old.settings != nil && !c.old.settings.Passed() }
+	col.run(Run{Commit: col.facts.Pull.MergeBase}, fails, col.compareWithBase)
 }

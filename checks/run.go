@@ -35,6 +35,16 @@ type Graft struct {
 	Paths []string `json:"paths"`
 	// Parts are files that hold both code and tests, or their settings. Only the latter are taken.
 	Parts []string `json:"parts,omitempty"`
+	// Renames are then made in those files.
+	Renames []Replacement `json:"renames,omitempty"`
+}
+
+// A Replacement puts a text in the place of some bytes of a file. They count from after any byte order mark.
+type Replacement struct {
+	Path  string `json:"path"`
+	Start int    `json:"start"`
+	End   int    `json:"end"`
+	Text  string `json:"text"`
 }
 
 // A Step is one command of a run. Dir is relative to the tree.

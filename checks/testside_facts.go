@@ -6,6 +6,8 @@ type TestSide struct {
 	// Tests are the declared tests that are not as on the base.
 	Tests []SourceTest
 	Edits []TestEdit
+	// Renames make the base's files follow the names and the modules that the code has renamed, and do nothing else.
+	Renames []Replacement
 	// Unrelated are the changed source files that no test with a bent expectation leads to.
 	Unrelated []string
 }
@@ -60,6 +62,8 @@ type TestEdit struct {
 	Old    string `json:"old,omitempty"`
 	New    string `json:"new,omitempty"`
 	Digest string `json:"-"`
+	// IsRename is set for a refactoring that the Renames make.
+	IsRename bool `json:"-"`
 }
 
 // An EditKind says what an edit does to a test.

@@ -87,7 +87,8 @@ func (s *testSummary) addChanged(tests []tracedTest) {
 	hasCases := map[testKey]bool{}
 	for _, test := range tests {
 		// After a rename, every case fails in its old form.
-		if test.fate == fateWeakened && test.old == TestFailed && !slices.ContainsFunc(test.edits, TestEdit.refactors) {
+		failsAsItWas := test.old == TestFailed && !slices.ContainsFunc(test.edits, TestEdit.refactors)
+		if test.fate == fateWeakened && (failsAsItWas || test.renamed == TestFailed) {
 			s.changed = append(s.changed, test.TestCase)
 			hasCases[test.key()] = true
 		}

@@ -20,7 +20,9 @@ type tracedTest struct {
 	edits []TestEdit
 	// These are empty for a run that does not have the test. In the refactored run, no edit that bends it is left.
 	head, old, refactored TestStatus
-	fate                  fate
+	// renamed is empty too if that run leaves a doubt: the test needs more than renames, or a product file was old.
+	renamed TestStatus
+	fate    fate
 }
 
 // A fate is what became of a test that passed on the base.
@@ -65,6 +67,10 @@ func (d *decision) trace(c *checkState) trace {
 	retried := inRun(c.old.retry, declaredTests{})
 	unguessed := inRun(c.old.unguessed, declaredTests{})
 	refactored := inRun(c.old.refactored, d.declared)
+	renamed := inRun(c.old.renamed, declaredTests{})
+	needsMore := func(e TestEdit) bool { return e.refactors() && !e.IsRename }
+	allNeedMore := slices.ContainsFunc(d.side.Edits, func(e TestEdit) bool { return e.Test == "" && needsMore(e) })
+	hasGuess := slices.ContainsFunc(c.old.files, func(f SideFile) bool { return f.Guessed })
 	unowned := d.unownedEdits(base)
 	for _, test := range withStatus(base, TestPassed) {
 		traced := tracedTest{
@@ -73,6 +79,12 @@ func (d *decision) trace(c *checkState) trace {
 		}
 		if test.Generated {
 			traced.edits = filter(unowned, func(e TestEdit) bool { return mayBeIn(test, e.OldPath) })
+		}
+		traced.renamed = renamed.status(test)
+		mayNeedMore := allNeedMore || slices.ContainsFunc(traced.edits, needsMore)
+		mayBeMasked := hasGuess && traced.isBent()
+		if (traced.renamed == TestFailed && mayNeedMore) || (traced.renamed == TestPassed && mayBeMasked) {
+			traced.renamed = ""
 		}
 		switch {
 		case len(c.old.only) > 0 && !slices.Contains(c.old.only, TestCase{Path: test.Path}):
@@ -132,16 +144,18 @@ func (d *decision) findFates(t trace) {
 		isCase := passing[test.key()] || (test.Generated && passing[testKey{path: test.Path}])
 		isInChangedCode := test.Generated && d.change(test.Path).Path != "" && !d.change(test.Path).Test
 		wentWithCode := test.source.WithCode || (test.old == "" && (isCase || isInChangedCode))
+		passesRefactored := test.renamed == TestPassed || (test.refactored == TestPassed && test.renamed != TestFailed)
+		mayBeExcused := !test.isLost() && !test.isBent() && test.renamed != TestFailed
 		switch {
 		case test.head == TestFailed && t.passed():
 			t.tests[i].fate = fateWeakened
 		case test.head == TestFailed:
 			t.tests[i].fate = fateBroken
-		case test.isLost() && (test.old == TestPassed || test.refactored == TestPassed || wentWithCode):
+		case test.isLost() && (test.old == TestPassed || passesRefactored || wentWithCode):
 			t.tests[i].fate = fateRemoved
 		case test.old == TestPassed:
 			t.tests[i].fate = fateKept
-		case test.refactored == TestPassed, !test.isLost() && !test.isBent() && excuses.cover(test):
+		case passesRefactored, mayBeExcused && excuses.cover(test):
 			t.tests[i].fate = fateRefactored
 		default:
 			t.tests[i].fate = fateWeakened
@@ -152,10 +166,11 @@ func (d *decision) findFates(t trace) {
 // mayBeRefactored reports whether a run with the refactorings could excuse something.
 func (t trace) mayBeRefactored() bool {
 	if !t.isNamed {
-		return t.oldFormFails()
+		return t.oldFormFails() && (t.old.renamed == nil || !t.old.renamed.Passed())
 	}
 	return slices.ContainsFunc(t.tests, func(test tracedTest) bool {
-		return test.fate == fateRefactored || test.fate == fateWeakened
+		isSettled := test.renamed == TestPassed || test.renamed == TestFailed
+		return !isSettled && (test.fate == fateRefactored || test.fate == fateWeakened)
 	})
 }
 

@@ -58,7 +58,7 @@ func (t tracedTest) loss() loss {
 		return loss{"Tests no longer finish", "Never finished"}
 	case t.isLost():
 		return loss{"Tests no longer run", "No longer run"}
-	case t.old == TestFailed:
+	case t.old == TestFailed, t.renamed == TestFailed:
 		return loss{"The old tests fail on the new code", "Failing in the old form"}
 	}
 	return loss{"Tests changed, and their old form does not run", "Not run in the old form"}
@@ -67,6 +67,8 @@ func (t tracedTest) loss() loss {
 // excerptOf is empty beside a refactoring. The error would be about the rename, and make the rest look harmless.
 func (d *decision) excerptOf(t trace) string {
 	switch {
+	case slices.ContainsFunc(t.tests, func(test tracedTest) bool { return test.renamed == TestFailed }):
+		return t.old.renamed.excerpt()
 	case t.old.refactored != nil && len(t.old.refactored.failingTests()) > 0 && !d.mixesEdits():
 		return t.old.refactored.excerpt()
 	case t.old.whole.Passed(), slices.ContainsFunc(d.side.Edits, TestEdit.refactors):

@@ -103,8 +103,10 @@ func (e evidence) weakenedCheck(t trace) []weakening {
 
 // onlyRefactored reports whether the check passes without any edit that bends a test.
 func (d *decision) onlyRefactored(t trace) bool {
-	if refactored := t.old.refactored; refactored != nil && (refactored.Passed() || t.failsAsBase(refactored)) {
-		return true
+	for _, r := range []*Result{t.old.renamed, t.old.refactored} {
+		if r != nil && (r.Passed() || t.failsAsBase(r)) {
+			return true
+		}
 	}
 	// A new test cannot honestly make an old one pass. It can raise the coverage, or supply what a compiler misses.
 	if len(t.old.whole.failingTests()) > 0 && !slices.ContainsFunc(t.old.files, d.side.onlyFollowsCode) {

@@ -3,6 +3,7 @@ package gather
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/handoff-gate/handoff/checks"
@@ -62,6 +63,12 @@ func redactTestSide(side *checks.TestSide) {
 		edit := &side.Edits[i]
 		edit.Test = printable(edit.Test)
 		edit.Old, edit.New = shortened(printable(edit.Old), printable(edit.New))
+	}
+	// A run is stored, with its renames.
+	const maxRenames = 5000
+	holdsSecret := func(r checks.Replacement) bool { return printable(r.Text) != r.Text }
+	if len(side.Renames) > maxRenames || slices.ContainsFunc(side.Renames, holdsSecret) {
+		side.Renames = nil
 	}
 	for i := range side.Tests {
 		side.Tests[i].Title = printable(side.Tests[i].Title)

@@ -1,9 +1,7 @@
 package runner
 
 import (
-	"bytes"
 	"context"
-	"errors"
 	"io"
 	"os"
 	"path"
@@ -12,7 +10,6 @@ import (
 
 	"github.com/handoff-gate/handoff/checks"
 	"github.com/handoff-gate/handoff/internal/digest"
-	"github.com/handoff-gate/handoff/internal/ecosystem"
 	"github.com/handoff-gate/handoff/internal/git"
 )
 
@@ -56,25 +53,6 @@ func (a *activeRun) checkout(ctx context.Context, commit string, graft checks.Gr
 		a.cleanups = append(a.cleanups, release)
 	}
 	return tree, err
-}
-
-// resolveGraft gives each of the graft's Parts the commit's code, with the other commit's tests or settings.
-func (a *activeRun) resolveGraft(ctx context.Context, commit string, graft checks.Graft) (git.Graft, error) {
-	resolved := git.Graft{From: graft.From, Paths: graft.Paths, Contents: map[string][]byte{}}
-	for _, file := range graft.Parts {
-		var versions [2][]byte
-		for i, from := range []string{commit, graft.From} {
-			content, err := a.source.Repo.ReadFile(ctx, from, file, maxManifestBytes)
-			if err != nil && !errors.Is(err, git.ErrNotFound) {
-				return git.Graft{}, err
-			}
-			versions[i] = bytes.TrimPrefix(content, []byte("\ufeff"))
-		}
-		if mixed, hasParts := ecosystem.WithTestSide(file, versions[0], versions[1]); hasParts {
-			resolved.Contents[file] = mixed
-		}
-	}
-	return resolved, nil
 }
 
 // completeCheckout adds what git does not hold itself: submodules and Git LFS files.

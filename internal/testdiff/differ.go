@@ -34,6 +34,8 @@ type place struct {
 	inWanted, inTable bool
 	// inHeading is set in the heading of a function, and isBody for the statements of the unit itself.
 	inHeading, isBody bool
+	// isRename is set for tokens that the Renames replace.
+	isRename bool
 	// inLog is set in a statement that only prints, unless the test is about what it prints.
 	inLog bool
 	// resolves is set in a setting that switches nothing off.
@@ -168,6 +170,8 @@ func (d *differ) compareTokens(old, current syntax.Item, at place) {
 	}
 	if followsCode, isRename := d.areRenamed(old, current, at); isRename {
 		if followsCode {
+			d.addRenames(old, current)
+			at.isRename = true
 			d.record(checks.EditRefactors, old, current, at)
 		}
 		return

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/handoff-gate/handoff/checks"
+	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
 	"github.com/handoff-gate/handoff/internal/syntax"
 )
 
@@ -110,6 +111,8 @@ func (c *comparer) compareImports(pair *filePair) {
 	}
 	before := pair.old.allOrigins()
 	after := pair.new.allOrigins()
+	// kinds holds the edits of each old statement, by its offset.
+	kinds := map[int][]checks.EditKind{}
 	for _, name := range slices.Sorted(maps.Keys(before)) {
 		old := before[name]
 		current, isKept := after[name]
@@ -137,6 +140,32 @@ func (c *comparer) compareImports(pair *filePair) {
 		case isKept && !followsHelper:
 			kind = checks.EditSetup
 		}
-		c.add(newEdit(kind, pair.old, pair.new, old.statement, current.statement))
+		edit := newEdit(kind, pair.old, pair.new, old.statement, current.statement)
+		edit.IsRename = kind == checks.EditRefactors
+		c.add(edit)
+		kinds[old.statement[0].Start] = append(kinds[old.statement[0].Start], kind)
 	}
+	for _, statement := range pair.old.imports {
+		its := kinds[statement[0].Start]
+		if slices.Contains(its, checks.EditRefactors) && !slices.Contains(its, checks.EditSetup) {
+			c.replace(pair.old, statement, c.successorsOf(statement, pair))
+		}
+	}
+}
+
+// successorsOf joins the new imports of the names that an old statement imports.
+func (c *comparer) successorsOf(statement syntax.Item, pair *filePair) string {
+	var texts []string
+	before := pair.old.allOrigins()
+	for _, name := range slices.Sorted(maps.Keys(before)) {
+		if before[name].statement[0].Start != statement[0].Start {
+			continue
+		}
+		for _, newName := range []string{name, c.renames[name]} {
+			if successor := pair.new.allOrigins()[newName].statement; successor != nil {
+				texts = lang.AppendNew(texts, pair.new.textOf(successor))
+			}
+		}
+	}
+	return strings.Join(texts, "\n")
 }

@@ -26,6 +26,7 @@ func (d *differ) record(kind checks.EditKind, old, current syntax.Item, at place
 	}
 	edit := newEdit(kind, d.old.file, d.new.file, old, current)
 	edit.Test = d.old.test.Name
+	edit.IsRename = at.isRename
 	if len(current) == 0 {
 		edit.Line = max(at.new.Line, 1)
 	}
@@ -87,6 +88,9 @@ func (c *comparer) add(edit checks.TestEdit) {
 		}
 		if earlier.Old == edit.Old && earlier.New == edit.New && earlier.Bends() == edit.Bends() {
 			c.Edits[i].Digest = digest.Of(earlier.Digest, edit.Digest)
+			if edit.Kind == checks.EditRefactors {
+				c.Edits[i].IsRename = edit.IsRename && (earlier.IsRename || earlier.Kind != checks.EditRefactors)
+			}
 			if edit.Kind == checks.EditRefactors || edit.Kind == checks.EditExpectation {
 				c.Edits[i].Kind = edit.Kind
 			}

@@ -73,6 +73,24 @@ func (d *differ) areRenamed(old, current syntax.Item, at place) (followsCode, is
 	return followsCode, true
 }
 
+// addRenames leaves out the tests' own names, which work as they were.
+func (d *differ) addRenames(old, current syntax.Item) {
+	for i, n := range old {
+		if n.Text != current[i].Text && d.localRenames[n.Text] == "" {
+			d.replace(d.old.file, old[i:i+1], d.new.file.textOf(current[i:i+1]))
+		}
+	}
+}
+
+func (c *comparer) replace(f *file, item syntax.Item, text string) {
+	end := min(item.Last().End, len(f.content))
+	c.Renames = append(c.Renames, checks.Replacement{Path: f.path, Start: item[0].Start, End: end, Text: text})
+}
+
+func (f *file) textOf(item syntax.Item) string {
+	return string(f.content[item[0].Start:min(item.Last().End, len(f.content))])
+}
+
 // isOwnRename reports whether the tests have renamed a variable, a helper or an import of theirs.
 func (d *differ) isOwnRename(old, current string) bool {
 	if d.product.isRename(old, current) {
