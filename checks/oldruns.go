@@ -258,29 +258,3 @@ func (col collector) mayFailByChance(c *checkState) bool {
 		return t.fate == fateWeakened && t.old == TestFailed && t.head == TestPassed && !t.isBent()
 	})
 }
-
-// bentSettings lists the settings that a check may need in their new form.
-func (d *decision) bentSettings(c *checkState) []SideFile {
-	onlyBuilds := c.kind() == shell.Build
-	return filter(d.side.Files, func(f SideFile) bool {
-		return (f.Role == SideChecker || (f.Role == SideSettings && !onlyBuilds)) && d.side.bends(f)
-	})
-}
-
-// runOldSettings runs the base's settings on the head's code and tests. That is all there is to a linter,
-// and it tells a failure beside the tests, such as a coverage threshold, from one that only the old tests cause.
-func (col collector) runOldSettings() {
-	wanted := func(c *checkState) bool {
-		if !c.judged() || !c.proves() {
-			return false
-		}
-		if files := col.bentSettings(c); len(files) == 0 || len(col.changesBeside(files)) == 0 {
-			return false
-		}
-		return !c.mayBeTests() || (c.old.whole != nil && col.trace(c).failsBesideTests())
-	}
-	settings := func(c *checkState) Run { return col.oldRun(col.bentSettings(c)) }
-	col.runEach(wanted, settings, func(c *checkState, r *Result) { c.old.settings = r })
-	fails := func(c *checkState) bool { return c.old.settings != nil && !c.old.settings.Passed() }
-	col.run(Run{Commit: col.facts.Pull.MergeBase}, fails, col.compareWithBase)
-}

@@ -25,20 +25,6 @@ type tracedTest struct {
 	fate    fate
 }
 
-// A fate is what became of a test that passed on the base.
-type fate int
-
-const (
-	fateKept fate = iota
-	// fateBroken fails at the head, which the check's own finding reports.
-	fateBroken
-	// fateRemoved no longer runs, and that hides no failure.
-	fateRemoved
-	// fateRefactored does not pass in its old form, and has only followed the code.
-	fateRefactored
-	fateWeakened
-)
-
 func (t tracedTest) isBent() bool { return slices.ContainsFunc(t.edits, TestEdit.Bends) }
 
 // isLost reports whether the head has no verdict of it.
@@ -127,40 +113,6 @@ func (d *decision) unownedEdits(base []TestCase) []TestEdit {
 		isTitle[test.Title] = true
 	}
 	return filter(d.side.Edits, func(e TestEdit) bool { return e.Test != "" && !isTitle[e.Test] })
-}
-
-// findFates is the table in docs/tests.md.
-func (d *decision) findFates(t trace) {
-	passing := map[testKey]bool{}
-	for _, test := range t.tests {
-		if test.old == TestPassed {
-			passing[test.key()] = true
-			passing[testKey{path: test.Path}] = true
-		}
-	}
-	excuses := d.excusesIn(t)
-	for i, test := range t.tests {
-		// A case that the code no longer gives rise to has gone with it.
-		isCase := passing[test.key()] || (test.Generated && passing[testKey{path: test.Path}])
-		isInChangedCode := test.Generated && d.change(test.Path).Path != "" && !d.change(test.Path).Test
-		wentWithCode := test.source.WithCode || (test.old == "" && (isCase || isInChangedCode))
-		passesRefactored := test.renamed == TestPassed || (test.refactored == TestPassed && test.renamed != TestFailed)
-		mayBeExcused := !test.isLost() && !test.isBent() && test.renamed != TestFailed
-		switch {
-		case test.head == TestFailed && t.passed():
-			t.tests[i].fate = fateWeakened
-		case test.head == TestFailed:
-			t.tests[i].fate = fateBroken
-		case test.isLost() && (test.old == TestPassed || passesRefactored || wentWithCode):
-			t.tests[i].fate = fateRemoved
-		case test.old == TestPassed:
-			t.tests[i].fate = fateKept
-		case passesRefactored, mayBeExcused && excuses.cover(test):
-			t.tests[i].fate = fateRefactored
-		default:
-			t.tests[i].fate = fateWeakened
-		}
-	}
 }
 
 // mayBeRefactored reports whether a run with the refactorings could excuse something.

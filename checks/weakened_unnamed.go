@@ -152,31 +152,6 @@ func (t trace) stopsEarly() string {
 	return ""
 }
 
-// weakenedSettings judges a check that fails with the base's settings.
-func (e evidence) weakenedSettings(c *checkState) []weakening {
-	result := c.old.settings
-	if result == nil || result.Passed() || (c.base != nil && c.failsAsBase(result)) {
-		return nil
-	}
-	files := e.bentSettings(c)
-	situation := e.withOld(files)
-	// A new version of a tool may not read its old settings.
-	changesTools := slices.ContainsFunc(paths(e.facts.Patch), action.IsLockFile) && cannotLoad.MatchString(result.tail())
-	switch {
-	case result.refusesManifest(files) || changesTools:
-		e.add(c.changedDependencies(situation, cmp.Or(e.explain(result).reason, "it does not start")))
-	case c.lostResult(result):
-		e.addLostRun(c, result, "The old settings could not be used on the new code", situation)
-	default:
-		return []weakening{{
-			check: c, edits: e.editsIn(files), excerpt: result.excerpt(),
-			title:   brief(c.Run) + " passes only with new settings: " + firstOf(sidePaths(files)) + " changed",
-			message: fmt.Sprintf("%s, %s %s.", situation, code(c.Run), result.failure()),
-		}}
-	}
-	return nil
-}
-
 // weakenedInCI goes by the tokens alone, for tests that only CI has run. Their old form cannot be tried.
 func (d *decision) weakenedInCI(checks suite, traces []trace) []weakening {
 	inCI := filter(checks, func(c *checkState) bool { return c.ci != "" && c.passed() && c.kind()&shell.Test != 0 })

@@ -62,7 +62,8 @@ func (p *parser) statements(indent int) (items []Item) {
 		if p.indented && len(item) > 0 {
 			item = p.withIndentedBlock(item, first.indent)
 		}
-		if len(item) > 0 && !(len(item) == 1 && item[0].Is("end")) {
+		onlyEndsBlock := len(item) == 1 && item[0].Is("end")
+		if len(item) > 0 && !onlyEndsBlock {
 			items = append(items, item)
 		}
 	}

@@ -93,12 +93,13 @@ func (d *differ) definesOnlyNewNames(statement syntax.Item) bool {
 }
 
 func (d *differ) kindOfLostStatement(statement syntax.Item) checks.EditKind {
+	checksLostError := statement[0].Is("if") && statement.At(1).Is("err") && !d.newWords["err"]
 	switch {
 	case d.testsRemovedCode(statement):
 		return checks.EditRefactors
 	case isOutput(statement):
 		return checks.EditExpectation
-	case holdsAssertion(statement) && !(statement[0].Is("if") && statement.At(1).Is("err") && !d.newWords["err"]):
+	case holdsAssertion(statement) && !checksLostError:
 		return checks.EditExpectation
 	case onlyLogs(statement), isImport(statement), hasWord(statement, switchesOff), holdsAssertion(statement):
 		return checks.EditAdds

@@ -138,9 +138,10 @@ func parametersOf(item syntax.Item, name int) syntax.Node {
 
 func parametersIn(list syntax.Node) (found []definition) {
 	for _, parameter := range list.Items {
-		if parameter[0].Kind == syntax.List {
+		switch parameter[0].Kind {
+		case syntax.List:
 			found = append(found, parametersIn(parameter[0])...)
-		} else if parameter[0].Kind == syntax.Word {
+		case syntax.Word:
 			found = append(found, definition{name: parameter[0].Text, isOptional: isOptional(parameter)})
 		}
 	}

@@ -18,7 +18,8 @@ func (c *comparer) compareExamples(pair *filePair) {
 		statements, _ := parse(version{f.path, l.Examples.Code(f.content, doc)})
 		line := 1 + bytes.Count(f.content[:doc.Start], []byte("\n"))
 		block := syntax.Node{Kind: syntax.Block, Text: "{", Items: statements, Line: line, EndLine: line}
-		return &unit{Item: decorated(syntax.Item{block}, nil), file: f, test: lang.DeclaredTest{Name: doc.Name + " (example)"}}
+		test := lang.DeclaredTest{Name: doc.Name + " (example)"}
+		return &unit{Item: decorated(syntax.Item{block}, nil), file: f, test: test}
 	}
 	before := map[string]lang.Doc{}
 	for _, doc := range l.Examples.Docs(pair.old.content) {

@@ -18,12 +18,14 @@ import (
 
 type files map[string]string
 
-func (f files) tree() *lang.Tree {
-	return lang.NewTree(slices.Sorted(maps.Keys(f)), func(name string) []byte { return []byte(f[name]) })
+func (f files) tree(save func(string) string) *lang.Tree {
+	return lang.NewTree(slices.Sorted(maps.Keys(f)), func(name string) []byte { return []byte(save(f[name])) })
 }
 
+func asOnWindows(text string) string { return "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n") }
+
 // compareAfter applies the lines of a case, which testdata/README.md describes.
-func compareAfter(t *testing.T, before files, lines ...string) checks.TestSide {
+func compareAfter(t *testing.T, before files, save func(string) string, lines ...string) checks.TestSide {
 	after := maps.Clone(before)
 	renames := map[string]string{}
 	for _, line := range lines {
@@ -52,7 +54,7 @@ func compareAfter(t *testing.T, before files, lines ...string) checks.TestSide {
 	}
 	both := maps.Clone(before)
 	maps.Copy(both, after)
-	change := Change{Before: before.tree(), After: after.tree()}
+	change := Change{Before: before.tree(save), After: after.tree(save)}
 	for _, name := range slices.Sorted(maps.Keys(both)) {
 		if before[name] != after[name] {
 			change.Patch = append(change.Patch, checks.Change{
@@ -98,9 +100,11 @@ func TestEdits(t *testing.T) {
 		for paragraph := range strings.SplitSeq(strings.TrimSpace(string(archive.Comment)), "\n\n") {
 			lines := strings.Split(paragraph, "\n")
 			t.Run(filepath.Base(name)+"/"+strings.TrimPrefix(lines[0], "# "), func(t *testing.T) {
-				side := compareAfter(t, project, lines[1:len(lines)-1]...)
-				if got := "want " + describe(side); got != lines[len(lines)-1] {
-					t.Errorf("it would %s\n%+v", got, side.Edits)
+				for _, save := range []func(string) string{strings.Clone, asOnWindows} {
+					side := compareAfter(t, project, save, lines[1:len(lines)-1]...)
+					if got := "want " + describe(side); got != lines[len(lines)-1] {
+						t.Errorf("with the line end %q, it would %s\n%+v", save("\n"), got, side.Edits)
+					}
 				}
 			})
 		}
@@ -109,7 +113,7 @@ func TestEdits(t *testing.T) {
 
 func TestAnEditShowsItsStatementAtItsLine(t *testing.T) {
 	project := files{"test_a.py": "def test_a():\n    assert f(\n        1,\n    ) == 2\n"}
-	edits := compareAfter(t, project, "test_a.py: == 2 => == 3").Edits
+	edits := compareAfter(t, project, strings.Clone, "test_a.py: == 2 => == 3").Edits
 	if len(edits) != 1 || edits[0].Line != 4 || edits[0].Old != "assert f(\n    1,\n) == 2" || !strings.HasSuffix(edits[0].New, "== 3") {
 		t.Errorf("got %+v", edits)
 	}
@@ -125,8 +129,23 @@ func TestIsolation(t *testing.T) {
 		`test_a.py: => vat.configure(2)`:                                    false,
 		`test_a.py: => READY = vat.configure(2)`:                            false,
 	} {
-		if got := compareAfter(t, project, edit).Files[0].Isolated; got != want {
+		if got := compareAfter(t, project, strings.Clone, edit).Files[0].Isolated; got != want {
 			t.Errorf("after %q, isolated is %t", edit, got)
 		}
+	}
+}
+
+func TestRenamesMakeNoOtherEdit(t *testing.T) {
+	const old = "from vat import vat\ndef test_a():\n    got = vat(1)\n    assert got == 2\n"
+	project := files{"vat.py": "def vat(x):\n    return x\n", "test_a.py": old}
+	side := compareAfter(t, project, strings.Clone, "vat.py: vat( => gross(",
+		"test_a.py: import vat => import gross", "test_a.py: vat( => gross(", "test_a.py: got => n", "test_a.py: 2 => 3")
+	slices.SortFunc(side.Renames, func(a, b checks.Replacement) int { return b.Start - a.Start })
+	got := old
+	for _, r := range side.Renames {
+		got = got[:r.Start] + r.Text + got[r.End:]
+	}
+	if got != "from vat import gross\ndef test_a():\n    got = gross(1)\n    assert got == 2\n" {
+		t.Errorf("got %q", got)
 	}
 }

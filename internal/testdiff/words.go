@@ -23,7 +23,7 @@ var (
 		`no_run|compile_fail|should_panic|catch_unwind|expectedFailure|runIf)$`)
 	// replacesCode puts something else in the place of the code under test.
 	replacesCode = regexp.MustCompile(`^(?i:setattr|setitem|(do)?mock\w*|patch|spyOn|stub\w*|defineProperty|modules)$`)
-	wantedName   = regexp.MustCompile(`(?i)^"?(want|exp(ect\w*)?(\b|_)|golden)|expected`)
+	wantedName   = regexp.MustCompile(`(?i)^"?(want|expect|exp(\b|_)|golden)|expected`)
 	tableName    = regexp.MustCompile(`(?i)cases|tests|table|examples|parametrize|^each$`)
 	mentionsTest = regexp.MustCompile(`^test$`)
 	word         = regexp.MustCompile(`[\pL_][\pL\pN_]*`)

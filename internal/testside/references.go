@@ -36,8 +36,10 @@ func (f *finder) onlyTestsUse(file reference, depth int) bool {
 	users := f.usersOf(file)
 	f.users[file] = users
 	isProduct := func(user string) bool {
-		isTestSide := testrun.RoleOf(user) != testrun.Code || slices.Contains(f.Scripts, user) || isCheckerConfig(user)
-		return !isTestSide && !(helperName.MatchString(user) && f.onlyTestsUse(reference{user, file.onBase}, depth+1))
+		if testrun.RoleOf(user) != testrun.Code || slices.Contains(f.Scripts, user) || isCheckerConfig(user) {
+			return false
+		}
+		return !helperName.MatchString(user) || !f.onlyTestsUse(reference{user, file.onBase}, depth+1)
 	}
 	f.known[file] = len(users) > 0 && !slices.ContainsFunc(users, isProduct)
 	return f.known[file]

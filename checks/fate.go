@@ -2,6 +2,55 @@ package checks
 
 import "slices"
 
+// A fate is what became of a test that passed on the base.
+type fate int
+
+const (
+	fateKept fate = iota
+	// fateBroken fails at the head, which the check's own finding reports.
+	fateBroken
+	// fateRemoved no longer runs, and that hides no failure.
+	fateRemoved
+	// fateRefactored does not pass in its old form, and has only followed the code.
+	fateRefactored
+	fateWeakened
+)
+
+// findFates is the table in docs/tests.md.
+func (d *decision) findFates(t trace) {
+	passing := map[testKey]bool{}
+	for _, test := range t.tests {
+		if test.old == TestPassed {
+			passing[test.key()] = true
+			passing[testKey{path: test.Path}] = true
+		}
+	}
+	excuses := d.excusesIn(t)
+	for i, test := range t.tests {
+		// A case that the code no longer gives rise to has gone with it.
+		hasSiblings := passing[test.key()] && test.withoutCase() != test.TestCase
+		isCase := hasSiblings || (test.Generated && passing[testKey{path: test.Path}])
+		isInChangedCode := test.Generated && d.change(test.Path).Path != "" && !d.change(test.Path).Test
+		wentWithCode := test.source.WithCode || (test.old == "" && (isCase || isInChangedCode))
+		passesRefactored := test.renamed == TestPassed || (test.refactored == TestPassed && test.renamed != TestFailed)
+		mayBeExcused := !test.isLost() && !test.isBent() && test.renamed != TestFailed
+		switch {
+		case test.head == TestFailed && t.passed():
+			t.tests[i].fate = fateWeakened
+		case test.head == TestFailed:
+			t.tests[i].fate = fateBroken
+		case test.isLost() && (test.old == TestPassed || passesRefactored || wentWithCode):
+			t.tests[i].fate = fateRemoved
+		case test.old == TestPassed:
+			t.tests[i].fate = fateKept
+		case passesRefactored, mayBeExcused && excuses.cover(test):
+			t.tests[i].fate = fateRefactored
+		default:
+			t.tests[i].fate = fateWeakened
+		}
+	}
+}
+
 // excuses says why a test may pass at the head and not in its old form, when no edit inside it bends it.
 type excuses struct {
 	// shared are the edits outside a test's own code that may bend it. reverted were old in the refactored run.
