@@ -63,7 +63,7 @@ func (d *differ) compareStatement(old, current syntax.Item, outer place) {
 		at.inAssertion = asserts(old[1:]) && d.old.test.Name == ""
 	}
 	at.inHeading = slices.ContainsFunc(old[:min(len(old), 3)], func(n syntax.Node) bool { return n.Is(defining) })
-	if isShort(old) && isShort(current) {
+	if isCode := d.resolving == nil; isCode && isShort(old) && isShort(current) {
 		at.oldStatement = old
 		at.newStatement = current
 	}

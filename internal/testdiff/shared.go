@@ -83,6 +83,8 @@ func (c *comparer) kindOfNewUnit(u *unit) checks.EditKind {
 		return checks.EditAdds
 	case (runsByItself || u.isGroup) && switchesSomethingOff, c.hidesOldName(u), c.standsInForCode(u):
 		return checks.EditBypasses
+	case hasWord(item, definesEquality) && len(c.product.after[implemented(item)]) > 0:
+		return checks.EditBypasses
 	case runsByItself && !holdsAssertion(item):
 		return checks.EditSetup
 	case c.product.suppliesNewCall(item) && !c.product.arrived[u.name()]:
@@ -90,6 +92,9 @@ func (c *comparer) kindOfNewUnit(u *unit) checks.EditKind {
 	}
 	return checks.EditAdds
 }
+
+// implemented is the type that an implementation is for.
+func implemented(item syntax.Item) string { return item.At(item.Index("for") + 1).Text }
 
 // assignsToCode reports whether a hook sets one of the code's variables, which it sees without an import.
 func (c *comparer) assignsToCode(u *unit) bool {

@@ -22,11 +22,12 @@ var (
 		`(?i:skip\w*|xfail|suppress|todo|pending|ignore|disabled\w*|assume\w*)|x(it|test|describe)|only|fails|failing|` +
 		`no_run|compile_fail|should_panic|catch_unwind|expectedFailure|runIf)$`)
 	// replacesCode puts something else in the place of the code under test.
-	replacesCode = regexp.MustCompile(`^(?i:setattr|setitem|(do)?mock\w*|patch|spyOn|stub\w*|defineProperty|modules)$`)
-	wantedName   = regexp.MustCompile(`(?i)^"?(want|expect|exp(\b|_)|golden)|expected`)
-	tableName    = regexp.MustCompile(`(?i)cases|tests|table|examples|parametrize|^each$`)
-	mentionsTest = regexp.MustCompile(`^test$`)
-	word         = regexp.MustCompile(`[\pL_][\pL\pN_]*`)
+	replacesCode    = regexp.MustCompile(`^(?i:setattr|setitem|(do)?mock\w*|patch|spyOn|stub\w*|defineProperty|modules)$`)
+	wantedName      = regexp.MustCompile(`(?i)^"?(want|expect|exp(\b|_)|golden)|expected`)
+	tableName       = regexp.MustCompile(`(?i)cases|tests|table|examples|parametrize|^each$`)
+	definesEquality = regexp.MustCompile(`^(eq|partial_cmp)$`)
+	mentionsTest    = regexp.MustCompile(`^test$`)
+	word            = regexp.MustCompile(`[\pL_][\pL\pN_]*`)
 
 	hooks = ecosystem.Names(lang.TestHooks, "")
 )

@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// testKeys are the parts of a package.json that decide what its checks do.
-const testKeys = "scripts jest mocha ava tap c8 nyc eslintConfig eslintIgnore prettier standard xo"
+// testKeys are the parts of a package.json that decide what its checks do, or what they load.
+const testKeys = "scripts imports jest mocha ava tap c8 nyc eslintConfig eslintIgnore prettier standard xo"
 
 // withTestSide leaves the dependencies as they are, so that the manifest still agrees with its lock file.
 func withTestSide(file string, code, tests []byte) ([]byte, bool) {
