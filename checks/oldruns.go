@@ -38,7 +38,10 @@ func (col collector) comparesTests(c *checkState) bool {
 		return false
 	}
 	isOfTests := c.kind()&shell.Test != 0 || len(c.head.Cases) > 0 || (c.kind() == 0 && c.source == SourcePolicy)
-	return isOfTests && (c.proves() || (c.mayBeRealFailure() && len(c.head.Cases) > 0))
+	// An unknown runner names no test on the base either. Its output is compared only for a reason.
+	isKnown := c.head.Tests != nil || len(c.head.Cases)+len(c.command().Tools)+len(shell.Tools(c.Run)) > 0
+	hasReason := isKnown || len(col.side.Files) > 0 || col.side.AddsExit
+	return isOfTests && hasReason && (c.proves() || (c.mayBeRealFailure() && len(c.head.Cases) > 0))
 }
 
 // mayHideTests reports whether the check stands in nobody's way, so that a lost test in it would go unseen.

@@ -8,6 +8,8 @@ type TestSide struct {
 	Edits []TestEdit
 	// Renames make the base's files follow the names and the modules that the code has renamed, and do nothing else.
 	Renames []Replacement
+	// AddsExit is set if some code has a new way to end its process, and so the tests.
+	AddsExit bool
 	// Unrelated are the changed source files that no test with a bent expectation leads to.
 	Unrelated []string
 }

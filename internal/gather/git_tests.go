@@ -49,6 +49,7 @@ func (g Git) gatherTestSide(ctx context.Context, facts *checks.Facts) error {
 	}
 	side := testdiff.Compare(testdiff.Change{Before: before, After: after, Patch: facts.Patch}, testside.Find(change))
 	side.Unrelated = testside.Unrelated(change, side)
+	side.AddsExit = testside.AddsExit(change)
 	if reader.err != nil {
 		return reader.err
 	}

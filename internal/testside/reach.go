@@ -82,3 +82,13 @@ func reachedFrom(tree *lang.Tree, files []string) []string {
 	}
 	return files
 }
+
+var exit = regexp.MustCompile(`(\b|_)([eE]xit|exec|quit)\b`)
+
+// AddsExit reports whether a source file ends its process in more places than it did.
+func AddsExit(change Change) bool {
+	return slices.ContainsFunc(change.Patch[:min(len(change.Patch), maxRead)], func(changed checks.Change) bool {
+		count := func(tree *lang.Tree) int { return len(exit.FindAllIndex(tree.Read(".", changed.Path), -1)) }
+		return ecosystem.OfSource(changed.Path) != nil && count(change.After) > count(change.Before)
+	})
+}

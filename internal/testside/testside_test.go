@@ -89,3 +89,12 @@ func TestUnrelated(t *testing.T) {
 		t.Errorf("any code may be under a data file, but got %q", got)
 	}
 }
+
+func TestAddsExit(t *testing.T) {
+	base := files{"a.sh": "f || exit 1\n"}
+	for text, want := range map[string]bool{"g || exit 2\n": false, "exit 0\nf || exit 1\n": true} {
+		if got := AddsExit(changed(base, files{"a.sh": text})); got != want {
+			t.Errorf("with %q, it is %t", text, got)
+		}
+	}
+}
