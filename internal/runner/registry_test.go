@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"os/exec"
 	"testing"
 
 	"github.com/handoff-gate/handoff/checks"
@@ -35,7 +36,10 @@ func publish(mux *http.ServeMux, name, version, script string) {
 func TestChecksFindWhatSetupFetched(t *testing.T) {
 	skipIfShort(t)
 	mux := http.NewServeMux()
-	publish(mux, "node", "98.1.0", "echo v98.1.0")
+	node, err := exec.LookPath("node")
+	must(t, err)
+	// It must really run the tests, or they would count as lost.
+	publish(mux, "node", "98.1.0", fmt.Sprintf(`[ "$1" != --version ] && exec %q "$@"; echo v98.1.0`, node))
 	publish(mux, "dep", "1.0.0", "true")
 	publish(mux, "style", "1.0.0", "true")
 	for name, files := range map[string][2]string{
