@@ -50,7 +50,7 @@ const part = require("../src/part{n}");
 describe("part {n}", () => {
   it("gives the next number", () => expect(part.next(0)).to.equal({step}));
   it("reads its own names", () => {
-    for (let n = 0; n < 120000; n++) expect(part.roundTrip(n)).to.equal(n);
+    for (let n = 0; n < 240000; n++) expect(part.roundTrip(n)).to.equal(n);
   });
 });
 `,
@@ -83,7 +83,7 @@ def test_following():
 
 
 def test_round_trip():
-    for n in range(13000):
+    for n in range(28000):
         assert part{n}.round_trip(n) == n
 `,
 }}
@@ -111,7 +111,7 @@ func BenchmarkTests(tb *testing.B) {
 		module := fill(s.modulePath, n, 1)
 		honest, broken := fill(s.module, n, 1), fill(s.module, n, 2)
 		// The added file computes next to nothing, so that the suite stays as long as the bare one.
-		addedTest := strings.NewReplacer("120000", "1", "13000", "1", "part {n}", "more of part {n}").Replace(s.test)
+		addedTest := strings.NewReplacer("240000", "1", "28000", "1", "part {n}", "more of part {n}").Replace(s.test)
 		cases := []struct {
 			name, finding string
 			bar           float64

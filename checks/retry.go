@@ -8,7 +8,7 @@ import (
 
 // selectAfterSeconds is how long checks must take before some of their tests are run alone.
 // A quicker suite is run whole, which leaves no doubt.
-const selectAfterSeconds = 5
+const selectAfterSeconds = 3
 
 // retryFailures reports whether the retries have finished.
 func (col collector) retryFailures() bool {
