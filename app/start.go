@@ -83,6 +83,7 @@ func openDatabase(ctx context.Context, settings config.Settings) (*store.DB, err
 func (s *Server) startJobs(ctx context.Context) (err error) {
 	settings := s.settings
 	s.runner, err = runner.New(ctx, runner.Options{
+		Slots:        max(settings.Runners, 1),
 		Dir:          s.slot.Dir,
 		Hide:         []string{settings.DataDir, settings.PrivateKeyFile},
 		Caches:       s.dir.Caches(),

@@ -169,6 +169,8 @@ func (j claimJudge) judgePart(c parsedClaim, part claim.Part) answer {
 		a = j.judgeGreenCI()
 	case claim.Install:
 		a = j.judgeInstall()
+	case claim.Covered:
+		a = j.judgeCovered(part)
 	case claim.Measurement:
 		a = j.judgeMeasurement(part)
 	default:

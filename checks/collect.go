@@ -111,8 +111,7 @@ func (col collector) run(run Run, wanted func(*checkState) bool, record func(*ch
 		run.Steps = append(run.Steps, c.step)
 	}
 	run.Sandbox = col.policy.Sandbox
-	pull := col.facts.Pull
-	run.Refs = Refs{Branch: pull.Branch, BaseBranch: pull.BaseBranch, Base: pull.MergeBase}
+	run.Refs = col.refs()
 	key := run.Key()
 	results := col.facts.Results[key]
 	if len(results) != len(run.Steps) {
@@ -127,4 +126,9 @@ func (col collector) run(run Run, wanted func(*checkState) bool, record func(*ch
 		}
 	}
 	return true
+}
+
+func (d *decision) refs() Refs {
+	pull := d.facts.Pull
+	return Refs{Branch: pull.Branch, BaseBranch: pull.BaseBranch, Base: pull.MergeBase}
 }

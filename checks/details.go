@@ -32,16 +32,19 @@ func (col collector) runAsClaimed() {
 
 // runWithoutFix runs the head's tests on the base's code, where a check is said to fail there.
 func (col collector) runWithoutFix() {
-	pull := col.facts.Pull
+	run := Run{Commit: col.facts.Pull.MergeBase, Graft: col.newTestsOnBase()}
+	col.run(run, col.needsFix, func(c *checkState, r *Result) { c.withoutFix = r.withoutFailuresOf(c.head) })
+}
+
+// newTestsOnBase brings the head's test side onto the base's code.
+func (d *decision) newTestsOnBase() Graft {
 	// A new test may need a new package, so a manifest comes whole.
-	files := slices.Clone(col.side.Files)
+	files := slices.Clone(d.side.Files)
 	for i, file := range files {
 		files[i].Part = file.Part && file.Role != SideSettings
 	}
-	mayHoldFix := func(file SideFile) bool { return file.Guessed && !file.isSetting() && !col.change(file.Path).Added }
-	files = slices.DeleteFunc(files, mayHoldFix)
-	run := Run{Commit: pull.MergeBase, Graft: col.graft(pull.Head, files)}
-	col.run(run, col.needsFix, func(c *checkState, r *Result) { c.withoutFix = r.withoutFailuresOf(c.head) })
+	mayHoldFix := func(file SideFile) bool { return file.Guessed && !file.isSetting() && !d.change(file.Path).Added }
+	return d.graft(d.facts.Pull.Head, slices.DeleteFunc(files, mayHoldFix))
 }
 
 // judgeDetails compares a passing check with what else its block says about it.

@@ -68,6 +68,9 @@ func judgeChecks(d *decision, rules authority) {
 		}
 	}
 	e.judgeTests(counted)
+	if !e.judgeProbes(suites) {
+		return
+	}
 	claimJudge{evidence: e, own: own, checks: counted}.judgeAll()
 	e.requireSome(counted, rules)
 	d.verdict.Suites = passedSuites(suites)

@@ -30,6 +30,7 @@ var (
 	hollowCheck           = findingCode{"hollow_check", LevelReview}
 	testsWeakened         = findingCode{"tests_weakened", LevelReview}
 	testsRemoved          = findingCode{"tests_removed", LevelNotice}
+	untestedChange        = findingCode{"untested_change", LevelNotice}
 	checkDropped          = findingCode{"check_dropped", LevelReview}
 	unverifiedClaim       = findingCode{"unverified_claim", LevelReview}
 	fileMismatch          = findingCode{"file_mismatch", LevelReview}
@@ -50,7 +51,8 @@ var findingCodes = []findingCode{
 	secretExposed, claimRefuted, forbiddenAction, checkFailed, invalidHandoff, invalidPolicy, wrongTarget,
 	untrustedCode, statementContradicted, testsWeakened, hollowCheck, checkDropped, couldNotVerify, missingHandoff,
 	unverifiedClaim, needsApproval, handoffEdited, authorityEscalation, staleHandoff, openBlocker, unfinished,
-	fileMismatch, artifactMissing, testsRemoved, flakyCheck, workspaceChanged, ownersOverlap, policyCapped,
+	fileMismatch, artifactMissing, testsRemoved, untestedChange, flakyCheck, workspaceChanged, ownersOverlap,
+	policyCapped,
 }
 
 // idLength is in hex digits. An approval names only the id, so it must be hard to collide.

@@ -18,6 +18,8 @@ type Run struct {
 	// Only asks them to leave out all other tests. An entry with no name stands for every test at its path.
 	// A runner that cannot select tests runs them all.
 	Only []TestCase `json:"only,omitempty"`
+	// Probe is set for a run that probes the tests of its steps. Only its last result says anything.
+	Probe *Probe `json:"probe,omitempty"`
 	// Refs is no part of the key, so that the same commit on another branch needs no new run.
 	Refs Refs `json:"refs,omitzero"`
 }
@@ -98,17 +100,25 @@ type Result struct {
 	Cases []TestCase `json:"cases,omitempty"`
 	// Rewrote lists the tracked files that the step changed.
 	Rewrote []string `json:"rewrote,omitempty"`
+	// Probe is set in the last result of a probe that could start.
+	Probe *ProbeResult `json:"probe,omitempty"`
 }
+
+// ProbeKeyPrefix starts the key of a probe's run.
+const ProbeKeyPrefix = "probe-"
 
 // Key identifies the run by its commit, commands and environment.
 func (r Run) Key() string {
 	r.Refs = Refs{}
+	if r.Probe != nil {
+		return ProbeKeyPrefix + digest.Of(r)
+	}
 	return digest.Of(r)
 }
 
 // IsBaseline reports whether the run is of the merge base as it stands. No pull request has a say in its results.
 func (r Run) IsBaseline() bool {
-	return r.Commit == r.Refs.Base && r.Graft.From == "" && len(r.Only) == 0
+	return r.Commit == r.Refs.Base && r.Graft.From == "" && len(r.Only) == 0 && r.Probe == nil
 }
 
 // A TestCase is one test as its runner reported it.

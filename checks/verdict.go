@@ -22,6 +22,8 @@ type Verdict struct {
 	Statements []Statement `json:"Statements,omitempty"`
 	// TestChanges is nil until the checks have run, in a merge group, and in a verdict of the first release.
 	TestChanges *TestChanges `json:"TestChanges,omitempty"`
+	// Probes is nil if there is nothing to probe, or the checks have not passed.
+	Probes *Probes `json:"Probes,omitempty"`
 	// Current is the latest handoff, or nil if it is absent or invalid.
 	Current *Revision `json:"Current"`
 	// Chain is the handoffs in order, and Rules the restrictions now in force.
@@ -36,6 +38,8 @@ type Verdict struct {
 	Suites [][]comments.Check `json:"Suites"`
 	// Pending lists the runs that are needed before there can be an outcome.
 	Pending []Run `json:"Pending"`
+	// Background lists the runs that the outcome does not wait for. Their results add to Probes.
+	Background []Run `json:"Background,omitempty"`
 	// WaitsFor is set while there is nothing to judge yet. The outcome is then Running, with no run pending.
 	WaitsFor Wait `json:"WaitsFor,omitempty"`
 	// AwaitedCI names a check run that a claim waits for.

@@ -10,6 +10,6 @@ func FindingCodes() []string {
 		"artifact_missing", "needs_approval", "authority_escalation", "open_blocker",
 		"unfinished", "handoff_edited", "untrusted_code",
 		"flaky_check", "workspace_changed", "owners_overlap", "policy_capped",
-		"statement_contradicted", "tests_removed",
+		"statement_contradicted", "tests_removed", "untested_change",
 	}
 }

@@ -47,6 +47,7 @@ func ParsePolicy(data []byte) (Policy, error) {
 		"manual_claims":       yamldoc.Set(&p.ManualClaims, d.OneOf("review", "notice")),
 		"review_approves":     yamldoc.Each(&p.ReviewApproves, d.findingCode),
 		"deploy_environments": yamldoc.Each(&p.DeployEnvironments, d.Text),
+		"probes":              func(n *yamldoc.Node) { d.probes(n, &p.Probes) },
 	})
 	if p.Checks == nil && slices.ContainsFunc(root.Children, turnsChecksOff) {
 		p.Checks = []Check{}

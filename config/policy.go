@@ -45,6 +45,13 @@ type Policy struct {
 	ReviewApproves []string `json:"ReviewApproves,omitempty"`
 	// DeployEnvironments are those in which a deployment counts as one. Empty stands for the production ones.
 	DeployEnvironments []string `json:"DeployEnvironments,omitempty"`
+	Probes             Probes   `json:"Probes,omitzero"`
+}
+
+// Probes find out, after the gate, whether the tests prove the change.
+type Probes struct {
+	// Budget is nil for the default, which depends on how long the tests take. Zero turns the probes off.
+	Budget *time.Duration `json:"Budget,omitempty"`
 }
 
 // A Check is a named command that the policy requires.

@@ -71,8 +71,12 @@ func (d *policyDecoder) host(n *yamldoc.Node) string {
 	return host
 }
 
+func parseDuration(text string) (time.Duration, error) {
+	return time.ParseDuration(unitWord.ReplaceAllString(strings.ToLower(text), "$1$2$3"))
+}
+
 func (d *policyDecoder) duration(n *yamldoc.Node) time.Duration {
-	duration, err := time.ParseDuration(unitWord.ReplaceAllString(strings.ToLower(d.Text(n)), "$1$2$3"))
+	duration, err := parseDuration(d.Text(n))
 	if err != nil || duration <= 0 {
 		d.Fail(n, "%q must be a duration above zero with a unit, such as 10m or 90s", n.Key)
 	}

@@ -18,11 +18,14 @@ import (
 type localRuns struct {
 	settings  config.Settings
 	noSandbox bool
+	probe     bool
 	// dir is the runner's temporary folder, once there is one.
 	dir string
 }
 
 const noSandboxHelp = "run checks with access to your files and network (macOS needs this); only for code you trust"
+
+const probeHelp = "also find out whether the tests fail without the change, run its lines and notice small faults"
 
 // newRunner makes a runner in a temporary folder. Call cleanUp afterwards.
 func (l *localRuns) newRunner(cmd *cobra.Command) (r *runner.Runner, err error) {
@@ -37,12 +40,14 @@ func (l *localRuns) newRunner(cmd *cobra.Command) (r *runner.Runner, err error) 
 		SetupHosts:   l.settings.SetupHosts,
 		MaxProcesses: l.settings.MaxProcesses,
 		MaxDisk:      l.settings.MaxDisk,
+		Probe:        l.probe,
 	})
 	if err != nil {
 		return nil, err
 	}
 	r.Progress = terminal(cmd.ErrOrStderr()).Progress
 	r.Preparing = terminal(cmd.ErrOrStderr()).Preparing
+	r.Probing = terminal(cmd.ErrOrStderr()).Probing
 	return r, nil
 }
 

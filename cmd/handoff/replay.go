@@ -50,6 +50,7 @@ Exit status: 0 whatever the verdicts are, 2 if it could not finish.`,
 	flags.StringVar(&options.Head, "head", "HEAD", "the branch or commit whose history is judged")
 	flags.StringVar(&options.PolicyFile, "policy", "", "a policy file to use instead of each parent's")
 	flags.BoolVar(&asJSON, "json", false, "print the verdicts as JSON")
+	flags.BoolVar(&runs.probe, "probe", false, probeHelp)
 	flags.BoolVar(&runs.noSandbox, "no-sandbox", false, noSandboxHelp)
 	return cmd
 }

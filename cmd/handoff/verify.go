@@ -60,6 +60,7 @@ Exit status: 0 if it passes, 1 if it is blocked, 2 if it could not start.`,
 	flags.StringVar(&local.Head, "head", "HEAD", "the commit to verify")
 	flags.StringVar(&local.PolicyFile, "policy", "", "a policy file to use instead of the one at --base")
 	flags.BoolVar(&asJSON, "json", false, "print the verdict as JSON")
+	flags.BoolVar(&runs.probe, "probe", false, probeHelp)
 	flags.BoolVar(&runs.noSandbox, "no-sandbox", false, noSandboxHelp)
 	cobra.CheckErr(cmd.MarkFlagRequired("base"))
 	return cmd

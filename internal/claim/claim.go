@@ -35,6 +35,8 @@ const (
 	OldFailure
 	// FailsOnBase may mean either of those.
 	FailsOnBase
+	// Covered says that tests run the changed code.
+	Covered
 )
 
 // An Extent says how many of the checks of a kind are meant.
@@ -79,6 +81,8 @@ type Reach struct {
 	HasExceptions bool
 	// NoneSkipped and Repeated are set if it says that no test was skipped, or that the tests ran many times.
 	NoneSkipped, Repeated bool
+	// IsPartial is set if what is Covered is some part of the change.
+	IsPartial bool
 	// Figure is that of a Measurement.
 	Figure string
 }

@@ -69,7 +69,7 @@ type Notification struct {
 func Plan(in Input) Writes {
 	return Writes{
 		Gate:         planGate(in),
-		Reruns:       planReruns(in.Verdict),
+		Reruns:       append(planReruns(in.Verdict), planProbes(in.Verdict)...),
 		Report:       planReport(in.Verdict, in.Evidence.OwnComments),
 		Answers:      planAnswers(in),
 		Notification: planNotification(in),

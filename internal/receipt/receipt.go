@@ -46,6 +46,8 @@ type Receipt struct {
 	TestSummary string       `json:"test_summary,omitempty"`
 	// TestNamesOmitted counts the names that TestChanges has no room for.
 	TestNamesOmitted int `json:"test_names_omitted,omitempty"`
+	// Probes is nil until they have ended.
+	Probes *checks.ProbeRecord `json:"probes,omitempty"`
 	// PermittedBy is who allowed an untrusted commit to run.
 	PermittedBy string    `json:"permitted_by,omitempty"`
 	DecidedAt   time.Time `json:"decided_at"`
@@ -159,6 +161,7 @@ func New(v checks.Verdict, facts checks.Facts, policy config.Policy, policySHA25
 	if v.TestChanges != nil {
 		r.setTestChanges(*v.TestChanges)
 	}
+	r.Probes = v.Probes.Record(maxProbeListBytes)
 	if c := v.Current; c != nil {
 		r.Handoff = &Handoff{
 			ID: HandoffID(c.Handoff), Sender: c.Sender, Receiver: c.Handoff.To, URL: c.URL,

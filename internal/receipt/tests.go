@@ -2,8 +2,11 @@ package receipt
 
 import "github.com/handoff-gate/handoff/checks"
 
-// maxTestNamesBytes keeps a change with thousands of tests from making the envelope too large for the gate.
-const maxTestNamesBytes = 24_000
+// These keep a change with thousands of tests from making the envelope too large for the gate.
+const (
+	maxTestNamesBytes = 24_000
+	maxProbeListBytes = 4_000
+)
 
 // TestChanges names the tests that are not as on the base. No list is null.
 type TestChanges struct {

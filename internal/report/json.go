@@ -1,6 +1,10 @@
 package report
 
-import "github.com/handoff-gate/handoff/checks"
+import (
+	"math"
+
+	"github.com/handoff-gate/handoff/checks"
+)
 
 // A Document is a verdict as `handoff verify --json` prints it. Fields may be added, never changed.
 type Document struct {
@@ -15,6 +19,8 @@ type Document struct {
 	// TestChanges has empty lists, and TestSummary is empty, if the tests were not compared.
 	TestChanges documentTestChanges `json:"test_changes"`
 	TestSummary string              `json:"test_summary,omitempty"`
+	// Probes is left out unless they have ended.
+	Probes *checks.ProbeRecord `json:"probes,omitempty"`
 }
 
 type documentTestChanges struct {
@@ -66,6 +72,7 @@ func JSON(v checks.Verdict) Document {
 	doc := Document{
 		Verdict: "blocked", Commit: v.Commit, Title: Title(v),
 		Findings: each(v.Findings, findingForJSON), Checks: each(v.Checks, checkForJSON),
+		Probes: v.Probes.Record(math.MaxInt),
 	}
 	if v.Outcome == checks.Pass {
 		doc.Verdict = "pass"

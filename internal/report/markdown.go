@@ -54,6 +54,9 @@ func body(v checks.Verdict, forGate bool) (markdown string, shown []checks.Findi
 	if v.TestChanges != nil {
 		b.WriteString(v.TestChanges.String() + "\n\n")
 	}
+	if v.Probes != nil && v.Probes.String() != "" {
+		b.WriteString("Probes: " + v.Probes.String() + "\n\n")
+	}
 	shown = writeFindings(&b, v.Findings, forGate)
 	writeHowToApprove(&b, v, shown)
 	if v.TestChanges != nil && forGate {

@@ -97,6 +97,9 @@ func (t Terminal) Verdict(v checks.Verdict) {
 	if v.TestChanges != nil {
 		fmt.Fprintf(t.Out, "%s\n\n", v.TestChanges)
 	}
+	if v.Probes != nil && !v.Probes.Running {
+		t.probes(*v.Probes)
+	}
 	for _, f := range v.Findings {
 		heading := t.paint(levelColours[f.Level], string(f.Level)+": "+f.Code)
 		fmt.Fprintf(t.Out, "%s %s\n  %s\n", heading, t.paint(dim, "(id "+f.ID+")"), oneLine(f.Message))

@@ -25,6 +25,13 @@ type twinRepo struct {
 }
 
 func newTwinRepo(t *testing.T, archive *txtar.Archive) twinRepo {
+	repo, err := git.Open(t.Context(), commitBothSides(t, archive))
+	must(t, err)
+	return twinRepo{repo, newRunner(t, runner.Options{}), runner.Results{}}
+}
+
+// commitBothSides returns a repository that has the files under base/ on main, and those under head/ on top.
+func commitBothSides(t *testing.T, archive *txtar.Archive) string {
 	dir := t.TempDir()
 	write := func(side string) {
 		for _, file := range archive.Files {
@@ -45,9 +52,7 @@ func newTwinRepo(t *testing.T, archive *txtar.Archive) twinRepo {
 	write("base")
 	runGit(t, dir, "switch", "--create", "work")
 	write("head")
-	repo, err := git.Open(t.Context(), dir)
-	must(t, err)
-	return twinRepo{repo, newRunner(t, runner.Options{}), runner.Results{}}
+	return dir
 }
 
 // verify shares the results of runs between the texts.

@@ -64,7 +64,11 @@ func (r *Runner) Verify(ctx context.Context, local gather.Local) (checks.Verdict
 func (r *Runner) Executor(source Source) Executor {
 	return func(ctx context.Context, verdict checks.Verdict) (Results, error) {
 		finished := Results{}
-		for _, run := range verdict.Pending {
+		runs := verdict.Pending
+		if len(runs) == 0 && r.options.Probe {
+			runs = verdict.Background
+		}
+		for _, run := range runs {
 			results, err := r.Run(ctx, source, run)
 			if err != nil {
 				return nil, err

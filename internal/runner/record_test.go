@@ -55,8 +55,8 @@ type namesProject struct {
 	sandbox *runner.Runner
 }
 
-func newNamesProject(t *testing.T, archive *txtar.Archive, needs []string) namesProject {
-	var options runner.Options
+// optionsFor skips the test unless it has all that it needs.
+func optionsFor(t *testing.T, needs []string) (options runner.Options) {
 	for _, need := range needs {
 		if need == "slow" {
 			skipIfShort(t)
@@ -69,6 +69,11 @@ func newNamesProject(t *testing.T, archive *txtar.Archive, needs []string) names
 		must(t, err)
 		options.Home = home
 	}
+	return options
+}
+
+func newNamesProject(t *testing.T, archive *txtar.Archive, needs []string) namesProject {
+	options := optionsFor(t, needs)
 	dir := t.TempDir()
 	for _, file := range archive.Files {
 		must(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, file.Name)), 0o755))

@@ -50,6 +50,8 @@ type Runner struct {
 	Progress func(run checks.Run, step checks.Step, result *checks.Result)
 	// Preparing, if set, is called before each command that installs or builds.
 	Preparing func(name, dir string)
+	// Probing, if set, is told what a probe does next.
+	Probing func(what string)
 }
 
 // Options say where a Runner works.
@@ -69,6 +71,11 @@ type Options struct {
 	// MaxProcesses and MaxDisk, in bytes, limit each command. Zero means no limit.
 	MaxProcesses int
 	MaxDisk      int64
+	// Slots is how many runs the machine has room for. A probe goes on only while one is free.
+	// Zero is for a command, whose probe has no run to give way to.
+	Slots int
+	// Probe makes Executor carry out the probes that the outcome does not wait for too.
+	Probe bool
 }
 
 // A Source is the repository of a run.
@@ -133,8 +140,10 @@ func (r *Runner) Toolchains() string { return r.sandbox.Fingerprint() }
 // Run returns a result for each step. It fails only when ctx ends: any other
 // trouble of ours is in the results, so that the verdict can say so.
 func (r *Runner) Run(ctx context.Context, source Source, run checks.Run) ([]checks.Result, error) {
-	end := r.activity.begin()
-	defer end()
+	if run.Probe == nil {
+		end := r.activity.begin(shareOf(run))
+		defer end()
+	}
 	active := &activeRun{Runner: r, source: source, run: run}
 	return active.complete(ctx)
 }
@@ -156,9 +165,7 @@ func (a *activeRun) complete(ctx context.Context) ([]checks.Result, error) {
 	ctx, endLeases := context.WithCancel(ctx)
 	defer endLeases()
 	results, err := a.reuseOrExecute(ctx)
-	for _, cleanup := range slices.Backward(a.cleanups) {
-		cleanup()
-	}
+	a.cleanUp()
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
@@ -172,6 +179,12 @@ func (a *activeRun) complete(ctx context.Context) ([]checks.Result, error) {
 	return results, nil
 }
 
+func (a *activeRun) cleanUp() {
+	for _, cleanup := range slices.Backward(a.cleanups) {
+		cleanup()
+	}
+}
+
 func (a *activeRun) reuseOrExecute(ctx context.Context) ([]checks.Result, error) {
 	a.spec = sandbox.Spec{Objects: a.source.Repo.ObjectsDirs(), Home: a.options.Home, Env: a.run.Sandbox.Env}
 	a.spec.Limits = limit.Limits{
@@ -179,6 +192,9 @@ func (a *activeRun) reuseOrExecute(ctx context.Context) ([]checks.Result, error)
 	}
 	if err := a.useImage(ctx); err != nil {
 		return nil, err
+	}
+	if a.run.Probe != nil {
+		return a.executeProbe(ctx)
 	}
 	if a.isKeptBaseline() {
 		return a.baseline(ctx)
@@ -190,14 +206,18 @@ func (a *activeRun) reuseOrExecute(ctx context.Context) ([]checks.Result, error)
 	return a.execute(ctx, tree)
 }
 
+// shareOf lets a retry run alone, since the first try may have failed only because the machine was busy.
+func shareOf(run checks.Run) int64 {
+	if run.Attempt > 0 {
+		return wholeMachine
+	}
+	return 1
+}
+
 // start waits for the run's turn on the machine, and checks its commit out.
 func (a *activeRun) start(ctx context.Context) (*checkout, error) {
-	// A retry runs alone, since the first try may have failed only because the machine was busy.
 	// The semaphore is first come, first served, so no run waits for ever.
-	share := int64(1)
-	if a.run.Attempt > 0 {
-		share = wholeMachine
-	}
+	share := shareOf(a.run)
 	if err := a.machine.Acquire(ctx, share); err != nil {
 		return nil, err
 	}
@@ -207,10 +227,7 @@ func (a *activeRun) start(ctx context.Context) (*checkout, error) {
 
 // execute returns the results of the steps before the first error.
 func (a *activeRun) execute(ctx context.Context, tree *checkout) (results []checks.Result, err error) {
-	a.run.Steps = slices.Clone(a.run.Steps)
-	for i, step := range a.run.Steps {
-		a.run.Steps[i].Script = shell.WithLocalPaths(step.Script, step.Dir, tree.files)
-	}
+	a.useLocalPaths(tree)
 	workspace, err := a.prepare(ctx, tree)
 	if err != nil {
 		return nil, err
@@ -229,6 +246,14 @@ func (a *activeRun) execute(ctx context.Context, tree *checkout) (results []chec
 		results = append(results, result)
 	}
 	return results, nil
+}
+
+// useLocalPaths replaces the paths of the author's machine in the steps.
+func (a *activeRun) useLocalPaths(tree *checkout) {
+	a.run.Steps = slices.Clone(a.run.Steps)
+	for i, step := range a.run.Steps {
+		a.run.Steps[i].Script = shell.WithLocalPaths(step.Script, step.Dir, tree.files)
+	}
 }
 
 func (a *activeRun) reportProgress(step checks.Step, result *checks.Result) {

@@ -99,11 +99,18 @@ func (a *activeRun) prelude(step checks.Step) (script string) {
 
 // testInput collects what the step that has just ended left behind.
 func (w *preparedWorkspace) testInput(step checks.Step, result checks.Result) testrun.Input {
+	input := w.treeInput(step)
+	input.Output = result.Output
+	input.Passed = result.Passed()
 	// Reports past the limit are not read; the exit status still decides.
-	reports, _ := w.NewFiles(func(name string) bool { return path.Ext(name) == ".xml" }, maxReportBytes)
+	input.Reports, _ = w.NewFiles(func(name string) bool { return path.Ext(name) == ".xml" }, maxReportBytes)
+	return input
+}
+
+// treeInput has only what is known before the step ends.
+func (w *preparedWorkspace) treeInput(step checks.Step) testrun.Input {
 	return testrun.Input{
-		Output: result.Output, Reports: reports, Root: sandbox.TreePath, Dir: step.Dir,
-		Files: func() []string { return w.tree.files }, Read: w.tree.read, Passed: result.Passed(),
+		Root: sandbox.TreePath, Dir: step.Dir, Files: func() []string { return w.tree.files }, Read: w.tree.read,
 	}
 }
 

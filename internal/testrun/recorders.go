@@ -42,7 +42,7 @@ func Recorders(s Setting) (files map[string]string, prelude string) {
 	if err != nil || strings.ContainsAny(s.Folder, ":\"\\\n") || strings.ContainsAny(s.Bash, " \t\n") {
 		return nil, ""
 	}
-	files = map[string]string{"request.json": string(request), casesFile: ""}
+	files = map[string]string{"request.json": string(request), casesFile: "", hitsFile: ""}
 	shims := map[string]string{}
 	scripts := s.scripts()
 	for _, l := range ecosystem.All {
@@ -53,6 +53,9 @@ func Recorders(s Setting) (files map[string]string, prelude string) {
 		}
 		if r.Log != "" {
 			files[r.Log] = ""
+		}
+		if l.Probing != nil && l.Probing.HitLog != "" {
+			files[l.Probing.HitLog] = ""
 		}
 		if s.KeepGoing {
 			prelude += r.KeepGoing
@@ -69,6 +72,9 @@ func Recorders(s Setting) (files map[string]string, prelude string) {
 	}
 	for program, code := range shims {
 		files["bin/"+program] = s.shim(code)
+	}
+	if len(s.Points) > 0 {
+		prelude += "export HANDOFF_COVERAGE=" + lang.Quote(s.Folder) + "; "
 	}
 	return files, prelude + s.useShims(slices.Sorted(maps.Keys(shims)))
 }

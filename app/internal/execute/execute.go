@@ -79,7 +79,9 @@ func (e *Executor) Run(
 	if err == nil && !output.Passed() && e.Dir.IsFull() {
 		err = datadir.ErrFull // the failure may be ours
 	}
-	e.Metrics.CountRun(resultLabel(output, err), time.Since(started))
+	if run.Probe == nil { // most of a probe's time may be spent waiting for a free slot
+		e.Metrics.CountRun(resultLabel(output, err), time.Since(started))
+	}
 	return output, err
 }
 
@@ -108,7 +110,11 @@ func (j *job) fetchCommits(ctx context.Context, run checks.Run) (err error) {
 	if _, err := j.fetch(ctx, cmp.Or(j.pull.Head(), run.Commit)); err != nil {
 		return err
 	}
-	j.repo, err = j.fetch(ctx, run.Commit, cmp.Or(run.Graft.From, run.Commit))
+	other := cmp.Or(run.Graft.From, run.Commit)
+	if run.Probe != nil {
+		other = run.Probe.Base
+	}
+	j.repo, err = j.fetch(ctx, run.Commit, other)
 	return err
 }
 

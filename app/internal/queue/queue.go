@@ -21,8 +21,11 @@ import (
 const (
 	ReconcileQueue = "reconcile"
 	RunQueue       = "run"
-	// warmQueue has a worker of its own, so that its jobs never take the place of a run.
-	warmQueue = "warm"
+	// These have workers of their own, so that their jobs never take the place of a run.
+	// A probe that a gate waits for does not queue behind those that nobody waits for.
+	warmQueue         = "warm"
+	probeQueue        = "probe"
+	awaitedProbeQueue = "awaited_probe"
 )
 
 const (
@@ -81,6 +84,8 @@ func (q *Queue) Start(ctx context.Context, handlers Handlers) (err error) {
 	if handlers.Runners > 0 {
 		queues[RunQueue] = river.QueueConfig{MaxWorkers: handlers.Runners}
 		queues[warmQueue] = river.QueueConfig{MaxWorkers: 1}
+		queues[probeQueue] = river.QueueConfig{MaxWorkers: max(1, handlers.Runners/2)}
+		queues[awaitedProbeQueue] = river.QueueConfig{MaxWorkers: max(1, handlers.Runners/2)}
 	}
 	q.river, err = river.NewClient(q.db.QueueDriver, &river.Config{
 		ID:                          q.db.ProcessName(),

@@ -67,11 +67,21 @@ func (q *Queue) addRun(ctx context.Context, tx *store.Tx, key store.Key, head st
 	if err != nil {
 		return err
 	}
-	job, err := q.insert(ctx, tx, runArgs{key}, RunQueue, backlog)
+	job, err := q.insert(ctx, tx, runArgs{key}, queueOf(run), backlog)
 	if err != nil {
 		return err
 	}
 	return tx.Runs.Add(ctx, key, head, job, run)
+}
+
+func queueOf(run checks.Run) string {
+	switch {
+	case run.Probe == nil:
+		return RunQueue
+	case run.Probe.Awaited:
+		return awaitedProbeQueue
+	}
+	return probeQueue
 }
 
 func (q *Queue) deleteRun(ctx context.Context, tx *store.Tx, key store.Key, run store.RunStatus) error {

@@ -97,9 +97,9 @@ func (e *evaluation) evaluate(ctx context.Context, execute runner.Executor) (_ c
 
 // queueRuns is the App's runner.Executor. Each run asks for another reconcile when it ends.
 func (e *evaluation) queueRuns(ctx context.Context, verdict checks.Verdict) (runner.Results, error) {
-	wanted := verdict.Pending
+	wanted := slices.Concat(verdict.Pending, verdict.Background)
 	if e.warmsUp(verdict) {
-		wanted = append(slices.Clone(wanted), checks.Run{Commit: e.live.Head, Sandbox: e.evidence.Policy.Sandbox})
+		wanted = append(wanted, checks.Run{Commit: e.live.Head, Sandbox: e.evidence.Policy.Sandbox})
 	}
 	return nil, e.Queue.SetRuns(ctx, e.pull.Key, e.live.Head, wanted)
 }

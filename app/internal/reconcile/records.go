@@ -109,6 +109,7 @@ func (e *evaluation) storeReport(ctx context.Context, verdict checks.Verdict, un
 // forPage leaves out what a page does not show.
 func forPage(verdict checks.Verdict) checks.Verdict {
 	verdict.Pending = make([]checks.Run, len(verdict.Pending)) // only their number is shown
+	verdict.Background = nil
 	verdict.Suites = nil
 	verdict.Chain = slices.Clone(verdict.Chain)
 	for i := range verdict.Chain {

@@ -115,10 +115,10 @@ func (t Runs) DeleteAwaited(ctx context.Context, scope Repository) (jobs []int64
 		`DELETE FROM runs WHERE `+inScope+` AND results IS NULL RETURNING job`, scope.args()...)
 }
 
-// Backlog counts an installation's unfinished runs, up to 64.
+// Backlog counts an installation's unfinished runs, up to 64. Probes do not count, so that they delay no gate.
 func (t Runs) Backlog(ctx context.Context, installation int64) (int, error) {
 	return get(ctx, t.conn, "count unfinished runs", column[int],
-		`SELECT count(*) FROM (SELECT 1 FROM runs WHERE installation = $1 AND results IS NULL
+		`SELECT count(*) FROM (SELECT 1 FROM runs WHERE installation = $1 AND results IS NULL AND run_key NOT LIKE $2
 		LIMIT `+backlogLimit+`) AS jobs`,
-		installation)
+		installation, checks.ProbeKeyPrefix+"%")
 }

@@ -104,6 +104,7 @@ var Language = lang.Language{
 
 	CleanOutput:        func(lines []string) []string { return dropPassingLogs(unwrapJSON(lines)) },
 	Recorder:           recorder,
+	Probing:            &probing,
 	Readers:            []lang.Reader{{Read: readGoTest, Priority: 1}},
 	CountTests:         `export GOFLAGS="${GOFLAGS:+$GOFLAGS }-v"; `,
 	IsProductCode:      isProductCode,

@@ -30,9 +30,16 @@ var (
 var recorder = lang.Recorder{
 	Files:   map[string]string{"go/print.awk": printEvents},
 	Shims:   map[string]string{"go": goShim},
-	Prepare: writeSelection,
+	Prepare: prepareRecorder,
 	Log:     "go/events",
 	ReadLog: readEvents,
+}
+
+func prepareRecorder(request lang.Request) map[string]string {
+	files := map[string]string{}
+	maps.Copy(files, writeSelection(request))
+	maps.Copy(files, writeProbe(request))
+	return files
 }
 
 // writeSelection tells the shim the folders that are wanted whole, those wanted in part, and the latter's tests.
@@ -68,8 +75,8 @@ func writeSelection(request lang.Request) map[string]string {
 	}
 }
 
-// readEvents reads what go test -json says of each test.
-func readEvents(log string, tree *lang.Tree) []tally.Case {
+// moduleDirs maps each module's path to its folder.
+func moduleDirs(tree *lang.Tree) map[string]string {
 	modules := map[string]string{}
 	for _, dir := range tree.DirsWith("go.mod") {
 		m := moduleLine.FindSubmatch(tree.Read(dir, "go.mod"))
@@ -81,6 +88,12 @@ func readEvents(log string, tree *lang.Tree) []tally.Case {
 			modules[string(m[1])] = dir
 		}
 	}
+	return modules
+}
+
+// readEvents reads what go test -json says of each test.
+func readEvents(log string, tree *lang.Tree) []tally.Case {
+	modules := moduleDirs(tree)
 	var cases []tally.Case
 	latest := map[string]int{}
 	for line := range strings.Lines(log) {

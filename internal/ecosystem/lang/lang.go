@@ -61,6 +61,8 @@ type Language struct {
 
 	// Recorder gets the names of the tests from its test runners.
 	Recorder Recorder
+	// Probing is nil if its lines cannot be probed.
+	Probing *Probing
 	// CleanOutput rewrites a command's output before any reader sees it.
 	CleanOutput func(lines []string) []string
 	// Readers read what its test runners print.

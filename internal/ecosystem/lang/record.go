@@ -44,6 +44,13 @@ type Request struct {
 	KeepGoing bool   `json:"keepGoing"`
 	// Only lists the tests to run, or is empty for all of them.
 	Only []Wanted `json:"only"`
+	// IsProbe is set if only the tests' results matter, so that a runner may leave out its other work.
+	IsProbe bool `json:"isProbe"`
+	// Points ask for coverage, which is appended to hits.jsonl. HANDOFF_COVERAGE then names the folder too,
+	// and stays set for the programs that tests start.
+	Points []Point `json:"points"`
+	// SpareSeconds is how long after its start a step may go on finding out which test reaches a point.
+	SpareSeconds int `json:"-"`
 }
 
 // Wanted selects the tests of one title at one path. An empty Path or Title matches any.

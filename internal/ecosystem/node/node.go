@@ -147,6 +147,7 @@ var Language = lang.Language{
 	Dependencies:  dependencies,
 
 	Recorder: recorder,
+	Probing:  &probing,
 	Readers: []lang.Reader{
 		{Read: readJest}, {Read: readVitest}, {Read: readMocha}, {Read: readNodeTest}, {Read: readBunTest},
 	},

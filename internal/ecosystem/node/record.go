@@ -19,6 +19,12 @@ var (
 	vitestHook string
 	//go:embed record/mocha.cjs
 	mochaHook string
+	//go:embed record/cover.cjs
+	coverHook string
+	//go:embed record/places.cjs
+	places string
+	//go:embed record/quietly.cjs
+	quietly string
 )
 
 // nodeShim takes the preload away from a process that would not be allowed to read it.
@@ -36,6 +42,9 @@ var recorder = lang.Recorder{
 		"node_modules/jest.cjs":     jestHook,
 		"node_modules/vitest.cjs":   vitestHook,
 		"node_modules/mocha.cjs":    mochaHook,
+		"node_modules/cover.cjs":    coverHook,
+		"node_modules/places.cjs":   places,
+		"node_modules/quietly.cjs":  quietly,
 	},
 	Hook: lang.Hook{
 		Variable: "NODE_OPTIONS", Entry: `--require "%s/node_modules/preload.cjs"`, Separator: " ", Programs: "node",

@@ -142,6 +142,7 @@ var Language = lang.Language{
 	Dependencies: dependencies,
 
 	Recorder:     recorder,
+	Probing:      &probing,
 	Readers:      []lang.Reader{{Read: readPytest, Priority: 2}, {Read: readUnittest}},
 	WithTestSide: withTestSide,
 	Examples:     &examples,

@@ -17,6 +17,8 @@ var (
 	pytestPlugin string
 	//go:embed record/unittest_hook.py
 	unittestHook string
+	//go:embed record/cover.py
+	coverHook string
 )
 
 var recorder = lang.Recorder{
@@ -26,6 +28,7 @@ var recorder = lang.Recorder{
 		"python/records.py":       records,
 		"python/pytest_plugin.py": pytestPlugin,
 		"python/unittest_hook.py": unittestHook,
+		"python/cover.py":         coverHook,
 	},
 	Hook: lang.Hook{
 		Variable: "PYTHONPATH", Entry: "%s/python", Separator: ":",

@@ -11,6 +11,12 @@ fi
 shift
 leave
 
+is_probe=
+if [[ -f $folder/go/probe.sh ]]; then
+	is_probe=yes
+	. "$folder/go/probe.sh"
+fi
+
 verbose=
 json=
 own_pattern=
@@ -65,6 +71,7 @@ while (($#)); do
 	shift ${#words[@]}
 	case $flag in
 	C) start=("${words[@]}") && continue ;;
+	cover | covermode | coverpkg | coverprofile | count | vet) [[ $is_probe ]] && continue ;;
 	failfast) [[ $keep_going ]] && continue ;;
 	v) verbose_flags+=("${words[@]}") && continue ;;
 	tags | mod | modfile | overlay | race) list_flags+=("${words[@]}") ;;
@@ -80,6 +87,20 @@ done
 [[ $json ]] && flags+=("${verbose_flags[@]}")
 if [[ $keep_going && $GOFLAGS == *failfast* ]]; then
 	flags+=(-failfast=false)
+fi
+
+if [[ $is_probe ]]; then
+	flags+=(-count=1 -vet=off)
+fi
+if [[ $is_probe ]] && ((${#covered_dirs[@]})); then
+	covered=$(for dir in "${covered_dirs[@]}"; do
+		(cd "$dir" && "$real" list -e -find 2>/dev/null)
+	done | tr '\n' ,)
+	covered=${covered%,}
+	deadline=$(($(date +%s) + spare_seconds))
+	flags+=(-cover "-coverpkg=$covered" -exec "'$BASH' '$folder/go/cover.sh' '$real' '$covered' $deadline")
+	# Packages run side by side, so each has written a file of its own.
+	trap 'set +f; cat "$folder"/go/package.*/hits >"$folder/go/hits" 2>/dev/null' EXIT
 fi
 
 # With no package named, go test also prints the output of a package that passes, and does not end in FAIL.

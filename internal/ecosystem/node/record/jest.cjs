@@ -10,6 +10,7 @@ const titlesOf = (node) => (node.parent ? [...titlesOf(node.parent), node.name] 
 function listener(path, project, call) {
   const label = project.displayName ? `${project.displayName.name} ` : '';
   const ran = new Set();
+  let isConcurrent = false;
   const start = (state) =>
     testsIn(state.rootDescribeBlock).forEach((test, index) => {
       const titles = titlesOf(test);
@@ -24,6 +25,11 @@ function listener(path, project, call) {
     const { name, test } = event;
     if (name === 'run_start') {
       start(state);
+      isConcurrent = testsIn(state.rootDescribeBlock).some((each) => each.concurrent);
+    } else if (name === 'test_start' && !isConcurrent) {
+      records.nowRunning([{ path, title: test.name }]);
+    } else if (name === 'teardown' || (name === 'hook_start' && event.hook.type.endsWith('All'))) {
+      records.nowRunning([{ path }]);
     } else if (name === 'test_skip' || name === 'test_todo') {
       records.finish(test, 'skipped');
     } else if (name === 'test_done') {
@@ -41,6 +47,7 @@ function wrapAdapter(adapter, call) {
     if (!process.env.HANDOFF_TESTS || globalConfig.collectTests) {
       return adapter(globalConfig, project, environment, runtime, path, ...rest);
     }
+    records.nowRunning([{ path }]);
     const listen = listener(path, project, call);
     const own = environment.handleTestEvent?.bind(environment);
     environment.handleTestEvent = (event, state) => {
@@ -60,6 +67,7 @@ function wrapConfig(exported) {
     const globalConfig = { ...read.globalConfig };
     if (!process.env.HANDOFF_TESTS) return read;
     if (records.keepGoing) globalConfig.bail = 0;
+    if (records.isProbe) globalConfig.collectCoverage = false;
     if (records.selecting) Object.assign(globalConfig, { passWithNoTests: true, coverageThreshold: undefined });
     return { ...read, globalConfig: Object.freeze(globalConfig) };
   }

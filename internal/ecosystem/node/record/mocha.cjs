@@ -32,6 +32,9 @@ function listen(runner) {
   const on = (event, hook) => runner.prependListener(event, records.quietly(hook));
   if (records.selecting && runner._opts) runner._opts.failZero = false;
   on('start', () => prepare(runner, runner.suite));
+  on('test', (test) => records.nowRunning([{ path: test.file, title: test.title }]));
+  on('hook', (hook) => /^"\w+ all"/.test(hook.title) && records.nowRunning([]));
+  on('end', () => records.nowRunning([]));
   on('pass', (test) => finish(test, 'passed'));
   on('pending', (test) => finish(test, 'skipped'));
   on('fail', failed);

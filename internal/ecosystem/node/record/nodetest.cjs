@@ -45,7 +45,29 @@ function ended(test) {
   else records.finish(test, test.passed ? 'passed' : 'failed');
 }
 
+// followRuns tells the coverage which tests are running. They may be several.
+function followRuns(prototype) {
+  const { run } = prototype;
+  const running = new Set();
+  const announce = () => {
+    const tests = [...running].map((test) => ({ path: fileOf(test), title: test.name }));
+    records.nowRunning(tests.length > 0 ? tests : [{ path: mainFile }]);
+  };
+  prototype.run = async function (...args) {
+    if (!this.parent || this.constructor.name !== 'Test') return run.apply(this, args);
+    running.add(this);
+    announce();
+    try {
+      return await run.apply(this, args);
+    } finally {
+      running.delete(this);
+      announce();
+    }
+  };
+}
+
 function watch(prototype) {
+  if (records.covering) followRuns(prototype);
   // This is the first call after a test's result is final.
   const onEnd = prototype.getReportDetails ? 'getReportDetails' : 'report';
   const { createSubtest, [onEnd]: report } = prototype;
@@ -77,6 +99,7 @@ exports.install = () => {
   if (process.env.NODE_TEST_CONTEXT) {
     if (!records.wantsFile(mainFile)) process.exit(0);
     records.hide();
+    records.nowRunning([{ path: mainFile }]);
   } else if (records.selecting && !mainFile) {
     skipUnwantedFiles();
   }

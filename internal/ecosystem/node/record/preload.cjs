@@ -39,6 +39,7 @@ function hookRunner() {
 }
 
 try {
+  if (process.env.HANDOFF_COVERAGE) require('./cover.cjs').start();
   if (process.env.HANDOFF_TESTS) hookRunner();
 } catch {
   // The tests run unrecorded.

@@ -3,12 +3,14 @@
 // Tests replace these functions with mocks, so they are taken now.
 const { openSync, writeSync, closeSync, readFileSync } = require('fs');
 const { join, relative, parse } = require('path');
+const { quietly } = require('./quietly.cjs');
 const { stringify } = JSON;
 
 const folder = process.env.HANDOFF_TESTS;
 const request = JSON.parse(readFileSync(join(folder, 'request.json'), 'utf8'));
 const only = (request.only || []).map((entry) => ({ ...entry, path: entry.path && join(request.root, entry.path) }));
 const call = `${process.pid}.${Math.random().toString(36).slice(2, 8)}`;
+const covering = request.points?.length > 0;
 const ids = new WeakMap();
 let announced = 0;
 
@@ -25,17 +27,6 @@ const entriesFor = remember((file) => {
   return only.filter((entry) => !entry.path || entry.path === file || isSource(parse(entry.path)));
 });
 
-// quietly makes a hook that cannot break the runner.
-function quietly(hook) {
-  return (...args) => {
-    try {
-      return hook(...args);
-    } catch {
-      return undefined;
-    }
-  };
-}
-
 const write = quietly((record) => {
   const file = openSync(`${folder}/cases.jsonl`, 'a');
   try {
@@ -48,6 +39,7 @@ const write = quietly((record) => {
 // hide takes the recorders out of an environment, so that a runner which a test starts is left alone.
 // It returns the function that puts them back.
 function hide(env = process.env) {
+  const preload = `--require "${folder}/node_modules/preload.cjs"`;
   const before = { HANDOFF_TESTS: env.HANDOFF_TESTS, NODE_OPTIONS: env.NODE_OPTIONS, PATH: env.PATH };
   const set = (values) => {
     for (const [name, value] of Object.entries(values)) {
@@ -57,7 +49,7 @@ function hide(env = process.env) {
   };
   set({
     HANDOFF_TESTS: '',
-    NODE_OPTIONS: env.NODE_OPTIONS?.replace(`--require "${folder}/node_modules/preload.cjs"`, '').trim(),
+    NODE_OPTIONS: covering ? env.NODE_OPTIONS : env.NODE_OPTIONS?.replace(preload, '').trim(),
     PATH: env.PATH?.replace(`${folder}/bin:`, ''),
   });
   return () => set(before);
@@ -66,6 +58,9 @@ function hide(env = process.env) {
 module.exports = {
   keepGoing: request.keepGoing,
   selecting: only.length > 0,
+  isProbe: request.isProbe,
+  covering,
+  nowRunning: covering ? require('./cover.cjs').nowRunning : () => {},
   entriesFor,
   quietly,
   hide,

@@ -80,6 +80,9 @@ function watch(vitest) {
   if (records.keepGoing) {
     for (const project of [vitest, ...vitest.projects]) project.config.bail = 0;
   }
+  if (records.isProbe) {
+    for (const project of [vitest, ...vitest.projects]) project.config.coverage.enabled = false;
+  }
   if (records.selecting) select(vitest);
 }
 

@@ -5,7 +5,13 @@ from __future__ import annotations
 import os
 import sys
 
-HOOKS = {"_pytest.config": "pytest_plugin", "unittest.runner": "unittest_hook"}
+# The file that hooks each module, and the variable that asks for it.
+HOOKS = {
+    "_pytest.config": ("pytest_plugin", "HANDOFF_TESTS"),
+    "unittest.runner": ("unittest_hook", "HANDOFF_TESTS"),
+    "coverage.control": ("cover", "HANDOFF_COVERAGE"),
+    "subprocess": ("cover", "HANDOFF_COVERAGE"),
+}
 
 Module = type(sys)
 
@@ -25,7 +31,7 @@ class Finder:
         return sys.modules[full_name]
 
     def find_spec(self, name: str, path: list[str] | None = None, target: Module | None = None) -> object:
-        if name not in HOOKS or "HANDOFF_TESTS" not in os.environ:
+        if name not in HOOKS or HOOKS[name][1] not in os.environ:
             return None
         from importlib.machinery import PathFinder, SourceFileLoader
 
@@ -36,7 +42,7 @@ class Finder:
                 super().exec_module(module)
                 try:
                     load("records")
-                    load(HOOKS[name]).install(module)
+                    load(HOOKS[name][0]).install(module)
                 except Exception:
                     pass  # the tests run unrecorded
 

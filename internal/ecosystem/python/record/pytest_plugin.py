@@ -24,6 +24,8 @@ def install(module: ModuleType) -> None:
         records = Records.open()
         if records and hasattr(type(config), "rootpath"):  # pytest 6.1 or later
             config.pluginmanager.register(Plugin(config, records), "handoff")
+            if records.coverage:
+                config.pluginmanager.register(CoveragePlugin(records), "handoff-coverage")
         return config
 
     module.get_config = get_config_with_plugin
@@ -143,6 +145,28 @@ class Plugin:
     def pytest_sessionfinish(self, session: Any) -> None:
         if self.records.only and session.exitstatus == NO_TESTS_COLLECTED:
             session.exitstatus = 0
+
+
+class CoveragePlugin:
+    """Tells the coverage which test is running."""
+
+    def __init__(self, records: Records) -> None:
+        self.records = records
+
+    @hookimpl(hookwrapper=True)
+    def pytest_runtest_protocol(self, item: Any) -> Iterator[None]:
+        self.records.now_running(file_of(item), title_of(item.nodeid))
+        yield
+        self.records.now_running()
+
+    @hookimpl(hookwrapper=True)
+    def pytest_fixture_setup(self, fixturedef: Any) -> Iterator[None]:
+        if fixturedef.scope == "function":
+            yield
+            return
+        tests = self.records.coverage.switch([])  # other tests share it
+        yield
+        self.records.coverage.switch(tests)
 
 
 def file_of(node: Any) -> str:

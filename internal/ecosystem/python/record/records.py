@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import sys
 
 VARIABLE = "HANDOFF_TESTS"
 
@@ -15,6 +16,7 @@ class Records:
             request = json.load(file)
         self.dir: str = request["dir"]
         self.keep_going: bool = request["keepGoing"]
+        self.coverage = getattr(sys.modules.get("_handoff_cover"), "coverage", None)
         # The wanted names, by absolute path and title. An empty path or title matches any.
         self.only: dict[tuple[str, str], set[str]] = {}
         for entry in request["only"] or []:
@@ -51,6 +53,11 @@ class Records:
         if key in self.ids:
             self.write({"id": self.ids[key], "status": status})
 
+    def now_running(self, path: str = "", title: str = "") -> None:
+        """Says whose the lines are that run from now on. With no test, any may depend on them."""
+        if self.coverage:
+            self.coverage.switch([{"path": path, "title": title}] if path else [])
+
     def write(self, record: dict[str, str]) -> None:
         open_file, write, close, encode = self.functions
         try:
@@ -64,7 +71,7 @@ class Records:
 
     def hide(self) -> None:
         """Takes the recorders out of the environment, so that a runner which a test starts is left alone."""
-        for name in (VARIABLE, "PATH", "PYTHONPATH"):
+        for name in (VARIABLE, "PATH") if self.coverage else (VARIABLE, "PATH", "PYTHONPATH"):
             entries = os.environ.get(name, "").split(os.pathsep)
             others = [entry for entry in entries if not entry.startswith(self.folder)]
             if others != entries:

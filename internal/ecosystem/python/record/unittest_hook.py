@@ -99,7 +99,7 @@ class Recorder:
         def make_watched_result() -> Any:
             del runner._makeResult
             result = make_result()
-            for method in [*STATUSES, "startTest", "addSubTest"]:
+            for method in [*STATUSES, "startTest", "stopTest", "addSubTest"]:
                 if hasattr(result, method):
                     self.watch(result, method)
             return result
@@ -145,6 +145,9 @@ class Recorder:
         fixture = FIXTURE.match(name)
         if method == "startTest":
             self.started[name] += 1
+            self.records.now_running(file_of(test), title_of(test))
+        elif method == "stopTest":
+            self.records.now_running()
         elif method == "addSubTest":
             if args[1] is not None:
                 self.finish((name, self.started[name]), "failed")

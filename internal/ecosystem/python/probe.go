@@ -1,0 +1,28 @@
+package python
+
+import (
+	"path"
+	"regexp"
+	"strings"
+
+	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
+)
+
+var probing = lang.Probing{
+	Title: "Python",
+	NotProduct: regexp.MustCompile(
+		`\.pyi$|_pb2(_grpc)?\.py$|(^|/)(setup|noxfile|manage|_version|__main__)\.py$|(^|/)(migrations|alembic|_vendor)/`),
+	Declaration: regexp.MustCompile(`^(import|from|global|nonlocal) |^(pass|\.\.\.)$|^type \w+ |^__all__ |` +
+		`^if (\w+ \. )?TYPE_CHECKING :|^if __name__ == |^[\w .]+ : [^={]*$`),
+	Incidental: regexp.MustCompile(`^(print|pprint|TypeVar|(typing\.|t\.)?cast|timedelta|json\.dumps?|traceback\..*|` +
+		`gc\..*|sys\.stderr\.write|\w*(Error|Exception|Warning))$|\.(close|flush|mkdir|makedirs|unlink|rmtree)$`),
+	Negated:      "not (%s)",
+	Dropped:      "pass%.0s",
+	DropCompiled: dropBytecode,
+}
+
+// dropBytecode is needed because Python takes a file of the same size, written in the same second, for unchanged.
+func dropBytecode(file string) string {
+	stem := strings.TrimSuffix(path.Base(file), ".py")
+	return "rm -f -- " + lang.Quote(path.Join(path.Dir(file), "__pycache__", stem)) + ".*.pyc"
+}

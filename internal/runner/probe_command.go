@@ -1,0 +1,160 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path"
+	"slices"
+	"time"
+
+	"github.com/handoff-gate/handoff/checks"
+	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
+	"github.com/handoff-gate/handoff/internal/sandbox"
+	"github.com/handoff-gate/handoff/internal/testrun"
+)
+
+const watchInterval = 25 * time.Millisecond
+
+var (
+	errTestFailed = errors.New("a test has failed")
+	errHung       = errors.New("the tests make no progress")
+)
+
+// A probeCommand is one step as a probe runs it.
+type probeCommand struct {
+	step int
+	// only is empty for all the tests.
+	only []checks.TestCase
+	// points ask for coverage.
+	points []lang.Point
+	// files are written over those of the tree.
+	files map[*changedFile][]byte
+	// stopsAt, if set, ends it at the first failure of a test that it accepts.
+	stopsAt func(checks.TestCase) bool
+	// patience, if set, is how long it may go without starting or ending a test.
+	patience time.Duration
+}
+
+// A probeOutcome is what such a command did.
+type probeOutcome struct {
+	checks.Result
+	hits []lang.Hit
+	// longestWait is the longest time between two records of tests.
+	longestWait time.Duration
+}
+
+func (o probeOutcome) withStatus(statuses ...checks.TestStatus) []checks.TestCase {
+	return slices.DeleteFunc(slices.Clone(o.Cases), func(c checks.TestCase) bool { return !slices.Contains(statuses, c.Status) })
+}
+
+// verdicts counts the tests that passed or failed.
+func (o probeOutcome) verdicts() int {
+	if len(o.Cases) == 0 && o.Tests != nil {
+		return o.Tests.Passed + o.Tests.Failed
+	}
+	return len(o.withStatus(checks.TestPassed, checks.TestFailed))
+}
+
+// execute runs a command within the budget, and puts the tracked files back.
+func (p *prober) execute(ctx context.Context, c probeCommand) (outcome probeOutcome, err error) {
+	err = p.spend(ctx, p.budget-p.spent-p.reserve, func(ctx context.Context) error {
+		var runErr error
+		outcome, runErr = p.executeOnce(ctx, c)
+		_, restoreErr := p.workspace.Restore()
+		return errors.Join(runErr, restoreErr)
+	})
+	return outcome, err
+}
+
+func (p *prober) executeOnce(ctx context.Context, c probeCommand) (outcome probeOutcome, err error) {
+	w := p.workspace
+	step := p.run.Steps[c.step]
+	if err := w.AddFiles(p.refFiles(w.tree, step)); err != nil {
+		return outcome, err
+	}
+	request := w.request(step, c.only)
+	request.KeepGoing = true
+	request.IsProbe = true
+	request.Points = c.points
+	request.SpareSeconds = int((p.budget - p.spent).Seconds() / 2)
+	files, replace := replacements(w.Paths(), c.files)
+	recording, err := w.record(request, step, files)
+	if err != nil {
+		return outcome, err
+	}
+
+	running, stop := context.WithCancelCause(ctx)
+	watched := make(chan time.Duration)
+	go func() { watched <- p.watch(running, stop, recording, c) }()
+	ran, _, err := p.runCommand(running, w, step, replace+recording.prelude, io.Discard)
+	stop(nil)
+	outcome.longestWait = <-watched
+	switch cause := context.Cause(running); {
+	case err == nil:
+		outcome.Result = checks.Result{
+			ExitCode: ran.ExitCode, TimedOut: ran.TimedOut, Limit: ran.Limit, Unready: ran.Unready, Output: ran.Output,
+		}
+	case errors.Is(cause, errTestFailed), errors.Is(cause, errHung):
+		outcome.Result = checks.Result{ExitCode: 1, TimedOut: errors.Is(cause, errHung)}
+	default:
+		return outcome, err
+	}
+	output := w.testInput(step, outcome.Result)
+	outcome.Tests = readTests(output)
+	outcome.Cases = recording.cases(output)
+	if len(c.points) > 0 {
+		outcome.hits, err = recording.hits(output, request)
+		return outcome, err
+	}
+	return outcome, nil
+}
+
+// replacements returns files for the scratch folder, and shell code that copies them into the tree.
+// The shell keeps each file's mode, and gives it a new time, so that no build takes it for unchanged.
+func replacements(paths sandbox.Paths, contents map[*changedFile][]byte) (files map[string]string, script string) {
+	files = map[string]string{}
+	for file, content := range contents {
+		name := fmt.Sprint("source-", len(files))
+		target := path.Join(paths.Tree, file.path)
+		files[name] = string(content)
+		script += fmt.Sprintf("cat %s >%s; ", lang.Quote(path.Join(paths.Scratch, name)), lang.Quote(target))
+		if dropCompiled := file.language.Probing.DropCompiled; dropCompiled != nil {
+			script += dropCompiled(target) + "; "
+		}
+	}
+	return files, script
+}
+
+// watch follows the records until ctx ends, and stops the command if a test fails or none makes progress.
+func (p *prober) watch(
+	ctx context.Context, stop context.CancelCauseFunc, recording recording, c probeCommand,
+) (longestWait time.Duration) {
+	lastSize := 0
+	lastChange := time.Now()
+	for {
+		select {
+		case <-ctx.Done():
+			return max(longestWait, time.Since(lastChange))
+		case <-time.After(watchInterval + time.Duration(lastSize)*100*time.Nanosecond): // long records are read less often
+		}
+		waited := time.Since(lastChange)
+		longestWait = max(longestWait, waited)
+		size, mayHaveFailed := testrun.Progress(recording.read)
+		if size == lastSize {
+			if c.patience > 0 && waited > c.patience {
+				stop(errHung)
+			}
+			continue
+		}
+		lastSize = size
+		lastChange = time.Now()
+		if mayHaveFailed && c.stopsAt != nil {
+			soFar := probeOutcome{Result: checks.Result{Cases: recording.cases(p.workspace.treeInput(p.run.Steps[c.step]))}}
+			if slices.ContainsFunc(soFar.withStatus(checks.TestFailed), c.stopsAt) {
+				stop(errTestFailed)
+			}
+		}
+	}
+}

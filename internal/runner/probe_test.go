@@ -1,0 +1,85 @@
+package runner_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/txtar"
+
+	"github.com/handoff-gate/handoff/checks"
+	"github.com/handoff-gate/handoff/internal/gather"
+	"github.com/handoff-gate/handoff/internal/runner"
+)
+
+// TestProbes runs the files of testdata/probes, whose README describes them.
+func TestProbes(t *testing.T) {
+	t.Parallel()
+	files, err := filepath.Glob("testdata/probes/*.txtar")
+	must(t, err)
+	for _, file := range files {
+		t.Run(strings.TrimSuffix(filepath.Base(file), ".txtar"), func(t *testing.T) {
+			t.Parallel()
+			archive, err := txtar.ParseFile(file)
+			must(t, err)
+			paragraphs := strings.Split(strings.TrimSpace(string(archive.Comment)), "\n\n")
+			options := optionsFor(t, strings.Fields(paragraphs[0])[1:])
+			options.Probe = true
+			r := newRunner(t, options)
+			dir := commitBothSides(t, archive)
+			for _, paragraph := range paragraphs[1:] {
+				title, lines, _ := strings.Cut(paragraph, "\n")
+				t.Run(strings.TrimPrefix(title, "# "), func(t *testing.T) { checkProbes(t, r, dir, lines) })
+			}
+		})
+	}
+}
+
+func checkProbes(t *testing.T, r *runner.Runner, dir, lines string) {
+	local := gather.Local{Dir: dir, Base: "main", PolicyFile: filepath.Join(t.TempDir(), "policy.yml")}
+	var policy string
+	var want []string
+	for line := range strings.SplitSeq(lines, "\n") {
+		switch key, value, _ := strings.Cut(line, " "); key {
+		case "policy":
+			policy += value + "\n"
+		case "run":
+			policy += fmt.Sprintf("checks: {tests: %q}\n", value)
+		case "no-sandbox":
+			r = newRunner(t, runner.Options{NoSandbox: true, Probe: true})
+		default:
+			want = append(want, line)
+		}
+	}
+	must(t, os.WriteFile(local.PolicyFile, []byte(policy), 0o600))
+	verdict, err := r.Verify(t.Context(), local)
+	must(t, err)
+	if verdict.Outcome != checks.Pass || verdict.Probes == nil {
+		t.Fatalf("the verdict is %s, with the probes %v: %+v", verdict.Outcome, verdict.Probes, verdict.Findings)
+	}
+	if got := describeProbes(*verdict.Probes); !slices.Equal(got, want) {
+		t.Errorf("got\n%s\n\nwant\n%s", strings.Join(got, "\n"), strings.Join(want, "\n"))
+	}
+}
+
+func describeProbes(p checks.Probes) (lines []string) {
+	for _, test := range p.NewTests {
+		lines = append(lines, fmt.Sprint(test.OnBase, " ", test.Name))
+	}
+	changed, executed := p.Lines()
+	lines = append(lines, fmt.Sprint("ran ", executed, " of ", changed))
+	for _, missed := range p.Missed() {
+		lines = append(lines, "missed "+missed.String())
+	}
+	for _, m := range p.Mutants {
+		fate := map[bool]string{true: "caught", false: "survived"}[m.Caught]
+		lines = append(lines, fmt.Sprintf("%s %s:%d %s", fate, m.Path, m.Line, m.Change()))
+	}
+	for _, note := range p.Notes {
+		lines = append(lines, "note "+note)
+	}
+	return lines
+}
