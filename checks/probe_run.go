@@ -64,6 +64,8 @@ type ProbedLine struct {
 	Number int       `json:"number"`
 	State  LineState `json:"state"`
 	Text   string    `json:"text,omitempty"`
+	// Function names the definitions that a line which can run is in, such as "Cart.total".
+	Function string `json:"function,omitempty"`
 	// HandlesError is set if it runs only after an error, or reports one.
 	HandlesError bool `json:"handles_error,omitempty"`
 	// ByNewTests is set if the new tests ran it without the others.

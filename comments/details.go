@@ -32,9 +32,10 @@ func (f *checkFinder) noteReach(sentence string) {
 	}
 }
 
-// addClaimsAboutBase finds "the new test fails without the fix" and "that failure is already on main".
-// Such a sentence reports no success, but it can be checked. The claims from first on are the line's own.
-func (f *checkFinder) addClaimsAboutBase(p passage, m mark, text string, first int) {
+// addClaimsAboutTests finds "the new test fails without the fix", "that failure is already on main" and
+// "this is covered by new tests". Such a sentence reports no success, but it can be checked.
+// The claims from first on are the line's own.
+func (f *checkFinder) addClaimsAboutTests(p passage, m mark, text string, first int) {
 	if m == unticked || p.field == "context" {
 		return
 	}
@@ -42,7 +43,7 @@ func (f *checkFinder) addClaimsAboutBase(p passage, m mark, text string, first i
 		sentence = plainText(sentence)
 		newClaims := f.claims[min(first, len(f.claims)):]
 		isClaimed := slices.ContainsFunc(newClaims, func(c Claim) bool { return c.Claim == sentence })
-		parts := claim.AboutBase(sentence)
+		parts := append(claim.AboutBase(sentence), claim.AboutCoverage(sentence)...)
 		if isClaimed || len(parts) == 0 || strings.HasSuffix(sentence, "?") {
 			continue
 		}

@@ -147,7 +147,7 @@ func (f *checkFinder) readLine(p passage) {
 			f.noteReach(sentence)
 		}
 	}
-	f.addClaimsAboutBase(p, m, text, claimsBefore)
+	f.addClaimsAboutTests(p, m, text, claimsBefore)
 }
 
 var (

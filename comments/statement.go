@@ -81,7 +81,7 @@ func (h *Handoff) separateStatements() {
 		if isRead {
 			h.addStatements(c.Claim, false)
 		}
-		if !isRead || !statement.IsCheckable(c.Claim) || len(claim.AboutBase(c.Claim)) > 0 {
+		if !isRead || !statement.IsCheckable(c.Claim) || len(claim.AboutBase(c.Claim))+len(claim.AboutCoverage(c.Claim)) > 0 {
 			claims = append(claims, c)
 		}
 	}

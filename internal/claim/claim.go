@@ -138,6 +138,11 @@ func (p *parser) read(ph phrase, following []phrase) (used int) {
 		p.add(part)
 		return used
 	}
+	if part, found := readCovered(ph); found {
+		p.add(part)
+		p.describedTests = part.New
+		return 0
+	}
 	// "`test_tax`: confirms the rate" reports that test, and says what it is for.
 	if ph.isLabel && len(ph.words) == 1 && ph.words[0].isTestName() && len(following) > 0 && following[0].givesPurpose() {
 		p.add(Part{Text: ph.text, Topic: Check, Kind: lang.Test, Reach: Reach{Names: []string{ph.words[0].text}}})

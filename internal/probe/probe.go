@@ -18,6 +18,8 @@ type Line struct {
 	Number int
 	// Point is the start of its statement.
 	Point lang.Point
+	// Function names the definitions that it is in, such as "Cart.total".
+	Function string
 	// HandlesError is set if it runs only after an error, or reports one.
 	HandlesError bool
 }
@@ -67,7 +69,9 @@ func Read(file string, content []byte, changed map[int]bool) (source Source) {
 			isChanged = isChanged || changed[number]
 			if changed[number] && !isCounted[number] {
 				isCounted[number] = true
-				source.Lines = append(source.Lines, Line{Number: number, Point: point, HandlesError: s.handlesError})
+				source.Lines = append(source.Lines, Line{
+					Number: number, Point: point, Function: s.function, HandlesError: s.handlesError,
+				})
 			}
 		}
 		if !isChanged {

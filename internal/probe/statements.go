@@ -30,6 +30,8 @@ type statement struct {
 
 // surroundings say what the code around a statement makes of it.
 type surroundings struct {
+	// function names the definitions that it is in, such as "Cart.total".
+	function string
 	// runs is unset among declarations, such as a class's fields.
 	runs         bool
 	handlesError bool
@@ -182,6 +184,7 @@ func (w *walker) function(heading, body syntax.Item, around surroundings) {
 	isType := heading.Last().Is("struct interface")
 	hasFields := heading.Index("class") >= 0 && !heading.Last().Is(":")
 	inside := surroundings{runs: !hasFields, handlesError: around.handlesError}
+	inside.function = strings.Trim(around.function+"."+definedName(heading), ".")
 	inside.sorts = around.sorts || comparesItems.MatchString(outline(heading))
 	switch {
 	case isType:
@@ -194,6 +197,18 @@ func (w *walker) function(heading, body syntax.Item, around surroundings) {
 		inside.isIncidental = around.isIncidental
 		w.simple(body[1:], nil, inside)
 	}
+}
+
+// definedName is empty for a function that has none.
+func definedName(heading syntax.Item) string {
+	for i, n := range heading {
+		next := heading.At(i + 1)
+		isNamed := heading.At(i-1).Is("class function") || next.Kind == syntax.List || next.Is("= := : <")
+		if n.Kind == syntax.Word && isNamed && !n.Is("func function async return") {
+			return n.Text
+		}
+	}
+	return ""
 }
 
 // isTypeOfFunction spots `let done: () => void` and `x as () => void`. An object's `done: () => x` looks the same.

@@ -186,15 +186,13 @@ func (c *coverage) linesOf(file *changedFile) (lines []checks.ProbedLine) {
 	}
 	for _, diff := range file.diff {
 		line := checks.ProbedLine{Number: diff.Number, State: states[diff.Sign], Text: shown(diff.Text)}
-		code, isCode := canRun[diff.Number]
-		switch {
-		case !isCode || diff.Sign != '+':
-		case c.ran[code.Point]:
-			line.State = checks.LineRan
-			line.ByNewTests = c.byNewTests[code.Point]
-			line.HandlesError = code.HandlesError
-		case !c.erased[code.Point]:
+		if code, isCode := canRun[diff.Number]; isCode && diff.Sign == '+' && (c.ran[code.Point] || !c.erased[code.Point]) {
 			line.State = checks.LineMissed
+			if c.ran[code.Point] {
+				line.State = checks.LineRan
+			}
+			line.ByNewTests = c.byNewTests[code.Point]
+			line.Function = shown(code.Function)
 			line.HandlesError = code.HandlesError
 		}
 		lines = append(lines, line)

@@ -1,0 +1,83 @@
+package claim
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+const (
+	someTests = `(?P<tests>(?:(?:the|a|an|\d+|two|three|four|five|its|new|newly|added|updated|existing|current|unit|` +
+		`regression|automated|dedicated|table-driven|and) )*(?:tests?(?: cases?| suite)?|specs?))`
+	// wholeChange names all that a pull request changes.
+	wholeChange = `(?:(?:all|every|each|of|the|this|these|my|both|entire|whole|new|added|changed|modified) )*` +
+		`(?:changes?|fix|patch|diff|PR|code|logic|behaviou?r|functionality|feature|implementation|lines?|` +
+		`branch(?:es)?|(?:code )?paths?|functions?|methods?|it|this|everything)(?: (?:in|of) this (?:PR|change))?`
+	inFull = `(?:fully|completely|entirely|100%)`
+)
+
+var (
+	// coveredForms each have a group for what is covered, and most have one for the tests.
+	coveredForms = []*regexp.Regexp{
+		regexp.MustCompile(`(?i)^\W*(?:(?P<what>.+?)(?: is| are|'s) )?(?:(?:now|also|all|already|well|` + inFull + `) )*` +
+			`(?:covered|exercised) (?:by|with|in) ` + someTests + `(?: (?:in|under) \S+)?\W*$`),
+		regexp.MustCompile(`(?i)^\W*(?:(?P<what>.+?)(?: is| are|'s) )?(?:now )?` + inFull + ` (?:covered|(?:unit[- ])?tested)\W*$`),
+		regexp.MustCompile(`(?i)^\W*(?:I )?` + someTests + `(?: that| which| to)?(?: now| ` + inFull + `)? ` +
+			`(?:covers?|covering|exercises?|exercising) (?P<what>` + wholeChange + `)\W*$`),
+		regexp.MustCompile(`(?i)^\W*(?:(?:with|has|there is) )?(?:100%|full|complete) (?:(?:test|line) )?coverage ` +
+			`(?:of|on|for) (?P<what>(?:the |all )*(?:new|added|changed|modified) (?:code|lines))\W*$`),
+	}
+	// mayBeCovered spares most sentences the slower patterns.
+	mayBeCovered  = regexp.MustCompile(`(?i)cover|exercis|tested`)
+	isWholeChange = regexp.MustCompile(`(?i)^(?:` + wholeChange + `)?$`)
+	saysInFull    = regexp.MustCompile(`(?i)\b(` + inFull + `|all|every\w*|each|full|complete)(\b| )`)
+	isUnsure      = regexp.MustCompile(`(?i)\b(no|not|none|nothing|neither|only|if|whether|unless|when|once|ensure|sure|` +
+		`most|some|rest|other|remaining|existing|old|unchanged)\b`)
+)
+
+// readCovered reads "the change is covered by new tests" and "the tests cover every new line".
+func readCovered(ph phrase) (Part, bool) {
+	if !mayBeCovered.MatchString(ph.text) {
+		return Part{}, false
+	}
+	text := strings.Join(strings.Fields(ph.outsideAsides()), " ")
+	for _, form := range coveredForms {
+		m := form.FindStringSubmatch(text)
+		if m == nil {
+			continue
+		}
+		what := m[form.SubexpIndex("what")]
+		// With no subject of its own, a phrase speaks of whatever stands before it.
+		isContinued := what == "" && ph.separator != "" && !strings.ContainsAny(ph.separator, ".:")
+		part := Part{Text: ph.text, Topic: Covered}
+		part.IsPartial = isContinued || !isWholeChange.MatchString(what)
+		if tests := form.SubexpIndex("tests"); tests >= 0 {
+			words := wordsOf(m[tests])
+			is := func(c class) bool { return slices.ContainsFunc(words, func(w word) bool { return w.class == c }) }
+			part.New = is(newWord) && !is(existingWord)
+		}
+		if saysInFull.MatchString(text) {
+			part.Extent = All
+		}
+		for _, w := range wordsOf(what) {
+			if w.is(otherWord) && part.IsPartial && !isWholeChange.MatchString(w.text) {
+				part.Names = append(part.Names, w.text)
+			}
+		}
+		return part, !isUnsure.MatchString(what)
+	}
+	return Part{}, false
+}
+
+// AboutCoverage returns the parts of a sentence which say that tests run the change. Each can be read alone.
+func AboutCoverage(sentence string) (texts []string) {
+	if !mayBeCovered.MatchString(sentence) {
+		return nil
+	}
+	for _, part := range Parse(sentence) {
+		if part.Topic == Covered && (!part.IsPartial || len(part.Names) > 0) {
+			texts = append(texts, part.Text)
+		}
+	}
+	return texts
+}
