@@ -55,7 +55,7 @@ func (s *scenario) gate(args []string) { s.show(fakehub.GateName, s.arguments(ar
 
 func (s *scenario) check(args []string) {
 	args = s.arguments(args, 2, 2)
-	s.show(fakehub.GateName+" / "+args[0], args[1])
+	s.show(checkRunName(args[0]), args[1])
 }
 
 // show prints the newest check run of that name on the head, and requires its state.
@@ -74,7 +74,7 @@ func (s *scenario) showRun(name string, run fakehub.CheckRun, want string) {
 func (s *scenario) annotations(args []string) {
 	name := fakehub.GateName
 	if args = s.arguments(args, 0, 1); args[0] != "" {
-		name += " / " + args[0]
+		name = checkRunName(args[0])
 	}
 	run, _ := s.pull.CheckRun(name)
 	s.printf("")
@@ -181,3 +181,11 @@ func (s *scenario) requests([]string) {
 }
 
 func (s *scenario) printLog([]string) { s.printf("%s", s.server.log.String()) }
+
+// checkRunName takes a name that starts like the gate's as it is, and any other for a check's.
+func checkRunName(name string) string {
+	if strings.HasPrefix(name, fakehub.GateName) {
+		return name
+	}
+	return fakehub.GateName + " / " + name
+}

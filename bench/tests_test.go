@@ -175,8 +175,10 @@ func (p project) warmBase(server *testbed.Process) {
 // timeVerdict times a push and its pull request until the gate passes, or else blocks with the finding.
 func (p project) timeVerdict(branch, body string, changes map[string]string, finding string) time.Duration {
 	start := time.Now()
-	gate := p.awaitGate(p.open(branch, body, changes), 0)
+	pull := p.open(branch, body, changes)
+	gate := p.awaitGate(pull, 0)
 	took := time.Since(start)
+	pull.Close(p.agent) // or its probes would go on beside the next task
 	if gate.Passes() != (finding == "") || !strings.Contains(gate.Summary+gate.Text, finding) {
 		p.Fatalf("%s: want the finding %q, got: %s", branch, finding, gate.Summary)
 	}

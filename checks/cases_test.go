@@ -113,6 +113,9 @@ func (c *testCase) addHandoff(i int, section txtar.File) {
 
 // runName is what a case calls a run.
 func runName(run Run) string {
+	if run.Probe != nil {
+		return "probe"
+	}
 	name := run.Commit
 	switch run.Graft.From {
 	case "base":
@@ -153,10 +156,14 @@ func (c *testCase) decide() Verdict {
 	c.facts.Results = map[string][]Result{}
 	for {
 		verdict := Decide(c.policy, c.facts)
-		if len(verdict.Pending) == 0 {
+		runs := verdict.Pending
+		if len(runs) == 0 && slices.ContainsFunc(c.results, func(r scriptedResult) bool { return r.On == "probe" }) {
+			runs = verdict.Background
+		}
+		if len(runs) == 0 {
 			return verdict
 		}
-		for _, run := range verdict.Pending {
+		for _, run := range runs {
 			c.asked = append(c.asked, runName(run))
 			for _, step := range run.Steps {
 				c.facts.Results[run.Key()] = append(c.facts.Results[run.Key()], c.result(run, step))

@@ -22,6 +22,10 @@ func (e evidence) hasOldResult(c *checkState) bool {
 		e.addLostRun(c, c.base, "The tests could not be run on the base", "On the base")
 		return false
 	}
+	if unguessed := c.old.unguessed; unguessed != nil && unguessed.Cause().Kind.neverStarted() {
+		e.addLostRun(c, unguessed, notRunTitle, e.withOld(e.withoutGuesses()))
+		return false
+	}
 	if len(c.old.files) == 0 || old.Passed() || old.Cause().Kind == CauseTimeout || c.failsAsBase(old) {
 		return true
 	}
@@ -65,7 +69,7 @@ func (c *checkState) changedDependencies(situation, reason string) finding {
 	return f
 }
 
-// weakenedCheck judges a check whose tests have no names, or whose old tests hang.
+// weakenedCheck judges a check whose tests have no names.
 func (e evidence) weakenedCheck(t trace) []weakening {
 	old := t.old.whole
 	files := sidePaths(t.old.files)

@@ -25,6 +25,7 @@ findings: {flaky_check: OFF}
 manual_claims: notice
 review_approves: [tests_weakened]
 deploy_environments: [pypi, "eu-*"]
+probes: {budget: 2 min}
 sandbox:
   image: golang:1
   setup: []
@@ -56,6 +57,7 @@ func TestParsePolicyReadsEveryKey(t *testing.T) {
 		ManualClaims:       "notice",
 		ReviewApproves:     []string{"tests_weakened"},
 		DeployEnvironments: []string{"pypi", "eu-*"},
+		Probes:             Probes{Budget: new(2 * time.Minute)},
 	}
 	for _, source := range []string{everyKey, "\ufeff  " + strings.ReplaceAll(everyKey, "\n", " \r\n  ")} {
 		if got, err := ParsePolicy([]byte(source)); err != nil || !reflect.DeepEqual(got, want) {
@@ -98,6 +100,9 @@ func TestParsePolicyRefuses(t *testing.T) {
 		"checks:\n  unit:":                         "line 2: this entry needs",
 		"agents: a, b":                             "one login",
 		"forbidden:\n- merge\n- forse_push":        `line 3: unknown action`,
+		"probes: {budget: 60}":                     "with a unit",
+		"probes: {budget: -1s}":                    "or 0 to turn the probes off",
+		"probes: off":                              "must be a mapping",
 		"sandbox: {timeout: 10}":                   "with a unit",
 		"sandbox: {timeout: -1m}":                  "above zero",
 		"sandbox: {memory: 4096}":                  "must be a size",

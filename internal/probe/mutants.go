@@ -35,9 +35,17 @@ type Mutant struct {
 	text       string
 }
 
-// Apply returns the file with the fault in it.
-func (m Mutant) Apply(content []byte) []byte {
-	return slices.Concat(content[:m.start], []byte(m.text), content[m.end:])
+// Apply returns a file with some faults in it. Of two that overlap, it takes the later.
+func Apply(content []byte, mutants ...Mutant) []byte {
+	lastFirst := func(a, b Mutant) int { return b.start - a.start }
+	untouched := len(content)
+	for _, m := range slices.SortedFunc(slices.Values(mutants), lastFirst) {
+		if m.end <= untouched {
+			content = slices.Concat(content[:m.start], []byte(m.text), content[m.end:])
+			untouched = m.start
+		}
+	}
+	return content
 }
 
 // swaps says what an operator or a word becomes.

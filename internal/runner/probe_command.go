@@ -37,26 +37,6 @@ type probeCommand struct {
 	patience time.Duration
 }
 
-// A probeOutcome is what such a command did.
-type probeOutcome struct {
-	checks.Result
-	hits []lang.Hit
-	// longestWait is the longest time between two records of tests.
-	longestWait time.Duration
-}
-
-func (o probeOutcome) withStatus(statuses ...checks.TestStatus) []checks.TestCase {
-	return slices.DeleteFunc(slices.Clone(o.Cases), func(c checks.TestCase) bool { return !slices.Contains(statuses, c.Status) })
-}
-
-// verdicts counts the tests that passed or failed.
-func (o probeOutcome) verdicts() int {
-	if len(o.Cases) == 0 && o.Tests != nil {
-		return o.Tests.Passed + o.Tests.Failed
-	}
-	return len(o.withStatus(checks.TestPassed, checks.TestFailed))
-}
-
 // execute runs a command within the budget, and puts the tracked files back.
 func (p *prober) execute(ctx context.Context, c probeCommand) (outcome probeOutcome, err error) {
 	err = p.spend(ctx, p.budget-p.spent-p.reserve, func(ctx context.Context) error {

@@ -16,9 +16,6 @@ import (
 // maxMutants count for one change. As many again are tried in the place of those that do not compile.
 const maxMutants = 10
 
-// unreadable is code in no language.
-var unreadable = []byte("( ] this file was broken on purpose\n")
-
 // A mutation tries the mutants of a probe.
 type mutation struct {
 	*prober
@@ -38,6 +35,7 @@ type trial struct {
 	// catchers are the tests of one step that failed or hung. They are empty if the tests have no names.
 	step     int
 	catchers []checks.TestCase
+	hangs    bool
 }
 
 type fate int
@@ -47,7 +45,7 @@ const (
 	// unclear is not counted: the mutant does not compile, or its tests give no reliable result.
 	unclear
 	survived
-	// suspected becomes caught once its catchers have passed with no fault.
+	// suspected becomes caught once its catchers have failed again with it, and passed without it.
 	suspected
 	caught
 )
@@ -134,22 +132,23 @@ func (m *mutation) try(ctx context.Context, t *trial) (fate, error) {
 func (m *mutation) tryStep(ctx context.Context, t *trial, step int) (fate, error) {
 	reaching, reaches := m.covered.testsReaching(step, t.Point)
 	isNamed := len(m.covered.steps[step].Cases) > 0
-	tests := slices.DeleteFunc(reaching, func(test checks.TestCase) bool { return m.flaky[test.Name] })
+	tests := slices.DeleteFunc(reaching, m.isFlaky)
 	if !reaches || (isNamed && len(tests) == 0) {
 		return untried, nil
 	}
-	faulty := t.Apply(t.file.content)
-	outcome, err := m.runWith(ctx, t.file, faulty, step, tests)
+	before := m.spent
+	outcome, err := m.runWith(ctx, t.file, probe.Apply(t.file.content, t.Mutant), step, tests)
 	if err != nil {
 		return untried, err
 	}
 	t.step = step
 	t.catchers = tests
-	failed := m.failuresAmong(outcome, tests)
+	t.hangs = outcome.TimedOut || outcome.Limit != ""
+	failed := outcome.failuresAmong(tests)
+	took := m.spent - before
 	switch {
-	case outcome.TimedOut || outcome.Limit != "":
-		m.reserve += m.covered.steps[step].longestWait
-		return suspected, nil
+	case t.hangs:
+		took = m.covered.steps[step].longestWait
 	case len(failed) > 0:
 		t.catchers = failed[:1]
 	case outcome.hasPassed(tests, m.covered.steps[step]):
@@ -157,86 +156,9 @@ func (m *mutation) tryStep(ctx context.Context, t *trial, step int) (fate, error
 	case outcome.Passed() || outcome.didNotLoad(isNamed):
 		return unclear, nil
 	}
-	return m.repeat(ctx, t, faulty)
-}
-
-// repeat tells a catch from bad luck. A test that has caught one mutant twice is believed from then on.
-func (m *mutation) repeat(ctx context.Context, t *trial, faulty []byte) (fate, error) {
-	isProven := func(other *trial) bool { return len(t.catchers) == 1 && slices.Equal(other.catchers, t.catchers) }
-	if slices.ContainsFunc(m.having(suspected, caught), isProven) {
-		return suspected, nil
-	}
-	before := m.spent
-	again, err := m.runWith(ctx, t.file, faulty, t.step, t.catchers)
-	switch {
-	case err != nil:
-		return untried, err
-	case !again.Passed() && !again.hasPassed(t.catchers, m.covered.steps[t.step]):
-		m.reserve = max(m.reserve, 2*(m.spent-before)) + (m.spent-before)/4
-		return suspected, nil
-	case len(t.catchers) != 1:
-		return unclear, nil
-	}
-	m.distrust(t.catchers[0])
-	return m.tryStep(ctx, t, t.step)
-}
-
-func (m *mutation) distrust(test checks.TestCase) {
-	m.flaky[test.Name] = true
-	m.note("%s is flaky, or depends on other tests, so it catches nothing.", words.Code(shown(test.Name)))
-}
-
-// confirmCatchers runs them with no fault. A mutant whose catcher fails even then is tried again without that test.
-func (m *mutation) confirmCatchers(ctx context.Context) error {
-	m.reserve = 0
-	for len(m.having(suspected)) > 0 {
-		step := m.having(suspected)[0].step
-		trials := slices.DeleteFunc(m.having(suspected), func(t *trial) bool { return t.step != step })
-		var tests []checks.TestCase
-		for _, t := range trials {
-			tests = append(tests, t.catchers...)
-		}
-		m.reportProbing("running the tests that caught a fault, without it")
-		control, err := m.runAfterBuilds(ctx, trials[0].file, probeCommand{step: step, only: tests, files: m.written})
-		if err != nil {
-			return err
-		}
-		for _, t := range trials {
-			failed := m.failuresAmong(control, t.catchers)
-			switch {
-			case control.hasPassed(t.catchers, m.covered.steps[step]):
-				t.fate = caught
-			case len(failed) > 0, slices.ContainsFunc(t.catchers, func(c checks.TestCase) bool { return m.flaky[c.Name] }):
-				t.fate = untried
-			default:
-				t.fate = unclear
-			}
-			for _, test := range failed {
-				m.distrust(test)
-			}
-		}
-	}
-	return nil
-}
-
-// confirmSurvivor makes sure that the tests run the file in the tree, and not a copy that was built before.
-func (m *mutation) confirmSurvivor(ctx context.Context, t *trial) (fate, error) {
-	isRead := func(other *trial) bool { return other.file == t.file }
-	if t.file.language.TestsCompile || slices.ContainsFunc(m.having(survived, suspected, caught), isRead) {
-		return survived, nil
-	}
-	outcome, err := m.runWith(ctx, t.file, unreadable, t.step, t.catchers)
-	switch {
-	case err != nil:
-		return untried, err
-	case !outcome.hasPassed(t.catchers, m.covered.steps[t.step]):
-		return survived, nil
-	}
-	m.note("The tests run a copy of %s that they do not build, so no fault could be put into it.", words.Code(t.file.path))
-	for _, other := range slices.DeleteFunc(m.having(untried), func(other *trial) bool { return !isRead(other) }) {
-		other.fate = unclear
-	}
-	return unclear, nil
+	// The catchers run twice more, side by side with the others.
+	m.reserve = max(m.reserve, 2*took) + took/4
+	return suspected, nil
 }
 
 // runWith runs some of a step's tests with other content in a file, up to the first of them that fails.
@@ -250,13 +172,17 @@ func (m *mutation) runWith(
 		names[test.Name] = true
 	}
 	stopsAt := func(test checks.TestCase) bool { return names[test.Name] }
-	return m.runAfterBuilds(ctx, file, probeCommand{step: step, only: tests, files: files, stopsAt: stopsAt})
+	return m.runAfterBuilds(ctx, probeCommand{step: step, only: tests, files: files, stopsAt: stopsAt})
 }
 
 // runAfterBuilds gives the outcome of the first build that fails, with no test, or else the command's.
-func (m *mutation) runAfterBuilds(ctx context.Context, file *changedFile, c probeCommand) (probeOutcome, error) {
+func (m *mutation) runAfterBuilds(ctx context.Context, c probeCommand) (probeOutcome, error) {
+	needsBuild := false
+	for file := range c.files {
+		needsBuild = needsBuild || !file.language.TestsCompile
+	}
 	for i, role := range m.probe.Steps[:c.step] {
-		if !role.Builds || file.language.TestsCompile {
+		if !role.Builds || !needsBuild {
 			continue
 		}
 		built, err := m.execute(ctx, probeCommand{step: i, files: c.files})
@@ -267,34 +193,6 @@ func (m *mutation) runAfterBuilds(ctx context.Context, file *changedFile, c prob
 	}
 	c.patience = m.covered.patience(c.step)
 	return m.execute(ctx, c)
-}
-
-func (m *mutation) failuresAmong(outcome probeOutcome, tests []checks.TestCase) []checks.TestCase {
-	failed := map[string]bool{}
-	for _, test := range outcome.withStatus(checks.TestFailed) {
-		failed[test.Name] = true
-	}
-	return slices.DeleteFunc(slices.Clone(tests), func(test checks.TestCase) bool { return !failed[test.Name] })
-}
-
-// hasPassed goes by the tests where it can, since a threshold for coverage may fail the command.
-// whole is the run of all the step's tests.
-func (o probeOutcome) hasPassed(tests []checks.TestCase, whole probeOutcome) bool {
-	if len(tests) == 0 {
-		isCounted := o.Tests != nil && whole.Tests != nil && whole.Tests.Passed > 0
-		return o.Passed() || (isCounted && len(o.Tests.Failures) == 0 && o.Tests.Failed == 0 && o.Tests.Passed >= whole.Tests.Passed)
-	}
-	passed := map[string]bool{}
-	for _, test := range o.withStatus(checks.TestPassed) {
-		passed[test.Name] = true
-	}
-	return !o.TimedOut && !slices.ContainsFunc(tests, func(test checks.TestCase) bool { return !passed[test.Name] })
-}
-
-// didNotLoad reports whether a failed command gave no test the chance to run, as when the code does not compile.
-func (o probeOutcome) didNotLoad(isNamed bool) bool {
-	isLoad := func(f checks.TestFailure) bool { return f.Load }
-	return (o.Tests != nil && slices.ContainsFunc(o.Tests.Failures, isLoad)) || (isNamed && len(o.Cases) == 0)
 }
 
 func (m *mutation) report() {

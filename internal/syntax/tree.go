@@ -55,11 +55,6 @@ func (item Item) Index(texts string) int {
 	return -1
 }
 
-// Holds reports whether an offset lies in the item.
-func (item Item) Holds(offset int) bool {
-	return item.At(0).Start <= offset && offset < item.Last().End
-}
-
 // All yields the item, and then every item within it.
 func (item Item) All() iter.Seq[Item] {
 	return func(yield func(Item) bool) { item.visit(yield) }

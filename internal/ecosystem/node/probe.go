@@ -13,7 +13,7 @@ var probing = lang.Probing{
 		`[gG](ulp|runt)file\.\w+)$|(^|/)(dist|build|coverage|__mocks__|__generated__)/`),
 	Declaration: regexp.MustCompile(`^(export )?(default )?((const )?enum|type|interface|declare|abstract) \w|` +
 		`^import [^(.]|^export (type )?[{*]|^export default \w+$|^(export )?(let|var) [^=]*$|` +
-		`^(const|let|var) \S+ = require \( (\. \w+)*$|^(export )?(default )?(async )?function [^{]*$`),
+		`^(const|let|var) \S+ = require \(( \. \w+)*$|^(export )?(default )?(async )?function [^{]*$`),
 	Incidental: regexp.MustCompile(`^(set(Timeout|Interval)|clear(Timeout|Interval)|super|require|JSON\.stringify|` +
 		`parseInt|process\.(stderr\.write|emitWarning)|Object\.(freeze|definePropert\w+)|Error\.captureStackTrace|` +
 		`\w*Error)$|\.(close|unref|mkdir(Sync)?|rm(Sync)?)$`),
