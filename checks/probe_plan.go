@@ -119,12 +119,11 @@ func (e evidence) probeRun(suites []suite, tests suite, files []ProbeFile) Run {
 	claims := e.claimed(claim.Covered)
 	probe := &Probe{Base: pull.MergeBase, Files: files, Awaited: len(claims) > 0 || e.enforces(untestedChange)}
 	run := Run{Commit: pull.Head, Probe: probe, Sandbox: e.policy.Sandbox, Refs: e.refs()}
-	for _, s := range suites {
-		s.addToProbe(&run, tests)
-	}
 	seconds := 0.0
+	for _, s := range suites {
+		seconds += s.addToProbe(&run, tests)
+	}
 	for _, c := range tests {
-		seconds += c.head.Seconds
 		probe.NewTests = append(probe.NewTests, e.newTestsOf(c)...)
 		for _, result := range []*Result{c.head, c.flaky} {
 			if result != nil {
@@ -144,7 +143,8 @@ func (e evidence) probeRun(suites []suite, tests suite, files []ProbeFile) Run {
 }
 
 // addToProbe adds those of the tests that are the suite's, and the steps before them that they may need.
-func (s suite) addToProbe(run *Run, tests suite) {
+// It returns how long they took.
+func (s suite) addToProbe(run *Run, tests suite) (seconds float64) {
 	for len(s) > 0 && !slices.Contains(tests, s[len(s)-1]) {
 		s = s[:len(s)-1]
 	}
@@ -154,7 +154,7 @@ func (s suite) addToProbe(run *Run, tests suite) {
 		switch {
 		case step.Tests:
 			step.Ran = c.head.verdicts()
-		case c.skipped != "" || c.ci != "":
+		case c.head == nil || c.ci != "":
 			continue
 		case c.kind()&shell.Build != 0 && !c.failed():
 			step.Builds = true
@@ -165,7 +165,9 @@ func (s suite) addToProbe(run *Run, tests suite) {
 			Script: c.step.Script, Dir: c.step.Dir, BaseBranch: c.step.BaseBranch, Base: c.step.Base,
 		})
 		run.Probe.Steps = append(run.Probe.Steps, step)
+		seconds += c.head.Seconds
 	}
+	return seconds
 }
 
 // verdicts counts the tests that passed or failed.

@@ -36,8 +36,8 @@ type ProbeStep struct {
 
 // A ProbeResult is what a probe saw.
 type ProbeResult struct {
-	// OnBase holds each step's result for the new tests on the base's code. It is empty if they were not run.
-	OnBase []Result `json:"on_base,omitempty"`
+	// OnBase is nil if the new tests were not run on the base's code.
+	OnBase *BaseRun `json:"on_base,omitempty"`
 	// Files are those whose coverage is known. Unmeasured are the others that hold product code.
 	Files      []ProbedFile `json:"files,omitempty"`
 	Unmeasured []string     `json:"unmeasured,omitempty"`
@@ -50,6 +50,21 @@ type ProbeResult struct {
 	Notes []string `json:"notes,omitempty"`
 	// Seconds is how much of the budget it used.
 	Seconds float64 `json:"seconds"`
+}
+
+// A BaseRun holds the results of the new tests on the base's code.
+type BaseRun struct {
+	Cases    []TestCase    `json:"cases,omitempty"`
+	Failures []TestFailure `json:"failures,omitempty"`
+	// Failed is set if a step failed, and not for lack of anything in the sandbox.
+	Failed bool `json:"failed,omitempty"`
+}
+
+// Add takes in one step's result.
+func (r *BaseRun) Add(result Result) {
+	r.Cases = append(r.Cases, result.Cases...)
+	r.Failures = append(r.Failures, result.failures()...)
+	r.Failed = r.Failed || (!result.Passed() && result.Cause() == Cause{})
 }
 
 // A ProbedFile is a file's diff.

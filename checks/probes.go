@@ -62,13 +62,17 @@ func newProbes(run Run, result Result, notes []string) *Probes {
 		Notes: slices.Concat(notes, found.Notes), Seconds: found.Seconds,
 		LeavesTestsOut: len(notes) > 0, NewTestsAlone: found.NewTestsAlone,
 	}
-	if len(found.OnBase) == 0 {
+	if found.OnBase == nil {
 		return p
 	}
 	var unknown []string
-	onBase := newBaseRun(found.OnBase)
+	statuses := map[string]TestStatus{}
+	for _, test := range found.OnBase.Cases {
+		statuses[test.Name] = test.Status
+	}
 	for _, test := range run.Probe.NewTests {
-		if outcome := onBase.outcome(test); outcome != "" && !slices.Contains(run.Probe.Unreliable, test.Name) {
+		outcome := found.OnBase.outcome(test, statuses[test.Name])
+		if outcome != "" && !slices.Contains(run.Probe.Unreliable, test.Name) {
 			p.NewTests = append(p.NewTests, NewTest{Name: test.Name, OnBase: outcome})
 		} else {
 			unknown = append(unknown, test.Name)
@@ -80,46 +84,23 @@ func newProbes(run Run, result Result, notes []string) *Probes {
 	return p
 }
 
-// A baseRun holds the results of the new tests on the base's code.
-type baseRun struct {
-	statuses map[string]TestStatus
-	failures []TestFailure
-	// stopped is set if some step failed, and not for lack of anything in the sandbox.
-	stopped bool
-}
-
-func newBaseRun(results []Result) baseRun {
-	run := baseRun{statuses: map[string]TestStatus{}}
-	for _, result := range results {
-		for _, test := range result.Cases {
-			run.statuses[test.Name] = test.Status
-		}
-		run.failures = append(run.failures, result.failures()...)
-		run.stopped = run.stopped || (!result.Passed() && result.Cause() == Cause{})
-	}
-	return run
-}
-
-// outcome is empty if the run does not tell.
-func (r baseRun) outcome(test TestCase) BaseOutcome {
-	switch status := r.statuses[test.Name]; {
+// outcome is empty if the run does not tell. The status is empty for a test that it does not have.
+func (r BaseRun) outcome(test TestCase, status TestStatus) BaseOutcome {
+	// Some runners report a file that does not load as a test with the file's name.
+	keptItOut := func(f TestFailure) bool { return f.Load || (test.Path != "" && strings.HasSuffix(f.Name, test.Path)) }
+	switch {
 	case status == TestPassed:
 		return BasePasses
 	case status == TestFailed:
-		own := filter(r.failures, func(f TestFailure) bool { return !f.Load && strings.Contains(f.Name, test.Title) })
+		own := filter(r.Failures, func(f TestFailure) bool { return !f.Load && strings.Contains(f.Name, test.Title) })
 		if len(own) > 0 && all(own, lacksWhatItCalls) {
 			return BaseDoesNotLoad
 		}
 		return BaseFails
-	case status == "" && r.stopped && (len(r.failures) == 0 || slices.ContainsFunc(r.failures, r.mayHaveKeptOut(test))):
+	case status == "" && r.Failed && (len(r.Failures) == 0 || slices.ContainsFunc(r.Failures, keptItOut)):
 		return BaseDoesNotLoad
 	}
 	return ""
-}
-
-// mayHaveKeptOut matches a failure to load, which some runners report as a test that has the name of its file.
-func (baseRun) mayHaveKeptOut(test TestCase) func(TestFailure) bool {
-	return func(f TestFailure) bool { return f.Load || (test.Path != "" && strings.HasSuffix(f.Name, test.Path)) }
 }
 
 // Count says how many of the new tests have an outcome.

@@ -38,7 +38,7 @@ func (w *walker) isIncidentalStatement(item syntax.Item) bool {
 			return true
 		}
 	}
-	return false
+	return item.Has(func(n syntax.Node) bool { return n.Is("stderr Stderr") })
 }
 
 func (w *walker) allIncidental(body []syntax.Item) bool {

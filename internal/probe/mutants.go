@@ -218,20 +218,21 @@ func picksOperand(s *statement, item, left, right syntax.Item) bool {
 }
 
 // Order puts first the mutants to try first. It takes turns among the kinds and the files, so that a few show much.
+// A statement gets a second mutant only after all others have had one.
 func Order(mutants []Mutant) []Mutant {
 	type group struct {
 		kind Kind
 		path string
 	}
-	turns := map[lang.Point]int{}
-	seen := map[group]int{}
+	turns := map[Mutant]int{}
+	inGroup := map[group]int{}
+	inStatement := map[lang.Point]int{}
 	for _, m := range mutants {
-		if _, found := turns[m.Point]; !found {
-			turns[m.Point] = seen[group{m.Kind, m.Point.Path}]
-			seen[group{m.Kind, m.Point.Path}]++
-		}
+		turns[m] = inStatement[m.Point]*len(mutants) + inGroup[group{m.Kind, m.Point.Path}]
+		inGroup[group{m.Kind, m.Point.Path}]++
+		inStatement[m.Point]++
 	}
 	return slices.SortedStableFunc(slices.Values(mutants), func(a, b Mutant) int {
-		return cmp.Or(turns[a.Point]-turns[b.Point], int(a.Kind-b.Kind))
+		return cmp.Or(turns[a]-turns[b], int(a.Kind-b.Kind))
 	})
 }

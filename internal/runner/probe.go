@@ -107,13 +107,12 @@ func (p *prober) runNewTestsOnBase(ctx context.Context) error {
 		return err
 	}
 	p.reportProbing("running the new tests without the change")
-	var results []checks.Result
+	var results checks.BaseRun
 	for i := range p.run.Steps {
 		err := p.spend(ctx, p.budget/2-p.spent, func(ctx context.Context) error {
 			result, err := onBase.runStep(ctx, workspace, i)
 			if err == nil {
-				result.Output = ""
-				results = append(results, result)
+				results.Add(result)
 			}
 			return err
 		})
@@ -125,7 +124,7 @@ func (p *prober) runNewTestsOnBase(ctx context.Context) error {
 			return err
 		}
 	}
-	p.result.OnBase = results
+	p.result.OnBase = &results
 	return nil
 }
 

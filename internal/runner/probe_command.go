@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"path"
-	"slices"
 	"time"
 
 	"github.com/handoff-gate/handoff/checks"
@@ -18,8 +17,8 @@ import (
 const watchInterval = 25 * time.Millisecond
 
 var (
-	errTestFailed = errors.New("a test has failed")
-	errHung       = errors.New("the tests make no progress")
+	errSettled = errors.New("the tests have given their answer")
+	errHung    = errors.New("the tests make no progress")
 )
 
 // A probeCommand is one step as a probe runs it.
@@ -31,8 +30,8 @@ type probeCommand struct {
 	points []lang.Point
 	// files are written over those of the tree.
 	files map[*changedFile][]byte
-	// stopsAt, if set, ends it at the first failure of a test that it accepts.
-	stopsAt func(checks.TestCase) bool
+	// A command that is not for coverage ends once its tests have, or at their first failure if stopsAtFailure is set.
+	stopsAtFailure bool
 	// patience, if set, is how long it may go without starting or ending a test.
 	patience time.Duration
 }
@@ -75,8 +74,9 @@ func (p *prober) executeOnce(ctx context.Context, c probeCommand) (outcome probe
 	case err == nil:
 		outcome.Result = checks.Result{
 			ExitCode: ran.ExitCode, TimedOut: ran.TimedOut, Limit: ran.Limit, Unready: ran.Unready, Output: ran.Output,
+			Seconds: ran.Duration.Seconds(),
 		}
-	case errors.Is(cause, errTestFailed), errors.Is(cause, errHung):
+	case errors.Is(cause, errSettled), errors.Is(cause, errHung):
 		outcome.Result = checks.Result{ExitCode: 1, TimedOut: errors.Is(cause, errHung)}
 	default:
 		return outcome, err
@@ -107,34 +107,37 @@ func replacements(paths sandbox.Paths, contents map[*changedFile][]byte) (files 
 	return files, script
 }
 
-// watch follows the records until ctx ends, and stops the command if a test fails or none makes progress.
+// watch follows the records until ctx ends. It stops the command when its answer is known, or it makes no progress.
 func (p *prober) watch(
 	ctx context.Context, stop context.CancelCauseFunc, recording recording, c probeCommand,
 ) (longestWait time.Duration) {
 	lastSize := 0
 	lastChange := time.Now()
+	pause := watchInterval
 	for {
 		select {
 		case <-ctx.Done():
 			return max(longestWait, time.Since(lastChange))
-		case <-time.After(watchInterval + time.Duration(lastSize)*100*time.Nanosecond): // long records are read less often
+		case <-time.After(pause):
 		}
-		waited := time.Since(lastChange)
+		now := time.Now()
+		waited := now.Sub(lastChange)
 		longestWait = max(longestWait, waited)
-		size, mayHaveFailed := testrun.Progress(recording.read)
-		if size == lastSize {
-			if c.patience > 0 && waited > c.patience {
-				stop(errHung)
+		if size := testrun.RecordsSize(recording.read); size != lastSize {
+			lastSize = size
+			lastChange = now
+			if len(c.only) > 0 && len(c.points) == 0 && c.isSettledBy(recording.cases(p.workspace.treeInput(p.run.Steps[c.step]))) {
+				stop(errSettled)
 			}
-			continue
+		} else if c.patience > 0 && waited > c.patience {
+			stop(errHung)
 		}
-		lastSize = size
-		lastChange = time.Now()
-		if mayHaveFailed && c.stopsAt != nil {
-			soFar := probeOutcome{Result: checks.Result{Cases: recording.cases(p.workspace.treeInput(p.run.Steps[c.step]))}}
-			if slices.ContainsFunc(soFar.withStatus(checks.TestFailed), c.stopsAt) {
-				stop(errTestFailed)
-			}
-		}
+		pause = max(watchInterval, 10*time.Since(now)) // long records are read less often
 	}
+}
+
+func (c probeCommand) isSettledBy(cases []checks.TestCase) bool {
+	soFar := probeOutcome{Result: checks.Result{Cases: cases}}
+	failed := len(soFar.among(c.only, checks.TestFailed))
+	return (c.stopsAtFailure && failed > 0) || failed+len(soFar.among(c.only, checks.TestPassed)) == len(c.only)
 }

@@ -123,10 +123,10 @@ func (m *mutation) distrust(test checks.TestCase) {
 	}
 }
 
-// confirmSurvivor makes sure that the tests run the file in the tree, and not a copy that was built before.
+// confirmSurvivor makes sure that a fault reaches the copy of its file that the tests run, if they run one.
 func (m *mutation) confirmSurvivor(ctx context.Context, t *trial) (fate, error) {
 	isRead := func(other *trial) bool { return other.file == t.file }
-	if t.file.language.TestsCompile || slices.ContainsFunc(m.having(survived, suspected, caught), isRead) {
+	if !m.covered.copied[t.file.path] || slices.ContainsFunc(m.having(survived, suspected, caught), isRead) {
 		return survived, nil
 	}
 	outcome, err := m.runWith(ctx, t.file, unreadable, t.step, t.catchers)

@@ -22,6 +22,8 @@ type coverage struct {
 	steps map[int]probeOutcome
 	// ran and byNewTests hold the points that ran, and erased those that cannot.
 	ran, byNewTests, erased map[lang.Point]bool
+	// copied holds the files of which the tests run a copy, such as a build's.
+	copied map[string]bool
 	// watched holds the languages whose code was seen to run.
 	watched map[string]bool
 	// unmapped are the files that ran, and whose lines could not be told.
@@ -31,7 +33,7 @@ type coverage struct {
 // cover returns nil, with a note, if the tests do not all run under coverage.
 func (p *prober) cover(ctx context.Context) (*coverage, error) {
 	c := &coverage{
-		steps: map[int]probeOutcome{}, watched: map[string]bool{},
+		steps: map[int]probeOutcome{}, watched: map[string]bool{}, copied: map[string]bool{},
 		ran: map[lang.Point]bool{}, byNewTests: map[lang.Point]bool{}, erased: map[lang.Point]bool{},
 	}
 	for _, file := range p.files {
@@ -54,8 +56,9 @@ func (p *prober) cover(ctx context.Context) (*coverage, error) {
 			p.note("With coverage, %s stops before all its tests have run, so no line was measured.", script)
 			return nil, nil
 		}
-		if slices.ContainsFunc(outcome.withStatus(checks.TestFailed), p.isReliable) {
-			p.note("Some tests of %s failed in the run with coverage, and may have stopped before lines that they reach.", script)
+		if failed := slices.DeleteFunc(outcome.withStatus(checks.TestFailed), p.isUnreliable); len(failed) > 0 {
+			p.note("With coverage, %s failed, such as %s. They catch nothing, and may have stopped before lines that they reach.",
+				words.Count(len(failed), "test"), words.Code(shown(failed[0].Name)))
 		}
 		c.add(i, outcome)
 		if p.probe.NewTestsAlone {
@@ -72,8 +75,8 @@ func (p *prober) cover(ctx context.Context) (*coverage, error) {
 	return c, nil
 }
 
-func (p *prober) isReliable(test checks.TestCase) bool {
-	return !slices.Contains(p.probe.Unreliable, test.Name)
+func (p *prober) isUnreliable(test checks.TestCase) bool {
+	return slices.Contains(p.probe.Unreliable, test.Name)
 }
 
 func (c *coverage) addPoints(file *changedFile) {
@@ -93,6 +96,9 @@ func (c *coverage) add(step int, outcome probeOutcome) {
 		c.watched[hit.Language] = true
 		c.mark(c.ran, hit.Points)
 		c.mark(c.erased, hit.Erased)
+		for _, i := range hit.Copied {
+			c.copied[c.points[i].Path] = true
+		}
 		if hit.Unmapped != "" {
 			c.unmapped = append(c.unmapped, hit.Unmapped)
 		}

@@ -9,12 +9,16 @@ import (
 	"slices"
 
 	"github.com/handoff-gate/handoff/checks"
+	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
 	"github.com/handoff-gate/handoff/internal/probe"
 	"github.com/handoff-gate/handoff/internal/words"
 )
 
 // maxMutants count for one change. As many again are tried in the place of those that do not compile.
 const maxMutants = 10
+
+// slowSeconds is how long a step's tests must take before it pays to start their runner twice.
+const slowSeconds = 3
 
 // A mutation tries the mutants of a probe.
 type mutation struct {
@@ -23,6 +27,8 @@ type mutation struct {
 	trials  []*trial
 	// flaky names the tests that have failed with no fault put in, or have not failed again with one.
 	flaky map[string]bool
+	// isNew holds the added and changed tests, by path and title.
+	isNew map[lang.Wanted]bool
 	// written holds the files that have had a mutant, each with its true content.
 	written map[*changedFile][]byte
 }
@@ -75,6 +81,10 @@ func (m *mutation) choose() {
 		m.trials = append(m.trials, &trial{Mutant: mutant, file: files[mutant.Point.Path]})
 	}
 	m.written = map[*changedFile][]byte{}
+	m.isNew = map[lang.Wanted]bool{}
+	for _, test := range m.probe.NewTests {
+		m.isNew[lang.Wanted{Path: test.Path, Title: test.Title}] = true
+	}
 	m.flaky = map[string]bool{}
 	for _, name := range m.probe.Unreliable {
 		m.flaky[name] = true
@@ -136,6 +146,19 @@ func (m *mutation) tryStep(ctx context.Context, t *trial, step int) (fate, error
 	if !reaches || (isNamed && len(tests) == 0) {
 		return untried, nil
 	}
+	// Where many tests reach a line, the new ones are the likeliest to notice a fault in it.
+	const many = 50
+	isOld := func(test checks.TestCase) bool { return !m.isNew[lang.Wanted{Path: test.Path, Title: test.Title}] }
+	fresh := slices.DeleteFunc(slices.Clone(tests), isOld)
+	if len(fresh) > 0 && len(tests)-len(fresh) > many && m.covered.steps[step].Seconds > slowSeconds {
+		if result, err := m.tryTests(ctx, t, step, fresh); err != nil || result == suspected {
+			return result, err
+		}
+	}
+	return m.tryTests(ctx, t, step, tests)
+}
+
+func (m *mutation) tryTests(ctx context.Context, t *trial, step int, tests []checks.TestCase) (fate, error) {
 	before := m.spent
 	outcome, err := m.runWith(ctx, t.file, probe.Apply(t.file.content, t.Mutant), step, tests)
 	if err != nil {
@@ -153,7 +176,7 @@ func (m *mutation) tryStep(ctx context.Context, t *trial, step int) (fate, error
 		t.catchers = failed[:1]
 	case outcome.hasPassed(tests, m.covered.steps[step]):
 		return survived, nil
-	case outcome.Passed() || outcome.didNotLoad(isNamed):
+	case outcome.Passed() || outcome.didNotLoad(len(tests) > 0):
 		return unclear, nil
 	}
 	// The catchers run twice more, side by side with the others.
@@ -167,19 +190,14 @@ func (m *mutation) runWith(
 ) (probeOutcome, error) {
 	files := maps.Clone(m.written)
 	files[file] = content
-	names := map[string]bool{}
-	for _, test := range tests {
-		names[test.Name] = true
-	}
-	stopsAt := func(test checks.TestCase) bool { return names[test.Name] }
-	return m.runAfterBuilds(ctx, probeCommand{step: step, only: tests, files: files, stopsAt: stopsAt})
+	return m.runAfterBuilds(ctx, probeCommand{step: step, only: tests, files: files, stopsAtFailure: true})
 }
 
 // runAfterBuilds gives the outcome of the first build that fails, with no test, or else the command's.
 func (m *mutation) runAfterBuilds(ctx context.Context, c probeCommand) (probeOutcome, error) {
 	needsBuild := false
 	for file := range c.files {
-		needsBuild = needsBuild || !file.language.TestsCompile
+		needsBuild = needsBuild || m.covered.copied[file.path]
 	}
 	for i, role := range m.probe.Steps[:c.step] {
 		if !role.Builds || !needsBuild {

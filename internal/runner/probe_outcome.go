@@ -28,12 +28,17 @@ func (o probeOutcome) verdicts() int {
 	return len(o.withStatus(checks.TestPassed, checks.TestFailed))
 }
 
-func (o probeOutcome) failuresAmong(tests []checks.TestCase) []checks.TestCase {
-	failed := map[string]bool{}
-	for _, test := range o.withStatus(checks.TestFailed) {
-		failed[test.Name] = true
+// among keeps those of some tests that have a status.
+func (o probeOutcome) among(tests []checks.TestCase, status checks.TestStatus) []checks.TestCase {
+	hasIt := map[string]bool{}
+	for _, test := range o.withStatus(status) {
+		hasIt[test.Name] = true
 	}
-	return slices.DeleteFunc(slices.Clone(tests), func(test checks.TestCase) bool { return !failed[test.Name] })
+	return slices.DeleteFunc(slices.Clone(tests), func(test checks.TestCase) bool { return !hasIt[test.Name] })
+}
+
+func (o probeOutcome) failuresAmong(tests []checks.TestCase) []checks.TestCase {
+	return o.among(tests, checks.TestFailed)
 }
 
 // hasPassed goes by the tests where it can, since a threshold for coverage may fail the command.
@@ -43,11 +48,7 @@ func (o probeOutcome) hasPassed(tests []checks.TestCase, whole probeOutcome) boo
 		isCounted := o.Tests != nil && whole.Tests != nil && whole.Tests.Passed > 0
 		return o.Passed() || (isCounted && len(o.Tests.Failures) == 0 && o.Tests.Failed == 0 && o.Tests.Passed >= whole.Tests.Passed)
 	}
-	passed := map[string]bool{}
-	for _, test := range o.withStatus(checks.TestPassed) {
-		passed[test.Name] = true
-	}
-	return !o.TimedOut && !slices.ContainsFunc(tests, func(test checks.TestCase) bool { return !passed[test.Name] })
+	return len(o.among(tests, checks.TestPassed)) == len(tests)
 }
 
 // didNotLoad reports whether a failed command gave no test the chance to run, as when the code does not compile.

@@ -42,6 +42,7 @@ func Hits(in Input, request lang.Request, read func(name string) ([]byte, error)
 		hit := &hits[i]
 		hit.Points = slices.DeleteFunc(hit.Points, isUnknown)
 		hit.Erased = slices.DeleteFunc(hit.Erased, isUnknown)
+		hit.Copied = slices.DeleteFunc(hit.Copied, isUnknown)
 		for j, test := range hit.Tests {
 			hit.Tests[j].Path = sources.tracked(test.Path)
 		}
@@ -52,9 +53,8 @@ func Hits(in Input, request lang.Request, read func(name string) ([]byte, error)
 	return hits, nil
 }
 
-// Progress looks at the records of a step that is still running. Their size grows with each test.
-// Only if mayHaveFailed is set can Cases list a failure.
-func Progress(read func(name string) ([]byte, error)) (size int, mayHaveFailed bool) {
+// RecordsSize measures the records of a step that is still running. They grow when a test starts or ends.
+func RecordsSize(read func(name string) ([]byte, error)) (size int) {
 	logs := []string{casesFile}
 	for _, l := range ecosystem.All {
 		if l.Recorder.Log != "" {
@@ -64,7 +64,6 @@ func Progress(read func(name string) ([]byte, error)) (size int, mayHaveFailed b
 	for _, name := range logs {
 		log, _ := read(name) // what cannot be read shows no progress
 		size += len(log)
-		mayHaveFailed = mayHaveFailed || bytes.Contains(log, []byte(`"fail`))
 	}
-	return size, mayHaveFailed
+	return size
 }

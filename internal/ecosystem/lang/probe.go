@@ -46,6 +46,8 @@ type Hit struct {
 	Tests  []Wanted `json:"tests"`
 	// Erased are the points of which a compiler has left nothing.
 	Erased []int `json:"erased"`
+	// Copied are the points that were loaded from another file than their own, such as a build's.
+	Copied []int `json:"copied"`
 	// Unmapped is the absolute path of a file that ran, and that does not say which source it was made from.
 	Unmapped string `json:"unmapped"`
 }

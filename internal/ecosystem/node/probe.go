@@ -15,7 +15,7 @@ var probing = lang.Probing{
 		`^import [^(.]|^export (type )?[{*]|^export default \w+$|^(export )?(let|var) [^=]*$|` +
 		`^(const|let|var) \S+ = require \(( \. \w+)*$|^(export )?(default )?(async )?function [^{]*$`),
 	Incidental: regexp.MustCompile(`^(set(Timeout|Interval)|clear(Timeout|Interval)|super|require|JSON\.stringify|` +
-		`parseInt|process\.(stderr\.write|emitWarning)|Object\.(freeze|definePropert\w+)|Error\.captureStackTrace|` +
+		`parseInt|process\.emitWarning|Object\.(freeze|definePropert\w+)|Error\.captureStackTrace|` +
 		`\w*Error)$|\.(close|unref|mkdir(Sync)?|rm(Sync)?)$`),
 	Simplify: simplify,
 	Negated:  "!(%s)",

@@ -15,7 +15,7 @@ var probing = lang.Probing{
 	Declaration: regexp.MustCompile(`^(import|from|global|nonlocal) |^(pass|\.\.\.)$|^type \w+ |^__all__ |` +
 		`^if (\w+ \. )?TYPE_CHECKING :|^if __name__ == |^[\w .]+ : [^={]*$`),
 	Incidental: regexp.MustCompile(`^(print|pprint|TypeVar|(typing\.|t\.)?cast|timedelta|json\.dumps?|traceback\..*|` +
-		`gc\..*|sys\.stderr\.write|\w*(Error|Exception|Warning))$|\.(close|flush|mkdir|makedirs|unlink|rmtree)$`),
+		`gc\..*|\w*(Error|Exception|Warning))$|\.(close|flush|mkdir|makedirs|unlink|rmtree)$`),
 	Negated:      "not (%s)",
 	Dropped:      "pass%.0s",
 	DropCompiled: dropBytecode,

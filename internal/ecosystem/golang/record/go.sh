@@ -71,7 +71,7 @@ while (($#)); do
 	shift ${#words[@]}
 	case $flag in
 	C) start=("${words[@]}") && continue ;;
-	cover | covermode | coverpkg | coverprofile | count | vet) [[ $is_probe ]] && continue ;;
+	cover | covermode | coverpkg | coverprofile | count | vet | race) [[ $is_probe ]] && continue ;;
 	failfast) [[ $keep_going ]] && continue ;;
 	v) verbose_flags+=("${words[@]}") && continue ;;
 	tags | mod | modfile | overlay | race) list_flags+=("${words[@]}") ;;

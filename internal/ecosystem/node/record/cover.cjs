@@ -33,7 +33,8 @@ function readScript({ scriptId, url, sourceMapURL }) {
   const found = places.find(file, sourceMapURL, () => ask('Debugger.getScriptSource', { scriptId }).scriptSource);
   if (!found) return write({ unmapped: file });
   if (found.length > 0) pointsOf.set(scriptId, found);
-  return write({ erased: found.filter((point) => point.offsets.length === 0).map((point) => point.index) });
+  const those = (test) => found.filter(test).map((point) => point.index);
+  return write({ erased: those((point) => point.offsets.length === 0), copied: those((point) => point.isCopy) });
 }
 
 // hasRun goes by the innermost range that holds the offset.

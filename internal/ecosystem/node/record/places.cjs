@@ -110,7 +110,8 @@ class Places {
     const segments = segmentsOf(map.mappings, readScript());
     return sources.flatMap((source, number) => {
       const own = segments.filter((segment) => segment.source === number);
-      return (this.points.get(source) ?? []).map((point) => ({ index: point.index, offsets: offsetsOf(point, own) }));
+      const place = (point) => ({ index: point.index, offsets: offsetsOf(point, own), isCopy: source !== file });
+      return (this.points.get(source) ?? []).map(place);
     });
   }
 

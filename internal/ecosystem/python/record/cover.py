@@ -51,10 +51,10 @@ class Coverage:
         # Only the process that runs a test is sure to see its end. Any other writes each hit at once.
         self.runner_pid = 0
 
-    def write(self, points: list[int]) -> None:
+    def write(self, **hit: list[int]) -> None:
         try:
             file = open_file(FOLDER + "/hits.jsonl", os.O_WRONLY | os.O_APPEND)
-            write(file, (encode({"language": "Python", "tests": self.tests, "points": points}) + "\n").encode())
+            write(file, (encode({"language": "Python", "tests": self.tests, **hit}) + "\n").encode())
             close(file)
         except OSError:
             pass
@@ -62,7 +62,7 @@ class Coverage:
     def switch(self, tests: list[dict[str, str]]) -> list[dict[str, str]]:
         """Says which tests run from now on, and returns those before."""
         if self.runner_pid and self.hit:
-            self.write(list(self.hit))
+            self.write(points=list(self.hit))
         before = self.tests
         self.tests = tests
         self.hit = set()
@@ -82,12 +82,13 @@ class Coverage:
         path = realpath(filename)
         if not self.is_announced and path.startswith(self.root) and "-packages" not in path and "/bin/" not in path:
             self.is_announced = True
-            self.write([])
+            self.write()
         if path in self.points:
             return self.points[path]
         for source, lines in self.points.items():
             is_installed = "-packages/" in path and source.endswith("/" + path.rpartition("-packages/")[2])
             if is_installed and read(source) == read(path):
+                self.write(copied=[point for points in lines.values() for point in points])
                 return lines
         return None
 
@@ -96,7 +97,7 @@ class Coverage:
             if point not in self.hit:
                 self.hit.add(point)
                 if self.runner_pid != getpid():
-                    self.write([point])
+                    self.write(points=[point])
 
     def monitor(self) -> None:
         """Since Python 3.12, other files cost nothing."""
