@@ -185,7 +185,8 @@ func (failures baseFailures) answer(c *checkState, part claim.Part, added int) a
 }
 
 var unknownName = regexp.MustCompile(
-	`has no attribute|unexpected keyword argument|NameError|ReferenceError|is not a (function|constructor)`)
+	`has no attribute|unexpected keyword argument|NameError|ReferenceError|is not a (function|constructor)|` +
+		`is not defined|Cannot find module|No module named|cannot import name`)
 
 func lacksWhatItCalls(f TestFailure) bool { return f.Load || unknownName.MatchString(f.Message) }
 

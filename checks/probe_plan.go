@@ -34,6 +34,7 @@ func (e evidence) judgeProbes(suites []suite) bool {
 	switch {
 	case results != nil:
 		e.verdict.Probes = newProbes(run, results[len(results)-1], notes)
+		e.noteTestsNotRun(tests)
 		e.reportUntested()
 	case e.facts.Pull.Merged:
 	case run.Probe.Awaited:
@@ -45,6 +46,32 @@ func (e evidence) judgeProbes(suites []suite) bool {
 		e.verdict.Background = append(e.verdict.Background, run)
 	}
 	return true
+}
+
+// noteTestsNotRun says why some of the added tests are not among the probed ones.
+func (d *decision) noteTestsNotRun(tests suite) {
+	// A test that no run has named is listed by its file and title.
+	var unnamed []string
+	for _, test := range d.side.Tests {
+		if slices.Contains(d.verdict.TestChanges.Added, test.Path+" > "+test.Title) && !tests.names(test.Title) {
+			unnamed = append(unnamed, test.Title)
+		}
+	}
+	if len(unnamed) == 0 {
+		return
+	}
+	note := "No check runs the new " + listed(unnamed) + "."
+	if slices.ContainsFunc(tests, func(c *checkState) bool { return len(c.head.Cases) == 0 }) {
+		note = "The runner does not name its tests, so the new ones were not run without the change."
+	}
+	d.verdict.Probes.Notes = append(d.verdict.Probes.Notes, note)
+}
+
+// names reports whether some check's run has a test with this title.
+func (s suite) names(title string) bool {
+	return slices.ContainsFunc(s, func(c *checkState) bool {
+		return slices.ContainsFunc(c.head.Cases, func(test TestCase) bool { return test.Title == title })
+	})
 }
 
 // probeResults also takes those of a probe that has finished before the outcome came to depend on it, or after.

@@ -31,11 +31,11 @@ const (
 )
 
 var (
-	homeCaches = strings.Join(ecosystem.Names(lang.HomeCaches, ".cache .local"), " | ")
+	homeCacheNames = ecosystem.Names(lang.HomeCaches, ".cache .local")
 	// keepOnlyCaches deletes the rest of the home folder, which a setup expects to make itself.
 	keepOnlyCaches = `cd; shopt -s dotglob nullglob
 for name in *; do
-	case $name in ` + homeCaches + `) ;; *) rm -rf -- "$name" ;; esac
+	case $name in ` + strings.Join(homeCacheNames, " | ") + `) ;; *) rm -rf -- "$name" ;; esac
 done`
 )
 

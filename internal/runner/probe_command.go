@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"io"
 	"path"
+	"slices"
 	"time"
 
 	"github.com/handoff-gate/handoff/checks"
+	"github.com/handoff-gate/handoff/internal/ecosystem"
 	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
 	"github.com/handoff-gate/handoff/internal/sandbox"
 	"github.com/handoff-gate/handoff/internal/testrun"
@@ -37,14 +39,27 @@ type probeCommand struct {
 }
 
 // execute runs a command within the budget, and puts the tracked files back.
+// It also removes what tests have written, since that could hide a fault from the next run.
 func (p *prober) execute(ctx context.Context, c probeCommand) (outcome probeOutcome, err error) {
-	err = p.spend(ctx, p.budget-p.spent-p.reserve, func(ctx context.Context) error {
-		var runErr error
-		outcome, runErr = p.executeOnce(ctx, c)
+	before, err := p.workspace.List(isCache)
+	if err != nil {
+		return outcome, err
+	}
+	err = p.spend(ctx, p.budget-p.spent-p.reserve, func(ctx context.Context) (err error) {
+		outcome, err = p.executeOnce(ctx, c)
+		if p.probe.Steps[c.step].Tests {
+			err = errors.Join(err, p.workspace.RemoveAdded(before))
+		}
 		_, restoreErr := p.workspace.Restore()
-		return errors.Join(runErr, restoreErr)
+		return errors.Join(err, restoreErr)
 	})
 	return outcome, err
+}
+
+func isCache(folder string) bool {
+	return slices.Contains(homeCacheNames, folder) || slices.ContainsFunc(ecosystem.All, func(l lang.Language) bool {
+		return l.Probing != nil && l.Probing.Caches != nil && l.Probing.Caches.MatchString(folder)
+	})
 }
 
 func (p *prober) executeOnce(ctx context.Context, c probeCommand) (outcome probeOutcome, err error) {

@@ -16,6 +16,8 @@ type Probing struct {
 	Declaration *regexp.Regexp
 	// Incidental matches a function whose calls and arguments nobody would test, such as time.Sleep.
 	Incidental *regexp.Regexp
+	// Caches matches the name of a folder in which its tools keep what makes the next run faster. It may be nil.
+	Caches *regexp.Regexp
 	// OnlyFunctionsRun is true if coverage leaves out the statements outside functions.
 	OnlyFunctionsRun bool
 	// Negated is a format for the opposite of a condition, and Dropped one for a call that is not made.

@@ -17,6 +17,7 @@ var probing = lang.Probing{
 	Incidental: regexp.MustCompile(`^(set(Timeout|Interval)|clear(Timeout|Interval)|super|require|JSON\.stringify|` +
 		`parseInt|process\.emitWarning|Object\.(freeze|definePropert\w+)|Error\.captureStackTrace|` +
 		`\w*Error)$|\.(close|unref|mkdir(Sync)?|rm(Sync)?)$`),
+	Caches:   regexp.MustCompile(`^(node_modules|jest_\w+|tsx-\d+|node-compile-cache)$`),
 	Simplify: simplify,
 	Negated:  "!(%s)",
 	Dropped:  "void 0%.0s",

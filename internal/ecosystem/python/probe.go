@@ -16,6 +16,7 @@ var probing = lang.Probing{
 		`^if (\w+ \. )?TYPE_CHECKING :|^if __name__ == |^[\w .]+ : [^={]*$`),
 	Incidental: regexp.MustCompile(`^(print|pprint|TypeVar|(typing\.|t\.)?cast|timedelta|json\.dumps?|traceback\..*|` +
 		`gc\..*|\w*(Error|Exception|Warning))$|\.(close|flush|mkdir|makedirs|unlink|rmtree)$`),
+	Caches:       regexp.MustCompile(`^(__pycache__|\.venv|\.tox|\.nox)$`),
 	Negated:      "not (%s)",
 	Dropped:      "pass%.0s",
 	DropCompiled: dropBytecode,

@@ -97,8 +97,12 @@ if [[ $is_probe ]] && ((${#covered_dirs[@]})); then
 		(cd "$dir" && "$real" list -e -find 2>/dev/null)
 	done | tr '\n' ,)
 	covered=${covered%,}
+	# A program writes its counters only if its own package is covered too.
+	programs=$("$real" list "${start[@]}" -e -find -f '{{if eq .Name "main"}},{{.ImportPath}}{{end}}' \
+		"$("$real" list "${start[@]}" -m 2>/dev/null | head -n 1)/..." 2>/dev/null | tr -d '\n')
+	built=$covered$programs,command-line-arguments
 	deadline=$(($(date +%s) + spare_seconds))
-	flags+=(-cover "-coverpkg=$covered" -exec "'$BASH' '$folder/go/cover.sh' '$real' '$covered' $deadline")
+	flags+=(-cover "-coverpkg=$covered" -exec "'$BASH' '$folder/go/cover.sh' '$real' '$built' $deadline")
 	# Packages run side by side, so each has written a file of its own.
 	trap 'set +f; cat "$folder"/go/package.*/hits >"$folder/go/hits" 2>/dev/null' EXIT
 fi
