@@ -86,12 +86,16 @@ func (d *decision) probeResults(run Run) []Result {
 	return nil
 }
 
+func (d *decision) productChanges() []Change {
+	return d.changesBeside(filter(d.side.Files, func(f SideFile) bool { return !f.Unnamed }))
+}
+
 func (d *decision) filesToProbe() (files []ProbeFile) {
 	oldPaths := map[string]string{}
 	for _, change := range d.facts.Patch {
 		oldPaths[change.RenamedTo] = change.Path
 	}
-	for _, change := range d.changesBeside(d.side.Files) {
+	for _, change := range d.productChanges() {
 		if !change.Deleted && !change.Test && !change.Runner && ecosystem.OfSource(change.Path) != nil {
 			files = append(files, ProbeFile{Path: change.Path, OldPath: oldPaths[change.Path]})
 		}

@@ -206,7 +206,7 @@ func (p Probes) String() string {
 
 // reportUntested gives one finding for the lines that did not run and the faults that were not noticed.
 func (d *decision) reportUntested() {
-	const maxSurvivors = 3
+	const maxSurvivors = 2
 	p := d.verdict.Probes
 	changed, executed := p.Lines()
 	survivors := p.Survivors()
@@ -236,7 +236,7 @@ func (d *decision) reportUntested() {
 		return
 	}
 	d.add(finding{
-		code: untestedChange, changes: d.changesBeside(d.side.Files),
+		code: untestedChange, changes: d.productChanges(),
 		title: "The tests do not prove the change: " + strings.Join(titles, ", and "), message: strings.Join(sentences, " "),
 		fix: "Add a test that " + strings.Join(fixes, ", and one that ") +
 			", or remove code that is not needed. `handoff verify --probe` lists it all before you push.",

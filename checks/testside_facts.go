@@ -22,6 +22,8 @@ type SideFile struct {
 	Part bool
 	// Guessed is set if it may be part of the product all the same, as when only tests refer to it.
 	Guessed bool
+	// Unnamed is set if it is Guessed, and not named like a helper either. It is probed as part of the product.
+	Unnamed bool
 	// Isolated is set if what changed in it cannot affect the tests of other files.
 	Isolated bool
 	// Unread is set if it was not compared, so that any edit may be in it.

@@ -26,6 +26,11 @@ func verdictSaying(words string) checks.Verdict {
 		Claims:      []checks.Claim{{Text: words, Status: checks.ClaimRefuted, Found: words}},
 		Statements:  []checks.Statement{{Text: words, Status: checks.StatementNotChecked, Found: words}},
 		TestChanges: changesSaying(words, 2),
+		Probes: &checks.Probes{
+			NewTests: []checks.NewTest{{Name: words}}, Notes: []string{words},
+			Files:   []checks.ProbedFile{{Path: words, Lines: []checks.ProbedLine{{State: checks.LineMissed, Text: words}}}},
+			Mutants: []checks.Mutant{{Path: words, Old: words, New: words}},
+		},
 		Current: &checks.Revision{Handoff: &comments.Handoff{
 			Brief: words, Risks: []string{words, words}, Artifacts: []comments.Reference{{URL: words}},
 		}},
@@ -44,7 +49,7 @@ func changesSaying(words string, count int) *checks.TestChanges {
 func pages(v checks.Verdict) []string {
 	page := CheckPage(v.Checks[0])
 	summary, _ := GateSummary(v)
-	return []string{Comment(v), summary, page.Summary, page.Text}
+	return []string{Comment(v), summary, page.Summary, page.Text, ProbesPage(*v.Probes).Summary}
 }
 
 func TestUsersTextStaysText(t *testing.T) {

@@ -16,6 +16,7 @@ import (
 	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
 	"github.com/handoff-gate/handoff/internal/git"
 	"github.com/handoff-gate/handoff/internal/probe"
+	"github.com/handoff-gate/handoff/internal/secret"
 	"github.com/handoff-gate/handoff/internal/words"
 )
 
@@ -34,6 +35,34 @@ type changedFile struct {
 	// content has no byte order mark.
 	content []byte
 	diff    []git.DiffLine
+	// redacted is all its text on one line, without secrets. It is empty if there are none.
+	redacted string
+}
+
+// findSecrets looks at the whole text, since a line from the middle of a key is not recognised alone.
+func (f *changedFile) findSecrets() {
+	var text strings.Builder
+	text.Write(f.content)
+	for _, line := range f.diff {
+		if line.Sign == '-' {
+			text.WriteString("\n" + line.Text)
+		}
+	}
+	if redacted := secret.Redact(text.String()); redacted != text.String() {
+		f.redacted = lang.OneLine(redacted)
+	}
+}
+
+func (f *changedFile) holdsSecret(code string) bool {
+	return f.redacted != "" && !strings.Contains(f.redacted, lang.OneLine(code))
+}
+
+// quote makes a piece of the file fit to be stored and shown.
+func (f *changedFile) quote(code string) string {
+	if f.holdsSecret(code) {
+		return "REDACTED"
+	}
+	return shown(code)
 }
 
 func (p *prober) readChanges(ctx context.Context, tree *checkout) error {
@@ -69,6 +98,7 @@ func (p *prober) readChanges(ctx context.Context, tree *checkout) error {
 			added[line.Number] = added[line.Number] || line.Sign == '+'
 		}
 		if file.Source = probe.Read(file.path, file.content, added); len(file.Lines) > 0 {
+			file.findSecrets()
 			p.files = append(p.files, file)
 			diffLines += len(file.diff)
 		}

@@ -191,7 +191,7 @@ func (c *coverage) linesOf(file *changedFile) (lines []checks.ProbedLine) {
 		canRun[line.Number] = line
 	}
 	for _, diff := range file.diff {
-		line := checks.ProbedLine{Number: diff.Number, State: states[diff.Sign], Text: shown(diff.Text)}
+		line := checks.ProbedLine{Number: diff.Number, State: states[diff.Sign], Text: file.quote(diff.Text)}
 		if code, isCode := canRun[diff.Number]; isCode && diff.Sign == '+' && (c.ran[code.Point] || !c.erased[code.Point]) {
 			line.State = checks.LineMissed
 			if c.ran[code.Point] {
@@ -206,7 +206,7 @@ func (c *coverage) linesOf(file *changedFile) (lines []checks.ProbedLine) {
 	return lines
 }
 
-// shown makes a piece of code fit to be stored and shown.
+// shown makes a text fit to be stored and shown.
 func shown(code string) string {
 	const maxRunes = 160
 	runes := []rune(secret.Redact(words.Printable(strings.ToValidUTF8(code, "\uFFFD"))))

@@ -215,8 +215,11 @@ func (m *mutation) runAfterBuilds(ctx context.Context, c probeCommand) (probeOut
 
 func (m *mutation) report() {
 	for _, t := range m.having(survived, caught) {
+		if t.file.holdsSecret(t.Old) && t.New != "" {
+			t.New = "its opposite" // only a condition is long enough to hold one
+		}
 		m.result.Mutants = append(m.result.Mutants, checks.Mutant{
-			Path: t.file.path, Line: t.Line, Old: shown(t.Old), New: shown(t.New),
+			Path: t.file.path, Line: t.Line, Old: t.file.quote(t.Old), New: shown(t.New),
 			IsBoundary: t.Kind == probe.Boundary, Caught: t.fate == caught,
 		})
 	}

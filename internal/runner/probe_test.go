@@ -1,6 +1,10 @@
 package runner_test
 
 import (
+	"crypto/rand"
+	"crypto/rsa"
+	"crypto/x509"
+	"encoding/pem"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -82,4 +86,25 @@ func describeProbes(p checks.Probes) (lines []string) {
 		lines = append(lines, "note "+note)
 	}
 	return lines
+}
+
+func TestProbesQuoteNoSecret(t *testing.T) {
+	t.Parallel()
+	needTool(t, "node")
+	key, err := rsa.GenerateKey(rand.Reader, 2048)
+	must(t, err)
+	block := string(pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)}))
+	dir := commitBothSides(t, &txtar.Archive{Files: []txtar.File{
+		{Name: "base/package.json", Data: []byte(`{"scripts": {"test": "node --test"}}`)},
+		{Name: "base/a.test.js", Data: []byte("require('node:test')('loads', () => require('./a'));")},
+		{Name: "base/a.js"},
+		{Name: "head/a.js", Data: []byte("String(`" + block + "`);\nif (String(`" + block + "`)) exports.a = 'a';\n")},
+	}})
+	verdict, err := newRunner(t, runner.Options{Probe: true}).Verify(t.Context(), gather.Local{Dir: dir, Base: "main"})
+	must(t, err)
+	stored := fmt.Sprint(verdict.Probes, verdict.Findings)
+	if len(verdict.Probes.Survivors()) != 2 || strings.Contains(stored, strings.Split(block, "\n")[1][20:]) ||
+		strings.Contains(stored, strings.Split(block, "\n")[5]) {
+		t.Errorf("got %s", stored)
+	}
 }

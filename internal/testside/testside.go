@@ -90,6 +90,7 @@ func (f *finder) classifyByUse(file checks.SideFile, change checks.Change) (_ ch
 		return file, false
 	}
 	file.Guessed = file.Role == checks.SideTests || !helperName.MatchString(change.Path)
+	file.Unnamed = !helperName.MatchString(change.Path) && !usesTests.Match(f.After.Read(".", change.Path))
 	if !slices.ContainsFunc(f.users[used], func(user string) bool { return !isCheckerConfig(user) }) {
 		file.Role = checks.SideChecker
 	}

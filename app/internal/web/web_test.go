@@ -164,3 +164,31 @@ func TestPullPageShowsWhatHappenedToTheTests(t *testing.T) {
 		t.Errorf("the page has markup:\n%s", body)
 	}
 }
+
+func TestPullPageShowsTheProbedDiff(t *testing.T) {
+	const planted = "<b id=planted>"
+	view := pullView{visit: visit{Visitor: &signin.Visitor{}}, Subject: store.PullRequest(1), Judged: true}
+	view.Verdict.Probes = &checks.Probes{
+		NewTests: []checks.NewTest{{Name: planted, OnBase: checks.BasePasses}}, Notes: []string{planted},
+		Files: []checks.ProbedFile{{Path: planted, Lines: []checks.ProbedLine{
+			{Number: 4, State: checks.LineRemoved, Text: "return n"},
+			{Number: 4, State: checks.LineRan, Text: "if n > 9 {"},
+			{Number: 5, State: checks.LineMissed, Text: planted},
+		}}},
+		Mutants: []checks.Mutant{{Path: planted, Line: 4, Old: ">", New: ">="}},
+	}
+	response := httptest.NewRecorder()
+	read("pull*.html").Write(response, http.StatusOK, view)
+	body := response.Body.String()
+	for _, want := range []string{
+		"1 of 2 changed lines ran", "passes anyway", `<tr class="ran">`, `<tr class="missed">`, "not run",
+		"If <code>&gt;</code> were <code>&gt;=</code> here",
+	} {
+		if strings.Count(body, want) != 1 {
+			t.Errorf("the page does not have %q once", want)
+		}
+	}
+	if strings.Contains(body, planted) {
+		t.Errorf("the page has markup:\n%s", body)
+	}
+}
