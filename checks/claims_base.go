@@ -188,7 +188,12 @@ var unknownName = regexp.MustCompile(
 	`has no attribute|unexpected keyword argument|NameError|ReferenceError|is not a (function|constructor)|` +
 		`is not defined|Cannot find module|No module named|cannot import name`)
 
-func lacksWhatItCalls(f TestFailure) bool { return f.Load || unknownName.MatchString(f.Message) }
+// wrongValue looks like an unknown name, but is the very bug that a test may be for.
+var wrongValue = regexp.MustCompile(`'(NoneType|str|bytes|int|float|bool|list|tuple|dict|set)' object has no attribute`)
+
+func lacksWhatItCalls(f TestFailure) bool {
+	return f.Load || (unknownName.MatchString(f.Message) && !wrongValue.MatchString(f.Message))
+}
 
 // howItFails tells a failed assertion, which shows the fix, from tests that only did not load, which show less.
 func howItFails(run string, r *Result) string {

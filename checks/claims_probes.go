@@ -12,14 +12,16 @@ import (
 
 // judgeCovered answers "the change is covered by new tests".
 func (j claimJudge) judgeCovered(part claim.Part) answer {
-	touchesTests := len(j.side.Files) > 0 || len(j.verdict.TestChanges.Added) > 0
+	isNamed := func(file SideFile) bool { return strings.Contains(file.Path, part.Hints[0]) }
+	changes := j.verdict.TestChanges
+	newTests := len(changes.Added) + len(changes.Changed)
 	switch {
-	case part.New && !touchesTests:
+	case part.New && len(j.side.Files) == 0 && newTests == 0:
 		return refuted("this pull request adds or changes no test")
 	case len(j.filesToProbe()) == 0:
 		return answer{status: ClaimNotChecked, found: "no code changed"}
 	case j.verdict.Probes == nil:
-		return minor("no probe was made")
+		return minor("no probe was made, as with `probes.budget: 0` in the policy")
 	}
 	p := *j.verdict.Probes
 	if changed, _ := p.Lines(); changed == 0 {
@@ -27,9 +29,19 @@ func (j claimJudge) judgeCovered(part claim.Part) answer {
 	}
 	if named, found := p.within(part.Names); found {
 		part.IsPartial = false
-		return named.answerCovered(part)
+		p = named
 	}
-	return p.answerCovered(part)
+	a := p.answerCovered(part)
+	switch {
+	case a.status != ClaimVerified:
+	case part.New && len(part.Hints) > 0 && !slices.ContainsFunc(j.side.Files, isNamed):
+		return unverified("no test in " + code(part.Hints[0]) + " is new")
+	case part.Count > 0 && (!part.New || part.Count > max(newTests, len(p.NewTests))):
+		return minor("the number of tests was not shown: " + a.found)
+	case !part.New && len(part.Hints) > 0, part.OnlyOld && newTests > 0:
+		return minor("it may be other tests that run the lines: " + a.found)
+	}
+	return a
 }
 
 // within keeps what is in the functions or the files of some names. It reports false if no changed line is.
@@ -54,7 +66,7 @@ func (p Probes) within(names []string) (_ Probes, found bool) {
 	return named, found
 }
 
-// answerCovered excuses the lines that only handle errors, unless the claim says that all is covered.
+// answerCovered excuses the lines that only handle errors or log, unless the claim says that all is covered.
 func (p Probes) answerCovered(part claim.Part) answer {
 	who := "test"
 	isMissed := func(line ProbedLine) bool { return line.State == LineMissed }
@@ -65,7 +77,7 @@ func (p Probes) answerCovered(part claim.Part) answer {
 	changed, _ := p.Lines()
 	missed := p.linesThat(isMissed)
 	meant := p.linesThat(func(line ProbedLine) bool {
-		return isMissed(line) && (!line.HandlesError || part.Extent >= claim.All)
+		return isMissed(line) && (!line.IsMinor || part.Extent >= claim.All)
 	})
 	lines := words.Count(changed, "changed line")
 	gap := fmt.Sprintf("no %s runs %d of %s: %s", who, len(missed), lines, listed(missed))
@@ -77,15 +89,15 @@ func (p Probes) answerCovered(part claim.Part) answer {
 	case isFalse:
 		return refuted(gap)
 	case p.noticesNothing():
-		return unverified(found + ", but notice no fault that is put into them")
+		return unverified("no test notices a fault in the changed lines, though " + found)
 	case part.IsPartial && (len(missed) > 0 || !p.mentions(part.Names)):
 		return answer{status: ClaimNotChecked, found: found}
 	case len(missed) > 0:
-		return minor(gap + ", which only handle errors")
+		return minor(gap + ", which only handle errors or log")
 	case len(p.Unmeasured) > 0:
-		return minor(found + ", but " + listed(p.Unmeasured) + " could not be measured")
+		return minor(listed(p.Unmeasured) + " could not be measured")
 	case part.New && !p.NewTestsAlone:
-		return minor(found + ", but no new test could be run alone")
+		return minor("no new test could be run alone")
 	}
 	if survivors := len(p.Survivors()); survivors > 0 {
 		found += fmt.Sprintf(", and notice %d of %s", len(p.Mutants)-survivors, words.Count(len(p.Mutants), "small fault"))

@@ -33,7 +33,7 @@ func (e evidence) judgeProbes(suites []suite) bool {
 	results := e.probeResults(run)
 	switch {
 	case results != nil:
-		e.verdict.Probes = newProbes(run, results[len(results)-1], notes)
+		e.verdict.Probes = e.newProbes(run, results[len(results)-1], notes)
 		e.noteTestsNotRun(tests)
 		e.reportUntested()
 	case e.facts.Pull.Merged:

@@ -81,8 +81,8 @@ type ProbedLine struct {
 	Text   string    `json:"text,omitempty"`
 	// Function names the definitions that a line which can run is in, such as "Cart.total".
 	Function string `json:"function,omitempty"`
-	// HandlesError is set if it runs only after an error, or reports one.
-	HandlesError bool `json:"handles_error,omitempty"`
+	// IsMinor is set if it only handles an error, reports one or logs.
+	IsMinor bool `json:"is_minor,omitempty"`
 	// ByNewTests is set if the new tests ran it without the others.
 	ByNewTests bool `json:"by_new_tests,omitempty"`
 }

@@ -2,6 +2,7 @@ package checks
 
 import (
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -52,7 +53,7 @@ type MissedLines struct {
 	Count int
 }
 
-func newProbes(run Run, result Result, notes []string) *Probes {
+func (d *decision) newProbes(run Run, result Result, notes []string) *Probes {
 	found := result.Probe
 	if found == nil {
 		return &Probes{Notes: append(notes, "The probes could not run: "+result.EnvironmentProblem()+".")}
@@ -71,7 +72,7 @@ func newProbes(run Run, result Result, notes []string) *Probes {
 		statuses[test.Name] = test.Status
 	}
 	for _, test := range run.Probe.NewTests {
-		outcome := found.OnBase.outcome(test, statuses[test.Name])
+		outcome := found.OnBase.outcome(test, statuses[test.Name], d.lacksNewFile)
 		if outcome != "" && !slices.Contains(run.Probe.Unreliable, test.Name) {
 			p.NewTests = append(p.NewTests, NewTest{Name: test.Name, OnBase: outcome})
 		} else {
@@ -84,8 +85,15 @@ func newProbes(run Run, result Result, notes []string) *Probes {
 	return p
 }
 
+// lacksNewFile reports whether a test failed for want of a file that the change adds.
+func (d *decision) lacksNewFile(f TestFailure) bool {
+	return cannotLoad.MatchString(f.Message) && slices.ContainsFunc(d.facts.Patch, func(c Change) bool {
+		return c.Added && !c.Test && strings.Contains(f.Message, path.Base(c.Path))
+	})
+}
+
 // outcome is empty if the run does not tell. The status is empty for a test that it does not have.
-func (r BaseRun) outcome(test TestCase, status TestStatus) BaseOutcome {
+func (r BaseRun) outcome(test TestCase, status TestStatus, lacksFile func(TestFailure) bool) BaseOutcome {
 	// Some runners report a file that does not load as a test with the file's name.
 	keptItOut := func(f TestFailure) bool { return f.Load || (test.Path != "" && strings.HasSuffix(f.Name, test.Path)) }
 	switch {
@@ -93,7 +101,7 @@ func (r BaseRun) outcome(test TestCase, status TestStatus) BaseOutcome {
 		return BasePasses
 	case status == TestFailed:
 		own := filter(r.Failures, func(f TestFailure) bool { return !f.Load && strings.Contains(f.Name, test.Title) })
-		if len(own) > 0 && all(own, lacksWhatItCalls) {
+		if len(own) > 0 && (all(own, lacksWhatItCalls) || all(own, lacksFile)) {
 			return BaseDoesNotLoad
 		}
 		return BaseFails
@@ -130,14 +138,16 @@ func (p Probes) linesThat(keep func(ProbedLine) bool) (places []string) {
 func (p Probes) Missed() (missed []MissedLines) {
 	for _, file := range p.Files {
 		isOpen := false
+		function := ""
 		for _, line := range file.Lines {
 			switch {
-			case line.State == LineMissed && isOpen:
+			case line.State == LineMissed && isOpen && line.Function == function:
 				missed[len(missed)-1].Last = line.Number
 				missed[len(missed)-1].Count++
 			case line.State == LineMissed:
 				missed = append(missed, MissedLines{Path: file.Path, First: line.Number, Last: line.Number, Count: 1})
 				isOpen = true
+				function = line.Function
 			case line.State == LineRan, line.State == LineUnchanged:
 				isOpen = false
 			}

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"fmt"
+
 	"github.com/spf13/cobra"
 
 	"github.com/handoff-gate/handoff/checks"
@@ -40,6 +42,9 @@ Exit status: 0 if it passes, 1 if it is blocked, 2 if it could not start.`,
 			verdict, err := r.Verify(cmd.Context(), local)
 			if err != nil {
 				return err
+			}
+			if runs.probe && verdict.Probes == nil {
+				fmt.Fprintln(cmd.ErrOrStderr(), "No probe was made: no product code changed, or the policy has `probes.budget: 0`.")
 			}
 			if asJSON {
 				err = printJSON(cmd.OutOrStdout(), report.JSON(verdict))

@@ -81,8 +81,8 @@ type Reach struct {
 	HasExceptions bool
 	// NoneSkipped and Repeated are set if it says that no test was skipped, or that the tests ran many times.
 	NoneSkipped, Repeated bool
-	// IsPartial is set if what is Covered is some part of the change.
-	IsPartial bool
+	// IsPartial is set if what is Covered is some part of the change, and OnlyOld if existing tests are said to do that.
+	IsPartial, OnlyOld bool
 	// Figure is that of a Measurement.
 	Figure string
 }
@@ -139,6 +139,10 @@ func (p *parser) read(ph phrase, following []phrase) (used int) {
 		return used
 	}
 	if part, found := readCovered(ph); found {
+		if slices.ContainsFunc(following, phrase.takesBack) {
+			part.IsPartial = true
+			part.Names = nil
+		}
 		p.add(part)
 		p.describedTests = part.New
 		return 0

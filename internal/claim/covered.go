@@ -20,8 +20,13 @@ var (
 	// coveredForms each have a group for what is covered, and most have one for the tests.
 	coveredForms = []*regexp.Regexp{
 		regexp.MustCompile(`(?i)^\W*(?:(?P<what>.+?)(?: is| are|'s) )?(?:(?:now|also|all|already|well|` + inFull + `) )*` +
-			`(?:covered|exercised) (?:by|with|in) ` + someTests + `(?: (?:in|under) \S+)?\W*$`),
+			`(?:covered|exercised) (?:by|with|in) ` + someTests + `(?: (?:in|under) (?P<file>\S+?))?\W*$`),
 		regexp.MustCompile(`(?i)^\W*(?:(?P<what>.+?)(?: is| are|'s) )?(?:now )?` + inFull + ` (?:covered|(?:unit[- ])?tested)\W*$`),
+		regexp.MustCompile(`(?i)^\W*(?P<what>(?:all|every|each) ` + wholeChange + `) (?:is|are) (?:now )?(?:covered|(?:unit[- ])?tested)\W*$`),
+		regexp.MustCompile(`(?i)^\W*(?P<what>` + wholeChange + `) (?:has|have) (?:100%|full|complete) (?:(?:test|line) )?coverage\W*$`),
+		regexp.MustCompile(`(?i)^\W*(?P<what>patch|diff) coverage(?: is)? 100%\W*$`),
+		regexp.MustCompile(`(?i)^\W*(?:I )?` + someTests + `(?: that| which)? (?:covers?|covering|exercises?) ` +
+			`(?:all|both|every)(?: the)? (?:branch(?:es)?|(?:code )?paths?|lines?) (?:of|in) (?P<what>\S+)\W*$`),
 		regexp.MustCompile(`(?i)^\W*(?:I )?` + someTests + `(?: that| which| to)?(?: now| ` + inFull + `)? ` +
 			`(?:covers?|covering|exercises?|exercising) (?P<what>` + wholeChange + `)\W*$`),
 		regexp.MustCompile(`(?i)^\W*(?:(?:with|has|there is) )?(?:100%|full|complete) (?:(?:test|line) )?coverage ` +
@@ -29,8 +34,9 @@ var (
 	}
 	// mayBeCovered spares most sentences the slower patterns.
 	mayBeCovered  = regexp.MustCompile(`(?i)cover|exercis|tested`)
+	isAside       = regexp.MustCompile(`(?i)^(not|(al)?though|however|save|bar)\b`)
 	isWholeChange = regexp.MustCompile(`(?i)^(?:` + wholeChange + `)?$`)
-	saysInFull    = regexp.MustCompile(`(?i)\b(` + inFull + `|all|every\w*|each|full|complete)(\b| )`)
+	saysInFull    = regexp.MustCompile(`(?i)\b(` + inFull + `|all|both|every\w*|each|full|complete)(\b| )`)
 	isUnsure      = regexp.MustCompile(`(?i)\b(no|not|none|nothing|neither|only|if|whether|unless|when|once|ensure|sure|` +
 		`most|some|rest|other|remaining|existing|old|unchanged)\b`)
 )
@@ -49,24 +55,35 @@ func readCovered(ph phrase) (Part, bool) {
 		what := m[form.SubexpIndex("what")]
 		// With no subject of its own, a phrase speaks of whatever stands before it.
 		isContinued := what == "" && ph.separator != "" && !strings.ContainsAny(ph.separator, ".:")
+		hasException := slices.ContainsFunc(ph.asides, func(aside string) bool { return newPhrase(aside).takesBack() })
 		part := Part{Text: ph.text, Topic: Covered}
-		part.IsPartial = isContinued || !isWholeChange.MatchString(what)
+		part.IsPartial = isContinued || hasException || !isWholeChange.MatchString(what)
 		if tests := form.SubexpIndex("tests"); tests >= 0 {
 			words := wordsOf(m[tests])
 			is := func(c class) bool { return slices.ContainsFunc(words, func(w word) bool { return w.class == c }) }
 			part.New = is(newWord) && !is(existingWord)
+			part.OnlyOld = is(existingWord) && !is(newWord)
+			part.Count = countIn(words)
+		}
+		if file := form.SubexpIndex("file"); file >= 0 && m[file] != "" {
+			part.Hints = []string{strings.Trim(m[file], "`")}
 		}
 		if saysInFull.MatchString(text) {
 			part.Extent = All
 		}
 		for _, w := range wordsOf(what) {
-			if w.is(otherWord) && part.IsPartial && !isWholeChange.MatchString(w.text) {
+			if w.is(otherWord) && part.IsPartial && !hasException && !isWholeChange.MatchString(w.text) {
 				part.Names = append(part.Names, w.text)
 			}
 		}
 		return part, !isUnsure.MatchString(what)
 	}
 	return Part{}, false
+}
+
+// takesBack reports whether the phrase may make an exception to what stands before it.
+func (ph phrase) takesBack() bool {
+	return ph.has(exceptWord) || (strings.Contains(ph.separator, "but") && ph.has(negationWord)) || isAside.MatchString(ph.text)
 }
 
 // AboutCoverage returns the parts of a sentence which say that tests run the change. Each can be read alone.

@@ -20,6 +20,8 @@ const (
 	Negation
 	DroppedCall
 	Constant
+	// WrongResult shows a function whose result no test looks at, such as a stub.
+	WrongResult
 )
 
 // A Mutant is one small fault.
@@ -98,7 +100,28 @@ func (m mutator) mutantsOf(s *statement) (mutants []Mutant) {
 		dropped.New = ""
 		mutants = append(mutants, dropped)
 	}
-	return mutants
+	if result := resultOf(s); len(result) > 0 && (m.ReturnsAnything || (len(result) == 1 && isString(result[0]))) {
+		mutants = append(mutants, m.replace(WrongResult, result, wrongResult))
+	}
+	return slices.DeleteFunc(mutants, func(mutant Mutant) bool { return mutant.Old == mutant.New })
+}
+
+const wrongResult = `"wrong"`
+
+// resultOf is the value that a statement returns. A short function with no name may return one only by the way.
+func resultOf(s *statement) syntax.Item {
+	result := s.nodes
+	switch {
+	case result[0].Is("return"):
+		result = result[1:]
+	case !s.isResult || !s.isNamed:
+		return nil
+	}
+	isLong := result.Last().EndLine > result.At(0).Line || result.Has(isArrow)
+	if len(s.expressions) == 0 || isLong || result.At(0).Is("this self undefined") {
+		return nil
+	}
+	return result
 }
 
 func isArrow(n syntax.Node) bool { return n.Is("=> func function") }
@@ -142,7 +165,9 @@ func (m mutator) isWorthSwapping(s *statement, item syntax.Item, i int) bool {
 	n := item[i]
 	kind := swaps[n.Text].kind
 	if kind == Constant {
-		return !item[0].Is("while") && !item.At(i-1).Is(".")
+		// A flag's first value is often overwritten before it is read.
+		isFirstValue := i == len(item)-1 && (item[0].Is("let var") || item.At(i-1).Is(":="))
+		return !item[0].Is("while") && !item.At(i-1).Is(".") && !isFirstValue
 	}
 	if !isBinary(item, i) {
 		return false
@@ -198,11 +223,18 @@ func testsForEmpty(left syntax.Item, operator syntax.Node, right syntax.Item) bo
 // picksOperand spots "if a > b { a = b }" and "a > b ? a : b", where it makes no difference which of two equals is taken.
 func picksOperand(s *statement, item, left, right syntax.Item) bool {
 	isOperand := func(value syntax.Item) bool {
+		if value.At(0).Is("-") && right.String() == "0 " {
+			value = value[1:] // zero has no sign
+		}
 		return len(value) > 0 && (value.String() == left.String() || value.String() == right.String())
 	}
 	if question := item.Index("?"); question >= 0 {
 		colon := item.Index(":")
 		return colon > question && isOperand(item[question+1:colon]) && isOperand(item[colon+1:])
+	}
+	if condition, otherwise := item.Index("if"), item.Index("else"); condition > 0 && otherwise > condition {
+		first := item[item[:condition].Index("return =")+1 : condition]
+		return isOperand(first) && isOperand(item[otherwise+1:])
 	}
 	body := s.body
 	if len(body) == 0 && s.nodes[0].Is("if") && len(s.nodes) > 2 {
@@ -229,6 +261,9 @@ func Order(mutants []Mutant) []Mutant {
 	inStatement := map[lang.Point]int{}
 	for _, m := range mutants {
 		turns[m] = inStatement[m.Point]*len(mutants) + inGroup[group{m.Kind, m.Point.Path}]
+		if m.Kind == WrongResult {
+			turns[m]++ // most tests notice it
+		}
 		inGroup[group{m.Kind, m.Point.Path}]++
 		inStatement[m.Point]++
 	}

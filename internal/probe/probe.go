@@ -7,6 +7,7 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/handoff-gate/handoff/internal/ecosystem"
 	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
@@ -20,8 +21,8 @@ type Line struct {
 	Point lang.Point
 	// Function names the definitions that it is in, such as "Cart.total".
 	Function string
-	// HandlesError is set if it runs only after an error, or reports one.
-	HandlesError bool
+	// IsMinor is set if it only handles an error, reports one or logs.
+	IsMinor bool
 }
 
 // A Source is the changed part of one file.
@@ -33,7 +34,8 @@ type Source struct {
 
 var (
 	// Hidden folders, samples and other people's code are no product either.
-	besideProduct = regexp.MustCompile(`(^|/)(docs?|bench(es|marks?)?|generated|demos?|playground)/|[._]gen(erated)?\.\w+$`)
+	besideProduct = regexp.MustCompile(`(^|/)(docs?|bench(es|marks?)?|generated|demos?|playground|` +
+		`test[_-]?(util|helper|kit)s?)/|[._]gen(erated)?\.\w+$`)
 	generatedMark = regexp.MustCompile(`(?im)^\s*(//|#|/?\*|""").*(@generated|\bdo not (edit|modify)\b|` +
 		`\b(auto-?generated|automatically generated) (by|from|file|with|using|code)\b|file (is|was) \S* ?generated)`)
 )
@@ -64,13 +66,16 @@ func Read(file string, content []byte, changed map[int]bool) (source Source) {
 	for _, s := range w.found {
 		column := s.start.Start - bytes.LastIndexByte(content[:s.start.Start], '\n')
 		point := lang.Point{Path: file, Line: s.start.Line, Column: column, EndLine: slices.Max(s.lines)}
+		if s.functionLine == point.Line {
+			point.Function = s.function[strings.LastIndexByte(s.function, '.')+1:]
+		}
 		isChanged := false
 		for _, number := range s.lines {
 			isChanged = isChanged || changed[number]
 			if changed[number] && !isCounted[number] {
 				isCounted[number] = true
 				source.Lines = append(source.Lines, Line{
-					Number: number, Point: point, Function: s.function, HandlesError: s.handlesError,
+					Number: number, Point: point, Function: s.function, IsMinor: s.handlesError || s.isIncidental,
 				})
 			}
 		}

@@ -32,6 +32,8 @@ type statement struct {
 type surroundings struct {
 	// function names the definitions that it is in, such as "Cart.total".
 	function string
+	// functionLine is where the innermost one starts.
+	functionLine int
 	// runs is unset among declarations, such as a class's fields.
 	runs         bool
 	handlesError bool
@@ -39,8 +41,8 @@ type surroundings struct {
 	isIncidental bool
 	// sorts is set in a function that compares two items, where equal ones may come in any order.
 	sorts bool
-	// isResult is set for the expression that is a short function's whole body.
-	isResult bool
+	// isResult is set for the expression that is a short function's whole body. isNamed is set if it has a name.
+	isResult, isNamed bool
 }
 
 type walker struct {
@@ -107,10 +109,25 @@ func (w *walker) branches(item syntax.Item, around surroundings) {
 		// In some languages the brace after a case's colon was taken for the start of a value.
 		if len(heading) == 1 && heading[0].Text == "{" {
 			body = asStatements(heading[0])
+		} else if len(heading) == 1 && heading[0].Is("switch") {
+			w.conditions(heading[0], body, around)
 		} else if len(heading) > 0 && !catches && !w.onlyDeclares(heading) {
 			w.simple(heading, body, around)
 		}
 		w.statements(body, inside)
+	}
+}
+
+// conditions reads the cases of a switch that has no value. Coverage knows them only as parts of that switch.
+func (w *walker) conditions(start syntax.Node, body []syntax.Item, around surroundings) {
+	for _, item := range body {
+		if colon := item.Index(":"); item[0].Is("case") && colon > 1 {
+			s := &statement{surroundings: around, start: start, nodes: item[:colon]}
+			w.expression(s, s.nodes, around)
+			if len(s.lines) > 0 {
+				w.found = append(w.found, s)
+			}
+		}
 	}
 }
 
@@ -144,8 +161,8 @@ func (w *walker) simple(item syntax.Item, body []syntax.Item, around surrounding
 	s := &statement{surroundings: around, start: item[0], nodes: item, body: body}
 	s.handlesError = s.handlesError || item[0].Is("throw raise panic")
 	s.isIncidental = s.isIncidental || w.isIncidentalStatement(item) || (len(body) > 0 && w.allIncidental(body))
-	if item[0].Is("return") {
-		s.lines = []int{item[0].Line} // even if a function follows
+	if item[0].Is("return") || around.isResult {
+		s.lines = []int{item[0].Line} // even if only a function or an empty list follows
 	}
 	w.expression(s, item, s.surroundings)
 	if around.runs && len(s.lines) > 0 {
@@ -185,6 +202,7 @@ func (w *walker) function(heading, body syntax.Item, around surroundings) {
 	hasFields := heading.Index("class") >= 0 && !heading.Last().Is(":")
 	inside := surroundings{runs: !hasFields, handlesError: around.handlesError}
 	inside.function = strings.Trim(around.function+"."+definedName(heading), ".")
+	inside.functionLine = heading.At(0).Line
 	inside.sorts = around.sorts || comparesItems.MatchString(outline(heading))
 	switch {
 	case isType:
@@ -194,6 +212,7 @@ func (w *walker) function(heading, body syntax.Item, around surroundings) {
 		w.statements(body[1].Items, inside)
 	case len(body) > 1 && around.runs && !isTypeOfFunction(heading):
 		inside.isResult = true
+		inside.isNamed = heading.Index("=") >= 0
 		inside.isIncidental = around.isIncidental
 		w.simple(body[1:], nil, inside)
 	}

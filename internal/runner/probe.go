@@ -86,48 +86,6 @@ func (p *prober) note(format string, values ...any) {
 	}
 }
 
-// runNewTestsOnBase may take half of the budget, since a test can wait for ever for what the change adds.
-func (p *prober) runNewTestsOnBase(ctx context.Context) error {
-	if len(p.probe.NewTests) == 0 || !p.hasProductCode {
-		return nil
-	}
-	quiet := p.source
-	quiet.Live = nil
-	onBase := &activeRun{Runner: p.Runner, source: quiet, spec: p.spec, run: checks.Run{
-		Commit: p.probe.Base, Graft: p.probe.Graft, Steps: p.run.Steps, Only: p.probe.NewTests,
-		Sandbox: p.run.Sandbox, Refs: p.run.Refs,
-	}}
-	defer onBase.cleanUp()
-	tree, err := onBase.checkout(ctx, p.probe.Base, p.probe.Graft)
-	if err != nil {
-		return err
-	}
-	workspace, err := onBase.prepare(ctx, tree)
-	if err != nil {
-		return err
-	}
-	p.reportProbing("running the new tests without the change")
-	var results checks.BaseRun
-	for i := range p.run.Steps {
-		err := p.spend(ctx, p.budget/2-p.spent, func(ctx context.Context) error {
-			result, err := onBase.runStep(ctx, workspace, i)
-			if err == nil {
-				results.Add(result)
-			}
-			return err
-		})
-		if errors.Is(err, errBudget) {
-			p.note("Without the change, the new tests did not end within half of the budget (`probes.budget`).")
-			return nil
-		}
-		if err != nil {
-			return err
-		}
-	}
-	p.result.OnBase = &results
-	return nil
-}
-
 // spend does work that counts against the budget, for at most the time given.
 func (p *prober) spend(ctx context.Context, most time.Duration, work func(context.Context) error) error {
 	if most <= 0 {

@@ -199,7 +199,7 @@ func (c *coverage) linesOf(file *changedFile) (lines []checks.ProbedLine) {
 			}
 			line.ByNewTests = c.byNewTests[code.Point]
 			line.Function = shown(code.Function)
-			line.HandlesError = code.HandlesError
+			line.IsMinor = code.IsMinor
 		}
 		lines = append(lines, line)
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 
 	"github.com/handoff-gate/handoff/checks"
@@ -155,8 +156,18 @@ func (m *mutation) tryStep(ctx context.Context, t *trial, step int) (fate, error
 			return result, err
 		}
 	}
-	return m.tryTests(ctx, t, step, tests)
+	result, err := m.tryTests(ctx, t, step, tests)
+	if err != nil || result != survived || !keepsResults.Match(t.file.content) {
+		return result, err
+	}
+	// A test can depend on a line that only an earlier one has run.
+	if all := slices.DeleteFunc(m.covered.steps[step].withStatus(checks.TestPassed), m.isFlaky); len(all) > len(tests) {
+		return m.tryTests(ctx, t, step, all)
+	}
+	return survived, nil
 }
+
+var keepsResults = regexp.MustCompile(`(?i)cache|memo(\b|i[sz])|lazy|singleton|once[.(]`)
 
 func (m *mutation) tryTests(ctx context.Context, t *trial, step int, tests []checks.TestCase) (fate, error) {
 	before := m.spent

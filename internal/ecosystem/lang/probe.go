@@ -18,6 +18,8 @@ type Probing struct {
 	Incidental *regexp.Regexp
 	// Caches matches the name of a folder in which its tools keep what makes the next run faster. It may be nil.
 	Caches *regexp.Regexp
+	// ReturnsAnything is true if a function may return a string in place of any value.
+	ReturnsAnything bool
 	// OnlyFunctionsRun is true if coverage leaves out the statements outside functions.
 	OnlyFunctionsRun bool
 	// Negated is a format for the opposite of a condition, and Dropped one for a call that is not made.
@@ -37,6 +39,8 @@ type Point struct {
 	Line    int    `json:"line"`
 	Column  int    `json:"column"`
 	EndLine int    `json:"endLine"`
+	// Function is the name of its function, if that starts on the same line. The line then also runs to define it.
+	Function string `json:"function,omitempty"`
 }
 
 // A Hit is one line of hits.jsonl. Even one with no points shows that the language's tests are being watched.

@@ -8,7 +8,7 @@ import (
 )
 
 var probing = lang.Probing{
-	Title: "JavaScript and TypeScript",
+	Title: "JavaScript or TypeScript",
 	NotProduct: regexp.MustCompile(`\.(d|min|bundle|config|conf|stories|bench|test-d|tst)\.\w+$|(^|/)(\.[^/]*|` +
 		`[gG](ulp|runt)file\.\w+)$|(^|/)(dist|build|coverage|__mocks__|__generated__)/`),
 	Declaration: regexp.MustCompile(`^(export )?(default )?((const )?enum|type|interface|declare|abstract) \w|` +
@@ -17,10 +17,11 @@ var probing = lang.Probing{
 	Incidental: regexp.MustCompile(`^(set(Timeout|Interval)|clear(Timeout|Interval)|super|require|JSON\.stringify|` +
 		`parseInt|process\.emitWarning|Object\.(freeze|definePropert\w+)|Error\.captureStackTrace|` +
 		`\w*Error)$|\.(close|unref|mkdir(Sync)?|rm(Sync)?)$`),
-	Caches:   regexp.MustCompile(`^(node_modules|jest_\w+|tsx-\d+|node-compile-cache)$`),
-	Simplify: simplify,
-	Negated:  "!(%s)",
-	Dropped:  "void 0%.0s",
+	Caches:          regexp.MustCompile(`^(node_modules|jest_\w+|tsx-\d+|node-compile-cache)$`),
+	ReturnsAnything: true,
+	Simplify:        simplify,
+	Negated:         "!(%s)",
+	Dropped:         "void 0%.0s",
 }
 
 const (

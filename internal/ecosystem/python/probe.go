@@ -16,10 +16,11 @@ var probing = lang.Probing{
 		`^if (\w+ \. )?TYPE_CHECKING :|^if __name__ == |^[\w .]+ : [^={]*$`),
 	Incidental: regexp.MustCompile(`^(print|pprint|TypeVar|(typing\.|t\.)?cast|timedelta|json\.dumps?|traceback\..*|` +
 		`gc\..*|\w*(Error|Exception|Warning))$|\.(close|flush|mkdir|makedirs|unlink|rmtree)$`),
-	Caches:       regexp.MustCompile(`^(__pycache__|\.venv|\.tox|\.nox)$`),
-	Negated:      "not (%s)",
-	Dropped:      "pass%.0s",
-	DropCompiled: dropBytecode,
+	Caches:          regexp.MustCompile(`^(__pycache__|\.venv|\.tox|\.nox)$`),
+	ReturnsAnything: true,
+	Negated:         "not (%s)",
+	Dropped:         "pass%.0s",
+	DropCompiled:    dropBytecode,
 }
 
 // dropBytecode is needed because Python takes a file of the same size, written in the same second, for unchanged.

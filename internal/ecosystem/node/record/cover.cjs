@@ -3,6 +3,8 @@
 // Tests replace these functions with mocks, so they are taken now.
 const { appendFileSync, readFileSync } = require('fs');
 const { Session } = require('inspector');
+const { Socket } = require('net');
+const { parentPort } = require('worker_threads');
 const { Places } = require('./places.cjs');
 const { quietly } = require('./quietly.cjs');
 const { parse, stringify } = JSON;
@@ -18,6 +20,7 @@ const unread = [];
 let running = parse(env.HANDOFF_CURRENT_TEST || '[]');
 let sinceLastCount = [running];
 let secondsCounting = 0;
+let isRunner = false;
 
 const write = (hit) => appendFileSync(`${folder}/hits.jsonl`, `${stringify({ language: 'Node', ...hit })}\n`);
 
@@ -57,16 +60,21 @@ function count() {
   }
   const isAnyTest = sinceLastCount.some((tests) => tests.length === 0);
   if (points.length > 0) write({ points, tests: isAnyTest ? [] : sinceLastCount.flat() });
-  sinceLastCount = [];
   secondsCounting += uptime() - started;
 }
+
+// In a large project a count is slow, so some are left out.
+const hasTimeToCount = () => secondsCounting < 1 + uptime() / 4;
 
 // nowRunning says whose the lines are that run from now on. With no title, they are a whole file's.
 // With no test, any may depend on them.
 function nowRunning(tests) {
-  // In a large project a count is slow, so one then serves several tests.
+  isRunner = true;
   const isBetweenTests = (list) => !list[0]?.title;
-  if (isBetweenTests(tests) || isBetweenTests(running) || secondsCounting < 1 + uptime() / 4) count();
+  if (isBetweenTests(tests) || isBetweenTests(running) || hasTimeToCount()) {
+    count();
+    sinceLastCount = [];
+  }
   running = tests;
   sinceLastCount.push(tests);
   env.HANDOFF_CURRENT_TEST = stringify(tests);
@@ -89,6 +97,16 @@ function followVitest() {
   announce();
 }
 
+// countBefore is for a server, which a test kills as soon as it has its answer.
+function countBefore(object, method) {
+  const original = object[method];
+  if (!original) return;
+  object[method] = function (...args) {
+    if (!isRunner && hasTimeToCount()) quietly(count)();
+    return original.apply(this, args);
+  };
+}
+
 function start() {
   session.connect();
   const onScript = ({ params }) => {
@@ -102,6 +120,9 @@ function start() {
   ask('Profiler.enable');
   ask('Profiler.startPreciseCoverage', { callCount: true, detailed: true });
   process.on('exit', quietly(count));
+  countBefore(process, 'send');
+  countBefore(Socket.prototype, 'write');
+  if (parentPort) countBefore(parentPort, 'postMessage');
 }
 
 module.exports = { start, nowRunning: quietly(nowRunning) };

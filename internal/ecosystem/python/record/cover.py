@@ -44,6 +44,7 @@ class Coverage:
             lines = self.points.setdefault(self.root + point["path"], {})
             for line in range(point["line"], point["endLine"] + 1):
                 lines.setdefault(line, []).append(index)
+        self.functions = [point.get("function") for point in request["points"]]
         self.known: dict[str, dict[int, list[int]] | None] = {}
         self.is_announced = False
         self.tests: list[dict[str, str]] = json.loads(os.environ.get(CURRENT_TEST, "[]"))
@@ -94,7 +95,7 @@ class Coverage:
 
     def on_line(self, code: CodeType, line: int) -> None:
         for point in self.known[code.co_filename].get(line, ()):
-            if point not in self.hit:
+            if point not in self.hit and self.functions[point] in (None, code.co_name):
                 self.hit.add(point)
                 if self.runner_pid != getpid():
                     self.write(points=[point])
