@@ -15,20 +15,17 @@ import (
 
 	"github.com/handoff-gate/handoff/internal/fakehub"
 	"github.com/handoff-gate/handoff/internal/publish"
+	"github.com/handoff-gate/handoff/internal/words"
 )
 
 var probeRounds = flag.Int("probe-rounds", 1, "the rounds of the probes benchmark")
 
-// probedRunners are the runners, each with its packages and what its plugin for Stryker is called.
-var probedRunners = []struct{ name, command, packages string }{
-	{"jest", "jest", `"jest": "29.7.0"`},
-	{"vitest", "vitest run --globals", `"vitest": "3.2.4", "vite": "6.3.5"`},
-	{"mocha", "mocha --timeout 0", `"mocha": "10.8.2"`},
-}
+const (
+	probedManifest  = `{"name": "shop", "scripts": {"test": "jest"}, "devDependencies": {"jest": "29.7.0"%s}}`
+	strykerPackages = `, "@stryker-mutator/core": "9.0.1", "@stryker-mutator/jest-runner": "9.0.1"`
+)
 
-const strykerVersion = "9.0.1"
-
-// The project has ten modules, each with a test file that takes about a second. The change adds invoices to the last.
+// The project has ten modules, each with a test file that takes about a second. A change adds invoices to some.
 const (
 	probedModule = `exports.price = (count) => count * {n};
 `
@@ -115,72 +112,58 @@ describe("invoices", () => {
 func BenchmarkProbes(tb *testing.B) {
 	b := newBench(tb)
 	b.serve("data")
-	for _, runner := range probedRunners {
-		manifest := `{"name": "shop", "scripts": {"test": %q}, "devDependencies": {%s}}`
-		files := map[string]string{"package.json": fmt.Sprintf(manifest, runner.command, runner.packages)}
-		for n := range modules {
-			files[fill("src/part{n}.js", n, 0)] = fill(probedModule, n, 0)
-			files[fill("test/part{n}.test.js", n, 0)] = fill(probedTest, n, 0)
+	files := map[string]string{"package.json": fmt.Sprintf(probedManifest, "")}
+	for n := range modules {
+		files[fill("src/part{n}.js", n, 0)] = fill(probedModule, n, 0)
+		files[fill("test/part{n}.test.js", n, 0)] = fill(probedTest, n, 0)
+	}
+	p := b.newProject("shop", files)
+	for _, changed := range []int{1, 4} {
+		changes := map[string]string{}
+		var lines []string
+		for n := range changed {
+			module := fill("src/part{n}.js", n, 0)
+			test := fill("test/part{n}.test.js", n, 0)
+			changes[module] = files[module] + invoices
+			changes[test] = files[test] + invoiceTests
+			lines = append(lines, fmt.Sprintf("%s:2-%d", module, strings.Count(changes[module], "\n")))
 		}
-		if runner.name == "vitest" { // it instruments only what is imported
-			toModules(files)
-		}
-		module, test := fill("src/part{n}.js", modules-1, 0), fill("test/part{n}.test.js", modules-1, 0)
-		changes := map[string]string{module: files[module] + invoices, test: files[test] + invoiceTests}
-		if runner.name == "vitest" {
-			toModules(changes)
-		}
-
+		name := words.Count(changed, "module")
 		head := maps.Clone(files)
 		maps.Copy(head, changes)
-		plugins := fmt.Sprintf(`, "@stryker-mutator/core": %[1]q, "@stryker-mutator/%[2]s-runner": %[1]q`, strykerVersion, runner.name)
-		head["package.json"] = fmt.Sprintf(manifest, runner.command, runner.packages+plugins)
-		lines := fmt.Sprintf("%s:2-%d", module, strings.Count(changes[module], "\n"))
-		stryker := b.timeStryker(runner.name, head, lines)
-
-		p := b.newProject(runner.name, files)
-		took := medians(*probeRounds, stryker, func(round int) time.Duration {
-			unique := maps.Clone(changes)
-			unique[module] += fmt.Sprintln("// round", round) // so that no result is reused
-			return p.timeProbes(p.open(fmt.Sprint("claude/", round), handoffOf("npm test"), unique))
+		took := medians(*probeRounds, b.timeStryker(name, head, lines), func(round int) time.Duration {
+			branch := fmt.Sprint("claude/", changed, "-", round)
+			changes["NOTES"] = branch // so that no result is reused
+			return p.timeProbes(p.open(branch, handoffOf("npm test"), changes))
 		})
-		showTime(runner.name+", Stryker", took[0])
-		showTime(runner.name+", Handoff", took[1])
-		showAtMost(runner.name+", Handoff / Stryker", took[1].Seconds()/took[0].Seconds(), 0.5)
+		showTime(name+", Stryker", took[0])
+		showTime(name+", Handoff", took[1])
+		showAtMost(name+", Handoff / Stryker", took[1].Seconds()/took[0].Seconds(), 0.5)
 	}
 }
 
-func toModules(files map[string]string) {
-	modules := strings.NewReplacer("exports.", "export const ", `const part = require("../src/part`, `import * as part from ("../src/part`)
-	parentheses := regexp.MustCompile(`from \((.*)\)`)
-	for name, text := range files {
-		files[name] = parentheses.ReplaceAllString(modules.Replace(text), "from $1")
-	}
-}
+var strykerCount = regexp.MustCompile(`\d+ mutant`)
 
-var strykerCount = regexp.MustCompile(`with \d+ mutant`)
-
-// timeStryker installs a copy of the files. Stryker has its defaults, with which it also runs only the tests that reach a mutant.
-func (b bench) timeStryker(runner string, files map[string]string, lines string) timedTask {
-	dir := filepath.Join(b.Dir, "stryker-"+runner)
-	content := fstest.MapFS{
-		"vitest.config.mjs": {Data: []byte("export default { test: { globals: true } };\n")},
-	}
+// timeStryker installs a copy of the files. With its defaults, Stryker also runs only the tests that reach a mutant.
+func (b bench) timeStryker(name string, files map[string]string, lines []string) timedTask {
+	dir := filepath.Join(b.Dir, strings.ReplaceAll(name, " ", "-"))
+	content := fstest.MapFS{}
 	for name, text := range files {
 		content[name] = &fstest.MapFile{Data: []byte(text)}
 	}
+	content["package.json"].Data = fmt.Appendf(nil, probedManifest, strykerPackages)
 	check(os.CopyFS(dir, content))
 	b.timeProgram(dir, nil, "npm", "install", "--no-audit", "--no-fund")(0)
 	return func(int) time.Duration {
-		cmd := exec.CommandContext(b.Context(), "node_modules/.bin/stryker", "run", "--testRunner", runner, "--mutate", lines,
-			"--reporters", "clear-text")
+		cmd := exec.CommandContext(b.Context(), "node_modules/.bin/stryker", "run",
+			"--testRunner", "jest", "--mutate", strings.Join(lines, ","), "--reporters", "clear-text")
 		cmd.Dir = dir
 		start := time.Now()
 		out, err := cmd.CombinedOutput()
 		if err != nil || !strings.Contains(string(out), "[Survived]") {
 			b.Fatalf("Stryker: %v: %s", err, out)
 		}
-		fmt.Printf("  %s, Stryker ran %ss\n", runner, strykerCount.Find(out))
+		fmt.Printf("  Stryker tried %ss\n", strykerCount.Find(out))
 		return time.Since(start)
 	}
 }

@@ -27,6 +27,7 @@ func (j claimJudge) judgeCovered(part claim.Part) answer {
 	if changed, _ := p.Lines(); changed == 0 {
 		return minor("the probes could not tell which lines the tests run")
 	}
+	part.IsPartial = part.IsPartial || (part.OneFunction && p.countFunctions() > 1)
 	if named, found := p.within(part.Names); found {
 		part.IsPartial = false
 		p = named
@@ -42,6 +43,16 @@ func (j claimJudge) judgeCovered(part claim.Part) answer {
 		return minor("it may be other tests that run the lines: " + a.found)
 	}
 	return a
+}
+
+func (p Probes) countFunctions() int {
+	var names []string
+	for _, file := range p.Files {
+		for _, line := range filter(file.Lines, func(line ProbedLine) bool { return line.Function != "" }) {
+			names = appendNew(names, line.Function)
+		}
+	}
+	return len(names)
 }
 
 // within keeps what is in the functions or the files of some names. It reports false if no changed line is.

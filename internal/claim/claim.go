@@ -83,6 +83,8 @@ type Reach struct {
 	NoneSkipped, Repeated bool
 	// IsPartial is set if what is Covered is some part of the change, and OnlyOld if existing tests are said to do that.
 	IsPartial, OnlyOld bool
+	// OneFunction is set for "the new function", which is the whole change only if that has no other.
+	OneFunction bool
 	// Figure is that of a Measurement.
 	Figure string
 }

@@ -35,6 +35,7 @@ var (
 	// mayBeCovered spares most sentences the slower patterns.
 	mayBeCovered  = regexp.MustCompile(`(?i)cover|exercis|tested`)
 	isAside       = regexp.MustCompile(`(?i)^(not|(al)?though|however|save|bar)\b`)
+	oneFunction   = regexp.MustCompile(`(?i)\b(the|this)( new| changed)? (function|method)$`)
 	isWholeChange = regexp.MustCompile(`(?i)^(?:` + wholeChange + `)?$`)
 	saysInFull    = regexp.MustCompile(`(?i)\b(` + inFull + `|all|both|every\w*|each|full|complete)(\b| )`)
 	isUnsure      = regexp.MustCompile(`(?i)\b(no|not|none|nothing|neither|only|if|whether|unless|when|once|ensure|sure|` +
@@ -68,6 +69,7 @@ func readCovered(ph phrase) (Part, bool) {
 		if file := form.SubexpIndex("file"); file >= 0 && m[file] != "" {
 			part.Hints = []string{strings.Trim(m[file], "`")}
 		}
+		part.OneFunction = oneFunction.MatchString(what)
 		if saysInFull.MatchString(text) {
 			part.Extent = All
 		}

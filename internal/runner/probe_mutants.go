@@ -167,7 +167,8 @@ func (m *mutation) tryStep(ctx context.Context, t *trial, step int) (fate, error
 	return survived, nil
 }
 
-var keepsResults = regexp.MustCompile(`(?i)cache|memo(\b|i[sz])|lazy|singleton|once[.(]`)
+// keepsResults matches a file that may work something out only once.
+var keepsResults = regexp.MustCompile(`(?i)cache|memo(\b|i[sz])|lazy|singleton|once[.(]|(?m:^let |^\s+global )`)
 
 func (m *mutation) tryTests(ctx context.Context, t *trial, step int, tests []checks.TestCase) (fate, error) {
 	before := m.spent
