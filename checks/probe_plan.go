@@ -48,32 +48,6 @@ func (e evidence) judgeProbes(suites []suite) bool {
 	return true
 }
 
-// noteTestsNotRun says why some of the added tests are not among the probed ones.
-func (d *decision) noteTestsNotRun(tests suite) {
-	// A test that no run has named is listed by its file and title.
-	var unnamed []string
-	for _, test := range d.side.Tests {
-		if slices.Contains(d.verdict.TestChanges.Added, test.Path+" > "+test.Title) && !tests.names(test.Title) {
-			unnamed = append(unnamed, test.Title)
-		}
-	}
-	if len(unnamed) == 0 {
-		return
-	}
-	note := "No check runs the new " + listed(unnamed) + "."
-	if slices.ContainsFunc(tests, func(c *checkState) bool { return len(c.head.Cases) == 0 }) {
-		note = "The runner does not name its tests, so the new ones were not run without the change."
-	}
-	d.verdict.Probes.Notes = append(d.verdict.Probes.Notes, note)
-}
-
-// names reports whether some check's run has a test with this title.
-func (s suite) names(title string) bool {
-	return slices.ContainsFunc(s, func(c *checkState) bool {
-		return slices.ContainsFunc(c.head.Cases, func(test TestCase) bool { return test.Title == title })
-	})
-}
-
 // probeResults also takes those of a probe that has finished before the outcome came to depend on it, or after.
 func (d *decision) probeResults(run Run) []Result {
 	probe := *run.Probe
@@ -184,7 +158,7 @@ func (s suite) addToProbe(run *Run, tests suite) (seconds float64) {
 		isPreparation := c.role == rolePreparation || (c.passed() && !c.verifies())
 		switch {
 		case step.Tests:
-			step.Ran = c.head.verdicts()
+			step.Ran = c.head.Verdicts()
 		case c.head == nil || c.ci != "":
 			continue
 		case c.kind()&shell.Build != 0 && !c.failed():
@@ -199,14 +173,6 @@ func (s suite) addToProbe(run *Run, tests suite) (seconds float64) {
 		seconds += c.head.Seconds
 	}
 	return seconds
-}
-
-// verdicts counts the tests that passed or failed.
-func (r *Result) verdicts() int {
-	if len(r.Cases) == 0 && r.Tests != nil {
-		return r.Tests.Passed + r.Tests.Failed
-	}
-	return len(withStatus(r.Cases, TestPassed, TestFailed))
 }
 
 // newTestsOf lists the check's passing tests that are added, or that expect something new.

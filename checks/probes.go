@@ -2,8 +2,6 @@ package checks
 
 import (
 	"fmt"
-	"path"
-	"slices"
 	"strings"
 
 	"github.com/handoff-gate/handoff/internal/words"
@@ -51,64 +49,6 @@ type MissedLines struct {
 	First, Last int
 	// Count leaves out the lines between them that cannot run.
 	Count int
-}
-
-func (d *decision) newProbes(run Run, result Result, notes []string) *Probes {
-	found := result.Probe
-	if found == nil {
-		return &Probes{Notes: append(notes, "The probes could not run: "+result.EnvironmentProblem()+".")}
-	}
-	p := &Probes{
-		Files: found.Files, Unmeasured: found.Unmeasured, Mutants: found.Mutants, Untried: found.Untried,
-		Notes: slices.Concat(notes, found.Notes), Seconds: found.Seconds,
-		LeavesTestsOut: len(notes) > 0, NewTestsAlone: found.NewTestsAlone,
-	}
-	if found.OnBase == nil {
-		return p
-	}
-	var unknown []string
-	statuses := map[string]TestStatus{}
-	for _, test := range found.OnBase.Cases {
-		statuses[test.Name] = test.Status
-	}
-	for _, test := range run.Probe.NewTests {
-		outcome := found.OnBase.outcome(test, statuses[test.Name], d.lacksNewFile)
-		if outcome != "" && !slices.Contains(run.Probe.Unreliable, test.Name) {
-			p.NewTests = append(p.NewTests, NewTest{Name: test.Name, OnBase: outcome})
-		} else {
-			unknown = append(unknown, test.Name)
-		}
-	}
-	if len(unknown) > 0 {
-		p.Notes = append(p.Notes, "Without the change, there is no reliable result for "+listed(unknown)+".")
-	}
-	return p
-}
-
-// lacksNewFile reports whether a test failed for want of a file that the change adds.
-func (d *decision) lacksNewFile(f TestFailure) bool {
-	return cannotLoad.MatchString(f.Message) && slices.ContainsFunc(d.facts.Patch, func(c Change) bool {
-		return c.Added && !c.Test && strings.Contains(f.Message, path.Base(c.Path))
-	})
-}
-
-// outcome is empty if the run does not tell. The status is empty for a test that it does not have.
-func (r BaseRun) outcome(test TestCase, status TestStatus, lacksFile func(TestFailure) bool) BaseOutcome {
-	// Some runners report a file that does not load as a test with the file's name.
-	keptItOut := func(f TestFailure) bool { return f.Load || (test.Path != "" && strings.HasSuffix(f.Name, test.Path)) }
-	switch {
-	case status == TestPassed:
-		return BasePasses
-	case status == TestFailed:
-		own := filter(r.Failures, func(f TestFailure) bool { return !f.Load && strings.Contains(f.Name, test.Title) })
-		if len(own) > 0 && (all(own, lacksWhatItCalls) || all(own, lacksFile)) {
-			return BaseDoesNotLoad
-		}
-		return BaseFails
-	case status == "" && r.Failed && (len(r.Failures) == 0 || slices.ContainsFunc(r.Failures, keptItOut)):
-		return BaseDoesNotLoad
-	}
-	return ""
 }
 
 // Count says how many of the new tests have an outcome.
@@ -212,43 +152,4 @@ func (p Probes) String() string {
 		parts = append(parts, "the budget left "+words.Count(p.Untried, "small fault")+" untried")
 	}
 	return strings.Join(parts, "; ")
-}
-
-// reportUntested gives one finding for the lines that did not run and the faults that were not noticed.
-func (d *decision) reportUntested() {
-	const maxSurvivors = 2
-	p := d.verdict.Probes
-	changed, executed := p.Lines()
-	survivors := p.Survivors()
-	var titles, sentences, fixes []string
-	if missed := changed - executed; missed > 0 {
-		var places []string
-		for _, lines := range p.Missed() {
-			places = append(places, lines.String())
-		}
-		titles = append(titles, words.Count(missed, "changed line")+" did not run")
-		sentences = append(sentences, fmt.Sprintf("No test runs %d of %s: %s.",
-			missed, words.Count(changed, "changed line"), listed(places)))
-		fixes = append(fixes, "reaches those lines")
-	}
-	for _, m := range survivors[:min(len(survivors), maxSurvivors)] {
-		place := code(fmt.Sprint(m.Path, ":", m.Line))
-		sentences = append(sentences, m.Supposition()+" at "+place+", every test would still pass.")
-	}
-	if rest := len(survivors) - maxSurvivors; rest > 0 {
-		sentences = append(sentences, "The same holds for "+words.Count(rest, "more fault")+".")
-	}
-	if len(survivors) > 0 {
-		titles = append(titles, words.Count(len(survivors), "small fault")+" went unnoticed")
-		fixes = append(fixes, "fails with each of those faults")
-	}
-	if len(titles) == 0 {
-		return
-	}
-	d.add(finding{
-		code: untestedChange, changes: d.productChanges(),
-		title: "The tests do not prove the change: " + strings.Join(titles, ", and "), message: strings.Join(sentences, " "),
-		fix: "Add a test that " + strings.Join(fixes, ", and one that ") +
-			", or remove code that is not needed. `handoff verify --probe` lists it all before you push.",
-	})
 }

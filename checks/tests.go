@@ -54,6 +54,14 @@ func (t *Tests) String() string {
 	return text
 }
 
+// Verdicts counts the tests that passed or failed. It is 0 if the runner neither names nor counts them.
+func (r Result) Verdicts() int {
+	if len(r.Cases) == 0 && r.Tests != nil {
+		return r.Tests.Passed + r.Tests.Failed
+	}
+	return len(withStatus(r.Cases, TestPassed, TestFailed))
+}
+
 // tail is the last lines of the log, where a command says why it stopped. The whole log is too slow to search.
 func (r *Result) tail() string {
 	const maxLines = 200

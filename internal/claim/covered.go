@@ -13,24 +13,32 @@ const (
 	wholeChange = `(?:(?:all|every|each|of|the|this|these|my|both|entire|whole|new|added|changed|modified) )*` +
 		`(?:changes?|fix|patch|diff|PR|code|logic|behaviou?r|functionality|feature|implementation|lines?|` +
 		`branch(?:es)?|(?:code )?paths?|functions?|methods?|it|this|everything)(?: (?:in|of) this (?:PR|change))?`
-	inFull = `(?:fully|completely|entirely|100%)`
+	inFull         = `(?:fully|completely|entirely|100%)`
+	mayHaveSubject = `(?:(?P<what>.+?)(?: is| are|'s) )?`
+	isTested       = ` (?:covered|(?:unit[- ])?tested)`
+	fullCoverage   = `(?:100%|full|complete) (?:(?:test|line) )?coverage`
+	testsCover     = `(?:I )?` + someTests + `(?: that| which| to)?(?: now| ` + inFull + `)? ` +
+		`(?:covers?|covering|exercises?|exercising) `
 )
+
+func wholePhrase(parts ...string) *regexp.Regexp {
+	return regexp.MustCompile(`(?i)^\W*` + strings.Join(parts, "") + `\W*$`)
+}
 
 var (
 	// coveredForms each have a group for what is covered, and most have one for the tests.
 	coveredForms = []*regexp.Regexp{
-		regexp.MustCompile(`(?i)^\W*(?:(?P<what>.+?)(?: is| are|'s) )?(?:(?:now|also|all|already|well|` + inFull + `) )*` +
-			`(?:covered|exercised) (?:by|with|in) ` + someTests + `(?: (?:in|under) (?P<file>\S+?))?\W*$`),
-		regexp.MustCompile(`(?i)^\W*(?:(?P<what>.+?)(?: is| are|'s) )?(?:now )?` + inFull + ` (?:covered|(?:unit[- ])?tested)\W*$`),
-		regexp.MustCompile(`(?i)^\W*(?P<what>(?:all|every|each) ` + wholeChange + `) (?:is|are) (?:now )?(?:covered|(?:unit[- ])?tested)\W*$`),
-		regexp.MustCompile(`(?i)^\W*(?P<what>` + wholeChange + `) (?:has|have) (?:100%|full|complete) (?:(?:test|line) )?coverage\W*$`),
-		regexp.MustCompile(`(?i)^\W*(?P<what>patch|diff) coverage(?: is)? 100%\W*$`),
-		regexp.MustCompile(`(?i)^\W*(?:I )?` + someTests + `(?: that| which)? (?:covers?|covering|exercises?) ` +
-			`(?:all|both|every)(?: the)? (?:branch(?:es)?|(?:code )?paths?|lines?) (?:of|in) (?P<what>\S+)\W*$`),
-		regexp.MustCompile(`(?i)^\W*(?:I )?` + someTests + `(?: that| which| to)?(?: now| ` + inFull + `)? ` +
-			`(?:covers?|covering|exercises?|exercising) (?P<what>` + wholeChange + `)\W*$`),
-		regexp.MustCompile(`(?i)^\W*(?:(?:with|has|there is) )?(?:100%|full|complete) (?:(?:test|line) )?coverage ` +
-			`(?:of|on|for) (?P<what>(?:the |all )*(?:new|added|changed|modified) (?:code|lines))\W*$`),
+		wholePhrase(mayHaveSubject, `(?:(?:now|also|all|already|well|`, inFull, `) )*(?:covered|exercised) (?:by|with|in) `,
+			someTests, `(?: (?:in|under) (?P<file>\S+?))?`),
+		wholePhrase(mayHaveSubject, `(?:now )?`, inFull, isTested),
+		wholePhrase(`(?P<what>(?:all|every|each) `, wholeChange, `) (?:is|are)(?: now)?`, isTested),
+		wholePhrase(testsCover, `(?P<what>`, wholeChange, `)`),
+		wholePhrase(testsCover, `(?:all|both|every)(?: the)? (?:branch(?:es)?|(?:code )?paths?|lines?) `,
+			`(?:of|in) (?P<what>\S+)`),
+		wholePhrase(`(?P<what>`, wholeChange, `) (?:has|have) `, fullCoverage),
+		wholePhrase(`(?:(?:with|has|there is) )?`, fullCoverage,
+			` (?:of|on|for) (?P<what>(?:the |all )*(?:new|added|changed|modified) (?:code|lines))`),
+		wholePhrase(`(?P<what>patch|diff) coverage(?: is)? 100%`),
 	}
 	// mayBeCovered spares most sentences the slower patterns.
 	mayBeCovered  = regexp.MustCompile(`(?i)cover|exercis|tested`)
@@ -85,7 +93,8 @@ func readCovered(ph phrase) (Part, bool) {
 
 // takesBack reports whether the phrase may make an exception to what stands before it.
 func (ph phrase) takesBack() bool {
-	return ph.has(exceptWord) || (strings.Contains(ph.separator, "but") && ph.has(negationWord)) || isAside.MatchString(ph.text)
+	denies := strings.Contains(ph.separator, "but") && ph.has(negationWord)
+	return denies || ph.has(exceptWord) || isAside.MatchString(ph.text)
 }
 
 // AboutCoverage returns the parts of a sentence which say that tests run the change. Each can be read alone.

@@ -3,6 +3,7 @@ package probe
 import (
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/handoff-gate/handoff/internal/syntax"
 )
@@ -14,7 +15,9 @@ var (
 		`(?-i:(^|\.)_?log[A-Z_])`)
 	// tuningName matches a value that only makes the program faster, slower or more talkative.
 	tuningName = regexp.MustCompile(`(?i)time_?out|delay|interval|backoff|jitter|buf(fer)?_?size|chunk_?size|capacity|` +
-		`workers|verbos|debug|stack_?level|indent|^help$|exist_ok|^parents$|^maxsize$`)
+		`workers|verbos|debug|stack_?level|indent|width|height|padding|^help$|exist_ok|^parents$|^maxsize$`)
+	// politeHeader matches an HTTP header that a request works without.
+	politeHeader  = regexp.MustCompile(`(?i)^"(user-agent|accept)"$`)
 	comparesItems = regexp.MustCompile(`(?i)sort|compare|\b(less|cmp|__lt__)\b`)
 )
 
@@ -38,11 +41,28 @@ func (w *walker) isIncidentalStatement(item syntax.Item) bool {
 			return true
 		}
 	}
-	return item.Has(func(n syntax.Node) bool { return n.Is("stderr Stderr") })
+	return item.Has(func(n syntax.Node) bool { return n.Is("stderr Stderr") || politeHeader.MatchString(n.Text) })
 }
 
 func (w *walker) allIncidental(body []syntax.Item) bool {
 	return !slices.ContainsFunc(body, func(item syntax.Item) bool { return !w.isIncidentalStatement(item) })
+}
+
+// isOnlyLogged spots a variable that the statements after it use, but only to log or print.
+func (w *walker) isOnlyLogged(item syntax.Item, following []syntax.Item) bool {
+	const maxFollowing = 20
+	if item[0].Is("const let var") {
+		item = item[1:]
+	}
+	if !item.At(1).Is("= :=") || item[0].Kind != syntax.Word || len(following) > maxFollowing {
+		return false
+	}
+	name := item[0].Text
+	mentions := func(n syntax.Node) bool { return n.Text == name || (isString(n) && strings.Contains(n.Text, "{"+name)) }
+	users := slices.DeleteFunc(slices.Clone(following), func(next syntax.Item) bool {
+		return !next.Has(mentions)
+	})
+	return len(users) > 0 && w.allIncidental(users)
 }
 
 // setsIncidentalValue spots "timeout = 30" and "indent: 2".

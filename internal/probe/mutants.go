@@ -79,10 +79,11 @@ func (m mutator) mutantsOf(s *statement) (mutants []Mutant) {
 		for i, n := range item {
 			swap, canSwap := swaps[n.Text]
 			switch {
-			case canSwap && m.isWorthSwapping(s, item, i):
+			case canSwap && isWorthSwapping(s, item, i):
 				mutants = append(mutants, m.replace(swap.kind, item[i:i+1], swap.text))
 			case n.Kind == syntax.Number:
-				if value, err := strconv.Atoi(n.Text); err == nil && strconv.Itoa(value) == n.Text {
+				value, _ := strconv.Atoi(n.Text) // only a plain whole number reads back the same
+				if strconv.Itoa(value) == n.Text && isWorthRaising(item, i, value) {
 					mutants = append(mutants, m.replace(Constant, item[i:i+1], strconv.Itoa(value+1)))
 				}
 			}
@@ -158,95 +159,6 @@ func (m mutator) negate(condition syntax.Item) Mutant {
 		return m.replace(Negation, condition, m.text(condition[1:]))
 	}
 	return m.replace(Negation, condition, fmt.Sprintf(m.Negated, m.text(condition)))
-}
-
-// isWorthSwapping leaves out a symbol that is no operator, and a swap that is likely to change nothing.
-func (m mutator) isWorthSwapping(s *statement, item syntax.Item, i int) bool {
-	n := item[i]
-	kind := swaps[n.Text].kind
-	if kind == Constant {
-		// A flag's first value is often overwritten before it is read.
-		isFirstValue := i == len(item)-1 && (item[0].Is("let var") || item.At(i-1).Is(":="))
-		return !item[0].Is("while") && !item.At(i-1).Is(".") && !isFirstValue
-	}
-	if !isBinary(item, i) {
-		return false
-	}
-	left, right := operands(item, i)
-	switch {
-	case kind == Boundary:
-		return !s.sorts && !testsForEmpty(left, n, right) && !picksOperand(s, item, left, right)
-	case n.Is("+ += * /"):
-		return !slices.ContainsFunc(slices.Concat(left, right), isString)
-	}
-	return true
-}
-
-func isString(n syntax.Node) bool { return n.Kind == syntax.String }
-
-// isBinary tells an operator from a sign, a pointer, an arrow, a tag and the brackets of a generic type.
-func isBinary(item syntax.Item, i int) bool {
-	before, n, after := item.At(i-1), item[i], item.At(i+1)
-	if i == 0 || i == len(item)-1 || before.Kind == syntax.Symbol || before.Is("return yield case in if else and or not") {
-		return false
-	}
-	spaceBefore := before.End < n.Start
-	spaceAfter := n.End < after.Start
-	if n.Is("< > * /") && !spaceBefore && !spaceAfter {
-		isTagOrType := n.Is("< >") && item.Index("<") >= 0 && item.Index(">") >= 0
-		isPointer := n.Is("*") && before.Text == "["
-		return after.Kind != syntax.Symbol && !isTagOrType && !isPointer
-	}
-	return spaceBefore == spaceAfter || (n.Kind == syntax.Word || len(n.Text) > 1)
-}
-
-// operands are what stands on each side of an operator, up to the next that binds less tightly.
-func operands(item syntax.Item, i int) (left, right syntax.Item) {
-	const looser = "&& || and or not if elif else while for return = := ? : ;"
-	start := i
-	for start > 0 && !item[start-1].Is(looser) {
-		start--
-	}
-	end := i + 1
-	for end < len(item) && !item[end].Is(looser) {
-		end++
-	}
-	return item[start:i], item[i+1 : end]
-}
-
-// testsForEmpty spots "len(a) > 0". Without such a guard the code mostly does the same, for nothing.
-func testsForEmpty(left syntax.Item, operator syntax.Node, right syntax.Item) bool {
-	isSize := left.At(0).Is("len") || left.Last().Is("length size")
-	return isSize && operator.Is(">") && len(right) == 1 && right[0].Text == "0"
-}
-
-// picksOperand spots "if a > b { a = b }" and "a > b ? a : b", where it makes no difference which of two equals is taken.
-func picksOperand(s *statement, item, left, right syntax.Item) bool {
-	isOperand := func(value syntax.Item) bool {
-		if value.At(0).Is("-") && right.String() == "0 " {
-			value = value[1:] // zero has no sign
-		}
-		return len(value) > 0 && (value.String() == left.String() || value.String() == right.String())
-	}
-	if question := item.Index("?"); question >= 0 {
-		colon := item.Index(":")
-		return colon > question && isOperand(item[question+1:colon]) && isOperand(item[colon+1:])
-	}
-	if condition, otherwise := item.Index("if"), item.Index("else"); condition > 0 && otherwise > condition {
-		first := item[item[:condition].Index("return =")+1 : condition]
-		return isOperand(first) && isOperand(item[otherwise+1:])
-	}
-	body := s.body
-	if len(body) == 0 && s.nodes[0].Is("if") && len(s.nodes) > 2 {
-		body = []syntax.Item{s.nodes[2:]}
-	}
-	if len(body) != 1 {
-		return false
-	}
-	if equals := body[0].Index("="); equals > 0 {
-		return isOperand(body[0][:equals]) && isOperand(body[0][equals+1:])
-	}
-	return body[0][0].Is("return") && isOperand(body[0][1:])
 }
 
 // Order puts first the mutants to try first. It takes turns among the kinds and the files, so that a few show much.

@@ -62,7 +62,7 @@ func outline(item syntax.Item) string {
 func isBlock(n syntax.Node) bool { return n.Kind == syntax.Block }
 
 func (w *walker) statements(items []syntax.Item, around surroundings) {
-	for _, item := range items {
+	for i, item := range items {
 		isLabel := len(item) == 2 && item.Last().Is(":")
 		isDirective := len(item) == 1 && item[0].Kind == syntax.String
 		isDecorator := item[0].Is("@") && !slices.ContainsFunc(item, isBlock)
@@ -71,7 +71,9 @@ func (w *walker) statements(items []syntax.Item, around surroundings) {
 		case startsBranch(item):
 			w.branches(item, around)
 		default:
-			w.simple(item, nil, around)
+			own := around
+			own.isIncidental = around.isIncidental || (around.function != "" && w.isOnlyLogged(item, items[i+1:]))
+			w.simple(item, nil, own)
 		}
 	}
 }

@@ -135,7 +135,7 @@ func (t Terminal) Probing(what string) {
 
 func (t Terminal) probes(p checks.Probes) {
 	fmt.Fprintln(t.Out, "Probes: "+ProbesTitle(p))
-	passing := slices.DeleteFunc(slices.Clone(p.NewTests), func(n checks.NewTest) bool { return n.OnBase != checks.BasePasses })
+	passing := NewTestsWorstFirst(p)[:p.Count(checks.BasePasses)]
 	lines := slices.Concat(
 		each(ProbeMarks(p), func(m Mark) string { return fmt.Sprint(m.Path, ":", m.Line, ": ", m.Message) }),
 		each(passing, func(test checks.NewTest) string { return test.Name + " passes without the change too." }),

@@ -64,7 +64,7 @@ func (p *prober) measure(ctx context.Context, tree *checkout) (err error) {
 	covered, err := p.cover(ctx)
 	if errors.Is(err, errBudget) {
 		p.noteBudget("the tests had run with coverage, so the lines and the small faults were left untried")
-		covered, err = nil, nil
+		err = nil
 	}
 	if err != nil || covered == nil {
 		for _, file := range p.files {

@@ -67,7 +67,7 @@ func (p *prober) runStepOnBase(
 		onBase.run.Only = slices.DeleteFunc(slices.Clone(wanted), func(test checks.TestCase) bool {
 			return slices.Contains(ended, test)
 		})
-		if len(failed) == 0 || len(onBase.run.Only) == 0 || ran.didNotLoad(false) {
+		if len(failed) == 0 || len(onBase.run.Only) == 0 || ran.didNotLoad() {
 			break
 		}
 	}

@@ -17,7 +17,6 @@ import (
 	"github.com/handoff-gate/handoff/internal/git"
 	"github.com/handoff-gate/handoff/internal/probe"
 	"github.com/handoff-gate/handoff/internal/secret"
-	"github.com/handoff-gate/handoff/internal/words"
 )
 
 // A probe reads no more than this of a change.
@@ -110,7 +109,7 @@ func (p *prober) leaveUnmeasured(file *changedFile, why string) {
 	const maxNotes = 10
 	p.result.Unmeasured = append(p.result.Unmeasured, file.path)
 	if len(p.result.Notes) < maxNotes {
-		p.note("%s", strings.ReplaceAll(why, "{file}", words.Code(file.path)))
+		p.note("%s", why)
 	}
 }
 

@@ -126,6 +126,8 @@ func replacements(paths sandbox.Paths, contents map[*changedFile][]byte) (files 
 func (p *prober) watch(
 	ctx context.Context, stop context.CancelCauseFunc, recording recording, c probeCommand,
 ) (longestWait time.Duration) {
+	endsEarly := len(c.only) > 0 && len(c.points) == 0
+	input := p.workspace.treeInput(p.run.Steps[c.step])
 	lastSize := 0
 	lastChange := time.Now()
 	pause := watchInterval
@@ -141,7 +143,7 @@ func (p *prober) watch(
 		if size := testrun.RecordsSize(recording.read); size != lastSize {
 			lastSize = size
 			lastChange = now
-			if len(c.only) > 0 && len(c.points) == 0 && c.isSettledBy(recording.cases(p.workspace.treeInput(p.run.Steps[c.step]))) {
+			if endsEarly && c.isSettledBy(recording.cases(input)) {
 				stop(errSettled)
 			}
 		} else if c.patience > 0 && waited > c.patience {

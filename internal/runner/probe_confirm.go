@@ -46,7 +46,8 @@ func (m *mutation) repeatCatches(ctx context.Context, step int) error {
 	trials := slices.DeleteFunc(m.suspectedIn(step), func(t *trial) bool { return t.hangs })
 	byOneTest := slices.DeleteFunc(slices.Clone(trials), func(t *trial) bool { return len(t.catchers) != 1 })
 	if len(byOneTest) > 1 {
-		together, err := m.runAfterBuilds(ctx, probeCommand{step: step, only: catchersOf(byOneTest), files: m.withAll(byOneTest)})
+		command := probeCommand{step: step, only: catchersOf(byOneTest), files: m.withAll(byOneTest)}
+		together, err := m.runAfterBuilds(ctx, command)
 		if err != nil {
 			return err
 		}

@@ -52,12 +52,12 @@ func (p *prober) cover(ctx context.Context) (*coverage, error) {
 			return nil, err
 		}
 		script := words.Code(secret.Redact(p.run.Steps[i].Script))
-		if !outcome.Passed() && (role.Ran == 0 || outcome.verdicts() < role.Ran) {
+		if !outcome.Passed() && (role.Ran == 0 || outcome.Verdicts() < role.Ran) {
 			p.note("With coverage, %s stops before all its tests have run, so no line was measured.", script)
 			return nil, nil
 		}
 		if failed := slices.DeleteFunc(outcome.withStatus(checks.TestFailed), p.isUnreliable); len(failed) > 0 {
-			p.note("With coverage, %s failed, such as %s. They catch nothing, and may have stopped before lines that they reach.",
+			p.note("With coverage, %s failed, such as %s. A test that fails catches nothing, and may stop before a line.",
 				words.Count(len(failed), "test"), words.Code(shown(failed[0].Name)))
 		}
 		c.add(i, outcome)
@@ -154,9 +154,11 @@ func (c *coverage) whyUnseen(file *changedFile, tree *checkout) string {
 	probing := file.language.Probing
 	isCompiledFromIt := func(script string) bool {
 		_, isTracked := slices.BinarySearch(tree.files, script)
-		hasItsName := stem(script) == stem(file.path)
-		isSourceBeside := isTracked && !lang.OneOf(path.Dir(script), "dist build")
-		return script == file.path || (!isTracked && probing.NotProduct.MatchString(script)) || (hasItsName && !isSourceBeside)
+		isBuilt := probing.NotProduct.MatchString(script)
+		if isTracked {
+			return script == file.path || (isBuilt && stem(script) == stem(file.path))
+		}
+		return isBuilt || stem(script) == stem(file.path)
 	}
 	switch compiled := slices.IndexFunc(c.unmapped, isCompiledFromIt); {
 	case slices.ContainsFunc(file.Lines, func(line probe.Line) bool { return c.ran[line.Point] }):
@@ -164,9 +166,10 @@ func (c *coverage) whyUnseen(file *changedFile, tree *checkout) string {
 	case !c.watched[file.language.Name]:
 		return fmt.Sprintf("No test was seen to run any %s, so its lines were not measured.", probing.Title)
 	case probing.IsForOtherBuild != nil && probing.IsForOtherBuild(file.path, file.content):
-		return "{file} is for another platform or build, so its lines were not measured."
+		return words.Code(file.path) + " is for another platform or build, so its lines were not measured."
 	case compiled >= 0:
-		return "The tests run " + words.Code(c.unmapped[compiled]) + ", which has no source map, so not every file was measured."
+		script := words.Code(shown(c.unmapped[compiled]))
+		return "The tests run " + script + ", which has no source map, so not every file was measured."
 	}
 	return ""
 }

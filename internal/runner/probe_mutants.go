@@ -188,7 +188,7 @@ func (m *mutation) tryTests(ctx context.Context, t *trial, step int, tests []che
 		t.catchers = failed[:1]
 	case outcome.hasPassed(tests, m.covered.steps[step]):
 		return survived, nil
-	case outcome.Passed() || outcome.didNotLoad(len(tests) > 0):
+	case outcome.Passed(), outcome.didNotLoad(), outcome.startedNoTest(m.covered.steps[step]):
 		return unclear, nil
 	}
 	// The catchers run twice more, side by side with the others.
@@ -228,7 +228,7 @@ func (m *mutation) runAfterBuilds(ctx context.Context, c probeCommand) (probeOut
 func (m *mutation) report() {
 	for _, t := range m.having(survived, caught) {
 		if t.file.holdsSecret(t.Old) && t.New != "" {
-			t.New = "its opposite" // only a condition is long enough to hold one
+			t.New = "another value"
 		}
 		m.result.Mutants = append(m.result.Mutants, checks.Mutant{
 			Path: t.file.path, Line: t.Line, Old: t.file.quote(t.Old), New: shown(t.New),

@@ -17,15 +17,8 @@ type probeOutcome struct {
 }
 
 func (o probeOutcome) withStatus(statuses ...checks.TestStatus) []checks.TestCase {
-	return slices.DeleteFunc(slices.Clone(o.Cases), func(c checks.TestCase) bool { return !slices.Contains(statuses, c.Status) })
-}
-
-// verdicts counts the tests that passed or failed.
-func (o probeOutcome) verdicts() int {
-	if len(o.Cases) == 0 && o.Tests != nil {
-		return o.Tests.Passed + o.Tests.Failed
-	}
-	return len(o.withStatus(checks.TestPassed, checks.TestFailed))
+	hasOther := func(test checks.TestCase) bool { return !slices.Contains(statuses, test.Status) }
+	return slices.DeleteFunc(slices.Clone(o.Cases), hasOther)
 }
 
 // among keeps those of some tests that have a status.
@@ -44,15 +37,26 @@ func (o probeOutcome) failuresAmong(tests []checks.TestCase) []checks.TestCase {
 // hasPassed goes by the tests where it can, since a threshold for coverage may fail the command.
 // whole is the run of all the step's tests.
 func (o probeOutcome) hasPassed(tests []checks.TestCase, whole probeOutcome) bool {
-	if len(tests) == 0 {
-		isCounted := o.Tests != nil && whole.Tests != nil && whole.Tests.Passed > 0
-		return o.Passed() || (isCounted && len(o.Tests.Failures) == 0 && o.Tests.Failed == 0 && o.Tests.Passed >= whole.Tests.Passed)
+	switch {
+	case len(tests) > 0:
+		return len(o.among(tests, checks.TestPassed)) == len(tests)
+	case o.Passed():
+		return true
+	case o.Tests == nil || whole.Verdicts() == 0:
+		return false
 	}
-	return len(o.among(tests, checks.TestPassed)) == len(tests)
+	return len(o.Tests.Failures) == 0 && o.Tests.Failed == 0 && o.Tests.Passed >= whole.Verdicts()
 }
 
-// didNotLoad reports whether a failed command gave no test the chance to run, as when the code does not compile.
-func (o probeOutcome) didNotLoad(isNamed bool) bool {
-	isLoad := func(f checks.TestFailure) bool { return f.Load }
-	return (o.Tests != nil && slices.ContainsFunc(o.Tests.Failures, isLoad)) || (isNamed && len(o.Cases) == 0)
+// didNotLoad reports whether the code does not compile.
+func (o probeOutcome) didNotLoad() bool {
+	return o.Tests != nil && slices.ContainsFunc(o.Tests.Failures, func(f checks.TestFailure) bool { return f.Load })
+}
+
+// startedNoTest reports whether something before the tests failed, such as a linter. whole is as for hasPassed.
+func (o probeOutcome) startedNoTest(whole probeOutcome) bool {
+	if len(whole.Cases) > 0 {
+		return len(o.Cases) == 0
+	}
+	return whole.Verdicts() > 0 && o.Tests == nil
 }

@@ -12,7 +12,8 @@ import (
 
 const hitsFile = "hits.jsonl"
 
-// Hits lists what ran of a request's points, with paths as Cases gives them. read gives a file of the recorders' folder.
+// Hits lists what ran of a request's points, with paths as Cases gives them.
+// read gives a file of the recorders' folder.
 func Hits(in Input, request lang.Request, read func(name string) ([]byte, error)) ([]lang.Hit, error) {
 	records, err := read(hitsFile)
 	if err != nil {

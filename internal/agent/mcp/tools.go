@@ -44,7 +44,7 @@ type verifyInput struct {
 	Files     []string `json:"files,omitempty" jsonschema:"files that hold one handoff each, oldest first"`
 	Head      string   `json:"head,omitempty" jsonschema:"the commit to verify (default: HEAD)"`
 	Policy    string   `json:"policy,omitempty" jsonschema:"a policy file to use instead of the base branch's"`
-	Probe     bool     `json:"probe,omitempty" jsonschema:"also show the changed lines and small faults that no test notices"`
+	Probe     bool     `json:"probe,omitempty" jsonschema:"also show untested lines and unnoticed faults"`
 	NoSandbox bool     `json:"no_sandbox,omitempty" jsonschema:"run as the user (macOS needs it); own handoffs only"`
 	Dir       string   `json:"dir,omitempty" jsonschema:"the folder to work in (default: the server's)"`
 }

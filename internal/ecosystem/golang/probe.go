@@ -102,7 +102,8 @@ func readProfiles(log string, request lang.Request, tree *lang.Tree) (hits []lan
 func readBlock(line string) (file string, holds func(lang.Point) bool) {
 	colon := strings.LastIndexByte(line, ':')
 	var start, end [2]int
-	if _, err := fmt.Sscanf(line[colon+1:], "%d.%d,%d.%d", &start[0], &start[1], &end[0], &end[1]); err != nil || colon < 0 {
+	_, err := fmt.Sscanf(line[colon+1:], "%d.%d,%d.%d", &start[0], &start[1], &end[0], &end[1])
+	if err != nil || colon < 0 {
 		return "", nil
 	}
 	return line[:colon], func(point lang.Point) bool {

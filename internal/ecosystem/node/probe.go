@@ -28,8 +28,9 @@ const (
 	// template may hold others, one level deep.
 	template = "`(?:[^`\\\\$]|\\\\(?s:.)|\\$\\{(?:[^{}`]|`[^`]*`|\\{[^{}]*\\})*\\}|\\$)*`"
 	// regularExpression can be told from a division only by what stands before it.
-	regularExpression = `(?:[=(,:!&|?;\[]|=>|\breturn)\s*(/(?:[^/*\\\n\[]|` + regexpPart + `)(?:[^/\\\n\[]|` + regexpPart + `)*/)`
-	regexpPart        = `\\.|\[(?:[^\]\\\n]|\\.)*\]`
+	regularExpression = `(?:[=(,:!&|?;\[]|=>|\breturn)\s*` +
+		`(/(?:[^/*\\\n\[]|` + regexpPart + `)(?:[^/\\\n\[]|` + regexpPart + `)*/)`
+	regexpPart = `\\.|\[(?:[^\]\\\n]|\\.)*\]`
 )
 
 var literal = regexp.MustCompile(lang.SlashComment + `|` + lang.QuotedText + `|(` + template + `)|` + regularExpression)
