@@ -4,18 +4,20 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/handoff-gate/handoff/internal/claim"
 	"github.com/handoff-gate/handoff/internal/ecosystem"
 	"github.com/handoff-gate/handoff/internal/shell"
 )
 
-// The default budget is twice the tests' time, within these bounds.
+// The default budget is twice the tests' time, within these bounds in seconds.
 const (
-	leastDefaultBudget = time.Minute
-	mostDefaultBudget  = 10 * time.Minute
+	leastDefaultBudget = 60
+	mostDefaultBudget  = 600
 )
+
+// NoteOtherLanguage says why a changed file was not measured.
+const NoteOtherLanguage = "Lines and small faults are probed only in Go, JavaScript, TypeScript and Python."
 
 // judgeProbes asks for the probe, or reports what it found. It reports false if the outcome must wait for it.
 func (e evidence) judgeProbes(suites []suite) bool {
@@ -31,7 +33,10 @@ func (e evidence) judgeProbes(suites []suite) bool {
 	}
 	run := e.probeRun(suites, tests, files)
 	results := e.probeResults(run)
+	canMeasure := func(file ProbeFile) bool { return ecosystem.OfSource(file.Path).Probing != nil }
 	switch {
+	case len(run.Probe.NewTests) == 0 && !slices.ContainsFunc(files, canMeasure):
+		e.verdict.Probes = &Probes{Notes: []string{NoteOtherLanguage}}
 	case results != nil:
 		e.verdict.Probes = e.newProbes(run, results[len(results)-1], notes)
 		e.noteTestsNotRun(tests)
@@ -136,7 +141,7 @@ func (e evidence) probeRun(suites []suite, tests suite, files []ProbeFile) Run {
 			}
 		}
 	}
-	probe.Seconds = min(max(math.Ceil(2*seconds), leastDefaultBudget.Seconds()), mostDefaultBudget.Seconds())
+	probe.Seconds = min(max(math.Ceil(2*seconds), leastDefaultBudget), mostDefaultBudget)
 	if budget := e.policy.Probes.Budget; budget != nil {
 		probe.Seconds = budget.Seconds()
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/handoff-gate/handoff/checks"
 	"github.com/handoff-gate/handoff/internal/ecosystem"
 	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
 	"github.com/handoff-gate/handoff/internal/git"
@@ -78,7 +79,7 @@ func (p *prober) readChanges(ctx context.Context, tree *checkout) error {
 		}
 		p.hasProductCode = true
 		if file.language.Probing == nil {
-			p.leaveUnmeasured(file, "Lines and small faults are probed only in Go, JavaScript, TypeScript and Python.")
+			p.leaveUnmeasured(file, checks.NoteOtherLanguage)
 			continue
 		}
 		if i < maxProbedFiles && len(file.content) <= maxProbedFileBytes {
