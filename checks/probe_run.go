@@ -48,8 +48,6 @@ type ProbeResult struct {
 	Untried int      `json:"untried,omitempty"`
 	// Notes are sentences on what could not be done. Users' text stands between backticks.
 	Notes []string `json:"notes,omitempty"`
-	// Seconds is how much of the budget it used.
-	Seconds float64 `json:"seconds"`
 }
 
 // A BaseRun holds the results of the new tests on the base's code.

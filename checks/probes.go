@@ -23,8 +23,6 @@ type Probes struct {
 	// LeavesTestsOut is set if a check's tests did not run here. NewTestsAlone is set if the lines have ByNewTests.
 	LeavesTestsOut bool `json:"LeavesTestsOut,omitempty"`
 	NewTestsAlone  bool `json:"NewTestsAlone,omitempty"`
-	// Seconds is how much of the budget was used.
-	Seconds float64 `json:"Seconds,omitempty"`
 }
 
 // A NewTest is an added or changed test, and what it does without the change.

@@ -47,7 +47,6 @@ func (a *activeRun) executeProbe(ctx context.Context) ([]checks.Result, error) {
 	if err := p.measure(ctx, tree); err != nil {
 		return nil, err
 	}
-	p.result.Seconds = p.spent.Seconds()
 	results := make([]checks.Result, len(a.run.Steps))
 	results[len(results)-1].Probe = &p.result
 	return results, nil

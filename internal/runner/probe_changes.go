@@ -27,6 +27,8 @@ const (
 	maxProbedFileBytes = 1 << 20
 )
 
+const noteTooLarge = "The change is too large for all of it to be probed."
+
 // A changedFile is product code with changed lines that can run.
 type changedFile struct {
 	probe.Source
@@ -67,7 +69,8 @@ func (f *changedFile) quote(code string) string {
 
 func (p *prober) readChanges(ctx context.Context, tree *checkout) error {
 	diffLines := 0
-	for i, changed := range p.probe.Files {
+	productFiles := 0
+	for _, changed := range p.probe.Files {
 		info, err := os.Lstat(filepath.Join(tree.dir, changed.Path))
 		if err != nil || !info.Mode().IsRegular() {
 			continue // a link has no code of its own
@@ -82,15 +85,17 @@ func (p *prober) readChanges(ctx context.Context, tree *checkout) error {
 			p.leaveUnmeasured(file, checks.NoteOtherLanguage)
 			continue
 		}
-		if i < maxProbedFiles && len(file.content) <= maxProbedFileBytes {
-			oldPath := cmp.Or(changed.OldPath, file.path)
-			if file.diff, err = p.source.Repo.FileDiff(ctx, p.probe.Base, p.run.Commit, oldPath, file.path); err != nil {
-				return err
-			}
+		productFiles++
+		if productFiles > maxProbedFiles || len(file.content) > maxProbedFileBytes {
+			p.leaveUnmeasured(file, noteTooLarge)
+			continue
 		}
-		isTooLarge := i >= maxProbedFiles || len(file.content) > maxProbedFileBytes
-		if isTooLarge || diffLines+len(file.diff) > maxProbedDiffLines {
-			p.leaveUnmeasured(file, "The change is too large for all of it to be probed.")
+		oldPath := cmp.Or(changed.OldPath, file.path)
+		if file.diff, err = p.source.Repo.FileDiff(ctx, p.probe.Base, p.run.Commit, oldPath, file.path); err != nil {
+			return err
+		}
+		if diffLines+len(file.diff) > maxProbedDiffLines {
+			p.leaveUnmeasured(file, noteTooLarge)
 			continue
 		}
 		added := map[int]bool{}

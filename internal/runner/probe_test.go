@@ -108,3 +108,24 @@ func TestProbesQuoteNoSecret(t *testing.T) {
 		t.Errorf("got %s", stored)
 	}
 }
+
+func TestGeneratedFilesLeaveRoomForProbes(t *testing.T) {
+	t.Parallel()
+	needTool(t, "node")
+	files := []txtar.File{
+		{Name: "base/package.json", Data: []byte(`{"scripts": {"test": "node --test"}}`)},
+		{Name: "base/.gitattributes", Data: []byte("api/* linguist-generated\n")},
+		{Name: "base/z.test.js", Data: []byte("require('node:test')('loads', () => require('./z'));")},
+		{Name: "base/z.js"},
+		{Name: "head/z.js", Data: []byte("exports.z = Date.now();\n")},
+	}
+	for i := range 201 {
+		files = append(files, txtar.File{Name: fmt.Sprintf("head/api/%d.js", i), Data: []byte("exports.a = 1;\n")})
+	}
+	local := gather.Local{Dir: commitBothSides(t, &txtar.Archive{Files: files}), Base: "main"}
+	verdict, err := newRunner(t, runner.Options{Probe: true}).Verify(t.Context(), local)
+	must(t, err)
+	if changed, executed := verdict.Probes.Lines(); changed != 1 || executed != 1 {
+		t.Errorf("got %+v", verdict.Probes)
+	}
+}
