@@ -106,6 +106,8 @@ const (
 	fixSetup     = "Re-run the check if a registry was down. Otherwise correct the manifest, " +
 		"or give the commands that install the dependencies as `sandbox.setup` in the policy. " +
 		"A private host must be in the server's `HANDOFF_SETUP_HOSTS`."
+	fixInJob = "Set up what it needs in the workflow's steps before Handoff's, and re-run the job. " +
+		"Otherwise ask a maintainer to check by hand and approve."
 )
 
 // exitNotFound is the shell's status for a command that does not exist.
@@ -164,6 +166,10 @@ func (r *Result) passesDespite(failed *Result) bool {
 // explain words a result's environmentError for a finding. The advice on a limit depends on who can raise it.
 func (d *decision) explain(r *Result) environmentError {
 	e := r.environmentError()
+	if d.facts.InJob {
+		e.reason = strings.Replace(e.reason, "the sandbox", "the job", 1)
+		e.fix = fixInJob
+	}
 	switch r.Cause() {
 	case Cause{Kind: CauseTimeout}:
 		e.reason += " of " + d.policy.Sandbox.Timeout.String()

@@ -41,9 +41,9 @@ func (j claimJudge) judgeBehaviour(c parsedClaim, part claim.Part, cited suite) 
 	if isFolder && runsTests && !slices.ContainsFunc(witnesses(able), side.concerns) {
 		return unverified(code(able[0].label()) + " does not test " + listed(side.projects))
 	}
-	elsewhere := filter(part.Platforms, func(platform string) bool { return platform != sandboxPlatform })
+	elsewhere := filter(part.Platforms, func(platform string) bool { return platform != j.platform() })
 	if len(elsewhere) > 0 {
-		return unverified(code(able[0].label()) + " ran on " + sandboxPlatform + ", and not on " + code(elsewhere[0]))
+		return unverified(code(able[0].label()) + " ran on " + j.platform() + ", and not on " + code(elsewhere[0]))
 	}
 	return verifiedBy(able)
 }

@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,8 +10,8 @@ import (
 	"github.com/handoff-gate/handoff/internal/shell"
 )
 
-// sandboxPlatform is where our own runs take place.
-const sandboxPlatform = "Linux"
+// platform is where our own runs take place.
+func (d *decision) platform() string { return cmp.Or(d.facts.Platform, "Linux") }
 
 var everyKind = []shell.Kind{shell.Test, shell.Lint, shell.Build, shell.Types}
 
@@ -23,10 +24,11 @@ func (j claimJudge) judgeChecks(part claim.Part) answer {
 	part.Kind = mainKind(part.Kind)
 	r := j.reachOf(part)
 	var answers []answer
+	isHere := func(platform string) bool { return platform == j.platform() || platform == claim.EveryPlatform }
 	switch {
 	case part.InCI:
 		answers = append(answers, j.askCI(r, "", func(CIJob) bool { return true }))
-	case len(part.Platforms) > 0 && !slices.Contains(part.Platforms, sandboxPlatform):
+	case len(part.Platforms) > 0 && !slices.ContainsFunc(part.Platforms, isHere):
 	case len(named) > 0 && part.Extent != claim.Whole && (part.Kind == 0 || !part.Narrowed()):
 		answers = append(answers, j.withCount(r, named, j.judgeNamedCommands(named)))
 	default:
@@ -34,7 +36,7 @@ func (j claimJudge) judgeChecks(part claim.Part) answer {
 		answers = append(answers, j.judgeSlowSuites(r)...)
 	}
 	for _, platform := range part.Platforms {
-		if platform != sandboxPlatform {
+		if platform != j.platform() {
 			answers = append(answers, j.judgeOnPlatform(r, platform))
 		}
 	}

@@ -9,7 +9,7 @@ import (
 
 func (j claimJudge) judgeOnPlatform(r reach, platform string) answer {
 	if platform == claim.EveryPlatform {
-		onOther := func(job CIJob) bool { return job.Platform != sandboxPlatform && job.Platform != "" }
+		onOther := func(job CIJob) bool { return job.Platform != j.platform() && job.Platform != "" }
 		return j.askCI(r, " on another platform", onOther)
 	}
 	return j.askCI(r, " on "+code(platform), func(job CIJob) bool {
@@ -57,7 +57,7 @@ func (j claimJudge) askCI(r reach, where string, fits func(CIJob) bool) answer {
 			code(jobs[i].Changed))
 	}
 	if !j.canSeeCI() {
-		return unverified("only the CI job " + code(jobs[0].Name) + " could show it, and only the App can see CI")
+		return unverified("only the CI job " + code(jobs[0].Name) + " could show it, and CI is not read for a local branch")
 	}
 	outcomes := j.facts.Repository.outcomes(jobs, j.facts.CI)
 	awaited := slices.Concat(outcomes[jobRunning], outcomes[jobAbsent])
@@ -108,7 +108,7 @@ func (j claimJudge) await(name string) answer {
 // judgeGreenCI takes the newest check run of each name, from any App.
 func (j claimJudge) judgeGreenCI() answer {
 	if !j.canSeeCI() {
-		return unverified("only the App can see CI")
+		return unverified("CI is not read for a local branch")
 	}
 	byConclusion := map[string][]string{}
 	seen := map[CIRun]bool{}

@@ -144,11 +144,7 @@ func (e evidence) judgeFailure(c *checkState) {
 	case c.mayBeOtherFailure:
 		e.add(e.checkFailed(c))
 	case e.claimedAtHead(c) && c.ci == "" && c.failsLikeBase():
-		e.add(c.finding(couldNotVerify, "Could not confirm "+brief(c.Run)+": it fails on the base too",
-			fmt.Sprintf("The handoff says that %s passed. It %s here, and fails in the same way on the base, "+
-				"so the cause may be our sandbox.%s", code(c.Run), c.failure(), c.aboutCI),
-			"If it fails for you too, fix it or record it as `failed`. "+
-				"If it needs something that the sandbox lacks, add that under `sandbox` in the policy."))
+		e.add(e.failsOnBaseToo(c))
 	case e.claimedAtHead(c):
 		count := ""
 		if c.Tests != nil {
@@ -161,6 +157,19 @@ func (e evidence) judgeFailure(c *checkState) {
 	case !slices.ContainsFunc(e.recorded, sameIsRefuted):
 		e.add(e.checkFailed(c))
 	}
+}
+
+func (e evidence) failsOnBaseToo(c *checkState) finding {
+	place := "our sandbox"
+	remedy := "If it needs something that the sandbox lacks, add that under `sandbox` in the policy."
+	if e.facts.InJob {
+		place = "the job's setup"
+		remedy = "If it needs something that the job lacks, add a step for that before Handoff's."
+	}
+	return c.finding(couldNotVerify, "Could not confirm "+brief(c.Run)+": it fails on the base too",
+		fmt.Sprintf("The handoff says that %s passed. It %s here, and fails in the same way on the base, "+
+			"so the cause may be %s.%s", code(c.Run), c.failure(), place, c.aboutCI),
+		"If it fails for you too, fix it or record it as `failed`. "+remedy)
 }
 
 // claimedAtHead reports whether the check is said to pass on the content that is now at the head.

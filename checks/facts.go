@@ -63,6 +63,10 @@ type Facts struct {
 	CIOverdue bool
 	// Group is set for a merge group, whose commit is Pull.Head. It has no thread or patch of its own.
 	Group []Member
+	// Platform is the system on which the runs take place, such as "macOS". Empty stands for Linux.
+	Platform string
+	// InJob is set if they take place in a CI job's own environment, and not in a sandbox.
+	InJob bool
 	// Results holds the finished runs by Run.Key, with one result for each step.
 	Results map[string][]Result
 }

@@ -17,7 +17,7 @@ func (d *decision) newProbes(run Run, result Result, notes []string) *Probes {
 	}
 	p := &Probes{
 		Files: found.Files, Unmeasured: found.Unmeasured, Mutants: found.Mutants, Untried: found.Untried,
-		Notes: slices.Concat(notes, found.Notes),
+		Notes:          slices.Concat(notes, found.Notes),
 		LeavesTestsOut: len(notes) > 0, NewTestsAlone: found.NewTestsAlone,
 	}
 	if found.OnBase == nil {

@@ -32,7 +32,7 @@ func standIn(d *decision, c *checkState) {
 	hasStarted := len(head[jobAbsent]) < len(jobs)
 	switch {
 	case !d.canSeeCI():
-		c.aboutCI = fmt.Sprintf(" In the App, the CI job %s can stand in for it.", code(jobs[0].Name))
+		c.aboutCI = fmt.Sprintf(" On a pull request, the CI job %s can stand in for it.", code(jobs[0].Name))
 	case !impossible && !hasStarted:
 	case len(head[jobFailed]) > 0:
 		// Our own result stands, unless the job shows a failure that is new.

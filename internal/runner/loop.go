@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"path/filepath"
+	"runtime"
 
 	"github.com/handoff-gate/handoff/checks"
 	"github.com/handoff-gate/handoff/internal/digest"
@@ -21,6 +22,8 @@ type Executor func(context.Context, checks.Verdict) (Results, error)
 // NoRuns is the Executor of a caller that only reads.
 func NoRuns(context.Context, checks.Verdict) (Results, error) { return nil, nil }
 
+var platformNames = map[string]string{"linux": "Linux", "darwin": "macOS"}
+
 // Evaluate decides, has the pending runs executed, and decides again until that brings no more results.
 // The verdict's Pending lists the runs that are still missing.
 func Evaluate(ctx context.Context, evidence *gather.Evidence, execute Executor) (checks.Verdict, error) {
@@ -29,6 +32,7 @@ func Evaluate(ctx context.Context, evidence *gather.Evidence, execute Executor) 
 	for {
 		facts := evidence.Facts
 		facts.Results = known
+		facts.Platform = platformNames[runtime.GOOS]
 		verdict := checks.Decide(evidence.Policy, facts)
 		if verdict.NeedsCI && facts.CI == nil && evidence.ReadCI != nil {
 			if err := evidence.ReadCI(ctx); err != nil {
