@@ -70,7 +70,6 @@ func (r recording) cases(output testrun.Input) []checks.TestCase {
 	if r.workspace == nil {
 		return nil
 	}
-	output.Root = r.workspace.Paths().Tree
 	var cases []checks.TestCase
 	for _, c := range testrun.Cases(output, r.read, secret.Redact) {
 		cases = append(cases, checks.TestCase{
@@ -82,7 +81,6 @@ func (r recording) cases(output testrun.Input) []checks.TestCase {
 
 // hits reads the coverage of the step that has just ended.
 func (r recording) hits(output testrun.Input, request lang.Request) ([]lang.Hit, error) {
-	output.Root = r.workspace.Paths().Tree
 	return testrun.Hits(output, request, r.read)
 }
 

@@ -61,6 +61,10 @@ type Options struct {
 	// Hide lists files and folders that no check may see.
 	Hide      []string
 	NoSandbox bool
+	// With NoSandbox, Env replaces the user's environment. Job, if set, is where the
+	// commands run. Nothing is installed there, since the job's own steps have done that.
+	Env []string
+	Job *sandbox.JobFolder
 	// Home, if set, seeds each run's home folder, copy-on-write, in place of a cache.
 	Home string
 	// Caches, if set, keeps caches, installs, the base's results and images from one Runner to the next.
@@ -105,6 +109,8 @@ func New(ctx context.Context, options Options) (*Runner, error) {
 		Dir:        filepath.Join(options.Dir, "runs"),
 		Hide:       append([]string{trees, options.Caches}, options.Hide...),
 		Unconfined: options.NoSandbox,
+		Env:        options.Env,
+		Job:        options.Job,
 	})
 	if err != nil {
 		return nil, err

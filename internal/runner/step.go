@@ -110,7 +110,7 @@ func (w *preparedWorkspace) testInput(step checks.Step, result checks.Result) te
 // treeInput has only what is known before the step ends.
 func (w *preparedWorkspace) treeInput(step checks.Step) testrun.Input {
 	return testrun.Input{
-		Root: sandbox.TreePath, Dir: step.Dir, Files: func() []string { return w.tree.files }, Read: w.tree.read,
+		Root: w.Paths().Tree, Dir: step.Dir, Files: func() []string { return w.tree.files }, Read: w.tree.read,
 	}
 }
 

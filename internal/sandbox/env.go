@@ -55,7 +55,11 @@ func networkEnv(proxied bool) map[string]string {
 func (w *Workspace) userEnv(c Command) []string {
 	// Under a git hook, these would point a check's git at the real repository.
 	gitLocations := []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR"}
-	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
+	env := slices.Clone(w.sandbox.hostEnv)
+	if env == nil {
+		env = os.Environ()
+	}
+	env = slices.DeleteFunc(env, func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
 		return slices.Contains(gitLocations, name)
 	})

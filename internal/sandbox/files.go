@@ -9,6 +9,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"sync"
 	"syscall"
 	"time"
 
@@ -19,6 +20,8 @@ import (
 type copier struct {
 	from, to *os.Root
 	forGuest bool // the copies belong to the guest user
+	// newTime, if set, gives the copies another modification time than the originals'.
+	newTime func() time.Time
 }
 
 // openCopier copies from a layer's seed to its files.
@@ -31,7 +34,11 @@ func (s *Sandbox) openCopier(l layer) (copier, error) {
 	if err != nil {
 		return copier{}, errors.Join(err, from.Close())
 	}
-	return copier{from, to, s.guest != nil}, nil
+	c := copier{from: from, to: to, forGuest: s.guest != nil}
+	if l.inPlace != "" {
+		c.newTime = sync.OnceValue(s.job.nextTime)
+	}
+	return c, nil
 }
 
 func (c copier) close() {
@@ -107,7 +114,11 @@ func (c copier) copyFile(name string, info fs.FileInfo) error {
 	_, err = io.Copy(out, in)
 	err = errors.Join(err, out.Chmod(info.Mode().Perm()), out.Close())
 	// Build tools and git's index rely on modification times.
-	return errors.Join(err, c.to.Chtimes(name, time.Time{}, info.ModTime()))
+	modified := info.ModTime()
+	if c.newTime != nil {
+		modified = c.newTime()
+	}
+	return errors.Join(err, c.to.Chtimes(name, time.Time{}, modified))
 }
 
 // children lists the paths in dir. Unlike io/fs, it takes names that are not UTF-8.

@@ -14,12 +14,12 @@ import (
 // host is the Backend that runs plain processes, with no isolation and no limits.
 type host struct{}
 
-func newOnHost(dir string) (*Sandbox, error) {
+func newOnHost(dir string, opts Options) (*Sandbox, error) {
 	bash, err := findBash()
 	if err != nil {
 		return nil, err
 	}
-	return &Sandbox{backend: host{}, dir: dir, bash: bash, unconfined: true}, nil
+	return &Sandbox{backend: host{}, dir: dir, bash: bash, unconfined: true, hostEnv: opts.Env, job: opts.Job}, nil
 }
 
 func (h host) Prepare(_ context.Context, w *Workspace) error {

@@ -24,7 +24,7 @@ func (w *Workspace) Restore() (changed []string, err error) {
 		return nil, fmt.Errorf("restore workspace: %w", err)
 	}
 	defer c.close()
-	r := restorer{copier: c, overlay: w.tree.overlay}
+	r := restorer{copier: c, overlay: w.tree.overlay, inPlace: w.loan != nil}
 	err = r.folder(".", !r.overlay)
 	if err == nil {
 		err = w.sandbox.backend.AfterRestore(w)
@@ -32,6 +32,7 @@ func (w *Workspace) Restore() (changed []string, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("restore workspace: %w", err)
 	}
+	w.needsRestore = false
 	slices.Sort(r.changed)
 	return r.changed, nil
 }
@@ -39,6 +40,8 @@ func (w *Workspace) Restore() (changed []string, err error) {
 type restorer struct {
 	copier
 	overlay bool
+	// inPlace is set for a job's folder, whose files have the modes of its own umask.
+	inPlace bool
 	changed []string
 }
 
@@ -82,14 +85,13 @@ func (r *restorer) entry(name string, complete bool) error {
 	if want.IsDir() {
 		return r.subfolder(name, want, got, complete)
 	}
-	same, err := r.sameContent(name, want, got)
+	same, err := r.sameFile(name, want, got)
 	if err != nil {
 		return err
 	}
-	executableBitChanged := (want.Mode()^got.Mode())&0o100 != 0
-	if !same || executableBitChanged {
+	if !same {
 		r.changed = append(r.changed, name)
-	} else if !r.overlay && want.Mode() == got.Mode() {
+	} else if r.inPlace || (!r.overlay && want.Mode() == got.Mode()) {
 		return nil
 	}
 	return r.putBack(name)
@@ -134,18 +136,20 @@ func (r *restorer) reportAll(name string) error {
 	})
 }
 
-func (r *restorer) sameContent(name string, want, got fs.FileInfo) (bool, error) {
-	if want.Size() != got.Size() {
+// sameFile compares the content and the executable bit of two files or links.
+func (c copier) sameFile(name string, want, got fs.FileInfo) (bool, error) {
+	executableBitChanged := (want.Mode()^got.Mode())&0o100 != 0
+	if want.Size() != got.Size() || executableBitChanged {
 		return false, nil
 	}
-	if err := makeAccessible(r.to, name, got); err != nil {
+	if err := makeAccessible(c.to, name, got); err != nil {
 		return false, err
 	}
-	before, err := fingerprint(r.from, name, want)
+	before, err := fingerprint(c.from, name, want)
 	if err != nil {
 		return false, err
 	}
-	after, err := fingerprint(r.to, name, got)
+	after, err := fingerprint(c.to, name, got)
 	return bytes.Equal(before, after), err
 }
 

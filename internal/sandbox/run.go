@@ -95,6 +95,7 @@ func (w *Workspace) Run(ctx context.Context, c Command) (Result, error) {
 	if err != nil {
 		return Result{}, fmt.Errorf("sandbox: %w", err)
 	}
+	w.needsRestore = true
 	result, err := w.sandbox.backend.Run(limited, w, c, out.pipe)
 	result.Output = out.finish()
 	result.Duration = time.Since(start)

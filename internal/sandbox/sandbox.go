@@ -36,6 +36,9 @@ type Options struct {
 	Hide []string
 	// Unconfined runs plain processes in a throwaway copy, with the user's environment.
 	Unconfined bool
+	// Env, if set, replaces that environment, and Job that copy.
+	Env []string
+	Job *JobFolder
 }
 
 // A Backend is a place to run commands: bubblewrap, or the host.
@@ -56,6 +59,10 @@ type Sandbox struct {
 	bash       string
 	unconfined bool
 
+	// Only the host backend has these.
+	hostEnv []string
+	job     *JobFolder
+
 	// The host backend leaves these unset.
 	tools   *toolchains
 	warning string
@@ -73,7 +80,7 @@ func New(ctx context.Context, opts Options) (*Sandbox, error) {
 		return nil, fmt.Errorf("prepare the sandbox's scratch folder: %w", err)
 	}
 	if opts.Unconfined {
-		return newOnHost(dir)
+		return newOnHost(dir, opts)
 	}
 	return newInBubblewrap(ctx, dir, opts.Hide)
 }

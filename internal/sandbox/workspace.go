@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -63,7 +64,9 @@ type Workspace struct {
 	image           []mount   // Spec.Root, if any
 	seedBytes       int64     // the size of the copied seeds, which does not count towards Limits.Disk
 	imageBash       string
-	movedOut        bool // by KeepTree or KeepHome
+	movedOut        bool  // by KeepTree or KeepHome
+	loan            *loan // set if the tree is a job's folder
+	needsRestore    bool
 }
 
 // A layer is a folder that commands can write to.
@@ -72,9 +75,10 @@ type layer struct {
 	seed    string // the initial content, if any
 	extra   string // more of it, beneath the seed
 	overlay bool   // "files" holds only what differs from the seed
+	inPlace string // a folder that stands in for "files"
 }
 
-func (l layer) files() string { return filepath.Join(l.dir, "files") }
+func (l layer) files() string { return cmp.Or(l.inPlace, filepath.Join(l.dir, "files")) }
 
 // open gives access to the layer's files, even if a command took away the folder's permissions.
 func (l layer) open() (*os.Root, error) {
@@ -110,7 +114,11 @@ func (s *Sandbox) Open(ctx context.Context, spec Spec) (*Workspace, error) {
 		return nil, fmt.Errorf("open workspace: %w", errors.Join(err, Remove(dir)))
 	}
 	w := &Workspace{sandbox: s, spec: spec, root: root}
-	w.tree, err = w.newLayer(ctx, "tree", spec.Tree, spec.Extra)
+	if s.job != nil {
+		err = s.job.lend(ctx, w)
+	} else {
+		w.tree, err = w.newLayer(ctx, "tree", spec.Tree, spec.Extra)
+	}
 	if err == nil {
 		err = s.backend.Prepare(ctx, w)
 	}
@@ -243,6 +251,11 @@ func (w *Workspace) addFile(files *os.Root, name, content string, mode os.FileMo
 
 // Close removes everything that the workspace holds.
 func (w *Workspace) Close() error {
+	if w.loan != nil {
+		if err := w.loan.end(w); err != nil {
+			return fmt.Errorf("put the job's files back: %w", errors.Join(err, w.root.Close()))
+		}
+	}
 	if err := errors.Join(w.root.Close(), Remove(w.root.Name())); err != nil {
 		return fmt.Errorf("remove workspace: %w", err)
 	}

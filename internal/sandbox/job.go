@@ -1,0 +1,237 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"syscall"
+	"time"
+)
+
+// A JobFolder is the checkout of a CI job, in which commands run in place. What the job has installed
+// often knows that folder's path, so in a copy it would still load the job's code and not the run's.
+//
+// It serves one workspace at a time. Each gets its own tracked files, and shares the job's untracked ones.
+type JobFolder struct {
+	dir string
+	// GitDir holds the job's .git until Return. It may have the job's token, and shows another commit than a run's.
+	GitDir string
+	// Tracked lists the files of the commit that the job has checked out. The caller sets it.
+	Tracked []string
+
+	isLent   bool
+	lastTime time.Time
+}
+
+// BorrowJobFolder moves the folder's .git into aside, which must exist. Call Return afterwards.
+func BorrowJobFolder(dir, aside string) (*JobFolder, error) {
+	dir, err := realPath(dir)
+	if err != nil {
+		return nil, err
+	}
+	j := &JobFolder{dir: dir, GitDir: filepath.Join(aside, ".git"), lastTime: time.Now()}
+	if err := move(filepath.Join(dir, ".git"), j.GitDir); err != nil {
+		return nil, err
+	}
+	return j, nil
+}
+
+// Return leaves the folder as the job had it.
+func (j *JobFolder) Return() error {
+	if j.isLent {
+		return errors.New("the job's files could not be put back after a run")
+	}
+	return move(j.GitDir, filepath.Join(j.dir, ".git"))
+}
+
+// nextTime is in another second than the last, since some caches tell a changed file only by its size and second.
+func (j *JobFolder) nextTime() time.Time {
+	j.lastTime = slices.MaxFunc([]time.Time{time.Now(), j.lastTime.Truncate(time.Second).Add(time.Second)},
+		time.Time.Compare)
+	return j.lastTime
+}
+
+// A loan is what one workspace has changed in the job's folder.
+type loan struct {
+	copier
+	job *JobFolder
+	// displaced are the job's files that wait in aside, each under its index.
+	displaced []string
+	aside     string
+	// kept holds the job's entries in each folder that the two trees share. Any other is the run's.
+	kept map[string][]string
+}
+
+// lend makes the folder the workspace's tree.
+func (j *JobFolder) lend(ctx context.Context, w *Workspace) error {
+	if j.isLent {
+		return errors.New("the job's folder still holds another run's files")
+	}
+	w.tree = layer{dir: filepath.Join(w.root.Name(), "tree"), seed: w.spec.Tree, inPlace: j.dir}
+	if err := os.Mkdir(w.tree.dir, 0o700); err != nil {
+		return err
+	}
+	c, err := w.sandbox.openCopier(w.tree)
+	if err != nil {
+		return err
+	}
+	j.isLent = true
+	w.loan = &loan{copier: c, job: j, aside: w.tree.dir, kept: map[string][]string{}}
+	for _, name := range j.Tracked {
+		if err := w.loan.displaceIfDeleted(name); err != nil {
+			return err
+		}
+	}
+	return w.loan.fill(ctx, ".")
+}
+
+func (l *loan) displaceIfDeleted(name string) error {
+	if _, err := l.from.Lstat(name); err == nil {
+		return nil
+	}
+	if _, err := l.to.Lstat(name); err != nil {
+		return nil //nolint:nilerr // The job has not checked it out, or has removed it.
+	}
+	if err := l.displace(name); err != nil {
+		return err
+	}
+	// Only an empty folder can be removed.
+	for dir := path.Dir(name); dir != "." && l.to.Remove(dir) == nil; {
+		dir = path.Dir(dir)
+	}
+	return nil
+}
+
+func (l *loan) displace(name string) error {
+	if err := move(filepath.Join(l.job.dir, name), l.asidePath(len(l.displaced))); err != nil {
+		return err
+	}
+	l.displaced = append(l.displaced, name)
+	return nil
+}
+
+func (l *loan) asidePath(i int) string { return filepath.Join(l.aside, strconv.Itoa(i)) }
+
+// fill gives a folder the run's entries. Those that are already right keep their times, and so their builds.
+func (l *loan) fill(ctx context.Context, dir string) error {
+	names, err := children(l.from, dir)
+	if err != nil {
+		return err
+	}
+	var missing []string
+	for _, name := range names {
+		isRight, err := l.keepOrDisplace(ctx, name)
+		if err != nil {
+			return err
+		}
+		if !isRight {
+			missing = append(missing, name)
+		}
+	}
+	kept, err := children(l.to, dir)
+	if err != nil {
+		return err
+	}
+	slices.Sort(kept)
+	l.kept[dir] = kept
+	for _, name := range missing {
+		if err := l.copy(ctx, name); err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
+}
+
+func (l *loan) keepOrDisplace(ctx context.Context, name string) (isKept bool, err error) {
+	want, err := l.from.Lstat(name)
+	if err != nil {
+		return false, err
+	}
+	got, err := l.to.Lstat(name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	}
+	if err != nil {
+		return false, err
+	}
+	isComparable := got.Mode().Type() == want.Mode().Type() && path.Base(name) != ".git"
+	if isComparable && want.IsDir() {
+		return true, l.fill(ctx, name)
+	}
+	if isComparable {
+		if same, err := l.sameFile(name, want, got); same || err != nil {
+			return same, err
+		}
+	}
+	return false, l.displace(name)
+}
+
+// end removes what the run has added beside the tracked files, so that no later run rests on it.
+func (l *loan) end(w *Workspace) error {
+	defer l.close()
+	if w.needsRestore {
+		if _, err := w.Restore(); err != nil {
+			return err
+		}
+	}
+	for dir, kept := range l.kept {
+		names, err := children(l.to, dir)
+		if err != nil {
+			return err
+		}
+		for _, name := range names {
+			if _, isKept := slices.BinarySearch(kept, name); isKept {
+				continue
+			}
+			if err := removeAll(l.to, name); err != nil {
+				return err
+			}
+		}
+	}
+	if err := l.putBackDisplaced(); err != nil {
+		return err
+	}
+	l.job.isLent = false
+	w.loan = nil
+	return nil
+}
+
+// putBackDisplaced gives the files a new time, since builds have seen others under their names.
+func (l *loan) putBackDisplaced() error {
+	if len(l.displaced) == 0 {
+		return nil
+	}
+	now := l.job.nextTime()
+	for i, name := range slices.Backward(l.displaced) {
+		if err := l.to.MkdirAll(path.Dir(name), 0o755); err != nil {
+			return err
+		}
+		if err := move(l.asidePath(i), filepath.Join(l.job.dir, name)); err != nil {
+			return err
+		}
+		if info, err := l.to.Lstat(name); err == nil && info.Mode().IsRegular() {
+			if err := l.to.Chtimes(name, time.Time{}, now); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// move also works between file systems, as in a container whose workspace is a volume.
+func move(from, to string) error {
+	if err := os.Rename(from, to); !errors.Is(err, syscall.EXDEV) {
+		return err
+	}
+	if out, err := exec.Command("mv", from, to).CombinedOutput(); err != nil {
+		return fmt.Errorf("move %s: %w: %s", from, err, out)
+	}
+	return nil
+}
