@@ -29,6 +29,10 @@ var imports = map[string]string{
 	"report":   "checks",
 	"receipt":  "checks",
 
+	// With no server.
+	"standalone": "publish receipt runner",
+	"ghaction":   "standalone",
+
 	// The server.
 	"app":           "app/execute app/intake app/reconcile app/sweep app/web enroll",
 	"app/store":     "publish",

@@ -12,6 +12,7 @@ import (
 	"github.com/handoff-gate/handoff/config"
 	"github.com/handoff-gate/handoff/internal/report"
 	"github.com/handoff-gate/handoff/internal/runner"
+	"github.com/handoff-gate/handoff/internal/secret"
 )
 
 // localRuns holds the flags of a command that runs checks on the user's machine.
@@ -19,7 +20,9 @@ type localRuns struct {
 	settings  config.Settings
 	noSandbox bool
 	probe     bool
-	// dir is the runner's temporary folder, once there is one.
+	// env, if set, is what a check gets without the sandbox.
+	env []string
+	// dir is the temporary folder, once there is one.
 	dir string
 }
 
@@ -27,13 +30,28 @@ const noSandboxHelp = "run checks with access to your files and network (macOS n
 
 const probeHelp = "also find out whether the tests fail without the change, run its lines and notice small faults"
 
-// newRunner makes a runner in a temporary folder. Call cleanUp afterwards.
-func (l *localRuns) newRunner(cmd *cobra.Command) (r *runner.Runner, err error) {
-	if l.dir, err = os.MkdirTemp("", "handoff-"); err != nil {
-		return nil, fmt.Errorf("make a temporary folder: %w", err)
+// tempDir makes the temporary folder at its first call. Call cleanUp afterwards.
+func (l *localRuns) tempDir() (_ string, err error) {
+	if l.dir == "" {
+		if l.dir, err = os.MkdirTemp("", "handoff-"); err != nil {
+			return "", fmt.Errorf("make a temporary folder: %w", err)
+		}
 	}
-	r, err = runner.New(cmd.Context(), runner.Options{
-		Dir:          l.dir,
+	return l.dir, nil
+}
+
+// withhold keeps the user's token from the checks.
+func (l *localRuns) withhold(token string) { l.env = secret.WithoutToken(os.Environ(), token) }
+
+// newRunner makes a runner in the temporary folder.
+func (l *localRuns) newRunner(cmd *cobra.Command) (*runner.Runner, error) {
+	dir, err := l.tempDir()
+	if err != nil {
+		return nil, err
+	}
+	r, err := runner.New(cmd.Context(), runner.Options{
+		Dir:          dir,
+		Env:          l.env,
 		Caches:       cacheFolder(),
 		Hide:         []string{os.Getenv("HANDOFF_DATA_DIR")},
 		NoSandbox:    l.noSandbox,

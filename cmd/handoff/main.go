@@ -21,6 +21,9 @@ import (
 // errNo ends a command with status 1 after it has printed its answer. Any other error is status 2.
 var errNo = errors.New("the answer is no")
 
+// errShown ends a command with status 2 after it has printed the cause.
+var errShown = errors.New("the cause has been shown")
+
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := rootCommand().ExecuteContext(ctx)
@@ -28,6 +31,8 @@ func main() {
 	switch {
 	case errors.Is(err, errNo):
 		os.Exit(1)
+	case errors.Is(err, errShown):
+		os.Exit(2)
 	case err != nil:
 		fmt.Fprintln(os.Stderr, "handoff:", secret.Conceal(err.Error()))
 		os.Exit(2)
@@ -46,6 +51,7 @@ func rootCommand() *cobra.Command {
 	root.AddCommand(parseCommand(), verifyCommand(), resumeCommand(), draftCommand(), initCommand(), mcpCommand())
 	root.AddCommand(
 		replayCommand(),
+		actionCommand(),
 		receiptCommand(),
 		printCommand("schema", "Print the JSON Schema of a handoff block", string(comments.Schema())),
 		printCommand("version", "Print the version", "handoff "+version()+"\n"),

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/handoff-gate/handoff/config"
+	"github.com/handoff-gate/handoff/internal/agent/remote"
 	"github.com/handoff-gate/handoff/internal/git"
 	"github.com/handoff-gate/handoff/internal/replay"
 	"github.com/handoff-gate/handoff/internal/report"
@@ -20,8 +21,9 @@ func replayCommand() *cobra.Command {
 		Use:   "replay",
 		Short: "Show what Handoff would have said about this clone's merged changes",
 		Long: `Judge the last changes of the current branch, oldest first. Each is compared with
-its parent, and its commit message is read as the handoff. No server, token or
-policy is needed, and the working tree is left alone.
+its parent. With a GitHub token, its pull request's description is read as the
+handoff, and otherwise its commit message. No server or policy is needed, and
+the working tree is left alone.
 
 Exit status: 0 whatever the verdicts are, 2 if it could not finish.`,
 		Example: "  handoff replay --last 10 --agents",
@@ -62,6 +64,7 @@ func replayChanges(cmd *cobra.Command, runs *localRuns, options replay.Options) 
 	if err != nil {
 		return nil, err
 	}
+	options.Pulls = findPulls(cmd, runs, repo)
 	changes, err := replay.List(ctx, repo, options)
 	if err != nil {
 		return nil, err
@@ -87,7 +90,33 @@ func replayChanges(cmd *cobra.Command, runs *localRuns, options replay.Options) 
 		if err != nil {
 			return judged, err
 		}
-		judged = append(judged, report.Replayed{Subject: subject, ByAgent: change.ByAgent, Verdict: verdict})
+		replayed := report.Replayed{Subject: subject, ByAgent: change.ByAgent, Verdict: verdict}
+		if change.Pull != nil {
+			replayed.Pull = change.Pull.Number
+		}
+		judged = append(judged, replayed)
 	}
 	return judged, nil
+}
+
+// findPulls says why if it returns nil, since the commit messages are enough to go on with.
+func findPulls(cmd *cobra.Command, runs *localRuns, repo *git.Repo) *replay.Pulls {
+	note := terminal(cmd.ErrOrStderr()).Note
+	origin, err := remote.OpenRepository(cmd.Context(), repo)
+	if err == nil && origin == nil {
+		return nil
+	}
+	if err == nil && origin.Token == "" {
+		note("Only the commit messages are read. With GH_TOKEN set, the pull requests' descriptions are too.")
+		return nil
+	}
+	var pulls *replay.Pulls
+	if err == nil {
+		runs.withhold(origin.Token)
+		pulls, err = replay.NewPulls(cmd.Context(), origin.Client)
+	}
+	if err != nil {
+		note("Only the commit messages are read: " + secret.Conceal(err.Error()))
+	}
+	return pulls
 }

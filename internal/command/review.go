@@ -46,6 +46,13 @@ func HashReviews(reviews []github.Review) string {
 func (l *ReviewLog) Update(
 	reviews []github.Review, verdict checks.Verdict, mayApprove func(login string) (bool, error),
 ) error {
+	return l.UpdateWith(reviews, func(review github.Review) []string { return l.shownFor(review, verdict) }, mayApprove)
+}
+
+// UpdateWith is Update for a caller that has no record of the gates. seenBy gives the findings that a review covers.
+func (l *ReviewLog) UpdateWith(
+	reviews []github.Review, seenBy func(github.Review) []string, mayApprove func(login string) (bool, error),
+) error {
 	var standing []StandingReview
 	for _, review := range notTakenBack(reviews) {
 		if i := slices.IndexFunc(l.Standing, func(s StandingReview) bool { return s.ID == review.ID }); i >= 0 {
@@ -53,7 +60,7 @@ func (l *ReviewLog) Update(
 			continue
 		}
 		seen := StandingReview{ID: review.ID, By: review.By}
-		if shown := l.shownFor(review, verdict); len(shown) > 0 && !review.By.IsBot() && review.By.ID != 0 {
+		if shown := seenBy(review); len(shown) > 0 && !review.By.IsBot() && review.By.ID != 0 {
 			permitted, err := mayApprove(review.By.Login)
 			if err != nil {
 				return err

@@ -8,11 +8,7 @@ import (
 )
 
 // A Sender is what the account behind a request may do.
-type Sender struct {
-	Role       github.Role
-	MayHandOff bool
-	MayApprove bool
-}
+type Sender = gather.Rights
 
 // checkSender says why the sender may not give the named command.
 func (d *decision) checkSender(name string) error {

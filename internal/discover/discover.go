@@ -13,9 +13,6 @@ import (
 	"github.com/handoff-gate/handoff/internal/workflow"
 )
 
-// maxWorkflows bounds the workflows that are read.
-const maxWorkflows = 100
-
 // Found is what one commit says. It does not depend on any pull request.
 type Found struct {
 	Projects []string

@@ -24,11 +24,9 @@ type candidate struct {
 }
 
 func (f *finder) addWorkflows() {
-	files := slices.DeleteFunc(slices.Clone(f.files), func(file string) bool { return !workflow.IsWorkflow(file) })
 	var candidates []candidate
-	for _, file := range files[:min(len(files), maxWorkflows)] {
-		w, err := workflow.Load(file, f.read)
-		if err != nil || !w.ChecksCode() {
+	for _, w := range workflow.LoadAll(f.files, f.read) {
+		if !w.ChecksCode() {
 			continue
 		}
 		for _, job := range w.Jobs {
@@ -95,7 +93,7 @@ func (r *jobReader) readStep(step workflow.Step) {
 	if !isShell(step.Shell) || workflow.HasExpression(step.Dir) {
 		return
 	}
-	statements := shell.Statements(maskExpressions(step.Run), step.Dir)
+	statements := shell.Statements(workflow.MaskExpressions(step.Run), step.Dir)
 	commands := make([]command, len(statements))
 	for i, statement := range statements {
 		commands[i] = r.describe(statement.Text, statement.Dir)
@@ -160,11 +158,7 @@ func isShell(name string) bool {
 	return name == "" || lang.OneOf(path.Base(program), "bash sh pwsh powershell cmd")
 }
 
-// unknownValue stands for an expression, which no shell can parse.
-const unknownValue = "$GITHUB_EXPRESSION"
-
 var (
-	expression = regexp.MustCompile(`(?s)\$\{\{.*?\}\}`)
 	// runnersOwn matches what only GitHub's runners have.
 	runnersOwn = regexp.MustCompile(`\$\{?(GITHUB|RUNNER)_|\bsudo\b`)
 	// runnersVariable matches the variables that describe the runner or only change the colours.
@@ -174,10 +168,6 @@ var (
 	measures  = regexp.MustCompile(`(?i)bench|fuzz|mutation|mutants|\bmiri\b`)
 	generates = regexp.MustCompile(`(?i)^(cmake|meson) |[ /:_-](gen|generate|codegen|configure)\b`)
 )
-
-func maskExpressions(script string) string {
-	return expression.ReplaceAllLiteralString(script, unknownValue)
-}
 
 func (f *finder) canRunHere(s shell.Statement) bool {
 	hasFolder := f.tree.HasBelow(s.Dir, func(string) bool { return true })

@@ -14,11 +14,33 @@ import (
 type Access struct {
 	client *github.Client
 	roles  map[string]github.Role
+	// Hidden lists the accounts and teams that GitHub would not tell a user about. They count as having no rights.
+	Hidden  []string
+	forUser bool
 }
 
 // NewAccess returns an Access for one gathering, since roles can change.
 func NewAccess(client *github.Client) *Access {
 	return &Access{client: client, roles: map[string]github.Role{}}
+}
+
+// NewUserAccess is NewAccess for a user's token. GitHub shows roles only to those who can push.
+func NewUserAccess(client *github.Client) *Access {
+	access := NewAccess(client)
+	access.forUser = true
+	return access
+}
+
+// unlessHidden notes a refusal to show a user something, and returns any other error.
+func (a *Access) unlessHidden(name string, err error) error {
+	if !a.forUser || !github.Unavailable(err) {
+		return err
+	}
+	neverHasRole := github.Account{Login: name}.IsBot()
+	if !neverHasRole && !slices.Contains(a.Hidden, name) {
+		a.Hidden = append(a.Hidden, name)
+	}
+	return nil
 }
 
 // Role returns an account's role.
@@ -27,7 +49,7 @@ func (a *Access) Role(ctx context.Context, login string) (github.Role, error) {
 		return role, nil
 	}
 	role, err := a.client.Role(ctx, login)
-	if err == nil {
+	if err = a.unlessHidden(login, err); err == nil {
 		a.roles[login] = role
 	}
 	return role, err
@@ -56,11 +78,31 @@ func (a *Access) MayApprove(ctx context.Context, policy config.Policy, login str
 			}
 			continue
 		}
-		if member, err := a.client.InTeam(ctx, name, team, login); member || err != nil {
+		member, err := a.client.InTeam(ctx, name, team, login)
+		if err = a.unlessHidden(name+"/"+team, err); member || err != nil {
 			return member, err
 		}
 	}
 	return false, nil
+}
+
+// Rights are what one account may do on a pull request.
+type Rights struct {
+	Role       github.Role
+	MayHandOff bool
+	MayApprove bool
+}
+
+// RightsOf leaves MayApprove unset unless it is asked for, since it can cost a request for each team.
+func (a *Access) RightsOf(ctx context.Context, e *Evidence, by github.Account, toApprove bool) (r Rights, err error) {
+	if r.Role, err = a.Role(ctx, by.Login); err != nil {
+		return r, err
+	}
+	r.MayHandOff, err = a.MayHandOff(ctx, e.Policy, e.Facts.Pull.Author, Account(by))
+	if err == nil && toApprove && !by.IsBot() {
+		r.MayApprove, err = a.MayApprove(ctx, e.Policy, by.Login)
+	}
+	return r, err
 }
 
 // An Origin says who decides which code and commands a pull request brings.

@@ -28,9 +28,12 @@ func (p *Pull) ReadCI(ctx context.Context, e *Evidence) (err error) {
 // checkRuns never gives nil, which stands for runs that were not read.
 func (p *Pull) checkRuns(ctx context.Context, commit string) ([]checks.CIRun, error) {
 	listed, err := p.Client.ForeignRuns(ctx, commit)
+	if p.KeepRuns != nil {
+		listed = p.KeepRuns(listed)
+	}
 	runs := make([]checks.CIRun, len(listed))
 	for i, run := range listed {
-		runs[i] = checks.CIRun(run)
+		runs[i] = checks.CIRun{App: run.App, Name: run.Name, Conclusion: run.Conclusion}
 	}
 	return runs, err
 }

@@ -1,6 +1,7 @@
 package gather
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -68,7 +69,7 @@ func (e *Evidence) gapIfRefused(what string, err error) error {
 	e.Facts.Gaps = append(e.Facts.Gaps, checks.Gap{
 		Task:  "read " + what,
 		Cause: err.Error(),
-		Fix:   "The App may lack a permission. `handoff doctor` lists those that it needs.",
+		Fix:   cmp.Or(e.RefusalFix, "The App may lack a permission. `handoff doctor` lists those that it needs."),
 	})
 	return nil
 }

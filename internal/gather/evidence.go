@@ -18,6 +18,8 @@ type Evidence struct {
 	Comments, OwnComments []github.Comment
 	// ReadCI fills in Facts.CI. It is nil where CI cannot be seen.
 	ReadCI func(context.Context) error
+	// RefusalFix says what to do if GitHub refuses to show something. Empty is for the App.
+	RefusalFix string
 }
 
 // usePolicy parses a policy and lowers it to the operator's limits.

@@ -27,6 +27,14 @@ type Pull struct {
 	History History
 	Memory  *Memory
 	News    News
+
+	// The rest is for a caller with no server.
+	// ReadFile replaces the client's way to read the policy.
+	ReadFile FileReader
+	// Unposted are read as if they were the last comments.
+	Unposted []github.Comment
+	// KeepRuns chooses the check runs that count as CI.
+	KeepRuns func([]github.ForeignRun) []github.ForeignRun
 }
 
 // ReadGitHub gathers the policy and the facts that need no git. For a person's pull request they are enough.
@@ -80,8 +88,12 @@ func (p *Pull) ReadPolicy(ctx context.Context) (*Evidence, error) {
 func (p *Pull) findPolicy(ctx context.Context) (PolicyFile, error) {
 	last := p.Memory.PolicyMemory
 	places := policyPlaces(p.Live.Repo.Name)
+	read := p.ReadFile
+	if read == nil {
+		read = p.Client.DefaultBranchFile
+	}
 	if p.News.Level == MajorNews || last.Policy == nil {
-		return firstPolicy(ctx, p.Client.DefaultBranchFile, places)
+		return firstPolicy(ctx, read, places)
 	}
 	var likely []PolicyPlace
 	for i, place := range places {
@@ -91,9 +103,9 @@ func (p *Pull) findPolicy(ctx context.Context) (PolicyFile, error) {
 			likely = append(likely, place)
 		}
 	}
-	file, err := firstPolicy(ctx, p.Client.DefaultBranchFile, likely)
+	file, err := firstPolicy(ctx, read, likely)
 	if err == nil && file.File == nil && last.PolicySource != DefaultPolicy {
-		return firstPolicy(ctx, p.Client.DefaultBranchFile, places) // it may have moved
+		return firstPolicy(ctx, read, places) // it may have moved
 	}
 	return file, err
 }
@@ -122,8 +134,8 @@ func (p *Pull) readThread(ctx context.Context, e *Evidence, ownLogin string) err
 		return err
 	}
 	var comments []github.Comment
-	for _, comment := range listed {
-		if comment.Author.Login == ownLogin {
+	for _, comment := range slices.Concat(listed, p.Unposted) {
+		if ownLogin != "" && comment.Author.Login == ownLogin {
 			e.OwnComments = append(e.OwnComments, comment)
 		} else {
 			comments = append(comments, comment)

@@ -30,19 +30,14 @@ var (
 // Fetch brings revs, each a full SHA or a full ref name, into a mirror, with
 // the tags that point into their history. A ref keeps its name.
 func (r *Repo) Fetch(ctx context.Context, remote, token string, revs ...string) error {
-	if !r.fetches {
-		return errors.New("git fetch: a local repository's refs are never written to")
+	if err := r.checkFetch(revs); err != nil {
+		return err
 	}
 	u, err := url.Parse(remote)
 	if err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Host == "" || u.User != nil {
 		return errors.New("git fetch: the clone URL must be http or https, with no credentials in it")
 	}
 	revs = slices.Compact(slices.Sorted(slices.Values(revs)))
-	for _, rev := range revs {
-		if rev != "HEAD" && !isSHA(rev) && !fullRef.MatchString(rev) {
-			return fmt.Errorf("git fetch: %q is neither a full SHA nor a full ref name", rev)
-		}
-	}
 	revs, err = r.notKept(ctx, revs)
 	if err != nil || len(revs) == 0 {
 		return err
@@ -70,6 +65,19 @@ func (r *Repo) Fetch(ctx context.Context, remote, token string, revs ...string) 
 			}
 		}
 	})
+}
+
+// checkFetch refuses what is not a mirror, and what git could take for anything but one commit or ref.
+func (r *Repo) checkFetch(revs []string) error {
+	if !r.fetches {
+		return errors.New("git fetch: a local repository's refs are never written to")
+	}
+	for _, rev := range revs {
+		if rev != "HEAD" && !isSHA(rev) && !fullRef.MatchString(rev) {
+			return fmt.Errorf("git fetch: %q is neither a full SHA nor a full ref name", rev)
+		}
+	}
+	return nil
 }
 
 // notKept drops the SHAs that were fetched before. It needs no lock.

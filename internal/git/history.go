@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -49,6 +50,8 @@ func (r *Repo) IsAncestor(ctx context.Context, a, b string) (bool, error) {
 type Commit struct {
 	SHA, AuthorName, AuthorEmail, Message string
 	Parents                               []string
+	// The times are in Unix seconds, and are whatever the commit's maker wrote.
+	AuthoredAt, CommittedAt int64
 }
 
 // Commits lists base..head, oldest first.
@@ -67,19 +70,35 @@ func (r *Repo) FirstParents(ctx context.Context, head string, limit int) ([]Comm
 	return r.log(ctx, []string{head}, "--first-parent", fmt.Sprint("--max-count=", limit), head)
 }
 
+// FirstParentsAmong keeps head and its first parents. Both lists come oldest first.
+func FirstParentsAmong(commits []Commit, head string) (line []Commit) {
+	for _, commit := range slices.Backward(commits) {
+		if commit.SHA == head && len(commit.Parents) > 0 {
+			line = append(line, commit)
+			head = commit.Parents[0]
+		}
+	}
+	slices.Reverse(line)
+	return line
+}
+
 func (r *Repo) log(ctx context.Context, revs []string, selection ...string) ([]Commit, error) {
-	args := []string{"rev-list", "--encoding=UTF-8", "--format=%x00%H%x00%P%x00%an%x00%ae%x00%B%x00"}
+	args := []string{"rev-list", "--encoding=UTF-8", "--format=%x00%H%x00%P%x00%an%x00%ae%x00%B%x00%at%x00%ct%x00"}
 	out, err := r.runCached(ctx, revs, slices.Concat(args, selection, []string{"--"})...)
 	if err != nil {
 		return nil, err
 	}
 	var commits []Commit
-	// The first of each six fields is rev-list's own heading.
-	for f := strings.Split(out, "\x00"); len(f) >= 6; f = f[6:] {
-		commits = append(commits, Commit{
+	// The first of each eight fields is rev-list's own heading.
+	for f := strings.Split(out, "\x00"); len(f) >= 8; f = f[8:] {
+		c := Commit{
 			SHA: f[1], Parents: strings.Fields(f[2]),
 			AuthorName: f[3], AuthorEmail: f[4], Message: strings.TrimRight(f[5], "\n"),
-		})
+		}
+		// A date that git cannot read is empty, and gives 0.
+		c.AuthoredAt, _ = strconv.ParseInt(f[6], 10, 64)
+		c.CommittedAt, _ = strconv.ParseInt(f[7], 10, 64)
+		commits = append(commits, c)
 	}
 	return commits, nil
 }

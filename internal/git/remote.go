@@ -19,6 +19,8 @@ const remoteName = "handoff"
 type localRemote struct {
 	repo    *Repo
 	scratch *Repo
+	// objects is the folder that takes what is fetched.
+	objects string
 	name    string
 	url     string
 }
@@ -43,6 +45,7 @@ func (r *Repo) openRemote(ctx context.Context) (*localRemote, error) {
 		return nil, err
 	}
 	remote := &localRemote{repo: r, name: names[chosen], scratch: &Repo{root: r.root, gitDir: dir, limits: r.limits}}
+	remote.objects = r.ObjectsDir()
 	remote.url = r.setting(ctx, "remote."+remote.name+".url")
 	_, err = remote.scratch.run(ctx, "init", "--quiet", "--bare", "--template=", "--object-format="+r.format)
 	if err != nil {
@@ -66,7 +69,7 @@ func (m *localRemote) header(ctx context.Context, url string) string {
 	return header
 }
 
-// command runs git as the user, without prompts. What it fetches joins the clone's objects, and no ref changes.
+// command runs git as the user, without prompts. None of the clone's refs changes.
 func (m *localRemote) command(ctx context.Context, args ...string) *command {
 	c := m.scratch.command(ctx, args...)
 	// Under a git hook, these would lead back to the clone.
@@ -75,7 +78,7 @@ func (m *localRemote) command(ctx context.Context, args ...string) *command {
 		name, _, _ := strings.Cut(entry, "=")
 		return slices.Contains(locations, name)
 	})
-	c.Env = append(c.Env, "GIT_OBJECT_DIRECTORY="+m.repo.ObjectsDir(), "GIT_ALLOW_PROTOCOL=file:git:http:https:ssh",
+	c.Env = append(c.Env, "GIT_OBJECT_DIRECTORY="+m.objects, "GIT_ALLOW_PROTOCOL=file:git:http:https:ssh",
 		"GIT_TERMINAL_PROMPT=0", "GCM_INTERACTIVE=never", "GIT_NO_LAZY_FETCH=1", "LC_ALL=C")
 	settings := map[string]string{"remote." + remoteName + ".url": m.url, "fetch.unpackLimit": "1"}
 	if header := m.header(ctx, m.url); header != "" {
@@ -88,7 +91,7 @@ func (m *localRemote) command(ctx context.Context, args ...string) *command {
 
 var urlCredentials = regexp.MustCompile(`://[^/\s]*@`)
 
-// fetch downloads objects by their ids.
+// fetch downloads objects by their ids, or by refspecs.
 func (m *localRemote) fetch(ctx context.Context, ids []string, flags ...string) error {
 	args := []string{"fetch", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--stdin"}
 	err := m.repo.runFetch(ctx, func(ctx context.Context) *command {

@@ -11,6 +11,7 @@ import (
 // types refuse a real delivery over a field that we never read, such as an odd timestamp.
 type payload struct {
 	Action       string
+	Number       int
 	Installation struct{ ID int64 }
 	Sender       Account
 	Repository   struct {
@@ -53,6 +54,7 @@ type payloadText struct {
 	URL       string    `json:"html_url"`
 	CreatedAt time.Time `json:"created_at"`
 	UpdatedAt time.Time `json:"updated_at"`
+	Head      struct{ SHA string }
 }
 
 // text describes a comment or, with the id 0, a description.

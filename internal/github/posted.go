@@ -9,6 +9,9 @@ import (
 	gh "github.com/google/go-github/v66/github"
 )
 
+// ActionsApp is the slug of GitHub Actions. Any workflow, and so any pull request, can post a check run as it.
+const ActionsApp = "github-actions"
+
 // A PostedRun is a check run as anyone may read it.
 type PostedRun struct {
 	CheckRun
@@ -61,15 +64,17 @@ func (c *Client) checkRuns(
 // A ForeignRun is a check run by the App with this slug.
 type ForeignRun struct {
 	App, Name, Conclusion string
+	// DetailsURL names the workflow run, if the App is GitHub Actions.
+	DetailsURL string
 }
 
-// ForeignRuns lists other Apps' check runs on a commit, newest first.
+// ForeignRuns lists other Apps' check runs on a commit, newest first. For a user's client that is all of them.
 func (c *Client) ForeignRuns(ctx context.Context, commit string) ([]ForeignRun, error) {
 	listed, err := c.checkRuns(ctx, commit, gh.ListCheckRunsOptions{})
 	var runs []ForeignRun
 	for _, run := range listed {
-		if run.GetApp().GetID() != c.app.ID {
-			runs = append(runs, ForeignRun{run.GetApp().GetSlug(), run.GetName(), run.GetConclusion()})
+		if c.app == nil || run.GetApp().GetID() != c.app.ID {
+			runs = append(runs, ForeignRun{run.GetApp().GetSlug(), run.GetName(), run.GetConclusion(), run.GetDetailsURL()})
 		}
 	}
 	return runs, err

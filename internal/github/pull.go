@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
 	"time"
 
 	gh "github.com/google/go-github/v66/github"
@@ -87,6 +90,19 @@ func descriptionOf(p *gh.PullRequest) Comment {
 		CreatedAt: p.GetCreatedAt().Time,
 		UpdatedAt: p.GetUpdatedAt().Time,
 	}
+}
+
+var mergeSubject = regexp.MustCompile(`^Merge pull request #(\d{1,9})\b|\(#(\d{1,9})\)$`)
+
+// PullNamedIn returns the number that GitHub puts in the subject of a merged or squashed pull request, or 0.
+func PullNamedIn(message string) int {
+	subject, _, _ := strings.Cut(message, "\n")
+	m := mergeSubject.FindStringSubmatch(strings.TrimSpace(subject))
+	if m == nil {
+		return 0
+	}
+	number, _ := strconv.Atoi(m[1] + m[2]) // the pattern allows only a number
+	return number
 }
 
 // Commits lists a pull request's commits, up to MaxListedCommits.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	gh "github.com/google/go-github/v66/github"
 )
@@ -23,6 +24,8 @@ type Review struct {
 	State string
 	// Commit is the head that the reviewer was looking at.
 	Commit string
+	// At is left out of the hash by which the sweep compares reviews.
+	At time.Time `json:"-"`
 }
 
 // isOpinion takes a state in either case: webhooks write it in lower case.
@@ -31,7 +34,9 @@ func isOpinion(state string) bool {
 }
 
 func reviewOf(r *gh.PullRequestReview) Review {
-	return Review{ID: r.GetID(), By: accountOf(r.GetUser()), State: r.GetState(), Commit: r.GetCommitID()}
+	return Review{
+		ID: r.GetID(), By: accountOf(r.GetUser()), State: r.GetState(), Commit: r.GetCommitID(), At: r.GetSubmittedAt().Time,
+	}
 }
 
 func onlyOpinions(reviews []Review) []Review {

@@ -11,7 +11,7 @@ import (
 )
 
 // NewUserClient returns a client that acts as the token's owner or, with no token, as nobody.
-// FetchToken, ForgetTokens and ForeignRuns are the App's alone.
+// FetchToken and ForgetTokens are the App's alone.
 func NewUserClient(apiURL, token string, repo Repo) (*Client, error) {
 	root, err := url.Parse(apiURL + "/")
 	if err != nil {
@@ -43,6 +43,31 @@ func (t userTransport) RoundTrip(r *http.Request) (*http.Response, error) {
 func Unavailable(err error) bool {
 	return slices.Contains([]int{http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound,
 		http.StatusNotImplemented}, Status(err))
+}
+
+// FullSHA expands the start of a commit's name, which git cannot fetch by.
+func (c *Client) FullSHA(ctx context.Context, short string) (string, error) {
+	commit, _, err := c.api.Repositories.GetCommit(ctx, c.repo.Owner, c.repo.Name, short, &gh.ListOptions{PerPage: 1})
+	if err != nil {
+		return "", fmt.Errorf("read the commit %s: %w", short, err)
+	}
+	return commit.GetSHA(), nil
+}
+
+// RecentlyMerged lists the merged ones among the closed pull requests that were last updated, up to some pages.
+func (c *Client) RecentlyMerged(ctx context.Context, pages int) ([]Pull, error) {
+	listed, err := allPages(func(page gh.ListOptions) ([]*gh.PullRequest, *gh.Response, error) {
+		pulls, response, err := c.api.PullRequests.List(ctx, c.repo.Owner, c.repo.Name,
+			&gh.PullRequestListOptions{State: "closed", Sort: "updated", Direction: "desc", ListOptions: page})
+		if err == nil && response.NextPage > pages {
+			response.NextPage = 0
+		}
+		return pulls, response, err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("list the pull requests: %w", err)
+	}
+	return slices.DeleteFunc(each(pullOf)(listed), func(p Pull) bool { return p.MergedAt.IsZero() }), nil
 }
 
 // OpenPullsFrom lists the numbers of the open pull requests from an owner's branch.

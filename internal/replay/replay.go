@@ -14,6 +14,7 @@ import (
 	"github.com/handoff-gate/handoff/config"
 	"github.com/handoff-gate/handoff/internal/gather"
 	"github.com/handoff-gate/handoff/internal/git"
+	"github.com/handoff-gate/handoff/internal/github"
 	"github.com/handoff-gate/handoff/internal/runner"
 	"github.com/handoff-gate/handoff/internal/words"
 )
@@ -31,12 +32,26 @@ type Options struct {
 	// PolicyFile replaces the policy that each change's parent has.
 	PolicyFile string
 	Limits     config.Limits
+	// Pulls is nil without a token.
+	Pulls *Pulls
 }
 
 // A Change is one commit of the first-parent history: a squashed or merged pull request, or a direct push.
 type Change struct {
 	git.Commit
 	ByAgent bool
+	// Pull is nil if no pull request is known for it.
+	Pull *github.Pull
+}
+
+// handoff is the pull request's description or, if that holds none, the commit's message.
+func (c Change) handoff() gather.Text {
+	if c.Pull != nil {
+		if _, found := gather.ReadRevision(c.Pull.Description.Body); found {
+			return gather.Text{Name: "the description", Body: c.Pull.Description.Body}
+		}
+	}
+	return gather.Text{Name: "the commit message", Body: c.Message}
 }
 
 // Subject is the first line of the message or, for GitHub's merge commit, the pull request's title.
@@ -76,17 +91,21 @@ func List(ctx context.Context, repo *git.Repo, options Options) ([]Change, error
 		if len(changes) == options.Last || len(commit.Parents) == 0 {
 			break
 		}
-		change := Change{Commit: commit}
-		if change.ByAgent, err = isByAgent(ctx, repo, policy, commit); err != nil {
+		change := Change{Commit: commit, Pull: options.Pulls.listed(commit)}
+		if change.ByAgent, err = isByAgent(ctx, repo, policy, change); err != nil {
 			return nil, fmt.Errorf("read %s: %w", words.Short(commit.SHA), err)
 		}
 		if !change.ByAgent && options.OnlyAgents {
 			continue
 		}
 		// A change that is too large to list is not empty, and its verdict says so.
-		if paths, err := repo.Changes(ctx, commit.Parents[0], commit.SHA); err != nil || len(paths) > 0 {
-			changes = append(changes, change)
+		if paths, err := repo.Changes(ctx, commit.Parents[0], commit.SHA); err == nil && len(paths) == 0 {
+			continue
 		}
+		if change.Pull, err = options.Pulls.of(ctx, repo, commit); err != nil {
+			return nil, fmt.Errorf("find the pull request of %s: %w", words.Short(commit.SHA), err)
+		}
+		changes = append(changes, change)
 	}
 	slices.Reverse(changes)
 	return changes, nil
@@ -101,8 +120,9 @@ func (o Options) policyAt(ctx context.Context, repo *git.Repo, commit string) (c
 	return policy, nil
 }
 
-func isByAgent(ctx context.Context, repo *git.Repo, policy config.Policy, commit git.Commit) (bool, error) {
+func isByAgent(ctx context.Context, repo *git.Repo, policy config.Policy, change Change) (bool, error) {
 	var facts checks.Facts
+	commit := change.Commit
 	commits := []git.Commit{commit}
 	if len(commit.Parents) > 1 {
 		var err error
@@ -113,6 +133,9 @@ func isByAgent(ctx context.Context, repo *git.Repo, policy config.Policy, commit
 			facts.Pull.Branch = m[1]
 		}
 	}
+	if change.Pull != nil {
+		facts.Pull = checks.Pull{Author: gather.Account(change.Pull.Description.Author), Branch: change.Pull.Branch}
+	}
 	for _, c := range commits {
 		facts.Commits = append(facts.Commits, checks.Commit{
 			SHA: c.SHA, AuthorName: c.AuthorName, AuthorEmail: c.AuthorEmail, Message: c.Message,
@@ -121,7 +144,7 @@ func isByAgent(ctx context.Context, repo *git.Repo, policy config.Policy, commit
 	if checks.IsAgent(policy, facts) {
 		return true, nil
 	}
-	revision, found := gather.ReadRevision(commit.Message)
+	revision, found := gather.ReadRevision(change.handoff().Body)
 	return found && checks.IsAgent(policy, checks.Facts{Thread: []checks.Revision{revision}}), nil
 }
 
@@ -134,11 +157,11 @@ type Judge struct {
 	earlier runner.Results
 }
 
-// Verdict judges a change against its parent, with its message as the handoff.
+// Verdict judges a change against its parent.
 func (j *Judge) Verdict(ctx context.Context, change Change) (checks.Verdict, error) {
 	local := gather.Local{
 		Base: change.Parents[0], Head: change.SHA, PolicyFile: j.Options.PolicyFile, Limits: j.Options.Limits,
-		Handoffs: []gather.Text{{Name: "the commit message", Body: change.Message}},
+		Handoffs: []gather.Text{change.handoff()},
 	}
 	evidence, err := local.Gather(ctx, j.Repo)
 	if err != nil {

@@ -53,6 +53,8 @@ type documentFinding struct {
 	Fix     string `json:"fix"`
 	Excerpt string `json:"excerpt,omitempty"`
 	Diff    string `json:"diff,omitempty"`
+	// LiftedBy is who approved or overrode it.
+	LiftedBy string `json:"lifted_by,omitempty"`
 }
 
 type documentCheck struct {
@@ -104,7 +106,14 @@ func testChangesForJSON(changes checks.TestChanges) documentTestChanges {
 }
 
 func findingForJSON(f checks.Finding) documentFinding {
-	return documentFinding{f.ID, f.Code, string(f.Level), f.Message, f.Fix, printable(f.Excerpt), printable(f.Diff)}
+	finding := documentFinding{
+		ID: f.ID, Code: f.Code, Level: string(f.Level), Message: f.Message, Fix: f.Fix,
+		Excerpt: printable(f.Excerpt), Diff: printable(f.Diff),
+	}
+	if f.Lifted != nil {
+		finding.LiftedBy = f.Lifted.By
+	}
+	return finding
 }
 
 func checkForJSON(c checks.Check) documentCheck {

@@ -28,20 +28,31 @@ var (
 // Comment is the text of our one comment on a pull request.
 func Comment(v checks.Verdict) string {
 	// Logs stay in the check runs: other bots take commands from a comment's lines, fenced or not.
-	markdown, _ := body(v, false)
-	heading := fmt.Sprintf("### %s Handoff: %s", outcomeIcons[v.Outcome], sentence(Title(v)))
-	return sendable(Marker + "\n" + heading + "\n\n" + markdown)
+	markdown, _ := body(v, inComment)
+	return sendable(Marker + "\n" + heading(v) + markdown)
+}
+
+func heading(v checks.Verdict) string {
+	return fmt.Sprintf("### %s Handoff: %s\n\n", outcomeIcons[v.Outcome], sentence(Title(v)))
 }
 
 // GateSummary returns the text of the gate and the findings that it has room to show.
 // They are still shown after Clip has made room for a few kilobytes.
 func GateSummary(v checks.Verdict) (markdown string, shown []checks.Finding) {
-	markdown, shown = body(v, true)
+	markdown, shown = body(v, inGate)
 	return sendable(markdown), shown
 }
 
-// body has the logs and the details of the tests only if it is for the gate.
-func body(v checks.Verdict, forGate bool) (markdown string, shown []checks.Finding) {
+// A place is where a report is shown. A comment has no logs and no details of the tests, and a job has no buttons.
+type place int
+
+const (
+	inComment place = iota
+	inGate
+	inJob
+)
+
+func body(v checks.Verdict, where place) (markdown string, shown []checks.Finding) {
 	if v.Exempt {
 		return "The policy does not apply to this pull request. It has no handoff, " +
 			"and its author, branch name and commits show no sign of an agent.\n", nil
@@ -57,9 +68,9 @@ func body(v checks.Verdict, forGate bool) (markdown string, shown []checks.Findi
 	if v.Probes != nil && v.Probes.String() != "" {
 		b.WriteString("Probes: " + v.Probes.String() + "\n\n")
 	}
-	shown = writeFindings(&b, v.Findings, forGate)
-	writeHowToApprove(&b, v, shown)
-	if v.TestChanges != nil && forGate {
+	shown = writeFindings(&b, v.Findings, where != inComment)
+	writeHowToApprove(&b, v, shown, where)
+	if v.TestChanges != nil && where != inComment {
 		writeTestDetails(&b, *v.TestChanges)
 	}
 	writeChain(&b, v.Chain)
@@ -94,11 +105,11 @@ func writeFindings(b *strings.Builder, findings []checks.Finding, withExcerpts b
 }
 
 func finding(f checks.Finding) string {
-	heading := fmt.Sprintf("**%s** · %s · id `%s`", code(f.Code), f.Level, f.ID)
+	label := fmt.Sprintf("**%s** · %s · id `%s`", code(f.Code), f.Level, f.ID)
 	if f.Lifted != nil {
-		return fmt.Sprintf("☑️ %s · %s\n\n%s\n\n", heading, lifted(*f.Lifted), sentence(f.Message))
+		return fmt.Sprintf("☑️ %s · %s\n\n%s\n\n", label, lifted(*f.Lifted), sentence(f.Message))
 	}
-	text := fmt.Sprintf("%s %s\n\n%s\n\n", levelIcons[f.Level], heading, sentence(f.Message))
+	text := fmt.Sprintf("%s %s\n\n%s\n\n", levelIcons[f.Level], label, sentence(f.Message))
 	if strings.TrimSpace(f.Excerpt) != "" {
 		text += fenced("text", f.Excerpt, maxExcerptBytes) + "\n"
 	}

@@ -15,6 +15,8 @@ import (
 type Replayed struct {
 	Subject string
 	ByAgent bool
+	// Pull is the number of its pull request, if that was read.
+	Pull    int
 	Verdict checks.Verdict
 }
 
@@ -27,12 +29,13 @@ type replayedDocument struct {
 	Document
 	Subject string `json:"subject"`
 	Agent   bool   `json:"agent"`
+	Pull    int    `json:"pull_request,omitempty"`
 }
 
 // ReplayJSON returns the verdicts for programs to read.
 func ReplayJSON(changes []Replayed) ReplayDocument {
 	return ReplayDocument{each(changes, func(c Replayed) replayedDocument {
-		return replayedDocument{JSON(c.Verdict), oneLine(c.Subject), c.ByAgent}
+		return replayedDocument{JSON(c.Verdict), oneLine(c.Subject), c.ByAgent, c.Pull}
 	})}
 }
 
@@ -52,7 +55,7 @@ func (t Terminal) Replay(changes []Replayed) {
 		if c.Verdict.Outcome != checks.Pass {
 			word = "blocked"
 			blocked++
-			example = words.Short(c.Verdict.Commit)
+			example = c.verifyCommand()
 		}
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n",
 			words.Short(c.Verdict.Commit), word, short(c.Subject, 44), short(title(c.Verdict), 90))
@@ -62,8 +65,16 @@ func (t Terminal) Replay(changes []Replayed) {
 	fmt.Fprintf(t.Out, "\n%d of %s would have been blocked.\n", blocked, words.Count(len(changes), "change"))
 	if blocked > 0 {
 		fmt.Fprintln(t.Out, "Approvals and CI are not in git, so none counted. To see one verdict in full:")
-		fmt.Fprintf(t.Out, "  git log -1 --format=%%B %s | handoff verify --base %[1]s~ --head %[1]s -\n", example)
+		fmt.Fprintln(t.Out, "  "+example)
 	}
+}
+
+func (c Replayed) verifyCommand() string {
+	if c.Pull != 0 {
+		return fmt.Sprint("handoff verify --pr ", c.Pull)
+	}
+	commit := words.Short(c.Verdict.Commit)
+	return fmt.Sprintf("git log -1 --format=%%B %s | handoff verify --base %[1]s~ --head %[1]s -", commit)
 }
 
 // writeTotals counts, for each code, the changes that it blocks and those where it is only a notice.

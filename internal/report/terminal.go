@@ -33,6 +33,9 @@ func (t Terminal) paint(colour, text string) string {
 	return "\x1b[" + colour + "m" + text + "\x1b[0m"
 }
 
+// Note prints a sentence that is no part of the verdict.
+func (t Terminal) Note(text string) { fmt.Fprintln(t.Out, t.paint(yellow, "note:"), oneLine(text)) }
+
 // Preparing reports a command that installs or builds what the checks need.
 func (t Terminal) Preparing(name, dir string) {
 	fmt.Fprintln(t.Out, t.paint(dim, "preparing: "+short(name, 100)+inFolder(dir)))
@@ -103,6 +106,10 @@ func (t Terminal) Verdict(v checks.Verdict) {
 	for _, f := range v.Findings {
 		heading := t.paint(levelColours[f.Level], string(f.Level)+": "+f.Code)
 		fmt.Fprintf(t.Out, "%s %s\n  %s\n", heading, t.paint(dim, "(id "+f.ID+")"), oneLine(f.Message))
+		if f.Lifted != nil {
+			fmt.Fprintf(t.Out, "  %s\n\n", t.paint(green, "Lifted by "+oneLine(f.Lifted.By)+"."))
+			continue
+		}
 		for line := range strings.Lines(printable(strings.TrimSpace(f.Excerpt + "\n\n" + f.Diff))) {
 			fmt.Fprintln(t.Out, t.paint(dim, "  │ "+clip(strings.TrimRight(line, "\n"), 300)))
 		}

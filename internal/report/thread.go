@@ -43,7 +43,7 @@ func lifted(approval checks.Approval) string {
 	return "overridden by " + code(approval.By) + ": " + prose(approval.Reason)
 }
 
-func writeHowToApprove(b *strings.Builder, v checks.Verdict, shown []checks.Finding) {
+func writeHowToApprove(b *strings.Builder, v checks.Verdict, shown []checks.Finding, where place) {
 	const maxIDs = 12
 	var ids, byReview []string
 	for _, f := range shown {
@@ -57,8 +57,11 @@ func writeHowToApprove(b *strings.Builder, v checks.Verdict, shown []checks.Find
 	waiting := v.Outcome == checks.Running || v.AwaitsPermit
 	openPull := !v.Merged && !v.Group
 	if len(ids) > 0 && openPull && !waiting {
-		fmt.Fprintf(b, "A maintainer can press **Approve** on the `handoff` check, "+
-			"or comment `/handoff approve %s`\n\n", strings.Join(ids, " "))
+		how := "A maintainer can press **Approve** on the `handoff` check, or comment `/handoff approve %s`\n\n"
+		if where == inJob {
+			how = "A maintainer can comment `/handoff approve %s`, and then re-run this job.\n\n"
+		}
+		fmt.Fprintf(b, how, strings.Join(ids, " "))
 		if len(byReview) > 0 {
 			fmt.Fprintf(b, "For %s, a maintainer's approving review from now on is enough.\n\n",
 				strings.Join(byReview, " and "))

@@ -61,10 +61,11 @@ type Options struct {
 	// Hide lists files and folders that no check may see.
 	Hide      []string
 	NoSandbox bool
-	// With NoSandbox, Env replaces the user's environment. Job, if set, is where the
-	// commands run. Nothing is installed there, since the job's own steps have done that.
+	// With NoSandbox, Env replaces the user's environment, and Job is where the commands run.
 	Env []string
 	Job *sandbox.JobFolder
+	// SkipSetup installs nothing, since a job's own steps have done that.
+	SkipSetup bool
 	// Home, if set, seeds each run's home folder, copy-on-write, in place of a cache.
 	Home string
 	// Caches, if set, keeps caches, installs, the base's results and images from one Runner to the next.

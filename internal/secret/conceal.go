@@ -39,13 +39,7 @@ func Conceal(text string) string {
 
 // ConcealCommand is for a command that will be run again, so it keeps what may be a test service's password.
 func ConcealCommand(text string) string {
-	text = Redact(text)
-	for _, value := range credentialsInEnv() {
-		// A plain word, such as "postgres", means other things too.
-		if hasDigitsAndLetters(value) || len(value) >= 12 {
-			text = strings.ReplaceAll(text, value, "REDACTED")
-		}
-	}
+	text = WithoutVariables(Redact(text))
 	return urlPassword.ReplaceAllStringFunc(vendorToken.ReplaceAllString(text, "REDACTED"), func(found string) string {
 		m := urlPassword.FindStringSubmatch(found)
 		if host := m[2][1:]; host == "localhost" || host == "127.0.0.1" || host == "[" {
@@ -53,6 +47,17 @@ func ConcealCommand(text string) string {
 		}
 		return m[1] + "REDACTED" + m[2]
 	})
+}
+
+// WithoutVariables removes the values of the environment's credentials.
+func WithoutVariables(text string) string {
+	for _, value := range credentialsInEnv() {
+		// A plain word, such as "postgres", means other things too.
+		if hasDigitsAndLetters(value) || len(value) >= 12 {
+			text = strings.ReplaceAll(text, value, "REDACTED")
+		}
+	}
+	return text
 }
 
 func credentialsInEnv() (values []string) {

@@ -3,6 +3,7 @@ package workflow
 import (
 	"maps"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -32,6 +33,16 @@ func (s scope) with(name, text string) scope {
 	return wider
 }
 
+// only keeps the values of some contexts.
+func (s scope) only(contexts ...string) scope {
+	narrower := maps.Clone(s)
+	maps.DeleteFunc(narrower, func(name, _ string) bool {
+		context, _, _ := strings.Cut(name, ".")
+		return !slices.Contains(contexts, context)
+	})
+	return narrower
+}
+
 var (
 	placeholder = regexp.MustCompile(`(?s)\$\{\{(.*?)\}\}`)
 	secretName  = regexp.MustCompile(`(?i)\bsecrets\b|\bgithub\.token\b`)
@@ -39,6 +50,11 @@ var (
 
 // HasExpression reports whether a text of a Step still depends on something that is only known when it runs.
 func HasExpression(text string) bool { return strings.Contains(text, "${{") }
+
+// MaskExpressions puts a variable in the place of each expression, which no shell can parse.
+func MaskExpressions(script string) string {
+	return placeholder.ReplaceAllLiteralString(script, "$GITHUB_EXPRESSION")
+}
 
 func usesSecret(text string) bool {
 	return secretName.MatchString(strings.Join(placeholder.FindAllString(text, -1), " "))

@@ -25,6 +25,7 @@ type caller struct {
 	// unnamed is set if the job's name is not known.
 	unnamed bool
 	files   []string
+	needs   []string
 	inputs  scope
 }
 
@@ -71,8 +72,12 @@ func (from caller) nested(job *actionlint.Job, s scope, c combination) caller {
 		name = from.name + " / " + name
 		id = from.id + "/" + id
 	}
+	needs := slices.Clone(from.needs)
+	for _, needed := range job.Needs {
+		needs = append(needs, path.Join(from.id, needed.Value))
+	}
 	return caller{
-		id: id, name: name, variant: from.variant + c.variant(), files: from.files,
+		id: id, name: name, variant: from.variant + c.variant(), files: from.files, needs: needs,
 		unnamed: from.unnamed || HasExpression(name),
 	}
 }
@@ -88,8 +93,10 @@ func (e *expander) addJob(tree *actionlint.Workflow, job *actionlint.Job, s scop
 	}
 	added := Job{
 		ID: identity.id, Variant: identity.variant, Files: identity.files, OS: systemOf(job.RunsOn, s),
-		Deploys: job.Environment != nil, HasServices: job.Services != nil || job.Container != nil,
+		Needs: identity.needs, Deploys: job.Environment != nil, HasServices: job.Services != nil || job.Container != nil,
 	}
+	added.key = text(job.ID)
+	added.given = s.only("matrix", "inputs")
 	if !identity.unnamed {
 		added.Name = identity.name
 	}

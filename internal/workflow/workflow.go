@@ -22,6 +22,8 @@ const (
 	maxJobs = 256
 	// maxCallDepth bounds the chain of reusable workflows.
 	maxCallDepth = 4
+	// maxWorkflows bounds the files that are read.
+	maxWorkflows = 100
 )
 
 // A Workflow is one file of .github/workflows.
@@ -58,11 +60,17 @@ type Job struct {
 	OS string
 	// Files are the workflows that define the job.
 	Files []string
+	// Needs holds the keys of the jobs that must end before it starts.
+	Needs []string
 	// Deploys is set for a job with an `environment`.
 	Deploys bool
 	// HasServices is set for a job with service containers, or a container of its own.
 	HasServices bool
 	Steps       []Step
+
+	// key is its name in the last of Files, and given holds its values of the matrix and the inputs.
+	key   string
+	given scope
 }
 
 // A Step has either Run or Uses. Its texts have their expressions replaced, as far as those are known.
@@ -84,6 +92,12 @@ type Step struct {
 	NeedsSecret bool
 	// MaySkip is set if it is not known whether the step runs, and MayFail if its failure does not fail the job.
 	MaySkip, MayFail bool
+}
+
+// RunsHandoff reports whether the step is Handoff's Action, from any owner's copy.
+func (s Step) RunsHandoff() bool {
+	action, _, _ := strings.Cut(s.Uses, "@")
+	return strings.EqualFold(path.Base(action), "handoff")
 }
 
 // IsWorkflow reports whether GitHub Actions reads the file as a workflow.
@@ -113,6 +127,17 @@ func Load(file string, read func(file string) []byte) (Workflow, error) {
 	return w, nil
 }
 
+// LoadAll reads the workflows among a commit's files. It leaves out those that GitHub could not run either.
+func LoadAll(files []string, read func(file string) []byte) (workflows []Workflow) {
+	files = slices.DeleteFunc(slices.Clone(files), func(file string) bool { return !IsWorkflow(file) })
+	for _, file := range files[:min(len(files), maxWorkflows)] {
+		if w, err := Load(file, read); err == nil {
+			workflows = append(workflows, w)
+		}
+	}
+	return workflows
+}
+
 // Parse is Load for one file on its own.
 func Parse(file string, content []byte) (Workflow, error) {
 	return Load(file, func(name string) []byte {
@@ -123,8 +148,8 @@ func Parse(file string, content []byte) (Workflow, error) {
 	})
 }
 
-// parse accepts a workflow with mistakes, since GitHub may know a key that actionlint does not.
-func parse(content []byte) (*actionlint.Workflow, error) {
+// parseYAML gives a tree with no aliases.
+func parseYAML(content []byte) (*yaml.Node, error) {
 	if len(content) > maxBytes {
 		return nil, errors.New("it is over the limit of 512 KiB")
 	}
@@ -135,8 +160,16 @@ func parse(content []byte) (*actionlint.Workflow, error) {
 	if budget := maxNodes; !expandAliases(&root, &budget) {
 		return nil, errors.New("its aliases make it too large")
 	}
-	content, err := yaml.Marshal(&root)
+	return &root, nil
+}
+
+// parse accepts a workflow with mistakes, since GitHub may know a key that actionlint does not.
+func parse(content []byte) (*actionlint.Workflow, error) {
+	root, err := parseYAML(content)
 	if err != nil {
+		return nil, err
+	}
+	if content, err = yaml.Marshal(root); err != nil {
 		return nil, err
 	}
 	tree, _ := actionlint.Parse(content)

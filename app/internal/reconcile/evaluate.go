@@ -122,7 +122,7 @@ func (e *evaluation) warmsUp(verdict checks.Verdict) bool {
 func (e *evaluation) answerRequests(ctx context.Context, verdict checks.Verdict) (changed bool, err error) {
 	recheck := false
 	for _, request := range e.pull.Due(e.requests, verdict) {
-		sender, err := e.sender(ctx, request)
+		sender, err := e.access.RightsOf(ctx, e.evidence, request.By, request.Has(command.Approve, command.Run))
 		if err != nil {
 			return false, err
 		}
@@ -137,16 +137,4 @@ func (e *evaluation) answerRequests(ctx context.Context, verdict checks.Verdict)
 		}
 	}
 	return changed, e.save(ctx)
-}
-
-func (e *evaluation) sender(ctx context.Context, request command.Request) (sender command.Sender, err error) {
-	policy := e.evidence.Policy
-	if sender.Role, err = e.access.Role(ctx, request.By.Login); err != nil {
-		return sender, err
-	}
-	sender.MayHandOff, err = e.access.MayHandOff(ctx, policy, e.evidence.Facts.Pull.Author, gather.Account(request.By))
-	if err == nil && !request.By.IsBot() && request.Has(command.Approve, command.Run) {
-		sender.MayApprove, err = e.access.MayApprove(ctx, policy, request.By.Login)
-	}
-	return sender, err
 }

@@ -26,25 +26,17 @@ func (s *state) readPolicy(ctx context.Context) (policy config.Policy, known boo
 func (s *state) readThread(
 	ctx context.Context, policy config.Policy, comments []github.Comment,
 ) ([]checks.Revision, error) {
-	access := gather.NewAccess(s.pull.Client)
+	access := gather.NewUserAccess(s.pull.Client)
 	author := gather.Account(s.pull.Description.Author)
 	mayHandOff := func(ctx context.Context, sender checks.Account) (bool, error) {
 		if s.receiptLists(sender) {
 			return true, nil
 		}
-		permitted, err := access.MayHandOff(ctx, policy, author, sender)
-		if !github.Unavailable(err) {
-			return permitted, err
-		}
-		// GitHub shows roles only to those who can push. A bot never has one.
-		isBot := github.Account{Login: sender.Login}.IsBot()
-		if !isBot && !slices.Contains(s.unchecked, sender.Login) {
-			s.unchecked = append(s.unchecked, sender.Login)
-		}
-		return false, nil
+		return access.MayHandOff(ctx, policy, author, sender)
 	}
 	thread := gather.Thread{History: &gather.MemoryHistory{}, MayHandOff: mayHandOff}
 	revisions, err := thread.Read(ctx, append([]github.Comment{s.pull.Description}, comments...), nil)
+	s.unchecked = access.Hidden
 	return s.withoutUnpushed(revisions), err
 }
 

@@ -18,11 +18,7 @@ import (
 	"github.com/handoff-gate/handoff/internal/report"
 )
 
-const (
-	// Any workflow, and so any pull request, can post a check run as this App.
-	actionsSlug     = "github-actions"
-	downloadTimeout = 30 * time.Second
-)
+const downloadTimeout = 30 * time.Second
 
 // A gate is what the App says of the head.
 type gate struct {
@@ -33,6 +29,16 @@ type gate struct {
 	app string
 }
 
+// Receipt returns the receipt of the App's verdict on the head, or nil if there is none to trust.
+func Receipt(ctx context.Context, pull *remote.Pull, app string) (*receipt.Receipt, error) {
+	conversation, err := pull.Client.Comments(ctx, pull.Number)
+	if err != nil {
+		return nil, err
+	}
+	g, err := readGate(ctx, pull, conversation, app)
+	return g.receipt, err
+}
+
 func readGate(ctx context.Context, pull *remote.Pull, conversation []github.Comment, app string) (gate, error) {
 	runs, err := pull.Client.RunsNamed(ctx, pull.Head, publish.GateName)
 	if github.Unavailable(err) {
@@ -41,7 +47,8 @@ func readGate(ctx context.Context, pull *remote.Pull, conversation []github.Comm
 	if err != nil {
 		return gate{}, err
 	}
-	runs = slices.DeleteFunc(runs, func(run github.PostedRun) bool { return run.AppSlug == actionsSlug || run.AppID == 0 })
+	anyoneCanPost := func(run github.PostedRun) bool { return run.AppSlug == github.ActionsApp || run.AppID == 0 }
+	runs = slices.DeleteFunc(runs, anyoneCanPost)
 	var pinned []int64
 	if app == "" && len(runs) > 0 {
 		if pinned, err = pull.Client.PinnedApps(ctx, pull.BaseBranch, publish.GateName); err != nil {
@@ -111,7 +118,8 @@ func ownRun(runs []github.PostedRun, app string, pinned []int64, reporters []str
 func reporters(conversation []github.Comment) (slugs []string) {
 	for _, comment := range conversation {
 		slug, isApp := strings.CutSuffix(comment.Author.Login, "[bot]")
-		if isApp && slug != actionsSlug && strings.HasPrefix(comment.Body, report.Marker) && !slices.Contains(slugs, slug) {
+		isReport := strings.HasPrefix(comment.Body, report.Marker)
+		if isApp && isReport && slug != github.ActionsApp && !slices.Contains(slugs, slug) {
 			slugs = append(slugs, slug)
 		}
 	}

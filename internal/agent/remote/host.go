@@ -22,6 +22,8 @@ type host struct {
 	api string
 	// apiOnly is set when web is only a guess from the API's address.
 	apiOnly bool
+	// isConfigured is unset for the default, github.com.
+	isConfigured bool
 }
 
 func configuredHost() (host, error) {
@@ -42,12 +44,13 @@ func configuredHost() (host, error) {
 			return host{}, err
 		}
 	}
+	isConfigured := web != nil
 	web = cmp.Or(web, &url.URL{Scheme: "https", Host: "github.com"})
 	settings := config.Settings{GitHubURL: web.String()}
 	if api != nil {
 		settings.GitHubAPIURL = api.String()
 	}
-	return host{web, settings.APIURL(), apiOnly}, nil
+	return host{web, settings.APIURL(), apiOnly, isConfigured}, nil
 }
 
 func getenv(name string) string { return strings.TrimSpace(os.Getenv(name)) }

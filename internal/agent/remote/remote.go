@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"os"
 
 	"github.com/handoff-gate/handoff/internal/git"
 	"github.com/handoff-gate/handoff/internal/github"
@@ -63,8 +64,43 @@ func Open(ctx context.Context, dir, pull string) (*Pull, error) {
 	return &Pull{Pull: live, Client: client, session: s}, nil
 }
 
+// A Repository is the one on the user's GitHub that a checkout comes from.
+type Repository struct {
+	Client *github.Client
+	Token  string
+}
+
+// OpenRepository returns nil if the checkout names no repository. The Token is empty if the user has none.
+func OpenRepository(ctx context.Context, checkout *git.Repo) (*Repository, error) {
+	h, err := configuredHost()
+	if err != nil {
+		return nil, err
+	}
+	repos := append(reposNamedIn(os.Getenv("GH_REPO")), h.remotes(ctx, checkout)...)
+	if len(repos) == 0 && h.isConfigured {
+		repos = reposNamedIn(remoteURLs(ctx, checkout)...)
+	}
+	if len(repos) == 0 {
+		return nil, nil
+	}
+	s := session{h, h.findToken(ctx)}
+	client, err := s.client(repos[0])
+	return &Repository{Client: client, Token: s.token}, err
+}
+
 // Name is "owner/name#7".
 func (p *Pull) Name() string { return fmt.Sprintf("%s#%d", p.Repo, p.Number) }
+
+// Token is the user's, or empty.
+func (p *Pull) Token() string { return p.session.token }
+
+// Explain says what to do about an error from GitHub. It returns any other error as it is.
+func (p *Pull) Explain(err error) error {
+	if github.Status(err) == 0 {
+		return err
+	}
+	return p.session.explain(p.Name(), err)
+}
 
 // Comment posts a comment as the user, and returns its URL.
 func (p *Pull) Comment(ctx context.Context, body string) (url string, err error) {
