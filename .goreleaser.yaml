@@ -18,7 +18,9 @@ builds:
     mod_timestamp: "{{ .CommitTimestamp }}"
 
 archives:
-  - files:
+  # scripts/install.sh and packaging/npm.sh go by this name.
+  - name_template: "handoff_{{ .Version }}_{{ .Os }}_{{ .Arch }}"
+    files:
       - LICENSE
       - README.md
       - app.yml
@@ -50,7 +52,10 @@ nfpms:
 
 checksum:
   name_template: checksums.txt
+  extra_files:
+    - glob: scripts/install.sh
 
 release:
-  github: {owner: handoff-gate, name: handoff}
-  draft: true
+  prerelease: auto
+  extra_files:
+    - glob: scripts/install.sh

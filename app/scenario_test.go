@@ -23,14 +23,14 @@ const scenarioPatience = 4 * time.Minute
 // TestScenarios runs each script in testdata against its own stand-in and server.
 // testdata/README.md lists the commands.
 func TestScenarios(t *testing.T) {
-	runScenarios(t, nil, slices.DeleteFunc(scenarioFiles(t), isSlow))
+	runScenarios(t, nil, slices.DeleteFunc(scenarioFiles(t), isSlow), nil)
 }
 
 func TestSlowScenarios(t *testing.T) {
 	if testing.Short() {
 		t.Skip("make test-all runs the slow scenarios")
 	}
-	runScenarios(t, nil, slices.DeleteFunc(scenarioFiles(t), func(file string) bool { return !isSlow(file) }))
+	runScenarios(t, nil, slices.DeleteFunc(scenarioFiles(t), func(file string) bool { return !isSlow(file) }), nil)
 }
 
 func scenarioFiles(t *testing.T) []string {
@@ -61,10 +61,11 @@ func TestScenariosOnPostgres(t *testing.T) {
 			t.Error(err)
 		}
 	})
-	runScenarios(t, postgres, scenarioFiles(t))
+	runScenarios(t, postgres, scenarioFiles(t), nil)
 }
 
-func runScenarios(t *testing.T, postgres *testbed.Postgres, files []string) {
+// runScenarios calls after, if it is set, when a command has succeeded.
+func runScenarios(t *testing.T, postgres *testbed.Postgres, files []string, after func(s *scenario, command string)) {
 	t.Setenv("SERVER_ONLY", "the server's own setting")
 	spec := loadGitHubSpec(t)
 	commands := map[string]func(*testscript.TestScript, bool, []string){}
@@ -99,6 +100,9 @@ func runScenarios(t *testing.T, postgres *testbed.Postgres, files []string) {
 				ts.Fatalf("%s cannot be negated", name)
 			}
 			run(scenarioOf(ts), args)
+			if after != nil {
+				after(scenarioOf(ts), name)
+			}
 		}
 	}
 	for name, try := range map[string]func(*scenario, []string) error{

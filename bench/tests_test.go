@@ -92,16 +92,21 @@ func fill(text string, n, step int) string {
 	return strings.NewReplacer("{n}", fmt.Sprint(n), "{step}", fmt.Sprint(step)).Replace(text)
 }
 
+func (s suite) files() map[string]string {
+	files := maps.Clone(s.manifests)
+	for n := range modules {
+		files[fill(s.modulePath, n, 1)] = fill(s.module, n, 1)
+		files[fill(s.testPath, n, 1)] = fill(s.test, n, 1)
+	}
+	return files
+}
+
 // BenchmarkTests times four kinds of verdict from a new pull request to its gate, beside the bare suite.
 func BenchmarkTests(tb *testing.B) {
 	b := newBench(tb)
 	server := b.serve("data")
 	for _, s := range suites {
-		files := maps.Clone(s.manifests)
-		for n := range modules {
-			files[fill(s.modulePath, n, 1)] = fill(s.module, n, 1)
-			files[fill(s.testPath, n, 1)] = fill(s.test, n, 1)
-		}
+		files := s.files()
 		bare := b.timeBare(s, files)
 		p := b.newProject(s.name, files)
 		p.warmBase(server)

@@ -85,6 +85,11 @@ func judgePull(d *decision) {
 	}
 	judgeChecks(d, rules)
 	judgeStatements(d)
+	for _, f := range d.facts.Remembered {
+		if !slices.ContainsFunc(d.verdict.Findings, func(found Finding) bool { return found.ID == f.ID }) {
+			d.verdict.Findings = append(d.verdict.Findings, f)
+		}
+	}
 }
 
 // markEmptyAsInvalid gives a problem to each revision that has neither a handoff nor a problem.

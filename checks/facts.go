@@ -49,6 +49,8 @@ type Facts struct {
 	Edits     []Edit
 	Approvals []Approval
 	Permits   []Permit
+	// Remembered are the App's findings that rest on texts which GitHub no longer shows. The App leaves it empty.
+	Remembered []Finding
 	// Repository is how the default branch checks its code.
 	Repository Repository
 	// Commands describes the handoff's and the policy's checks at the head. Tests and Comparison are what

@@ -3,17 +3,6 @@
 set -eu
 cd "$(dirname "$0")/.."
 peers=$PWD/bin/peers
-PATH=$peers/act/bin:$PATH
-
-have() { command -v "$1" >/dev/null 2>&1; }
-
-if ! have act; then
-	have micromamba || {
-		echo "The benchmarks need nektos/act on PATH, or micromamba to install it from conda-forge." >&2
-		exit 1
-	}
-	micromamba create -y -q -p "$peers/act" -c conda-forge act
-fi
 export PROBOT_DIR="$peers/probot"
 [ -d "$PROBOT_DIR/node_modules/probot" ] || npm install --silent --no-audit --no-fund --ignore-scripts --prefix "$PROBOT_DIR" probot@14.3.2
 names=

@@ -1,8 +1,8 @@
 #!/bin/sh
 # Installs what the demo needs on Debian or Ubuntu. An option adds more:
 #   --test      Node, Python, pytest and Redis, for the quick tests
-#   --test-all  those, PostgreSQL, Chromium, and a C compiler for Go's race detector
-#   --bench     wrk and Node
+#   --test-all  those, PostgreSQL, Chromium, nektos/act, and a C compiler for Go's race detector
+#   --bench     wrk, Node and nektos/act
 set -eu
 cd "$(dirname "$0")/.."
 purpose=${1:-}
@@ -20,6 +20,7 @@ die() {
 missing() {
 	have bwrap || printf ' bubblewrap'
 	have git || printf ' git'
+	[ -z "$purpose" ] || have curl || printf ' curl'
 	if have apt-get && [ ! -s "${SSL_CERT_FILE:-/etc/ssl/certs/ca-certificates.crt}" ]; then
 		printf ' ca-certificates'
 	fi
@@ -108,6 +109,16 @@ if [ -n "$packages" ]; then
 	fi
 	packages=$(missing)
 	[ -z "$packages" ] || die "Some packages are still missing. As root, run:" "  apt-get update && apt-get install$packages"
+fi
+
+# Debian has no package of it. Building it takes some minutes.
+if { [ "$purpose" = --test-all ] || [ "$purpose" = --bench ]; } && ! have act; then
+	mkdir -p "$tools"
+	if have micromamba && micromamba create -y -q -p "$PWD/bin/peers/act" -c conda-forge act; then
+		ln -sf ../peers/act/bin/act "$tools/act"
+	else
+		GOBIN=$tools go install github.com/nektos/act@v0.2.87
+	fi
 fi
 
 if ! said=$(bwrap --unshare-all --ro-bind / / --proc /proc --dev /dev true 2>&1); then

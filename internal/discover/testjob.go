@@ -97,7 +97,7 @@ func (f *finder) readSetupStep(step workflow.Step) SetupStep {
 }
 
 // otherWork matches the name of a job whose tests are not the usual ones.
-var otherWork = regexp.MustCompile(`(?i)\b(type|lint|doc|example|browser|nightly|beta|canary)s?\b`)
+var otherWork = regexp.MustCompile(`(?i)\b(type|lint|doc|example|browser|nightly|beta|canary|compatibility)s?\b`)
 
 // drawbacks is lowest for the plainest job. Each weighs more than all those after it.
 func (j TestJob) drawbacks() (weight int) {
@@ -121,7 +121,7 @@ func (j TestJob) drawbacks() (weight int) {
 }
 
 // standaloneVersion is not the one in ubuntu-22.04, pypy3.10 or 3.15-dev.
-var standaloneVersion = regexp.MustCompile(`[ (]v?(\d{1,4}(?:\.\d{1,4})*)(?:\.x)?(?:[ ,)]|$)`)
+var standaloneVersion = regexp.MustCompile(`[\s(]v?(\d{1,4}(?:\.\d{1,4})*)(?:\.x)?(?:[\s,)]|$)`)
 
 func versionIn(name string) (parts []int) {
 	if m := standaloneVersion.FindStringSubmatch(" " + name); m != nil {

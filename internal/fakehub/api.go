@@ -58,6 +58,7 @@ func (h *Hub) routes() http.Handler {
 
 	inRepo("POST", "/check-runs", "checks=write", (*Repo).createCheckRun)
 	inRepo("PATCH", "/check-runs/{check_run_id}", "checks=write", (*Repo).updateCheckRun)
+	inRepo("GET", "/commits/{ref}", "contents=read", (*Repo).getCommit)
 	inRepo("GET", "/commits/{ref}/check-runs", "checks=read", (*Repo).listCheckRuns)
 
 	mux.Handle(apiRoot+"/", h.serveAPI("", func(*call) reply {

@@ -148,6 +148,18 @@ func (p *Pull) listCommits(c *call) reply {
 	return ok(each(page(c, commits[:min(len(commits), limit)]), p.repo.commitJSON))
 }
 
+func (r *Repo) getCommit(c *call) reply {
+	sha := r.resolve(c.PathValue("ref"))
+	if sha == "" {
+		return invalid(fmt.Errorf("no commit found for %s", c.PathValue("ref")))
+	}
+	commits, err := r.log("--max-count=1", sha)
+	if err != nil {
+		return broken(err)
+	}
+	return ok(r.commitJSON(commits[0]))
+}
+
 type logEntry struct{ sha, tree, parents, name, email, date, message string }
 
 // log lists commits, oldest first.

@@ -19,6 +19,8 @@ const (
 	// maxEventsOfAKind bounds what is remembered.
 	maxEventsOfAKind = 100
 
+	forcePushEvent = "head_ref_force_pushed"
+
 	forcePushed = "The branch was force-pushed"
 	retargeted  = "The base branch was changed"
 )
@@ -116,7 +118,7 @@ func (r eventReader) readTimeline(ctx context.Context) error {
 	listsRetarget := false
 	for _, entry := range entries {
 		switch entry.Event {
-		case "head_ref_force_pushed":
+		case forcePushEvent:
 			r.Memory.remember(checks.Event{Action: "force_push", What: forcePushed, At: entry.At.Unix()})
 		case "base_ref_changed":
 			listsRetarget = true

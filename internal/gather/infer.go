@@ -1,6 +1,7 @@
 package gather
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -35,7 +36,10 @@ func (p *Pull) InferHistory(ctx context.Context, e *Evidence, describedAt time.T
 	for i := range thread {
 		p.place(&thread[i], line, describedAt, i == len(thread)-1)
 	}
-	var heads []string
+	heads, err := p.replacedHeads(ctx, repo, thread, line)
+	if err != nil {
+		return err
+	}
 	for _, commit := range line {
 		wasHead := func(r checks.Revision) bool { return r.Head == commit.SHA || r.Follows == commit.SHA }
 		if commit.SHA != p.Live.Head && slices.ContainsFunc(thread, wasHead) {
@@ -48,11 +52,15 @@ func (p *Pull) InferHistory(ctx context.Context, e *Evidence, describedAt time.T
 	if latest := checks.Latest(thread); latest != nil {
 		p.Memory.PassedHead = commitNamedBy(*latest, line)
 	}
-	return p.fetchNamedCommits(ctx, repo, thread)
+	return nil
 }
 
 // place gives a revision the commit that was the head when it was written.
 func (p *Pull) place(revision *checks.Revision, line []git.Commit, describedAt time.Time, isLast bool) {
+	if slices.ContainsFunc(p.Unposted, func(c github.Comment) bool { return c.ID == revision.Place }) {
+		revision.Follows = p.Live.Head
+		return
+	}
 	if revision.Place == p.Live.Description.ID {
 		revision.At = max(p.Live.CreatedAt.Unix(), describedAt.Unix())
 		// Agents rewrite a description as they go. Its rules for later work must not lapse that way.
@@ -60,10 +68,13 @@ func (p *Pull) place(revision *checks.Revision, line []git.Commit, describedAt t
 			return
 		}
 	}
-	if head := lastBefore(line, revision.At+1); head != "" {
-		revision.Head = head
-	}
 	revision.Follows = lastBefore(line, revision.At)
+	// Where the times leave a doubt, a commit is bound by the handoff's rules, and described by its claims.
+	if restrictsNext(*revision) && len(line) > 0 {
+		revision.Head = cmp.Or(revision.Follows, line[0].SHA)
+	} else {
+		revision.Head = cmp.Or(lastBefore(line, revision.At+1), revision.Head)
+	}
 }
 
 func restrictsNext(revision checks.Revision) bool {
@@ -102,33 +113,55 @@ func commitNamedBy(revision checks.Revision, line []git.Commit) string {
 	return ""
 }
 
-// fetchNamedCommits fetches those that a rebase has left behind. A handoff still holds if their content is the same.
-func (p *Pull) fetchNamedCommits(ctx context.Context, repo *git.Repo, thread []checks.Revision) error {
-	var lost []string
-	for _, revision := range slices.Backward(thread) {
-		if revision.Handoff == nil || revision.Handoff.Commit == "" || len(lost) == maxLostCommits {
-			continue
-		}
-		if _, err := repo.Resolve(ctx, revision.Handoff.Commit); err != nil {
-			lost = append(lost, revision.Handoff.Commit)
+// replacedHeads finds the commits that handoffs name and that a force-push has left behind, oldest first.
+func (p *Pull) replacedHeads(
+	ctx context.Context, repo *git.Repo, thread []checks.Revision, line []git.Commit,
+) (heads []string, err error) {
+	var names []string
+	for _, revision := range thread {
+		if revision.Handoff != nil && revision.Handoff.Commit != "" && commitNamedBy(revision, line) == "" {
+			names = appendBounded(names, revision.Handoff.Commit, maxLostCommits)
 		}
 	}
-	for _, name := range lost {
-		var err error
-		if len(name) < len(p.Live.Head) {
-			name, err = p.Client.FullSHA(ctx, name)
-		}
-		if github.Unavailable(err) || github.Status(err) == http.StatusUnprocessableEntity {
-			continue
-		}
-		if err == nil {
-			_, err = p.Fetch(ctx, name)
-		}
+	if len(names) == 0 {
+		return nil, nil
+	}
+	for _, name := range names {
+		commit, err := p.fetchByName(ctx, repo, name)
 		if unlessGone(err) != nil {
-			return err
+			return nil, err
+		}
+		if err == nil && !slices.Contains(heads, commit) {
+			heads = append(heads, commit)
 		}
 	}
-	return nil
+	timeline, err := p.Client.Timeline(ctx, p.Live.Number)
+	if err != nil && !github.Unavailable(err) {
+		return nil, err
+	}
+	if !slices.ContainsFunc(timeline, func(e github.TimelineEntry) bool { return e.Event == forcePushEvent }) {
+		return nil, nil
+	}
+	return heads, nil
+}
+
+// fetchByName takes a commit's name, or its start.
+func (p *Pull) fetchByName(ctx context.Context, repo *git.Repo, name string) (commit string, err error) {
+	if commit, err = repo.Resolve(ctx, name); err == nil && strings.HasPrefix(commit, name) {
+		return commit, nil
+	}
+	commit = name
+	if len(name) != len(p.Live.Head) {
+		commit, err = p.Client.FullSHA(ctx, name)
+		if github.Unavailable(err) || github.Status(err) == http.StatusUnprocessableEntity {
+			return "", git.ErrNotFound
+		}
+		if err != nil {
+			return "", err
+		}
+	}
+	_, err = p.Fetch(ctx, commit)
+	return commit, err
 }
 
 // HasSameContent reports whether the pull request changed exactly the same at another commit, as before a clean rebase.

@@ -172,11 +172,10 @@ func (s *step) newRunner(ctx context.Context, folder *sandbox.JobFolder, scratch
 	if err != nil {
 		return nil, err
 	}
-	var line strings.Builder
 	r.Progress = func(run checks.Run, step checks.Step, result *checks.Result) {
-		line.Reset()
+		var line strings.Builder
 		report.Terminal{Out: &line}.Progress(run, step, result)
-		if result == nil {
+		if result == nil || strings.TrimSpace(result.Output) == "" {
 			s.log.print(line.String())
 		} else {
 			s.log.group(line.String(), result.Output)

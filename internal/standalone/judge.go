@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"slices"
 	"time"
 
 	"github.com/handoff-gate/handoff/checks"
@@ -16,7 +15,6 @@ import (
 	"github.com/handoff-gate/handoff/internal/github"
 	"github.com/handoff-gate/handoff/internal/receipt"
 	"github.com/handoff-gate/handoff/internal/runner"
-	"github.com/handoff-gate/handoff/internal/words"
 )
 
 // A Judge judges the pull requests of one repository, with a token that only needs to read.
@@ -42,7 +40,8 @@ type Request struct {
 	DescribedAt time.Time
 	// Drafts are judged as if they had been posted, in this order.
 	Drafts []gather.Text
-	// Receipt is the App's own for the head, if there is one. Only it shows what was approved with a button.
+	// Receipt is the App's own for the head, if there is one. Only it shows what was
+	// approved with a button, and what an edited or deleted handoff had forbidden.
 	Receipt *receipt.Receipt
 }
 
@@ -73,19 +72,6 @@ func (j *Judge) Verdict(ctx context.Context, request Request) (checks.Verdict, e
 	e.Trust.adviseOn(&verdict)
 	e.compareWithApp(verdict)
 	return verdict, nil
-}
-
-// compareWithApp names what blocks in the App and not here, such as the rule of a handoff that has been deleted.
-func (e *evaluation) compareWithApp(verdict checks.Verdict) {
-	if e.request.Receipt == nil || len(e.request.Drafts) > 0 {
-		return
-	}
-	for _, f := range e.request.Receipt.Findings {
-		isHere := func(own checks.Finding) bool { return own.Code == f.Code }
-		if f.Level != checks.LevelNotice && f.LiftedBy == "" && !slices.ContainsFunc(verdict.Findings, isHere) {
-			e.notef("The App's own check is blocked by %s, which is not found here: %s", words.Code(f.Code), f.Message)
-		}
-	}
 }
 
 func (j *Judge) newSource(live github.Pull) *gather.Pull {
@@ -128,6 +114,7 @@ func (e *evaluation) gather(ctx context.Context) (err error) {
 		return nil
 	}
 	e.admit()
+	e.evidence.Facts.Remembered = e.remembered()
 	if err := e.source.InferHistory(ctx, e.evidence, e.request.DescribedAt); err != nil {
 		return err
 	}
