@@ -28,6 +28,8 @@ type suite struct {
 	// In these, {n} is a module's number and {step} is what its function adds.
 	modulePath, module, testPath, test string
 	comment                            string
+	// moreTest is a quick test that can follow the others in their file.
+	moreTest string
 }
 
 var suites = []suite{{
@@ -43,6 +45,7 @@ var suites = []suite{{
 exports.next = (n) => n + {step};
 exports.roundTrip = (n) => Number(_.last(_.words(_.camelCase("order number " + n))));
 `,
+	moreTest: `it("is a function", () => expect(part.next).to.be.a("function"));` + "\n",
 	testPath: "test/part{n}.test.js",
 	test: `const { expect } = require("chai");
 const part = require("../src/part{n}");
@@ -74,6 +77,7 @@ def following(n):
 def round_trip(n):
     return parser.parse(f"3 May 2020 10:00:00.{n:06}").microsecond
 `,
+	moreTest: "\n\ndef test_is_callable():\n    assert callable(part0.following)\n",
 	testPath: "tests/test_part{n}.py",
 	test: `from shop import part{n}
 

@@ -53,7 +53,7 @@ func collect(d *decision, s suite) {
 	if !col.run(Run{Commit: pull.Head}, every, func(c *checkState, r *Result) { c.head = r }) || !col.retryFailures() {
 		return
 	}
-	if !col.run(Run{Commit: pull.MergeBase}, col.needsBase, col.compareWithBase) || !col.runPastOldFailures() {
+	if !col.runBase() || !col.runPastOldFailures() {
 		return
 	}
 	col.runAsClaimed()

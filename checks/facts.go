@@ -58,6 +58,9 @@ type Facts struct {
 	Commands   []Command
 	Tests      []TestFile
 	Comparison Comparison
+	// Titles lists the tests that each test file declares at the head. It is set where the base's results are
+	// not kept from one pull request to the next. The base then runs only the files that the head leaves in doubt.
+	Titles map[string][]string
 	// CI holds other Apps' check runs on the head, the newest first. It is nil until a verdict NeedsCI,
 	// and where they cannot be seen. BaseCI holds those on the merge base, if one on the head has failed.
 	CI, BaseCI []CIRun

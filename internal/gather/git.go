@@ -74,6 +74,7 @@ func (g Git) Gather(ctx context.Context, facts *checks.Facts) error {
 		{"find the checks' folders", g.gatherFolders},
 		{"find the repository's own checks", g.gatherRepository},
 		{"read the changed tests", g.gatherTestSide},
+		{"list the tests", g.gatherTitles},
 		{"find what the checks cover", g.gatherReach},
 		{"compare the statements with the change", g.gatherComparison},
 		{"find the artifacts", g.gatherArtifacts},
