@@ -56,6 +56,9 @@ checksum:
     - glob: scripts/install.sh
 
 release:
+  github:
+    owner: '{{ envOrDefault "GITHUB_REPOSITORY_OWNER" "handoff-gate" }}'
+    name: handoff
   prerelease: auto
   extra_files:
     - glob: scripts/install.sh

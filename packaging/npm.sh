@@ -1,6 +1,6 @@
 #!/bin/sh
 # Turns a release's archives into npm packages: one for each platform, and one that depends on them all.
-# Agents' cloud machines often reach npm and not GitHub's downloads.
+# An agent's cloud machine may reach npm and not GitHub's downloads.
 #
 #   npm.sh TAG ARCHIVES OUT
 set -eu

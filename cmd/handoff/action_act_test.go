@@ -26,12 +26,11 @@ jobs:
       - run: sh test.sh
 `
 
-func lint(t *testing.T, file string) {
+// lint returns what actionlint has to say.
+func lint(file string) string {
 	var problems strings.Builder
-	found := must(must(actionlint.NewLinter(&problems, &actionlint.LinterOptions{})).LintFile(file, nil))
-	if len(found) > 0 {
-		t.Errorf("actionlint says:\n%s", problems.String())
-	}
+	must(must(actionlint.NewLinter(&problems, &actionlint.LinterOptions{})).LintFile(file, nil))
+	return problems.String()
 }
 
 func TestOwnWorkflowsAreValid(t *testing.T) {
@@ -40,7 +39,9 @@ func TestOwnWorkflowsAreValid(t *testing.T) {
 		t.Fatal("there are no workflows")
 	}
 	for _, file := range files {
-		lint(t, file)
+		if problems := lint(file); problems != "" {
+			t.Error(problems)
+		}
 	}
 }
 
@@ -55,7 +56,9 @@ func TestActionUnderAct(t *testing.T) {
 	d := newDesk(t, s.Hub, s.maintainer)
 	d.sh(cloneShop+`handoff init --action --uses acme/handoff@v1.2.3`, `"test (ubuntu-latest, 3.10)"`)
 	written := filepath.Join(d.dir, ".github/workflows/handoff.yml")
-	lint(t, written)
+	if problems := lint(written); problems != "" {
+		t.Error(problems)
+	}
 	s.push("main", map[string]string{".github/workflows/handoff.yml": string(must(os.ReadFile(written)))})
 	d.sh(`rm .github/workflows/handoff.yml`)
 

@@ -2,7 +2,6 @@ package main
 
 import (
 	"os/exec"
-	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -91,5 +90,3 @@ func requireStep(t *testing.T, result testbed.StepResult, status int, pieces ...
 		}
 	}
 }
-
-var approveCommand = regexp.MustCompile(`/handoff approve [0-9a-f]+`)

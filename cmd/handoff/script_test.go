@@ -33,7 +33,7 @@ func TestCommands(t *testing.T) {
 			env.Setenv("GOCACHE", strings.TrimSpace(string(cache)))
 			return err
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "commit": commit},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "commit": commit, "lint": lintFile},
 	})
 }
 
@@ -53,4 +53,11 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 // commit BRANCH commits the current folder to that branch, making the repository if there is none.
 func commit(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Check(ts.Exec("sh", "-ec", `git init -q; git checkout -qB "$0"; git add -A; git commit -qm change`, args[0]))
+}
+
+// lint FILE requires that actionlint accepts a workflow.
+func lintFile(ts *testscript.TestScript, _ bool, args []string) {
+	if problems := lint(ts.MkAbs(args[0])); problems != "" {
+		ts.Fatalf("%s", problems)
+	}
 }
