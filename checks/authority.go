@@ -61,7 +61,7 @@ func (s ruleSet) forbiddenFinding(v violation, subject, rule string) finding {
 	if s.from != nil {
 		// An agent may have restricted itself by mistake, so a maintainer can approve this.
 		f.level = LevelReview
-		f.fix = "Undo it, or ask a maintainer to approve it. Editing or deleting the handoff does not lift the rule."
+		f.fix = "Undo it, or ask a maintainer to approve it. The App keeps the rule if the handoff is edited or deleted."
 	}
 	return f
 }

@@ -43,6 +43,11 @@ Exit status: 0 if the job passes, 1 if it is blocked, 2 if there is no verdict.`
 			return nil
 		},
 	}
+	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		ghaction.ShowError(cmd.OutOrStdout(), fmt.Errorf("an input is wrong; a time needs a unit, as in 30m, "+
+			"and a switch is true or false: %w", err))
+		return errShown
+	})
 	addSettings(cmd, &settings, limitFlags(&settings))
 	flags := cmd.Flags()
 	flags.StringVar(&options.Path, "path", ".", "the checkout's folder, relative to the workspace")

@@ -31,7 +31,7 @@ func TestActionRefusesEventsWithSecrets(t *testing.T) {
 func TestActionKeepsChecksFromItsTokenAndItsCommands(t *testing.T) {
 	t.Parallel()
 	s := newProject(t, nil)
-	const check = `env | grep 'ghs_\|^DEPLOY'; grep -rh Authorization .git; tr '\0' '\n' </proc/$PPID/environ | grep ghs_
+	const check = `env | grep 'ghs_\|^DEPLOY'; grep -rh Authorization .git "$RUNNER_TEMP"/*/.git/config; tr '\0' '\n' </proc/$PPID/environ | grep ghs_
 for file in "$GITHUB_STEP_SUMMARY" "$GITHUB_OUTPUT"; do echo verdict=forged >>"$file"; done
 printf '::error::forged\n  ::stop-commands::x\nsay ##[error]forged\r::add-mask::forged\n\033[0m::warning::forged\n'
 exit 1`
@@ -80,7 +80,54 @@ func TestActionInstallsIfAsked(t *testing.T) {
 	s := newProject(t, map[string]string{"check.sh": "test -e installed", ".github/handoff.yml": "sandbox: {setup: [touch installed]}"})
 	pull := s.open("fix", block(passed("sh check.sh")), map[string]string{"a.txt": "a"})
 	s.step(s.newJob(pull.Head(), "HANDOFF_ACTION_INSTALL=true"), pull, 0)
-	s.step(s.newJob(pull.Head()), pull, 1, "could_not_verify", "add a step for that before Handoff's")
+	// A job that lacks the setup fails the base too, and that is no reason to doubt the claim.
+	s.step(s.newJob(pull.Head()), pull, 0, "a fresh copy")
+}
+
+// The check tests a copy that the job has built from the head, so in the job's folder the base fails too.
+func TestActionTakesNoExcuseFromAStaleBuild(t *testing.T) {
+	t.Parallel()
+	s := newProject(t, map[string]string{
+		"check.sh": "grep -x 42 dist/total", ".gitignore": "dist\n",
+		".github/handoff.yml": "sandbox: {setup: ['mkdir dist; cp total dist']}",
+	})
+	pull := s.open("fix", block("verification: [{run: sh check.sh, result: failed}]"), map[string]string{"total": "41\n"})
+	job := s.newJob(pull.Head())
+	desk{t, job.Workspace, os.Environ()}.sh(`mkdir dist; cp total dist`)
+	s.step(job, pull, 1, "check_failed", "It passes on the base")
+
+	// A failure that the base really has is still excused.
+	s.push("main", map[string]string{"total": "40\n"})
+	pull = s.open("other", block("verification: [{run: sh check.sh, result: failed}]"), map[string]string{"a.txt": "a"})
+	job = s.newJob(pull.Head())
+	desk{t, job.Workspace, os.Environ()}.sh(`mkdir dist; cp total dist`)
+	s.step(job, pull, 0, "the base fails it too")
+}
+
+func TestActionLeavesTheJobsBuildAndKeepsItsSettings(t *testing.T) {
+	t.Parallel()
+	s := newProject(t, map[string]string{
+		"check.sh": "grep ci config.json && cp total dist && grep -x 42 dist/total", "config.json": "local", ".gitignore": "dist\n",
+	})
+	pull := s.open("fix", block(passed("sh check.sh")), map[string]string{"total": "41\n"})
+	job := s.newJob(pull.Head())
+	d := desk{t, job.Workspace, os.Environ()}
+	d.sh(`mkdir dist; echo ci >config.json`)
+	s.step(job, pull, 1, "claim_refuted")
+	d.sh(`cat dist/total config.json`, "41\nci")
+}
+
+// The job has installed for the merge with main, whose dependency does not fit the older head.
+func TestActionInstallsForABranchThatIsBehind(t *testing.T) {
+	t.Parallel()
+	s := newProject(t, map[string]string{
+		"check.sh": "grep -x v1 deps", "requirements.txt": "v1\n", ".gitignore": "deps\n",
+		".github/handoff.yml": "sandbox: {setup: [cp requirements.txt deps]}",
+	})
+	pull := s.open("fix", block(passed("sh check.sh")), map[string]string{"a.txt": "a"})
+	job := s.newJob(s.push("main", map[string]string{"check.sh": "grep -x v2 deps", "requirements.txt": "v2\n"}))
+	desk{t, job.Workspace, os.Environ()}.sh(`cp requirements.txt deps`)
+	s.step(job, pull, 0, "Verified: 1 check passed")
 }
 
 const gateWorkflow = `on: pull_request
@@ -185,6 +232,7 @@ func TestActionSaysWhatItLacks(t *testing.T) {
 	s := newProject(t, nil)
 	pull := s.open("fix", "", map[string]string{"a.txt": "a"})
 	s.step(s.newJob(pull.Head(), "HANDOFF_ACTION_TOKEN="+s.JobToken("contents")), pull, 2, "`pull-requests`")
+	s.step(s.newJob(pull.Head(), "HANDOFF_ACTION_CI_TIMEOUT=30"), pull, 2, "::error title=Handoff::an input is wrong")
 	job := s.newJob(pull.Head())
 	if err := os.RemoveAll(filepath.Join(job.Workspace, ".git")); err != nil {
 		t.Fatal(err)

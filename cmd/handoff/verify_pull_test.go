@@ -169,3 +169,17 @@ func TestReplayReadsDescriptions(t *testing.T) {
 	d.sh(`GH_TOKEN=expired handoff replay --last 1`, "Only the commit messages are read", "of 1 change")
 	s.requireNoWrites()
 }
+
+func TestVerifyPullTakesTheActionForNoCI(t *testing.T) {
+	t.Parallel()
+	s := newProject(t, map[string]string{
+		".github/workflows/gate.yml": "on: pull_request\njobs: {gate: {runs-on: ubuntu-latest, steps: [{uses: acme/handoff@v1}]}}",
+	})
+	pull := s.open("fix", block("claims: [CI is green]", passed("sh check.sh")), map[string]string{"a.txt": "a"})
+	pull.AddOtherAppsCheckRun(fakehub.ActionsAppID, "gate", "failure")
+	pull.AddOtherAppsCheckRun(fakehub.ActionsAppID, "lint", "success")
+	d := newDesk(t, s.Hub, s.maintainer)
+	d.sh(`handoff verify --pr acme/shop#1`, "PASS")
+	pull.StartJob("e2e", "5")
+	d.sh(`handoff verify --pr acme/shop#1 || true`, "BLOCKED", "Waiting for `e2e` in CI")
+}

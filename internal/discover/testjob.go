@@ -19,6 +19,8 @@ type TestJob struct {
 	workflow.Job
 	// Setup lists the steps up to the last that runs tests.
 	Setup []SetupStep
+	// Others are the ids of the other jobs that run tests.
+	Others []string
 }
 
 // A SetupStep has a FirstCheck if it also tests or lints. That is the statement at which its setup ends.
@@ -37,7 +39,7 @@ func FindTestJob(files []string, read func(file string) []byte) *TestJob {
 			// A job without a name may have a matrix that is not known.
 			isUsable := w.ChecksCode() && job.Name != "" && job.OS != "Windows" && !job.Deploys
 			if setup := f.stepsUpToTests(job); isUsable && len(setup) > 0 {
-				found = append(found, TestJob{job, setup})
+				found = append(found, TestJob{Job: job, Setup: setup})
 			}
 		}
 	}
@@ -45,13 +47,21 @@ func FindTestJob(files []string, read func(file string) []byte) *TestJob {
 		return nil
 	}
 	best := slices.MinFunc(found, func(a, b TestJob) int { return cmp.Compare(a.drawbacks(), b.drawbacks()) })
+	var others []string
+	for _, job := range found {
+		if job.ID != best.ID {
+			others = lang.AppendNew(others, job.ID)
+		}
+	}
 	found = slices.DeleteFunc(found, func(job TestJob) bool {
 		return job.ID != best.ID || !slices.Equal(job.Files, best.Files) || job.drawbacks() != best.drawbacks()
 	})
 	// The oldest version of a matrix is often past its end, and the newest is not yet released.
 	slices.SortStableFunc(found, func(a, b TestJob) int { return slices.Compare(versionIn(a.Name), versionIn(b.Name)) })
 	middle := versionIn(found[len(found)/2].Name)
-	return &found[slices.IndexFunc(found, func(job TestJob) bool { return slices.Equal(versionIn(job.Name), middle) })]
+	best = found[slices.IndexFunc(found, func(job TestJob) bool { return slices.Equal(versionIn(job.Name), middle) })]
+	best.Others = others
+	return &best
 }
 
 // Tests returns the first step that runs tests.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/handoff-gate/handoff/checks"
 	"github.com/handoff-gate/handoff/internal/report"
@@ -17,7 +18,11 @@ const maxAnnotationsOfALevel = 10
 func (s *step) publish(verdict checks.Verdict) error {
 	s.log.show(func(t report.Terminal) { t.Verdict(verdict) })
 	shown := map[string]int{}
-	for _, a := range annotationsOf(verdict) {
+	all := annotationsOf(verdict)
+	for i, a := range all {
+		if slices.Index(all, a) < i {
+			continue // two checks have run the same test
+		}
 		if shown[a.level]++; shown[a.level] <= maxAnnotationsOfALevel {
 			s.log.annotate(a.level, a.Mark)
 		}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -15,13 +16,12 @@ import (
 
 	"github.com/handoff-gate/handoff/checks"
 	"github.com/handoff-gate/handoff/config"
-	"github.com/handoff-gate/handoff/internal/git"
 	"github.com/handoff-gate/handoff/internal/github"
 	"github.com/handoff-gate/handoff/internal/report"
 	"github.com/handoff-gate/handoff/internal/runner"
-	"github.com/handoff-gate/handoff/internal/sandbox"
 	"github.com/handoff-gate/handoff/internal/secret"
 	"github.com/handoff-gate/handoff/internal/standalone"
+	"github.com/handoff-gate/handoff/internal/words"
 )
 
 // Options are the Action's inputs. The rest comes from the runner's variables.
@@ -62,6 +62,9 @@ func Run(ctx context.Context, options Options) (passes bool, err error) {
 }
 
 func explain(err error) string {
+	if github.Status(err) == http.StatusUnauthorized {
+		return "GitHub does not accept the input `token`: " + err.Error()
+	}
 	if !github.Unavailable(err) {
 		return err.Error()
 	}
@@ -93,31 +96,13 @@ func (s *step) judge(ctx context.Context) (verdict checks.Verdict, err error) {
 	}
 	live.Head = cmp.Or(trigger.Head, live.Head)
 
-	scratch, err := os.MkdirTemp(os.Getenv("RUNNER_TEMP"), "handoff-")
+	job, err := s.borrowCheckout(ctx)
 	if err != nil {
-		return verdict, fmt.Errorf("make a temporary folder: %w", err)
+		return verdict, err
 	}
-	folder, err := s.borrowCheckout(scratch)
-	if err != nil {
-		return verdict, errors.Join(err, os.Remove(scratch))
-	}
-	defer func() {
-		// The scratch folder stays if it still holds the job's files.
-		if returnErr := folder.Return(); returnErr != nil {
-			err = errors.Join(err, returnErr)
-		} else {
-			_ = runner.RemoveScratch(scratch)
-		}
-	}()
-	judge := s.newJudge(ctx, client, folder, scratch, trigger)
-	checkout, err := git.Open(ctx, scratch)
-	if err != nil {
-		return verdict, fmt.Errorf("read the checkout: %w", err)
-	}
-	if folder.Tracked, err = checkout.Files(ctx, "HEAD"); err != nil {
-		return verdict, fmt.Errorf("read the checkout: %w", err)
-	}
-	judge.Mirror, err = standalone.NewMirror(ctx, filepath.Join(scratch, "mirror"), live, s.Token, checkout)
+	defer func() { err = errors.Join(err, job.giveBack()) }()
+	judge := s.newJudge(ctx, client, job, trigger)
+	judge.Mirror, err = standalone.NewMirror(ctx, filepath.Join(job.scratch, "mirror"), live, s.Token, job.repo)
 	if err != nil {
 		return verdict, err
 	}
@@ -127,26 +112,13 @@ func (s *step) judge(ctx context.Context) (verdict checks.Verdict, err error) {
 	return judge.Verdict(ctx, standalone.Request{Pull: live, DescribedAt: trigger.DescribedAt})
 }
 
-func (s *step) borrowCheckout(scratch string) (*sandbox.JobFolder, error) {
-	dir := s.Path
-	if !filepath.IsAbs(dir) {
-		dir = filepath.Join(os.Getenv("GITHUB_WORKSPACE"), dir)
-	}
-	folder, err := sandbox.BorrowJobFolder(dir, scratch)
-	if errors.Is(err, os.ErrNotExist) {
-		return nil, fmt.Errorf("%s holds no git checkout: add actions/checkout before this step, "+
-			"and give both the same `path`", dir)
-	}
-	return folder, err
-}
-
 func (s *step) newJudge(
-	ctx context.Context, client *github.Client, folder *sandbox.JobFolder, scratch string, trigger github.Trigger,
+	ctx context.Context, client *github.Client, job *checkout, trigger github.Trigger,
 ) *standalone.Judge {
 	return &standalone.Judge{
 		Client: client,
 		Limits: s.Limits,
-		Runner: sync.OnceValues(func() (*runner.Runner, error) { return s.newRunner(ctx, folder, scratch) }),
+		Runner: sync.OnceValues(func() (*runner.Runner, error) { return s.newRunner(ctx, job) }),
 		// GitHub gives a fork's job no secret. A merge group's has them, and so has that of a branch here.
 		Trust: standalone.Trust{
 			Forks: trigger.Group == nil,
@@ -157,17 +129,27 @@ func (s *step) newJudge(
 			ID: os.Getenv("GITHUB_JOB"), Workflow: workflowPath(), RunID: os.Getenv("GITHUB_RUN_ID"),
 			CITimeout: s.CITimeout, Waiting: s.log.print,
 		},
-		Note: func(sentence string) {
-			s.notes = append(s.notes, sentence)
-			s.log.show(func(t report.Terminal) { t.Note(sentence) })
-		},
+		Note: s.note,
 	}
 }
 
-func (s *step) newRunner(ctx context.Context, folder *sandbox.JobFolder, scratch string) (*runner.Runner, error) {
+func (s *step) note(sentence string) {
+	s.notes = append(s.notes, sentence)
+	s.log.show(func(t report.Terminal) { t.Note(sentence) })
+}
+
+// newRunner is called just before the first check.
+func (s *step) newRunner(ctx context.Context, job *checkout) (*runner.Runner, error) {
+	if err := job.hideCredentials(s.Token); err != nil {
+		return nil, fmt.Errorf("hide the checkout's token: %w", err)
+	}
+	if len(job.reset) > 0 {
+		s.note("The checks see the committed version of " + words.Code(strings.Join(job.reset, ", ")) +
+			", which an earlier step has changed. No edit to code or tests is kept.")
+	}
 	r, err := runner.New(ctx, runner.Options{
-		Dir: filepath.Join(scratch, "runs"), NoSandbox: true, Env: checkEnvironment(s.Token), Job: folder,
-		SkipSetup: !s.Install, Probe: s.Probe,
+		Dir: filepath.Join(job.scratch, "runs"), NoSandbox: true, Env: checkEnvironment(s.Token), Probe: s.Probe,
+		Job: job.folder, JobEdits: job.edits, SkipSetup: !s.Install,
 	})
 	if err != nil {
 		return nil, err
@@ -184,4 +166,9 @@ func (s *step) newRunner(ctx context.Context, folder *sandbox.JobFolder, scratch
 	r.Preparing = func(name, dir string) { s.log.show(func(t report.Terminal) { t.Preparing(name, dir) }) }
 	r.Probing = func(what string) { s.log.show(func(t report.Terminal) { t.Probing(what) }) }
 	return r, nil
+}
+
+// ShowError reports an error that came before Run.
+func ShowError(out io.Writer, err error) {
+	log{out: out, conceal: secret.Conceal}.annotate("error", report.Mark{Title: "Handoff", Message: err.Error()})
 }

@@ -77,7 +77,7 @@ func (a *activeRun) completeCheckout(ctx context.Context, tree *checkout, commit
 		tree.objects = repo.ObjectsDir()
 		tree.commit = commit
 	}
-	return nil
+	return a.keepJobEdits(tree)
 }
 
 // reuseIdleCheckout turns an idle checkout of the repository into this commit's, which saves writing most files.

@@ -67,7 +67,7 @@ func (a *activeRun) setupTimeout() time.Duration { return max(a.run.Sandbox.Time
 
 // planSetup says how to set a tree up for these steps, or for any if there are none.
 func (a *activeRun) planSetup(ctx context.Context, tree *checkout, steps []checks.Step) setup.Plan {
-	if a.options.SkipSetup {
+	if a.options.SkipSetup && !a.inCopy {
 		return setup.Plan{}
 	}
 	var toRun []lang.Check

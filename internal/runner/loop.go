@@ -66,12 +66,16 @@ func (r *Runner) Verify(ctx context.Context, local gather.Local) (checks.Verdict
 
 // Executor carries the pending runs out at once, one after another.
 func (r *Runner) Executor(source Source) Executor {
+	inJob := &jobExecutor{Runner: r, source: source}
 	return func(ctx context.Context, verdict checks.Verdict) (Results, error) {
-		finished := Results{}
 		runs := verdict.Pending
 		if len(runs) == 0 && r.options.Probe {
 			runs = verdict.Background
 		}
+		if r.options.SkipSetup {
+			return inJob.execute(ctx, runs)
+		}
+		finished := Results{}
 		for _, run := range runs {
 			results, err := r.Run(ctx, source, run)
 			if err != nil {

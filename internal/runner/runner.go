@@ -64,8 +64,9 @@ type Options struct {
 	// With NoSandbox, Env replaces the user's environment, and Job is where the commands run.
 	Env []string
 	Job *sandbox.JobFolder
-	// SkipSetup installs nothing, since a job's own steps have done that.
+	// SkipSetup installs nothing there, since the job's own steps have done that. JobEdits are theirs, by file.
 	SkipSetup bool
+	JobEdits  map[string]JobEdit
 	// Home, if set, seeds each run's home folder, copy-on-write, in place of a cache.
 	Home string
 	// Caches, if set, keeps caches, installs, the base's results and images from one Runner to the next.
@@ -162,6 +163,8 @@ type activeRun struct {
 	run    checks.Run
 	// trustedSteps is true if no pull request chose the steps.
 	trustedSteps bool
+	// inCopy is set for a run that keeps out of the job's folder.
+	inCopy bool
 	// spec is what all its workspaces have in common.
 	spec     sandbox.Spec
 	cleanups []func()
@@ -194,6 +197,8 @@ func (a *activeRun) cleanUp() {
 
 func (a *activeRun) reuseOrExecute(ctx context.Context) ([]checks.Result, error) {
 	a.spec = sandbox.Spec{Objects: a.source.Repo.ObjectsDirs(), Home: a.options.Home, Env: a.run.Sandbox.Env}
+	a.spec.InCopy = a.inCopy
+	a.spec.SparesBuilds = a.run.Commit == a.run.Refs.Base || a.run.Probe != nil
 	a.spec.Limits = limit.Limits{
 		Memory: a.run.Sandbox.Memory, Processes: a.options.MaxProcesses, Disk: a.options.MaxDisk,
 	}

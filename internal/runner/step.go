@@ -65,6 +65,7 @@ func (a *activeRun) runStep(ctx context.Context, workspace *preparedWorkspace, i
 			result.SetupLogBytes = len(setupLog)
 		}
 	}
+	result.Output = a.asInJob(result.Output, workspace)
 	result.Rewrote, err = workspace.Restore()
 	return result, err
 }

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"syscall"
 	"time"
 )
@@ -20,10 +21,10 @@ import (
 //
 // It serves one workspace at a time. Each gets its own tracked files, and shares the job's untracked ones.
 type JobFolder struct {
-	dir string
+	Dir string
 	// GitDir holds the job's .git until Return. It may have the job's token, and shows another commit than a run's.
 	GitDir string
-	// Tracked lists the files of the commit that the job has checked out. The caller sets it.
+	// Tracked lists the files of the commit that the job has checked out.
 	Tracked []string
 
 	isLent   bool
@@ -31,12 +32,12 @@ type JobFolder struct {
 }
 
 // BorrowJobFolder moves the folder's .git into aside, which must exist. Call Return afterwards.
-func BorrowJobFolder(dir, aside string) (*JobFolder, error) {
+func BorrowJobFolder(dir, aside string, tracked []string) (*JobFolder, error) {
 	dir, err := realPath(dir)
 	if err != nil {
 		return nil, err
 	}
-	j := &JobFolder{dir: dir, GitDir: filepath.Join(aside, ".git"), lastTime: time.Now()}
+	j := &JobFolder{Dir: dir, GitDir: filepath.Join(aside, ".git"), Tracked: tracked, lastTime: time.Now()}
 	if err := move(filepath.Join(dir, ".git"), j.GitDir); err != nil {
 		return nil, err
 	}
@@ -48,7 +49,7 @@ func (j *JobFolder) Return() error {
 	if j.isLent {
 		return errors.New("the job's files could not be put back after a run")
 	}
-	return move(j.GitDir, filepath.Join(j.dir, ".git"))
+	return move(j.GitDir, filepath.Join(j.Dir, ".git"))
 }
 
 // nextTime is in another second than the last, since some caches tell a changed file only by its size and second.
@@ -66,7 +67,8 @@ type loan struct {
 	displaced []string
 	aside     string
 	// kept holds the job's entries in each folder that the two trees share. Any other is the run's.
-	kept map[string][]string
+	kept         map[string][]string
+	sparesBuilds bool
 }
 
 // lend makes the folder the workspace's tree.
@@ -74,7 +76,7 @@ func (j *JobFolder) lend(ctx context.Context, w *Workspace) error {
 	if j.isLent {
 		return errors.New("the job's folder still holds another run's files")
 	}
-	w.tree = layer{dir: filepath.Join(w.root.Name(), "tree"), seed: w.spec.Tree, inPlace: j.dir}
+	w.tree = layer{dir: filepath.Join(w.root.Name(), "tree"), seed: w.spec.Tree, inPlace: j.Dir}
 	if err := os.Mkdir(w.tree.dir, 0o700); err != nil {
 		return err
 	}
@@ -84,6 +86,7 @@ func (j *JobFolder) lend(ctx context.Context, w *Workspace) error {
 	}
 	j.isLent = true
 	w.loan = &loan{copier: c, job: j, aside: w.tree.dir, kept: map[string][]string{}}
+	w.loan.sparesBuilds = w.spec.SparesBuilds
 	for _, name := range j.Tracked {
 		if err := w.loan.displaceIfDeleted(name); err != nil {
 			return err
@@ -110,7 +113,7 @@ func (l *loan) displaceIfDeleted(name string) error {
 }
 
 func (l *loan) displace(name string) error {
-	if err := move(filepath.Join(l.job.dir, name), l.asidePath(len(l.displaced))); err != nil {
+	if err := move(filepath.Join(l.job.Dir, name), l.asidePath(len(l.displaced))); err != nil {
 		return err
 	}
 	l.displaced = append(l.displaced, name)
@@ -139,6 +142,11 @@ func (l *loan) fill(ctx context.Context, dir string) error {
 	if err != nil {
 		return err
 	}
+	if l.sparesBuilds {
+		if kept, err = l.copyBuilds(ctx, kept, names); err != nil {
+			return err
+		}
+	}
 	slices.Sort(kept)
 	l.kept[dir] = kept
 	for _, name := range missing {
@@ -147,6 +155,28 @@ func (l *loan) fill(ctx context.Context, dir string) error {
 		}
 	}
 	return ctx.Err()
+}
+
+// buildFolders are where builds usually write. Another commit's build must not stay there for the next run.
+var buildFolders = strings.Fields("dist build out lib bin esm cjs gen generated")
+
+// copyBuilds puts copies in the place of the untracked build folders, and returns the other entries.
+func (l *loan) copyBuilds(ctx context.Context, entries, tracked []string) (rest []string, err error) {
+	for _, name := range entries {
+		if !slices.Contains(buildFolders, path.Base(name)) || slices.Contains(tracked, name) {
+			rest = append(rest, name)
+			continue
+		}
+		if err := l.displace(name); err != nil {
+			return nil, err
+		}
+		original := l.asidePath(len(l.displaced) - 1)
+		cp := exec.CommandContext(ctx, "cp", "-pPR", original, filepath.Join(l.job.Dir, name))
+		if out, err := cp.CombinedOutput(); err != nil {
+			return nil, errors.Join(fmt.Errorf("copy %s: %w: %s", name, err, out), removeAll(l.to, name))
+		}
+	}
+	return rest, nil
 }
 
 func (l *loan) keepOrDisplace(ctx context.Context, name string) (isKept bool, err error) {
@@ -213,7 +243,7 @@ func (l *loan) putBackDisplaced() error {
 		if err := l.to.MkdirAll(path.Dir(name), 0o755); err != nil {
 			return err
 		}
-		if err := move(l.asidePath(i), filepath.Join(l.job.dir, name)); err != nil {
+		if err := move(l.asidePath(i), filepath.Join(l.job.Dir, name)); err != nil {
 			return err
 		}
 		if info, err := l.to.Lstat(name); err == nil && info.Mode().IsRegular() {

@@ -12,9 +12,8 @@ const listFiles = `find . -type f -exec grep -aH '' {} + | sort; find . -type l 
 
 func borrow(t *testing.T, tracked string, files map[string]string) (dir string, job *JobFolder, s *Sandbox) {
 	dir = folder(t, files)
-	job, err := BorrowJobFolder(dir, t.TempDir())
+	job, err := BorrowJobFolder(dir, t.TempDir(), strings.Fields(tracked))
 	must(t, err)
-	job.Tracked = strings.Fields(tracked)
 	return dir, job, newSandbox(t, Options{Unconfined: true, Job: job})
 }
 
@@ -30,7 +29,7 @@ func TestJobFolderServesEachRunAndIsPutBack(t *testing.T) {
 		w, err := s.Open(t.Context(), Spec{Tree: tree})
 		must(t, err)
 		got := pass(t, w, "pwd -P; "+listFiles+"; echo bent | tee same edited >left-over; rm -r old")
-		want := job.dir + "\n./.git/config:plain\n./becomes-file:1\n./becomes-folder/a:1\n./edited:run\n" +
+		want := job.Dir + "\n./.git/config:plain\n./becomes-file:1\n./becomes-folder/a:1\n./edited:run\n" +
 			"./installed/lib:1\n./old/only:1\n./same:1\n"
 		if got != want {
 			t.Errorf("the run saw\n%s\nwant\n%s", got, want)

@@ -42,6 +42,8 @@ type Spec struct {
 	// Limits bound each confined command, with its services. Disk counts all that
 	// the workspace's commands wrote.
 	Limits limit.Limits
+	// InCopy keeps the workspace out of the JobFolder. SparesBuilds gives it copies of the job's build folders.
+	InCopy, SparesBuilds bool
 }
 
 // ObjectsPaths says where commands see each of the Objects.
@@ -114,7 +116,7 @@ func (s *Sandbox) Open(ctx context.Context, spec Spec) (*Workspace, error) {
 		return nil, fmt.Errorf("open workspace: %w", errors.Join(err, Remove(dir)))
 	}
 	w := &Workspace{sandbox: s, spec: spec, root: root}
-	if s.job != nil {
+	if s.job != nil && !spec.InCopy {
 		err = s.job.lend(ctx, w)
 	} else {
 		w.tree, err = w.newLayer(ctx, "tree", spec.Tree, spec.Extra)

@@ -31,16 +31,28 @@ func (e *evaluation) withApprovals(ctx context.Context, verdict checks.Verdict) 
 			return verdict, err
 		}
 	}
-	if hidden := e.source.Access.Hidden; len(hidden) > 0 && len(requests)+len(log.Reviews.Standing) > 0 {
-		e.notef("GitHub does not show this token the rights of %s, so no approval that rests on them counts.",
-			words.Code(strings.Join(hidden, ", ")))
-	}
 	facts := &e.evidence.Facts
 	facts.Approvals, _ = log.Granted(requests, e.evidence)
+	if len(facts.Approvals) == 0 && len(requests)+len(log.Reviews.Standing) > 0 {
+		e.noteHiddenRights()
+	}
 	if e.request.Receipt != nil {
 		facts.Approvals = append(facts.Approvals, e.request.Receipt.Approvals...)
 	}
 	return e.evaluate(ctx)
+}
+
+// noteHiddenRights says why an approval may not have counted.
+func (e *evaluation) noteHiddenRights() {
+	if hidden := e.source.Access.Hidden; len(hidden) > 0 {
+		e.notef("GitHub does not show this token the rights of %s, so no approval that rests on them counts.",
+			words.Code(strings.Join(hidden, ", ")))
+	}
+	isTeam := func(approver string) bool { return strings.Contains(approver, "/") }
+	if slices.ContainsFunc(e.evidence.Policy.Approvers, isTeam) {
+		e.Note("A team under `approvers` has no members for a token that cannot read teams, as a job's cannot. " +
+			"List their logins, or use another token.")
+	}
 }
 
 // answerCommands returns the requests that could lift a finding.

@@ -18,21 +18,14 @@ const (
 	lastPause  = 30 * time.Second
 )
 
-// readCI leaves out Handoff's own check runs: the App's, and those of the job that this is.
+// readCI leaves out Handoff's own check runs: the App's, and those of the jobs that run the Action.
 func (e *evaluation) readCI(ctx context.Context) error {
-	var own *ownJobs
-	if e.Job != nil {
-		var err error
-		if own, err = e.Job.findOwn(ctx, e.Mirror, e.source.Live); err != nil {
-			return err
-		}
+	own, err := findOwnJobs(ctx, e.Mirror, e.source.Live, e.Job)
+	if err != nil {
+		return err
 	}
 	e.source.KeepRuns = func(runs []github.ForeignRun) []github.ForeignRun {
-		runs = slices.DeleteFunc(runs, isOfApp)
-		if own != nil {
-			runs = own.leaveOut(runs, e.evidence)
-		}
-		return runs
+		return own.leaveOut(slices.DeleteFunc(runs, isOfApp), e.evidence)
 	}
 	return e.source.ReadCI(ctx, e.evidence)
 }

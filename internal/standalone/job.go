@@ -1,6 +1,7 @@
 package standalone
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"path"
@@ -41,10 +42,15 @@ type ownJobs struct {
 	names, others []string
 }
 
-// findOwn reads the workflows on both sides, since GitHub runs their merge.
-func (j *Job) findOwn(ctx context.Context, mirror *Mirror, live github.Pull) (*ownJobs, error) {
+// findOwnJobs takes a nil job for a command. Only a job reads the head's workflows too, since GitHub runs their merge.
+func findOwnJobs(ctx context.Context, mirror *Mirror, live github.Pull, j *Job) (*ownJobs, error) {
+	revisions := []string{"refs/heads/" + live.BaseBranch}
+	if j != nil {
+		revisions = append(revisions, live.Head)
+	}
+	j = cmp.Or(j, &Job{})
 	own := &ownJobs{runID: j.RunID}
-	for _, revision := range []string{live.Head, "refs/heads/" + live.BaseBranch} {
+	for _, revision := range revisions {
 		workflows, err := mirror.workflows(ctx, revision)
 		if err != nil {
 			return nil, err
@@ -60,7 +66,7 @@ func (j *Job) findOwn(ctx context.Context, mirror *Mirror, live github.Pull) (*o
 			}
 		}
 	}
-	if !slices.Contains(own.others, j.ID) {
+	if j.ID != "" && !slices.Contains(own.others, j.ID) {
 		own.names = append(own.names, j.ID)
 	}
 	return own, nil
@@ -96,7 +102,7 @@ func (o *ownJobs) leaveOut(runs []github.ForeignRun, evidence *gather.Evidence) 
 	// A name can be computed while the workflow runs.
 	if !slices.ContainsFunc(runs, func(run github.ForeignRun) bool { return isOwnRun(run) && run.Conclusion == "" }) {
 		for _, run := range runs {
-			inThisRun := strings.Contains(run.DetailsURL+"/", "/actions/runs/"+o.runID+"/")
+			inThisRun := o.runID != "" && strings.Contains(run.DetailsURL+"/", "/actions/runs/"+o.runID+"/")
 			if inThisRun && run.Conclusion == "" && !slices.Contains(o.others, run.Name) {
 				o.names = append(o.names, run.Name)
 			}

@@ -51,6 +51,7 @@ type evaluation struct {
 	request  Request
 	source   *gather.Pull
 	evidence *gather.Evidence
+	execute  runner.Executor
 }
 
 // Verdict judges a pull request as if it were open.
@@ -138,11 +139,14 @@ func (e *evaluation) evaluate(ctx context.Context) (checks.Verdict, error) {
 		if len(verdict.Pending)+len(verdict.Background) == 0 {
 			return nil, nil
 		}
-		r, err := e.Runner()
-		if err != nil {
-			return nil, err
+		if e.execute == nil {
+			r, err := e.Runner()
+			if err != nil {
+				return nil, err
+			}
+			e.execute = r.Executor(e.Mirror.source(e.source.Live))
 		}
-		results, err := r.Executor(e.Mirror.source(e.source.Live))(ctx, verdict)
+		results, err := e.execute(ctx, verdict)
 		maps.Copy(e.evidence.Facts.Results, results)
 		return results, err
 	})

@@ -90,7 +90,9 @@ func (m *Mirror) source(live github.Pull) runner.Source {
 }
 
 func (m *Mirror) workflows(ctx context.Context, revision string) ([]workflow.Workflow, error) {
-	if _, err := m.Fetch(ctx, revision); err != nil {
+	if _, err := m.Fetch(ctx, revision); errors.Is(err, git.ErrNotFound) {
+		return nil, nil // a merged pull request's base may be gone
+	} else if err != nil {
 		return nil, err
 	}
 	files, err := m.repo.Files(ctx, revision)

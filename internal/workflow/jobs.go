@@ -95,6 +95,7 @@ func (e *expander) addJob(tree *actionlint.Workflow, job *actionlint.Job, s scop
 		ID: identity.id, Variant: identity.variant, Files: identity.files, OS: systemOf(job.RunsOn, s),
 		Needs: identity.needs, Deploys: job.Environment != nil, HasServices: job.Services != nil || job.Container != nil,
 	}
+	added.HasPermissions = asksForMore(cmp.Or(job.Permissions, tree.Permissions))
 	added.key = text(job.ID)
 	added.given = s.only("matrix", "inputs")
 	if !identity.unnamed {
@@ -117,6 +118,15 @@ func (e *expander) addJob(tree *actionlint.Workflow, job *actionlint.Job, s scop
 		}
 	}
 	e.jobs = append(e.jobs, added)
+}
+
+func asksForMore(permissions *actionlint.Permissions) bool {
+	if permissions == nil {
+		return false
+	}
+	return slices.ContainsFunc(slices.Collect(maps.Keys(permissions.Scopes)), func(name string) bool {
+		return name != "contents"
+	})
 }
 
 // addCalled adds nothing for a workflow of another repository.

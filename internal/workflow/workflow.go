@@ -66,7 +66,9 @@ type Job struct {
 	Deploys bool
 	// HasServices is set for a job with service containers, or a container of its own.
 	HasServices bool
-	Steps       []Step
+	// HasPermissions is set if it asks for more than to read the contents.
+	HasPermissions bool
+	Steps          []Step
 
 	// key is its name in the last of Files, and given holds its values of the matrix and the inputs.
 	key   string

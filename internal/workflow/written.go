@@ -102,5 +102,8 @@ func (s scope) withLiterals(expression string) string {
 	})
 }
 
-// NeedsSecret reports whether a value of a workflow reads a secret.
-func NeedsSecret(value yaml.Node) bool { return usesSecret(value.Value) }
+// NeedsSecret reports whether a part of a workflow reads a secret.
+func NeedsSecret(part any) bool {
+	text, _ := yaml.Marshal(part) // it was read from YAML
+	return usesSecret(string(text))
+}

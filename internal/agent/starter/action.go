@@ -9,6 +9,9 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"strings"
+
+	"golang.org/x/mod/semver"
 
 	"github.com/handoff-gate/handoff/internal/discover"
 	"github.com/handoff-gate/handoff/internal/git"
@@ -65,6 +68,10 @@ func InitAction(ctx context.Context, dir, uses string, out io.Writer) error {
 		return err
 	}
 	fmt.Fprintf(out, "Wrote %s, which uses %s.\n", WorkflowPath, uses)
+	if _, ref, _ := strings.Cut(uses, "@"); !semver.IsValid(ref) {
+		remarks = append(remarks, "That is no release, so a fresh runner first builds Handoff, which takes some minutes. "+
+			"docs/action.md shows how to cache it.")
+	}
 	for _, remark := range remarks {
 		fmt.Fprintln(out, "  "+words.Printable(remark))
 	}

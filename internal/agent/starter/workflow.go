@@ -76,9 +76,7 @@ func actionJob(
 		w.remarkf("Its setup is that of the job %q in %s.", model.Name, model.Files[len(model.Files)-1])
 		handoff.Env = w.checkVariables(w.Steps[model.Tests().Index].Env)
 		w.Steps = w.setupSteps(model.Setup)
-		if !w.Container.IsZero() {
-			w.remarkf("Its container must have bash, curl and git before the checkout.")
-		}
+		w.remarkOn(model)
 	}
 	if folder, isSet := w.completeCheckout().With["path"]; isSet {
 		handoff.With["path"] = folder
@@ -90,6 +88,30 @@ func actionJob(
 func (w *jobWriter) remarkf(format string, args ...any) {
 	w.remarks = append(w.remarks, fmt.Sprintf(format, args...))
 }
+
+// remarkOn names what a copy of the job does not settle.
+func (w *jobWriter) remarkOn(model *discover.TestJob) {
+	if len(model.Others) > 0 {
+		w.remarkf("These jobs run tests too: %s. If Handoff is to run theirs, add their setup steps.",
+			strings.Join(model.Others, ", "))
+	}
+	if !w.Container.IsZero() {
+		w.remarkf("Its container must have bash, curl and git before the checkout.")
+	}
+	tests := model.Tests()
+	if strings.Contains(tests.Shell, " ") || exportsVariable.MatchString(tests.Run) {
+		w.remarkf("The tests' own shell or script sets up their environment. Handoff's step does not get that, " +
+			"unless an earlier step writes it to GITHUB_ENV and GITHUB_PATH.")
+	}
+	if workflow.NeedsSecret(workflow.Written{Steps: w.Steps, Services: w.Services, Container: w.Container}) {
+		w.remarkf("The setup uses secrets. A handoff's commands can read whatever it leaves on the machine.")
+	}
+	if model.HasPermissions {
+		w.remarkf("The workflow only reads. If the setup needs another of that job's permissions, add it.")
+	}
+}
+
+var exportsVariable = regexp.MustCompile(`(?m)^\s*(export|source) `)
 
 // needsOtherJob matches what only an earlier job of the same workflow can give.
 var needsOtherJob = regexp.MustCompile(`\bneeds\.[\w-]+\.(outputs|result)|actions/download-artifact@`)
@@ -175,6 +197,10 @@ func (w *jobWriter) completeCheckout() *workflow.WrittenStep {
 	step := &w.Steps[at]
 	if step.With == nil {
 		step.With = map[string]yaml.Node{}
+	}
+	// That name is empty for a review and for a merge group.
+	if strings.Contains(step.With["ref"].Value, "github.head_ref") {
+		delete(step.With, "ref")
 	}
 	step.With["fetch-depth"] = plainNode("0")
 	mayFetch := func(s workflow.WrittenStep) bool { return shell.Runs(workflow.MaskExpressions(s.Run), "git") }
