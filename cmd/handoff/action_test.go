@@ -104,6 +104,24 @@ func TestActionTakesNoExcuseFromAStaleBuild(t *testing.T) {
 	s.step(job, pull, 0, "the base fails it too")
 }
 
+func TestActionRefutesNothingWithAStaleBuild(t *testing.T) {
+	t.Parallel()
+	s := newProject(t, map[string]string{".gitignore": "dist\n"})
+	claim := block("verification: [{run: sh tests/new.sh, result: passed, fails_on_base: true}]")
+	pull := s.open("fix", claim, map[string]string{"price": "7\n", "tests/new.sh": "test \"$(cat dist/*)\" = 7"})
+	for _, c := range []struct {
+		policy, want string
+		status       int
+	}{{"mode: enforce", "could_not_verify", 1}, {"sandbox: {setup: ['mkdir dist; cat price >dist/price || true']}", "verified", 0}} {
+		s.push("main", map[string]string{".github/handoff.yml": c.policy})
+		job := s.newJob(pull.Head())
+		desk{t, job.Workspace, os.Environ()}.sh(`mkdir dist; cp price dist`)
+		if result := s.step(job, pull, c.status, c.want); strings.Contains(result.Log, "refuted") {
+			t.Error("an honest claim is called false")
+		}
+	}
+}
+
 func TestActionLeavesTheJobsBuildAndKeepsItsSettings(t *testing.T) {
 	t.Parallel()
 	s := newProject(t, map[string]string{

@@ -56,22 +56,50 @@ func (j *jobExecutor) execute(ctx context.Context, runs []checks.Run) (Results, 
 
 func (j *jobExecutor) runInPlace(ctx context.Context, run checks.Run) ([]checks.Result, error) {
 	results, err := j.Run(ctx, j.source, run)
-	fails := slices.ContainsFunc(results, func(r checks.Result) bool { return !r.Passed() })
+	passes := allPassed(results)
+	isOnBase := run.Commit == run.Refs.Base
 	switch {
-	case err != nil || !fails || run.Attempt > 0 || run.Probe != nil:
-	case run.IsBaseline():
-		fresh, err := j.runFresh(ctx, run)
-		if err != nil {
-			return nil, err
-		}
-		for i := range results {
-			confirmed := confirmFailure(results[i], fresh[i])
-			j.unfit = j.unfit || confirmed.Passed() != results[i].Passed()
-			results[i] = confirmed
-		}
-	case run.Commit != run.Refs.Base:
+	case err != nil || run.Attempt > 0 || run.Probe != nil:
+	case run.IsBaseline() && !passes:
+		return j.confirmOldFailures(ctx, run, results)
+	case isOnBase && run.Graft.From != "" && passes:
+		return j.confirmPassWithoutFix(ctx, run)
+	case !isOnBase && !passes:
 		j.failed = append(j.failed, finishedRun{run, results})
 		j.unfit = j.unfit || j.hasOtherDependencies(ctx, run.Commit)
+	}
+	return results, err
+}
+
+func allPassed(results []checks.Result) bool {
+	return !slices.ContainsFunc(results, func(r checks.Result) bool { return !r.Passed() })
+}
+
+func (j *jobExecutor) confirmOldFailures(
+	ctx context.Context, run checks.Run, inPlace []checks.Result,
+) ([]checks.Result, error) {
+	results, err := j.runFresh(ctx, run)
+	for i, fresh := range results {
+		results[i] = confirmFailure(inPlace[i], fresh)
+		j.unfit = j.unfit || results[i].Passed() != inPlace[i].Passed()
+	}
+	return results, err
+}
+
+// confirmPassWithoutFix is for new tests that pass on the base's code, as they do if the job has built the fix.
+// A failure in the copy shows something only if the head passes there.
+func (j *jobExecutor) confirmPassWithoutFix(ctx context.Context, run checks.Run) ([]checks.Result, error) {
+	results, err := j.runFresh(ctx, run)
+	if err != nil || allPassed(results) {
+		return results, err
+	}
+	run.Commit = run.Graft.From
+	run.Graft = checks.Graft{}
+	control, err := j.runFresh(ctx, run)
+	for i, atHead := range control {
+		if !atHead.Passed() {
+			results[i] = checks.Result{Trouble: "the job's own build may hold the change, and a fresh copy does not work"}
+		}
 	}
 	return results, err
 }
