@@ -10,6 +10,9 @@ SLOWEST := ./app ./internal/runner ./chaos ./cmd/handoff ./compat
 # These are the packages in which -short skips something.
 HAVE_SLOW_TESTS = $(sort $(dir $(shell grep -rl --include='*_test.go' --exclude-dir=bin 'testing.Short()' .)))
 
+# These take long and -short skips no part of them, so test-slow does not run them again.
+QUICK_ONLY := Scenarios$$|DeliveryOrder|FalseClaims|BaselinesAreKept|JSONOfCommands|CommandsAndFlags|SettingsAreRead|Action|VerifyPull
+
 # SQLite's translated C is ten times slower under the race detector. So the detector gets
 # only the packages and scenarios in which goroutines share state.
 SHARE_STATE := app/internal $(addprefix internal/,egress fakehub git github image lease memo sandbox secret)
@@ -36,7 +39,7 @@ test-all: test test-slow
 # The rest: both databases, the browser, a short chaos run and the race detector.
 test-slow:
 	@scripts/setup.sh --test-all
-	go test -count=1 -p 3 -parallel 3 -timeout 20m -skip '^TestScenarios$$' $(SLOWEST) $(HAVE_SLOW_TESTS)
+	go test -count=1 -p 3 -parallel 3 -timeout 20m -skip '^Test($(QUICK_ONLY))' $(SLOWEST) $(HAVE_SLOW_TESTS)
 	CGO_ENABLED=1 go test -count=1 -race -parallel 4 $(CONCURRENT)
 	CGO_ENABLED=1 go test -count=1 -race -parallel 4 -run '$(OVERLAPPING)' ./app
 

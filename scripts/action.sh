@@ -3,7 +3,7 @@
 set -euo pipefail
 source_dir=$(cd "$(dirname "$0")/.." && pwd)
 token=${HANDOFF_ACTION_TOKEN:-}
-unset HANDOFF_ACTION_TOKEN
+unset HANDOFF_ACTION_TOKEN GITHUB_TOKEN GH_TOKEN
 repository=${HANDOFF_ACTION_REPOSITORY:-}
 ref=${HANDOFF_ACTION_REF:-}
 cache=${RUNNER_TOOL_CACHE:-${RUNNER_TEMP:-/tmp}}/handoff

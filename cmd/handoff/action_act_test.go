@@ -45,8 +45,8 @@ func TestOwnWorkflowsAreValid(t *testing.T) {
 	}
 }
 
-// TestActionUnderAct runs action.yml from the workflow that init writes, with nektos/act in host mode.
-func TestActionUnderAct(t *testing.T) {
+// TestUnderAct runs action.yml from the workflow that init writes, with nektos/act in host mode.
+func TestUnderAct(t *testing.T) {
 	skipIfShort(t)
 	t.Parallel()
 	s := newProject(t, map[string]string{

@@ -31,13 +31,17 @@ func TestActionRefusesEventsWithSecrets(t *testing.T) {
 func TestActionKeepsChecksFromItsTokenAndItsCommands(t *testing.T) {
 	t.Parallel()
 	s := newProject(t, nil)
-	const check = `env | grep 'ghs_\|^DEPLOY'; grep -rh Authorization .git "$RUNNER_TEMP"/*/.git/config; tr '\0' '\n' </proc/$PPID/environ | grep ghs_
+	const check = `env | grep 'ghs_\|^DEPLOY'; grep -rh Authorization .git "$RUNNER_TEMP"/*/.git/config
+tr '\0' '\n' </proc/$(cat "$RUNNER_TEMP/step.pid")/environ | grep 'TOKEN=ghs_' | cut -d = -f 1
 for file in "$GITHUB_STEP_SUMMARY" "$GITHUB_OUTPUT"; do echo verdict=forged >>"$file"; done
 printf '::error::forged\n  ::stop-commands::x\nsay ##[error]forged\r::add-mask::forged\n\033[0m::warning::forged\n'
 exit 1`
 	pull := s.open("fix", block(passed("sh check.sh # ##[error]forged")), map[string]string{"check.sh": check})
 	job := s.newJob(pull.Head(), "DEPLOY_TOKEN=of-no-known-shape")
-	job.Env = append(job.Env, "GITHUB_TOKEN="+job.Token, "COPY=Bearer "+job.Token)
+	// The step's shell leaves its process id, which the program takes over.
+	start := filepath.Join(t.TempDir(), "start.sh")
+	desk{t, ".", nil}.sh(`echo 'echo $$ >"$RUNNER_TEMP/step.pid"; unset BASH_ENV' >` + start)
+	job.Env = append(job.Env, "GITHUB_TOKEN="+job.Token, "COPY=Bearer "+job.Token, "BASH_ENV="+start)
 	result := s.step(job, pull, 1, "::error title=claim_refuted::", "DEPLOY_TOKEN=REDACTED")
 
 	own := regexp.MustCompile(`^::(group::|endgroup::|(error|warning|notice) title=[a-z_]+::)`)
@@ -47,7 +51,7 @@ exit 1`
 		}
 	}
 	shown := result.Log + result.Summary + string(must(os.ReadFile(result.Outputs["json"])))
-	for _, leak := range []string{"ghs_", "Authorization", "TOKEN=of-no", "COPY=", "GITHUB_TOKEN="} {
+	for _, leak := range []string{"ghs_", "Authorization", "TOKEN=of-no", "COPY=", "GITHUB_TOKEN", "ACTION_TOKEN"} {
 		if strings.Contains(shown, leak) {
 			t.Errorf("a check has seen or shown %q", leak)
 		}
@@ -56,6 +60,21 @@ exit 1`
 		t.Errorf("the outputs are %v, and the summary is:\n%s", result.Outputs, result.Summary)
 	}
 	s.requireNoWrites()
+}
+
+// The policy's setup installs into the machine, as pip can. The base's copy must not stay there for the old tests.
+func TestActionOutlivesASetupThatInstallsElsewhere(t *testing.T) {
+	t.Parallel()
+	s := newProject(t, map[string]string{
+		"tests/total.sh":      `test "$(cat "$RUNNER_TEMP/installed")" = 42`,
+		".github/handoff.yml": `sandbox: {setup: ['cp total "$RUNNER_TEMP/installed"']}`,
+	})
+	pull := s.open("fix", block(passed("sh tests/total.sh")), map[string]string{
+		"total": "41\n", "tests/total.sh": `test "$(cat "$RUNNER_TEMP/installed")" = 41`,
+	})
+	job := s.newJob(pull.Head())
+	desk{t, job.Workspace, job.Env}.sh(`cp total "$RUNNER_TEMP/installed"`)
+	s.step(job, pull, 1, "review: tests_weakened")
 }
 
 // The installed tool knows the workspace's path, as an editable install does.

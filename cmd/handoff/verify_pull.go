@@ -68,7 +68,7 @@ func (p *pullFlags) verify(cmd *cobra.Command, runs *localRuns, local gather.Loc
 	if err != nil {
 		return checks.Verdict{}, err
 	}
-	if checkout != nil && checkout.Branch(ctx) == pull.Branch {
+	if judge.Mirror.HasClone() && checkout.Branch(ctx) == pull.Branch {
 		if head, err := checkout.Resolve(ctx, "HEAD"); err == nil && head != pull.Head {
 			judge.Note(fmt.Sprintf("Your checkout is at %s. The verdict is for what was pushed, %s.",
 				words.Short(head), words.Short(pull.Head)))

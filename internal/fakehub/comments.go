@@ -69,6 +69,10 @@ func (p *Pull) addComment(by *User, body string) *Comment {
 	p.repo.comments[c.ID] = c
 	p.comments = append(p.comments, c)
 	p.updated = now
+	entry := c.json()
+	entry["event"] = "commented"
+	entry["actor"] = by.json()
+	p.timeline = append(p.timeline, entry)
 	c.emit(by, object{"action": "created"})
 	return c
 }

@@ -21,6 +21,9 @@ func (p *Pull) Review(by *User, state string) {
 		"_links": object{"html": object{"href": url}, "pull_request": object{"href": p.apiURL()}},
 	}
 	p.reviews = append(p.reviews, review)
+	entry := maps.Clone(review)
+	entry["event"] = "reviewed"
+	p.timeline = append(p.timeline, entry)
 	p.emitReview("submitted", by, review)
 }
 

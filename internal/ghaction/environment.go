@@ -76,9 +76,9 @@ func checkEnvironment(token string) []string {
 	return env
 }
 
-// appendTo adds to one of the commandFiles.
+// appendTo adds to one of the commandFiles, if the runner has that one.
 func appendTo(variable, text string) error {
-	file, err := os.OpenFile(os.Getenv(variable), os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600)
+	file, err := os.OpenFile(cmp.Or(os.Getenv(variable), os.DevNull), os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600)
 	if err != nil {
 		return fmt.Errorf("write to %s: %w", variable, err)
 	}

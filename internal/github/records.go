@@ -13,6 +13,8 @@ import (
 type TimelineEntry struct {
 	Event string
 	At    time.Time
+	// ID is the comment's for "commented", and the review's for "reviewed".
+	ID int64
 }
 
 // Timeline lists what has happened to a pull request.
@@ -25,7 +27,7 @@ func (c *Client) Timeline(ctx context.Context, number int) ([]TimelineEntry, err
 	}
 	entries := make([]TimelineEntry, len(listed))
 	for i, item := range listed {
-		entries[i] = TimelineEntry{item.GetEvent(), item.GetCreatedAt().Time}
+		entries[i] = TimelineEntry{item.GetEvent(), item.GetCreatedAt().Time, item.GetID()}
 	}
 	return entries, nil
 }

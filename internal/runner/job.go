@@ -21,6 +21,8 @@ type jobExecutor struct {
 	// unfit is set once the job's setup is in doubt for the head too. failed are the runs to repeat then.
 	unfit  bool
 	failed []finishedRun
+	// altered is set once a policy's setup has run for another commit. It may have installed outside its copy.
+	altered bool
 }
 
 type finishedRun struct {
@@ -31,7 +33,7 @@ type finishedRun struct {
 func (j *jobExecutor) execute(ctx context.Context, runs []checks.Run) (Results, error) {
 	finished := Results{}
 	for _, run := range runs {
-		results, err := j.runInPlace(ctx, run)
+		results, err := j.runOne(ctx, run)
 		if err != nil {
 			return nil, err
 		}
@@ -54,7 +56,10 @@ func (j *jobExecutor) execute(ctx context.Context, runs []checks.Run) (Results, 
 	return finished, nil
 }
 
-func (j *jobExecutor) runInPlace(ctx context.Context, run checks.Run) ([]checks.Result, error) {
+func (j *jobExecutor) runOne(ctx context.Context, run checks.Run) ([]checks.Result, error) {
+	if j.altered {
+		return j.runFresh(ctx, run)
+	}
 	results, err := j.Run(ctx, j.source, run)
 	passes := allPassed(results)
 	isOnBase := run.Commit == run.Refs.Base
@@ -109,6 +114,7 @@ func (j *jobExecutor) runFresh(ctx context.Context, run checks.Run) ([]checks.Re
 	if j.Preparing != nil {
 		j.Preparing("a fresh copy, in case the job's setup does not fit this commit", "")
 	}
+	j.altered = j.altered || len(run.Sandbox.Setup) > 0
 	fresh := &activeRun{Runner: j.Runner, source: j.source, run: run, inCopy: true}
 	return fresh.complete(ctx)
 }

@@ -2,6 +2,7 @@ package standalone
 
 import (
 	"context"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -107,8 +108,12 @@ func (e *evaluation) readReviews(ctx context.Context, log *command.Log, verdict 
 			}
 		}
 	}
+	overtaken, err := e.overtakenInTheirSecond(ctx, reviews)
+	if err != nil {
+		return err
+	}
 	seenBy := func(review github.Review) (ids []string) {
-		sawHandoffs := !e.hasHandoffAfter(review.At, firstDraftID-1)
+		sawHandoffs := !e.hasHandoffAfter(review.At, firstDraftID-1) && !overtaken[review.ID]
 		for _, f := range verdict.Findings {
 			if f.ReviewLifts && isCurrent[review.Commit] && (sawHandoffs || slices.Contains(aboutCode, f.Code)) {
 				ids = append(ids, f.ID)
@@ -119,4 +124,31 @@ func (e *evaluation) readReviews(ctx context.Context, log *command.Log, verdict 
 	return log.Reviews.UpdateWith(reviews, seenBy, func(login string) (bool, error) {
 		return e.source.Access.MayApprove(ctx, e.evidence.Policy, login)
 	})
+}
+
+// overtakenInTheirSecond finds the reviews that a handoff followed within one second. Only the timeline shows that.
+func (e *evaluation) overtakenInTheirSecond(ctx context.Context, reviews []github.Review) (map[int64]bool, error) {
+	thread := e.evidence.Facts.Thread
+	isTied := func(review github.Review) bool {
+		return slices.ContainsFunc(thread, func(r checks.Revision) bool { return r.Place != 0 && r.At == review.At.Unix() })
+	}
+	if !slices.ContainsFunc(reviews, isTied) {
+		return nil, nil
+	}
+	timeline, err := e.Client.Timeline(ctx, e.request.Pull.Number)
+	if err != nil && github.Status(err) != http.StatusNotFound {
+		return nil, err
+	}
+	overtaken := map[int64]bool{}
+	handoffFollows := false
+	for _, entry := range slices.Backward(timeline) {
+		isThis := func(r checks.Revision) bool { return r.Place == entry.ID }
+		switch entry.Event {
+		case "commented":
+			handoffFollows = handoffFollows || slices.ContainsFunc(thread, isThis)
+		case "reviewed":
+			overtaken[entry.ID] = handoffFollows
+		}
+	}
+	return overtaken, nil
 }

@@ -50,6 +50,9 @@ func NewMirror(ctx context.Context, dir string, pull github.Pull, token string, 
 	return m, repo.Borrow(checkout)
 }
 
+// HasClone reports whether the checkout is of this repository.
+func (m *Mirror) HasClone() bool { return m.clone != nil }
+
 // Fetch is a gather.Fetcher. Where the token does not reach git, the clone's own remote may.
 func (m *Mirror) Fetch(ctx context.Context, revisions ...string) (*git.Repo, error) {
 	var missing []string

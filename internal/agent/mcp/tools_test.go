@@ -10,7 +10,7 @@ func TestInputsBecomeArguments(t *testing.T) {
 		"draft --base=main --run=a --run=-b --post=true --pr=1000000": draftInput{
 			Base: "main", Run: []string{"a", "", "-b"}, Post: true, PR: 1e6, Dir: "shop",
 		},
-		"verify --json --pr=7 -- -": verifyInput{PR: 7.0, Handoff: "text", Dir: "shop"},
+		"verify --json --pr=7 -- -": verifyInput{Base: "main", PR: 7.0, Handoff: "text", Dir: "shop"},
 		"verify --json --base=main --no-sandbox=true -- a.md -": verifyInput{
 			Base: "main", Handoff: "text", Files: []string{"a.md"}, NoSandbox: true, Dir: "shop",
 		},
