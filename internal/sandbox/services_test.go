@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -24,13 +25,25 @@ func TestBuiltInServicesKeepTheirData(t *testing.T) {
 	}
 }
 
+// tmpListing is what `ls /tmp` prints with these files in it. A toolchain under /tmp shows there too.
+func tmpListing(s *Sandbox, names ...string) string {
+	for _, m := range s.tools.mounts {
+		if rest, found := strings.CutPrefix(m.dest, "/tmp/"); found && !strings.HasPrefix(rest, ".") {
+			folder, _, _ := strings.Cut(rest, "/")
+			names = append(names, folder)
+		}
+	}
+	slices.Sort(names)
+	return strings.Join(slices.Compact(names), "\n") + "\n"
+}
+
 func TestServices(t *testing.T) {
 	s := newSandbox(t, Options{})
 	good := Service{Name: "queue", Run: "echo noise; touch /tmp/up; exec sleep 600", Ready: "echo noise; test -e /tmp/up"}
 	daemon := Service{Name: "daemon", Run: "touch /tmp/too &", Ready: "test -e /tmp/too"}
 	w := open(t, s, Spec{Services: []Service{good, daemon}})
-	got, err := w.Run(t.Context(), Command{Proxy: echoProxy(t), Script: askProxy + "ls /tmp; test ! -e /proc/1/fd/5; exit 3"})
-	if err != nil || got.ExitCode != 3 || got.Unready != "" || got.Output != "http://packages.test/a\ntoo\nup\n" {
+	got, err := w.Run(t.Context(), Command{Proxy: echoProxy(t), Script: askProxy + "LC_ALL=C ls /tmp; test ! -e /proc/1/fd/5; exit 3"})
+	if err != nil || got.ExitCode != 3 || got.Unready != "" || got.Output != "http://packages.test/a\n"+tmpListing(s, "too", "up") {
 		t.Errorf("got %+v, %v", got, err)
 	}
 
