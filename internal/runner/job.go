@@ -3,7 +3,6 @@ package runner
 import (
 	"bytes"
 	"context"
-	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -31,13 +30,9 @@ type finishedRun struct {
 }
 
 func (j *jobExecutor) execute(ctx context.Context, runs []checks.Run) (Results, error) {
-	finished := Results{}
-	for _, run := range runs {
-		results, err := j.runOne(ctx, run)
-		if err != nil {
-			return nil, err
-		}
-		finished[run.Key()] = results
+	finished, err := runEach(runs, func(run checks.Run) ([]checks.Result, error) { return j.runOne(ctx, run) })
+	if err != nil {
+		return nil, err
 	}
 	for j.unfit && len(j.failed) > 0 {
 		first := j.failed[0]
@@ -176,24 +171,3 @@ func (a *activeRun) asInJob(output string, workspace *preparedWorkspace) string 
 	}
 	return strings.ReplaceAll(output, workspace.Paths().Tree, a.options.Job.Dir)
 }
-
-// keepJobEdits gives a checkout the job's edits to settings, where the commit has the file that the job began with.
-func (a *activeRun) keepJobEdits(tree *checkout) error {
-	for file, edit := range a.options.JobEdits {
-		if !slices.Contains(tree.files, file) || !bytes.Equal(tree.read(file), edit.Before) {
-			continue
-		}
-		root, err := os.OpenRoot(tree.dir)
-		if err != nil {
-			return err
-		}
-		if err := errors.Join(root.WriteFile(file, edit.After, 0o644), root.Close()); err != nil {
-			return err
-		}
-		tree.objects = "" // it is no longer that commit and nothing else
-	}
-	return nil
-}
-
-// A JobEdit is what a job's setup has made of a tracked file.
-type JobEdit struct{ Before, After []byte }

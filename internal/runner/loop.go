@@ -75,16 +75,21 @@ func (r *Runner) Executor(source Source) Executor {
 		if r.options.SkipSetup {
 			return inJob.execute(ctx, runs)
 		}
-		finished := Results{}
-		for _, run := range runs {
-			results, err := r.Run(ctx, source, run)
-			if err != nil {
-				return nil, err
-			}
-			finished[run.Key()] = results
-		}
-		return finished, nil
+		return runEach(runs, func(run checks.Run) ([]checks.Result, error) { return r.Run(ctx, source, run) })
 	}
+}
+
+// runEach stops at the first error.
+func runEach(runs []checks.Run, runOne func(checks.Run) ([]checks.Result, error)) (Results, error) {
+	finished := Results{}
+	for _, run := range runs {
+		results, err := runOne(run)
+		if err != nil {
+			return nil, err
+		}
+		finished[run.Key()] = results
+	}
+	return finished, nil
 }
 
 // LocalSource is a local repository, whose code at base may fill its cache.
