@@ -8,6 +8,7 @@ import (
 	"io"
 
 	"github.com/handoff-gate/handoff/internal/agent/remote"
+	"github.com/handoff-gate/handoff/internal/receipt"
 )
 
 // Options say which pull request to read.
@@ -20,16 +21,32 @@ type Options struct {
 	App string
 }
 
+// A Brief is the text for the next agent, and the parts of it that a program can enforce.
+type Brief struct {
+	Text string
+	// Rules are those in force, from the policy and from the thread.
+	Rules []receipt.Rule
+}
+
 // Run prints the brief. It changes nothing, here or on GitHub.
 func Run(ctx context.Context, out io.Writer, o Options) error {
 	pull, err := remote.Open(ctx, o.Dir, o.Pull)
 	if err != nil {
 		return err
 	}
-	s, err := readState(ctx, pull, o.App)
+	b, err := Read(ctx, pull, o.Dir, o.App)
 	if err != nil {
-		return fmt.Errorf("%s: %w", pull.Name(), err)
+		return err
 	}
-	_, err = io.WriteString(out, s.render(s.drift(ctx, o.Dir)))
+	_, err = io.WriteString(out, b.Text)
 	return err
+}
+
+// Read makes the brief of a pull request. dir and app are as in Options.
+func Read(ctx context.Context, pull *remote.Pull, dir, app string) (Brief, error) {
+	s, err := readState(ctx, pull, app)
+	if err != nil {
+		return Brief{}, fmt.Errorf("%s: %w", pull.Name(), err)
+	}
+	return Brief{Text: s.render(s.drift(ctx, dir)), Rules: s.rules}, nil
 }
