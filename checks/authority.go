@@ -2,7 +2,6 @@ package checks
 
 import (
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 
@@ -151,10 +150,8 @@ func includes(rule, a action.Action) bool {
 		return rule == a || rule.Restricts(action.Change{Path: a.Arg, Deleted: a.Kind == action.Delete})
 	case a.Kind == action.Run:
 		return runs(rule, a.Arg)
-	case a.Kind == action.Tool && (rule.Kind == action.Tool || rule.Kind == action.Text):
-		pattern := strings.ToLower(strings.Trim(rule.Arg, "`"))
-		matched, _ := path.Match(pattern, strings.ToLower(a.Arg)) // a bad pattern matches nothing
-		return matched
+	case a.Kind == action.Tool:
+		return rule.NamesTool(a.Arg)
 	}
 	return rule.Kind == a.Kind && strings.EqualFold(rule.Arg, a.Arg)
 }
@@ -180,12 +177,13 @@ func (a authority) reasonToSkip(command string, recordedIn *Revision) string {
 }
 
 // inForce lists the rules that still apply to what happens next, each once.
+// An allowed list stays whole, since without one of its entries it would allow less.
 func (a authority) inForce() []Rule {
 	var rules []Rule
 	seen := map[Rule]bool{}
-	list := func(kind string, texts []string, source string) {
+	list := func(kind string, texts []string, source, within string) {
 		for _, text := range texts {
-			if key := (Rule{Kind: kind, Action: text}); !seen[key] {
+			if key := (Rule{Kind: kind, Action: text, Source: within}); !seen[key] {
 				seen[key] = true
 				rules = append(rules, Rule{Kind: kind, Action: text, Source: source})
 			}
@@ -193,9 +191,9 @@ func (a authority) inForce() []Rule {
 	}
 	for _, set := range a.sets {
 		if !set.expired {
-			list("forbidden", set.Forbidden, set.source)
-			list("needs approval", set.NeedsApproval, set.source)
-			list("allowed", set.Allowed, set.source)
+			list("forbidden", set.Forbidden, set.source, "")
+			list("needs approval", set.NeedsApproval, set.source, "")
+			list("allowed", set.Allowed, set.source, set.source)
 		}
 	}
 	return rules

@@ -96,20 +96,12 @@ var commitEvents = []Event{
 
 func isEmpty(r comments.Rules) bool { return len(r.Allowed)+len(r.Forbidden)+len(r.NeedsApproval) == 0 }
 
-// forbiddenUnlessListed are the actions that `next.allowed` forbids by leaving them out.
-var forbiddenUnlessListed = []action.Action{
-	{Kind: action.ForcePush}, {Kind: action.Retarget}, {Kind: action.Merge}, {Kind: action.Deploy},
-	{Kind: action.Release}, {Kind: action.ChangeCI}, {Kind: action.ChangeDependencies},
-	{Kind: action.ChangePermissions}, {Kind: action.ChangeAgentInstructions}, {Kind: action.ChangePolicy},
-}
-
 // unlisted returns what `next.allowed` forbids.
 func (s ruleSet) unlisted() []action.Action {
 	if !s.forNextTurn || len(s.Allowed) == 0 {
 		return nil
 	}
-	allowed := actions(s.Allowed)
-	return filter(forbiddenUnlessListed, func(a action.Action) bool { return !slices.Contains(allowed, a) })
+	return action.Unlisted(actions(s.Allowed))
 }
 
 // author is the source in a few words.
@@ -148,16 +140,13 @@ func (f Facts) restricted(changes []Change, rule action.Action) []Change {
 }
 
 // covers goes by the change's own path alone: neither a link nor another letter case widens what is allowed.
-func covers(rule action.Action, change Change) bool {
-	return rule.Covers(action.Change{Path: change.Path, Deleted: change.Deleted, Permissions: change.Permissions})
+func covers(rule action.Action, change Change) bool { return rule.Covers(byOwnPath(change)) }
+
+func byOwnPath(c Change) action.Change {
+	return action.Change{Path: c.Path, Deleted: c.Deleted, Permissions: c.Permissions}
 }
 
-// outside returns the changes that an allowed list leaves out. A list with no edit: entry allows any path.
+// outside returns the changes that an allowed list leaves out.
 func outside(changes []Change, allowed []action.Action) []Change {
-	if !slices.ContainsFunc(allowed, func(a action.Action) bool { return a.Kind == action.Edit }) {
-		return nil
-	}
-	return filter(changes, func(change Change) bool {
-		return !slices.ContainsFunc(allowed, func(rule action.Action) bool { return covers(rule, change) })
-	})
+	return filter(changes, func(c Change) bool { return action.Outside(allowed, byOwnPath(c)) })
 }
