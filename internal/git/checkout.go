@@ -217,7 +217,12 @@ func (r *Repo) commitFiles(ctx context.Context, parent string, files []entry) (s
 	if err != nil {
 		return "", err
 	}
-	c = r.command(ctx, "commit-tree", "-p", parent, "-m", "Take files from another commit", tree)
+	return r.commitTree(ctx, tree, parent, "Take files from another commit")
+}
+
+// commitTree gives the same commit whenever it has the same arguments.
+func (r *Repo) commitTree(ctx context.Context, tree, parent, message string) (string, error) {
+	c := r.command(ctx, "commit-tree", "--no-gpg-sign", "-p", parent, "-m", message, tree)
 	for _, role := range []string{"GIT_AUTHOR", "GIT_COMMITTER"} {
 		c.Env = append(c.Env, role+"_NAME=Handoff", role+"_EMAIL=handoff@localhost",
 			role+"_DATE=2000-01-01T00:00:00Z")

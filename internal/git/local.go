@@ -18,18 +18,26 @@ func Open(ctx context.Context, dir string) (*Repo, error) {
 	if root, err = filepath.EvalSymlinks(root); err != nil {
 		return nil, err
 	}
+	if root = RootOf(root); root == "" {
+		return nil, fmt.Errorf("git repository at or above %s: %w", dir, ErrNotFound)
+	}
+	if gitDir := filepath.Join(root, ".git"); exists(gitDir) {
+		return open(ctx, root, gitDir)
+	}
+	return open(ctx, root, root)
+}
+
+// RootOf is the top folder of the repository that holds an absolute path, or "" if there is none.
+func RootOf(path string) string {
 	for {
-		if gitDir := filepath.Join(root, ".git"); exists(gitDir) {
-			return open(ctx, root, gitDir)
+		has := func(name string) bool { return exists(filepath.Join(path, name)) }
+		if has(".git") || (has("HEAD") && has("objects") && has("refs")) {
+			return path
 		}
-		has := func(name string) bool { return exists(filepath.Join(root, name)) }
-		if has("HEAD") && has("objects") && has("refs") {
-			return open(ctx, root, root)
+		if path == filepath.Dir(path) {
+			return ""
 		}
-		if root == filepath.Dir(root) {
-			return nil, fmt.Errorf("git repository at or above %s: %w", dir, ErrNotFound)
-		}
-		root = filepath.Dir(root)
+		path = filepath.Dir(path)
 	}
 }
 

@@ -149,3 +149,16 @@ func (r *Repo) userIgnoreFile(ctx context.Context) (string, error) {
 	}
 	return strings.TrimSuffix(string(out), "\x00"), err
 }
+
+// Ignores reports whether git leaves a file out of commits. One that is tracked is never ignored.
+func (r *Repo) Ignores(ctx context.Context, path string) (bool, error) {
+	c, err := r.treeCommand(ctx, "check-ignore", "--quiet", "--", "./"+path)
+	if err != nil {
+		return false, err
+	}
+	c.Env = append(c.Env, "GIT_LITERAL_PATHSPECS=0") // check-ignore refuses that setting
+	if _, err = c.output(r.limits.text); exitedWith1(err) {
+		return false, nil
+	}
+	return err == nil, err
+}
