@@ -82,7 +82,8 @@ func New(ctx context.Context, opts Options) (*Sandbox, error) {
 	if opts.Unconfined {
 		return newOnHost(dir, opts)
 	}
-	return newInBubblewrap(ctx, dir, opts.Hide)
+	s, err := newInBubblewrap(ctx, dir, opts.Hide)
+	return s, explainInAgent(err)
 }
 
 func findBash() (string, error) {
