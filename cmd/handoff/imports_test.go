@@ -52,6 +52,9 @@ var imports = map[string]string{
 	// The agents' commands.
 	"agent/brief":      "agent/remote publish receipt",
 	"agent/draft":      "agent/remote agent/transcript gather",
+	"agent/guard":      "git receipt",
+	"agent/hook":       "agent/brief agent/draft agent/guard runner",
+	"agent/hooksetup":  "agent/hook",
 	"agent/remote":     "config git github",
 	"agent/starter":    "runner",
 	"agent/takeover":   "agent/transcript git secret",

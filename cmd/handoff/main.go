@@ -52,6 +52,7 @@ func rootCommand() *cobra.Command {
 	root.AddCommand(
 		replayCommand(),
 		actionCommand(),
+		hookCommand(),
 		receiptCommand(),
 		printCommand("schema", "Print the JSON Schema of a handoff block", string(comments.Schema())),
 		printCommand("version", "Print the version", "handoff "+version()+"\n"),

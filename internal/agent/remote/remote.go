@@ -76,16 +76,27 @@ func OpenRepository(ctx context.Context, checkout *git.Repo) (*Repository, error
 	if err != nil {
 		return nil, err
 	}
-	repos := append(reposNamedIn(os.Getenv("GH_REPO")), h.remotes(ctx, checkout)...)
-	if len(repos) == 0 && h.isConfigured {
-		repos = reposNamedIn(remoteURLs(ctx, checkout)...)
-	}
+	repos := h.repositories(ctx, checkout)
 	if len(repos) == 0 {
 		return nil, nil
 	}
 	s := session{h, h.findToken(ctx)}
 	client, err := s.client(repos[0])
 	return &Repository{Client: client, Token: s.token}, err
+}
+
+// IsOnGitHub reports whether OpenRepository would find a repository. It does not use the network.
+func IsOnGitHub(ctx context.Context, checkout *git.Repo) bool {
+	h, err := configuredHost()
+	return err == nil && len(h.repositories(ctx, checkout)) > 0
+}
+
+func (h host) repositories(ctx context.Context, checkout *git.Repo) []github.Repo {
+	repos := append(reposNamedIn(os.Getenv("GH_REPO")), h.remotes(ctx, checkout)...)
+	if len(repos) == 0 && h.isConfigured {
+		return reposNamedIn(remoteURLs(ctx, checkout)...)
+	}
+	return repos
 }
 
 // Name is "owner/name#7".

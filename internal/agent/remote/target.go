@@ -22,6 +22,9 @@ var (
 	pullPath  = regexp.MustCompile(`^/` + repoPattern + `/pull/([1-9]\d{0,8})(?:[/.].*)?$`)
 )
 
+// ErrNoPull means that GitHub answered, and the branch has none.
+var ErrNoPull = errors.New("no open pull request")
+
 // A target is what the user named. The checkout supplies whatever is zero.
 type target struct {
 	repo   github.Repo
@@ -176,6 +179,6 @@ func (s session) findByBranch(ctx context.Context, repos []github.Repo, branch s
 			return target{repo: repo, number: numbers[0]}, nil
 		}
 	}
-	return target{}, fmt.Errorf("the branch %q has no open pull request in %s: push it and open one, or name one by "+
-		"its number", branch, repos[0])
+	return target{}, fmt.Errorf("the branch %q has %w in %s: push it and open one, or name one by "+
+		"its number", branch, ErrNoPull, repos[0])
 }

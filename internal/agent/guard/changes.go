@@ -1,0 +1,105 @@
+package guard
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/handoff-gate/handoff/internal/action"
+	"github.com/handoff-gate/handoff/internal/shell"
+)
+
+// A change is what a write would put into the diff.
+type change struct {
+	action.Change
+	// named is the path as the step gives it, which may lead through a link.
+	named string
+}
+
+func (c change) isRestrictedBy(rule action.Action) bool {
+	return rule.Restricts(c.Change) || (c.named != "" && rule.Restricts(action.Change{Path: c.named, Deleted: c.Deleted}))
+}
+
+// changes leaves out the writes outside the repository.
+func (g Guard) changes(ctx context.Context, writes []shell.Write) (changes []change, err error) {
+	baseFiles := sync.OnceValues(func() ([]string, error) { return g.Repo.Files(ctx, g.Base.Commit) })
+	for _, write := range writes {
+		for _, target := range targets(write) {
+			if !write.Removes {
+				if name, inside := g.relative(Resolve(target)); inside {
+					changes = append(changes, change{action.Change{Path: name}, g.named(target)})
+				}
+				continue
+			}
+			removed, err := g.removedBy(target, baseFiles)
+			if err != nil {
+				return nil, err
+			}
+			for _, name := range removed {
+				changes = append(changes, change{Change: action.Change{Path: name, Deleted: true}})
+			}
+		}
+	}
+	return changes, nil
+}
+
+// targets expands wildcards, and names the files that land in a folder.
+func targets(write shell.Write) []string {
+	if info, err := os.Stat(write.Path); err == nil && info.IsDir() && len(write.Sources) > 0 {
+		var paths []string
+		for _, source := range write.Sources {
+			paths = append(paths, filepath.Join(write.Path, filepath.Base(source)))
+		}
+		return paths
+	}
+	if _, err := os.Lstat(write.Path); err != nil {
+		if matches, _ := filepath.Glob(write.Path); len(matches) > 0 { // a bad pattern is a plain name
+			return matches
+		}
+	}
+	return []string{write.Path}
+}
+
+// removedBy lists the base's files that go with a file or folder. Removing any other only undoes its addition.
+func (g Guard) removedBy(target string, baseFiles func() ([]string, error)) ([]string, error) {
+	name, inside := g.relative(filepath.Join(Resolve(filepath.Dir(target)), filepath.Base(target)))
+	if !inside {
+		return nil, nil
+	}
+	if _, err := os.Lstat(target); err != nil || g.Base.Commit == "" {
+		return []string{name}, nil //nolint:nilerr // The script may make it first.
+	}
+	files, err := baseFiles()
+	stays := func(file string) bool { return name != "." && file != name && !strings.HasPrefix(file, name+"/") }
+	return slices.DeleteFunc(slices.Clone(files), stays), err
+}
+
+// named gives a path from the repository's root, with only the links above that root followed.
+func (g Guard) named(target string) string {
+	for dir := filepath.Dir(target); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if Resolve(dir) == g.Repo.Root() {
+			return strings.TrimPrefix(target, dir+"/")
+		}
+	}
+	return ""
+}
+
+func (g Guard) relative(target string) (name string, inside bool) {
+	name, err := filepath.Rel(g.Repo.Root(), target)
+	isGitsOwn := name == ".git" || strings.HasPrefix(name, ".git/")
+	return name, err == nil && filepath.IsLocal(name) && !isGitsOwn
+}
+
+// Resolve follows the links in as much of a path as exists.
+func Resolve(path string) string {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		return target
+	}
+	if parent := filepath.Dir(path); parent != path {
+		return filepath.Join(Resolve(parent), filepath.Base(path))
+	}
+	return path
+}
