@@ -1,7 +1,7 @@
 #!/bin/sh
 # Installs what the demo needs on Debian or Ubuntu. An option adds more:
 #   --test      Node, Python, pytest and Redis, for the quick tests
-#   --test-all  those, PostgreSQL, Chromium, nektos/act, and a C compiler for Go's race detector
+#   --test-all  those, PostgreSQL, Chromium, nektos/act, three coding agents, and a C compiler for Go's race detector
 #   --bench     wrk, Node and nektos/act
 set -eu
 cd "$(dirname "$0")/.."
@@ -119,6 +119,22 @@ if { [ "$purpose" = --test-all ] || [ "$purpose" = --bench ]; } && ! have act; t
 	else
 		GOBIN=$tools go install github.com/nektos/act@v0.2.87
 	fi
+fi
+
+# The real agents, which the tests run against a scripted model. Where one cannot be installed, its tests are skipped.
+install_agent() {
+	[ ! -x "$tools/$1" ] || return 0
+	folder=$PWD/bin/peers/$1
+	npm install --silent --no-audit --no-fund --ignore-scripts --prefix "$folder" "$2" || return 0
+	# Each package has a launcher, and the program itself in a package for the platform.
+	program=$(find "$folder/node_modules" -type f -name "$1" -perm -u+x | grep -v musl/"$1" | head -n 1)
+	[ -z "$program" ] || ln -sf "$program" "$tools/$1"
+}
+if [ "$purpose" = --test-all ]; then
+	mkdir -p "$tools"
+	install_agent claude @anthropic-ai/claude-code@2.1.358
+	install_agent codex @openai/codex@0.177.4
+	install_agent copilot @github/copilot@1.0.102
 fi
 
 if ! said=$(bwrap --unshare-all --ro-bind / / --proc /proc --dev /dev true 2>&1); then

@@ -22,9 +22,7 @@ type Options struct {
 }
 
 const registration = `
-Give your agents the draft, verify and resume tools:
-  Claude Code:  claude mcp add handoff -- handoff mcp
-  Codex:        codex mcp add handoff -- handoff mcp
+Next, "handoff init --hooks" has your agents use Handoff without being told.
 `
 
 // Init writes what is missing, and changes nothing that is there.
