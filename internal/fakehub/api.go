@@ -48,6 +48,9 @@ func (h *Hub) routes() http.Handler {
 	inRepo("GET", "/pulls/{pull_number}", read, inPull((*Pull).get))
 	inRepo("GET", "/pulls/{pull_number}/commits", read, inPull((*Pull).listCommits))
 	inRepo("GET", "/pulls/{pull_number}/reviews", read, inPull((*Pull).listReviews))
+	inRepo("GET", "/pulls/{pull_number}/comments", read, inPull((*Pull).listReviewComments))
+	inRepo("GET", "/pulls/{pull_number}/files", read, inPull((*Pull).listFiles))
+	inRepo("GET", "/issues/{issue_number}", "issues=read", (*Repo).getIssue)
 	inRepo("GET", "/issues/{issue_number}/timeline", read, inPull((*Pull).listTimeline))
 	inRepo("POST", "/issues/{issue_number}/labels", write, inPull((*Pull).addLabels))
 	inRepo("GET", "/issues/{issue_number}/comments", read, inPull((*Pull).listComments))
@@ -60,7 +63,9 @@ func (h *Hub) routes() http.Handler {
 	inRepo("PATCH", "/check-runs/{check_run_id}", "checks=write", (*Repo).updateCheckRun)
 	inRepo("GET", "/commits/{ref}", "contents=read", (*Repo).getCommit)
 	inRepo("GET", "/commits/{ref}/check-runs", "checks=read", (*Repo).listCheckRuns)
+	inRepo("GET", "/commits/{ref}/status", "statuses=read", (*Repo).getCombinedStatus)
 
+	mux.Handle("POST /api/graphql", h.serveAPI("", h.queryReviewThreads))
 	mux.Handle(apiRoot+"/", h.serveAPI("", func(*call) reply {
 		return refuse(http.StatusNotImplemented, "The stand-in does not have this endpoint")
 	}))

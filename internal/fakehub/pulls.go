@@ -36,6 +36,7 @@ type Pull struct {
 	draft                    bool
 	labels                   []string
 	timeline, reviews        []object
+	reviewComments           []*ReviewComment
 }
 
 // OpenPull opens a pull request from a branch that was pushed before.

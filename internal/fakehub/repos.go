@@ -33,6 +33,8 @@ type Repo struct {
 	checkRuns             []*CheckRun
 	queue                 []*MergeGroup
 	deployments, releases []object // oldest first
+	issues                map[int64]object
+	statuses              map[string][]object // by commit
 }
 
 // AddRepo creates an empty repository. Push its default branch first.
@@ -44,6 +46,7 @@ func (in *Installation) AddRepo(name string) (*Repo, error) {
 		ID: id, Name: name, Installation: in, hub: h, owner: in.account,
 		gitDir: filepath.Join(h.dir, fmt.Sprintf("%d.git", id)), refPrefix: "refs/heads/",
 		roles: map[*User]string{}, forks: map[*User]*Repo{}, comments: map[int64]*Comment{},
+		issues: map[int64]object{}, statuses: map[string][]object{},
 	}
 	if _, err := r.git("", "init", "--bare", "--template=", "--initial-branch="+DefaultBranch, r.gitDir); err != nil {
 		return nil, err

@@ -9,14 +9,17 @@ import (
 )
 
 // Review submits a review of the head. The state is APPROVED, CHANGES_REQUESTED or COMMENTED.
-func (p *Pull) Review(by *User, state string) {
+func (p *Pull) Review(by *User, state string) { p.ReviewSaying(by, state, "") }
+
+// ReviewSaying is Review with a text.
+func (p *Pull) ReviewSaying(by *User, state, body string) {
 	hub := p.repo.hub
 	defer hub.lockToWrite()()
 	id := hub.newID()
 	url := fmt.Sprintf("%s#pullrequestreview-%d", p.htmlURL(), id)
 	review := object{
 		"id": id, "node_id": nodeID("PRR", id), "user": by.json(), "author_association": "NONE",
-		"body": "", "state": state, "commit_id": p.head, "submitted_at": timestamp(hub.now()),
+		"body": body, "state": state, "commit_id": p.head, "submitted_at": timestamp(hub.now()),
 		"html_url": url, "pull_request_url": p.apiURL(),
 		"_links": object{"html": object{"href": url}, "pull_request": object{"href": p.apiURL()}},
 	}

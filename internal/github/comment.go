@@ -17,6 +17,8 @@ type Comment struct {
 	URL       string    `json:"url"`
 	CreatedAt time.Time `json:"created_at"`
 	UpdatedAt time.Time `json:"updated_at"`
+	// Association is how GitHub relates the author to the repository, such as OWNER. It is no permission.
+	Association string `json:"-"`
 }
 
 // IsDescription reports whether the text is the pull request's own description.
@@ -24,7 +26,7 @@ func (c Comment) IsDescription() bool { return c.ID == 0 }
 
 func commentOf(c *gh.IssueComment) Comment {
 	return Comment{ID: c.GetID(), Author: accountOf(c.GetUser()), Body: c.GetBody(), URL: c.GetHTMLURL(),
-		CreatedAt: c.GetCreatedAt().Time, UpdatedAt: c.GetUpdatedAt().Time}
+		CreatedAt: c.GetCreatedAt().Time, UpdatedAt: c.GetUpdatedAt().Time, Association: c.GetAuthorAssociation()}
 }
 
 // Comments lists all of a pull request's comments, oldest first.

@@ -45,13 +45,21 @@ func onlyOpinions(reviews []Review) []Review {
 
 // Reviews lists a pull request's, oldest first, without those that only comment.
 func (c *Client) Reviews(ctx context.Context, number int) ([]Review, error) {
+	listed, err := c.listReviews(ctx, number)
+	if err != nil {
+		return nil, err
+	}
+	return onlyOpinions(each(reviewOf)(listed)), nil
+}
+
+func (c *Client) listReviews(ctx context.Context, number int) ([]*gh.PullRequestReview, error) {
 	listed, err := allPages(func(page gh.ListOptions) ([]*gh.PullRequestReview, *gh.Response, error) {
 		return c.api.PullRequests.ListReviews(ctx, c.repo.Owner, c.repo.Name, number, &page)
 	})
 	if err != nil {
 		return nil, fmt.Errorf("list the reviews: %w", err)
 	}
-	return onlyOpinions(each(reviewOf)(listed)), nil
+	return listed, nil
 }
 
 // Reviews is like the Client's.
