@@ -1,5 +1,5 @@
-// Package brief tells the next agent where a pull request stands: what the App
-// verified, what is only claimed, what binds it, and how its checkout differs.
+// Package brief tells the next agent where a pull request or a saved handoff stands: what is left
+// to do, what the App verified, what is only claimed, what binds it, and how its checkout differs.
 package brief
 
 import (
@@ -48,5 +48,6 @@ func Read(ctx context.Context, pull *remote.Pull, dir, app string) (Brief, error
 	if err != nil {
 		return Brief{}, fmt.Errorf("%s: %w", pull.Name(), err)
 	}
-	return Brief{Text: s.render(s.drift(ctx, dir)), Rules: s.rules}, nil
+	p := s.readProgress(ctx, dir)
+	return s.render(plain(pull.Name()), s.header(p), p, s.drift(ctx, dir)), nil
 }

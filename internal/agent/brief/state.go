@@ -10,20 +10,26 @@ import (
 	"github.com/handoff-gate/handoff/config"
 	"github.com/handoff-gate/handoff/internal/agent/remote"
 	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
+	"github.com/handoff-gate/handoff/internal/github"
 	"github.com/handoff-gate/handoff/internal/receipt"
 )
 
 const openBlocker = "open_blocker"
 
-// A state is where a pull request stands.
+// A state is where a pull request or a saved handoff stands.
 type state struct {
-	pull *remote.Pull
+	// pull is nil for a saved handoff.
+	pull         *remote.Pull
+	conversation []github.Comment
 	gate
 
 	// said is the latest handoff. It is empty if there is none, or if it has a problem.
 	said        comments.Handoff
 	sender, url string
 	problem     *checks.Problem
+	form        comments.Form
+	// forms has that of each handoff on the thread, by its URL.
+	forms map[string]comments.Form
 	// earlier are the valid handoffs before it that are still on the thread, newest first.
 	earlier []*comments.Handoff
 	// judged is set when the receipt is about that handoff.
@@ -36,8 +42,9 @@ type state struct {
 	gates []string
 
 	// unchecked are the senders whose access GitHub would not show.
-	unchecked   []string
-	policyKnown bool
+	unchecked []string
+	// caveats say which rules may be missing.
+	caveats []string
 }
 
 func readState(ctx context.Context, pull *remote.Pull, app string) (*state, error) {
@@ -45,12 +52,12 @@ func readState(ctx context.Context, pull *remote.Pull, app string) (*state, erro
 	if err != nil {
 		return nil, err
 	}
-	s := &state{pull: pull}
+	s := &state{pull: pull, conversation: conversation, forms: map[string]comments.Form{}}
 	if s.gate, err = readGate(ctx, pull, conversation, app); err != nil {
 		return nil, err
 	}
-	var policy config.Policy
-	if policy, s.policyKnown, err = s.readPolicy(ctx); err != nil {
+	policy, policyKnown, err := s.readPolicy(ctx)
+	if err != nil {
 		return nil, err
 	}
 	thread, err := s.readThread(ctx, policy, conversation)
@@ -66,12 +73,26 @@ func readState(ctx context.Context, pull *remote.Pull, app string) (*state, erro
 		s.takeThread(policy, thread, latest)
 	}
 	for _, revision := range slices.Backward(thread) {
+		s.forms[revision.URL] = revision.Form
 		if revision.Handoff != nil && revision.URL != s.url {
 			s.earlier = append(s.earlier, revision.Handoff)
 		}
 	}
+	s.form = s.forms[s.url]
 	s.collectGates(policy)
+	s.addCaveats(policyKnown)
 	return s, nil
+}
+
+func (s *state) addCaveats(policyKnown bool) {
+	if s.receipt == nil {
+		s.caveats = append(s.caveats, "Without a verdict, rules and blockers are read from the thread as it is now. "+
+			"Those of edited or deleted handoffs still apply, but are not shown.")
+	}
+	if !policyKnown && !s.judged {
+		s.caveats = append(s.caveats, "The repository's policy is invalid or cannot be read with your token, "+
+			"so its rules may be missing here.")
+	}
 }
 
 // collectGates keeps earlier handoffs' gates and the policy's checks, as the App does.

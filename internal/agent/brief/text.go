@@ -11,8 +11,12 @@ import (
 )
 
 const (
-	maxText  = 1500 // characters
-	maxItems = 20
+	// maxText and shortText are in characters.
+	maxText   = 1500
+	shortText = 400
+	// maxItems is for a list on one line, and maxListed for one with a line for each item.
+	maxItems  = 20
+	maxListed = 50
 )
 
 var (
@@ -37,15 +41,25 @@ func plain(text string) string {
 	}, text)
 	// Secrets go once hidden characters can no longer split them, and before a cut could.
 	text = fences.ReplaceAllString(strings.ReplaceAll(secret.Conceal(text), "\n", " ⏎ "), "'''")
-	if runes := []rune(text); len(runes) > maxText {
-		return string(runes[:maxText]) + "… [cut]"
+	return cut(text, maxText)
+}
+
+func cut(text string, limit int) string {
+	if runes := []rune(text); len(runes) > limit {
+		return string(runes[:limit]) + "… [cut]"
 	}
 	return text
 }
 
 // data marks a text as somebody else's. An empty one stays empty.
-func data(text string) string {
-	if text = plain(text); text == "" {
+func data(text string) string { return mark(plain(text)) }
+
+// excerpt is data for the start of what a reader sees of some Markdown.
+func excerpt(markdown string, limit int) string { return mark(cut(plain(visible(markdown)), limit)) }
+
+// mark takes a text that is already plain.
+func mark(text string) string {
+	if text == "" {
 		return ""
 	}
 	return "«" + text + "»"
@@ -75,12 +89,21 @@ func after(label, text string) string {
 }
 
 // each gives every item a labelled line.
-func each(label string, items []string) (lines []string) {
-	for _, item := range items[:min(len(items), maxItems)] {
-		lines = append(lines, after(label, data(item)))
+func each(label string, items []string) []string {
+	lines := firstOf(items, maxListed, "in the handoff", data)
+	for i, line := range lines {
+		lines[i] = after(label, line)
 	}
-	if rest := len(items) - maxItems; rest > 0 {
-		lines = append(lines, fmt.Sprintf("%s%d more, in the handoff", label, rest))
+	return lines
+}
+
+// firstOf gives each of the first items a line. A last line counts the rest, and says where they are.
+func firstOf[T any](items []T, limit int, where string, line func(T) string) (lines []string) {
+	for _, item := range items[:min(len(items), limit)] {
+		lines = append(lines, line(item))
+	}
+	if rest := len(items) - limit; rest > 0 {
+		lines = append(lines, fmt.Sprintf("%d more %s", rest, where))
 	}
 	return lines
 }
