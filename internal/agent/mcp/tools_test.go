@@ -16,6 +16,8 @@ func TestInputsBecomeArguments(t *testing.T) {
 		},
 		"resume --page=2 --sha256=ab": resumeInput{PR: "", Page: 2, SHA256: "ab", Dir: "shop"},
 		"resume -- acme/shop#7":       resumeInput{PR: "acme/shop#7", Dir: "shop"},
+		"resume -- ./42":              resumeInput{File: "42", Dir: "shop"},
+		"resume -- /plans/a.md":       resumeInput{File: "/plans/a.md", Dir: "shop"},
 	} {
 		if got := input.call(); strings.Join(got.args, " ") != want || got.dir != "shop" {
 			t.Errorf("got %+v, want %s", got, want)
