@@ -3,11 +3,7 @@ package takeover
 import (
 	"context"
 	"fmt"
-	"os"
-	"path/filepath"
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/handoff-gate/handoff/internal/agent/transcript"
 )
@@ -23,12 +19,10 @@ const (
 	currentSession // never chosen
 )
 
-var resumeCall = regexp.MustCompile(`^(?:\S*handoff\S*resume\b|resume\b)|(?:^|[\s/;&(])handoff resume\b`)
-
 func rankOf(s transcript.Session) rank {
 	sameAgent := s.Agent == transcript.CallingAgent()
 	switch {
-	case isCurrent(s):
+	case s.IsCaller("resume"):
 		return currentSession
 	case s.State == transcript.Finished && sameAgent:
 		return sameAgentFinished
@@ -38,16 +32,6 @@ func rankOf(s transcript.Session) rank {
 		return sameAgentUnfinished
 	}
 	return otherAgentUnfinished
-}
-
-// isCurrent reports whether s is the session that runs us, which is always the newest and unfinished.
-func isCurrent(s transcript.Session) bool {
-	for _, name := range []string{"CODEX_THREAD_ID", "CLAUDE_CODE_SESSION_ID"} {
-		if id := os.Getenv(name); len(id) >= 32 && strings.Contains(filepath.Base(s.Path), id) {
-			return true
-		}
-	}
-	return s.State == transcript.Unfinished && s.AwaitsResult && resumeCall.MatchString(s.LastStep.Text)
 }
 
 // eachSession reads the folder's transcripts, newest first, until visit returns false.
@@ -90,7 +74,7 @@ func printList(ctx context.Context, p *pager, o Options) error {
 	var ranks []rank
 	err := eachSession(ctx, o, func(c transcript.Candidate, s transcript.Session) bool {
 		state := string(s.State) + ", " + c.Updated.UTC().Format(timeLayout)
-		if isCurrent(s) { // its time would change between two pages
+		if s.IsCaller("resume") { // its time would change between two pages
 			state = "this session"
 		}
 		headings = append(headings, fmt.Sprintf("%s, %s\n  %s", agentName(s.Agent), state, oneLine(s.Path)))

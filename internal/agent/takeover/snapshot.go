@@ -36,6 +36,9 @@ func printGit(ctx context.Context, p *pager, dir string) error {
 	printFiles(p, "Staged", status.Staged)
 	printFiles(p, "Unstaged", status.Unstaged)
 	printFiles(p, "Untracked", status.Untracked)
+	if status.Head != "" {
+		printCommits(ctx, p, repo, status)
+	}
 	if len(status.Staged) > 0 {
 		p.printf("\n### Staged diff\n")
 		if err := repo.StagedDiff(ctx, func(in *bufio.Reader) error { return printDiff(p, in) }); err != nil {

@@ -16,6 +16,7 @@ const (
 	shownCommands = 100
 	shownOutputs  = 10 // the last commands, whose output still matters
 	shownLines    = 12
+	shortText     = 600
 	longText      = 6000
 )
 
@@ -31,15 +32,9 @@ func printSummary(p *pager, s transcript.Session, full bool) {
 		p.printf("Skipped:    %s (half-written, broken or too large)", words.Count(s.Skipped, "line"))
 	}
 	p.printf("\n%s\nA transcript is a claim, not proof: rerun a check before you rely on it.", dataNotice)
-	p.printf("\n## Task\n")
-	if s.Task == "" {
-		p.printf("The transcript holds no request.")
-	}
-	p.quote("", excerpt(s.Task, longText))
-	for _, request := range s.LaterRequests {
-		p.quote("\nLater, the user said:", excerpt(request, longText/3))
-	}
+	printTask(p, s)
 	printStop(p, s)
+	printPlans(p, s)
 	printCommands(p, s)
 	if len(s.Edited) > 0 {
 		p.quote("\n## Files it edited\n", paths(s.Edited))
@@ -69,16 +64,17 @@ func printStop(p *pager, s transcript.Session) {
 	if !step.Time.IsZero() {
 		what += " (" + step.Time.UTC().Format(timeLayout) + ")"
 	}
+	if s.ServiceError != "" {
+		p.quote("Its service gave an error:", excerpt(s.ServiceError, shortText))
+		p.printf("")
+	}
 	if step.Kind == "" {
 		p.printf("%s.", how)
 		return
 	}
-	p.quote(how+". The last "+what+":", excerpt(step.Text, longText/2))
+	p.quote(how+". The last "+what+":", excerpt(withoutPlans(step.Text, s), longText))
 	if s.LastMessage != "" && step.Kind != transcript.Message {
-		p.quote("\nIts last message before that:", excerpt(s.LastMessage, longText/2))
-	}
-	if s.Plan != "" {
-		p.quote("\nIts to-do list:", excerpt(s.Plan, longText/2))
+		p.quote("\nIts last message before that:", excerpt(withoutPlans(s.LastMessage, s), longText))
 	}
 }
 
@@ -93,7 +89,7 @@ func printCommands(p *pager, s transcript.Session) {
 	}
 	for i := from; i < len(s.Commands); i++ {
 		c := s.Commands[i]
-		text := "$ " + excerpt(c.Run, 600)
+		text := "$ " + excerpt(c.Run, shortText)
 		if c.Output != "" && (i >= len(s.Commands)-shownOutputs || c.Outcome != transcript.Passed) {
 			text += "\n" + lastLines(sanitize(c.Output), shownLines)
 		}

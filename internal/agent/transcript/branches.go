@@ -46,7 +46,7 @@ func liveNodes(ctx context.Context, path string) ([]bool, error) {
 		if at, known := indexOf[maphash.String(seed, parent)]; known {
 			n.parentDistance = uint16(i - at)
 		}
-		n.isMessage = kind == "user" || kind == "assistant"
+		n.isMessage = kind == "user" || kind == "assistant" || isDelivered(record)
 		isRoot := parent == "" && record.Get("parentUuid").Raw == "null"
 		if isRoot && kind == "user" && i > 0 && nodes[i-1].parentDistance != 0 {
 			n.isRestart = isRequest(record, textOf(record.Get("message.content")))

@@ -44,6 +44,7 @@ func readClaude(ctx context.Context, r *recorder) error {
 	if err != nil {
 		return err
 	}
+	r.addUndelivered()
 	r.Skipped = summary.skipped
 	r.SHA256 = summary.sha256
 	return r.subagentEdits(ctx)
@@ -77,17 +78,25 @@ func (r *recorder) subagentEdits(ctx context.Context) error {
 }
 
 func (r *recorder) claudeRecord(record gjson.Result) {
-	kind := record.Get("type").Str
-	if kind != "user" && kind != "assistant" {
-		return
+	switch kind := record.Get("type").Str; {
+	case kind == "user" || kind == "assistant":
+		r.claudeMessage(kind, record)
+	case kind == "queue-operation":
+		r.claudeQueue(record)
+	case isDelivered(record):
+		r.setTimeAndPlace(record.Get("timestamp"), record.Get("cwd"), record.Get("gitBranch"))
+		r.claudeDelivered(record.Get("attachment"))
 	}
+}
+
+func (r *recorder) claudeMessage(kind string, record gjson.Result) {
 	r.setTimeAndPlace(record.Get("timestamp"), record.Get("cwd"), record.Get("gitBranch"))
 	if kind == "assistant" && record.Get("message.stop_reason").Str != "" {
 		r.hasStopReasons = true
 	}
 	var said []string
 	for _, block := range record.Get("message.content").Array() {
-		switch text := cmp.Or(block.Str, block.Get("text").Str); {
+		switch text := blockText(block); {
 		case text != "" && kind == "assistant":
 			r.claudeReply(record, text)
 		case text != "" && isRequest(record, text):
@@ -97,7 +106,7 @@ func (r *recorder) claudeRecord(record gjson.Result) {
 		case block.Get("type").Str == "tool_use" && kind == "assistant":
 			r.claudeCall(block.Get("id").Str, block.Get("name").Str, block.Get("input"))
 		case block.Get("type").Str == "tool_result":
-			r.claudeResult(block, record.Get("toolUseResult"))
+			r.claudeResult(block, record)
 		}
 	}
 	r.addEntry(Request, strings.Join(said, "\n"))
@@ -105,15 +114,23 @@ func (r *recorder) claudeRecord(record gjson.Result) {
 
 // isRequest tells the user's words from what the program writes in the user's name.
 func isRequest(record gjson.Result, text string) bool {
-	return text != "" && !record.Get("isMeta").Bool() && !record.Get("isCompactSummary").Bool() &&
+	origin := record.Get("origin.kind").Str
+	byProgram := record.Get("isMeta").Bool() || record.Get("isCompactSummary").Bool()
+	byOtherAgent := origin == "peer" || origin == "coordinator"
+	return text != "" && !byProgram && !byOtherAgent && !isHookFeedback(text) &&
 		!startsWithAny(text, claudeInterrupt, "<command-", "<local-command-", "<system-reminder>",
-			"<task-notification>", "<bash-", "<ide_", "Caveat: The messages below")
+			"<task-notification>", "<bash-", "<ide_", "<user-prompt-submit-hook>", "Caveat: The messages below")
+}
+
+// isHookFeedback knows a text such as "Stop hook feedback: …", whose first word is the hook's event.
+func isHookFeedback(text string) bool {
+	_, rest, _ := strings.Cut(strings.TrimSpace(text), " ")
+	return strings.HasPrefix(rest, "hook feedback:")
 }
 
 func (r *recorder) claudeReply(record gjson.Result, text string) {
 	if record.Get("isApiErrorMessage").Bool() { // such as a usage limit
-		r.addEntry(Message, text)
-		r.addEntry(Interrupt, "The agent's service gave an error.")
+		r.addServiceError(text)
 		return
 	}
 	if record.Get("message.model").Str == "<synthetic>" {
@@ -131,6 +148,10 @@ func (r *recorder) claudeReply(record gjson.Result, text string) {
 func (r *recorder) claudeNote(text string) {
 	if startsWithAny(text, claudeInterrupt) {
 		r.addEntry(Interrupt, text)
+		return
+	}
+	if isHookFeedback(text) {
+		r.addHookFeedback(text)
 		return
 	}
 	// A slash command that opens the session is its task.
@@ -164,23 +185,43 @@ func (r *recorder) claudeCall(id, name string, input gjson.Result) {
 	switch name {
 	case "Edit", "MultiEdit", "Write", "NotebookEdit":
 		r.addEdit(id, cmp.Or(input.Get("file_path").Str, input.Get("notebook_path").Str))
+		if name == "Write" && strings.Contains(input.Get("file_path").Str, "/.claude/plans/") {
+			r.planFile = input.Get("content").Str
+		}
 	case "TodoWrite":
-		r.setPlan(input.Get("todos"), "content")
+		r.setTodos(input.Get("todos"), "content")
+	case "ExitPlanMode":
+		r.proposePlan(cmp.Or(input.Get("plan").Str, r.planFile))
+		r.awaitResult(id, name, input)
+	case "AskUserQuestion", "TaskCreate", "TaskUpdate", "TaskList":
+		r.awaitResult(id, name, input)
 	}
 }
 
-func (r *recorder) claudeResult(block, details gjson.Result) {
+func (r *recorder) claudeResult(block, record gjson.Result) {
+	id := block.Get("tool_use_id").Str
 	text := textOf(block.Get("content"))
-	c := r.byID[block.Get("tool_use_id").Str]
-	if c != nil && !c.offThread { // the result of a parallel call is on a side branch of the tree
+	isError := block.Get("is_error").Bool()
+	details := record.Get("toolUseResult")
+	c := r.byID[id]
+	asked, wasOpen := r.takeOpenCall(id)
+	if wasOpen || (c != nil && !c.offThread) { // the result of a parallel call is on a side branch of the tree
 		r.offThread = ""
 	}
 	r.addEntry(Result, text)
+	if !isError {
+		r.claudeAnswer(asked, text, details)
+	} else if startsWithAny(text, claudeRefusal) {
+		r.claudeRefused(asked, c, text)
+	}
 	if c == nil {
 		r.claudePoll(details)
 		return
 	}
-	outcome, code, output := claudeOutcome(text, block.Get("is_error").Bool(), details)
+	outcome, code, output := claudeOutcome(text, isError, details)
+	if outcome == Failed && record.Get("toolDenialKind").Str != "" { // a hook's reason can be any text
+		outcome = Refused
+	}
 	if task := details.Get("backgroundTaskId").Str; task != "" {
 		outcome = Unknown
 		r.setID("task "+task, c)
@@ -224,7 +265,7 @@ func claudeOutcome(text string, isError bool, details gjson.Result) (outcome Out
 		return Interrupted, code, text
 	case killed && strings.HasPrefix(text, "Command timed out"):
 		return TimedOut, code, text
-	case header == nil && startsWithAny(text, "The user doesn't want to", "Permission ", "PreToolUse:",
+	case header == nil && startsWithAny(text, claudeRefusal, "Permission ", "PreToolUse:", "Hook PreToolUse:",
 		"<tool_use_error>", "This command requires approval"):
 		return Refused, 0, text
 	}

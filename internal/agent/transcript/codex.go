@@ -60,9 +60,9 @@ func (r codexReader) read(payload gjson.Result) {
 	case "message":
 		r.message(payload)
 	case "user_message":
-		r.addMessageOnce(Request, payload.Get("message").Str)
+		r.userMessage(payload.Get("message"))
 	case "agent_message":
-		r.addMessageOnce(Message, payload.Get("message").Str)
+		r.agentMessage(payload.Get("message").Str)
 	case "function_call":
 		r.call(id, payload.Get("name").Str, gjson.Parse(payload.Get("arguments").String()))
 	case "local_shell_call":
@@ -76,56 +76,14 @@ func (r codexReader) read(payload gjson.Result) {
 	case "task_started", "turn_started":
 		r.State = Unfinished
 	case "task_complete", "turn_complete":
-		if r.State != Stopped {
-			r.endTurn()
-		}
+		r.completeTurn(payload)
 	case "turn_aborted":
 		r.addEntry(Interrupt, "The turn was aborted: "+payload.Get("reason").Str)
 	case "error":
-		r.addEntry(Interrupt, "The agent's service gave an error: "+payload.Get("message").Str)
+		r.addServiceError(payload.Get("message").Str)
 	case "thread_rolled_back":
 		r.rollBack(int(payload.Get("num_turns").Int()))
 	}
-}
-
-func (r codexReader) message(payload gjson.Result) {
-	switch payload.Get("role").Str {
-	case "assistant":
-		r.addMessageOnce(Message, textOf(payload.Get("content")))
-		if payload.Get("phase").Str != "commentary" {
-			r.endTurn()
-		}
-	case "user":
-		var said []string
-		for _, block := range payload.Get("content").Array() {
-			switch text := cmp.Or(block.Str, block.Get("text").Str); {
-			case startsWithAny(text, "<turn_aborted>"):
-				r.addEntry(Interrupt, text)
-			case injected.MatchString(text):
-				r.addEntry(Note, text)
-			case text != "":
-				said = append(said, text)
-			}
-		}
-		r.addMessageOnce(Request, strings.Join(said, "\n"))
-	}
-}
-
-// addMessageOnce records a message once, though it is saved both as an item and as an event.
-func (r codexReader) addMessageOnce(kind Kind, text string) {
-	if r.LastStep.Kind != kind || r.LastStep.Text != text {
-		r.addEntry(kind, text)
-	}
-}
-
-func (r codexReader) rollBack(turns int) {
-	turns = min(max(turns, 0), r.turn)
-	r.turn -= turns
-	r.LaterRequests = r.LaterRequests[:max(len(r.LaterRequests)-turns, 0)]
-	for _, c := range r.calls {
-		c.offThread = c.offThread || c.turn > r.turn
-	}
-	r.addEntry(Note, "The user took back the last requests.")
 }
 
 func (r codexReader) call(id, name string, args gjson.Result) {
@@ -143,7 +101,9 @@ func (r codexReader) call(id, name string, args gjson.Result) {
 			r.polls[strings.Clone(id)] = c
 		}
 	case "update_plan":
-		r.setPlan(args.Get("plan"), "step")
+		r.setTodos(args.Get("plan"), "step")
+	case "request_user_input":
+		r.awaitResult(id, name, args)
 	}
 	r.addEntry(Tool, describeToolCall(name, args))
 }
@@ -184,6 +144,9 @@ func script(command gjson.Result) string {
 }
 
 func (r codexReader) result(id, text string) {
+	if asked, found := r.takeOpenCall(id); found {
+		r.addChoices(asked.input, text)
+	}
 	c := r.byID[id]
 	var earlier string
 	if polled := r.polls[id]; polled != nil {
@@ -213,6 +176,9 @@ func (r codexReader) result(id, text string) {
 
 // codexOutcome reads the headers alone, since a program can print the same words below them.
 func codexOutcome(text string) (outcome Outcome, code int, output, process string) {
+	if startsWithAny(text, "Command blocked by PreToolUse hook", "Tool call blocked by PreToolUse hook") {
+		return Refused, 0, text, ""
+	}
 	header, output, status := splitCodexResult(text)
 	code = atoi(status)
 	switch running := codexRunning.FindStringSubmatch(header); {
@@ -254,9 +220,11 @@ func splitCodexResult(text string) (header, output, status string) {
 func (r codexReader) item(item gjson.Result) {
 	switch strings.ToLower(strings.ReplaceAll(item.Get("type").Str, "_", "")) {
 	case "usermessage":
-		r.addMessageOnce(Request, textOf(item.Get("content")))
+		r.userMessage(item.Get("content"))
 	case "agentmessage":
-		r.addMessageOnce(Message, textOf(item.Get("content")))
+		r.agentMessage(textOf(item.Get("content")))
+	case "plan":
+		r.proposePlan(item.Get("text").Str)
 	case "filechange":
 		status := item.Get("status").Str
 		if status != "failed" && status != "declined" && r.byID[item.Get("id").Str] == nil {

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -43,6 +44,18 @@ func CallingAgent() string {
 		return Claude
 	}
 	return ""
+}
+
+// IsCaller reports whether s is the session that runs this program, which is always in the middle of a turn.
+// command is the name of the subcommand or MCP tool that is running.
+func (s Session) IsCaller(command string) bool {
+	for _, name := range []string{"CODEX_THREAD_ID", "CLAUDE_CODE_SESSION_ID"} {
+		if id := os.Getenv(name); len(id) >= 32 && strings.Contains(filepath.Base(s.Path), id) {
+			return true
+		}
+	}
+	call := regexp.MustCompile(fmt.Sprintf(`^(?:\S*handoff\S*)?%s\b|(?:^|[\s/;&(])handoff %[1]s\b`, command))
+	return s.State == Unfinished && s.AwaitsResult && call.MatchString(s.LastStep.Text)
 }
 
 // Find lists the transcripts of work in dir or elsewhere in its repository, newest first.

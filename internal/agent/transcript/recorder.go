@@ -12,10 +12,10 @@ import (
 )
 
 const (
-	maxOutput        = 4 << 10
-	maxCallBytes     = 4 << 20 // past this, the oldest calls are forgotten
-	maxLaterRequests = 5
-	maxEdited        = 2000
+	maxOutput    = 4 << 10
+	maxCallBytes = 4 << 20 // past this, the oldest calls are forgotten
+	maxOpenCalls = 50
+	maxEdited    = 2000
 )
 
 // A call is a shell command or an edit.
@@ -34,6 +34,12 @@ type call struct {
 
 func (c *call) size() int { return 400 + len(c.Run) + len(c.Dir) + len(c.Output) + 100*len(c.files) }
 
+// An openCall is a call whose input is needed to understand its result, such as a question to the user.
+type openCall struct {
+	name  string
+	input gjson.Result
+}
+
 // A recorder builds a Session from the steps of either agent.
 type recorder struct {
 	Session
@@ -42,7 +48,12 @@ type recorder struct {
 	dir       string
 	offThread string // Entry.OffThread for the record that is being read
 
-	hasStopReasons bool // Claude Code has said why a reply stopped
+	hasStopReasons bool     // Claude Code has said why a reply stopped
+	queued         []string // messages that wait for Claude Code
+	planFile       string   // what Claude Code last wrote to its file for a plan
+
+	open               map[string]openCall // by the id of the call
+	proposed, approved plan
 
 	calls       []*call
 	byID        map[string]*call // also by the id of a process that outlived its call
@@ -58,6 +69,7 @@ func newRecorder(agent, path string, visit func(Entry)) *recorder {
 		Session: Session{Agent: agent, Path: path, State: Finished},
 		visit:   visit,
 		byID:    map[string]*call{},
+		open:    map[string]openCall{},
 		edited:  map[string]bool{},
 	}
 }
@@ -84,6 +96,7 @@ func (r *recorder) addEntry(kind Kind, text string) {
 	if r.offThread != "" {
 		return
 	}
+	previous := r.LastStep
 	switch kind {
 	case Result:
 		r.AwaitsResult = false
@@ -92,19 +105,47 @@ func (r *recorder) addEntry(kind Kind, text string) {
 	case Request, Message, Shell, Tool:
 		r.LastStep = entry
 		r.State = Unfinished
+		r.ServiceError = ""
 		r.AwaitsResult = kind == Shell || kind == Tool
 	}
 	switch kind {
 	case Message:
 		r.LastMessage = text
 	case Request:
-		r.turn++
-		if r.turn == 1 {
-			r.Task = text
-		} else {
-			r.LaterRequests = append(last(r.LaterRequests, maxLaterRequests-1), strings.Clone(text))
-		}
+		r.addRequest(text, previous)
 	}
+}
+
+// addServiceError records an error such as a usage limit. It is not the agent's own message.
+func (r *recorder) addServiceError(text string) {
+	r.addEntry(Interrupt, "The agent's service gave an error: "+text)
+	if r.offThread == "" {
+		r.ServiceError = text
+	}
+}
+
+// addHookFeedback records that a hook sent the agent back to work. It is not the user's request.
+func (r *recorder) addHookFeedback(text string) {
+	r.addEntry(Note, text)
+	if r.offThread == "" && r.State == Finished {
+		r.State = Unfinished
+	}
+}
+
+// awaitResult keeps a call's input until takeOpenCall asks for it.
+func (r *recorder) awaitResult(id, name string, input gjson.Result) {
+	if len(r.open) >= maxOpenCalls { // they were never answered
+		clear(r.open)
+	}
+	if r.offThread == "" {
+		r.open[strings.Clone(id)] = openCall{strings.Clone(name), gjson.Parse(strings.Clone(input.Raw))}
+	}
+}
+
+func (r *recorder) takeOpenCall(id string) (asked openCall, found bool) {
+	asked, found = r.open[id]
+	delete(r.open, id)
+	return asked, found
 }
 
 func (r *recorder) endTurn() {
@@ -220,18 +261,9 @@ func (r *recorder) session() Session {
 		}
 	}
 	r.Edited = slices.Sorted(maps.Keys(r.edited))
+	r.Plan = r.approved.text
+	r.ProposedPlan = r.proposed.text
 	return r.Session
-}
-
-func (r *recorder) setPlan(items gjson.Result, field string) {
-	if r.offThread != "" {
-		return
-	}
-	var lines []string
-	for _, item := range items.Array() {
-		lines = append(lines, "["+item.Get("status").Str+"] "+item.Get(field).Str)
-	}
-	r.Plan = strings.Join(lines, "\n")
 }
 
 // describeToolCall writes a tool's arguments as plain text, in which secrets are easier to find than in JSON.

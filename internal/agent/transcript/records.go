@@ -3,6 +3,7 @@ package transcript
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -166,6 +167,17 @@ func tail(text string, limit int) string {
 	}
 	return strings.Clone(text)
 }
+
+// head gives the first whole words of text that fit in limit bytes.
+func head(text string, limit int) string {
+	if len(text) > limit {
+		text = text[:max(strings.LastIndexAny(text[:limit], " \n"), 0)] + " […]"
+	}
+	return strings.Clone(text)
+}
+
+// blockText reads a block of content, which may be a plain string.
+func blockText(block gjson.Result) string { return cmp.Or(block.Str, block.Get("text").Str) }
 
 // textOf joins content, which is a string or a list of blocks.
 func textOf(content gjson.Result) string {

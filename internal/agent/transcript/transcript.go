@@ -53,16 +53,20 @@ const (
 type Session struct {
 	Agent, Path, Cwd, Branch string
 	Task                     string    // the first request
-	LaterRequests            []string  // the last few requests after it
+	Replies                  []Reply   // the user's later requests and answers, oldest first
+	OmittedReplies           int       // early ones of a long session, left out of Replies
+	Plan                     string    // the last plan that the user approved
+	ProposedPlan             string    // a later plan, which the user has neither approved nor rejected
+	Todos                    []Todo    // the agent's task list
 	Commands                 []Command // oldest first
 	Omitted                  int       // early commands of a very long session, left out of Commands
 	Edited                   []string  // files changed with the agent's edit tools
-	Plan                     string    // the agent's last to-do list
-	LastMessage              string
+	LastMessage              string    // the agent's own last words
 	State                    State
-	LastStep                 Entry // the last request, message or call
-	AwaitsResult             bool  // LastStep is a call that has no result
-	Skipped                  int   // lines that are half-written, broken or too large
+	ServiceError             string // what stopped the session, such as a usage limit
+	LastStep                 Entry  // the last request, message or call
+	AwaitsResult             bool   // LastStep is a call that has no result
+	Skipped                  int    // lines that are half-written, broken or too large
 	SHA256                   string
 }
 
