@@ -147,6 +147,6 @@ func (d *decoder) checkAction(n *yamldoc.Node, text string) {
 	if d.globs > maxGlobs {
 		d.Fail(n, "more than %d globs", maxGlobs)
 	} else if err := action.Validate(text); err != nil {
-		d.Fail(n, "%v", err)
+		d.Fail(n, "%s: %v", n.Name(), err)
 	}
 }

@@ -135,6 +135,32 @@ func TestLooseFields(t *testing.T) {
 	}
 }
 
+func TestErrorsNameTheKey(t *testing.T) {
+	const secret = "s3cr3tT0k3n"
+	const split = `an unquoted comma split the value of "run"`
+	for _, c := range []struct{ block, want string }{
+		{"verification: {run: echo 1 passed, 0 failed}", `unknown key "0 failed": ` + split},
+		{"verification: {run: login a," + secret + "}", `unknown key under "verification": ` + split},
+		{"verification: {run: echo a, the name: b}", `unknown key "the name"; if ` + split},
+		{"verification: {run: ls a, *.go}", `an unquoted comma may have split the value of "run"`},
+		{"verification: {run: a, reslt: b}", `unknown key "reslt"; did you mean "result"?`},
+		{"verification: {run: 'a', CI_job}", `unknown key "CI_job"; the nearest`},
+		{"changed_files:\n- pay/retry.go: why", `unknown key "pay/retry.go"`},
+		{"next:\n  correct-horse-battery-staple: a", `unknown key under "next"`},
+		{"status: done\nbrief: " + secret + ": a", `(at the key "brief")`},
+		{"verification:\n- run: ! grep " + secret, `(at the key "run")`},
+		{"verification:\n- run: a\n- `b`", `(at the key "verification")`},
+		{"next:\n  " + secret + ": *a", `(at the key "next")`},
+		{"next: {forbidden: [edit:{a,b}/**]}", `a bracket or a comma (at the key "forbidden")`},
+		{"next: {forbidden: 'edit:'}", `"forbidden": edit needs an argument`},
+	} {
+		_, err := Read(fenced(c.block))
+		if err == nil || !strings.Contains(err.Error(), c.want) || strings.Contains(err.Error(), secret) {
+			t.Errorf("%q: got %v, want %q and no secret", c.block, err, c.want)
+		}
+	}
+}
+
 func TestInvalidBlocks(t *testing.T) {
 	const secret = "s3cr3tT0k3n"
 	for block, want := range map[string]string{

@@ -3,7 +3,6 @@ package yamldoc
 import (
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -76,7 +75,7 @@ func (d *Decoder) Entries(n *Node) []*Node {
 		return n.Children
 	}
 	if !n.Empty() {
-		d.Fail(n, "%s must be a mapping of `key: value` lines", n.name())
+		d.Fail(n, "%s must be a mapping of `key: value` lines", n.Name())
 	}
 	return nil
 }
@@ -84,7 +83,7 @@ func (d *Decoder) Entries(n *Node) []*Node {
 // Text reads a scalar.
 func (d *Decoder) Text(n *Node) string {
 	if n.Kind != Scalar && (n.Kind == Mapping || !n.Empty()) {
-		d.Fail(n, `%s must be text; put it in quotes if it starts with [ or { or contains ": "`, n.name())
+		d.Fail(n, `%s must be text; put it in quotes if it starts with [ or { or contains ": "`, n.Name())
 	}
 	return n.Text
 }
@@ -102,7 +101,7 @@ func (d *Decoder) Pair(n *Node, glue string) string {
 func (d *Decoder) Count(n *Node) int {
 	count, err := strconv.ParseUint(d.Text(n), 10, 31)
 	if err != nil {
-		d.Fail(n, "%s must be a whole number, 0 or more", n.name())
+		d.Fail(n, "%s must be a whole number, 0 or more", n.Name())
 	}
 	return int(count)
 }
@@ -111,7 +110,7 @@ func (d *Decoder) Count(n *Node) int {
 func (d *Decoder) Bool(n *Node) bool {
 	word := strings.ToLower(d.Text(n))
 	if !slices.Contains([]string{"true", "yes", "false", "no"}, word) {
-		d.Fail(n, "%s must be true or false", n.name())
+		d.Fail(n, "%s must be true or false", n.Name())
 	}
 	return word == "true" || word == "yes"
 }
@@ -129,7 +128,7 @@ func (d *Decoder) OneOf(words ...string) func(*Node) string {
 	return func(n *Node) string {
 		word := strings.ToLower(d.Text(n))
 		if !slices.Contains(words, word) {
-			d.Fail(n, "%s must be one of: %s", n.name(), strings.Join(words, ", "))
+			d.Fail(n, "%s must be one of: %s", n.Name(), strings.Join(words, ", "))
 		}
 		return word
 	}
@@ -140,13 +139,24 @@ func (d *Decoder) Unknown(n *Node, noun string, valid []string) {
 	if d.Fault != nil {
 		return
 	}
+	unknown := "unknown " + noun + quoteKey(n.Key)
+	if parent := quoteKey(n.parentKey); parent != "" && quoteKey(n.Key) == "" {
+		unknown += " under" + parent
+	}
 	key := strings.ToLower(n.Key)
 	nearest := slices.MinFunc(valid, func(a, b string) int { return distance(key, a) - distance(key, b) })
-	if distance(key, nearest) <= len(nearest)/2 {
-		d.Fail(n, "unknown %s%s; did you mean %q?", noun, quoteKey(n.Key), nearest)
-		return
+	listed := strings.Join(valid, ", ")
+	switch {
+	case n.beforeComma != nil && n.Kind == Null:
+		d.Fail(n, "%s: an unquoted comma split the value of %s; put that value in quotes", unknown, n.beforeComma.Name())
+	case distance(key, nearest) <= len(nearest)/2 && (n.beforeComma == nil || !strings.Contains(key, " ")):
+		d.Fail(n, "%s; did you mean %q?", unknown, nearest)
+	case n.beforeComma != nil:
+		d.Fail(n, "%s; if an unquoted comma split the value of %s, put that value in quotes (valid: %s)",
+			unknown, n.beforeComma.Name(), listed)
+	default:
+		d.Fail(n, "%s; the nearest is %q (valid: %s)", unknown, nearest, listed)
 	}
-	d.Fail(n, "unknown %s%s; the nearest is %q (valid: %s)", noun, quoteKey(n.Key), nearest, strings.Join(valid, ", "))
 }
 
 // distance is the edit distance, minus the length of the prefix that the words share:
@@ -157,24 +167,4 @@ func distance(a, b string) int {
 		shared++
 	}
 	return edlib.LevenshteinDistance(a, b) - shared
-}
-
-var plainKey = regexp.MustCompile(`^[A-Za-z][a-z_ -]{0,23}([A-Z][a-z]{1,11})?[0-9]{0,3}$`)
-
-// quoteKey quotes a key only if it looks like a name: stray text before a colon may be a secret.
-func quoteKey(key string) string {
-	if !plainKey.MatchString(key) {
-		return ""
-	}
-	return " " + strconv.Quote(key)
-}
-
-func (n *Node) name() string {
-	if n.Key == "" {
-		return "the document"
-	}
-	if name := quoteKey(n.Key); name != "" {
-		return name[1:]
-	}
-	return "this value"
 }

@@ -38,6 +38,11 @@ type Node struct {
 	Text string
 	// Children are a list's items or a mapping's values, in the order written.
 	Children []*Node
+
+	// These are set for a mapping's value, to explain an unknown key.
+	parentKey string
+	// beforeComma is the entry before it inside { }, if that has no quotes. This one may be the rest of its text.
+	beforeComma *Node
 }
 
 // Empty reports whether the value is null or blank, or holds only such values.

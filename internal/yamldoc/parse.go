@@ -55,7 +55,7 @@ func parseText(text string) (root *Node, fault *Error) {
 	}
 	file, err := parser.Parse(withoutEmptyItems(tokens), 0, parser.AllowDuplicateMapKey())
 	if err != nil {
-		return nil, syntaxError(err)
+		return nil, syntaxError(lexer.Tokenize(text), err) // the first tokens have been changed
 	}
 	var body ast.Node
 	for _, doc := range file.Docs {
@@ -82,16 +82,16 @@ func checkTokens(tokens token.Tokens) *Error {
 			ended = begun
 			continue
 		case token.DirectiveType:
-			return &Error{line, "YAML directives (%) are not allowed; " + quoteHint}
+			return faultAt(tokens, t, "YAML directives (%) are not allowed; "+quoteHint)
 		case token.AnchorType, token.AliasType:
-			return &Error{line, "YAML anchors (&) and aliases (*) are not allowed; " + quoteHint}
+			return faultAt(tokens, t, "YAML anchors (&) and aliases (*) are not allowed; "+quoteHint)
 		case token.MergeKeyType:
-			return &Error{line, "YAML merge keys (<<) and aliases are not allowed"}
+			return faultAt(tokens, t, "YAML merge keys (<<) and aliases are not allowed")
 		case token.TagType:
 			// Read as a tag, the "!" of `! grep x` would vanish and invert the command.
-			return &Error{line, "YAML tags (!) are not allowed; " + quoteHint}
+			return faultAt(tokens, t, "YAML tags (!) are not allowed; "+quoteHint)
 		case token.MappingKeyType:
-			return &Error{line, "explicit keys (?) are not allowed; " + quoteHint}
+			return faultAt(tokens, t, "explicit keys (?) are not allowed; "+quoteHint)
 		case token.SequenceStartType, token.MappingStartType:
 			brackets++
 		case token.SequenceEndType, token.MappingEndType:
@@ -106,7 +106,7 @@ func checkTokens(tokens token.Tokens) *Error {
 			entries++
 		case token.MappingValueType:
 			if t.Prev != nil && len(t.Prev.Value) > maxKeyBytes {
-				return &Error{line, fmt.Sprintf("a key is longer than %d bytes; %s", maxKeyBytes, quoteHint)}
+				return faultAt(tokens, t, fmt.Sprintf("a key is longer than %d bytes; %s", maxKeyBytes, quoteHint))
 			}
 			if brackets == 0 {
 				entries++
@@ -117,7 +117,7 @@ func checkTokens(tokens token.Tokens) *Error {
 		case ended:
 			return &Error{line, "a second YAML document; write only one"}
 		case brackets > maxDepth || dashes > maxDepth:
-			return &Error{line, tooDeep}
+			return faultAt(tokens, t, tooDeep)
 		case entries > maxEntries:
 			return &Error{line, fmt.Sprintf("more than %d keys and items", maxEntries)}
 		}
@@ -143,7 +143,7 @@ func withoutEmptyItems(tokens token.Tokens) (kept token.Tokens) {
 }
 
 // syntaxError keeps the parser's message, and leaves out its excerpt of the source.
-func syntaxError(err error) *Error {
+func syntaxError(tokens token.Tokens, err error) *Error {
 	var syntax yaml.Error
 	if !errors.As(err, &syntax) || syntax.GetToken() == nil {
 		return &Error{1, "not valid YAML or JSON"}
@@ -157,7 +157,7 @@ func syntaxError(err error) *Error {
 	case strings.Contains(message, "reserved character"):
 		message += "; " + quoteHint
 	}
-	return &Error{syntax.GetToken().Position.Line, "not valid YAML or JSON: " + message}
+	return faultAt(tokens, syntax.GetToken(), "not valid YAML or JSON: "+message)
 }
 
 func convert(source ast.Node, key string, depth int) (*Node, *Error) {
@@ -183,17 +183,18 @@ func convert(source ast.Node, key string, depth int) (*Node, *Error) {
 			n.Children = append(n.Children, item)
 		}
 	case *ast.MappingNode:
-		return n, n.addEntries(source.Values, depth)
+		return n, n.addEntries(source, depth)
 	default:
 		return nil, &Error{n.Line, "not a scalar, a list or a mapping"}
 	}
 	return n, nil
 }
 
-func (n *Node) addEntries(entries []*ast.MappingValueNode, depth int) *Error {
+func (n *Node) addEntries(mapping *ast.MappingNode, depth int) *Error {
 	n.Kind = Mapping
 	seen := map[string]int{}
-	for _, entry := range entries {
+	var unquoted *Node // the last entry, if a comma could have cut its text short
+	for _, entry := range mapping.Values {
 		key := strings.TrimRight(restoreTabs(entry.Key.GetToken().Value), "\t")
 		line := entry.Key.GetToken().Position.Line
 		if first, ok := seen[key]; ok {
@@ -205,9 +206,20 @@ func (n *Node) addEntries(entries []*ast.MappingValueNode, depth int) *Error {
 			return fault
 		}
 		value.Line = line
+		value.parentKey = n.Key
+		value.beforeComma = unquoted
+		unquoted = nil
+		if mapping.IsFlowStyle && value.Kind == Scalar && !isQuoted(entry.Value) && !isQuoted(entry.Key) {
+			unquoted = value
+		}
 		n.Children = append(n.Children, value)
 	}
 	return nil
+}
+
+func isQuoted(n ast.Node) bool {
+	kind := n.GetToken().Type
+	return kind == token.SingleQuoteType || kind == token.DoubleQuoteType
 }
 
 // linesAbove is relative, so that it stays true for a document inside another file.
