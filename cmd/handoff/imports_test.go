@@ -51,10 +51,11 @@ var imports = map[string]string{
 
 	// The agents' commands.
 	"agent/brief":      "agent/remote publish receipt",
-	"agent/draft":      "agent/remote agent/transcript gather",
+	"agent/draft":      "agent/brief agent/transcript",
 	"agent/guard":      "git receipt",
 	"agent/hook":       "agent/brief agent/draft agent/guard runner",
 	"agent/hooksetup":  "agent/hook",
+	"agent/mcp":        "agent/draft",
 	"agent/remote":     "config git github",
 	"agent/starter":    "runner",
 	"agent/takeover":   "agent/transcript git secret",

@@ -2,7 +2,6 @@
 package draft
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,12 +21,21 @@ import (
 // maxChecks is a block's limit.
 const maxChecks = 20
 
+// NotesHeading starts the last part of the progress, which the sender must see however long the checks' output was.
+const NotesHeading = "Notes on this handoff:"
+
 // Options say what to draft.
 type Options struct {
 	// Dir is a folder of the repository, in which the commands run.
 	Dir, Base                  string
 	Run                        []string
 	From, To, Brief, Objective string
+	// Status is empty to work it out from Blockers and the transcript.
+	Status                                   comments.Status
+	Next                                     string
+	Decisions, Blockers, Resolved, Forbidden []string
+	// Thread is nil if no pull request was read. Make itself never uses the network.
+	Thread *Thread
 	// Transcript is a file, "auto" for the calling agent's own, or empty for none.
 	Transcript string
 	// Progress, if set, takes the warnings and the commands' output, with secrets removed.
@@ -39,8 +47,12 @@ type drafter struct {
 	Options
 	repo *git.Repo
 	// folder is Dir, relative to the repository's root.
-	folder string
-	status git.Status
+	folder  string
+	status  git.Status
+	changes []git.Change
+	// cutShort is set if the transcript's session was interrupted or never finished.
+	cutShort bool
+	notes    []string
 }
 
 // Make drafts a handoff for the commit at HEAD. A failed check is recorded, and is not an error.
@@ -53,6 +65,9 @@ func Make(ctx context.Context, options Options) (*comments.Handoff, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := d.checkResolved(); err != nil {
+		return nil, err
+	}
 	given, err := d.commandsToRun()
 	if err != nil {
 		return nil, err
@@ -62,9 +77,7 @@ func Make(ctx context.Context, options Options) (*comments.Handoff, error) {
 		return nil, err
 	}
 	h.Verification = slices.Concat(recorded, given)
-	if len(h.Verification) == 0 {
-		h.Brief = cmp.Or(h.Brief, "No check was run.")
-	}
+	d.addWords(h)
 	// Refuse an invalid block now, before time is spent on its checks.
 	if _, err := sanitize(*h); err != nil {
 		return nil, err
@@ -77,12 +90,19 @@ func Make(ctx context.Context, options Options) (*comments.Handoff, error) {
 	if err := d.printWarnings(ctx, h); err != nil {
 		return nil, err
 	}
+	d.noteThread(ctx, h)
+	if len(d.notes) > 0 {
+		fmt.Fprintf(d.Progress, "\n%s\n%s\n", NotesHeading, strings.Join(d.notes, "\n"))
+	}
 	return sanitize(*h)
 }
 
 func newDrafter(ctx context.Context, options Options) (d *drafter, err error) {
 	if options.Base == "" {
-		return nil, errors.New("--base is empty: name the branch that the work will merge into")
+		return nil, errors.New("--base is missing: name the branch that the work will merge into, or pass --pr")
+	}
+	if err := options.validateWords(); err != nil {
+		return nil, err
 	}
 	if options.Progress == nil {
 		options.Progress = io.Discard
@@ -102,13 +122,13 @@ func newDrafter(ctx context.Context, options Options) (d *drafter, err error) {
 	return d, err
 }
 
-// describeCommit fills in all but the checks.
+// describeCommit fills in what git knows.
 func (d *drafter) describeCommit(ctx context.Context) (*comments.Handoff, error) {
 	base, err := d.repo.Resolve(ctx, d.Base)
 	if err != nil {
 		return nil, fmt.Errorf("--base: %w", err)
 	}
-	h := &comments.Handoff{Version: 1, From: d.From, To: d.To, Brief: d.Brief, Objective: d.Objective}
+	h := &comments.Handoff{Version: 1}
 	h.Branch = d.repo.Branch(ctx)
 	if h.Commit, err = d.repo.Resolve(ctx, "HEAD"); err != nil {
 		return nil, err
@@ -120,11 +140,10 @@ func (d *drafter) describeCommit(ctx context.Context) (*comments.Handoff, error)
 	if names := gather.RepositoryNames(d.repo.RemoteURLs(ctx)); len(names) > 0 {
 		h.Repository = names[0]
 	}
-	changes, err := d.repo.Changes(ctx, h.Base, h.Commit)
-	if err != nil {
+	if d.changes, err = d.repo.Changes(ctx, h.Base, h.Commit); err != nil {
 		return nil, err
 	}
-	h.ChangedFiles, h.Omitted = changedFiles(changes)
+	h.ChangedFiles, h.Omitted = changedFiles(d.changes)
 	h.Worktree.Dirty = truncateList(d.status.Dirty())
 	h.Worktree.Untracked = truncateList(d.status.Untracked)
 	return h, nil
@@ -209,8 +228,15 @@ func (d *drafter) testCount(report *testrun.Report, output string) *int {
 	return new(report.Passed + report.Failed)
 }
 
-func (d *drafter) printf(format string, args ...any) {
-	fmt.Fprintln(d.Progress, secret.Conceal(fmt.Sprintf(format, args...)))
+func (o *Options) printf(format string, args ...any) {
+	if o.Progress != nil {
+		fmt.Fprintln(o.Progress, secret.Conceal(fmt.Sprintf(format, args...)))
+	}
+}
+
+// note keeps a line for the end of the progress.
+func (d *drafter) note(format string, args ...any) {
+	d.notes = append(d.notes, secret.Conceal(fmt.Sprintf(format, args...)))
 }
 
 func (d *drafter) warn(format string, args ...any) { d.printf("warning: "+format, args...) }
@@ -218,8 +244,6 @@ func (d *drafter) warn(format string, args ...any) { d.printf("warning: "+format
 // sanitize gives the handoff as the App will read it, without secrets.
 func sanitize(h comments.Handoff) (*comments.Handoff, error) {
 	// Quoting would hide a secret of several lines from the scan of the block.
-	h.Brief = secret.Conceal(h.Brief)
-	h.Objective = secret.Conceal(h.Objective)
 	h.Verification = slices.Clone(h.Verification)
 	for i, check := range h.Verification {
 		h.Verification[i].Run = secret.ConcealCommand(check.Run)

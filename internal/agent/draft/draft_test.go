@@ -84,6 +84,43 @@ func TestResultFromTranscript(t *testing.T) {
 	}
 }
 
+func TestMissingProgramInTranscript(t *testing.T) {
+	const failedTest = "--- FAIL: TestTotal (0.00s)\nFAIL\nFAIL\tshop\t0.1s\n"
+	const noLint = "bash: line 1: staticcheck: command not found"
+	for _, c := range []struct {
+		run, output string
+		exitCode    int
+		want        comments.Result
+	}{
+		{"staticcheck", noLint, 127, comments.NotRun},
+		{"pytest", "(eval):1: command not found: pytest", 127, comments.NotRun},
+		{"npm test", "> jest\n\nsh: 1: jest: not found", 127, comments.NotRun},
+		{"make test", "make: pytest: No such file or directory\nmake: *** [Makefile:2: test] Error 127", 2, comments.NotRun},
+		{"make test", noLint + "\nmake: *** [Makefile:2: test] Error 1", 2, comments.Failed},
+		{"sh test.sh", noLint, 1, comments.Failed},
+		{"sh test.sh", "", 127, comments.Failed},
+		{"sh test.sh", "FAIL: the total\n" + noLint, 127, comments.Failed},
+		{"./test.sh", "bash: line 1: ./test.sh: No such file or directory", 127, comments.Failed},
+		{"go test ./...; staticcheck", failedTest + noLint, 127, comments.Failed},
+	} {
+		command := transcript.Command{Run: c.run, Outcome: transcript.Failed, ExitCode: c.exitCode, Output: c.output}
+		got := new(drafter).resultFromTranscript(comments.Check{Result: comments.NotRun}, command, false)
+		if got.Result != c.want {
+			t.Errorf("%+v gives %+v", c, got)
+		}
+	}
+}
+
+func TestMissingFallbackHidesNoFailure(t *testing.T) {
+	const noLint = "bash: line 1: lint: command not found\n"
+	for output, want := range map[string]string{noLint: "", "bash: line 1: check: command not found\n" + noLint: "check"} {
+		failed := failure{script: "check || lint", output: output, exitCode: 127, isAbsent: absentFrom(nil)}
+		if got := failed.missingProgram(); got != want {
+			t.Errorf("%q: got %q, want %q", output, got, want)
+		}
+	}
+}
+
 func TestChangedFilesFallBackToFolders(t *testing.T) {
 	files, omitted := changedFiles([]git.Change{{Path: "a/b/c.go"}, {Path: "a/b/\xff"}, {Path: "d/e.go"}})
 	if want := []comments.ChangedFile{{Path: "a/b/"}, {Path: "a/b/c.go"}, {Path: "d/e.go"}}; !slices.Equal(files, want) || omitted != nil {

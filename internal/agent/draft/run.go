@@ -43,6 +43,14 @@ func (d *drafter) run(ctx context.Context, check *comments.Check) error {
 	}
 	output := log.String()
 	report := testrun.Read(testrun.Input{Output: output, Root: d.repo.Root(), Dir: check.Dir, Files: noFiles})
+	if !state.Success() {
+		failed := failure{check.Run, output, state.ExitCode(), report, absentFrom(d.searchPath(*check))}
+		if program := failed.missingProgram(); program != "" {
+			d.printTail(output, linesOnPass)
+			d.note("warning: `%s` is recorded as not_run: the command `%s` was not found.", check.Run, program)
+			return nil
+		}
+	}
 	if !log.cut {
 		check.Tests = d.testCount(report, output)
 	}
@@ -104,18 +112,21 @@ func (d *drafter) execute(ctx context.Context, check comments.Check) (*os.Proces
 	return cmd.ProcessState, log, ctx.Err()
 }
 
-// environment adds the variables that the App sets to the user's own. Later entries win.
-func (d *drafter) environment(own []string, check comments.Check) []string {
-	var path []string
+// searchPath lists the folders in which a check's programs are looked for: the project's own, then the user's.
+func (d *drafter) searchPath(check comments.Check) (path []string) {
 	for dir := filepath.Clean(check.Dir); ; dir = filepath.Dir(dir) {
 		folder := filepath.Join(d.repo.Root(), dir)
 		path = append(path, filepath.Join(folder, "node_modules/.bin"), filepath.Join(folder, ".venv/bin"))
 		if dir == "." {
-			break
+			return append(path, filepath.SplitList(os.Getenv("PATH"))...)
 		}
 	}
+}
+
+// environment adds the variables that the App sets to the user's own. Later entries win.
+func (d *drafter) environment(own []string, check comments.Check) []string {
 	env := append(slices.DeleteFunc(own, gitLocation.MatchString),
-		"CI=true", "PYTHONDONTWRITEBYTECODE=1", "PATH="+strings.Join(append(path, os.Getenv("PATH")), ":"))
+		"CI=true", "PYTHONDONTWRITEBYTECODE=1", "PATH="+strings.Join(d.searchPath(check), ":"))
 	if shell.KindOf(check.Run)&shell.Test != 0 {
 		// Go lists its tests only when verbose.
 		env = append(env, "GOFLAGS="+strings.TrimSpace(os.Getenv("GOFLAGS")+" -v"))

@@ -35,6 +35,7 @@ func (d *drafter) fromTranscript(ctx context.Context, given []comments.Check) (f
 		return nil, fmt.Errorf("--transcript: %w", err)
 	}
 	d.printf("reading %s", session.Path)
+	d.cutShort = d.wasCutShort(session)
 	willRunAgain := func(r pastRun) bool { return slices.ContainsFunc(given, sameAs(r.Check)) }
 	runs := slices.DeleteFunc(d.lastRuns(session), willRunAgain)
 	if extra := len(runs) + len(given) - maxChecks; extra > 0 {
@@ -66,6 +67,15 @@ func (d *drafter) session(ctx context.Context) (transcript.Session, error) {
 	}
 	return transcript.Session{}, fmt.Errorf("no %s transcript was found for %s: name its file, or use --run",
 		cmp.Or(caller, "agent"), d.Dir)
+}
+
+// wasCutShort does not count the session that is drafting, which is always in the middle of a turn.
+func (d *drafter) wasCutShort(session transcript.Session) bool {
+	if session.State != transcript.Unfinished {
+		return session.State == transcript.Stopped
+	}
+	isOwn := d.Transcript == "auto" && session.Agent == transcript.CallingAgent()
+	return !isOwn && !session.IsCaller("draft")
 }
 
 func (d *drafter) lastRuns(session transcript.Session) (runs []pastRun) {
@@ -112,9 +122,16 @@ func cannotFail(script string) bool {
 func (d *drafter) resultFromTranscript(check comments.Check, command transcript.Command, shared bool) pastRun {
 	report := testrun.Read(testrun.Input{Output: command.Output, Files: noFiles})
 	passed := command.Outcome == transcript.Passed
+	// What is installed now says nothing about what was then.
+	wasAbsent := func(string) bool { return true }
+	missing := failure{command.Run, command.Output, command.ExitCode, report, wasAbsent}.missingProgram()
 	switch why := whyStatusHidden(command.Run); {
 	case !passed && command.Outcome != transcript.Failed:
 		return pastRun{check, "the transcript does not show it finishing"}
+	case !passed && missing != "":
+		return pastRun{check, "the command `" + missing + "` was not found"}
+	case !passed && testsFailed(report) && command.ExitCode == exitNotFound: // whatever was missing after that
+		check.Result = comments.Failed
 	case why != "":
 		return pastRun{check, why}
 	case !passed && shared && (report == nil || len(report.Failures) == 0):

@@ -14,7 +14,10 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/google/jsonschema-go/jsonschema"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/handoff-gate/handoff/internal/agent/draft"
 )
 
 const (
@@ -27,7 +30,11 @@ const (
 func Serve(ctx context.Context, program, version string) error {
 	options := &sdk.ServerOptions{Instructions: instructions}
 	server := sdk.NewServer(&sdk.Implementation{Name: "handoff", Version: version}, options)
-	add[draftInput](server, program, &sdk.Tool{Name: "draft", Description: draftHelp})
+	draftSchema, err := jsonschema.For[draftInput](&jsonschema.ForOptions{TypeSchemas: listSchema()})
+	if err != nil {
+		return err
+	}
+	add[draftInput](server, program, &sdk.Tool{Name: "draft", Description: draftHelp, InputSchema: draftSchema})
 	add[verifyInput](server, program, &sdk.Tool{Name: "verify", Description: verifyHelp})
 	readOnly := &sdk.ToolAnnotations{ReadOnlyHint: true}
 	add[resumeInput](server, program, &sdk.Tool{Name: "resume", Description: resumeHelp, Annotations: readOnly})
@@ -48,7 +55,7 @@ func flags(input any, skip ...string) (args []string) {
 		if slices.Contains(skip, name) || value.IsZero() {
 			continue
 		}
-		texts, isList := reflect.TypeAssert[[]string](value)
+		texts, isList := reflect.TypeAssert[list](value)
 		if !isList {
 			texts = []string{asText(value.Interface())}
 		}
@@ -85,10 +92,19 @@ func (c call) run(ctx context.Context, program string) (*sdk.CallToolResult, err
 	}
 	// Status 1 is an answer: a failed check, or a blocked verdict.
 	result := &sdk.CallToolResult{IsError: exited && exit.ExitCode() != 1}
-	for _, text := range [][]byte{stdout.Bytes(), stderr.Bytes()[max(0, stderr.Len()-maxStderrBytes):]} {
+	for _, text := range [][]byte{stdout.Bytes(), endOfProgress(stderr.Bytes())} {
 		if len(text) > 0 {
 			result.Content = append(result.Content, &sdk.TextContent{Text: strings.ToValidUTF8(string(text), "")})
 		}
 	}
 	return result, nil
+}
+
+// endOfProgress shortens what a command printed as it worked. The notes that end a draft are kept whole.
+func endOfProgress(stderr []byte) []byte {
+	end := bytes.LastIndex(stderr, []byte("\n"+draft.NotesHeading+"\n"))
+	if end < 0 {
+		end = len(stderr)
+	}
+	return stderr[max(0, end-maxStderrBytes):]
 }

@@ -13,7 +13,8 @@ const (
 		"so report failures honestly."
 	draftHelp = "Write a handoff for the committed work, and return it as a block. " +
 		"The branch, commits and changed files come from git. Each command runs on this machine, " +
-		"outside any sandbox, and its real result is recorded."
+		"outside any sandbox, and its real result is recorded. With pr or post, it also lists the pull request's " +
+		"open blockers and gates, and what changed since its last handoff."
 	verifyHelp = "Get the verdict that the App would give for the committed work and a handoff, before you push. " +
 		"It returns JSON: the verdict (pass or blocked), the findings with their fixes, and each check's claimed " +
 		"and observed result. With probe, it also says whether your tests prove the change. " +
@@ -25,16 +26,22 @@ const (
 )
 
 type draftInput struct {
-	Base       string   `json:"base" jsonschema:"the branch that the work will merge into, such as main"`
-	Run        []string `json:"run,omitempty" jsonschema:"shell commands to run and record"`
-	From       string   `json:"from,omitempty" jsonschema:"your role, such as builder"`
-	To         string   `json:"to,omitempty" jsonschema:"who works next, such as reviewer"`
-	Objective  string   `json:"objective,omitempty" jsonschema:"what the work is for"`
-	Brief      string   `json:"brief,omitempty" jsonschema:"what was done, in a sentence or two"`
-	Transcript string   `json:"transcript,omitempty" jsonschema:"a transcript file to take the checks from, or auto"`
-	Post       bool     `json:"post,omitempty" jsonschema:"post the block as a comment on the pull request"`
-	PR         any      `json:"pr,omitempty" jsonschema:"the number or URL to post to (default: this branch's)"`
-	Dir        string   `json:"dir,omitempty" jsonschema:"the folder to work in (default: the server's)"`
+	Base       string `json:"base,omitempty" jsonschema:"the branch to merge into, such as main; optional with pr or post"`
+	Run        list   `json:"run,omitempty" jsonschema:"shell commands to run and record"`
+	From       string `json:"from,omitempty" jsonschema:"your role, such as builder"`
+	To         string `json:"to,omitempty" jsonschema:"who works next, such as reviewer"`
+	Objective  string `json:"objective,omitempty" jsonschema:"what the work is for"`
+	Brief      string `json:"brief,omitempty" jsonschema:"what was done, in a sentence or two"`
+	Status     string `json:"status,omitempty" jsonschema:"done, in_progress or blocked; a blocker implies blocked"`
+	Next       string `json:"next,omitempty" jsonschema:"what the receiver should do next"`
+	Decision   list   `json:"decision,omitempty" jsonschema:"choices that you made, each with its reason"`
+	Blocker    list   `json:"blocker,omitempty" jsonschema:"what stands in the way of the work"`
+	Resolved   list   `json:"resolved,omitempty" jsonschema:"the ids of earlier blockers that you have dealt with"`
+	Forbid     list   `json:"forbid,omitempty" jsonschema:"what the receiver must not do, such as edit:db/** or merge"`
+	Transcript string `json:"transcript,omitempty" jsonschema:"a transcript file to take the checks from, or auto"`
+	Post       bool   `json:"post,omitempty" jsonschema:"post the block as a comment on the pull request"`
+	PR         any    `json:"pr,omitempty" jsonschema:"a pull request's number or URL (post's default: this branch's)"`
+	Dir        string `json:"dir,omitempty" jsonschema:"the folder to work in (default: the server's)"`
 }
 
 func (in draftInput) call() call {
@@ -42,7 +49,7 @@ func (in draftInput) call() call {
 }
 
 type verifyInput struct {
-	Base      string   `json:"base" jsonschema:"the branch that the work will merge into; with pr, GitHub says which"`
+	Base      string   `json:"base,omitempty" jsonschema:"the branch that the work will merge into; not needed with pr"`
 	PR        any      `json:"pr,omitempty" jsonschema:"a pull request's number or URL, to judge what is pushed"`
 	Handoff   string   `json:"handoff,omitempty" jsonschema:"the latest handoff's text, such as a block from draft"`
 	Files     []string `json:"files,omitempty" jsonschema:"files that hold one handoff each, oldest first"`

@@ -66,7 +66,7 @@ func printStop(p *pager, s transcript.Session) {
 	}
 	if s.ServiceError != "" {
 		p.quote("Its service gave an error:", excerpt(s.ServiceError, shortText))
-		p.printf("")
+		how = "\n" + how
 	}
 	if step.Kind == "" {
 		p.printf("%s.", how)

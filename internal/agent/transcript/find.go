@@ -54,7 +54,9 @@ func (s Session) IsCaller(command string) bool {
 			return true
 		}
 	}
-	call := regexp.MustCompile(fmt.Sprintf(`^(?:\S*handoff\S*)?%s\b|(?:^|[\s/;&(])handoff %[1]s\b`, command))
+	// It is a tool's name, a tool that Codex calls from a script, or a shell command.
+	const forms = `^(?:\S*handoff\S*)?%s\b|tools\.\S*handoff\S*%[1]s\b|(?:^|[\s/;&(])handoff %[1]s\b`
+	call := regexp.MustCompile(fmt.Sprintf(forms, command))
 	return s.State == Unfinished && s.AwaitsResult && call.MatchString(s.LastStep.Text)
 }
 
