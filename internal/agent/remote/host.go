@@ -80,14 +80,36 @@ func webURL(text string) (*url.URL, bool) {
 	return u, true
 }
 
+// tokenVariables follows gh. Unlike gh, it falls back to GH_TOKEN on an Enterprise Server: earlier releases used that.
+func (h host) tokenVariables() []string {
+	if isRunByGitHub(h.web.String()) || isRunByGitHub(h.api) {
+		return []string{"GH_TOKEN", "GITHUB_TOKEN"}
+	}
+	return []string{"GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN", "GH_TOKEN", "GITHUB_TOKEN"}
+}
+
+// isRunByGitHub is false for the address of an Enterprise Server.
+func isRunByGitHub(address string) bool {
+	u, ok := webURL(address)
+	if !ok {
+		return false
+	}
+	name := "." + strings.TrimSuffix(u.Hostname(), ".")
+	return strings.HasSuffix(name, ".github.com") || strings.HasSuffix(name, ".ghe.com")
+}
+
 // findToken returns the user's token. It is empty if the user has none for this host.
 func (h host) findToken(ctx context.Context) string {
-	if token := cmp.Or(getenv("GH_TOKEN"), getenv("GITHUB_TOKEN")); token != "" {
-		return token
+	for _, name := range h.tokenVariables() {
+		if token := getenv(name); token != "" {
+			return token
+		}
 	}
 	ctx, cancel := context.WithTimeout(ctx, ghTimeout)
 	defer cancel()
 	gh := exec.CommandContext(ctx, "gh", "auth", "token", "--hostname", h.web.Host)
+	// gh knows only the web address, so it could hand back a token that is not for this API.
+	gh.Env = append(os.Environ(), "GH_ENTERPRISE_TOKEN=", "GITHUB_ENTERPRISE_TOKEN=")
 	gh.WaitDelay = time.Second
 	out, err := gh.Output()
 	if err != nil {
@@ -103,5 +125,9 @@ func (h host) repoAt(address string) (github.Repo, bool) {
 }
 
 func (h host) howToLogIn() string {
-	return fmt.Sprintf("set GH_TOKEN, or run `gh auth login --hostname %s`", h.web.Host)
+	variable := "GH_TOKEN"
+	if preferred := h.tokenVariables()[0]; preferred != variable {
+		variable = preferred + " (which comes before GH_TOKEN)"
+	}
+	return fmt.Sprintf("set %s, or run `gh auth login --hostname %s`", variable, h.web.Host)
 }

@@ -43,7 +43,7 @@ func newFixture(t *testing.T) *fixture {
 	f.git("remote", "add", "upstream", hub.URL+"/acme/shop.git")
 	f.gh("exit 1")
 	for name, value := range map[string]string{
-		"HANDOFF_GITHUB_URL": hub.URL, "HANDOFF_GITHUB_API_URL": "", "GH_TOKEN": f.token, "GITHUB_TOKEN": "", "GH_REPO": "", "PATH": f.bin + ":" + os.Getenv("PATH"),
+		"HANDOFF_GITHUB_URL": hub.URL, "HANDOFF_GITHUB_API_URL": "", "GH_TOKEN": f.token, "GITHUB_TOKEN": "", "GH_ENTERPRISE_TOKEN": "", "GITHUB_ENTERPRISE_TOKEN": "", "GH_REPO": "", "PATH": f.bin + ":" + os.Getenv("PATH"),
 	} {
 		t.Setenv(name, value)
 	}
@@ -184,4 +184,41 @@ func TestOnlyTheAPIIsNamed(t *testing.T) {
 	t.Setenv("HANDOFF_GITHUB_API_URL", strings.Replace(f.hub.APIURL, "127.0.0.1", "localhost", 1))
 	f.opens(f.hub.URL + "/acme/shop/pull/1")
 	f.refuses("https://github.example.com/acme/shop/pull/1", "HANDOFF_GITHUB_URL=https://github.example.com")
+}
+
+func TestEnterpriseServerPrefersItsOwnToken(t *testing.T) {
+	f := newFixture(t)
+	t.Setenv("GH_TOKEN", "for-github-com")
+	f.refuses("1", "set GH_ENTERPRISE_TOKEN")
+	t.Setenv("GITHUB_ENTERPRISE_TOKEN", f.token)
+	f.opens("1")
+	t.Setenv("GH_ENTERPRISE_TOKEN", "stale")
+	f.refuses("1", "does not accept your token")
+}
+
+func TestEnterpriseTokenIsOnlyForEnterpriseServer(t *testing.T) {
+	f := newFixture(t)
+	f.gh(`echo "$GH_ENTERPRISE_TOKEN"`)
+	t.Setenv("GH_TOKEN", "")
+	t.Setenv("GH_HOST", "")
+	t.Setenv("GH_ENTERPRISE_TOKEN", "enterprise")
+	for _, c := range []struct{ web, api, want string }{
+		{"", "", ""},
+		{"https://WWW.GitHub.com.:443", "", ""},
+		{"acme.ghe.com", "", ""},
+		{"", "https://api.github.com", ""},
+		{"git.example.com", "https://api.github.com", ""},
+		{"git.example.com", "", "enterprise"},
+		{"notgithub.com", "", "enterprise"},
+	} {
+		t.Setenv("HANDOFF_GITHUB_URL", c.web)
+		t.Setenv("HANDOFF_GITHUB_API_URL", c.api)
+		h, err := configuredHost()
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := h.findToken(t.Context()); got != c.want {
+			t.Errorf("%q with the API %q gets the token %q, want %q", c.web, c.api, got, c.want)
+		}
+	}
 }
