@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/handoff-gate/handoff/internal/fakehub"
 )
@@ -199,6 +200,8 @@ func (s *scenario) describe(args []string) {
 	by, args := s.actor(new(flag.FlagSet), args, 1)
 	s.pull.Describe(by, s.text(args[0]))
 }
+
+func (s *scenario) later([]string) { s.hub.Advance(time.Second) }
 
 func (s *scenario) markDraft([]string) { s.pull.SetDraft(s.hub.User(s.pull.author), true) }
 func (s *scenario) markReady([]string) { s.pull.SetDraft(s.hub.User("maintainer"), false) }

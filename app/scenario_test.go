@@ -88,7 +88,7 @@ func runScenarios(t *testing.T, postgres *testbed.Postgres, files []string, afte
 		"installation": (*scenario).installation, "holders": (*scenario).holders, "receipt": (*scenario).receipt, "never-passed": (*scenario).neverPassed, "annotations": (*scenario).annotations, "no-trace": (*scenario).noTrace,
 		"say": (*scenario).say, "press": (*scenario).press, "keep-gate": (*scenario).keepGate, "team": (*scenario).team,
 		"finding": (*scenario).finding, "buttons": (*scenario).buttons, "reactions": (*scenario).reactions,
-		"replies": (*scenario).replies, "labels": (*scenario).labels,
+		"replies": (*scenario).replies, "labels": (*scenario).labels, "later": (*scenario).later,
 		"rebase": (*scenario).rebase, "retarget": (*scenario).retarget, "auto-merge": (*scenario).autoMerge,
 		"deploy": (*scenario).deploy, "release": (*scenario).release,
 		"repository": (*scenario).repository, "registry": (*scenario).startRegistry, "image": (*scenario).pushImage,

@@ -10,9 +10,11 @@ import (
 	"github.com/handoff-gate/handoff/config"
 )
 
+const copilotAccount = 198982749
+
 // agentAccounts are github.com's ids for the known agents. Logins can change; ids cannot.
 var agentAccounts = []int64{
-	198982749, // Copilot
+	copilotAccount,
 	209825114, // claude[bot]
 	199175422, // chatgpt-codex-connector[bot]
 	158243242, // devin-ai-integration[bot]

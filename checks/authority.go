@@ -49,7 +49,7 @@ func (a authority) judgeViolations() {
 
 func (s ruleSet) forbiddenFinding(v violation, subject, rule string) finding {
 	f := finding{
-		code: forbiddenAction, subject: subject + v.detail, changes: v.changes,
+		code: forbiddenAction, subject: subject + v.detail, changes: v.changes, needsPerson: v.changes == nil,
 		title:   fmt.Sprintf("%s, which %s forbids", v.title, s.author()),
 		message: fmt.Sprintf("%s, but %s %s.", v.sentence, s.source, rule),
 		fix:     "Undo it if you can. If you cannot, the pull request needs an admin's override.",

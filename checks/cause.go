@@ -88,26 +88,30 @@ type environmentError struct {
 }
 
 const (
-	fixSandbox = "Re-run the check. If it happens again, tell the operator of the Handoff server."
-	fixImage   = "Set `sandbox.image` in the policy to a public image that has bash."
-	fixService = "Correct `sandbox.services` in the policy, or install the service on the Handoff server."
-	fixTool    = "Install it on the Handoff server, on the `PATH` of `handoff serve`; " +
-		"or record a command that does not need it."
-	fixFile = "Have the test skip where that file is missing, or give it an image that has the file, " +
-		"as `sandbox.image` in the policy. Otherwise ask a maintainer to check by hand and approve."
+	fixSandbox = "Push again, or have a maintainer re-run the check. " +
+		"If it happens again, the operator of the Handoff server must look into it."
+	fixImage   = "Ask a maintainer to set `sandbox.image` in the policy to a public image that has bash."
+	fixService = "Ask a maintainer to correct `sandbox.services` in the policy, " +
+		"or the operator to install the service on the Handoff server."
+	fixTool = "Record a command that does not need it, " +
+		"or ask the operator to install it on the Handoff server, on the `PATH` of `handoff serve`."
+	fixFile = "Have the test skip where that file is missing. Otherwise ask a maintainer to give it an image " +
+		"that has the file, as `sandbox.image` in the policy, or to check by hand and approve."
 	fixNetwork = "Checks reach only the hosts under `sandbox.network` in the policy. " +
-		"List the host there, fetch what is needed in `sandbox.setup`, or record a command that works offline."
+		"Record a command that works offline, or ask a maintainer to list the host there, " +
+		"or to fetch what is needed in `sandbox.setup`."
 	fixSubmodule = "Push the commit that the submodule pins. Its repository must be on this GitHub host; " +
 		"a private one must be in the App's installation, and a submodule of the default branch already. " +
 		"Otherwise ask a maintainer to check by hand and approve."
-	fixLFS = "Upload the file with `git lfs push`, or re-run the check if the server was down. " +
+	fixLFS = "Upload the file with `git lfs push`, or push again if the server was down. " +
 		"Otherwise ask a maintainer to check by hand and approve."
 	fixProcesses = "Start fewer processes, or ask the operator of Handoff to raise `HANDOFF_MAX_PROCESSES`."
-	fixSetup     = "Re-run the check if a registry was down. Otherwise correct the manifest, " +
-		"or give the commands that install the dependencies as `sandbox.setup` in the policy. " +
+	fixSetup     = "If a registry was down, push again or have a maintainer re-run the check. " +
+		"Otherwise correct the manifest, " +
+		"or ask a maintainer to give the commands that install the dependencies as `sandbox.setup` in the policy. " +
 		"A private host must be in the server's `HANDOFF_SETUP_HOSTS`."
-	fixInJob = "Set up what it needs in the workflow's steps before Handoff's, and re-run the job. " +
-		"Otherwise ask a maintainer to check by hand and approve."
+	fixInJob = "Set up what it needs in the workflow's steps before Handoff's, and push. " +
+		"Otherwise ask a maintainer to do that, or to check by hand and approve."
 )
 
 // exitNotFound is the shell's status for a command that does not exist.
@@ -191,5 +195,5 @@ func raiseAdvice(caps []config.Cap, key, setting string) string {
 				", which caps " + code(key) + " at " + c.Limit + "."
 		}
 	}
-	return "raise " + code(key) + " in the policy, up to the operator's " + code(setting) + "."
+	return "ask a maintainer to raise " + code(key) + " in the policy, up to the operator's " + code(setting) + "."
 }

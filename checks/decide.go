@@ -126,7 +126,7 @@ func invalidPolicyFinding(broken *BrokenPolicy) finding {
 		code: invalidPolicy, subject: broken.Cause,
 		title:   "The policy is invalid: " + broken.String(),
 		message: file + " on the default branch is invalid: " + broken.String() + ".",
-		fix: "Correct that line on the default branch. " +
+		fix: "A maintainer must correct that line on the default branch. " +
 			"A pull request that repairs the policy is judged under the defaults.",
 	}
 }
@@ -136,7 +136,7 @@ func unreadableFinding(head, cause string) finding {
 		code: couldNotVerify, subject: "commit " + head, alwaysBlocks: true, unapprovable: true,
 		title:   "Could not read this pull request",
 		message: "Nothing was verified, because the pull request could not be read: " + code(cause) + ".",
-		fix: "Re-run the check when the cause is gone. " +
+		fix: "When the cause is gone, push again or have a maintainer re-run the check. " +
 			"If a limit was hit, split the pull request, or ask an admin to review it and override.",
 	}
 }
@@ -160,7 +160,8 @@ func reportCaps(d *decision) {
 			title: fmt.Sprintf("%s is capped at %s", code(c.Key), c.Limit),
 			message: fmt.Sprintf("The policy sets %s to %s, but %s allows at most %s, so that value was used.",
 				code(c.Key), c.Asked, code(c.Setting), c.Limit),
-			fix: "Lower the value in the policy, or ask the operator of Handoff to raise " + code(c.Setting) + ".",
+			fix: "A maintainer can lower the value in the policy, or ask the operator of Handoff to raise " +
+				code(c.Setting) + ".",
 		})
 	}
 }

@@ -99,12 +99,12 @@ func (e evidence) judgeCountAndOutput(c *checkState, result *Result) {
 		e.refuteDetail(c, "tests", fmt.Sprintf("ran %d tests", *c.Tests),
 			fmt.Sprintf("it runs %d", tests.Passed+tests.Failed),
 			fmt.Sprintf("The handoff says that %s ran %d tests. It runs %s.", code(c.Run), *c.Tests, tests),
-			"Post a handoff with the count that the runner prints, or with no `tests`.")
+			"Give the count that the runner prints, or leave `tests` out of the handoff.")
 	}
 	if missing := c.missingOutput(result); missing != "" {
 		e.refuteDetail(c, "output", "prints "+brief(missing), "it does not",
 			fmt.Sprintf("The handoff says that the output of %s holds %s. It does not.", code(c.Run), code(missing)),
-			"Post a handoff that quotes the real output, or has no `output`.")
+			"Quote the real output, or leave `output` out of the handoff.")
 	}
 }
 

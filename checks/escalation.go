@@ -19,13 +19,18 @@ func (a authority) judgeEscalation() {
 				continue
 			}
 			name := allowed.String()
-			a.add(finding{
+			f := finding{
 				code: authorityEscalation, subject: name,
 				title: fmt.Sprintf("A handoff allows %s, which is already forbidden", brief(name)),
 				message: fmt.Sprintf("The handoff in %s allows %s, which %s forbids. A handoff cannot "+
 					"grant anything, so that has no effect.", set.from.Source, code(name), denying[0].source),
 				fix: "Edit that handoff to take the entry out of `allowed`.",
-			})
+			}
+			if a.onlyEditsDescription() && set.from.Place != 0 {
+				f.fix = "Its sender must take the entry out of `allowed`, or a maintainer must approve it."
+				f.needsPerson = true
+			}
+			a.add(f)
 		}
 	}
 }

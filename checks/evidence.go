@@ -153,7 +153,7 @@ func (e evidence) judgeFailure(c *checkState) {
 		e.add(c.finding(claimRefuted, "Claimed "+brief(c.Run)+" passed; it fails",
 			fmt.Sprintf("The handoff says that %s passed%s. At %s it %s.%s",
 				code(c.Run), count, code(words.Short(e.facts.Pull.Head)), c.failure(), e.baseProblem(c)),
-			"Fix the failure and push, then post a new handoff. Make sure that every file it needs is committed."))
+			"Fix the failure and push, then write a new handoff. Make sure that every file it needs is committed."))
 	case !slices.ContainsFunc(e.recorded, sameIsRefuted):
 		e.add(e.checkFailed(c))
 	}
@@ -161,10 +161,10 @@ func (e evidence) judgeFailure(c *checkState) {
 
 func (e evidence) failsOnBaseToo(c *checkState) finding {
 	place := "our sandbox"
-	remedy := "If it needs something that the sandbox lacks, add that under `sandbox` in the policy."
+	remedy := "If it needs something that the sandbox lacks, a maintainer can add that under `sandbox` in the policy."
 	if e.facts.InJob {
 		place = "the job's setup"
-		remedy = "If it needs something that the job lacks, add a step for that before Handoff's."
+		remedy = "If it needs something that the job lacks, a maintainer can add a step for that before Handoff's."
 	}
 	return c.finding(couldNotVerify, "Could not confirm "+brief(c.Run)+": it fails on the base too",
 		fmt.Sprintf("The handoff says that %s passed. It %s here, and fails in the same way on the base, "+

@@ -149,6 +149,8 @@ type Revision struct {
 	Secrets []Secret `json:"secrets,omitempty"`
 	// Task is set for a reply about work that may not have been pushed.
 	Task *Task `json:"task,omitempty"`
+	// AddedLater is set for a handoff in the description that was not there from the start.
+	AddedLater bool `json:"added_later,omitempty"`
 	// Withdrawn is set once the text has been edited or deleted. Its restrictions still bind.
 	Withdrawn bool `json:"-"`
 }
@@ -204,6 +206,7 @@ type Event struct {
 }
 
 // An Edit is a change to what a handoff says, made by another account than its sender's.
+// For the description, the sender's own changes are listed too, since they make it the sender's word again.
 type Edit struct {
 	Place  int64  `json:"place"`
 	Editor string `json:"editor"`

@@ -66,6 +66,8 @@ type finding struct {
 	// alwaysBlocks is set when something was not checked at all. The policy then cannot lower the level.
 	alwaysBlocks bool
 	unapprovable bool
+	// needsPerson is set when the agent cannot clear it, although it can clear others of this code.
+	needsPerson bool
 	// subject tells findings of one code apart. It is part of the id, so it must never vary.
 	subject string
 	// formerSubject is the one that the first release gave it, with the whole patch. Approvals of that id still count.
@@ -95,7 +97,7 @@ func (d *decision) resolve(f finding) Finding {
 	}
 	found := Finding{
 		ID: d.findingID(f.code, f.subject, f.changes), Code: f.code.name, Level: d.level(f),
-		Title: f.title, Message: f.message, Fix: f.fix, Excerpt: f.excerpt, Diff: f.diff,
+		Title: f.title, Message: f.message, Fix: d.fixOf(f), Excerpt: f.excerpt, Diff: f.diff,
 		Unapprovable: f.unapprovable || d.facts.Outage,
 	}
 	found.ReviewLifts = found.Approvable() && slices.Contains(d.policy.ReviewApproves, found.Code)

@@ -47,7 +47,7 @@ func judgeGroup(d *decision) {
 				code: checkFailed, subject: fmt.Sprint(member.Number), alwaysBlocks: true,
 				title:   fmt.Sprintf("Pull request %d in this group is blocked", member.Number),
 				message: fmt.Sprintf("The gate of pull request %d does not pass.", member.Number),
-				fix:     "Clear its findings, and add it to the queue again.",
+				fix:     "Clear its findings, and have a maintainer add it to the queue again.",
 			})
 		}
 		for _, list := range member.Suites {

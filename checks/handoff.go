@@ -15,14 +15,14 @@ func judgeHandoff(d *decision) {
 	latest := Latest(d.facts.Thread)
 	switch {
 	case d.lacksHandoff() && d.insistsOnHandoff():
-		d.add(absentHandoff())
+		d.add(d.absentHandoff())
 	case latest == nil:
 	case latest.Problem != nil:
 		d.add(finding{
 			code: invalidHandoff, subject: latest.Problem.Cause,
 			title:   "The handoff is invalid: " + latest.Problem.String(),
 			message: fmt.Sprintf("The handoff in %s is invalid: %s.", latest.Source, latest.Problem),
-			fix: "Correct it, or post a new one. `handoff parse FILE` checks a handoff before it is posted, " +
+			fix: "Correct it, or write a new one. `handoff parse FILE` checks a handoff beforehand, " +
 				"and `handoff schema` lists the fields.",
 		})
 	default:
@@ -39,13 +39,19 @@ func Latest(thread []Revision) *Revision {
 	var latest *Revision
 	for i, revision := range slices.Backward(thread) {
 		// The description comes first, unless its sender wrote a new handoff into it after the last comment.
-		isEditedDescription := i > 0 && revision.Place == 0 && revision.Form != comments.FormReport
-		rewritten := isEditedDescription && latest != nil && revision.At > latest.At
-		if !revision.Withdrawn && (latest == nil || rewritten) {
+		if !revision.Withdrawn && (latest == nil || rewrittenAfter(thread, i, latest)) {
 			latest = &thread[i]
 		}
 	}
 	return latest
+}
+
+// rewrittenAfter reports whether thread[i] is a handoff that was written into the description after another one.
+// GitHub does not say when a description was edited, so its time counts only if we saw that it was.
+func rewrittenAfter(thread []Revision, i int, other *Revision) bool {
+	revision := thread[i]
+	wasEdited := i > 0 || revision.AddedLater
+	return revision.Place == 0 && wasEdited && revision.Form != comments.FormReport && revision.At > other.At
 }
 
 func judgeTarget(d *decision, revision *Revision) {
@@ -62,15 +68,15 @@ func judgeTarget(d *decision, revision *Revision) {
 	}
 	if handoff.Repository != "" && !namesRepository(handoff.Repository, pull.Repositories) {
 		wrong("repository", handoff.Repository, "in "+code(pull.Repositories[0]),
-			"Post the handoff where it belongs, or correct its `repository`.")
+			"Correct its `repository`, or replace it with a handoff for this pull request.")
 	}
 	if handoff.Branch != "" && pull.Branch != "" && !namesBranch(handoff.Branch, pull.Branch) {
 		wrong("branch", handoff.Branch, "from "+code(pull.Branch),
-			"Post the handoff where it belongs, or correct its `branch`.")
+			"Correct its `branch`, or replace it with a handoff for this pull request.")
 	}
 	if handoff.Commit != "" && !d.facts.Earlier[handoff.Commit].Ours && !d.history.describesHead(revision) {
 		wrong("commit", handoff.Commit, "at "+code(words.Short(pull.Head))+" and has never held that commit",
-			"Push that commit, or run the checks at the head and post a handoff that names it.")
+			"Push that commit, or run the checks at the head and write a handoff that names it, or has no `commit`.")
 	}
 }
 

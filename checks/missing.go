@@ -21,13 +21,17 @@ func (d *decision) lacksHandoff() bool {
 	return Latest(d.facts.Thread) == nil && d.policy.RequireHandoff != "never"
 }
 
-func absentHandoff() finding {
-	return finding{
+func (d *decision) absentHandoff() finding {
+	f := finding{
 		code: missingHandoff, subject: "absent",
 		title:   "No handoff yet",
 		message: "This pull request needs a handoff, and neither its description nor its comments hold one.",
-		fix:     "Post a comment with " + blockHint + ".",
+		fix:     "Post a comment with " + blockHint + ", or put that block in the description.",
 	}
+	if d.onlyEditsDescription() {
+		f.fix = "Write " + blockHint + "."
+	}
+	return f
 }
 
 // requireSome blocks a change of code that nothing has checked: silence must not be the easy way to pass.
@@ -41,7 +45,7 @@ func (e evidence) requireSome(checks suite, rules authority) {
 }
 
 func (e evidence) judgeAbsent(checks suite) {
-	f := absentHandoff()
+	f := e.absentHandoff()
 	switch {
 	case e.excuse(&f, "This pull request has no handoff.", checks):
 	case e.verdict.AwaitsPermit && len(checks) > 0:
@@ -68,7 +72,7 @@ func (e evidence) judgeEmpty(checks suite, rules authority) {
 	f := finding{
 		code: missingHandoff, subject: "nothing checked",
 		title: "Nothing was checked", message: noCheck,
-		fix: "Post " + blockHint + ". A maintainer can also set `checks` in the policy.",
+		fix: "Write " + blockHint + ". A maintainer can also set `checks` in the policy.",
 	}
 	switch {
 	case e.insistsOnHandoff():
@@ -92,7 +96,7 @@ func (e evidence) excuse(f *finding, situation string, checks suite) bool {
 		return false
 	}
 	f.level = LevelNotice
-	f.fix = "Nothing is needed. To tell the next agent what was done, post " + blockHint + "."
+	f.fix = "Nothing is needed. To tell the next agent what was done, write " + blockHint + "."
 	return true
 }
 

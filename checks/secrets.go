@@ -38,8 +38,8 @@ func judgeSecrets(d *decision) {
 			f.title = "A credential is exposed in a handoff"
 			f.message = fmt.Sprintf("Line %d of %s holds what looks like a credential (rule %s).",
 				secret.Line, revision.Source, code(secret.Rule))
-			f.fix = "Revoke the credential. Then remove it from the text, " +
-				"and delete that revision from GitHub's edit history."
+			f.fix = "Remove it from the text. Revoke the credential and delete that revision from GitHub's " +
+				"edit history, or ask a maintainer to."
 			d.add(f)
 		}
 	}
@@ -55,7 +55,7 @@ func judgeSecrets(d *decision) {
 		f.changes = filter(d.facts.Patch, func(c Change) bool { return c.Path == secret.Path })
 		f.message = fmt.Sprintf("Commit %s adds what looks like a credential (rule %s) at line %d of %s.",
 			code(words.Short(secret.Commit)), code(secret.Rule), secret.Line, code(secret.Path))
-		f.fix = "Revoke the credential, and rewrite the branch without it. " +
+		f.fix = "Revoke the credential, and rewrite the branch without it, or ask a maintainer to. " +
 			"Removing it in a later commit leaves it in the history."
 		d.add(f)
 	}

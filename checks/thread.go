@@ -55,7 +55,7 @@ func judgeState(d *decision, current *Revision) {
 			title: fmt.Sprintf("The handoff is stale: %s changed since", firstOf(since)),
 			message: fmt.Sprintf("The handoff describes %s. Since then the pull request has changed %s.",
 				code(words.Short(then.Commit)), listed(since)),
-			fix: "Run the checks at the head, and post a new handoff that names it.",
+			fix: "Run the checks at the head, and write a new handoff that names it, or has no `commit`.",
 		})
 	}
 	if h.Status != comments.StatusDone {
@@ -64,7 +64,7 @@ func judgeState(d *decision, current *Revision) {
 			code: unfinished, subject: status,
 			title:   "The handoff says that the work is " + status,
 			message: "The latest handoff's status is " + code(string(h.Status)) + ".",
-			fix:     "Finish the work, and post a handoff with `status: done`.",
+			fix:     "Finish the work, and write a handoff with `status: done`.",
 		})
 	}
 }
@@ -73,16 +73,15 @@ func judgeState(d *decision, current *Revision) {
 func judgeBlockers(d *decision) {
 	var open []comments.Blocker
 	for _, revision := range d.history.validRevisions() {
-		open = filter(open, func(b comments.Blocker) bool {
-			resolved := revision.Handoff.Resolved
-			isResolved := containsFold(resolved, b.ID) || containsFold(resolved, b.Blocker)
-			return !isResolved || b.NeedsHuman || revision.Withdrawn
-		})
+		open = filter(open, func(b comments.Blocker) bool { return !revision.resolves(b) })
 		for _, raised := range revision.Handoff.Blockers {
 			if containsFold([]string{"none", "n/a", "nothing", "no"}, strings.TrimSuffix(raised.Blocker, ".")) {
 				continue
 			}
 			raised.ID = cmp.Or(raised.ID, "b-"+digest.Of(raised.Blocker)[:6])
+			if revision.Place != 0 && d.history.descriptionResolves(raised, revision) {
+				continue
+			}
 			i := slices.IndexFunc(open, func(b comments.Blocker) bool { return strings.EqualFold(b.ID, raised.ID) })
 			if i < 0 {
 				open = append(open, raised)
@@ -96,17 +95,35 @@ func judgeBlockers(d *decision) {
 			code: openBlocker, subject: digest.Of(b),
 			title:   "A blocker is open: " + brief(b.Blocker),
 			message: fmt.Sprintf("The blocker %s is open: %s.", code(b.ID), code(b.Blocker)),
-			fix:     "Deal with it, then post a handoff that lists " + code(b.ID) + " under `resolved`.",
+			fix:     "Deal with it, then write a handoff that lists " + code(b.ID) + " under `resolved`.",
 		}
 		if b.NeedsHuman {
 			f.title = "A person must decide: " + brief(b.Blocker)
 			f.fix = "It needs a person, so only a maintainer's approval closes it."
+			f.needsPerson = true
 		}
 		d.add(f)
 	}
 }
 
-// judgeEdits reports a handoff that another account changed, until its sender posts a new one.
+func (r *Revision) resolves(b comments.Blocker) bool {
+	if r.Handoff == nil || r.Withdrawn || b.NeedsHuman {
+		return false
+	}
+	return containsFold(r.Handoff.Resolved, b.ID) || containsFold(r.Handoff.Resolved, b.Blocker)
+}
+
+// descriptionResolves reports whether the description, although it comes first, was rewritten to resolve a blocker.
+func (h history) descriptionResolves(b comments.Blocker, raisedIn *Revision) bool {
+	for i := range h.Thread {
+		if rewrittenAfter(h.Thread, i, raisedIn) && h.Thread[i].resolves(b) {
+			return true
+		}
+	}
+	return false
+}
+
+// judgeEdits reports a handoff that another account changed, until its sender posts a new one or rewrites it.
 func judgeEdits(d *decision) {
 	for _, edit := range d.facts.Edits {
 		i := slices.IndexFunc(d.facts.Thread, func(r Revision) bool { return r.Place == edit.Place })
@@ -114,17 +131,21 @@ func judgeEdits(d *decision) {
 			continue
 		}
 		edited := d.facts.Thread[i]
-		if slices.ContainsFunc(d.facts.Thread, func(r Revision) bool {
+		isBySender := func(e Edit) bool { return e.Editor == edited.Sender.Login }
+		rewrites := func(e Edit) bool { return e.Place == edit.Place && e.At > edit.At && isBySender(e) }
+		replaces := func(r Revision) bool {
 			return r.Place > edit.Place && r.At > edit.At && r.Sender == edited.Sender && !r.Withdrawn
-		}) {
+		}
+		isReplaced := slices.ContainsFunc(d.facts.Thread, replaces) || slices.ContainsFunc(d.facts.Edits, rewrites)
+		if isBySender(edit) || isReplaced {
 			continue
 		}
 		d.add(finding{
-			code: handoffEdited, subject: digest.Of(edit),
+			code: handoffEdited, subject: digest.Of(edit), needsPerson: d.onlyEditsDescription() && edit.Place != 0,
 			title: fmt.Sprintf("%s changed a handoff by %s", brief(edit.Editor), brief(edited.Sender.Login)),
 			message: fmt.Sprintf("%s edited or deleted the handoff in %s, so it is no longer its sender's word.",
 				code(edit.Editor), edited.Source),
-			fix: "Have the sender post a new handoff, or ask a maintainer to approve the change.",
+			fix: "Its sender must write a new handoff, or a maintainer must approve the change.",
 		})
 	}
 }

@@ -136,6 +136,13 @@ func (h *Hub) Pin(now time.Time, lastID int64) {
 	h.lastID = lastID
 }
 
+// Advance sets the clock forward. GitHub's times are in whole seconds, so it tells apart what a test does at once.
+func (h *Hub) Advance(by time.Duration) {
+	defer h.lockToWrite()()
+	before := h.now
+	h.now = func() time.Time { return before().Add(by) }
+}
+
 // Wait returns once done reports true. It asks again after every change, and done may use the hub.
 func (h *Hub) Wait(ctx context.Context, done func() bool) error {
 	for {

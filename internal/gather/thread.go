@@ -121,6 +121,9 @@ func (t Thread) remember(ctx context.Context, known []Revision, seen Revision) (
 	}
 	seen.Head = t.Head
 	seen.Follows = t.PreviousHead
+	if seen.Place == 0 && t.PreviousHead != "" {
+		seen.AddedLater = true
+	}
 	return append(known, seen), t.History.SaveRevision(ctx, len(known), seen)
 }
 

@@ -27,7 +27,7 @@ func writeHandoff(b *strings.Builder, v checks.Verdict) {
 	if v.Current.Form != comments.FormBlock {
 		tag = "<details open>"
 		note = "It has no `yaml handoff` block, so the checks above and the fields below were read from its text. " +
-			"If they are wrong, post such a block, which is read exactly."
+			"If they are wrong, write such a block, which is read exactly."
 	}
 	fmt.Fprintf(b, "%s<summary>The handoff as it was read</summary>\n\n", tag)
 	fmt.Fprintf(b, "From %s. %s\n\n", sentence(v.Current.Source), note)

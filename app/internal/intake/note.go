@@ -55,6 +55,8 @@ func addText(note *store.Note, reader gather.Reader, event *github.Event) {
 	var meanings [2]string
 	for i, text := range []github.Comment{before, after} {
 		if revision, found := reader.Read(text); found {
+			isAfterEdit := i == 1 && event.Text.Before != nil
+			revision.AddedLater = isAfterEdit && text.IsDescription()
 			note.Revisions = append(note.Revisions, revision)
 			meanings[i] = meaning(revision)
 		}
@@ -68,8 +70,12 @@ func addText(note *store.Note, reader gather.Reader, event *github.Event) {
 	if len(comments.Commands(before.Body))+len(comments.Commands(after.Body)) > 0 {
 		note.EditedCommand = after.ID
 	}
-	if event.Sender.ID != after.Author.ID && meanings[0] != meanings[1] {
+	switch {
+	case meanings[0] == meanings[1]:
+	case event.Sender.ID != after.Author.ID:
 		note.Edit = &checks.Edit{Place: after.ID, Editor: event.Sender.Login, At: after.UpdatedAt.Unix()}
+	case after.IsDescription() && meanings[1] != "":
+		note.Edit = &checks.Edit{Place: after.ID, Editor: after.Author.Login, At: after.UpdatedAt.Unix()}
 	}
 }
 
