@@ -156,6 +156,8 @@ func includes(rule, a action.Action) bool {
 	return rule.Kind == a.Kind && strings.EqualFold(rule.Arg, a.Arg)
 }
 
+const skippedForApproval = "it needs approval first"
+
 // reasonToSkip says why a command from a handoff may not run, or is empty if it may.
 // It is never asked about the policy's own checks: no handoff can switch them off.
 func (a authority) reasonToSkip(command string, recordedIn *Revision) string {
@@ -169,7 +171,7 @@ func (a authority) reasonToSkip(command string, recordedIn *Revision) string {
 		}
 		for _, rule := range actions(set.NeedsApproval) {
 			if runs(rule, command) && a.resolve(set.approvalFinding(commandViolation(command), rule)).Blocks() {
-				return "it needs approval first"
+				return skippedForApproval
 			}
 		}
 	}

@@ -26,6 +26,8 @@ type testCase struct {
 	want    []string
 	// shown is nil unless the case lists the checks and claims.
 	shown *string
+	// repairable is nil unless the case lists the codes of the findings that the agent can clear.
+	repairable *string
 	// tests is the line about the tests, and runs are the names of all runs. Either may be empty.
 	tests, runs string
 	asked       []string
@@ -78,6 +80,8 @@ func readCase(t *testing.T, file string) *testCase {
 			c.want = strings.Split(strings.TrimSpace(string(section.Data)), "\n")
 		case "shown":
 			c.shown = new(string(section.Data))
+		case "repairable":
+			c.repairable = new(string(section.Data))
 		case "tests":
 			c.tests = strings.TrimSpace(string(section.Data))
 		case "runs":
@@ -191,6 +195,15 @@ func (c *testCase) compare(t *testing.T, verdict Verdict) {
 	}
 	if !matches {
 		t.Errorf("got %q\nwant %q%s", got, c.want, strings.Join(texts, "\n"))
+	}
+	repairable := ""
+	for _, f := range verdict.Findings {
+		if f.Repairable {
+			repairable += f.Code + "\n"
+		}
+	}
+	if c.repairable != nil && *c.repairable != repairable {
+		t.Errorf("the agent can repair\n%s", repairable)
 	}
 	shown := ""
 	for _, check := range verdict.Checks {

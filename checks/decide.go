@@ -24,6 +24,8 @@ type decision struct {
 	side     TestSide
 	declared declaredTests
 	changes  map[string]Change
+	// needPerson holds the ids of the findings that have needsPerson.
+	needPerson map[string]bool
 	// waiting is set when the verdict waits for something other than a run, such as CI.
 	waiting bool
 }
@@ -35,6 +37,7 @@ func Decide(policy config.Policy, facts Facts) Verdict {
 	counted, unpushed := history{facts}.splitByWork()
 	facts.Thread = counted
 	d := &decision{policy: policy, facts: facts, history: history{facts}, unpushed: unpushed}
+	d.needPerson = map[string]bool{}
 	d.side = testSideOf(facts)
 	d.declared = newDeclaredTests(d.side)
 	d.verdict = Verdict{
@@ -62,6 +65,7 @@ func Decide(policy config.Policy, facts Facts) Verdict {
 	slices.SortStableFunc(d.verdict.Findings, func(a, b Finding) int {
 		return cmp.Or(cmp.Compare(a.rank(), b.rank()), cmp.Compare(codeRank(a.Code), codeRank(b.Code)))
 	})
+	d.markRepairable()
 	d.verdict.Outcome = d.outcome()
 	return d.verdict
 }

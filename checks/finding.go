@@ -80,6 +80,9 @@ type finding struct {
 // add puts a finding in the verdict. Of two with one id, the more serious stays.
 func (d *decision) add(f finding) {
 	found := d.resolve(f)
+	if f.needsPerson {
+		d.needPerson[found.ID] = true
+	}
 	same := slices.IndexFunc(d.verdict.Findings, func(other Finding) bool { return other.ID == found.ID })
 	switch {
 	case found.Level == levelOff:

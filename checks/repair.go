@@ -29,3 +29,35 @@ func (d *decision) fixOf(f finding) string {
 	}
 	return f.fix + " The handoff is the pull request's description, so edit that."
 }
+
+// forPeople are the findings that an agent cannot clear, or that come from trouble on our side.
+// An agent could take a credential out of the history, but that would only hide that it must be revoked.
+var forPeople = []findingCode{
+	secretExposed, invalidPolicy, untrustedCode, couldNotVerify, needsApproval, policyCapped,
+}
+
+// markRepairable needs all the findings, since one that only follows from a person's is no work for the agent.
+func (d *decision) markRepairable() {
+	var lacksResult, awaitsDecision bool
+	for _, f := range filter(d.verdict.Findings, Finding.Blocks) {
+		lacksResult = lacksResult || f.Code == couldNotVerify.name
+		awaitsDecision = awaitsDecision || (f.Code == openBlocker.name && d.needPerson[f.ID])
+	}
+	excluded := slices.Clone(forPeople)
+	if lacksResult || d.heldForApproval() {
+		excluded = append(excluded, unverifiedClaim, missingHandoff)
+	}
+	if awaitsDecision {
+		excluded = append(excluded, unfinished, missingHandoff)
+	}
+	for i, f := range d.verdict.Findings {
+		isExcluded := slices.ContainsFunc(excluded, func(c findingCode) bool { return c.name == f.Code })
+		d.verdict.Findings[i].Repairable = f.Blocks() && !isExcluded && !d.needPerson[f.ID]
+	}
+}
+
+// heldForApproval reports whether a check was not run because a maintainer has yet to allow it.
+func (d *decision) heldForApproval() bool {
+	isHeld := func(c Check) bool { return c.Reason == skippedForApproval }
+	return d.verdict.AwaitsPermit || slices.ContainsFunc(d.verdict.Checks, isHeld)
+}

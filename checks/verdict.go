@@ -91,6 +91,8 @@ type Finding struct {
 	Unapprovable bool `json:"Unapprovable,omitempty"`
 	// ReviewLifts is set when an approver's ordinary GitHub review is enough to lift it.
 	ReviewLifts bool `json:"ReviewLifts,omitempty"`
+	// Repairable is set when it blocks, and the agent can clear it without a person.
+	Repairable bool `json:"Repairable,omitempty"`
 }
 
 // Blocks reports whether the finding stands in the way of a merge.

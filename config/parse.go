@@ -48,6 +48,7 @@ func ParsePolicy(data []byte) (Policy, error) {
 		"review_approves":     yamldoc.Each(&p.ReviewApproves, d.findingCode),
 		"deploy_environments": yamldoc.Each(&p.DeployEnvironments, d.Text),
 		"probes":              func(n *yamldoc.Node) { d.probes(n, &p.Probes) },
+		"on_block":            yamldoc.Set(&p.OnBlock, d.onBlock),
 	})
 	if p.Checks == nil && slices.ContainsFunc(root.Children, turnsChecksOff) {
 		p.Checks = []Check{}

@@ -26,6 +26,7 @@ manual_claims: notice
 review_approves: [tests_weakened]
 deploy_environments: [pypi, "eu-*"]
 probes: {budget: 2 min}
+on_block: {builder: "label:fix"}
 sandbox:
   image: golang:1
   setup: []
@@ -58,6 +59,7 @@ func TestParsePolicyReadsEveryKey(t *testing.T) {
 		ReviewApproves:     []string{"tests_weakened"},
 		DeployEnvironments: []string{"pypi", "eu-*"},
 		Probes:             Probes{Budget: new(2 * time.Minute)},
+		OnBlock:            map[string]string{"builder": "label:fix"},
 	}
 	for _, source := range []string{everyKey, "\ufeff  " + strings.ReplaceAll(everyKey, "\n", " \r\n  ")} {
 		if got, err := ParsePolicy([]byte(source)); err != nil || !reflect.DeepEqual(got, want) {
@@ -114,6 +116,9 @@ func TestParsePolicyRefuses(t *testing.T) {
 		"sandbox: {network: true}":                 "host names",
 		manyChecks:                                 "the limit is 20",
 		"review_approves:\n- flaky":                `line 2: unknown finding code "flaky"; did you mean "flaky_check"?`,
+		"on_block: off":                            "leave it out to turn it off",
+		"on_block: [a, b]":                         `"on_block" must be text`,
+		"on_block: {builder: ''}":                  "needs a name and a value",
 		"manual_claims: off":                       "must be one of: review, notice",
 
 		"forbidden: [" + strings.Repeat("'edit:a',", maxGlobs+1) + "]": "more than 200 globs",

@@ -32,7 +32,7 @@ type Policy struct {
 	CheckPaths map[string][]string `json:"CheckPaths,omitempty"`
 	// CI maps a command pattern to the check run that stands in for rerunning it.
 	CI map[string]string `json:"CI"`
-	// Notify maps a handoff's receiver to the mention or label that wakes it.
+	// Notify maps a handoff's receiver to the comment or label that tells it of a verdict.
 	Notify        map[string]string `json:"Notify"`
 	Forbidden     []string          `json:"Forbidden"`
 	NeedsApproval []string          `json:"NeedsApproval"`
@@ -46,6 +46,8 @@ type Policy struct {
 	// DeployEnvironments are those in which a deployment counts as one. Empty stands for the production ones.
 	DeployEnvironments []string `json:"DeployEnvironments,omitempty"`
 	Probes             Probes   `json:"Probes,omitzero"`
+	// OnBlock maps an agent to the comment or label that sends a blocked commit back to it. The key "*" is for any.
+	OnBlock map[string]string `json:"OnBlock,omitempty"`
 }
 
 // Probes find out, after the gate, whether the tests prove the change.

@@ -53,6 +53,7 @@ func (h *Hub) routes() http.Handler {
 	inRepo("GET", "/issues/{issue_number}", "issues=read", (*Repo).getIssue)
 	inRepo("GET", "/issues/{issue_number}/timeline", read, inPull((*Pull).listTimeline))
 	inRepo("POST", "/issues/{issue_number}/labels", write, inPull((*Pull).addLabels))
+	inRepo("DELETE", "/issues/{issue_number}/labels/{name}", write, inPull((*Pull).removeLabel))
 	inRepo("GET", "/issues/{issue_number}/comments", read, inPull((*Pull).listComments))
 	inRepo("POST", "/issues/{issue_number}/comments", write, inPull((*Pull).createComment))
 	inRepo("PATCH", "/issues/comments/{comment_id}", write, inComment((*Comment).update))

@@ -28,6 +28,17 @@ func (p *Pull) addLabels(c *call) reply {
 	return ok(each(p.labels, p.repo.labelJSON))
 }
 
+func (p *Pull) removeLabel(c *call) reply {
+	name := c.PathValue("name")
+	i := slices.Index(p.labels, name)
+	if i < 0 {
+		return notFound()
+	}
+	p.labels = slices.Delete(p.labels, i, i+1)
+	p.emit("unlabeled", p.repo.hub.bot, object{"label": p.repo.labelJSON(name)})
+	return ok(each(p.labels, p.repo.labelJSON))
+}
+
 func (r *Repo) labelJSON(name string) object {
 	id := crc32.ChecksumIEEE([]byte(name))
 	return object{

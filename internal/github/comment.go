@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"net/url"
 	"time"
 
 	gh "github.com/google/go-github/v66/github"
@@ -90,6 +91,16 @@ func (c *Client) AddLabel(ctx context.Context, number int, label string) error {
 	}
 	if err != nil {
 		return fmt.Errorf("add the label %q: %w", label, err)
+	}
+	return nil
+}
+
+// RemoveLabel takes a label off a pull request, if it is still there.
+func (c *Client) RemoveLabel(ctx context.Context, number int, label string) error {
+	// go-github puts the name into the path as it is.
+	_, err := c.api.Issues.RemoveLabelForIssue(ctx, c.repo.Owner, c.repo.Name, number, url.PathEscape(label))
+	if err != nil && Status(err) != http.StatusNotFound {
+		return fmt.Errorf("remove the label %q: %w", label, err)
 	}
 	return nil
 }

@@ -23,6 +23,7 @@ type Pull struct {
 	Title    string
 	Open     bool
 	Draft    bool
+	Labels   []string
 	// Description is the pull request's body, as a comment with ID 0.
 	Description Comment
 	Head        string
@@ -68,6 +69,7 @@ func pullOf(p *gh.PullRequest) Pull {
 		Number: p.GetNumber(), Title: p.GetTitle(), Open: p.GetState() == "open", Description: descriptionOf(p),
 		Head: head.GetSHA(), Branch: head.GetRef(), Base: base.GetSHA(), BaseBranch: base.GetRef(),
 		Draft:         p.GetDraft(),
+		Labels:        each((*gh.Label).GetName)(p.Labels),
 		DefaultBranch: base.GetRepo().GetDefaultBranch(),
 		CreatedAt:     p.GetCreatedAt().Time,
 		MergedAt:      p.GetMergedAt().Time,

@@ -15,6 +15,8 @@ type Publisher struct {
 	// SetReruns and SetGate write the check runs of the head, which other pull requests may share.
 	SetReruns func(context.Context, []github.CheckRun) error
 	SetGate   func(context.Context, Gate) error
+	// SaveRounds stores what on_block has done.
+	SaveRounds func(context.Context, Rounds) error
 }
 
 // Applied says which of the conversation's writes were made.
@@ -35,8 +37,11 @@ func (p Publisher) Apply(ctx context.Context, writes Writes) (Applied, error) {
 	if err := p.SetGate(ctx, writes.Gate); err != nil {
 		return applied, errors.Join(err, rerunsErr)
 	}
+	if writes.Wake != nil {
+		applied.ConversationErr = errors.Join(applied.ConversationErr, p.wake(ctx, *writes.Wake))
+	}
 	if writes.Notification != nil {
-		err := p.notify(ctx, *writes.Notification)
+		err := p.send(ctx, writes.Notification.Signal)
 		applied.Notified = err == nil
 		applied.ConversationErr = errors.Join(applied.ConversationErr, err)
 	}
@@ -73,11 +78,11 @@ func (p Publisher) writeAnswers(ctx context.Context, writes []AnswerWrite) (answ
 	return answered, nil
 }
 
-func (p Publisher) notify(ctx context.Context, notification Notification) error {
-	if notification.Label != "" {
-		return p.Client.AddLabel(ctx, p.Number, notification.Label)
+func (p Publisher) send(ctx context.Context, signal Signal) error {
+	if signal.Label != "" {
+		return p.Client.AddLabel(ctx, p.Number, signal.Label)
 	}
-	return p.post(ctx, notification.Comment)
+	return p.post(ctx, signal.Comment)
 }
 
 // post does nothing for an empty text.

@@ -31,6 +31,7 @@ type Input struct {
 	Answers  map[string]command.Answer
 	// Notified holds the keys of the notifications that have been sent.
 	Notified []string
+	Rounds   Rounds
 }
 
 // Writes is everything that a verdict needs written.
@@ -41,6 +42,8 @@ type Writes struct {
 	Answers []AnswerWrite
 	// Notification is nil if nobody is to be notified.
 	Notification *Notification
+	// Wake is nil unless on_block fires.
+	Wake *Wake
 }
 
 // A ReportWrite brings the App's one report comment up to date.
@@ -59,20 +62,31 @@ type AnswerWrite struct {
 	Reply   string
 }
 
-// A Notification tells the receiver of a handoff that it has been judged, with a label or a comment.
-type Notification struct {
-	Key            string
+// A Signal is a label or a comment for an agent. It has neither if the comment is there already.
+type Signal struct {
 	Label, Comment string
+}
+
+// A Notification tells the receiver of a handoff that it has been judged.
+type Notification struct {
+	Key string
+	Signal
 }
 
 // Plan returns the writes for a verdict.
 func Plan(in Input) Writes {
+	comment := report.Comment(in.Verdict)
+	wake, spent := planWake(in)
+	if spent {
+		comment = report.WithRoundsSpent(comment, maxRounds)
+	}
 	return Writes{
 		Gate:         planGate(in),
 		Reruns:       append(planReruns(in.Verdict), planProbes(in.Verdict)...),
-		Report:       planReport(in.Verdict, in.Evidence.OwnComments),
+		Report:       planReport(in.Verdict, comment, in.Evidence.OwnComments),
 		Answers:      planAnswers(in),
 		Notification: planNotification(in),
+		Wake:         wake,
 	}
 }
 
@@ -120,11 +134,10 @@ func rerunConclusion(check checks.Check, verdict checks.Verdict) string {
 	return github.ActionRequired
 }
 
-func planReport(verdict checks.Verdict, own []github.Comment) ReportWrite {
+func planReport(verdict checks.Verdict, body string, own []github.Comment) ReportWrite {
 	reports := slices.DeleteFunc(slices.Clone(own), func(c github.Comment) bool {
 		return !strings.HasPrefix(c.Body, report.Marker)
 	})
-	body := report.Comment(verdict)
 	if len(reports) == 0 {
 		if len(verdict.Pending) > 0 || verdict.WaitsFor != "" || verdict.Exempt || verdict.Group {
 			return ReportWrite{}
@@ -163,7 +176,7 @@ func planAnswers(in Input) []AnswerWrite {
 	return writes
 }
 
-// planNotification is the only place where the App mentions anyone. It does so once for each handoff.
+// planNotification notifies once for each handoff.
 func planNotification(in Input) *Notification {
 	verdict := in.Verdict
 	if verdict.Current == nil || verdict.Outcome == checks.Running || verdict.AwaitsPermit {
@@ -180,11 +193,15 @@ func planNotification(in Input) *Notification {
 	if signal == "" || slices.Contains(in.Notified, key) {
 		return nil
 	}
-	if strings.HasPrefix(signal, "@") || strings.HasPrefix(signal, "/") {
-		text := signal + "\n\n" + report.Summons(verdict)
-		return &Notification{Key: key, Comment: unlessPosted(in.Evidence.OwnComments, "notify "+key, text)}
+	return &Notification{Key: key, Signal: planSignal(in, signal, "notify "+key, report.Summons(verdict))}
+}
+
+// planSignal reads a value of notify or on_block. It is the only place where the App mentions anyone.
+func planSignal(in Input, value, key, message string) Signal {
+	if strings.HasPrefix(value, "@") || strings.HasPrefix(value, "/") {
+		return Signal{Comment: unlessPosted(in.Evidence.OwnComments, key, value+"\n\n"+message)}
 	}
-	return &Notification{Key: key, Label: strings.TrimSpace(strings.TrimPrefix(signal, "label:"))}
+	return Signal{Label: strings.TrimSpace(strings.TrimPrefix(value, "label:"))}
 }
 
 // unlessPosted returns the text with a hidden marker, or nothing if a comment

@@ -18,7 +18,7 @@ import (
 func verdictSaying(words string) checks.Verdict {
 	return checks.Verdict{
 		Outcome:  checks.Fail,
-		Findings: []checks.Finding{{Code: "check_failed", Level: checks.LevelFail, Title: words, Message: words, Fix: words, Excerpt: words}},
+		Findings: []checks.Finding{{Code: "check_failed", Level: checks.LevelFail, Title: words, Message: words, Fix: words, Excerpt: words, Repairable: true}},
 		Checks: []checks.Check{
 			{Name: words, Run: words + " ", Dir: words, Reason: words, Observed: checks.CouldNotRun, Result: &checks.Result{Output: words}},
 			{Run: words, Observed: checks.ObservedFailed, Result: &checks.Result{Output: words}},
@@ -49,7 +49,7 @@ func changesSaying(words string, count int) *checks.TestChanges {
 func pages(v checks.Verdict) []string {
 	page := CheckPage(v.Checks[0])
 	summary, _ := GateSummary(v)
-	return []string{Comment(v), summary, page.Summary, page.Text, ProbesPage(*v.Probes).Summary}
+	return []string{Comment(v), RepairRequest(v, 1, 3), summary, page.Summary, page.Text, ProbesPage(*v.Probes).Summary}
 }
 
 func TestUsersTextStaysText(t *testing.T) {

@@ -100,11 +100,19 @@ func (e *evaluation) plan(verdict checks.Verdict, unenforced bool) publish.Write
 		Requests:   e.requests,
 		Answers:    e.pull.Answers,
 		Notified:   e.pull.Notified,
+		Rounds:     e.pull.Rounds,
 	})
 }
 
 func (e *evaluation) publisher() publish.Publisher {
-	return publish.Publisher{Client: e.client, Number: e.live.Number, SetReruns: e.checkRuns.SetReruns}
+	return publish.Publisher{
+		Client: e.client, Number: e.live.Number, SetReruns: e.checkRuns.SetReruns, SaveRounds: e.saveRounds,
+	}
+}
+
+func (e *evaluation) saveRounds(ctx context.Context, rounds publish.Rounds) error {
+	e.pull.Rounds = rounds
+	return e.save(ctx)
 }
 
 // requireCurrent reads the pull request again, so that an old result never replaces a newer one.

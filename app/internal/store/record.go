@@ -105,4 +105,6 @@ type Published struct {
 	ReportHash string `json:"reported,omitempty"`
 	// Notified holds the keys of the notifications that have been sent.
 	Notified []string `json:"notified,omitempty"`
+	// Rounds are the blocked commits that were sent back to the agent.
+	Rounds publish.Rounds `json:"rounds,omitzero"`
 }
