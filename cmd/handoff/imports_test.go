@@ -60,6 +60,7 @@ var imports = map[string]string{
 	"agent/starter":    "runner",
 	"agent/takeover":   "agent/transcript git secret",
 	"agent/transcript": "shell",
+	"agent/wait":       "agent/brief",
 
 	// What they are built on.
 	"action":    "shell",

@@ -50,6 +50,7 @@ func rootCommand() *cobra.Command {
 	root.AddCommand(serveCommand(), workerCommand(), backupCommand(), restoreCommand(), doctorCommand(), demoCommand())
 	root.AddCommand(parseCommand(), verifyCommand(), resumeCommand(), draftCommand(), initCommand(), mcpCommand())
 	root.AddCommand(
+		waitCommand(),
 		replayCommand(),
 		actionCommand(),
 		hookCommand(),

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	gh "github.com/google/go-github/v66/github"
 )
@@ -12,12 +13,17 @@ import (
 // ActionsApp is the slug of GitHub Actions. Any workflow, and so any pull request, can post a check run as it.
 const ActionsApp = "github-actions"
 
+// ActionsAppID is its id on github.com.
+const ActionsAppID = 15368
+
 // A PostedRun is a check run as anyone may read it.
 type PostedRun struct {
 	CheckRun
 	ID      int64
 	AppID   int64
 	AppSlug string
+	// StartedAt is zero if GitHub does not say.
+	StartedAt time.Time
 }
 
 // RunsNamed lists every App's check runs of one name on a commit, newest first.
@@ -35,7 +41,7 @@ func (c *Client) RunsNamed(ctx context.Context, commit, name string) ([]PostedRu
 					Summary:    output.GetSummary(),
 					Text:       output.GetText(),
 				},
-				run.GetID(), run.GetApp().GetID(), run.GetApp().GetSlug(),
+				run.GetID(), run.GetApp().GetID(), run.GetApp().GetSlug(), run.GetStartedAt().Time,
 			})
 		}
 	}

@@ -2,7 +2,10 @@ package github
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io"
+	"net"
 	"net/http"
 	"net/url"
 	"slices"
@@ -43,6 +46,21 @@ func (t userTransport) RoundTrip(r *http.Request) (*http.Response, error) {
 func Unavailable(err error) bool {
 	return slices.Contains([]int{http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound,
 		http.StatusNotImplemented}, Status(err))
+}
+
+// Busy reports whether GitHub failed, or refused for a rate limit. The same request may work later.
+func Busy(err error) bool {
+	_, isPrimary := errors.AsType[*gh.RateLimitError](err)
+	_, isSecondary := errors.AsType[*gh.AbuseRateLimitError](err)
+	status := Status(err)
+	failed := status >= http.StatusInternalServerError && status != http.StatusNotImplemented
+	return isPrimary || isSecondary || failed || status == http.StatusTooManyRequests
+}
+
+// Unreachable reports whether no whole answer came.
+func Unreachable(err error) bool {
+	_, isNetwork := errors.AsType[net.Error](err)
+	return isNetwork || errors.Is(err, io.ErrUnexpectedEOF)
 }
 
 // FullSHA expands the start of a commit's name, which git cannot fetch by.

@@ -14,6 +14,9 @@ import (
 // GateName is the check run that a ruleset requires.
 const GateName = "handoff"
 
+// WorstOfAll is in the first line of a gate that stands for every open pull request at its commit.
+const WorstOfAll = "all get the worst verdict"
+
 var (
 	approveButton  = button(command.Approve, "Approve", "Approve the findings that need review")
 	runButton      = button(command.Run, "Run", "Run this commit and its commands")

@@ -104,18 +104,28 @@ func writeFindings(b *strings.Builder, findings []checks.Finding, withExcerpts b
 	return findings
 }
 
-func finding(f checks.Finding) string {
+const diffHeading = "Old (`-`) and new (`+`):\n\n"
+
+// findingHead is a finding's label and message.
+func findingHead(f checks.Finding) string {
 	label := fmt.Sprintf("**%s** · %s · id `%s`", code(f.Code), f.Level, f.ID)
 	if f.Lifted != nil {
 		return fmt.Sprintf("☑️ %s · %s\n\n%s\n\n", label, lifted(*f.Lifted), sentence(f.Message))
 	}
-	text := fmt.Sprintf("%s %s\n\n%s\n\n", levelIcons[f.Level], label, sentence(f.Message))
+	return fmt.Sprintf("%s %s\n\n%s\n\n", levelIcons[f.Level], label, sentence(f.Message))
+}
+
+func finding(f checks.Finding) string {
+	text := findingHead(f)
+	if f.Lifted != nil {
+		return text
+	}
 	if strings.TrimSpace(f.Excerpt) != "" {
 		text += fenced("text", f.Excerpt, maxExcerptBytes) + "\n"
 	}
 	if f.Diff != "" {
 		// Every line of a diff starts with a sign, so none is a command to another bot.
-		text += "Old (`-`) and new (`+`):\n\n" + fenced("diff", withoutContext(f.Diff), maxDiffBytes) + "\n"
+		text += diffHeading + fenced("diff", withoutContext(f.Diff), maxDiffBytes) + "\n"
 	}
 	return text + "**Fix:** " + sentence(f.Fix) + "\n\n"
 }

@@ -69,7 +69,8 @@ func (t Terminal) Progress(run checks.Run, step checks.Step, result *checks.Resu
 
 var toneColours = map[Tone]string{ToneFail: red, ToneReview: yellow, ToneRunning: dim, TonePass: green, ToneNotice: dim}
 
-func (t Terminal) summary(s Summary) {
+// Summary prints what the agent said beside what was found.
+func (t Terminal) Summary(s Summary) {
 	said := func(r Row) string {
 		if r.Quote != "" {
 			return `"` + short(r.Quote, 60) + `"`
@@ -96,14 +97,20 @@ func (t Terminal) summary(s Summary) {
 
 // Verdict prints the summary and the findings, and last the verdict itself.
 func (t Terminal) Verdict(v checks.Verdict) {
-	t.summary(Summarize(v))
+	t.Summary(Summarize(v))
 	if v.TestChanges != nil {
 		fmt.Fprintf(t.Out, "%s\n\n", v.TestChanges)
 	}
 	if v.Probes != nil && !v.Probes.Running {
 		t.probes(*v.Probes)
 	}
-	for _, f := range v.Findings {
+	t.Findings(v.Findings)
+	t.Outcome(v, Title(v))
+}
+
+// Findings prints each finding with its fix.
+func (t Terminal) Findings(findings []checks.Finding) {
+	for _, f := range findings {
 		heading := t.paint(levelColours[f.Level], string(f.Level)+": "+f.Code)
 		fmt.Fprintf(t.Out, "%s %s\n  %s\n", heading, t.paint(dim, "(id "+f.ID+")"), oneLine(f.Message))
 		if f.Lifted != nil {
@@ -115,9 +122,13 @@ func (t Terminal) Verdict(v checks.Verdict) {
 		}
 		fmt.Fprintf(t.Out, "  Fix: %s\n\n", oneLine(f.Fix))
 	}
+}
+
+// Outcome prints the last line of a verdict.
+func (t Terminal) Outcome(v checks.Verdict, title string) {
 	word := t.paint(red, "BLOCKED")
 	if v.Outcome == checks.Pass {
 		word = t.paint(green, "PASS")
 	}
-	fmt.Fprintf(t.Out, "%s at %s. %s\n", word, words.Short(v.Commit), Title(v))
+	fmt.Fprintf(t.Out, "%s at %s. %s\n", word, words.Short(v.Commit), oneLine(title))
 }

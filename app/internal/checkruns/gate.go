@@ -55,7 +55,7 @@ func (w *Writer) sharedGate(ctx context.Context, pulls []store.Pull) (publish.Ga
 			worst = pull
 		}
 	}
-	rule := "all get the worst verdict"
+	rule := publish.WorstOfAll
 	if len(counted) < len(pulls) {
 		rule = "those by accounts without write access do not count for it; read their own reports"
 	}

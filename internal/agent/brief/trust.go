@@ -26,7 +26,21 @@ type gate struct {
 	receipt *receipt.Receipt
 	missing string
 	// app names the App, and why it is taken to be ours.
-	app string
+	app   string
+	trust Trust
+}
+
+// Trust says whose `handoff` check on the head counts.
+type Trust struct {
+	// Run is our App's newest, or nil. Untrusted then holds the other Apps', apart from those of GitHub Actions.
+	Run       *github.PostedRun
+	Untrusted []github.PostedRun
+	// AboutOther is set if Run is about another pull request at the same commit.
+	AboutOther bool
+	// Expected is set if the user, a rule or a report names an App.
+	Expected bool
+	// Hopeless is set if no later check could be trusted either.
+	Hopeless bool
 }
 
 // Receipt returns the receipt of the App's verdict on the head, or nil if there is none to trust.
@@ -42,38 +56,55 @@ func Receipt(ctx context.Context, pull *remote.Pull, app string) (*receipt.Recei
 func readGate(ctx context.Context, pull *remote.Pull, conversation []github.Comment, app string) (gate, error) {
 	runs, err := pull.Client.RunsNamed(ctx, pull.Head, publish.GateName)
 	if github.Unavailable(err) {
-		return gate{missing: "GitHub does not show you the check runs. Use a token that can read checks."}, nil
+		const hidden = "GitHub does not show you the check runs. Use a token that can read checks."
+		return gate{trust: Trust{Hopeless: true}, missing: hidden}, nil
 	}
 	if err != nil {
 		return gate{}, err
 	}
-	anyoneCanPost := func(run github.PostedRun) bool { return run.AppSlug == github.ActionsApp || run.AppID == 0 }
-	runs = slices.DeleteFunc(runs, anyoneCanPost)
 	var pinned []int64
-	if app == "" && len(runs) > 0 {
+	if app == "" {
 		if pinned, err = pull.Client.PinnedApps(ctx, pull.BaseBranch, publish.GateName); err != nil {
 			return gate{}, err
 		}
 	}
-	run, why := ownRun(runs, app, pinned, reporters(conversation))
-	switch {
-	case run == nil:
-		return gate{missing: why}, nil
-	case run.Conclusion == "":
-		return gate{missing: "The App is still checking this commit. Run this again when it has finished."}, nil
+	anyoneCanPost := func(run github.PostedRun) bool { return run.AppSlug == github.ActionsApp || run.AppID == 0 }
+	runs = slices.DeleteFunc(runs, anyoneCanPost)
+	pinsApp := slices.ContainsFunc(pinned, func(id int64) bool { return id != github.ActionsAppID })
+	reporting := reporters(conversation)
+	run, why := ownRun(runs, app, pinned, reporting)
+	g := gate{trust: Trust{Run: run, Expected: app != "" || pinsApp || len(reporting) > 0}}
+	if run == nil {
+		g.trust.Untrusted = runs
+		g.trust.Hopeless = app == "" && len(pinned) != 1 && len(reporting) > 1 && len(runs) > 0
+		g.missing = why
+		return g, nil
+	}
+	g.app = fmt.Sprintf("%s (id %d), %s", plain(run.AppSlug), run.AppID, why)
+	g.takeVerdict(ctx, pull, *run)
+	return g, nil
+}
+
+// takeVerdict reads the receipt in our App's check run, or says why it has none for this pull request.
+func (g *gate) takeVerdict(ctx context.Context, pull *remote.Pull, run github.PostedRun) {
+	if run.Conclusion == github.InProgress {
+		g.missing = "The App is still checking this commit. Run this again when it has finished."
+		return
 	}
 	signed, err := receiptOf(ctx, run.Text)
 	switch {
 	case err != nil:
-		return gate{missing: fmt.Sprintf("The App's check concluded %s, but its receipt cannot be read: %s.",
-			data(run.Conclusion), plain(err.Error()))}, nil
+		g.missing = fmt.Sprintf("The App's check concluded %s, but its receipt cannot be read: %s.",
+			data(run.Conclusion), plain(err.Error()))
 	case signed.RepositoryID != pull.Repo.ID || signed.Commit != pull.Head:
-		return gate{missing: "The receipt in the App's check is for another repository or commit."}, nil
+		g.missing = "The receipt in the App's check is for another repository or commit."
 	case signed.PullRequest != pull.Number:
-		return gate{missing: fmt.Sprintf("The App's check on this commit is about pull request %d, which shares it.",
-			signed.PullRequest)}, nil
+		g.missing = fmt.Sprintf("The App's check on this commit is about pull request %d, which shares it.",
+			signed.PullRequest)
+		g.trust.AboutOther = true
+	default:
+		g.receipt = &signed
 	}
-	return gate{receipt: &signed, app: fmt.Sprintf("%s (id %d), %s", plain(run.AppSlug), run.AppID, why)}, nil
 }
 
 // ownRun returns our App's newest run and why that App is ours, or nil and why there is none.
