@@ -1,11 +1,11 @@
 package checks
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/handoff-gate/handoff/comments"
 	"github.com/handoff-gate/handoff/internal/action"
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 // admissionWords are the ways to report a side effect. Unlike in a rule,

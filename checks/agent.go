@@ -1,13 +1,13 @@
 package checks
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/handoff-gate/handoff/comments"
 	"github.com/handoff-gate/handoff/config"
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 const copilotAccount = 198982749

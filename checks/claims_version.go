@@ -1,12 +1,12 @@
 package checks
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/handoff-gate/handoff/internal/claim"
 	"github.com/handoff-gate/handoff/internal/ecosystem"
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 func isVersion(condition string) bool { return strings.ContainsAny(condition, "0123456789") }

@@ -1,11 +1,11 @@
 package checks
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/handoff-gate/handoff/internal/ecosystem"
 	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 // An errorPattern matches what a shell or tool prints when the sandbox lacks something.

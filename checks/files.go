@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/handoff-gate/handoff/comments"
 	"github.com/handoff-gate/handoff/internal/action"
 	"github.com/handoff-gate/handoff/internal/digest"
+	"github.com/handoff-gate/handoff/internal/regexp"
 	"github.com/handoff-gate/handoff/internal/words"
 )
 

@@ -1,10 +1,9 @@
 package checks
 
 import (
-	"regexp"
-
 	"github.com/handoff-gate/handoff/comments"
 	"github.com/handoff-gate/handoff/internal/claim"
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 var (

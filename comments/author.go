@@ -2,10 +2,11 @@ package comments
 
 import (
 	"bytes"
-	"regexp"
 	"strings"
 
 	"github.com/yuin/goldmark/ast"
+
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 // authorBlocks lists, in order, the leaf blocks that are the author's own words.

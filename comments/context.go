@@ -1,9 +1,10 @@
 package comments
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 var (

@@ -2,8 +2,9 @@ package comments
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
+
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 // reportFields are the fields that count without a heading that says handoff. A

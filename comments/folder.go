@@ -3,8 +3,9 @@ package comments
 import (
 	"cmp"
 	"path"
-	"regexp"
 	"strings"
+
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 var (

@@ -2,10 +2,10 @@ package comments
 
 import (
 	"path"
-	"regexp"
 	"strconv"
 	"strings"
 
+	"github.com/handoff-gate/handoff/internal/regexp"
 	"github.com/handoff-gate/handoff/internal/yamldoc"
 )
 

@@ -2,7 +2,6 @@ package comments
 
 import (
 	"bytes"
-	"regexp"
 	"strings"
 
 	"github.com/yuin/goldmark/ast"
@@ -11,6 +10,8 @@ import (
 	"github.com/yuin/goldmark/util"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 // A document is Markdown parsed into blocks. Inline markup is left as text.

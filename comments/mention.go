@@ -2,8 +2,9 @@ package comments
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
+
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 // A mention is a command in a sentence, with the words that belong to it.

@@ -1,8 +1,9 @@
 package comments
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 // How results are spelled.

@@ -2,11 +2,12 @@ package comments
 
 import (
 	"html"
-	"regexp"
 	"strings"
 
 	"github.com/yuin/goldmark/ast"
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 // A passage is one line of the author's own words: a heading, a list item, a

@@ -2,9 +2,10 @@ package comments
 
 import (
 	"fmt"
-	"regexp"
 
 	"github.com/yuin/goldmark/ast"
+
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 const maxTextBytes = 262144

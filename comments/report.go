@@ -2,9 +2,10 @@ package comments
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 // A checkFinder collects the checks and claims of success in a text.

@@ -1,11 +1,11 @@
 package comments
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/handoff-gate/handoff/internal/action"
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 var (

@@ -1,8 +1,7 @@
 package comments
 
 import (
-	"regexp"
-
+	"github.com/handoff-gate/handoff/internal/regexp"
 	"github.com/handoff-gate/handoff/internal/shell"
 )
 

@@ -2,10 +2,10 @@ package comments
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/handoff-gate/handoff/internal/regexp"
 	"github.com/handoff-gate/handoff/internal/shell"
 	"github.com/handoff-gate/handoff/internal/statement"
 )

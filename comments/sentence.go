@@ -1,10 +1,11 @@
 package comments
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 // A mask is a text with some parts blanked out byte for byte, so that a

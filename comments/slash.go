@@ -1,10 +1,11 @@
 package comments
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/yuin/goldmark/ast"
+
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 // A Command is a slash command, such as "/handoff approve ID".

@@ -1,10 +1,10 @@
 package comments
 
 import (
-	"regexp"
 	"slices"
 
 	"github.com/handoff-gate/handoff/internal/claim"
+	"github.com/handoff-gate/handoff/internal/regexp"
 	"github.com/handoff-gate/handoff/internal/statement"
 )
 

@@ -1,12 +1,13 @@
 package comments
 
 import (
-	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"github.com/yuin/goldmark/ast"
+
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 // commitWidth is the column at which git's users, and GitHub when it squashes, wrap a commit message.

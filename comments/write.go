@@ -4,10 +4,11 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 // Block writes the handoff as a fenced block. Read gives back the same value

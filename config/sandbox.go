@@ -2,12 +2,12 @@ package config
 
 import (
 	"math"
-	"regexp"
 	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/handoff-gate/handoff/internal/regexp"
 	"github.com/handoff-gate/handoff/internal/yamldoc"
 )
 

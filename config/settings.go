@@ -4,11 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 // Settings configure the server. Each is an environment variable and a flag.

@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"regexp"
 
 	"github.com/spf13/cobra"
 
@@ -10,6 +9,7 @@ import (
 	"github.com/handoff-gate/handoff/internal/doctor"
 	"github.com/handoff-gate/handoff/internal/enroll"
 	"github.com/handoff-gate/handoff/internal/github"
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 // repoArgument matches OWNER/REPO, alone or at the end of a web or clone URL.

@@ -7,13 +7,13 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"regexp"
 	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
 	"github.com/handoff-gate/handoff/internal/agent/brief"
 	"github.com/handoff-gate/handoff/internal/agent/takeover"
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 // takeoverMemory is a soft memory limit. Reading a long transcript makes much garbage and keeps little.

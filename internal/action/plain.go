@@ -1,9 +1,10 @@
 package action
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 // maxPlainBytes is far more than one rule takes.

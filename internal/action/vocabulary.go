@@ -1,8 +1,9 @@
 package action
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 const (

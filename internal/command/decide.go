@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -12,6 +11,7 @@ import (
 	"github.com/handoff-gate/handoff/comments"
 	"github.com/handoff-gate/handoff/internal/gather"
 	"github.com/handoff-gate/handoff/internal/github"
+	"github.com/handoff-gate/handoff/internal/regexp"
 	"github.com/handoff-gate/handoff/internal/secret"
 	"github.com/handoff-gate/handoff/internal/words"
 )

@@ -2,12 +2,12 @@ package demo
 
 import (
 	"context"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/handoff-gate/handoff/config"
 	"github.com/handoff-gate/handoff/internal/fakehub"
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 const (

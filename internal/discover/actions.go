@@ -3,10 +3,10 @@ package discover
 import (
 	"cmp"
 	"path"
-	"regexp"
 	"strings"
 
 	"github.com/handoff-gate/handoff/internal/ecosystem"
+	"github.com/handoff-gate/handoff/internal/regexp"
 	"github.com/handoff-gate/handoff/internal/workflow"
 )
 

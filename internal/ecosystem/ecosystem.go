@@ -8,7 +8,6 @@ import (
 	"bytes"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -22,6 +21,7 @@ import (
 	"github.com/handoff-gate/handoff/internal/ecosystem/python"
 	"github.com/handoff-gate/handoff/internal/ecosystem/ruby"
 	"github.com/handoff-gate/handoff/internal/ecosystem/rust"
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 // All lists the languages in the order in which their dependencies are installed and their checks are found.

@@ -8,13 +8,13 @@ import (
 	"net/netip"
 	"net/url"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/goccy/go-yaml"
 
 	"github.com/handoff-gate/handoff/internal/page"
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 //go:embed setup.html

@@ -5,12 +5,12 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"regexp"
 	"strings"
 
 	"github.com/handoff-gate/handoff/checks"
 	"github.com/handoff-gate/handoff/config"
 	"github.com/handoff-gate/handoff/internal/git"
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 // Local is a branch of a local repository, to be judged as an agent's pull request.

@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/handoff-gate/handoff/internal/ecosystem"
 	"github.com/handoff-gate/handoff/internal/git"
+	"github.com/handoff-gate/handoff/internal/regexp"
 	"github.com/handoff-gate/handoff/internal/runner"
 	"github.com/handoff-gate/handoff/internal/sandbox"
 	"github.com/handoff-gate/handoff/internal/secret"

@@ -3,9 +3,9 @@ package ghaction
 import (
 	"fmt"
 	"io"
-	"regexp"
 	"strings"
 
+	"github.com/handoff-gate/handoff/internal/regexp"
 	"github.com/handoff-gate/handoff/internal/report"
 	"github.com/handoff-gate/handoff/internal/words"
 )

@@ -6,10 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 // Addition is one run of lines that a commit adds to a file.

@@ -13,13 +13,14 @@ import (
 	"maps"
 	"os"
 	"os/exec"
-	"regexp"
 	"slices"
 	"strings"
 	"syscall"
 	"time"
 
 	"github.com/dustin/go-humanize"
+
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 var (

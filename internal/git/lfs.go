@@ -9,10 +9,11 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 const maxPointerBytes = 1024

@@ -5,8 +5,9 @@ import (
 	"context"
 	"encoding/base64"
 	"errors"
-	"regexp"
 	"strings"
+
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 // UseLFS tells a mirror where its Git LFS objects are. The token may be empty. Call it before r is shared.

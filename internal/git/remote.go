@@ -5,10 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 	"syscall"
+
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 // remoteName is what a localRemote is called in its scratch repository.

@@ -1,10 +1,11 @@
 package github
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 // A payload holds the few fields of a webhook that we use. go-github's event

@@ -4,12 +4,13 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
 	gh "github.com/google/go-github/v66/github"
+
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 // MaxListedCommits is where GitHub stops listing a pull request's commits.

@@ -5,9 +5,10 @@ import (
 	"fmt"
 	"net/url"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 // A Remote is a repository and how to fetch it.

@@ -3,9 +3,10 @@ package logtext
 
 import (
 	"bytes"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 // incidental matches what differs between two runs of the same code.

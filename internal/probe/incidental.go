@@ -1,10 +1,10 @@
 package probe
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/handoff-gate/handoff/internal/regexp"
 	"github.com/handoff-gate/handoff/internal/syntax"
 )
 

@@ -1,11 +1,11 @@
 package probe
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
+	"github.com/handoff-gate/handoff/internal/regexp"
 	"github.com/handoff-gate/handoff/internal/syntax"
 )
 

@@ -2,7 +2,8 @@ package receipt
 
 import (
 	"fmt"
-	"regexp"
+
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 // maxEmbeddedBytes leaves room for the words around an envelope in a check run's text.

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -15,6 +14,7 @@ import (
 	"github.com/handoff-gate/handoff/internal/gather"
 	"github.com/handoff-gate/handoff/internal/git"
 	"github.com/handoff-gate/handoff/internal/github"
+	"github.com/handoff-gate/handoff/internal/regexp"
 	"github.com/handoff-gate/handoff/internal/runner"
 	"github.com/handoff-gate/handoff/internal/words"
 )

@@ -3,13 +3,13 @@ package report
 import (
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/handoff-gate/handoff/checks"
 	"github.com/handoff-gate/handoff/comments"
 	"github.com/handoff-gate/handoff/internal/action"
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 const (

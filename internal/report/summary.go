@@ -2,13 +2,13 @@ package report
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/handoff-gate/handoff/checks"
 	"github.com/handoff-gate/handoff/comments"
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 // A Summary is what every view of a verdict opens with.

@@ -6,12 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 
 	"github.com/handoff-gate/handoff/checks"
 	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
 	"github.com/handoff-gate/handoff/internal/probe"
+	"github.com/handoff-gate/handoff/internal/regexp"
 	"github.com/handoff-gate/handoff/internal/words"
 )
 

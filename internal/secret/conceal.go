@@ -2,8 +2,9 @@ package secret
 
 import (
 	"os"
-	"regexp"
 	"strings"
+
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 const credentialWord = `(?:token|secret|passw(?:or)?d|(?:api|access|secret|private)[_-]?key)`

@@ -1,10 +1,11 @@
 package secret
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/zricethezav/gitleaks/v8/report"
+
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 var (

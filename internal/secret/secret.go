@@ -5,12 +5,13 @@ package secret
 import (
 	"cmp"
 	"iter"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/zricethezav/gitleaks/v8/detect"
 	"github.com/zricethezav/gitleaks/v8/report"
+
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 // A longer line is read in windows, which overlap by more than a token's length.

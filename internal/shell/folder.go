@@ -2,12 +2,12 @@ package shell
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/handoff-gate/handoff/internal/ecosystem"
 	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 // A toolchain tells one language's programs and files from the others'.

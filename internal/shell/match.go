@@ -2,11 +2,12 @@ package shell
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 // RunsAsWritten reports whether any simple command of the script fits the pattern: the same program,

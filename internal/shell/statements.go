@@ -2,11 +2,12 @@ package shell
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 // A Statement is one part of a script that can run on its own.

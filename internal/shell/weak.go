@@ -1,11 +1,12 @@
 package shell
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 // Some commands pass without saying much about the code, or pass although they have found something.

@@ -1,12 +1,12 @@
 package statement
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/handoff-gate/handoff/internal/claim"
 	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 // The parts of the rules. A rule's one group holds its subjects.

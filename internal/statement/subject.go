@@ -1,8 +1,9 @@
 package statement
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 // A Class is a part of a repository that a statement can be about.

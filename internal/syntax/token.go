@@ -3,10 +3,10 @@
 package syntax
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 // A Kind is what a Node is.

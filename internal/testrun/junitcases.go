@@ -3,7 +3,6 @@ package testrun
 import (
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -11,6 +10,7 @@ import (
 
 	"github.com/handoff-gate/handoff/internal/ecosystem"
 	"github.com/handoff-gate/handoff/internal/ecosystem/tally"
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 var (

@@ -2,12 +2,12 @@ package testrun
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
 	"github.com/handoff-gate/handoff/internal/ecosystem/tally"
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 // A test may print what looks like a runner's output, as when it tests a parser of such output.

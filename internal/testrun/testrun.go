@@ -3,12 +3,12 @@
 package testrun
 
 import (
-	"regexp"
 	"slices"
 
 	"github.com/handoff-gate/handoff/internal/ecosystem"
 	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
 	"github.com/handoff-gate/handoff/internal/ecosystem/tally"
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 // Input is what one command left behind.

@@ -2,12 +2,13 @@ package workflow
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/rhysd/actionlint"
+
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 // A scope holds what is known before a job runs, by lower-case name, such as "matrix.os".

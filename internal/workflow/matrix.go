@@ -3,12 +3,13 @@ package workflow
 import (
 	"cmp"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/rhysd/actionlint"
+
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 // A combination is the values of one job of a matrix, in the order of the file.

@@ -3,10 +3,11 @@ package workflow
 import (
 	"fmt"
 	"maps"
-	"regexp"
 	"strings"
 
 	"gopkg.in/yaml.v3"
+
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 // Written is a job as its file has it, for a copy in another workflow. It has no matrix and no inputs:

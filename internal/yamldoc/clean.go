@@ -2,12 +2,13 @@ package yamldoc
 
 import (
 	"encoding/json"
-	"regexp"
 	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 // clean removes what editors add and people cannot see. Every line keeps its number.

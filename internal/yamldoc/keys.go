@@ -1,12 +1,13 @@
 package yamldoc
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/goccy/go-yaml/token"
+
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 // A longer name may be a passphrase. A key can have several names, as a path or a sentence does.

@@ -6,13 +6,13 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/handoff-gate/handoff/internal/github"
 	"github.com/handoff-gate/handoff/internal/page"
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 var githubName = regexp.MustCompile(`^[\w.-]{1,100}$`)

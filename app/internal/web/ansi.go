@@ -1,10 +1,10 @@
 package web
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
 
+	"github.com/handoff-gate/handoff/internal/regexp"
 	"github.com/handoff-gate/handoff/internal/words"
 )
 

@@ -4,12 +4,12 @@ import (
 	"context"
 	"fmt"
 	"net/url"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/handoff-gate/handoff/internal/github"
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 const (

@@ -2,10 +2,10 @@ package brief
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 	"unicode"
 
+	"github.com/handoff-gate/handoff/internal/regexp"
 	"github.com/handoff-gate/handoff/internal/secret"
 	"github.com/handoff-gate/handoff/internal/words"
 )

@@ -1,9 +1,10 @@
 package brief
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 // toDoName is what authors call the work that they have left.

@@ -3,7 +3,6 @@ package draft
 import (
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/handoff-gate/handoff/comments"
 	"github.com/handoff-gate/handoff/internal/git"
+	"github.com/handoff-gate/handoff/internal/regexp"
 	"github.com/handoff-gate/handoff/internal/secret"
 )
 

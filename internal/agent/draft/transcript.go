@@ -5,12 +5,12 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/handoff-gate/handoff/comments"
 	"github.com/handoff-gate/handoff/internal/agent/transcript"
+	"github.com/handoff-gate/handoff/internal/regexp"
 	"github.com/handoff-gate/handoff/internal/shell"
 	"github.com/handoff-gate/handoff/internal/testrun"
 )

@@ -3,10 +3,11 @@ package hooksetup
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
+
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 // codexServer holds the keys of the server's table. Codex gives a server only the variables that are listed,

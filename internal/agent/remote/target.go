@@ -5,13 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/handoff-gate/handoff/internal/git"
 	"github.com/handoff-gate/handoff/internal/github"
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 const repoPattern = `([\w-]+)/(\.*[\w-][\w.-]*)`

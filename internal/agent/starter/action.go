@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -15,6 +14,7 @@ import (
 
 	"github.com/handoff-gate/handoff/internal/discover"
 	"github.com/handoff-gate/handoff/internal/git"
+	"github.com/handoff-gate/handoff/internal/regexp"
 	"github.com/handoff-gate/handoff/internal/words"
 	"github.com/handoff-gate/handoff/internal/workflow"
 )

@@ -3,7 +3,6 @@ package starter
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -12,6 +11,7 @@ import (
 	"github.com/handoff-gate/handoff/internal/discover"
 	"github.com/handoff-gate/handoff/internal/gather"
 	"github.com/handoff-gate/handoff/internal/git"
+	"github.com/handoff-gate/handoff/internal/regexp"
 	"github.com/handoff-gate/handoff/internal/runner"
 	"github.com/handoff-gate/handoff/internal/secret"
 	"github.com/handoff-gate/handoff/internal/words"

@@ -7,8 +7,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
+
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 const sectionMark = "<!-- handoff:begin -->"

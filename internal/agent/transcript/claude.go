@@ -5,11 +5,12 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 const claudeInterrupt = "[Request interrupted by user"

@@ -5,12 +5,13 @@ import (
 	"context"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 // maxRecentCalls bounds the search for the call that an item reports again.

@@ -3,12 +3,12 @@ package wait
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strconv"
 
 	"github.com/handoff-gate/handoff/checks"
 	"github.com/handoff-gate/handoff/internal/github"
 	"github.com/handoff-gate/handoff/internal/receipt"
+	"github.com/handoff-gate/handoff/internal/regexp"
 	"github.com/handoff-gate/handoff/internal/report"
 	"github.com/handoff-gate/handoff/internal/words"
 )

@@ -2,11 +2,11 @@ package golang
 
 import (
 	"encoding/json"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/handoff-gate/handoff/internal/ecosystem/tally"
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 const maxLogLines = 50 // kept for one test

@@ -3,7 +3,6 @@ package golang
 import (
 	"bytes"
 	"go/version"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -11,6 +10,7 @@ import (
 
 	"github.com/handoff-gate/handoff/internal/digest"
 	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 const (

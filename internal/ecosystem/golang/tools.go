@@ -3,11 +3,11 @@ package golang
 import (
 	"cmp"
 	"path"
-	"regexp"
 	"strings"
 
 	"github.com/handoff-gate/handoff/internal/digest"
 	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 var (

@@ -1,10 +1,10 @@
 package jvm
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 func findChecks(tree *lang.Tree, dir string) []lang.Task {

@@ -2,10 +2,10 @@ package jvm
 
 import (
 	"path"
-	"regexp"
 
 	"github.com/handoff-gate/handoff/internal/digest"
 	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 const (

@@ -2,12 +2,12 @@ package jvm
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 // Maven and Gradle find out what they need only while they build. So setup rehearses each

@@ -2,10 +2,10 @@
 package jvm
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 const skipsTestsOption = `-DskipTests(=true)?|-Dmaven\.test\.skip(=true)?|(-x|--exclude-task) test`

@@ -3,10 +3,10 @@ package jvm
 import (
 	"encoding/xml"
 	"path"
-	"regexp"
 	"strings"
 
 	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 var scanner = lang.NewScanner(lang.Syntax{Comment: lang.SlashComment, Text: `"""(?s:.*?)"""|` + lang.QuotedText})

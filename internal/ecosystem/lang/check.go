@@ -3,9 +3,10 @@ package lang
 import (
 	"cmp"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 // A Check is a script that will run after setup.

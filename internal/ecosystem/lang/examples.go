@@ -3,8 +3,9 @@ package lang
 import (
 	"bytes"
 	"fmt"
-	"regexp"
 	"slices"
+
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 // An ExamplePattern finds the examples that a language's runner takes from its documentation comments.

@@ -1,9 +1,10 @@
 package lang
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 // A Kind is a set of things that a check can show.

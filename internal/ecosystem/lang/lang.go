@@ -3,11 +3,11 @@ package lang
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/handoff-gate/handoff/internal/ecosystem/tally"
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 // A Language is all that Handoff knows about a language and its tools. Only Name is required.

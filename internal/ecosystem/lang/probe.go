@@ -1,6 +1,6 @@
 package lang
 
-import "regexp"
+import "github.com/handoff-gate/handoff/internal/regexp"
 
 // A Probing says how to find the lines of a language that can run, and how to put a small fault into one.
 // Its Recorder must then write a Hit for the Points of a Request.

@@ -1,8 +1,9 @@
 package lang
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 var sectionHeading = regexp.MustCompile(`^\[\[?\s*([\w.:"*, -]+?)\s*\]\]?\s*(#.*)?$`)

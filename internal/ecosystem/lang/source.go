@@ -1,8 +1,9 @@
 package lang
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 // Syntax is enough of a language's grammar to tell its code from its comments and strings.

@@ -2,9 +2,9 @@ package node
 
 import (
 	"bytes"
-	"regexp"
 
 	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 var probing = lang.Probing{

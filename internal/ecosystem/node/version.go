@@ -2,7 +2,6 @@ package node
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/handoff-gate/handoff/internal/digest"
 	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 // ltsNames are the code names of Node 4, 6, 8 and so on.

@@ -2,10 +2,10 @@ package python
 
 import (
 	"path"
-	"regexp"
 	"strings"
 
 	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 var probing = lang.Probing{

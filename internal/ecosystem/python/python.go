@@ -4,10 +4,10 @@ package python
 import (
 	"cmp"
 	"path"
-	"regexp"
 	"strings"
 
 	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 // Language is Python.

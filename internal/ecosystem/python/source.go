@@ -3,12 +3,12 @@ package python
 import (
 	"fmt"
 	"path"
-	"regexp"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 // A string of several lines that starts its line is taken for a docstring.

@@ -2,12 +2,12 @@ package python
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 const (

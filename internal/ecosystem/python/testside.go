@@ -2,9 +2,9 @@ package python
 
 import (
 	"path"
-	"regexp"
 
 	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 // checkSections are the parts of a manifest that decide what its checks do.

@@ -2,10 +2,10 @@ package python
 
 import (
 	_ "embed"
-	"regexp"
 	"slices"
 
 	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 //go:embed venv.py

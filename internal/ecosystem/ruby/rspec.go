@@ -1,10 +1,10 @@
 package ruby
 
 import (
-	"regexp"
 	"slices"
 
 	"github.com/handoff-gate/handoff/internal/ecosystem/tally"
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 var (

@@ -2,9 +2,9 @@ package ruby
 
 import (
 	"path"
-	"regexp"
 
 	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 var scanner = lang.NewScanner(lang.Syntax{Comment: `#[^\n]*`, Text: lang.QuotedText, Indented: true})

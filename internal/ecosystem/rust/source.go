@@ -3,12 +3,12 @@ package rust
 import (
 	"fmt"
 	"path"
-	"regexp"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 // A single quote also starts a lifetime, so it quotes one character at most.

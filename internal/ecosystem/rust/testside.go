@@ -2,10 +2,10 @@ package rust
 
 import (
 	"path"
-	"regexp"
 	"strings"
 
 	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 var (

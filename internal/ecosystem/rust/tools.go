@@ -1,11 +1,11 @@
 package rust
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/handoff-gate/handoff/internal/digest"
 	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 var crateSpec = regexp.MustCompile(`^(\w[\w-]*)(@\d[\w.-]*)?$`)

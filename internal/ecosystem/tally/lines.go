@@ -1,10 +1,11 @@
 package tally
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 var (
