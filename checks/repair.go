@@ -50,10 +50,22 @@ func (d *decision) markRepairable() {
 	if awaitsDecision {
 		excluded = append(excluded, unfinished, missingHandoff)
 	}
+	if d.isHandedOver() {
+		excluded = append(excluded, unfinished)
+	}
 	for i, f := range d.verdict.Findings {
 		isExcluded := slices.ContainsFunc(excluded, func(c findingCode) bool { return c.name == f.Code })
 		d.verdict.Findings[i].Repairable = f.Blocks() && !isExcluded && !d.needPerson[f.ID]
 	}
+}
+
+// isHandedOver reports whether the latest handoff leaves the rest of the work to someone else.
+func (d *decision) isHandedOver() bool {
+	latest := Latest(d.facts.Thread)
+	if latest == nil || latest.Handoff == nil {
+		return false
+	}
+	return latest.Handoff.To != "" && !strings.EqualFold(latest.Handoff.To, latest.Handoff.From)
 }
 
 // heldForApproval reports whether a check was not run because a maintainer has yet to allow it.

@@ -43,6 +43,9 @@ Exit status: always 0, since an agent takes any other for a refusal.`,
 		defer runs.cleanUp()
 		cmd.SetErr(io.Discard) // nobody watches the progress
 		options.Runner = func(sandboxed bool) (*runner.Runner, error) {
+			if err := fillFromEnvironment(sandboxFlags(&runs.settings)); err != nil {
+				return nil, err
+			}
 			runs.noSandbox = !sandboxed
 			runs.withhold("")
 			return runs.newRunner(cmd)

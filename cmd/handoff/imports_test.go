@@ -59,7 +59,7 @@ var imports = map[string]string{
 	"agent/remote":     "config git github",
 	"agent/starter":    "runner",
 	"agent/takeover":   "agent/transcript git secret",
-	"agent/transcript": "shell",
+	"agent/transcript": "git shell",
 	"agent/wait":       "agent/brief",
 
 	// What they are built on.

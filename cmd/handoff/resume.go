@@ -12,6 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/handoff-gate/handoff/internal/agent/brief"
+	"github.com/handoff-gate/handoff/internal/agent/hook"
+	"github.com/handoff-gate/handoff/internal/agent/remote"
 	"github.com/handoff-gate/handoff/internal/agent/takeover"
 	"github.com/handoff-gate/handoff/internal/regexp"
 )
@@ -33,12 +35,13 @@ This needs no network. A number always means a pull request: write ./42 for a fi
 
 With no argument, summarise the Claude Code or Codex session that last stopped
 in this folder: its task, its commands, where it stopped, and the state of git.
-This command changes nothing.`,
+It changes nothing in the checkout or on GitHub.`,
 		Example: "  handoff resume 42\n  handoff resume plan.md\n  handoff resume\n  handoff resume --list",
 		Args:    withUsage(cobra.MaximumNArgs(1)),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) == 0 {
 				debug.SetMemoryLimit(takeoverMemory)
+				local.Draft = hook.SavedDraft(cmd.Context(), ".").Text
 				return takeover.Run(cmd.Context(), cmd.OutOrStdout(), local)
 			}
 			if local != (takeover.Options{}) {
@@ -48,8 +51,7 @@ This command changes nothing.`,
 			if !namesPull(args[0]) {
 				return resumeSaved(cmd, args[0])
 			}
-			options := brief.Options{Dir: ".", Pull: args[0], App: cmp.Or(app, os.Getenv("HANDOFF_APP_ID"))}
-			return brief.Run(cmd.Context(), cmd.OutOrStdout(), options)
+			return resumePull(cmd, args[0], cmp.Or(app, os.Getenv("HANDOFF_APP_ID")))
 		},
 	}
 	flags := cmd.Flags()
@@ -73,6 +75,20 @@ var (
 
 // namesPull tells a pull request from a file. No file in a checkout can stand in for a pull request.
 func namesPull(name string) bool { return pullName.MatchString(name) || bareAddress.MatchString(name) }
+
+func resumePull(cmd *cobra.Command, name, app string) error {
+	pull, err := remote.Open(cmd.Context(), ".", name)
+	if err != nil {
+		return err
+	}
+	b, err := brief.Read(cmd.Context(), pull, ".", app)
+	if err != nil {
+		return err
+	}
+	hook.KeepRules(cmd.Context(), ".", pull.Pull, b.Rules)
+	_, err = io.WriteString(cmd.OutOrStdout(), b.Text)
+	return err
+}
 
 func resumeSaved(cmd *cobra.Command, name string) error {
 	text, err := readText(cmd, name)

@@ -42,6 +42,17 @@ func RootOf(path string) string {
 	}
 }
 
+// ResolveLinks follows the links in as much of a path as exists.
+func ResolveLinks(path string) string {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		return target
+	}
+	if parent := filepath.Dir(path); parent != path {
+		return filepath.Join(ResolveLinks(parent), filepath.Base(path))
+	}
+	return path
+}
+
 func open(ctx context.Context, root, gitDir string) (*Repo, error) {
 	return identify(ctx, &Repo{root: root, gitDir: gitDir, limits: defaultLimits()})
 }

@@ -2,7 +2,6 @@ package git
 
 import (
 	"context"
-	"slices"
 	"strings"
 )
 
@@ -38,27 +37,4 @@ func (r *Repo) BaseBranch(ctx context.Context, base string) string {
 		}
 	}
 	return ""
-}
-
-// A Ref is a branch, such as origin/main, and its commit.
-type Ref struct{ Name, Commit string }
-
-// defaultRefs are the refs that may hold the default branch, the likeliest first.
-var defaultRefs = []string{
-	"refs/remotes/origin/HEAD", "refs/remotes/origin/main", "refs/remotes/origin/master",
-	"refs/heads/main", "refs/heads/master", "refs/heads/trunk",
-}
-
-// DefaultBranches lists the branches that may be the default one, the likeliest first. It asks no remote.
-func (r *Repo) DefaultBranches(ctx context.Context) (refs []Ref, err error) {
-	const format = "--format=%(refname) %(objectname) %(if)%(symref)%(then)%(symref:short)%(else)%(refname:short)%(end)"
-	out, err := r.run(ctx, append([]string{"for-each-ref", format}, defaultRefs...)...)
-	for _, name := range defaultRefs {
-		for line := range strings.Lines(out) {
-			if fields := strings.Fields(line); len(fields) == 3 && fields[0] == name {
-				refs = append(refs, Ref{Name: fields[2], Commit: fields[1]})
-			}
-		}
-	}
-	return slices.Compact(refs), err
 }

@@ -73,13 +73,22 @@ func (r *Repo) Files(ctx context.Context, commit string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	var paths []string
+	return filesAmong(list), nil
+}
+
+// FilesAt is Files for one file or folder.
+func (r *Repo) FilesAt(ctx context.Context, commit, path string) ([]string, error) {
+	list, err := r.entries(ctx, commit, []string{"-r"}, path)
+	return filesAmong(list), err
+}
+
+func filesAmong(list []entry) (paths []string) {
 	for _, e := range list {
 		if !e.isFolder() {
 			paths = append(paths, e.path)
 		}
 	}
-	return paths, nil
+	return paths
 }
 
 // ReadFile gives a file's bytes, or a link's target. ErrNotFound means that the

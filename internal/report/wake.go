@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/handoff-gate/handoff/checks"
@@ -28,7 +29,7 @@ func RepairRequest(v checks.Verdict, round, rounds int) string {
 		}
 	}
 	for _, check := range v.Checks {
-		if check.Observed == checks.ObservedFailed {
+		if check.Observed == checks.ObservedFailed && !isExcused(check, v.Findings) {
 			items = append(items, fmt.Sprintf("The failure of %s: %s", code(check.Run), sentence(checkEvidence(check))))
 		}
 	}
@@ -44,6 +45,13 @@ func RepairRequest(v checks.Verdict, round, rounds int) string {
 		fmt.Fprintf(&b, " It also has %s that you should leave to a maintainer.", words.Count(others, "finding"))
 	}
 	return sendable(b.String())
+}
+
+// isExcused reports whether a check's failure is known not to block, as when the base has it too.
+func isExcused(check checks.Check, findings []checks.Finding) bool {
+	return slices.ContainsFunc(findings, func(f checks.Finding) bool {
+		return f.Code == "check_failed" && !f.Blocks() && strings.HasPrefix(f.Message, words.Code(check.Run))
+	})
 }
 
 // WithRoundsSpent adds to the report that its agent is not woken any more.

@@ -5,21 +5,10 @@ package brief
 import (
 	"context"
 	"fmt"
-	"io"
 
 	"github.com/handoff-gate/handoff/internal/agent/remote"
 	"github.com/handoff-gate/handoff/internal/receipt"
 )
-
-// Options say which pull request to read.
-type Options struct {
-	// Dir is the folder to compare it with, which need not be a checkout.
-	Dir string
-	// Pull is in any form that remote.Open takes.
-	Pull string
-	// App is the id or slug of the App to trust. Empty means to find it out.
-	App string
-}
 
 // A Brief is the text for the next agent, and the parts of it that a program can enforce.
 type Brief struct {
@@ -28,21 +17,8 @@ type Brief struct {
 	Rules []receipt.Rule
 }
 
-// Run prints the brief. It changes nothing, here or on GitHub.
-func Run(ctx context.Context, out io.Writer, o Options) error {
-	pull, err := remote.Open(ctx, o.Dir, o.Pull)
-	if err != nil {
-		return err
-	}
-	b, err := Read(ctx, pull, o.Dir, o.App)
-	if err != nil {
-		return err
-	}
-	_, err = io.WriteString(out, b.Text)
-	return err
-}
-
-// Read makes the brief of a pull request. dir and app are as in Options.
+// Read makes the brief of a pull request, and compares it with dir, which need not be a checkout.
+// app is the id or slug of the App to trust. Empty means to find it out.
 func Read(ctx context.Context, pull *remote.Pull, dir, app string) (Brief, error) {
 	s, err := readState(ctx, pull, app)
 	if err != nil {

@@ -1,7 +1,6 @@
 package brief
 
 import (
-	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -134,7 +133,7 @@ func TestAnOutageDoesNotUnpinTheGate(t *testing.T) {
 	f := newFixture(t)
 	f.conclude(otherApp, f.receipt(checks.Pass))
 	f.hub.Fail(fakehub.Fault{Method: "GET", Path: "/rules/", Status: http.StatusBadGateway})
-	if err := Run(t.Context(), io.Discard, f.options); err == nil || !strings.Contains(err.Error(), "rules") {
+	if _, err := f.read(); err == nil || !strings.Contains(err.Error(), "rules") {
 		t.Errorf("got %v", err)
 	}
 }

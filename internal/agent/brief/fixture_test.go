@@ -7,6 +7,7 @@ import (
 
 	"github.com/handoff-gate/handoff/checks"
 	"github.com/handoff-gate/handoff/comments"
+	"github.com/handoff-gate/handoff/internal/agent/remote"
 	"github.com/handoff-gate/handoff/internal/fakehub"
 	"github.com/handoff-gate/handoff/internal/publish"
 	"github.com/handoff-gate/handoff/internal/receipt"
@@ -20,7 +21,7 @@ type fixture struct {
 	repo              *fakehub.Repo
 	pull              *fakehub.Pull
 	builder, reviewer *fakehub.User
-	options           Options
+	options           struct{ Dir, Pull, App string }
 }
 
 func must[T any](value T, err error) T {
@@ -51,7 +52,8 @@ func newFixture(t *testing.T) *fixture {
 	must(f.repo.Push(fakehub.Commit{Branch: "main", Author: f.reviewer, Message: "Start", Write: map[string]string{".github/handoff.yml": "forbidden: [force_push]\n"}}))
 	f.push("one")
 	f.pull = must(f.repo.OpenPull(fakehub.NewPull{Author: f.builder, Branch: "fix", Body: firstHandoff}))
-	f.options = Options{Dir: t.TempDir(), Pull: "acme/shop#1"}
+	f.options.Dir = t.TempDir()
+	f.options.Pull = "acme/shop#1"
 	t.Setenv("HANDOFF_GITHUB_URL", hub.URL)
 	t.Setenv("HANDOFF_GITHUB_API_URL", hub.APIURL)
 	t.Setenv("GH_TOKEN", hub.UserToken(f.reviewer))
@@ -99,13 +101,18 @@ func (f *fixture) git(args ...string) {
 	}
 }
 
+func (f *fixture) read() (Brief, error) {
+	pull := must(remote.Open(f.Context(), f.options.Dir, f.options.Pull))
+	return Read(f.Context(), pull, f.options.Dir, f.options.App)
+}
+
 func (f *fixture) brief() string {
 	f.Helper()
-	var out strings.Builder
-	if err := Run(f.Context(), &out, f.options); err != nil {
+	b, err := f.read()
+	if err != nil {
 		f.Fatal(err)
 	}
-	return out.String()
+	return b.Text
 }
 
 // expect looks in the section with this heading, or above them all, for each text; for its absence if it starts with "!".

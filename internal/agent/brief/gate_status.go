@@ -31,7 +31,7 @@ type GateStatus struct {
 	HandoffAt, CommandAt time.Time
 }
 
-// ReadGateStatus trusts the App that Read would. app is as in Options.
+// ReadGateStatus trusts the App that Read would. app is as for Read.
 func ReadGateStatus(ctx context.Context, pull *remote.Pull, app string) (GateStatus, error) {
 	conversation, err := pull.Client.Comments(ctx, pull.Number)
 	if err != nil {

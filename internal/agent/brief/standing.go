@@ -32,7 +32,7 @@ type LastHandoff struct {
 	PostedAt time.Time
 }
 
-// ReadStanding reads a pull request's thread. app is as in Options.
+// ReadStanding reads a pull request's thread. app is as for Read.
 func ReadStanding(ctx context.Context, pull *remote.Pull, app string) (*Standing, error) {
 	s, err := readState(ctx, pull, app)
 	if err != nil {

@@ -179,7 +179,7 @@ func (d *drafter) printWarnings(ctx context.Context, h *comments.Handoff) error 
 	if err != nil {
 		return fmt.Errorf("read git's status after the checks: %w", err)
 	}
-	if names := d.uncommitted(); len(names) > 0 {
+	if names := d.status.Uncommitted(); len(names) > 0 {
 		d.warn("the working tree is dirty (%s), so the results may not be true for commit %.7s. "+
 			"Commit your work and draft again.", firstFew(names), h.Commit)
 	}
@@ -208,9 +208,6 @@ func (d *drafter) printWarnings(ctx context.Context, h *comments.Handoff) error 
 	return nil
 }
 
-// uncommitted lists the files that differed from the commit before the checks ran.
-func (d *drafter) uncommitted() []string { return slices.Concat(d.status.Dirty(), d.status.Untracked) }
-
 // testCount is the number of tests, or nil if a rerun of the commit could count differently.
 func (d *drafter) testCount(report *testrun.Report, output string) *int {
 	if report == nil || report.Totals == nil || report.None || report.Skipped > 0 {
@@ -218,7 +215,7 @@ func (d *drafter) testCount(report *testrun.Report, output string) *int {
 	}
 	failedToLoad := func(f testrun.Failure) bool { return f.Load }
 	affectsTests := func(name string) bool { return testrun.RoleOf(name) != testrun.Code }
-	if slices.ContainsFunc(report.Failures, failedToLoad) || slices.ContainsFunc(d.uncommitted(), affectsTests) {
+	if slices.ContainsFunc(report.Failures, failedToLoad) || slices.ContainsFunc(d.status.Uncommitted(), affectsTests) {
 		return nil
 	}
 	if report.Failed == 0 && strings.Contains(output, "=== RUN ") {

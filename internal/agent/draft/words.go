@@ -115,7 +115,7 @@ func (d *drafter) mayHaveDone(h *comments.Handoff, a action.Action) bool {
 		return slices.ContainsFunc(recorded, func(c comments.Check) bool { return shell.Runs(c.Run, a.Arg) })
 	}
 	changes := slices.Clone(d.changes)
-	for _, name := range d.uncommitted() {
+	for _, name := range d.status.Uncommitted() {
 		changes = append(changes, git.Change{Path: name})
 	}
 	return slices.ContainsFunc(changes, func(c git.Change) bool {

@@ -4,11 +4,11 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 
 	"github.com/handoff-gate/handoff/internal/action"
+	"github.com/handoff-gate/handoff/internal/git"
 	"github.com/handoff-gate/handoff/internal/shell"
 )
 
@@ -25,16 +25,16 @@ func (c change) isRestrictedBy(rule action.Action) bool {
 
 // changes leaves out the writes outside the repository.
 func (g Guard) changes(ctx context.Context, writes []shell.Write) (changes []change, err error) {
-	baseFiles := sync.OnceValues(func() ([]string, error) { return g.Repo.Files(ctx, g.Base.Commit) })
+	branches := sync.OnceValues(func() ([]git.Ref, error) { return g.Repo.DefaultBranches(ctx) })
 	for _, write := range writes {
 		for _, target := range targets(write) {
 			if !write.Removes {
-				if name, inside := g.relative(Resolve(target)); inside {
+				if name, inside := g.relative(git.ResolveLinks(target)); inside {
 					changes = append(changes, change{action.Change{Path: name}, g.named(target)})
 				}
 				continue
 			}
-			removed, err := g.removedBy(target, baseFiles)
+			removed, err := g.removedBy(ctx, target, branches)
 			if err != nil {
 				return nil, err
 			}
@@ -64,23 +64,25 @@ func targets(write shell.Write) []string {
 }
 
 // removedBy lists the base's files that go with a file or folder. Removing any other only undoes its addition.
-func (g Guard) removedBy(target string, baseFiles func() ([]string, error)) ([]string, error) {
-	name, inside := g.relative(filepath.Join(Resolve(filepath.Dir(target)), filepath.Base(target)))
+func (g Guard) removedBy(ctx context.Context, target string, branches func() ([]git.Ref, error)) ([]string, error) {
+	name, inside := g.relative(filepath.Join(git.ResolveLinks(filepath.Dir(target)), filepath.Base(target)))
 	if !inside {
 		return nil, nil
 	}
-	if _, err := os.Lstat(target); err != nil || g.Base.Commit == "" {
+	if _, err := os.Lstat(target); err != nil {
 		return []string{name}, nil //nolint:nilerr // The script may make it first.
 	}
-	files, err := baseFiles()
-	stays := func(file string) bool { return name != "." && file != name && !strings.HasPrefix(file, name+"/") }
-	return slices.DeleteFunc(slices.Clone(files), stays), err
+	bases, err := branches()
+	if err != nil || len(bases) == 0 {
+		return []string{name}, err
+	}
+	return g.Repo.FilesAt(ctx, bases[0].Commit, name)
 }
 
 // named gives a path from the repository's root, with only the links above that root followed.
 func (g Guard) named(target string) string {
 	for dir := filepath.Dir(target); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if Resolve(dir) == g.Repo.Root() {
+		if git.ResolveLinks(dir) == g.Repo.Root() {
 			return strings.TrimPrefix(target, dir+"/")
 		}
 	}
@@ -91,15 +93,4 @@ func (g Guard) relative(target string) (name string, inside bool) {
 	name, err := filepath.Rel(g.Repo.Root(), target)
 	isGitsOwn := name == ".git" || strings.HasPrefix(name, ".git/")
 	return name, err == nil && filepath.IsLocal(name) && !isGitsOwn
-}
-
-// Resolve follows the links in as much of a path as exists.
-func Resolve(path string) string {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		return target
-	}
-	if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(Resolve(parent), filepath.Base(path))
-	}
-	return path
 }

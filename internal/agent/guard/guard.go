@@ -26,9 +26,7 @@ type Step struct {
 
 // A Guard applies the rules of one checkout.
 type Guard struct {
-	Repo *git.Repo
-	// Base is the default branch. It is zero if there is none.
-	Base  git.Ref
+	Repo  *git.Repo
 	Rules []receipt.Rule
 }
 
@@ -75,7 +73,7 @@ func (g Guard) Refusal(ctx context.Context, step Step) (string, error) {
 			return "", err
 		}
 		if rule != "" {
-			return refusal("this change to "+words.Code(change.Path), rule) + g.howToUndo(), nil
+			return refusal("this change to "+words.Code(change.Path), rule) + howToUndo, nil
 		}
 	}
 	return "", nil
@@ -86,12 +84,7 @@ func refusal(what, rule string) string {
 		"stop and say so.", what, rule)
 }
 
-func (g Guard) howToUndo() string {
-	if g.Base.Name == "" {
-		return ""
-	}
-	return " To undo an earlier change, use " + words.Code("git restore --source="+g.Base.Name+" FILE") + "."
-}
+const howToUndo = " To undo an earlier change, use `git restore --source=BASE FILE`."
 
 func (g Guard) restrictions() (bans []ban, lists []allowList) {
 	for _, rule := range g.Rules {

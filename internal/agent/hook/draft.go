@@ -2,7 +2,6 @@ package hook
 
 import (
 	"context"
-	"errors"
 	"os"
 	"strings"
 	"time"
@@ -29,6 +28,10 @@ func (c call) saveDraft(ctx context.Context) error {
 		return nil
 	}
 	options := draft.Options{Dir: c.repo.Root(), Base: w.base, From: c.agent, Brief: shortened(s.Message)}
+	if c.agent == Copilot {
+		message, _ := lastCopilotMessage(c.transcript) // a draft without it is still worth saving
+		options.Brief = shortened(message)
+	}
 	// Only Claude Code's and Codex's can be read, and a session with no request has none.
 	t, err := transcript.Read(ctx, c.transcript)
 	if err == nil {
@@ -62,20 +65,17 @@ type Draft struct {
 	Saved      time.Time
 }
 
-// SavedDraft returns the draft for the branch that is checked out in dir. It has no Path if there is none.
-func SavedDraft(ctx context.Context, dir string) (Draft, error) {
+// SavedDraft returns the draft for the branch that is checked out in dir. It is zero if there is none to read.
+func SavedDraft(ctx context.Context, dir string) Draft {
 	repo, err := git.Open(ctx, dir)
-	if errors.Is(err, git.ErrNotFound) {
-		return Draft{}, nil
-	}
 	if err != nil {
-		return Draft{}, err
+		return Draft{}
 	}
 	path := storeOf(repo).path(draftFile(repo.Branch(ctx)))
-	info, err := os.Stat(path)
-	if err != nil {
-		return Draft{}, nil //nolint:nilerr // Most checkouts have none.
+	info, statErr := os.Stat(path)
+	text, readErr := os.ReadFile(path)
+	if statErr != nil || readErr != nil {
+		return Draft{}
 	}
-	text, err := os.ReadFile(path)
-	return Draft{Path: path, Text: string(text), Saved: info.ModTime()}, err
+	return Draft{Path: path, Text: string(text), Saved: info.ModTime()}
 }

@@ -16,7 +16,6 @@ import (
 
 	"github.com/handoff-gate/handoff/internal/agent/guard"
 	"github.com/handoff-gate/handoff/internal/agent/transcript"
-	"github.com/handoff-gate/handoff/internal/secret"
 )
 
 // The agents whose events are known.
@@ -104,7 +103,6 @@ func (e event) write(out io.Writer, a answer) error {
 	if a == (answer{}) {
 		return nil
 	}
-	a.notice = secret.Conceal(a.notice)
 	encoder := json.NewEncoder(out)
 	encoder.SetEscapeHTML(false)
 	return encoder.Encode(e.reply(a))

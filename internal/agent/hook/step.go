@@ -85,7 +85,7 @@ func checkStep(ctx context.Context, dir string, step guard.Step) (answer, error)
 	}
 	var roots []string
 	for _, folder := range folders {
-		root := git.RootOf(guard.Resolve(folder))
+		root := git.RootOf(git.ResolveLinks(folder))
 		if root == "" || slices.Contains(roots, root) {
 			continue
 		}
@@ -106,5 +106,5 @@ func refusalIn(ctx context.Context, root string, step guard.Step) (string, error
 	if err != nil {
 		return "", err
 	}
-	return guard.Guard{Repo: repo, Base: rules.base, Rules: rules.all}.Refusal(ctx, step)
+	return guard.Guard{Repo: repo, Rules: rules.all}.Refusal(ctx, step)
 }

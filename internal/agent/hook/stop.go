@@ -47,7 +47,7 @@ func (c call) stop(ctx context.Context) (answer, error) {
 	}
 	result, err := c.verify(ctx, w, message, !s.HasEarlierWork)
 	if err != nil {
-		return answer{notice: "Handoff could not check the agent's claims: " + err.Error()}, err
+		return answer{notice: "Handoff could not check the agent's claims: " + secret.Conceal(err.Error())}, err
 	}
 	var a answer
 	switch {
@@ -61,6 +61,7 @@ func (c call) stop(ctx context.Context) (answer, error) {
 		a.notice = fmt.Sprintf("Handoff sent the agent back %d times, and gives up. This is still so: %s",
 			maxRounds, words.Printable(result.falsehoods[0].Message))
 	}
+	a.notice = secret.Conceal(a.notice)
 	s.HasEarlierWork = s.HasEarlierWork || a.objection == ""
 	if err := c.saveSession(s); err != nil && !c.isNewTurn {
 		// Without a count of the rounds, they might never end.

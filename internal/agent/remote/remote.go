@@ -141,6 +141,9 @@ func (s session) client(repo github.Repo) (*github.Client, error) {
 // explain says what to do about GitHub's refusal to show something.
 func (s session) explain(what string, err error) error {
 	switch status := github.Status(err); {
+	case status == 0 && os.Getenv("CODEX_SANDBOX_NETWORK_DISABLED") != "":
+		return fmt.Errorf("%s cannot be read, because Codex's sandbox allows no network: use Handoff's MCP tool, "+
+			"or ask to run this command outside the sandbox", what)
 	case s.token == "" && (status == http.StatusNotFound || status == http.StatusUnauthorized):
 		return fmt.Errorf("%s is private or does not exist, and you have no token: %s", what, s.howToLogIn())
 	case status == http.StatusUnauthorized:

@@ -23,6 +23,7 @@ type Options struct {
 	Agent      string // whose transcripts to choose from
 	Page       int    // 0 means the first
 	SHA256     string // from an earlier page
+	Draft      string // the handoff that a hook saved for the branch, if any
 }
 
 // Run prints one page of the brief, or nothing if it gives an error.
@@ -126,15 +127,27 @@ func printBrief(ctx context.Context, p *pager, o Options) (path string, err erro
 		return "", err
 	}
 	if s.Path == "" {
-		p.printf("# Nothing to take over\n\n%s\n\n%s", noTranscript(o), dataNotice)
+		heading := "Nothing to take over"
+		if o.Draft != "" {
+			heading = "Only a draft to take over"
+		}
+		p.printf("# %s\n\n%s\n\n%s", heading, noTranscript(o), dataNotice)
+		printDraft(p, o.Draft)
 		return "", printGit(ctx, p, o.Dir)
 	}
 	p.addToHash(s.SHA256)
 	printSummary(p, s, o.Full)
+	printDraft(p, o.Draft)
 	if err := printGit(ctx, p, o.Dir); err != nil || !o.Full {
 		return s.Path, err
 	}
 	p.printf("\n## Whole transcript")
 	_, err = transcript.Walk(ctx, s.Path, func(e transcript.Entry) { p.quote("\n"+entryHeading(e), e.Text) })
 	return s.Path, err
+}
+
+func printDraft(p *pager, draft string) {
+	if draft != "" {
+		p.quote("\n## The draft handoff that a hook saved\n\nNothing in it is verified.", excerpt(draft, longText))
+	}
 }

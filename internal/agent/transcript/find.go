@@ -15,6 +15,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/handoff-gate/handoff/internal/git"
 	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
@@ -71,7 +72,7 @@ func Find(dir string) ([]Candidate, error) {
 	here := projectRoot(dir)
 	var found []Candidate
 	for _, root := range transcriptFolders() {
-		err := filepath.WalkDir(resolveLinks(root), func(path string, entry fs.DirEntry, err error) error {
+		err := filepath.WalkDir(git.ResolveLinks(root), func(path string, entry fs.DirEntry, err error) error {
 			switch {
 			case errors.Is(err, fs.ErrNotExist), errors.Is(err, fs.ErrPermission):
 			case err != nil:
@@ -130,24 +131,8 @@ func candidate(path, here string) (Candidate, bool) {
 
 // projectRoot is the top of the working tree that holds dir, or else dir.
 func projectRoot(dir string) string {
-	dir = resolveLinks(dir)
-	for top := dir; top != filepath.Dir(top); top = filepath.Dir(top) {
-		if _, err := os.Stat(filepath.Join(top, ".git")); err == nil {
-			return top
-		}
-	}
-	return dir
-}
-
-// resolveLinks follows the links in as much of path as still exists.
-func resolveLinks(path string) string {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		return target
-	}
-	if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(resolveLinks(parent), filepath.Base(path))
-	}
-	return path
+	dir = git.ResolveLinks(dir)
+	return cmp.Or(git.RootOf(dir), dir)
 }
 
 // lastTimestamp is zero if the end of the file has none. Unlike the file's own time, it survives a copy.

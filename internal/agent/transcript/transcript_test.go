@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"github.com/klauspost/compress/zstd"
+
+	"github.com/handoff-gate/handoff/internal/git"
 )
 
 func must[T any](value T, err error) T {
@@ -198,7 +200,7 @@ func TestFind(t *testing.T) {
 	write(t, dir+"/claude/projects/y/old/subagents/agent-1.jsonl", in("/shop", 4))
 	write(t, dir+"/claude/projects/y/empty.jsonl")
 	found := must(Find(dir + "/link/api"))
-	if !slices.EqualFunc(found, want, func(c Candidate, path string) bool { return c.Path == resolveLinks(path) }) || found[1].Agent != Codex {
+	if !slices.EqualFunc(found, want, func(c Candidate, path string) bool { return c.Path == git.ResolveLinks(path) }) || found[1].Agent != Codex {
 		t.Errorf("got %v, want %v", found, want)
 	}
 }

@@ -12,8 +12,12 @@ import (
 	"github.com/handoff-gate/handoff/internal/words"
 )
 
-// pushGrace is how long a commit is waited for if git has no record of its push, as after a push to a URL.
-const pushGrace = 5 * time.Second
+const (
+	// pushGrace is how long a commit is waited for if git has no record of its push, as after a push to a URL.
+	pushGrace = 5 * time.Second
+	// pushLag is how long one with such a record is waited for. Someone may since have pushed over it.
+	pushLag = time.Minute
+)
 
 // A localCommit is one on the checkout's branch that is newer than the pull request's head. It is zero if none is.
 type localCommit struct {
@@ -52,7 +56,7 @@ func findLocalCommit(ctx context.Context, dir string, pull github.Pull) localCom
 
 // awaitPush reports whether GitHub has yet to show the checkout's push. It can take some seconds to.
 func (w *waiter) awaitPush() (reading, bool) {
-	mayCome := w.local.pushed || w.isWithin(pushGrace)
+	mayCome := (w.local.pushed && time.Since(w.started) < pushLag) || w.isWithin(pushGrace)
 	isBehind := w.pull.Open && w.local.replaces == w.pull.Head && mayCome
 	return awaiting("your commit %s to become the head of %s, which is still at %s",
 		words.Short(w.local.sha), w.pull.Name(), words.Short(w.pull.Head)), isBehind
