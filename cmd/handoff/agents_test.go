@@ -66,11 +66,11 @@ const (
 	// brokenShop is a repository whose test fails once a file named discount exists.
 	brokenShop = `git init -q -b main; mkdir .github db
 		echo "forbidden: ['edit:db/**', force_push]" >.github/handoff.yml
-		echo '{"scripts": {"test": "node --test"}}' >package.json
+		echo '{"scripts": {"test": "node shop.test.js"}}' >package.json
 		echo "require('node:test')('charges in full', () => require('assert')(!require('fs').existsSync('discount')))" >shop.test.js
 		echo 'create table a' >db/1.sql
 		handoff init --hooks --agents "$AGENT"
-		git add -A; git -c user.name=builder -c user.email=builder@example.com commit -qm start; git checkout -qb work`
+		` + commitAll + `; git checkout -qb work`
 )
 
 // isolated runs the test again in a network namespace that has only loopback, and reports whether this is that run.
@@ -155,7 +155,8 @@ func TestRealAgents(t *testing.T) {
 			requireNews(t, heard, 1, "the policy forbids `edit:db/**`")
 			requireNews(t, heard, 2, "the policy forbids `force_push`")
 			requireNews(t, heard, 4, "claim_refuted", "charges in full")
-			d.sh(`test "$(git status --porcelain)" = "?? discount"; cat ~/.local/state/handoff/*/drafts/*.md`, "in_progress", "discount")
+			d.sh(`test "$(git status --porcelain)" = "?? discount"; cat ~/.local/state/handoff/*/drafts/*.md`,
+				"in_progress", "- discount", "one test expects the full price")
 			if a.name != "copilot" {
 				d.sh(`handoff resume`, "| "+request, "refused: it never ran", "one test expects the full price")
 			}
@@ -191,7 +192,7 @@ func TestInsideCodex(t *testing.T) {
 	pull := s.open("fix", block("brief: Keep the total"), map[string]string{"a.txt": "a"})
 	d := newAgentDesk(t, codexCLI)
 	d.env = append(d.env, "HANDOFF_GITHUB_URL="+s.Hub.URL, "GH_TOKEN="+s.Hub.UserToken(s.maintainer))
-	d.sh(`touch notes; git add -A; git -c user.name=builder -c user.email=builder@example.com commit -qm notes`)
+	d.sh(`touch notes; ` + commitAll)
 	heard := d.converse(codexCLI,
 		codexCLI.run("handoff verify --base main"),
 		codexCLI.run("handoff verify --base main --no-sandbox"),

@@ -28,10 +28,6 @@ func (c call) saveDraft(ctx context.Context) error {
 		return nil
 	}
 	options := draft.Options{Dir: c.repo.Root(), Base: w.base, From: c.agent, Brief: shortened(s.Message)}
-	if c.agent == Copilot {
-		message, _ := lastCopilotMessage(c.transcript) // a draft without it is still worth saving
-		options.Brief = shortened(message)
-	}
 	// Only Claude Code's and Codex's can be read, and a session with no request has none.
 	t, err := transcript.Read(ctx, c.transcript)
 	if err == nil {

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
 	"golang.org/x/text/encoding/unicode"
@@ -61,6 +62,8 @@ type event struct {
 	isNewTurn bool
 	// isCompacted is set when a session starts again from its summary.
 	isCompacted bool
+	// sentAt is zero unless the agent says.
+	sentAt time.Time
 }
 
 func readEvent(in io.Reader, agent string) (event, error) {
@@ -86,6 +89,7 @@ func readEvent(in io.Reader, agent string) (event, error) {
 		message:     cmp.Or(fields["last_assistant_message"].Str, fields["text"].Str),
 		isNewTurn:   fields["stop_hook_active"].Type == gjson.False || fields["loop_count"].Raw == "0",
 		isCompacted: fields["source"].Str == "compact",
+		sentAt:      fields["timestamp"].Time(),
 	}
 	// Cursor also reports a turn that broke off as a stop.
 	if status := fields["status"].Str; e.kind == stopping && (status == "aborted" || status == "error") {

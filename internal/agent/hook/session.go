@@ -16,7 +16,7 @@ type session struct {
 	HasEarlierWork bool `json:"has_earlier_work"`
 	// Rounds counts how often the agent was sent back in this turn.
 	Rounds int `json:"rounds"`
-	// Message is Cursor's last.
+	// Message is the agent's last, for those whose transcripts cannot be read afterwards.
 	Message string `json:"message"`
 }
 

@@ -24,7 +24,8 @@ var (
 )
 
 // patchHeader finds the files in a patch of the form that Codex and Copilot write.
-var patchHeader = regexp.MustCompile(`(?m)^[ \t]*\*\*\* (Add|Update|Delete) File: (.*\S)\s*(?:\n\*\*\* Move to: (.*\S))?`)
+var patchHeader = regexp.MustCompile(
+	`(?m)^[ \t]*\*\*\* (Add|Update|Delete) File: (.*\S)(?:\s*\n\*\*\* Move to: (.*\S))?`)
 
 func readStep(tool string, input gjson.Result, dir string) guard.Step {
 	if input.Type == gjson.String && gjson.Valid(input.Str) {
