@@ -21,6 +21,7 @@ const section = sectionMark + `
 - To take over work, start with ´handoff resume PR´, or ´handoff resume´ if there is no pull request.
 - When you stop, commit and push, then run ´handoff draft --base %s --run "TEST COMMAND" --brief "WHAT CHANGED" --post´,
   with one ´--run´ for each check. Without ´--post´ it only prints the block, for the pull request's description.
+- ´handoff wait´ then prints the verdict, and how to fix a block.
 - Every check is rerun, and a false claim blocks the merge. ´failed´ and ´not_run´ are valid results: ` +
 	`never edit one into a pass.
 - ´handoff verify --base %[1]s FILE´ gives the verdict on a saved block. The rules are in ´.github/handoff.yml´.
