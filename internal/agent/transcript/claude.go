@@ -21,6 +21,8 @@ var (
 		`.*?<status>(\w+)</status>.*?<summary>(.*?)</summary>`)
 	noticedExit = regexp.MustCompile(`exit code (\d+)\)?$`)
 	slashTags   = regexp.MustCompile(`(?s)<command-name>(.*?)</command-name>.*?<command-args>(.+?)</command-args>`)
+	// errorBanner tells a usage limit or an outage from the program's other replies.
+	errorBanner = regexp.MustCompile(`(?i)\blimit\b|^API Error\b|out of (?:extra )?usage`)
 )
 
 func readClaude(ctx context.Context, r *recorder) error {
@@ -130,11 +132,13 @@ func isHookFeedback(text string) bool {
 }
 
 func (r *recorder) claudeReply(record gjson.Result, text string) {
-	if record.Get("isApiErrorMessage").Bool() { // such as a usage limit
+	byProgram := record.Get("message.model").Str == "<synthetic>"
+	isMarkedError := record.Get("isApiErrorMessage").Bool() || record.Get("error").Str != ""
+	if isMarkedError || (byProgram && errorBanner.MatchString(text)) {
 		r.addServiceError(text)
 		return
 	}
-	if record.Get("message.model").Str == "<synthetic>" {
+	if byProgram {
 		r.addEntry(Note, text)
 		return
 	}

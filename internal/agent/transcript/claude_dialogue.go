@@ -51,8 +51,8 @@ func (r *recorder) claudeChoices(input gjson.Result, text string, details gjson.
 		r.addReply(Reply{Question: question.Str, Text: strings.TrimSpace(answer.String() + "\n" + note)})
 	}
 	typed := details.Get("response").Str
-	if !details.IsObject() { // only the words for the model were saved
-		typed = text
+	if !details.Get("answers").Exists() { // only the words for the model may have been saved
+		typed = cmp.Or(typed, text)
 	}
 	r.addReply(Reply{Question: questionsIn(input), Text: typed})
 }

@@ -155,3 +155,28 @@ func TestCommandThatAHookRefusedNeverRan(t *testing.T) {
 		}
 	}
 }
+
+func TestALimitIsKnownByAnyOfItsMarks(t *testing.T) {
+	const banner = "You've hit your limit"
+	synthetic := func(text string) string {
+		return `{"type":"assistant","message":{"model":"<synthetic>","content":` + quote(text) + `}}`
+	}
+	for record, want := range map[string]string{
+		with(`"error":"rate_limit"`, say(banner)): "said Half done.; error " + banner + "; interrupted",
+		synthetic(banner):                         "said Half done.; error " + banner + "; interrupted",
+		synthetic("No response requested."):       "said Half done.; finished",
+		say("I raised the limit."):                "said I raised the limit.; finished",
+	} {
+		if got := dialogue(read(t, ask("Fix it"), say("Half done."), record)); got != want {
+			t.Errorf("%s: got %q, want %q", record, got, want)
+		}
+	}
+}
+
+func TestAnAnswerThatIsOnlyInTheResultsTextIsKept(t *testing.T) {
+	question := callWith("q", "AskUserQuestion", `{"questions":[{"question":"Round how?"}]}`)
+	result := with(`"toolUseResult":{"questions":[]}`, answer("q", false, "Down"))
+	if got := dialogue(read(t, ask("Fix it"), question, result)); got != "asked Round how?; user Down; unfinished" {
+		t.Errorf("got %q", got)
+	}
+}
