@@ -9,8 +9,9 @@ import (
 
 const (
 	instructions = "To continue another agent's work, call resume. To finish your own: " +
-		"commit, call draft, call verify, push, and call draft with post. The App runs the recorded checks again, " +
-		"so report failures honestly."
+		"commit, call draft, call verify, push, and call draft with post. To stop before the work is done, " +
+		"give draft the status in_progress or a blocker, and say what is next. The App runs the recorded checks again, " +
+		"so report failures honestly. For its verdict, run `handoff wait` in a shell."
 	draftHelp = "Write a handoff for the committed work, and return it as a block. " +
 		"The branch, commits and changed files come from git. Each command runs on this machine, " +
 		"outside any sandbox, and its real result is recorded. With pr or post, it also lists the pull request's " +
@@ -77,7 +78,7 @@ type resumeInput struct {
 	List       bool   `json:"list,omitempty" jsonschema:"list this folder's transcripts"`
 	Full       bool   `json:"full,omitempty" jsonschema:"show the whole transcript"`
 	Transcript string `json:"transcript,omitempty" jsonschema:"the transcript file to continue from"`
-	Agent      string `json:"agent,omitempty" jsonschema:"whose transcripts to read: claude or codex"`
+	Agent      string `json:"agent,omitempty" jsonschema:"whose transcripts to read: claude-code or codex"`
 	Page       int    `json:"page,omitempty" jsonschema:"which page of a long answer to show"`
 	SHA256     string `json:"sha256,omitempty" jsonschema:"the hash that page 1 printed"`
 	Dir        string `json:"dir,omitempty" jsonschema:"the folder to work in (default: the server's)"`
