@@ -160,3 +160,29 @@ func TestWaitFollowsTheActionsJob(t *testing.T) {
 	d.sh(`handoff wait acme/shop#1`+printStatus, "passes whatever the verdict is", "status 2")
 	s.requireNoWrites()
 }
+
+func TestWaitAndResumeFollowChangesThatAreNoPush(t *testing.T) {
+	t.Parallel()
+	s := newProject(t, nil)
+	s.serve()
+	s.push("release", map[string]string{"version": "1\n"})
+	s.at(2)
+	pull := s.open("fix", block(passed("sh check.sh")), map[string]string{"notes": "Done.\n"})
+	d := newDesk(t, s.Hub, s.maintainer)
+	d.env = append(d.env, "GH_REPO=acme/shop")
+	s.at(1)
+	pull.AddComment(s.agent, block("status: in_progress", passed("sh check.sh")))
+	d.sh(`handoff wait 1 --timeout 3m`+printStatus, "unfinished", "status 1")
+
+	s.at(0)
+	pull.Describe(s.agent, block("from: finisher", passed("sh check.sh")))
+	d.sh(`handoff wait 1 --timeout 3m; handoff resume 1`, "PASS at", "Latest handoff from «finisher»")
+
+	s.Hub.HoldWebhooks()
+	if err := pull.Retarget(s.maintainer, "release"); err != nil {
+		t.Fatal(err)
+	}
+	d.sh(`handoff wait 1 --app handoff --timeout 0`+printStatus, "no verdict yet", "against its new base", "status 2")
+	s.Hub.ReleaseWebhooks()
+	d.sh(`handoff wait 1 --app handoff --timeout 3m`, "PASS at")
+}

@@ -1,6 +1,7 @@
 package brief
 
 import (
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -10,7 +11,9 @@ import (
 
 	"github.com/handoff-gate/handoff/checks"
 	"github.com/handoff-gate/handoff/comments"
+	"github.com/handoff-gate/handoff/internal/agent/remote"
 	"github.com/handoff-gate/handoff/internal/fakehub"
+	"github.com/handoff-gate/handoff/internal/github"
 	"github.com/handoff-gate/handoff/internal/publish"
 	"github.com/handoff-gate/handoff/internal/receipt"
 	"github.com/handoff-gate/handoff/internal/report"
@@ -201,4 +204,75 @@ func TestDrift(t *testing.T) {
 	}
 	f.options.Pull = "acme/shop#1"
 	f.expect(f.brief(), "Drift", "another repository, «acme/blog»", "«other», not «fix»", "(dirty): «pay.txt»", "Untracked files here: «notes.txt»")
+}
+
+func TestADescriptionRewrittenAfterACommentIsTheLatest(t *testing.T) {
+	f := newFixture(t)
+	id := f.pull.AddComment(f.reviewer, block("brief: Looked.\nnext: {action: An older request}"))
+	r := f.receipt(checks.Pass)
+	url := fmt.Sprintf("%s#issuecomment-%d", r.Handoff.URL, id)
+	r.Chain = append(r.Chain, receipt.Link{Sender: "reviewer", URL: url, Status: comments.StatusDone})
+	f.conclude(fakehub.AppID, r)
+	b := f.brief()
+	f.expect(b, "", "posted by builder", "!not been judged")
+	f.expect(b, "Next action", "«Run the integration suite»", "!older")
+}
+
+func TestAnInvalidHandoffIsNamedOnceItIsJudged(t *testing.T) {
+	f := newFixture(t)
+	id := f.pull.AddComment(f.reviewer, block("brief: Looked.\nstatus: sleepy"))
+	r := f.receipt(checks.Fail)
+	r.Chain[0].From = "builder"
+	r.Chain[0].To = "reviewer"
+	r.Chain = append(r.Chain, receipt.Link{Sender: "reviewer", URL: fmt.Sprintf("%s#issuecomment-%d", r.Handoff.URL, id)})
+	r.Handoff = nil
+	f.conclude(fakehub.AppID, r)
+	b := f.brief()
+	f.expect(b, "", "The latest handoff, by reviewer, is invalid", "!no valid handoff", "!not been judged")
+	f.expect(b, "Objective", "«Stop duplicate charges» (from an earlier handoff)")
+}
+
+func TestAnOutageOfTheCheckRunsCostsOnlyTheVerdict(t *testing.T) {
+	f := newFixture(t)
+	f.pull.Describe(f.builder, block("brief: Fixed.\nobjective: Charge once"))
+	f.conclude(fakehub.AppID, f.receipt(checks.Pass))
+	f.hub.Fail(fakehub.Fault{Path: "/check-runs", Status: http.StatusBadGateway})
+	b := f.brief()
+	f.expect(b, "", "Verdict: NONE. The App's check could not be read: GitHub answered HTTP 502.", "!done")
+	f.expect(b, "Objective", "«Charge once»")
+
+	pull := must(remote.Open(f.Context(), f.options.Dir, f.options.Pull))
+	if _, err := ReadGateStatus(f.Context(), pull, ""); !github.Busy(err) {
+		t.Errorf("the gate's status gives %v", err)
+	}
+	if _, err := Receipt(f.Context(), pull, ""); !github.Busy(err) {
+		t.Errorf("the receipt gives %v", err)
+	}
+}
+
+func TestBlockedWorkIsNotDone(t *testing.T) {
+	f := newFixture(t)
+	for outcome, want := range map[checks.Outcome]string{checks.Pass: "status «done»", checks.Fail: "!done"} {
+		r := f.receipt(outcome)
+		r.Findings = nil
+		f.conclude(fakehub.AppID, r)
+		f.expect(f.brief(), "", want)
+	}
+}
+
+func TestAVerdictForAnotherBaseIsAnOldOne(t *testing.T) {
+	f := newFixture(t)
+	r := f.receipt(checks.Pass)
+	r.BaseBranch = "release"
+	f.conclude(fakehub.AppID, r)
+	f.expect(f.brief(), "", "The verdict is from when the base was «release»")
+}
+
+func TestTheAppsOwnCommentsAreNoHandoffs(t *testing.T) {
+	f := newFixture(t)
+	app := f.hub.User("handoff[bot]")
+	f.pull.AddComment(app, report.Marker+"\n### Handoff: blocked")
+	f.pull.AddComment(app, "`make test` passes.")
+	t.Setenv("GH_TOKEN", f.hub.UserToken(f.builder))
+	f.expect(f.brief(), "", "posted by builder", "!left out")
 }

@@ -23,6 +23,8 @@ type GateStatus struct {
 	Missing string
 	// Outdated is set if a handoff was posted, edited or deleted after the receipt.
 	Outdated bool
+	// Retargeted is set if the receipt is for another base branch than the pull request has now.
+	Retargeted bool
 	// Unreported is set for a draft that reports nothing yet.
 	Unreported bool
 	// ReportOnly is set if the policy has `mode: report`.
@@ -33,31 +35,23 @@ type GateStatus struct {
 
 // ReadGateStatus trusts the App that Read would. app is as for Read.
 func ReadGateStatus(ctx context.Context, pull *remote.Pull, app string) (GateStatus, error) {
-	conversation, err := pull.Client.Comments(ctx, pull.Number)
+	s, err := readSources(ctx, pull, app)
 	if err != nil {
 		return GateStatus{}, err
 	}
-	s := &state{pull: pull}
-	if s.gate, err = readGate(ctx, pull, conversation, app); err != nil {
-		return GateStatus{}, err
-	}
-	policy, _, err := s.readPolicy(ctx)
-	if err != nil {
-		return GateStatus{}, err
-	}
-	thread, err := s.readThread(ctx, policy, conversation)
-	if err != nil {
-		return GateStatus{}, err
+	if s.outage != nil {
+		return GateStatus{}, s.outage
 	}
 	status := GateStatus{
 		Trust: s.trust, Receipt: s.receipt, Missing: s.missing,
-		Outdated:   s.receipt != nil && !covers(s.receipt, thread),
-		Unreported: isUnreported(pull.Pull, thread),
-		ReportOnly: policy.Mode == "report",
+		Outdated:   s.receipt != nil && !covers(s.receipt, s.thread),
+		Retargeted: s.isRetargeted(),
+		Unreported: isUnreported(pull.Pull, s.thread),
+		ReportOnly: s.policy.Mode == "report",
 	}
-	for _, comment := range conversation {
+	for _, comment := range s.conversation {
 		isThis := func(r checks.Revision) bool { return r.Place == comment.ID }
-		if slices.ContainsFunc(thread, isThis) && comment.UpdatedAt.After(status.HandoffAt) {
+		if slices.ContainsFunc(s.thread, isThis) && comment.UpdatedAt.After(status.HandoffAt) {
 			status.HandoffAt = comment.UpdatedAt
 		}
 		if len(comments.Commands(comment.Body)) > 0 {
@@ -65,6 +59,14 @@ func ReadGateStatus(ctx context.Context, pull *remote.Pull, app string) (GateSta
 		}
 	}
 	return status, nil
+}
+
+// isRetargeted is false for a closed pull request, which the App does not judge again when its base is renamed.
+func (s *state) isRetargeted() bool {
+	if s.receipt == nil || s.receipt.BaseBranch == "" {
+		return false
+	}
+	return s.pull.Open && s.receipt.BaseBranch != s.pull.BaseBranch
 }
 
 func isUnreported(pull github.Pull, thread []checks.Revision) bool {

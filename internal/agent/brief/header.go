@@ -41,6 +41,10 @@ func (s *state) header(seen progress) []string {
 		return append(lines, "Verdict: NONE. "+s.missing)
 	}
 	lines = append(lines, "Verdict: "+s.verdict(), "Source: the check run of the App "+s.app+".")
+	if s.isRetargeted() {
+		lines = append(lines, "The verdict is from when the base was "+data(s.receipt.BaseBranch)+
+			". Run this again shortly.")
+	}
 	if !s.judged {
 		lines = append(lines, "The latest handoff has not been judged: "+
 			"the verdict is about the thread as it was before. Run this again shortly.")
@@ -54,7 +58,8 @@ func (s *state) parties() string {
 
 // status leaves out "done" unless it can be believed: a handoff that gives no status is read as done.
 func (s *state) status(p progress) string {
-	isDoubtful := s.form == comments.FormReport || s.stillOpen(p) != ""
+	isBlocked := s.receipt != nil && s.receipt.Outcome != checks.Pass
+	isDoubtful := s.form == comments.FormReport || s.stillOpen(p) != "" || isBlocked || s.outage != nil
 	if s.said.Status == comments.StatusDone && isDoubtful {
 		return ""
 	}

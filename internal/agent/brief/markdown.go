@@ -9,6 +9,7 @@ import (
 
 	"github.com/handoff-gate/handoff/internal/regexp"
 	"github.com/handoff-gate/handoff/internal/secret"
+	"github.com/handoff-gate/handoff/internal/words"
 )
 
 // A passage is a heading, a list item or a paragraph.
@@ -42,6 +43,9 @@ var (
 	tooDeep = regexp.MustCompile(`(?m)^(?:[ \t]*(?:>|[-+*][ \t]|\d+[.)][ \t])){16}.*`)
 )
 
+// plainSpaces gives the parser the only line end and space that it knows.
+var plainSpaces = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ")
+
 // visible leaves out HTML comments, which nobody sees on GitHub.
 func visible(markdown string) string {
 	return codeOrComment.ReplaceAllStringFunc(markdown, func(found string) string {
@@ -55,7 +59,7 @@ func visible(markdown string) string {
 // passages lists a text's, without what is quoted, fenced or hidden.
 func passages(markdown string) (all []passage) {
 	// A secret of several lines is recognised only as a whole.
-	markdown = secret.Conceal(strings.ReplaceAll(visible(markdown), "\r\n", "\n"))
+	markdown = secret.Conceal(plainSpaces.Replace(words.WithoutEscapeCodes(visible(markdown))))
 	source := []byte(tooDeep.ReplaceAllString(markdown, ""))
 	blocks := parser.NewParser(parser.WithBlockParsers(parser.DefaultBlockParsers()...))
 	var visit func(parent ast.Node, depth int)

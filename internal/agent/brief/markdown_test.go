@@ -24,6 +24,11 @@ func TestTasks(t *testing.T) {
 		"## Still to do\nNothing.\n\n## TODO\n- ~~one~~":                   "",
 		"> TODO: no\n\n```\n- [ ] no\n```\n<!--\n\n- [ ] no\n-->":          "",
 		"Removed a TODO: it was stale.\n\n## Todo app\n- no":               "",
+		"## Still to do\r- one\r\r## Notes\r- no":                          "one",
+		"##\u00a0Still\u00a0to do\n-\u00a0one":                             "one",
+		"## \x1b[1mStill to do\x1b[0m\n- one":                              "one",
+		"## Remaining work / follow-ups\n- one":                            "one",
+		"## What's not done\n- one\n## Still outstanding\n- two":           "one|two",
 		"- [ ] one\n\n" + strings.Repeat("- ", 30000):                      "one",
 	} {
 		var got []string

@@ -22,10 +22,10 @@ func ReadSaved(ctx context.Context, text gather.Text, dir string) (Brief, error)
 		return Brief{}, fmt.Errorf("invalid handoff in %s: %s", text.Name, revision.Problem)
 	}
 	revision.Source = words.Code(text.Name)
-	s := &state{form: revision.Form}
-	policy := s.readLocalPolicy(ctx, dir)
-	s.takeThread(policy, []checks.Revision{revision}, &revision)
-	s.collectGates(policy)
+	s := &state{form: revision.Form, thread: []checks.Revision{revision}}
+	s.policy = s.readLocalPolicy(ctx, dir)
+	s.takeThread(&revision)
+	s.collectGates()
 
 	p := progress{toDo: stillToDo("in the handoff", text.Body), description: prose(text.Body, revision.Form)}
 	header := []string{

@@ -38,15 +38,12 @@ func ReadStanding(ctx context.Context, pull *remote.Pull, app string) (*Standing
 	if err != nil {
 		return nil, fmt.Errorf("read the thread of %s: %w", pull.Name(), err)
 	}
-	standing := &Standing{Gates: s.gates, Handoffs: s.earlier}
+	standing := &Standing{Gates: s.gates, Handoffs: s.earlier, Last: s.lastHandoff()}
 	if s.url != "" && s.problem == nil {
 		standing.Handoffs = slices.Concat([]*comments.Handoff{&s.said}, s.earlier)
 	}
 	for _, finding := range s.blockers {
 		standing.Open = append(standing.Open, blockerOf(finding, standing.Handoffs))
-	}
-	if standing.Last, err = s.lastHandoff(ctx); err != nil {
-		return nil, fmt.Errorf("read the thread of %s: %w", pull.Name(), err)
 	}
 	return standing, nil
 }
@@ -76,7 +73,7 @@ func blockerOf(finding receipt.Finding, handoffs []*comments.Handoff) comments.B
 	return b
 }
 
-func (s *state) lastHandoff(ctx context.Context) (*LastHandoff, error) {
+func (s *state) lastHandoff() *LastHandoff {
 	var link *receipt.Link
 	for i, l := range s.chain {
 		// A rewritten description is the latest handoff, though it may be the first link.
@@ -86,20 +83,19 @@ func (s *state) lastHandoff(ctx context.Context) (*LastHandoff, error) {
 		}
 	}
 	if link == nil {
-		return nil, nil
+		return nil
 	}
 	last := &LastHandoff{Sender: link.Sender, Commit: link.Commit}
 	if link.URL == s.url && s.said.Commit != "" {
 		last.Commit = s.said.Commit
 	}
 	if last.Commit != "" {
-		return last, nil
+		return last
 	}
-	conversation, err := s.pull.Client.Comments(ctx, s.pull.Number)
-	for _, comment := range append(conversation, s.pull.Description) {
+	for _, comment := range append(slices.Clone(s.conversation), s.pull.Description) {
 		if comment.URL == link.URL {
 			last.PostedAt = comment.CreatedAt
 		}
 	}
-	return last, err
+	return last
 }

@@ -2,7 +2,6 @@ package brief
 
 import (
 	"context"
-	"encoding/json"
 	"slices"
 
 	"github.com/handoff-gate/handoff/checks"
@@ -22,6 +21,11 @@ type state struct {
 	pull         *remote.Pull
 	conversation []github.Comment
 	gate
+	// policy is the default one unless policyKnown is set.
+	policy      config.Policy
+	policyKnown bool
+	// thread has the handoffs that the App would count, as they are now.
+	thread []checks.Revision
 
 	// said is the latest handoff. It is empty if there is none, or if it has a problem.
 	said        comments.Handoff
@@ -47,62 +51,69 @@ type state struct {
 	caveats []string
 }
 
+// readSources reads what both the brief and the gate's status are made from.
+func readSources(ctx context.Context, pull *remote.Pull, app string) (s *state, err error) {
+	s = &state{pull: pull, forms: map[string]comments.Form{}}
+	if s.conversation, err = pull.Client.Comments(ctx, pull.Number); err != nil {
+		return nil, err
+	}
+	if s.gate, err = readGate(ctx, pull, s.conversation, app); err != nil {
+		return nil, err
+	}
+	if s.policy, s.policyKnown, err = s.readPolicy(ctx); err != nil {
+		return nil, err
+	}
+	s.thread, err = s.readThread(ctx)
+	return s, err
+}
+
 func readState(ctx context.Context, pull *remote.Pull, app string) (*state, error) {
-	conversation, err := pull.Client.Comments(ctx, pull.Number)
+	s, err := readSources(ctx, pull, app)
 	if err != nil {
 		return nil, err
 	}
-	s := &state{pull: pull, conversation: conversation, forms: map[string]comments.Form{}}
-	if s.gate, err = readGate(ctx, pull, conversation, app); err != nil {
-		return nil, err
-	}
-	policy, policyKnown, err := s.readPolicy(ctx)
-	if err != nil {
-		return nil, err
-	}
-	thread, err := s.readThread(ctx, policy, conversation)
-	if err != nil {
-		return nil, err
-	}
-	latest := checks.Latest(thread)
+	latest := checks.Latest(s.thread)
 	if s.receipt != nil {
 		s.takeReceipt()
-		s.judged = latest == nil || !isNewer(latest, s.receipt)
+		// A verdict that did not look at the thread says nothing of its handoffs.
+		s.judged = latest == nil || (len(s.receipt.Chain) > 0 && covers(s.receipt, s.thread))
 	}
 	if !s.judged {
-		s.takeThread(policy, thread, latest)
+		s.takeThread(latest)
+	} else if s.receipt.Handoff == nil {
+		s.takeInvalid()
 	}
-	for _, revision := range slices.Backward(thread) {
+	for _, revision := range slices.Backward(s.thread) {
 		s.forms[revision.URL] = revision.Form
 		if revision.Handoff != nil && revision.URL != s.url {
 			s.earlier = append(s.earlier, revision.Handoff)
 		}
 	}
 	s.form = s.forms[s.url]
-	s.collectGates(policy)
-	s.addCaveats(policyKnown)
+	s.collectGates()
+	s.addCaveats()
 	return s, nil
 }
 
-func (s *state) addCaveats(policyKnown bool) {
+func (s *state) addCaveats() {
 	if s.receipt == nil {
 		s.caveats = append(s.caveats, "Without a verdict, rules and blockers are read from the thread as it is now. "+
 			"Those of edited or deleted handoffs still apply, but are not shown.")
 	}
-	if !policyKnown && !s.judged {
+	if !s.policyKnown && !s.judged {
 		s.caveats = append(s.caveats, "The repository's policy is invalid or cannot be read with your token, "+
 			"so its rules may be missing here.")
 	}
 }
 
 // collectGates keeps earlier handoffs' gates and the policy's checks, as the App does.
-func (s *state) collectGates(policy config.Policy) {
+func (s *state) collectGates() {
 	all := slices.Clone(s.said.Next.Gates)
 	for _, h := range s.earlier {
 		all = append(all, h.Next.Gates...)
 	}
-	for _, check := range policy.Checks {
-		if len(policy.CheckPaths[check.Name]) == 0 {
+	for _, check := range s.policy.Checks {
+		if len(s.policy.CheckPaths[check.Name]) == 0 {
 			all = append(all, inFolder(check.Run, check.Dir))
 		}
 	}
@@ -143,36 +154,35 @@ func (s *state) takeReceipt() {
 	}
 }
 
-// isNewer reports whether the thread's latest handoff was posted or edited since the receipt.
-func isNewer(latest *checks.Revision, r *receipt.Receipt) bool {
-	if h := r.Handoff; h != nil && h.URL == latest.URL {
-		then, _ := json.Marshal(h.Said) // plain data cannot fail
-		now, _ := json.Marshal(latest.Handoff)
-		return string(then) != string(now)
+// takeInvalid finds the handoff that the App refused, of which a receipt has only the finding.
+func (s *state) takeInvalid() {
+	for _, revision := range s.thread {
+		if revision.Problem != nil {
+			s.takeLatest(revision)
+		}
 	}
-	i := slices.IndexFunc(r.Chain, func(l receipt.Link) bool { return l.URL == latest.URL })
-	// Any but the receipt's own is the latest only if it was repaired, or those after it were deleted.
-	if i < 0 || r.Handoff != nil {
-		return true
+}
+
+func (s *state) takeLatest(latest checks.Revision) {
+	s.said = comments.Handoff{}
+	s.sender = latest.Sender.Login
+	s.url = latest.URL
+	s.problem = latest.Problem
+	if latest.Handoff != nil {
+		s.said = *latest.Handoff
 	}
-	return latest.Handoff != nil && !r.Exempt && r.Chain[i].Status == ""
 }
 
 // takeThread adds what the App has not judged. It drops no rule or blocker of the receipt's: only the App may.
-func (s *state) takeThread(policy config.Policy, thread []checks.Revision, latest *checks.Revision) {
+func (s *state) takeThread(latest *checks.Revision) {
 	if latest != nil {
-		s.said = comments.Handoff{}
-		s.sender = latest.Sender.Login
-		s.url = latest.URL
-		s.problem = latest.Problem
-		if latest.Handoff != nil {
-			s.said = *latest.Handoff
-		}
+		s.takeLatest(*latest)
 	}
 	// With no facts from git this is no verdict. It is asked only what the thread's words add up to.
+	policy := s.policy
 	policy.RequireHandoff = "all"
 	policy.Findings = nil
-	sum := checks.Decide(policy, checks.Facts{Thread: thread})
+	sum := checks.Decide(policy, checks.Facts{Thread: s.thread})
 	for _, rule := range sum.Rules {
 		if !slices.Contains(s.rules, receipt.Rule(rule)) {
 			s.rules = append(s.rules, receipt.Rule(rule))

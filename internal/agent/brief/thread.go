@@ -23,19 +23,22 @@ func (s *state) readPolicy(ctx context.Context) (policy config.Policy, known boo
 }
 
 // readThread returns the handoffs that the App would count, as they are now.
-func (s *state) readThread(
-	ctx context.Context, policy config.Policy, comments []github.Comment,
-) ([]checks.Revision, error) {
+func (s *state) readThread(ctx context.Context) ([]checks.Revision, error) {
 	access := gather.NewUserAccess(s.pull.Client)
 	author := gather.Account(s.pull.Description.Author)
+	reporting := reporters(s.conversation)
 	mayHandOff := func(ctx context.Context, sender checks.Account) (bool, error) {
 		if s.receiptLists(sender) {
 			return true, nil
 		}
-		return access.MayHandOff(ctx, policy, author, sender)
+		// The App's own comments can read as a handoff.
+		if slug, isApp := strings.CutSuffix(sender.Login, "[bot]"); isApp && slices.Contains(reporting, slug) {
+			return false, nil
+		}
+		return access.MayHandOff(ctx, s.policy, author, sender)
 	}
 	thread := gather.Thread{History: &gather.MemoryHistory{}, MayHandOff: mayHandOff}
-	revisions, err := thread.Read(ctx, append([]github.Comment{s.pull.Description}, comments...), nil)
+	revisions, err := thread.Read(ctx, append([]github.Comment{s.pull.Description}, s.conversation...), nil)
 	s.unchecked = access.Hidden
 	return s.withoutUnpushed(revisions), err
 }

@@ -10,8 +10,10 @@ import (
 // toDoName is what authors call the work that they have left.
 const toDoName = `(?:what(?:'s|’s| is) )?(?:(?:still|left|yet) (?:to[ -]?do|to be done|missing|open|needed)|` +
 	`to[ -]?dos?(?: list)?|(?:remaining|outstanding|unfinished|pending)(?: (?:work|tasks?|items?|steps?))?|` +
-	`(?:work|tasks?) (?:left|remaining)|what(?:'s|’s| is) (?:left|missing)|what remains|open (?:tasks|items)|` +
+	`(?:work|tasks?) (?:left|remaining)|what(?:'s|’s| is) (?:left|missing|not done|remaining)|what remains|` +
+	`open (?:tasks|items|work)|still (?:outstanding|pending|remaining|needs? (?:doing|work|to be done))|` +
 	`not (?:yet )?(?:done|implemented|finished)(?: yet)?)` +
+	`(?: ?(?:/|&|and) ?[\pL -]{1,30})?` +
 	`(?: (?:before|for|in|on) [\pL ]{1,30}| ?\([^()]*\))?`
 
 var (

@@ -1,6 +1,7 @@
 package brief
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,6 +26,8 @@ type gate struct {
 	// receipt is nil if there is no verdict to trust, and missing then says why.
 	receipt *receipt.Receipt
 	missing string
+	// outage is set if GitHub failed to list the check runs. Only a brief can do without them.
+	outage error
 	// app names the App, and why it is taken to be ours.
 	app   string
 	trust Trust
@@ -50,7 +53,7 @@ func Receipt(ctx context.Context, pull *remote.Pull, app string) (*receipt.Recei
 		return nil, err
 	}
 	g, err := readGate(ctx, pull, conversation, app)
-	return g.receipt, err
+	return g.receipt, cmp.Or(err, g.outage)
 }
 
 func readGate(ctx context.Context, pull *remote.Pull, conversation []github.Comment, app string) (gate, error) {
@@ -60,7 +63,7 @@ func readGate(ctx context.Context, pull *remote.Pull, conversation []github.Comm
 		return gate{trust: Trust{Hopeless: true}, missing: hidden}, nil
 	}
 	if err != nil {
-		return gate{}, err
+		return gate{outage: err, missing: unread("The App's check", err) + " Run this again shortly."}, nil
 	}
 	var pinned []int64
 	if app == "" {

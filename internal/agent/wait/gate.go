@@ -94,6 +94,8 @@ func (w *waiter) readAppsRun(s brief.GateStatus) (reading, error) {
 		return w.awaitRun(run), nil
 	case !isVerdict:
 		return w.awaitRun(run), w.refuseIdle(run, s)
+	case s.Retargeted:
+		return awaiting("the App to judge %s against its new base", w.pull.Name()), nil
 	case s.Outdated:
 		return awaiting("the App to judge the latest handoff on %s", w.pull.Name()), nil
 	case hasNewCommand:

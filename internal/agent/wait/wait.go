@@ -75,6 +75,9 @@ func Run(ctx context.Context, o Options) (*Result, error) {
 		case err != nil || r.result != nil:
 			return r.result, err
 		}
+		if o.Timeout == 0 {
+			return nil, fmt.Errorf("no verdict yet: waiting for %s", r.awaiting)
+		}
 		if !time.Now().Before(deadline) {
 			return nil, fmt.Errorf("timed out after %s, waiting for %s", o.Timeout, r.awaiting)
 		}
