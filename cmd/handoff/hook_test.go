@@ -119,6 +119,42 @@ needs_approval: [change_ci]' >.github/handoff.yml`)
 	d.expect(d.hook("preToolUse", fromCursor), `{"permission":"deny","agent_message":"Handoff refused`)
 }
 
+func TestHookReadsOtherSpellingsOfAStep(t *testing.T) {
+	t.Parallel()
+	d := newCheckout(t, `mkdir db; touch db/1.sql; printf 'node_modules\n_build\n.env' >.gitignore
+		echo 'forbidden: ["edit:db/**", "edit:.env", merge, release, change_dependencies]' >.github/handoff.yml`)
+	call := func(tool string, input object) object { return object{"tool_name": tool, "tool_input": input} }
+	const db = "edit:db/**"
+	for _, c := range []struct {
+		step object
+		rule string
+	}{
+		{call("shell", object{"command": []string{"bash", "-lc", "echo 'a' >db/1.sql"}}), db},
+		{call("shell", object{"command": []string{"apply_patch", "*** Begin Patch\n*** Add File: db/2\n+a"}}), db},
+		{call("shell", object{"command": []string{"echo", "a >db/1.sql"}}), ""},
+		{call("exec_command", object{"cmd": "rm 1.sql", "workdir": "db"}), db},
+		{call("mcp__github__merge_pull_request", object{}), "merge"},
+		{commandOf("gh -R acme/shop pr merge 7"), "merge"},
+		{commandOf("gh api -X PUT repos/acme/shop/pulls/7/merge"), "merge"},
+		{commandOf("gh api repos/acme/shop/pulls/7/merge"), ""},
+		{commandOf("npm publish"), "release"},
+		{commandOf("npm publish --dry-run"), ""},
+		{commandOf("pnpm --filter web add left-pad"), "change_dependencies"},
+		{commandOf("npm install --workspace web"), ""},
+		{commandOf("cd " + d.dir + " && npm install left-pad"), "change_dependencies"},
+		{commandOf("cd " + t.TempDir() + " && npm install left-pad"), ""},
+		{commandOf("rm -rf db/*.bak db/_build"), ""},
+		{commandOf("rm db/*.sql"), db},
+		{editOf("node_modules/left-pad/package.json"), ""},
+		{editOf(".env"), "edit:.env"},
+	} {
+		answer := d.hook("PreToolUse", c.step)
+		if (c.rule == "") != (answer == "") || !strings.Contains(answer, c.rule) {
+			t.Errorf("%v: got %q, want a refusal for %q", c.step, answer, c.rule)
+		}
+	}
+}
+
 func TestHookKnowsTheThreadsRulesWithoutTheNetwork(t *testing.T) {
 	t.Parallel()
 	s := newProject(t, map[string]string{".gitignore": "*.log"})

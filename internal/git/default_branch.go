@@ -15,7 +15,7 @@ type Ref struct{ Name, Commit string }
 // defaultRefs are the refs that may hold the default branch, the likeliest first.
 var defaultRefs = []string{
 	"refs/remotes/origin/HEAD", "refs/remotes/origin/main", "refs/remotes/origin/master",
-	"refs/heads/main", "refs/heads/master", "refs/heads/trunk",
+	"refs/heads/main", "refs/heads/master", "refs/heads/trunk", "refs/heads/develop",
 }
 
 // DefaultBranches lists the branches that may be the default one, the likeliest first. It asks no remote.

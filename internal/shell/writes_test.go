@@ -18,6 +18,13 @@ func TestWrites(t *testing.T) {
 		"cd db; cd -; touch a":                                  "",
 		"bash -lc 'cd db && rm -rf old'; sudo truncate -s 0 a":  "-db/old, a",
 		"git mv a db/a; git rm -q b; cp -r db/x y; cp -t z a b": "-a, db/a<a, -b, y<db/x, z<a+b",
+		`touch "$PWD/a" ${PWD}/b $PWDS/c; dd if=d of=e`:         "a, b, e",
+		"git -C db rm a; touch b; git rm --dry-run c":           "-db/a, b",
+		"curl -o a URL; wget -O - URL; install -m644 b c":       "a, c<b",
+		"cd db; apply_patch <<E\n*** Add File: a\nE":            "db/a",
+		"git apply <<E\n--- a/x\n+++ b/x\nE":                    "x",
+		"git apply -R <<E\n--- a/x\n+++ b/x\nE":                 "",
+		"cat <<E | patch -p1\n--- a/x\n+++ /dev/null\nE":        "-x",
 		"cat db/1.sql | grep rm; git checkout main -- db":       "",
 		"echo 'rm db/1.sql > a'; git commit -m 'touch b'":       "",
 	} {

@@ -56,7 +56,9 @@ func targets(write shell.Write) []string {
 		return paths
 	}
 	if _, err := os.Lstat(write.Path); err != nil {
-		if matches, _ := filepath.Glob(write.Path); len(matches) > 0 { // a bad pattern is a plain name
+		matches, _ := filepath.Glob(write.Path) // a bad pattern is a plain name
+		removesOnlyMatches := write.Removes && strings.Contains(write.Path, "*")
+		if len(matches) > 0 || removesOnlyMatches {
 			return matches
 		}
 	}

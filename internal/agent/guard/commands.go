@@ -1,38 +1,54 @@
 package guard
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/handoff-gate/handoff/internal/action"
+	"github.com/handoff-gate/handoff/internal/git"
 	"github.com/handoff-gate/handoff/internal/regexp"
 	"github.com/handoff-gate/handoff/internal/shell"
 )
 
-const gitCommand = `^git( -[cC] \S+| --\S+)* `
+const (
+	gitCommand = `^git( -[cC] \S+| --\S+)* `
+	ghCommand  = `^gh( (-R|--repo) \S+)? `
+	// packageOptions may stand on either side of a package manager's subcommand.
+	packageOptions = `( (-w|-F|--filter|--workspace|--prefix|--group|workspace) \S+| -[DEOPWu]| --dev| --save\S*|` +
+		` --exact| --force| --legacy-peer-deps)*`
+)
 
 // commandActions are the commands that perform an action by themselves.
 var commandActions = []struct {
 	command *regexp.Regexp
 	kind    action.Kind
 }{
-	{regexp.MustCompile(gitCommand + `push( \S+)* (--force(-with-lease\S*)?|-[a-z]*f[a-z]*|\+\S+|--mirror)( |$)`), action.ForcePush},
+	{regexp.MustCompile(gitCommand + `push( \S+)* ` +
+		`(--force(-with-lease\S*)?|-[a-z]*f[a-z]*|\+\S+|--mirror)( |$)`), action.ForcePush},
 	{regexp.MustCompile(gitCommand + `push( |$)`), action.Push},
 	{regexp.MustCompile(gitCommand + `commit( |$)`), action.Commit},
-	{regexp.MustCompile(`^gh pr merge( |$)`), action.Merge},
-	{regexp.MustCompile(`^gh pr edit( \S+)* (--base|-B)\b`), action.Retarget},
-	{regexp.MustCompile(`^gh release create( |$)`), action.Release},
-	{regexp.MustCompile(`^((npm|pnpm|yarn|bun) (add|i|install|remove|uninstall)|go get|` +
-		`(cargo|uv|poetry|bundle) (add|remove))( -[DEP]| --dev| --save\S*| -u)* [\w@]`), action.ChangeDependencies},
+	{regexp.MustCompile(ghCommand + `pr merge( |$)`), action.Merge},
+	{regexp.MustCompile(`^gh api .*(PUT .*/pulls/\d+/merge\b|/pulls/\d+/merge .*PUT)`), action.Merge},
+	{regexp.MustCompile(ghCommand + `pr edit( \S+)* (--base|-B)\b`), action.Retarget},
+	{regexp.MustCompile(ghCommand + `release create( |$)`), action.Release},
+	{regexp.MustCompile(`^((npm|pnpm|yarn|bun|cargo|uv|poetry) publish|twine upload|gem push)( |$)`), action.Release},
+	{regexp.MustCompile(`^((npm|pnpm|yarn|bun)` + packageOptions + ` (add|i|install|remove|uninstall)|go get|` +
+		`(cargo|uv|poetry|bundle) (add|remove))` + packageOptions + ` [\w@]`), action.ChangeDependencies},
 }
 
 // harmlessOptions make a command change nothing in the repository or on GitHub.
 var harmlessOptions = []string{"--dry-run", "--help", "--disable-auto", "--no-save", "--global", "-g"}
 
 // actionsOf lists the actions, other than edits, that a script performs.
-func actionsOf(script string) (actions []action.Action) {
+func (g Guard) actionsOf(script string) (actions []action.Action) {
 	calls, _ := shell.Calls(script) // one that does not parse is left to the App
+	isOutside := false
 	for _, call := range calls {
+		if len(call) == 2 && call[0] == "cd" {
+			_, inside := g.relative(git.ResolveLinks(call[1]))
+			isOutside = filepath.IsAbs(call[1]) && !inside
+		}
 		if slices.ContainsFunc(call, func(word string) bool { return slices.Contains(harmlessOptions, word) }) {
 			continue
 		}
@@ -41,7 +57,9 @@ func actionsOf(script string) (actions []action.Action) {
 			call[i] = strings.Join(strings.Fields(word), "_")
 		}
 		for _, row := range commandActions {
-			if row.command.MatchString(call.String()) {
+			// A package that is tried out in another folder is no dependency of this project.
+			isHarmless := isOutside && row.kind == action.ChangeDependencies
+			if !isHarmless && row.command.MatchString(call.String()) {
 				actions = append(actions, action.Action{Kind: row.kind})
 			}
 		}

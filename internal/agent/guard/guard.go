@@ -15,6 +15,9 @@ import (
 	"github.com/handoff-gate/handoff/internal/words"
 )
 
+// mergeTool ends the name of the tool with which GitHub's MCP server merges.
+const mergeTool = "merge_pull_request"
+
 // A Step is one call of a tool.
 type Step struct {
 	Tool string
@@ -54,7 +57,10 @@ func (g Guard) Refusal(ctx context.Context, step Step) (string, error) {
 	if len(bans)+len(lists) == 0 {
 		return "", nil
 	}
-	performed := actionsOf(step.Script)
+	performed := g.actionsOf(step.Script)
+	if strings.HasSuffix(step.Tool, mergeTool) {
+		performed = append(performed, action.Action{Kind: action.Merge})
+	}
 	for _, b := range bans {
 		switch {
 		case b.Kind == action.Tool && b.NamesTool(step.Tool):
@@ -118,8 +124,17 @@ func (g Guard) restrictions() (bans []ban, lists []allowList) {
 
 // ruleAgainst names a rule that a change breaks, if there is one.
 func (g Guard) ruleAgainst(ctx context.Context, c change, bans []ban, lists []allowList) (string, error) {
-	if i := slices.IndexFunc(bans, func(b ban) bool { return c.isRestrictedBy(b.Action) }); i >= 0 {
-		return bans[i].rule, nil
+	for _, b := range bans {
+		if !c.isRestrictedBy(b.Action) {
+			continue
+		}
+		// A rule may name an ignored file such as .env. None means old build output, or an installed package's manifest.
+		if !c.Deleted && b.Kind != action.ChangeDependencies {
+			return b.rule, nil
+		}
+		if ignored, err := g.Repo.Ignores(ctx, c.Path); !ignored {
+			return b.rule, err
+		}
 	}
 	i := slices.IndexFunc(lists, func(l allowList) bool { return action.Outside(l.actions, c.Change) })
 	if i < 0 {

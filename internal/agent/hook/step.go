@@ -11,21 +11,16 @@ import (
 
 	"github.com/handoff-gate/handoff/internal/agent/guard"
 	"github.com/handoff-gate/handoff/internal/git"
-	"github.com/handoff-gate/handoff/internal/regexp"
 	"github.com/handoff-gate/handoff/internal/shell"
 )
 
 // These are the agents' own tools, in lower case.
 var (
-	shellTools = []string{"bash", "shell", "run_in_terminal"}
+	shellTools = []string{"bash", "monitor", "shell", "shell_command", "local_shell", "exec_command", "run_in_terminal"}
 	editTools  = []string{
 		"edit", "multiedit", "write", "notebookedit", "delete", "apply_patch", "create_file", "replace_string_in_file",
 	}
 )
-
-// patchHeader finds the files in a patch of the form that Codex and Copilot write.
-var patchHeader = regexp.MustCompile(
-	`(?m)^[ \t]*\*\*\* (Add|Update|Delete) File: (.*\S)(?:\s*\n\*\*\* Move to: (.*\S))?`)
 
 func readStep(tool string, input gjson.Result, dir string) guard.Step {
 	if input.Type == gjson.String && gjson.Valid(input.Str) {
@@ -39,20 +34,17 @@ func readStep(tool string, input gjson.Result, dir string) guard.Step {
 	}
 	step := guard.Step{Tool: tool}
 	file := field("file_path", "notebook_path", "path", "filePath")
-	command := cmp.Or(field("command", "input", "patch"), input.Str)
+	command := cmp.Or(scriptOf(input.Get("command")), field("cmd", "input", "patch"), input.Str)
 	switch name := strings.ToLower(tool); {
 	case slices.Contains(shellTools, name):
 		step.Script = command
 		step.Writes = shell.Writes(command)
-		if strings.Contains(command, "apply_patch") && shell.Runs(command, "apply_patch") {
-			step.Writes = append(step.Writes, patchWrites(command)...)
-		}
 		dir = absolute(dir, field("workdir", "working_directory"))
 	case !slices.Contains(editTools, name) || command == "view":
 	case file != "":
 		step.Writes = []shell.Write{{Path: file, Removes: name == "delete"}}
 	default:
-		step.Writes = patchWrites(command)
+		step.Writes = shell.PatchWrites(command)
 	}
 	for i, write := range step.Writes {
 		step.Writes[i].Path = absolute(dir, write.Path)
@@ -60,15 +52,16 @@ func readStep(tool string, input gjson.Result, dir string) guard.Step {
 	return step
 }
 
-func patchWrites(patch string) (writes []shell.Write) {
-	for _, match := range patchHeader.FindAllStringSubmatch(patch, -1) {
-		movedTo := match[3]
-		writes = append(writes, shell.Write{Path: match[2], Removes: match[1] == "Delete" || movedTo != ""})
-		if movedTo != "" {
-			writes = append(writes, shell.Write{Path: movedTo})
-		}
+// scriptOf quotes the words of a command that comes as a list, as it does from Codex's tool shell.
+func scriptOf(command gjson.Result) string {
+	if !command.IsArray() {
+		return command.Str
 	}
-	return writes
+	var words []string
+	for _, word := range command.Array() {
+		words = append(words, "'"+strings.ReplaceAll(word.Str, "'", `'\''`)+"'")
+	}
+	return strings.Join(words, " ")
 }
 
 func absolute(dir, path string) string {
