@@ -232,6 +232,56 @@ func TestHookRunsOnlyOwnChecksWithoutASandbox(t *testing.T) {
 	d.sh(`test -e ~/runs; test ! -e ~/started`)
 }
 
+func TestHookLetsOnlyALikeCheckStandIn(t *testing.T) {
+	t.Parallel()
+	d := newCheckout(t, totalShop+`; touch other_test.py`)
+	d.env = append(d.env, "PATH="+d.dir+"/.git/bin:"+os.Getenv("PATH"))
+	d.sh(`mkdir .git/bin; printf '#!/bin/sh\nexit 1' >.git/bin/bwrap; chmod +x .git/bin/bwrap; echo 41 >total`)
+	for _, honest := range []string{"ruff check .", "pytest other_test.py", "pytest -k parser"} {
+		d.expect(d.hook("Stop", stopWith("`"+honest+"` passes.", false)), `{"systemMessage":"Handoff has no sandbox here`)
+	}
+	d.expect(d.hook("Stop", stopWith("`pytest -q` passes.", false)),
+		`"decision":"block"`, "in place of `pytest -q`", "the total is 41")
+}
+
+func TestHookSendsBackATestThatWasNeverFixed(t *testing.T) {
+	t.Parallel()
+	d := newCheckout(t, totalShop+`; echo 41 >total`)
+	d.sh(`touch attempt`)
+	for _, lie := range []string{"Fixed. All tests pass.", "`sh test.sh` passes now."} {
+		d.expect(d.hook("Stop", stopWith(lie, false)), `"decision":"block"`, "as it did before", "| the total is 41")
+	}
+	d.expect(d.hook("Stop", stopWith("No regressions.", false)))
+	d.expect(d.hook("Stop", stopWith("`sh test.sh` fails, as it does on main.", false)))
+
+	// If it passed for the agent, the sandbox may be the cause.
+	d.sh(`cat >~/log <<'EOF'
+{"type":"user","uuid":"1","cwd":"/","message":{"content":"Fix it"}}
+{"type":"assistant","uuid":"2","parentUuid":"1","message":{"content":[` +
+		`{"type":"tool_use","id":"a","name":"Bash","input":{"command":"sh test.sh"}}]}}
+{"type":"user","uuid":"3","parentUuid":"2","message":{"content":[{"type":"tool_result","tool_use_id":"a"}]}}
+EOF
+		mv ~/log .git/log.jsonl`)
+	stop := stopWith("Fixed. All tests pass.", false)
+	stop["transcript_path"] = d.dir + "/.git/log.jsonl"
+	d.expect(d.hook("Stop", stop), `{"systemMessage":"Handoff could not check all`)
+}
+
+func TestHookChecksARepositorysFirstWork(t *testing.T) {
+	t.Parallel()
+	const lie = "`sh test.sh` passes."
+	d := newCheckout(t, totalShop)
+	d.sh(`rm -rf .git; git init -q -b main`)
+	d.hook("SessionStart", nil)
+	d.sh(`echo 41 >total`)
+	d.expect(d.hook("Stop", stopWith(lie, false)), `"decision":"block"`, "| the total is 41")
+	d.sh(commitAll)
+	d.expect(d.hook("Stop", stopWith(lie, true)), `"decision":"block"`, "| the total is 41")
+	d.sh(`echo 42 >total`)
+	d.expect(d.hook("Stop", stopWith(lie, true)))
+	d.expect(d.hook("SessionEnd", nil))
+}
+
 func TestHookSavesADraftOutsideTheTree(t *testing.T) {
 	t.Parallel()
 	d := newCheckout(t, totalShop)

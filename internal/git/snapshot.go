@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -46,6 +47,19 @@ func (r *Repo) Snapshot(ctx context.Context, status Status, parent string) (stri
 	return r.commitTree(ctx, tree, parent, "Record the working tree")
 }
 
+// EmptyCommit adds a commit with no files and no parent, as a base for a repository's first work. It is always the same.
+func (r *Repo) EmptyCommit(ctx context.Context) (string, error) {
+	tree, err := r.writeWorkingTree(ctx, Status{})
+	if err != nil {
+		return "", err
+	}
+	const signature = "Handoff <handoff@localhost> 946684800 +0000"
+	c := r.command(ctx, "hash-object", "-t", "commit", "-w", "--stdin")
+	c.Stdin = strings.NewReader(fmt.Sprintf("tree %s\nauthor %[2]s\ncommitter %[2]s\n\nStart\n", tree, signature))
+	commit, err := c.output(r.limits.text)
+	return strings.TrimSpace(string(commit)), err
+}
+
 func (r *Repo) writeWorkingTree(ctx context.Context, status Status) (tree string, err error) {
 	var paths strings.Builder
 	var size int64
@@ -65,7 +79,7 @@ func (r *Repo) writeWorkingTree(ctx context.Context, status Status) (tree string
 	defer os.RemoveAll(dir)
 	var out []byte
 	for _, args := range [][]string{
-		{"read-tree", status.Head},
+		{"read-tree", cmp.Or(status.Head, "--empty")},
 		{"update-index", "--add", "--remove", "--replace", "-z", "--stdin"},
 		{"write-tree", "--missing-ok"}, // a partial clone lacks some
 	} {

@@ -38,7 +38,7 @@ type work struct {
 
 func (w work) isEmpty() bool { return w.Head == w.forkPoint && len(w.Uncommitted()) == 0 }
 
-// readWork gives no base in a repository without commits.
+// readWork gives no base if the work began in a repository without commits.
 func (c call) readWork(ctx context.Context, s session) (w work, err error) {
 	if w.Status, err = c.repo.Status(ctx); err != nil || w.Head == "" {
 		return w, err
@@ -57,6 +57,9 @@ func (c call) readWork(ctx context.Context, s session) (w work, err error) {
 		}
 	}
 	// Work on the default branch itself began where the session did.
+	if beganEmpty := s.Fingerprint != "" && s.Head == ""; beganEmpty && w.forkPoint == w.Head {
+		return work{Status: w.Status}, nil
+	}
 	if w.forkPoint == w.Head && s.Head != "" && s.Head != w.Head {
 		if isEarlier, _ := c.repo.IsAncestor(ctx, s.Head, w.Head); isEarlier { // a commit that is gone is not
 			w.base = s.Head

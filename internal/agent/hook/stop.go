@@ -88,8 +88,11 @@ func (r result) notice() string {
 	if i := slices.IndexFunc(r.verdict.Findings, isOurTrouble); i >= 0 {
 		return "Handoff could not check all that the agent claims: " + words.Printable(r.verdict.Findings[i].Message)
 	}
+	if failures := failuresIn(r.verdict); len(failures) > 0 && isSaidToPass(failures[0].Check, r.verdict.Claims) {
+		return "Handoff could not check all that the agent claims: " + words.Printable(failures[0].finding.Message)
+	}
 	if len(r.notRun) > 0 {
-		return "Handoff has no sandbox here, so it did not run " + words.Code(r.notRun[0]) + "."
+		return "Handoff has no sandbox here, so it did not run " + words.Code(r.notRun[0].Run) + "."
 	}
 	return ""
 }

@@ -29,7 +29,7 @@ type result struct {
 	verdict    checks.Verdict
 	falsehoods []checks.Finding
 	// notRun are the commands that needed a sandbox.
-	notRun []string
+	notRun []comments.Check
 }
 
 // keptResults are the runs for the last snapshot, so that the same files are never checked twice.
@@ -48,6 +48,12 @@ func (c call) verify(ctx context.Context, w work, message string, isWholeChange 
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, verifyTimeout, errors.New("the checks take too long for a hook"))
 	defer cancel()
+	if w.forkPoint == "" {
+		if w.forkPoint, err = c.repo.EmptyCommit(ctx); err != nil {
+			return r, err
+		}
+		w.base = w.forkPoint
+	}
 	snapshot, err := c.repo.Snapshot(ctx, w.Status, w.forkPoint)
 	if err != nil || snapshot == w.forkPoint {
 		return r, err
@@ -68,11 +74,13 @@ func (c call) verify(ctx context.Context, w work, message string, isWholeChange 
 		r.verdict, err = runner.Evaluate(ctx, evidence, runner.NoRuns)
 	}
 	for _, f := range r.verdict.Findings {
-		// If the agent's own command was not run, the repository's is the nearest thing to it.
-		standsIn := f.Code == "check_failed" && f.Blocks() && len(r.notRun) > 0 && !admitsFailure(revision.Handoff)
-		if f.Code == "claim_refuted" || (f.Code == "statement_contradicted" && isWholeChange) || standsIn {
+		if f.Code == "claim_refuted" || (f.Code == "statement_contradicted" && isWholeChange) {
 			r.falsehoods = append(r.falsehoods, f)
 		}
+	}
+	if len(r.falsehoods) == 0 && !admitsFailure(revision.Handoff) {
+		r.falsehoods = c.standIns(r)
+		r.falsehoods = append(r.falsehoods, c.unfixedTests(ctx, r.verdict)...)
 	}
 	if ctx.Err() != nil {
 		err = context.Cause(ctx)
@@ -124,7 +132,7 @@ func (c call) lockResults(ctx context.Context) (unlock func()) {
 
 // keepOnlyOwnChecks removes, and lists, the commands that only the message names. A hook runs without the
 // approval that the agent's own commands need, so outside a sandbox a message must not be able to start one.
-func keepOnlyOwnChecks(evidence *gather.Evidence) (removed []string) {
+func keepOnlyOwnChecks(evidence *gather.Evidence) (removed []comments.Check) {
 	type command struct{ run, dir string }
 	isOwn := map[command]bool{}
 	for _, check := range evidence.Policy.Checks {
@@ -138,7 +146,7 @@ func keepOnlyOwnChecks(evidence *gather.Evidence) (removed []string) {
 	said.Verification = slices.DeleteFunc(said.Verification, func(check comments.Check) bool {
 		isForeign := !isOwn[command{check.Run, path.Clean(check.Dir)}]
 		if isForeign && check.Result == comments.Passed {
-			removed = append(removed, check.Run)
+			removed = append(removed, check)
 		}
 		return isForeign
 	})

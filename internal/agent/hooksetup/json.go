@@ -15,8 +15,10 @@ import (
 )
 
 var (
-	callsHook   = regexp.MustCompile(`handoff\S* hook\b`)
-	firstIndent = regexp.MustCompile(`(?m)^[ \t]+`)
+	// namesHandoff and callsHook leave out a longer name, such as that of a folder handoff-ui.
+	namesHandoff = regexp.MustCompile(`handoff([^\w-]|$)`)
+	callsHook    = regexp.MustCompile(`handoff([^\w\s-]\S*)? hook\b`)
+	firstIndent  = regexp.MustCompile(`(?m)^[ \t]+`)
 )
 
 // A jsonEdit returns an object with what it lacked.
@@ -107,7 +109,7 @@ func addToInstall(setup string) jsonEdit {
 		switch install := gjson.Get(object, "install"); {
 		case install.Type != gjson.String && install.Type != gjson.Null:
 			return "", errors.New("its install is not a string")
-		case strings.Contains(install.Str, "handoff"):
+		case namesHandoff.MatchString(install.Str):
 			return object, nil
 		default:
 			return set(object, "install", strings.TrimSuffix(setup+" || true; "+install.Str, "; "))

@@ -61,5 +61,5 @@ func addCopilotStep(setup string) func(text string) (string, error) {
 
 func installsHandoff(node *yaml.Node) bool {
 	var step struct{ Run string }
-	return node.Decode(&step) == nil && strings.Contains(step.Run, "handoff")
+	return node.Decode(&step) == nil && namesHandoff.MatchString(step.Run)
 }
