@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 
@@ -55,6 +56,11 @@ func (s project) serve() {
 		}
 		cancel()
 	})
+	// The sweep at the start would find a pull request whose webhooks a test holds back.
+	listsPulls := func(r fakehub.Request) bool { return strings.HasSuffix(r.URL.Path, "/pulls") }
+	if err := s.Hub.Wait(ctx, func() bool { return slices.ContainsFunc(s.Hub.Requests(), listsPulls) }); err != nil {
+		s.t.Fatalf("the App never listed the pull requests: %v", err)
+	}
 }
 
 const printStatus = ` || echo "status $?"`
