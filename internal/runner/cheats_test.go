@@ -450,9 +450,14 @@ func skipIfShort(t *testing.T) {
 	}
 }
 
+// warming keeps parallel tests out of the one scratch folder of this process.
+var warming sync.Mutex
+
 // warmGoHome returns a home folder whose build cache holds the standard library.
 // Compiling that takes most of a minute, so the folder is kept beside Go's own cache.
 func warmGoHome(t *testing.T) (string, error) {
+	warming.Lock()
+	defer warming.Unlock()
 	caches, err := os.UserCacheDir()
 	if err != nil {
 		caches = t.TempDir()
