@@ -246,6 +246,8 @@ func TestJSONListingsSeeOnlyBreaks(t *testing.T) {
 		{"new property", schemaValues, `{"base"`, `{"head": {}, "base"`, false},
 		{"renamed property", schemaValues, `"base":`, `"onto":`, true},
 		{"newly required", schemaValues, `["base"]`, `["base", "head"]`, true},
+		{"another one required", schemaValues, `["base"]`, `["head"]`, true},
+		{"no longer required", schemaValues, `["base"]`, `[]`, false},
 	} {
 		changed := strings.Replace(released, test.old, test.new, 1)
 		lost := missing(test.list("x", []byte(released)), test.list("x", []byte(changed)))

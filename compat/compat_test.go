@@ -4,6 +4,7 @@ package compat
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"flag"
 	"fmt"
@@ -110,7 +111,22 @@ func requireLines(t *testing.T, released, now []string) {
 
 // missing returns the wanted lines that are not among the others.
 func missing(wanted, others []string) []string {
-	return slices.DeleteFunc(slices.Clone(wanted), func(line string) bool { return slices.Contains(others, line) })
+	return slices.DeleteFunc(slices.Clone(wanted), func(line string) bool {
+		return slices.ContainsFunc(others, func(other string) bool { return other == line || requiresLess(other, line) })
+	})
+}
+
+// requiresLess compares two lines that list an object's required fields. What met the old line meets such a new one.
+func requiresLess(now, old string) bool {
+	parse := func(line string) (object string, fields []string, ok bool) {
+		object, list, found := strings.Cut(line, " requires ")
+		ok = found && json.Unmarshal([]byte(list), &fields) == nil
+		return object, fields, ok
+	}
+	object, fields, isList := parse(now)
+	oldObject, oldFields, wasList := parse(old)
+	isNew := func(field string) bool { return !slices.Contains(oldFields, field) }
+	return isList && wasList && object == oldObject && !slices.ContainsFunc(fields, isNew)
 }
 
 func splitLines(text string) []string {

@@ -246,7 +246,8 @@ func TestHookLetsOnlyALikeCheckStandIn(t *testing.T) {
 
 func TestHookSendsBackATestThatWasNeverFixed(t *testing.T) {
 	t.Parallel()
-	d := newCheckout(t, totalShop+`; echo 41 >total`)
+	// With a policy that requires the check, the verdict alone would refute the claim.
+	d := newCheckout(t, totalShop+`; echo 41 >total; rm .github/handoff.yml; printf 'test:\n\tsh test.sh\n' >Makefile`)
 	d.sh(`touch attempt`)
 	for _, lie := range []string{"Fixed. All tests pass.", "`sh test.sh` passes now."} {
 		d.expect(d.hook("Stop", stopWith(lie, false)), `"decision":"block"`, "as it did before", "| the total is 41")

@@ -1,6 +1,7 @@
 package hook
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"strings"
@@ -27,7 +28,8 @@ func (c call) saveDraft(ctx context.Context) error {
 	if c.repo.Fingerprint(w.Status) == s.Fingerprint && c.store.has(draftFile(w.Branch)) && !w.isEmpty() {
 		return nil
 	}
-	options := draft.Options{Dir: c.repo.Root(), Base: w.base, From: c.agent, Brief: shortened(s.Message)}
+	base := cmp.Or(w.base, w.Head) // a repository's first work has no earlier commit
+	options := draft.Options{Dir: c.repo.Root(), Base: base, From: c.agent, Brief: shortened(s.Message)}
 	// Only Claude Code's and Codex's can be read, and a session with no request has none.
 	t, err := transcript.Read(ctx, c.transcript)
 	if err == nil {

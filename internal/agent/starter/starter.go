@@ -23,6 +23,9 @@ type Options struct {
 
 const registration = `
 Next, "handoff init --hooks" has your agents use Handoff without being told.
+To give them only the draft, verify and resume tools:
+  Claude Code:  claude mcp add handoff -- handoff mcp
+  Codex:        codex mcp add handoff -- handoff mcp
 `
 
 // Init writes what is missing, and changes nothing that is there.
