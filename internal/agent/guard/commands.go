@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/handoff-gate/handoff/internal/action"
+	"github.com/handoff-gate/handoff/internal/ecosystem"
+	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
 	"github.com/handoff-gate/handoff/internal/git"
 	"github.com/handoff-gate/handoff/internal/regexp"
 	"github.com/handoff-gate/handoff/internal/shell"
@@ -14,7 +16,7 @@ import (
 const (
 	gitCommand = `^git( -[cC] \S+| --\S+)* `
 	ghCommand  = `^gh( (-R|--repo) \S+)? `
-	// packageOptions may stand on either side of a package manager's subcommand.
+	// packageOptions may stand before a package's name.
 	packageOptions = `( (-w|-F|--filter|--workspace|--prefix|--group|workspace) \S+| -[DEOPWu]| --dev| --save\S*|` +
 		` --exact| --force| --legacy-peer-deps)*`
 )
@@ -32,9 +34,8 @@ var commandActions = []struct {
 	{regexp.MustCompile(`^gh api .*(PUT .*/pulls/\d+/merge\b|/pulls/\d+/merge .*PUT)`), action.Merge},
 	{regexp.MustCompile(ghCommand + `pr edit( \S+)* (--base|-B)\b`), action.Retarget},
 	{regexp.MustCompile(ghCommand + `release create( |$)`), action.Release},
-	{regexp.MustCompile(`^((npm|pnpm|yarn|bun|cargo|uv|poetry) publish|twine upload|gem push)( |$)`), action.Release},
-	{regexp.MustCompile(`^((npm|pnpm|yarn|bun)` + packageOptions + ` (add|i|install|remove|uninstall)|go get|` +
-		`(cargo|uv|poetry|bundle) (add|remove))` + packageOptions + ` [\w@]`), action.ChangeDependencies},
+	{regexp.MustCompile(`^` + ecosystem.Pattern(lang.Publishes) + `( |$)`), action.Release},
+	{regexp.MustCompile(`^` + ecosystem.Pattern(lang.AddsPackage) + packageOptions + ` [\w@]`), action.ChangeDependencies},
 }
 
 // harmlessOptions make a command change nothing in the repository or on GitHub.

@@ -19,6 +19,7 @@ var Language = lang.Language{
 		lang.Lints:         {`go( -C \S+)? vet|golangci-lint|staticcheck|revive|(gofmt|gofumpt|goimports)( .*)? -[ld]`},
 		lang.Compiles:      {`go( -C \S+)? build`},
 		lang.HasInit:       {`golangci-lint`},
+		lang.AddsPackage:   {`go get`},
 		lang.Prepares:      {`go (mod (download|tidy$|vendor)|get)`},
 		lang.Serves:        {`air|go run (\S*/)?server(\.\w+|/main\.go)?$`},
 		lang.Launcher:      {`go tool`},

@@ -18,6 +18,8 @@ const (
 	Formats                     // lints only with an option such as --check
 	HasInit                     // a check that also has subcommands such as init or cache, which check nothing
 	Prepares                    // installs or migrates
+	AddsPackage                 // adds or removes a dependency, if a package's name follows
+	Publishes                   // uploads a package to a registry
 	Serves                      // never exits
 	Wrapper                     // runs the command that follows, like `uv run`
 	Launcher                    // comes before a tool's name, like `python -m`

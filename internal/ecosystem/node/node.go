@@ -26,6 +26,10 @@ var Language = lang.Language{
 		lang.Builds:      {`(vite|next|nuxt|astro|ng) build|webpack|rollup|esbuild`},
 		lang.Formats:     {`prettier|deno fmt`},
 		lang.HasInit:     {`tsc|jest|eslint|vitest`},
+		lang.AddsPackage: {
+			`(npm|pnpm|yarn|bun)( (-w|-F|--filter|--workspace|--prefix|workspace) \S+| -\S+)* (add|i|install|remove|uninstall)`,
+		},
+		lang.Publishes: {`(npm|pnpm|yarn|bun) publish`},
 		lang.Prepares: {
 			withOptions + ` (install|i|ci|add)|yarn( --[\w-]+)*$|corepack|nvm|playwright install`,
 			`prisma (migrate (dev|deploy)|db)|(npm run|(pnpm|yarn)( run)?) (db[:-])?(migrate|seed)`,

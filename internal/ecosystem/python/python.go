@@ -21,6 +21,8 @@ var Language = lang.Language{
 		lang.Builds:      {`(uv|poetry|mkdocs) build|build$|compileall|py_compile`},
 		lang.Formats:     {`black|isort|ruff format`},
 		lang.HasInit:     {`mypy`},
+		lang.AddsPackage: {`(uv|poetry) (add|remove)`},
+		lang.Publishes:   {`(uv|poetry) publish|twine upload`},
 		lang.Prepares: {
 			`(python[\d.]* -m |uv )?pip[\d.]* install|python[\d.]* -m venv|uv (sync|venv|lock$)`,
 			`(poetry|pipenv|pdm) install|(python[\d.]* )?manage\.py migrate$|alembic upgrade`,

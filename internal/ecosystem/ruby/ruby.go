@@ -11,6 +11,8 @@ var Language = lang.Language{
 		lang.RunsTests:   {`rspec|rails test`},
 		lang.Lints:       {`rubocop|standardrb`},
 		lang.ChecksTypes: {`srb tc`},
+		lang.AddsPackage: {`bundle (add|remove)`},
+		lang.Publishes:   {`gem push`},
 		lang.Prepares:    {`(bundle|gem) install|(rails|rake) db:\w+`},
 		lang.Serves:      {`rails (s|server)|jekyll server?|ruby (\S*/)?server(\.\w+)?$`},
 		lang.Wrapper:     {`bundle exec`},

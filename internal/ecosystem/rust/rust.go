@@ -19,6 +19,8 @@ var Language = lang.Language{
 		lang.Compiles:      {`cargo( \+\S+)? (build|check)`},
 		lang.Builds:        {`rustc`},
 		lang.Formats:       {`rustfmt|cargo fmt`},
+		lang.AddsPackage:   {`cargo (add|remove)`},
+		lang.Publishes:     {`cargo publish`},
 		lang.Prepares:      {`cargo (fetch|install)|rustup`},
 		lang.Serves:        {`cargo watch`},
 		lang.Disarmed:      {`cargo test(?: .*)? (--list|--dry-run)`},
