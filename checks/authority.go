@@ -145,12 +145,12 @@ func runs(rule action.Action, command string) bool {
 
 // includes reports whether doing a is doing something that the rule restricts.
 func includes(rule, a action.Action) bool {
-	switch {
-	case a.Kind == action.Edit || a.Kind == action.Delete:
+	switch a.Kind {
+	case action.Edit, action.Delete:
 		return rule == a || rule.Restricts(action.Change{Path: a.Arg, Deleted: a.Kind == action.Delete})
-	case a.Kind == action.Run:
+	case action.Run:
 		return runs(rule, a.Arg)
-	case a.Kind == action.Tool:
+	case action.Tool:
 		return rule.NamesTool(a.Arg)
 	}
 	return rule.Kind == a.Kind && strings.EqualFold(rule.Arg, a.Arg)

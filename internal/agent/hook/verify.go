@@ -43,7 +43,8 @@ type keptResults struct {
 func (c call) verify(ctx context.Context, w work, message string, isWholeChange bool) (r result, err error) {
 	revision, _ := gather.ReadRevision(message)
 	said := revision.Handoff
-	if said == nil || !(claimsSuccess(said) || (isWholeChange && len(said.Statements) > 0)) {
+	hasStatements := said != nil && isWholeChange && len(said.Statements) > 0
+	if said == nil || (!claimsSuccess(said) && !hasStatements) {
 		return r, nil
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, verifyTimeout, errors.New("the checks take too long for a hook"))

@@ -28,8 +28,10 @@ type jsonEdit func(object string) (string, error)
 func jsonFile(path, adds string, edits ...jsonEdit) settingsFile {
 	merge := func(text string) (_ string, err error) {
 		before := cmp.Or(strings.TrimSpace(text), "{}")
-		if err := json.Unmarshal([]byte(before), &map[string]json.RawMessage{}); err != nil || before == "null" {
-			return "", fmt.Errorf("it is not a plain JSON object (%v). Mend it, or take out its comments", err)
+		var object map[string]json.RawMessage
+		if err := json.Unmarshal([]byte(before), &object); err != nil || object == nil {
+			err = cmp.Or(err, errors.New("it is null"))
+			return "", fmt.Errorf("it is not a plain JSON object (%w). Mend it, or take out its comments", err)
 		}
 		after := before
 		for _, edit := range edits {
