@@ -69,14 +69,6 @@ func (k PublicKey) Verify(ctx context.Context, saved []byte) (Receipt, error) {
 	if err != nil {
 		return Receipt{}, fmt.Errorf("%w: %w", ErrUnproven, err)
 	}
-	// Go would read "Payload" in place of the payload that other tools show.
-	var fields map[string]json.RawMessage
-	_ = json.Unmarshal(text, &fields) // it has just been read as an object
-	for name := range fields {
-		if name != "payload" && strings.EqualFold(name, "payload") {
-			return Receipt{}, fmt.Errorf("%w: %q is not a field of a DSSE envelope", ErrUnproven, name)
-		}
-	}
 	verifier, err := dsse.NewEnvelopeVerifier(dsseKey{PublicKey: k})
 	if err != nil {
 		return Receipt{}, err
@@ -108,8 +100,16 @@ func toUTF8(saved []byte) []byte {
 
 func readEnvelope(text []byte) (*dsse.Envelope, error) {
 	var envelope dsse.Envelope
-	if err := json.Unmarshal(text, &envelope); err != nil {
+	if err := decodeOnce(text, &envelope); err != nil {
 		return nil, fmt.Errorf("it is not a DSSE envelope: %w", err)
+	}
+	// Go reads "Payload" as the payload, and other tools do not.
+	var fields map[string]json.RawMessage
+	_ = json.Unmarshal(text, &fields) // it has just been read as an object
+	for name := range fields {
+		if name != "payload" && strings.EqualFold(name, "payload") {
+			return nil, fmt.Errorf("%q is not a field of a DSSE envelope", name)
+		}
 	}
 	if envelope.PayloadType != payloadType {
 		return nil, errors.New("it is not a DSSE envelope with an in-toto statement")
@@ -124,7 +124,7 @@ func receiptIn(envelope *dsse.Envelope) (Receipt, error) {
 		return Receipt{}, fmt.Errorf("its payload is damaged: %w", err)
 	}
 	var s statement
-	if err := json.Unmarshal(payload, &s); err != nil {
+	if err := decodeOnce(payload, &s); err != nil {
 		return Receipt{}, fmt.Errorf("its statement is damaged: %w", err)
 	}
 	if s.Type != intoto.StatementTypeUri || s.PredicateType != predicateType {
