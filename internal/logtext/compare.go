@@ -20,14 +20,15 @@ var (
 // shapes lists the lines that are not empty. All numbers are 0, since positions and counts change with any edit.
 func shapes(output string) (lines []string) {
 	for line := range strings.Lines(output) {
-		if shape := shapeOf(line); shape != "" {
+		if shape := Shape(line); shape != "" {
 			lines = append(lines, shape)
 		}
 	}
 	return lines
 }
 
-func shapeOf(line string) string { return digits.ReplaceAllString(Normalize(line), "0") }
+// Shape is what stays the same when a line is printed again, with other numbers.
+func Shape(line string) string { return digits.ReplaceAllString(Normalize(line), "0") }
 
 // NewComplaint returns a line of one failure's output that shows another cause than the earlier failure had.
 // That is a complaint which the earlier output lacks, or has less often, or else a last line that it lacks.
@@ -38,7 +39,7 @@ func NewComplaint(earlier, output string) string {
 	}
 	lastNew := ""
 	for line := range strings.Lines(output) {
-		shape := shapeOf(line)
+		shape := Shape(line)
 		if shape == "" || tallies.MatchString(shape) || givesStatus.MatchString(shape) {
 			continue
 		}
@@ -63,7 +64,7 @@ func MissingEnd(whole, output string) string {
 		return ""
 	}
 	for _, line := range slices.Backward(strings.Split(whole, "\n")) {
-		if shape := shapeOf(line); succeeds.MatchString(shape) && !slices.Contains(printed, shape) {
+		if shape := Shape(line); succeeds.MatchString(shape) && !slices.Contains(printed, shape) {
 			return strings.TrimSpace(line)
 		}
 	}

@@ -1,4 +1,5 @@
-// Package logtext compares what commands print, without what differs from one run to the next.
+// Package logtext compares what commands print, without what differs from one run to the next,
+// and finds the line that shows a failure.
 package logtext
 
 import (

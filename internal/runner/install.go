@@ -224,7 +224,7 @@ func (a *activeRun) install(
 		if ran.ExitCode == 0 {
 			continue
 		}
-		log := secret.Redact(ran.Output)
+		log := secret.RedactLog(ran.Output)
 		logEnd := strings.ToValidUTF8(log[max(0, len(log)-setupLogBytes):], "")
 		failures = append(failures, setupFailure{
 			command: c, cause: setupCause(c, ran, log, refused), log: logEnd,

@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"bytes"
 	"strings"
 	"sync"
 	"time"
@@ -14,7 +13,7 @@ const (
 	maxLiveBytes = 1 << 20
 )
 
-// A liveLog passes on a running step's output, in whole lines so that no secret is split.
+// A liveLog passes on a running step's output, without secrets.
 type liveLog struct {
 	mu      sync.Mutex
 	waiting []byte
@@ -36,19 +35,23 @@ func (l *liveLog) follow(show func(text string)) (stop func()) {
 	go func() {
 		defer close(stopped)
 		show("")
+		var stream secret.Stream
 		for last := false; !last; {
 			select {
 			case <-stopping:
 				last = true
 			case <-time.After(livePause):
 			}
-			text, full := l.take()
+			piece, full := l.take()
+			text := stream.Add(piece)
 			if full {
-				text += "[the end of the log will show when the check has finished]\n"
+				text += "\n[the rest of the log will show with the verdict]\n"
 				last = true
+			} else if last {
+				text += stream.End()
 			}
 			if text != "" {
-				show(text)
+				show(strings.ToValidUTF8(text, "?"))
 			}
 		}
 	}()
@@ -58,17 +61,10 @@ func (l *liveLog) follow(show func(text string)) (stop func()) {
 	}
 }
 
-func (l *liveLog) take() (text string, full bool) {
+func (l *liveLog) take() (piece string, full bool) {
 	l.mu.Lock()
-	end := bytes.LastIndexByte(l.waiting, '\n') + 1
-	// A key of many lines is recognised only as a whole.
-	begin := bytes.LastIndex(l.waiting[:end], []byte("-----BEGIN"))
-	if begin >= 0 && !bytes.Contains(l.waiting[begin:end], []byte("-----END")) {
-		end = bytes.LastIndexByte(l.waiting[:begin], '\n') + 1
-	}
-	text = string(l.waiting[:end])
-	l.waiting = l.waiting[end:]
-	full = l.total > maxLiveBytes
-	l.mu.Unlock()
-	return secret.Redact(strings.ToValidUTF8(text, "?")), full
+	defer l.mu.Unlock()
+	piece = string(l.waiting)
+	l.waiting = nil
+	return piece, l.total > maxLiveBytes
 }

@@ -21,6 +21,7 @@ func (p *prober) runNewTestsOnBase(ctx context.Context) error {
 		KeepGoing: true,
 	}}
 	onBase.source.Live = nil
+	onBase.source.Ended = nil
 	defer onBase.cleanUp()
 	tree, err := onBase.checkout(ctx, p.probe.Base, p.probe.Graft)
 	if err != nil {

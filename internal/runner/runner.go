@@ -99,6 +99,8 @@ type Source struct {
 	Submodules SubmoduleOpener
 	// Live, if set, gets each step's output as it comes, without secrets. A step's first call has no text.
 	Live func(step int, text string)
+	// Ended, if set, gets each step's result after the last of its output.
+	Ended func(step int, result checks.Result)
 }
 
 // New fails, saying what to do, if there is no working sandbox.
@@ -248,6 +250,7 @@ func (a *activeRun) execute(ctx context.Context, tree *checkout) (results []chec
 		a.reportProgress(step, nil)
 		result, err := a.runStep(ctx, workspace, i)
 		if err != nil {
+			a.reportEnd(i, checks.Result{Trouble: err.Error()})
 			return results, err
 		}
 		if !result.Passed() {
@@ -255,6 +258,7 @@ func (a *activeRun) execute(ctx context.Context, tree *checkout) (results []chec
 			result.NoLFS = tree.missingLFS
 		}
 		a.reportProgress(step, &result)
+		a.reportEnd(i, result)
 		results = append(results, result)
 	}
 	return results, nil
@@ -271,6 +275,12 @@ func (a *activeRun) useLocalPaths(tree *checkout) {
 func (a *activeRun) reportProgress(step checks.Step, result *checks.Result) {
 	if a.Progress != nil {
 		a.Progress(a.run, step, result)
+	}
+}
+
+func (a *activeRun) reportEnd(step int, result checks.Result) {
+	if a.source.Ended != nil {
+		a.source.Ended(step, result)
 	}
 }
 

@@ -37,7 +37,7 @@ func (a *activeRun) runStep(ctx context.Context, workspace *preparedWorkspace, i
 		return checks.Result{}, err
 	}
 	result := checks.Result{
-		ExitCode: ran.ExitCode, TimedOut: ran.TimedOut, Output: secret.Redact(ran.Output),
+		ExitCode: ran.ExitCode, TimedOut: ran.TimedOut, Output: secret.RedactLog(ran.Output),
 		Seconds: ran.Duration.Seconds(), Limit: ran.Limit, Refused: refused,
 		Searched: step.Expect != "", Missing: finder.Missing(),
 	}

@@ -70,7 +70,7 @@ func (b *bubblewrap) Run(ctx context.Context, w *Workspace, c Command, out *os.F
 			return Result{}, err
 		}
 		j.serviceStatus = status.pipe
-		defer func() { result.Unready = lastServiceStatus(status.finish()) }()
+		defer func() { result.Unready = lastServiceStatus(status.finish(false)) }()
 	}
 	return b.runWithinLimits(ctx, j)
 }

@@ -31,7 +31,7 @@ type Result struct {
 	ExitCode int // 128+N after signal N; never 0 after a timeout
 	TimedOut bool
 	// Output is stdout and stderr, interleaved: valid UTF-8 with no NUL, and at
-	// most 1 MiB, head and tail.
+	// most 1 MiB: the head, the tail and, if the command failed, the first failures.
 	Output   string
 	Duration time.Duration
 	// Unready names a service that did not start, with the end of its log. The
@@ -97,7 +97,7 @@ func (w *Workspace) Run(ctx context.Context, c Command) (Result, error) {
 	}
 	w.needsRestore = true
 	result, err := w.sandbox.backend.Run(limited, w, c, out.pipe)
-	result.Output = out.finish()
+	result.Output = out.finish(err != nil || result.ExitCode != 0)
 	result.Duration = time.Since(start)
 	interrupted := err != nil || result.ExitCode == killedStatus
 	switch {

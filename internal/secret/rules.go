@@ -30,6 +30,7 @@ type detectors struct {
 	keywords   *ahocorasick.Trie
 	byName     map[string]bool // rules that find a value by the name before it
 	noisyPaths *config.Allowlist
+	starts     []secretStart
 }
 
 // forLine picks the rules whose keywords are in line. A detector with all the
@@ -79,6 +80,14 @@ var scanners = sync.OnceValue(func() detectors {
 		RuleID: "private-key-start", Keywords: []string{"-----begin"},
 		Regex: regexp.MustCompile(`-----BEGIN[ A-Z0-9]*PRIVATE KEY-----(?:(?:\s|\\[nr])+[A-Za-z0-9+/=]{40,})+`),
 	})
+	for _, rule := range lines {
+		s.starts = append(s.starts, newSecretStart(rule, s.byName[rule.RuleID], false))
+	}
+	for _, rule := range blocks {
+		if !strings.HasPrefix(rule.RuleID, "private-key") { // findKeyParts follows those
+			s.starts = append(s.starts, newSecretStart(rule, true, true))
+		}
+	}
 	global := builtIn.Config.Allowlists[0]
 	for _, rule := range lines {
 		// All of them together would take 15 MB, and most are never used.

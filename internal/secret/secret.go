@@ -83,20 +83,28 @@ func (m match) parts(text string) []string {
 
 // Redact puts REDACTED in place of each secret. A secret of several lines keeps
 // its line ends and indentation.
-func Redact(text string) string {
+func Redact(text string) string { return redact(text, find("", text), 0, len(text)) }
+
+// redact returns text[from:to] without the matches, which may reach outside it.
+func redact(text string, matches []match, from, to int) string {
 	var out strings.Builder
-	done := 0
-	for _, m := range find("", text) {
-		out.WriteString(text[done:m.start])
-		for line := range strings.Lines(text[m.start:m.end]) {
+	done := from
+	for _, m := range matches {
+		start := max(m.start, from)
+		end := min(m.end, to)
+		if start >= end {
+			continue
+		}
+		out.WriteString(text[done:start])
+		for line := range strings.Lines(text[start:end]) {
 			if content := strings.TrimSpace(line); content != "" {
 				line = strings.Replace(line, content, "REDACTED", 1)
 			}
 			out.WriteString(line)
 		}
-		done = m.end
+		done = end
 	}
-	return out.String() + text[done:]
+	return out.String() + text[done:to]
 }
 
 // find returns sorted matches that do not overlap. Most rules see one line at a
