@@ -10,6 +10,7 @@ import (
 	"github.com/handoff-gate/handoff/app/internal/reconcile"
 	"github.com/handoff-gate/handoff/app/internal/store"
 	"github.com/handoff-gate/handoff/app/internal/web"
+	"github.com/handoff-gate/handoff/internal/page"
 )
 
 func (s *Server) routes(stopping <-chan struct{}) http.Handler {
@@ -24,8 +25,8 @@ func (s *Server) routes(stopping <-chan struct{}) http.Handler {
 	mux.HandleFunc("GET "+reconcile.PublicKeyPath, s.servePublicKey)
 	mux.HandleFunc("GET "+reconcile.ReceiptsPath+"{id}", s.serveReceipt)
 	s.auth.Routes(mux)
-	web.Routes(mux, web.Options{DB: s.db, Auth: s.auth, Log: s.log, Stopping: stopping})
-	return mux
+	web.Routes(mux, web.Options{DB: s.db, GitHub: s.github, Auth: s.auth, Log: s.log, Stopping: stopping})
+	return page.Site{Routes: mux, Log: s.log, Account: s.auth.Account}
 }
 
 // serveReceipt needs no sign-in: only those who can read the gate see the address.
@@ -37,10 +38,12 @@ func (s *Server) serveReceipt(w http.ResponseWriter, r *http.Request) {
 	envelope, err := s.db.Receipts.Get(r.Context(), id)
 	switch {
 	case errors.Is(err, store.ErrNotFound):
-		http.Error(w, "there is no such receipt", http.StatusNotFound)
+		page.Problem(w, http.StatusNotFound, "There is no such receipt",
+			"Check that the link is whole. A receipt is deleted when its repository leaves the App.")
 	case err != nil:
 		s.log.Error("could not read a receipt", "error", err)
-		http.Error(w, "the receipt could not be read", http.StatusServiceUnavailable)
+		page.Problem(w, http.StatusServiceUnavailable, "The receipt could not be read",
+			"The database did not answer. Try again in a moment.")
 	default:
 		w.Header().Set("Content-Type", "application/json")
 		w.Header().Set("Content-Disposition", `attachment; filename="receipt.json"`)

@@ -269,6 +269,11 @@ func (s *scenario) maintainer(flags *flag.FlagSet, args []string, count int) (*f
 }
 
 func (s *scenario) merge(args []string) error {
-	by, _ := s.maintainer(new(flag.FlagSet), args, 0)
+	var flags flag.FlagSet
+	anyway := flags.Bool("anyway", false, "")
+	by, _ := s.maintainer(&flags, args, 0)
+	if *anyway {
+		return s.pull.MergeAnyway(by)
+	}
 	return s.pull.Merge(by)
 }

@@ -40,6 +40,9 @@ func (spec *gitHubSpec) validate(r fakehub.Request) error {
 		return nil
 	}
 	path := spec.Paths.Value(r.Route)
+	if path == nil && r.Route == "/user" {
+		return nil // a description that is cut down to what Apps call lacks the sign-in's request
+	}
 	if path == nil || path.GetOperation(r.Method) == nil {
 		return errors.New("GitHub has no such operation")
 	}

@@ -6,6 +6,8 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+
+	"github.com/handoff-gate/handoff/internal/fakehub"
 )
 
 func (s *scenario) installation(args []string) {
@@ -19,6 +21,8 @@ func (s *scenario) installation(args []string) {
 		in.Uninstall(by)
 	case "unpin":
 		s.repo.Unpin()
+	case "pin":
+		s.repo.Protect(fakehub.Protection{Rulesets: []int64{fakehub.AppID}})
 	default:
 		s.ts.Fatalf("installation cannot %q", verb)
 	}

@@ -46,6 +46,9 @@ func startScenarioServer(t testing.TB, hub *fakehub.Hub, databaseURL string) *sc
 	settings.GitHubURL, settings.GitHubAPIURL = hub.URL, hub.APIURL
 	settings.AppID, settings.WebhookSecret = fakehub.AppID, hub.WebhookSecret
 	settings.Runners, settings.PublicURL = 2, "https://handoff.example.com"
+	settings.ClientID = hub.ClientID
+	settings.ClientSecret = hub.ClientSecret
+	hub.AllowCallback(settings.PublicURL + "/login/callback")
 	// A script sweeps when it says so.
 	settings.DatabaseURL, settings.SweepInterval = databaseURL, 0
 	s := &scenarioServer{t: t, hub: hub, settings: settings, stop: func() {}}

@@ -93,6 +93,7 @@ func runScenarios(t *testing.T, postgres *testbed.Postgres, files []string, afte
 		"deploy": (*scenario).deploy, "release": (*scenario).release,
 		"repository": (*scenario).repository, "registry": (*scenario).startRegistry, "image": (*scenario).pushImage,
 		"downloads": (*scenario).downloads, "release-downloads": (*scenario).releaseDownloads,
+		"page": (*scenario).page, "listed": (*scenario).listed,
 		"enqueue": (*scenario).enqueue, "dequeue": (*scenario).dequeue, "group": (*scenario).group,
 	} {
 		commands[name] = func(ts *testscript.TestScript, negated bool, args []string) {

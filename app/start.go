@@ -13,6 +13,7 @@ import (
 	"github.com/handoff-gate/handoff/app/internal/datadir"
 	"github.com/handoff-gate/handoff/app/internal/execute"
 	"github.com/handoff-gate/handoff/app/internal/intake"
+	"github.com/handoff-gate/handoff/app/internal/listing"
 	"github.com/handoff-gate/handoff/app/internal/metrics"
 	"github.com/handoff-gate/handoff/app/internal/queue"
 	"github.com/handoff-gate/handoff/app/internal/reconcile"
@@ -133,9 +134,12 @@ func (s *Server) setUpServer(ctx context.Context, mirrors *datadir.Mirrors) (*re
 	if err := errors.Join(receiptErr, sessionErr, webhookErr); err != nil {
 		return nil, err
 	}
+	if err := listing.AddMissing(ctx, s.db, s.log); err != nil {
+		return nil, err
+	}
 	reader := gather.NewReader()
 	s.receiptKey = receipt.NewKey(receiptSeed)
-	s.auth = signin.New(signin.Options{Settings: s.settings, Seed: sessionSeed, Log: s.log})
+	s.auth = signin.New(signin.Options{Settings: s.settings, DB: s.db, GitHub: s.github, Seed: sessionSeed, Log: s.log})
 	s.webhooks, s.dispatcher = intake.New(intake.Options{
 		Settings: s.settings,
 		DB:       s.db,

@@ -64,7 +64,7 @@ func takeFromCI(d *decision, c *checkState) {
 		c.skipped = "this pull request changes CI, so " + code(c.ci) + " does not count"
 	case !d.canSeeCI():
 		c.skipped = "the policy leaves it to " + code(c.ci) + " in CI, which is not read for a local branch"
-	case conclusion == "" && (d.facts.Pull.Merged || d.facts.CIOverdue || c.Result == comments.NotRun):
+	case conclusion == "" && (d.facts.Pull.isOver() || d.facts.CIOverdue || c.Result == comments.NotRun):
 		c.skipped = code(c.ci) + " has not finished in CI"
 	case conclusion == "":
 		d.waiting = d.waiting || c.judged()

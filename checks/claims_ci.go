@@ -98,7 +98,7 @@ func (j claimJudge) failedInCI(r reach, job CIJob) answer {
 
 // await holds the verdict until a check run has finished, unless it is too late for that.
 func (j claimJudge) await(name string) answer {
-	if !j.facts.Pull.Merged && !j.facts.CIOverdue {
+	if !j.facts.Pull.isOver() && !j.facts.CIOverdue {
 		j.waiting = true
 		j.verdict.AwaitedCI = name
 	}

@@ -44,11 +44,11 @@ func judgeChecks(d *decision, rules authority) {
 		suites = append(suites, fallbacks...)
 	}
 	current = append(current, own.checks...)
-	if d.facts.Pull.Merged {
-		d.verdict.Pending = nil // nothing runs after a merge
+	if d.facts.Pull.isOver() {
+		d.verdict.Pending = nil
 	}
 	for _, c := range current {
-		if d.facts.Pull.Merged && c.head == nil && c.skipped == "" {
+		if d.facts.Pull.isOver() && c.head == nil && c.skipped == "" {
 			c.skipped = "the pull request was merged first"
 		}
 		d.show(c)

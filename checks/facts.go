@@ -103,7 +103,12 @@ type Pull struct {
 	Draft     bool
 	// Empty is set for a pull request on GitHub that changes nothing yet. A local branch is judged all the same.
 	Empty bool
+	// Finishing is set while a merged pull request's checks may still run. Without it, nothing runs after a merge.
+	Finishing bool
 }
+
+// isOver reports whether it is too late to start a run, or to wait for one.
+func (p Pull) isOver() bool { return p.Merged && !p.Finishing }
 
 // An Account is a GitHub user or bot.
 type Account struct {

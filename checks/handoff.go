@@ -27,6 +27,9 @@ func judgeHandoff(d *decision) {
 		})
 	default:
 		d.verdict.Current = latest
+		if d.history.describesHead(latest) {
+			d.verdict.ClaimedContent = patchDigest(d.facts.Patch)
+		}
 		judgeTarget(d, latest)
 		judgeState(d, latest)
 		judgeChangedFiles(d, latest)

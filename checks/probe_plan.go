@@ -41,7 +41,7 @@ func (e evidence) judgeProbes(suites []suite) bool {
 		e.verdict.Probes = e.newProbes(run, results[len(results)-1], notes)
 		e.noteTestsNotRun(tests)
 		e.reportUntested()
-	case e.facts.Pull.Merged:
+	case e.facts.Pull.isOver(), e.facts.Pull.Merged && !run.Probe.Awaited:
 	case run.Probe.Awaited:
 		e.verdict.Probes = &Probes{Running: true}
 		e.verdict.Pending = append(e.verdict.Pending, run)

@@ -11,7 +11,7 @@ import (
 func (e evidence) judgeRepositoryCheck(c *checkState) {
 	switch {
 	case c.skipped != "":
-		if !e.verdict.AwaitsPermit && !e.facts.Pull.Merged {
+		if !e.verdict.AwaitsPermit && !e.facts.Pull.isOver() {
 			e.add(c.notEvidence(c.skipped, "Nothing is needed if other checks cover this change."))
 		}
 	case c.proves():

@@ -39,7 +39,7 @@ func standIn(d *decision, c *checkState) {
 		if impossible || len(d.facts.Repository.outcomes(head[jobFailed], d.facts.BaseCI)[jobPassed]) > 0 {
 			d.failInCI(c, jobs, head[jobFailed])
 		}
-	case len(awaited) > 0 && (d.facts.Pull.Merged || d.facts.CIOverdue):
+	case len(awaited) > 0 && (d.facts.Pull.isOver() || d.facts.CIOverdue):
 		c.aboutCI = fmt.Sprintf(" The CI job %s has not finished.", code(awaited[0].Name))
 	case len(awaited) > 0:
 		c.useCI(awaited[0], nil)

@@ -26,6 +26,8 @@ type Verdict struct {
 	Probes *Probes `json:"Probes,omitempty"`
 	// Current is the latest handoff, or nil if it is absent or invalid.
 	Current *Revision `json:"Current"`
+	// ClaimedContent is a hash of the changes that Current was written about. It is empty if the head has others.
+	ClaimedContent string `json:"ClaimedContent,omitempty"`
 	// Chain is the handoffs in order, and Rules the restrictions now in force.
 	Chain []Link `json:"Chain"`
 	Rules []Rule `json:"Rules"`
@@ -146,6 +148,8 @@ const (
 	ObservedPassed Observation = "passed"
 	ObservedFailed Observation = "failed"
 	CouldNotRun    Observation = "could_not_run"
+	// Cancelled is never Decide's. It is for showing a verdict that was given up before its outcome.
+	Cancelled Observation = "cancelled"
 )
 
 // A Claim is a report of verification in the latest handoff, as it stands after the reruns.

@@ -97,7 +97,7 @@ func TestSettingsAreRead(t *testing.T) {
 	t.Parallel()
 	for command, names := range map[string]string{
 		"serve": "ADDR DATABASE_URL DISK_BUDGET GITHUB_API_URL GITHUB_URL MAX_DISK MAX_PROCESSES MAX_TIMEOUT " +
-			"PUBLIC_URL RETENTION RUNNERS SETUP_HOSTS SWEEP_INTERVAL",
+			"PUBLIC_PAGES PUBLIC_URL RETENTION RUNNERS SETUP_HOSTS SWEEP_INTERVAL",
 		"worker":             "WORKER_ADDR RUNNERS",
 		"doctor":             "RUNNERS",
 		"init":               "MAX_DISK",

@@ -36,6 +36,7 @@ func TestUpgrade(t *testing.T) {
 			r.keeps(t, "verdicts.txt", s.listVerdicts())
 			r.keeps(t, "receipts.txt", s.listReceipts(r))
 			r.keeps(t, "routes.txt", s.listRoutes())
+			s.requireListed()
 			// A new run makes a new receipt, so this part shows what the server writes today.
 			s.rerunAll()
 			r.keeps(t, "rerun.txt", slices.Concat(s.listVerdicts(), s.listReceiptFields(), s.listMetrics()))
@@ -98,6 +99,21 @@ func (r release) testBackup(t *testing.T, databaseURL string) {
 	requireLines(t, r.lines("verdicts.txt"), s.listVerdicts())
 	requireLines(t, r.lines("receipts.txt"), s.listReceipts(r))
 	requireLines(t, r.lines("routes.txt"), s.listRoutes())
+	s.requireListed()
+}
+
+// requireListed requires each agent's pull request once in the repository's list, which a release need not have stored.
+func (s *site) requireListed() {
+	if recording() {
+		return
+	}
+	_, list := s.getAs(s.signIn(), "/r/acme/shop?format=json")
+	for name, pull := range s.pulls {
+		rows := bytes.Count(list, fmt.Appendf(nil, `"number":%d,`, pull.Number))
+		if (rows == 1) == (name == "person") {
+			s.t.Errorf("%q has %d rows in %s", name, rows, list)
+		}
+	}
 }
 
 func (r release) history() (h history) {

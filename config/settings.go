@@ -28,6 +28,8 @@ type Settings struct {
 	// ClientID and ClientSecret are the App's, for signing people in to the pages.
 	ClientID     string
 	ClientSecret string
+	// PublicPages opens the pages of public repositories to everyone. Nil leaves it to what setup saved, or else off.
+	PublicPages *bool
 	// Owners lists the accounts whose repositories are served. Empty means every installation.
 	Owners        []string
 	SweepInterval time.Duration
@@ -134,6 +136,9 @@ func (s Settings) Serves(owner string) bool {
 	isOwner := func(listed string) bool { return strings.EqualFold(listed, owner) }
 	return len(s.Owners) == 0 || slices.ContainsFunc(s.Owners, isOwner)
 }
+
+// HasPublicPages reports whether the pages of public repositories need no sign-in.
+func (s Settings) HasPublicPages() bool { return s.PublicPages != nil && *s.PublicPages }
 
 // APIURL is the root of GitHub's REST API, with no slash at its end.
 func (s Settings) APIURL() string {

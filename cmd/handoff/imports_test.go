@@ -41,11 +41,12 @@ var imports = map[string]string{
 	"app/intake":    "app/metrics",
 	"app/datadir":   "app/metrics runner",
 	"app/checkruns": "app/metrics",
-	"app/reconcile": "app/checkruns app/datadir receipt",
+	"app/reconcile": "app/checkruns app/datadir app/listing",
+	"app/listing":   "app/store receipt",
 	"app/execute":   "app/datadir",
 	"app/sweep":     "app/queue",
-	"app/signin":    "config github page",
-	"app/web":       "app/signin app/store receipt",
+	"app/signin":    "app/store page",
+	"app/web":       "app/listing app/signin",
 	"enroll":        "config github page",
 	"doctor":        "gather sandbox",
 
@@ -72,7 +73,7 @@ var imports = map[string]string{
 	"testrun":   "ecosystem",
 	"egress":    "ecosystem",
 	"image":     "egress",
-	"sandbox":   "ecosystem sandbox/limit",
+	"sandbox":   "ecosystem logtext sandbox/limit",
 	"testbed":   "fakehub",
 }
 

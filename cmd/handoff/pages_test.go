@@ -7,8 +7,10 @@ import (
 	"net/http"
 	"net/http/cookiejar"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/chromedp/chromedp"
 
@@ -50,6 +52,35 @@ func (r reader) sees(pieces ...string) string {
 	}
 	r.holds(`!document.querySelector("#planted, a[href^=javascript]")`)
 	return text
+}
+
+// shows waits until an element's text holds all the pieces. It polls, as a page reloads when its verdict changes.
+func (r reader) shows(selector string, pieces ...string) {
+	r.Helper()
+	read := chromedp.Evaluate[string](fmt.Sprintf("document.querySelector(%q).textContent", selector))
+	for timeout := time.After(time.Minute); ; {
+		text, _ := chromedp.Run(r.tab, read)
+		text = strings.Join(strings.Fields(text), " ")
+		if !slices.ContainsFunc(pieces, func(piece string) bool { return !strings.Contains(text, piece) }) {
+			return
+		}
+		select {
+		case <-timeout:
+			r.Fatalf("%s lacks some of %q: %s", selector, pieces, text)
+		case <-time.After(50 * time.Millisecond):
+		}
+	}
+}
+
+// lacks requires that an element's text does not hold a piece.
+func (r reader) lacks(selector, piece string) {
+	r.Helper()
+	r.holds(fmt.Sprintf("!document.querySelector(%q).textContent.includes(%q)", selector, piece))
+}
+
+func (r reader) clicks(selector string) {
+	r.Helper()
+	must(chromedp.RunResponse(r.tab, chromedp.Click(chromedp.CSS(selector))))
 }
 
 func (r reader) opens(address string, status int, pieces ...string) string {

@@ -41,6 +41,8 @@ func serverFlags(s *config.Settings) *pflag.FlagSet {
 	flags.StringVar(&s.WebhookSecret, "webhook-secret", "", "the App's webhook secret"+preferVariable)
 	flags.StringVar(&s.ClientID, "client-id", "", "the App's client id, for signing in to the pages")
 	flags.StringVar(&s.ClientSecret, "client-secret", "", "the App's client secret"+preferVariable)
+	flags.VarPF(optionalBool{&s.PublicPages}, "public-pages", "",
+		"open the pages and logs of public repositories to everyone, with no sign-in").NoOptDefVal = "true"
 	flags.Func("owners", "serve only these `accounts`, separated by commas (default: all)", appendTo(&s.Owners))
 	flags.DurationVar(&s.SweepInterval, "sweep-interval", s.SweepInterval,
 		"how often to check GitHub for changes whose webhooks were lost; 0 means never")
@@ -97,7 +99,11 @@ func validateLimits(settings config.Settings) error {
 }
 
 func fillFromEnvironment(flags *pflag.FlagSet) (err error) {
-	expected := map[string]string{"duration": "a duration such as 5m", "size": "a size such as 20GiB"}
+	expected := map[string]string{
+		"duration": "a duration such as 5m",
+		"size":     "a size such as 20GiB",
+		"bool":     "true or false",
+	}
 	flags.VisitAll(func(flag *pflag.Flag) {
 		name := "HANDOFF_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
 		value := os.Getenv(name)
@@ -117,6 +123,21 @@ func appendTo(names *[]string) func(string) error {
 		*names = append(*names, strings.Fields(strings.ToLower(strings.ReplaceAll(list, ",", " ")))...)
 		return nil
 	}
+}
+
+// An optionalBool stays nil unless it is given, so that "false" can override a saved "true".
+type optionalBool struct{ value **bool }
+
+func (b optionalBool) String() string { return strconv.FormatBool(*b.value != nil && **b.value) }
+func (b optionalBool) Type() string   { return "bool" }
+
+func (b optionalBool) Set(text string) error {
+	value, err := strconv.ParseBool(text)
+	if err != nil {
+		return errors.New("give true or false")
+	}
+	*b.value = &value
+	return nil
 }
 
 type byteSize int64

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -20,6 +21,29 @@ func TestLimitsComeFromFlagsThenVariables(t *testing.T) {
 	want := config.Limits{Timeout: 5 * time.Minute, Memory: 2 << 30, Retries: 1}
 	if err := cmd.Execute(); err != nil || settings.Limits() != want {
 		t.Errorf("got %+v, %v", settings.Limits(), err)
+	}
+}
+
+func TestPublicPagesTellsUnsetFromFalse(t *testing.T) {
+	for _, c := range []struct {
+		variable string
+		flags    []string
+		want     *bool
+	}{
+		{"", []string{}, nil},
+		{"true", []string{}, new(true)},
+		{"false", []string{}, new(false)},
+		{"false", []string{"--public-pages"}, new(true)},
+		{"true", []string{"--public-pages=false"}, new(false)},
+	} {
+		t.Setenv("HANDOFF_PUBLIC_PAGES", c.variable)
+		settings := config.DefaultSettings()
+		cmd := &cobra.Command{Run: func(*cobra.Command, []string) {}}
+		addSettings(cmd, &settings, serverFlags(&settings))
+		cmd.SetArgs(c.flags)
+		if err := cmd.Execute(); err != nil || !reflect.DeepEqual(settings.PublicPages, c.want) {
+			t.Errorf("%q and %v give %v, %v", c.variable, c.flags, settings.HasPublicPages(), err)
+		}
 	}
 }
 

@@ -42,6 +42,10 @@ func Decide(request Request, sender Sender, evidence *gather.Evidence, verdict c
 	for _, command := range request.Commands {
 		d.answer.Reply = cmp.Or(d.answer.Reply, d.carryOut(command))
 	}
+	if len(d.answer.Approvals)+len(d.answer.Permits) > 0 {
+		d.answer.At = request.at
+		d.answer.Commit = cmp.Or(request.scope.Commit, verdict.Commit)
+	}
 	return d.answer
 }
 

@@ -27,6 +27,9 @@ const (
 	Help     = "help"
 )
 
+// buttonKey starts the key of a request that was made with a button.
+const buttonKey = "button-"
+
 // A Log is what is remembered of one pull request's commands. It is stored as JSON.
 type Log struct {
 	Presses []Press `json:"presses,omitempty"`
@@ -35,6 +38,8 @@ type Log struct {
 	// Answers holds the answer to each request, by its key.
 	Answers map[string]Answer `json:"answers,omitempty"`
 	Reviews ReviewLog         `json:"reviews,omitzero"`
+	// Titles says what each finding that was approved or overridden was about, by its id.
+	Titles map[string]string `json:"titles,omitempty"`
 }
 
 // A Scope is what one gate showed, and so all that its buttons can act on.
@@ -54,6 +59,8 @@ type Press struct {
 	Button   string         `json:"button"`
 	By       github.Account `json:"by"`
 	Scope    Scope          `json:"covers"`
+	// At is when the App took it in, in Unix seconds. The webhook has no time.
+	At int64 `json:"at,omitempty"`
 }
 
 // An Answer is the final decision on a request.
@@ -64,6 +71,10 @@ type Answer struct {
 	Permits   []checks.Permit   `json:"permits,omitempty"`
 	Recheck   bool              `json:"recheck,omitempty"`
 	Reply     string            `json:"reply,omitempty"`
+	// At is the time of the request, in Unix seconds, and Commit the one that it was about.
+	// The first release stored neither.
+	At     int64  `json:"at,omitempty"`
+	Commit string `json:"commit,omitempty"`
 	// ToOutsider is set if the sender has no say in the repository.
 	ToOutsider bool `json:"to_outsider,omitempty"`
 	// Sent is set once nothing more is to be written to GitHub for it.
@@ -79,6 +90,8 @@ type Request struct {
 	Comment *github.Comment
 
 	scope Scope
+	// at is in Unix seconds.
+	at int64
 	// edited matters because anyone with write access can edit anyone's comment.
 	edited bool
 }
@@ -117,15 +130,17 @@ func (l *Log) Requests(conversation []github.Comment) []Request {
 			By:       comment.Author,
 			Commands: commands,
 			Comment:  &comment,
+			at:       comment.CreatedAt.Unix(),
 			edited:   !comment.UpdatedAt.Equal(comment.CreatedAt) || slices.Contains(l.EditedComments, comment.ID),
 		})
 	}
 	for _, press := range l.Presses {
 		requests = append(requests, Request{
-			Key:      fmt.Sprint("button-", press.Sequence),
+			Key:      fmt.Sprint(buttonKey, press.Sequence),
 			By:       press.By,
 			Commands: []comments.Command{{Name: press.Button}},
 			scope:    press.Scope,
+			at:       press.At,
 		})
 	}
 	return requests

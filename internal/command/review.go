@@ -21,6 +21,8 @@ type ReviewLog struct {
 	Shown map[string][]string `json:"shown,omitempty"`
 	// Standing are the approving reviews that have not been taken back.
 	Standing []StandingReview `json:"standing,omitempty"`
+	// TakenBack are those that covered a finding, and no longer stand.
+	TakenBack []StandingReview `json:"taken_back,omitempty"`
 	// Hash covers the reviews as they were last read, for the sweep. It is empty while they cannot matter.
 	Hash string `json:"hash,omitempty"`
 }
@@ -30,6 +32,9 @@ type StandingReview struct {
 	ID       int64          `json:"id"`
 	By       github.Account `json:"by"`
 	Findings []string       `json:"findings,omitempty"`
+	// At is in Unix seconds, and Commit is the one that was reviewed.
+	At     int64  `json:"at,omitempty"`
+	Commit string `json:"commit,omitempty"`
 }
 
 // ReviewsMatter reports whether a review could change the verdict.
@@ -59,7 +64,7 @@ func (l *ReviewLog) UpdateWith(
 			standing = append(standing, l.Standing[i])
 			continue
 		}
-		seen := StandingReview{ID: review.ID, By: review.By}
+		seen := StandingReview{ID: review.ID, By: review.By, At: review.At.Unix(), Commit: review.Commit}
 		if shown := seenBy(review); len(shown) > 0 && !review.By.IsBot() && review.By.ID != 0 {
 			permitted, err := mayApprove(review.By.Login)
 			if err != nil {
@@ -70,6 +75,12 @@ func (l *ReviewLog) UpdateWith(
 			}
 		}
 		standing = append(standing, seen)
+	}
+	for _, earlier := range l.Standing {
+		stands := slices.ContainsFunc(standing, func(s StandingReview) bool { return s.ID == earlier.ID })
+		if !stands && len(earlier.Findings) > 0 {
+			l.TakenBack = append(l.TakenBack, earlier)
+		}
 	}
 	l.Standing = standing
 	l.Hash = HashReviews(reviews)
@@ -125,10 +136,17 @@ func (l *ReviewLog) NoteGate(verdict checks.Verdict, scope Scope) {
 // approvals treats a review like a comment, since an agent with a person's token can submit either.
 func (l *ReviewLog) approvals(evidence *gather.Evidence) (approvals []checks.Approval) {
 	for _, review := range l.Standing {
-		isSelfApproval := evidence.Policy.SelfApproval != "always" && evidence.ActsAsAgent(review.By)
-		if len(review.Findings) > 0 && !isSelfApproval {
-			approvals = append(approvals, checks.Approval{By: review.By.Login, Findings: review.Findings, Review: true})
+		if len(review.Findings) > 0 && !review.isSelfApproval(evidence) {
+			approvals = append(approvals, review.approval())
 		}
 	}
 	return approvals
+}
+
+func (s StandingReview) isSelfApproval(evidence *gather.Evidence) bool {
+	return evidence.Policy.SelfApproval != "always" && evidence.ActsAsAgent(s.By)
+}
+
+func (s StandingReview) approval() checks.Approval {
+	return checks.Approval{By: s.By.Login, Findings: s.Findings, Review: true}
 }

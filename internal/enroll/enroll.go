@@ -10,6 +10,7 @@ import (
 	"crypto/subtle"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net"
 	"net/http"
 	"os"
@@ -36,11 +37,17 @@ type Setup struct {
 	token, formToken string
 
 	mu sync.Mutex
-	// addresses has the public URL that each state was offered with, by the state's hash.
-	addresses map[[sha256.Size]byte]string
+	// offers has what each state was offered with, by the state's hash.
+	offers map[[sha256.Size]byte]choices
 	// fetched is an App that GitHub has returned, kept so that a reload can try the rest again.
 	fetched *registration
 	done    bool
+}
+
+// choices are what the operator decides on the setup page, and GitHub does not tell us afterwards.
+type choices struct {
+	address     string
+	publicPages bool
 }
 
 type registration struct {
@@ -62,7 +69,7 @@ func New(settings config.Settings, listener *net.TCPListener) (*Setup, error) {
 	}
 	return &Setup{
 		settings: settings, listener: borrowedListener{listener}, page: page.New(files, "setup.html", nil),
-		token: rand.Text(), formToken: rand.Text(), addresses: map[[sha256.Size]byte]string{},
+		token: rand.Text(), formToken: rand.Text(), offers: map[[sha256.Size]byte]choices{},
 	}, nil
 }
 
@@ -123,13 +130,14 @@ func (s *Setup) routes() http.Handler {
 		page.Problem(w, http.StatusServiceUnavailable, "Handoff is not set up yet",
 			"Open the link that handoff serve printed in its terminal.")
 	})
+	site := page.Site{Routes: mux, Log: slog.Default()}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if s.isDone() { // a browser opened this connection ahead of time; its next one reaches the App
 			w.Header().Set("Location", "/"+strings.TrimLeft(r.URL.RequestURI(), "/"))
 			w.WriteHeader(http.StatusTemporaryRedirect)
 			return
 		}
-		mux.ServeHTTP(w, r)
+		site.ServeHTTP(w, r)
 	})
 }
 
@@ -141,38 +149,38 @@ func (s *Setup) hasToken(r *http.Request) bool {
 }
 
 // newState returns a random value that GitHub sends back, which proves that the registration started here.
-func (s *Setup) newState(address string) string {
+func (s *Setup) newState(chosen choices) string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	state := rand.Text()
-	s.addresses[sha256.Sum256([]byte(state))] = address
+	s.offers[sha256.Sum256([]byte(state))] = chosen
 	return state
 }
 
 func (s *Setup) finish(w http.ResponseWriter, r *http.Request) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	address, offered := s.addresses[sha256.Sum256([]byte(r.FormValue("state")))]
+	chosen, offered := s.offers[sha256.Sum256([]byte(r.FormValue("state")))]
 	if !offered || r.FormValue("code") == "" {
 		page.Problem(w, http.StatusForbidden, "This registration was not started on this server",
 			"Start again from the link that handoff serve printed in its terminal.")
 		return
 	}
 	// The code works once, so carry on even if the browser disconnects.
-	if err := s.register(context.WithoutCancel(r.Context()), r.FormValue("code"), address); err != nil {
+	if err := s.register(context.WithoutCancel(r.Context()), r.FormValue("code"), chosen); err != nil {
 		page.Problem(w, http.StatusBadGateway, "Setup did not finish",
 			fmt.Sprintf("Handoff could not %v. Reload this page, or start again from the link in the terminal.", err))
 		return
 	}
 	s.done = true
-	clear(s.addresses)
+	clear(s.offers)
 	_ = s.listener.Close() // fails only if the socket is gone, which ends Serve too
 	w.Header().Set("Cache-Control", "no-store")
 	w.Header().Set("Referrer-Policy", "no-referrer")
 	http.Redirect(w, r, s.fetched.URL+"/installations/new", http.StatusSeeOther)
 }
 
-func (s *Setup) register(ctx context.Context, code, address string) error {
+func (s *Setup) register(ctx context.Context, code string, chosen choices) error {
 	if s.fetched == nil || s.fetched.code != code {
 		converted, err := github.ConvertManifest(ctx, s.settings.APIURL(), code)
 		if err != nil {
@@ -195,7 +203,8 @@ func (s *Setup) register(ctx context.Context, code, address string) error {
 	if err := save(s.settings.DataDir, saved{
 		AppID: created.AppID, WebhookSecret: created.WebhookSecret,
 		ClientID: created.ClientID, ClientSecret: created.ClientSecret,
-		PublicURL: address, GitHubURL: s.settings.GitHubURL, GitHubAPIURL: s.settings.GitHubAPIURL,
+		PublicURL: chosen.address, PublicPages: chosen.publicPages,
+		GitHubURL: s.settings.GitHubURL, GitHubAPIURL: s.settings.GitHubAPIURL,
 	}, created.PrivateKey); err != nil {
 		return fmt.Errorf("save the App's credentials: %w", err)
 	}

@@ -104,7 +104,7 @@ func TestRegistersAndHandsOverTheListener(t *testing.T) {
 	s := newStart(t, "")
 	s.ask(s.URL(), nil, http.StatusOK)
 	got := s.complete(s.confirm(""))
-	if got.Validate() != nil || got.AppID != fakehub.AppID || got.WebhookSecret != s.hub.WebhookSecret || got.ClientID != s.hub.ClientID ||
+	if got.Validate() != nil || got.HasPublicPages() || got.AppID != fakehub.AppID || got.WebhookSecret != s.hub.WebhookSecret || got.ClientID != s.hub.ClientID ||
 		got.ClientSecret != s.hub.ClientSecret || got.PublicURL != s.root || string(must(os.ReadFile(got.PrivateKeyFile))) != string(s.hub.PrivateKey) {
 		t.Errorf("loaded %+v", got)
 	}
@@ -182,6 +182,36 @@ func TestReloadFinishesAfterEachFailure(t *testing.T) {
 	}
 	if got := s.complete(callback); len(got.WebhookSecret) < 32 || got.WebhookSecret != s.hub.WebhookSecret {
 		t.Errorf("saved the secret %q, and GitHub has %q", got.WebhookSecret, s.hub.WebhookSecret)
+	}
+}
+
+func TestPublicPagesAreSavedAndCanBeOverridden(t *testing.T) {
+	s := newStart(t, "")
+	if text := s.ask(s.URL(), nil, http.StatusOK); !strings.Contains(text, "gets a 404 from GitHub") {
+		t.Errorf("the page does not say what outsiders get:\n%s", text)
+	}
+	if !s.complete(s.confirm("&public_pages=on")).HasPublicPages() {
+		t.Error("the choice was not saved")
+	}
+	s.settings.PublicPages = new(false)
+	if must(Load(s.settings)).HasPublicPages() {
+		t.Error("the setting does not override the saved choice")
+	}
+}
+
+func TestErrorsHaveOurPage(t *testing.T) {
+	s := newStart(t, "")
+	for _, text := range []string{
+		s.ask(s.root+"/absent", nil, http.StatusNotFound),
+		s.ask(s.root+"/assets/absent.css", nil, http.StatusNotFound),
+		s.ask(s.root+"/setup", url.Values{}, http.StatusMethodNotAllowed),
+	} {
+		if !strings.Contains(text, "· Handoff</title>") {
+			t.Errorf("not our page:\n%s", text)
+		}
+	}
+	if got := s.ask(s.root+"/setup/?org=acme", nil, http.StatusMovedPermanently); got != "/setup?org=acme" {
+		t.Errorf("a trailing slash leads to %s", got)
 	}
 }
 

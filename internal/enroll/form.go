@@ -30,6 +30,8 @@ type setupForm struct {
 	Pass, Org, Address, GitHub string
 	// Fixed is set when the operator has named the address.
 	Fixed, Unreachable bool
+	// PublicPagesFixed is set when the operator has decided PublicPages by a setting.
+	PublicPages, PublicPagesFixed bool
 	// Mistake is what is wrong with Org or Address. With one, there is no Action or Manifest.
 	Mistake          string
 	Action, Manifest string
@@ -48,6 +50,9 @@ func (s *Setup) showForm(w http.ResponseWriter, r *http.Request) {
 		Pass: s.formToken, Org: organisation(r.FormValue("org"), web), GitHub: parsed(web).Host,
 		Address: strings.TrimRight(s.settings.PublicURL, "/"), Fixed: s.settings.PublicURL != "",
 	}
+	o.PublicPagesFixed = s.settings.PublicPages != nil
+	ticked := !o.PublicPagesFixed && r.FormValue("public_pages") != ""
+	o.PublicPages = ticked || s.settings.HasPublicPages()
 	if !o.Fixed {
 		var valid bool
 		o.Address, valid = rootURL(cmp.Or(strings.TrimSpace(r.FormValue("address")), addressUsed(r)))
@@ -70,7 +75,7 @@ func (s *Setup) showForm(w http.ResponseWriter, r *http.Request) {
 	if o.Org != "" {
 		form = path.Join("/organizations", o.Org, form)
 	}
-	o.Action = web + form + "?state=" + s.newState(o.Address)
+	o.Action = web + form + "?state=" + s.newState(choices{address: o.Address, publicPages: ticked})
 	o.Unreachable = isPrivate(parsed(o.Address).Hostname())
 	// Browsers also apply form-action to redirects, and GitHub redirects to the public address.
 	s.page.Write(w, http.StatusOK, o, origin(web), origin(o.Address))

@@ -28,6 +28,7 @@ type saved struct {
 	PublicURL     string `json:"public_url"`
 	GitHubURL     string `json:"github_url"`
 	GitHubAPIURL  string `json:"github_api_url,omitempty"`
+	PublicPages   bool   `json:"public_pages,omitempty"`
 }
 
 // Load fills the settings that are unset from what setup saved in the data folder, if anything.
@@ -74,6 +75,9 @@ func withSaved(settings config.Settings) (config.Settings, error) {
 	settings.ClientID = cmp.Or(settings.ClientID, app.ClientID)
 	settings.ClientSecret = cmp.Or(settings.ClientSecret, app.ClientSecret)
 	settings.PublicURL = cmp.Or(settings.PublicURL, app.PublicURL)
+	if settings.PublicPages == nil && app.PublicPages {
+		settings.PublicPages = new(true)
+	}
 	// An App exists on one GitHub only, so the default must not take its credentials to another.
 	if settings.GitHubURL == config.DefaultSettings().GitHubURL {
 		settings.GitHubURL = cmp.Or(app.GitHubURL, settings.GitHubURL)

@@ -30,11 +30,21 @@ func (p *Pull) canMerge() bool {
 // Merge makes a merge commit on the base branch, or returns ErrBlocked.
 // A file that both sides changed counts as a conflict.
 func (p *Pull) Merge(by *User) error {
-	r := p.repo
-	defer r.hub.lockToWrite()()
+	defer p.repo.hub.lockToWrite()()
 	if !p.canMerge() {
 		return ErrBlocked
 	}
+	return p.merge(by)
+}
+
+// MergeAnyway is Merge for someone whom the gate does not stop.
+func (p *Pull) MergeAnyway(by *User) error {
+	defer p.repo.hub.lockToWrite()()
+	return p.merge(by)
+}
+
+func (p *Pull) merge(by *User) error {
+	r := p.repo
 	before := r.resolve(r.refPrefix + p.base)
 	after, err := p.mergeOnto(before, by, false)
 	if err != nil {

@@ -40,6 +40,12 @@ func (h *Hub) callback(asked string) (*url.URL, bool) {
 	return target, err == nil && slices.Contains(known, asked)
 }
 
+// AllowCallback adds a callback URL, as the App's settings page would.
+func (h *Hub) AllowCallback(address string) {
+	defer h.lockToWrite()()
+	h.registrations.registered.CallbackURLs = append(h.registrations.registered.CallbackURLs, address)
+}
+
 func (h *Hub) authorizeApp(w http.ResponseWriter, r *http.Request) {
 	defer h.lockToWrite()()
 	target, known := h.callback(r.FormValue("redirect_uri"))

@@ -75,6 +75,12 @@ func (r *Repo) Publish() {
 	r.public = true
 }
 
+// Unpublish makes the repository private again.
+func (r *Repo) Unpublish() {
+	defer r.hub.lockToWrite()()
+	r.public = false
+}
+
 // FullName is "owner/name".
 func (r *Repo) FullName() string { return r.owner.Login + "/" + r.Name }
 

@@ -17,6 +17,8 @@ type Memory struct {
 	// HeadSeenAt is when the head was first seen or last rechecked, in Unix seconds.
 	HeadSeenAt int64  `json:"head_seen_at,omitempty"`
 	Origin     Origin `json:"origin,omitzero"`
+	// Fork is the name of the fork, which may be deleted after the merge.
+	Fork string `json:"fork,omitempty"`
 	// Trusted is set if the origin was trusted at the last gathering.
 	Trusted bool `json:"trusted,omitempty"`
 	PolicyMemory
@@ -33,6 +35,9 @@ type PolicyMemory struct {
 	PolicySource PolicySource   `json:"policy_from,omitempty"`
 	PolicyPath   string         `json:"policy_path,omitempty"`
 	PolicyHash   string         `json:"saw_policy,omitempty"`
+	// BrokenPolicy and Caps are what was wrong with it.
+	BrokenPolicy *checks.BrokenPolicy `json:"broken_policy,omitempty"`
+	Caps         []config.Cap         `json:"caps,omitempty"`
 }
 
 // ThreadMemory describes the conversation as it was last read.
@@ -53,6 +58,8 @@ type GitMemory struct {
 	// BaseTip is the base branch's commit. BaseTipFor is a hash of the head and the base for which it was fetched.
 	BaseTip    string `json:"base_tip,omitempty"`
 	BaseTipFor string `json:"base_tip_for,omitempty"`
+	// BaseTipOf is a hash of that head and the base branch's name alone. The first release did not store it.
+	BaseTipOf string `json:"base_tip_of,omitempty"`
 	// Scanned is the range of commits in which Secrets were found.
 	Scanned string          `json:"scanned,omitempty"`
 	Secrets []checks.Secret `json:"secrets,omitempty"`
@@ -73,6 +80,9 @@ func (m *Memory) Track(pull github.Pull) {
 		m.HeadSeenAt = time.Now().Unix()
 	}
 	m.Origin = OriginOf(pull)
+	if pull.Fork != nil && pull.Fork.ID != 0 {
+		m.Fork = pull.Fork.String()
+	}
 }
 
 // A NewsLevel says how much may have changed since the last gathering. Less news needs fewer requests.

@@ -28,9 +28,10 @@ type Pull struct {
 	Memory  *Memory
 	News    News
 
-	// The rest is for a caller with no server.
 	// ReadFile replaces the client's way to read the policy.
 	ReadFile FileReader
+
+	// The rest is for a caller with no server.
 	// Unposted are read as if they were the last comments.
 	Unposted []github.Comment
 	// KeepRuns chooses the check runs that count as CI.
@@ -55,19 +56,35 @@ func (p *Pull) ReadGitHub(ctx context.Context, ownLogin string) (*Evidence, erro
 	if !checks.Applies(e.Policy, e.Facts) {
 		return e, nil
 	}
-	if p.News.Level != NoNews || !p.Memory.Trusted {
+	if p.mustAskForTrust() {
 		p.Memory.Trusted, err = p.Access.Trusts(ctx, e.Policy, OriginOf(p.Live))
 	}
 	e.Facts.Pull.Untrusted = !p.Memory.Trusted
 	return e, err
 }
 
+// mustAskForTrust keeps what follows a merge, such as the deletion of the fork, from changing whose code it was.
+func (p *Pull) mustAskForTrust() bool {
+	if p.Live.Merged {
+		ownerIsLost := p.isForkDeleted() && p.Memory.Fork != ""
+		return !p.Memory.Trusted && !ownerIsLost
+	}
+	return !p.Memory.Trusted || p.News.Level != NoNews
+}
+
+func (p *Pull) isForkDeleted() bool { return p.Live.Fork != nil && p.Live.Fork.ID == 0 }
+
 // ReadPolicy starts the evidence. It reads the default branch, so that no pull request loosens its own rules.
 func (p *Pull) ReadPolicy(ctx context.Context) (*Evidence, error) {
 	memory := p.Memory
 	e := &Evidence{Facts: checks.Facts{Pull: describe(p.Live), KnownAgent: memory.Agent, Heads: memory.Heads}}
+	if p.isForkDeleted() && memory.Fork != "" {
+		e.Facts.Pull.Repositories = append(e.Facts.Pull.Repositories, memory.Fork)
+	}
 	if p.Live.Merged && memory.Policy != nil {
 		e.Policy = *memory.Policy
+		e.Facts.BrokenPolicy = memory.BrokenPolicy
+		e.Facts.Caps = memory.Caps
 		return e, nil
 	}
 	file, err := p.findPolicy(ctx)
@@ -80,6 +97,8 @@ func (p *Pull) ReadPolicy(ctx context.Context) (*Evidence, error) {
 		PolicySource: file.Source,
 		PolicyPath:   file.Path,
 		PolicyHash:   file.File.SHA256(),
+		BrokenPolicy: e.Facts.BrokenPolicy,
+		Caps:         e.Facts.Caps,
 	}
 	return e, nil
 }

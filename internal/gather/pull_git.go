@@ -44,30 +44,65 @@ func (p *Pull) ReadGit(ctx context.Context, e *Evidence) error {
 	return eventReader{Pull: p, evidence: e, repo: repo}.read(ctx)
 }
 
-// fetchHeadAndBase also sets Memory.BaseTip. It fetches the base branch
-// by name, because the commit that GitHub reports for it can be old.
+// fetchHeadAndBase also sets Memory.BaseTip.
 func (p *Pull) fetchHeadAndBase(ctx context.Context) (*git.Repo, error) {
-	memory := p.Memory
-	baseRef := "refs/heads/" + p.Live.BaseBranch
-	position := digest.Of(p.Live.Head, p.Live.Base, baseRef)
-	base := memory.BaseTip
-	switch {
-	case p.Live.Merged:
-		// The base now holds the pull request, so only its earlier tip shows what the pull request changed.
-		base = cmp.Or(base, p.Live.Base)
-	case position != memory.BaseTipFor || p.News.BranchMoved:
-		base = baseRef
+	fetch := p.fetchBase
+	if p.Live.Merged {
+		fetch = p.fetchBaseBeforeMerge
 	}
-	repo, err := p.Fetch(ctx, p.Live.Head, base)
-	if err == nil && base == baseRef {
-		base, err = repo.Resolve(ctx, baseRef)
-	}
+	repo, base, err := fetch(ctx)
 	if err != nil {
 		return nil, err
 	}
-	memory.BaseTip = base
-	memory.BaseTipFor = position
+	p.Memory.BaseTip = base
+	p.Memory.BaseTipFor = p.position()
+	p.Memory.BaseTipOf = p.target()
 	return repo, nil
+}
+
+func (p *Pull) baseRef() string  { return "refs/heads/" + p.Live.BaseBranch }
+func (p *Pull) position() string { return digest.Of(p.Live.Head, p.Live.Base, p.baseRef()) }
+func (p *Pull) target() string   { return digest.Of(p.Live.Head, p.baseRef()) }
+
+// fetchBase fetches the base branch by name, because the commit that GitHub reports for it can be old.
+func (p *Pull) fetchBase(ctx context.Context) (*git.Repo, string, error) {
+	base := p.Memory.BaseTip
+	if p.position() != p.Memory.BaseTipFor || p.News.BranchMoved {
+		base = p.baseRef()
+	}
+	repo, err := p.Fetch(ctx, p.Live.Head, base)
+	if err == nil && base == p.baseRef() {
+		base, err = repo.Resolve(ctx, base)
+	}
+	return repo, base, err
+}
+
+// fetchBaseBeforeMerge finds a tip of the base branch that does not hold the pull request yet, and so shows what it
+// changed. The remembered one may be for an earlier head, or have been fetched a moment after the merge.
+func (p *Pull) fetchBaseBeforeMerge(ctx context.Context) (repo *git.Repo, base string, err error) {
+	tips := []string{p.Live.Base}
+	if memory := p.Memory; memory.BaseTip != "" && cmp.Or(memory.BaseTipOf, p.target()) == p.target() {
+		tips = []string{memory.BaseTip, p.Live.Base}
+	}
+	for _, base = range tips {
+		if repo, err = p.Fetch(ctx, p.Live.Head, base); err != nil {
+			return nil, "", err
+		}
+		if holdsHead, err := repo.IsAncestor(ctx, p.Live.Head, base); err != nil || !holdsHead {
+			return repo, base, err
+		}
+	}
+	if p.Live.MergeCommit == "" || p.Live.MergeCommit == p.Live.Head {
+		return repo, base, nil
+	}
+	if _, err := p.Fetch(ctx, p.Live.MergeCommit); err != nil {
+		return nil, "", err
+	}
+	line, err := repo.FirstParents(ctx, p.Live.MergeCommit, 2)
+	if err != nil {
+		return nil, "", err
+	}
+	return repo, line[len(line)-1].SHA, nil
 }
 
 // fetchDefaultBranch returns its tip, or nothing if it is the base branch.

@@ -90,7 +90,13 @@ func (f *File) SHA256() string {
 // DefaultBranchFile reads a file from the default branch of one of the owner's
 // repositories. It returns nil only if GitHub says that there is none.
 func (c *Client) DefaultBranchFile(ctx context.Context, repoName, path string) (*File, error) {
-	entry, _, _, err := c.api.Repositories.GetContents(ctx, c.repo.Owner, repoName, path, nil)
+	return c.FileAt(ctx, repoName, path, "")
+}
+
+// FileAt is DefaultBranchFile for a commit. An empty one stands for the default branch.
+func (c *Client) FileAt(ctx context.Context, repoName, path, commit string) (*File, error) {
+	at := &gh.RepositoryContentGetOptions{Ref: commit}
+	entry, _, _, err := c.api.Repositories.GetContents(ctx, c.repo.Owner, repoName, path, at)
 	if Status(err) == http.StatusNotFound {
 		return nil, nil
 	}

@@ -59,20 +59,20 @@ func (c *Client) DefaultBranch(ctx context.Context) (string, error) {
 // PinnedApps lists the Apps from which a branch's rulesets, or else its protection, require a check.
 // Rules that the caller may not read pin nothing.
 func (c *Client) PinnedApps(ctx context.Context, branch, check string) ([]int64, error) {
-	type reader = func(ctx context.Context, branch, check string) ([]Requirement, error)
-	var apps []int64
-	for _, read := range []reader{c.rulesetRequirements, c.classicRequirements} {
-		requirements, err := read(ctx, branch, check)
-		if err != nil && !Unavailable(err) && !errors.Is(err, ErrPlan) {
-			return nil, err
-		}
-		for _, requirement := range requirements {
-			if requirement.App != 0 && !slices.Contains(apps, requirement.App) {
-				apps = append(apps, requirement.App)
-			}
-		}
-		if len(apps) > 0 {
-			break
+	if apps, err := pinnedBy(c.rulesetRequirements(ctx, branch, check)); err != nil || len(apps) > 0 {
+		return apps, err
+	}
+	return pinnedBy(c.classicRequirements(ctx, branch, check))
+}
+
+// pinnedBy takes what a reading of one kind of rule returned.
+func pinnedBy(requirements []Requirement, err error) (apps []int64, _ error) {
+	if err != nil && !Unavailable(err) && !errors.Is(err, ErrPlan) {
+		return nil, err
+	}
+	for _, requirement := range requirements {
+		if requirement.App != 0 && !slices.Contains(apps, requirement.App) {
+			apps = append(apps, requirement.App)
 		}
 	}
 	return apps, nil
@@ -86,11 +86,16 @@ func (c *Client) Requirements(ctx context.Context, branch, check string) ([]Requ
 	return append(rulesets, classic...), errors.Join(rulesetsErr, classicErr)
 }
 
-func (c *Client) rulesetRequirements(ctx context.Context, branch, check string) (found []Requirement, _ error) {
+func (c *Client) rulesetRequirements(ctx context.Context, branch, check string) ([]Requirement, error) {
 	rules, err := allPages(func(page gh.ListOptions) (rules []branchRule, response *gh.Response, err error) {
 		response, err = c.get(ctx, "rules/branches/"+url.PathEscape(branch)+pageQuery(page), &rules)
 		return rules, response, err
 	})
+	return requirementsIn(rules, err, branch, check)
+}
+
+// requirementsIn takes GitHub's answer about a branch's rulesets.
+func requirementsIn(rules []branchRule, err error, branch, check string) (found []Requirement, _ error) {
 	switch {
 	case Status(err) == http.StatusForbidden && strings.Contains(err.Error(), "Upgrade to GitHub"):
 		return nil, ErrPlan
@@ -107,21 +112,31 @@ func (c *Client) rulesetRequirements(ctx context.Context, branch, check string) 
 	return found, nil
 }
 
-func (c *Client) classicRequirements(ctx context.Context, branch, check string) (found []Requirement, _ error) {
-	var reply struct {
-		Protection struct {
-			Required struct {
-				Level    string `json:"enforcement_level"`
-				Contexts []string
-				Checks   []requiredCheck
-			} `json:"required_status_checks"`
-		}
+// A branchReply is what GitHub says of a branch.
+type branchReply struct {
+	Commit     struct{ SHA string }
+	Protection struct {
+		Required struct {
+			Level    string `json:"enforcement_level"`
+			Contexts []string
+			Checks   []requiredCheck
+		} `json:"required_status_checks"`
 	}
+}
+
+func (c *Client) classicRequirements(ctx context.Context, branch, check string) ([]Requirement, error) {
+	var reply branchReply
+	_, err := c.get(ctx, "branches/"+url.PathEscape(branch), &reply)
+	return reply.requirements(err, branch, check)
+}
+
+// requirements also takes the error that came in place of the reply.
+func (b branchReply) requirements(err error, branch, check string) (found []Requirement, _ error) {
 	// An empty repository has no branch yet.
-	if _, err := c.get(ctx, "branches/"+url.PathEscape(branch), &reply); err != nil && Status(err) != http.StatusNotFound {
+	if err != nil && Status(err) != http.StatusNotFound {
 		return nil, fmt.Errorf("read the protection of %s: %w", branch, err)
 	}
-	rule := reply.Protection.Required
+	rule := b.Protection.Required
 	if rule.Level == "off" {
 		return nil, nil
 	}

@@ -5,7 +5,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"net/http"
-	"net/url"
+	"sync"
 	"time"
 
 	gh "github.com/google/go-github/v66/github"
@@ -24,6 +24,8 @@ type Watcher struct {
 	app          *App
 	installation int64
 	pace         *rate.Limiter
+	// withoutRules holds the last time that GitHub said that a repository's plan has no rules, by its id.
+	withoutRules sync.Map
 }
 
 type watchedPage struct {
@@ -40,7 +42,7 @@ type watchedKey struct {
 // Watcher returns the installation's.
 func (a *App) Watcher(installation int64) *Watcher {
 	found, _ := a.watchers.LoadOrStore(installation,
-		&Watcher{a, installation, rate.NewLimiter(watchesPerSecond, watchBurst)})
+		&Watcher{app: a, installation: installation, pace: rate.NewLimiter(watchesPerSecond, watchBurst)})
 	return found.(*Watcher)
 }
 
@@ -113,12 +115,13 @@ type WatchedRepo struct {
 	DefaultBranch string
 	// Archived is set if it takes no writes.
 	Archived bool
+	Public   bool
 }
 
 // Repositories lists the installation's.
 func (w *Watcher) Repositories(ctx context.Context) ([]WatchedRepo, error) {
 	reduce := each(func(r *gh.Repository) WatchedRepo {
-		return WatchedRepo{repoOf(r), r.GetDefaultBranch(), r.GetArchived()}
+		return WatchedRepo{repoOf(r), r.GetDefaultBranch(), r.GetArchived(), isPublic(r)}
 	})
 	return watchAll(ctx, w, "installation/repositories?", func(list gh.ListRepositories) []WatchedRepo {
 		return reduce(list.Repositories)
@@ -172,14 +175,12 @@ func (w *Watcher) Comments(ctx context.Context, repo Repo, number int) ([]Watche
 // DefaultBranchFile is like the Client's, but it reads the file again only when the branch has moved.
 // A 404 always costs quota.
 func (w *Watcher) DefaultBranchFile(ctx context.Context, repo WatchedRepo, path string) (*File, error) {
-	type branch struct{ Commit struct{ SHA string } }
-	branchPath := fmt.Sprintf("repos/%s/branches/%s", repo.Repo, url.PathEscape(repo.DefaultBranch))
-	tips, _, err := watch(ctx, w, branchPath, func(b branch) []string { return []string{b.Commit.SHA} })
+	branch, err := w.branch(ctx, repo.Repo, repo.DefaultBranch)
 	if err != nil {
 		return nil, err
 	}
 	key := watchedKey{w.installation, fmt.Sprint(repo.ID, " ", path)}
-	if page, known := w.app.watched.Get(key); known && page.etag == tips[0] {
+	if page, known := w.app.watched.Get(key); known && page.etag == branch.Commit.SHA {
 		return page.items.(*File), nil
 	}
 	file, err := w.app.Repository(w.installation, repo.Repo).DefaultBranchFile(ctx, repo.Name, path)
@@ -190,6 +191,6 @@ func (w *Watcher) DefaultBranchFile(ctx context.Context, repo WatchedRepo, path 
 	if file != nil {
 		size += len(file.Content)
 	}
-	w.app.watched.Put(key, watchedPage{etag: tips[0], items: file}, size)
+	w.app.watched.Put(key, watchedPage{etag: branch.Commit.SHA, items: file}, size)
 	return file, nil
 }

@@ -1,4 +1,4 @@
-// Package page holds what every web page shares: the layout, the style sheet and the security headers.
+// Package page holds what every web page shares: the layout, the assets, the security headers and the error pages.
 package page
 
 import (
@@ -7,8 +7,8 @@ import (
 	"html/template"
 	"io/fs"
 	"net/http"
-	"path"
 	"strings"
+	"time"
 )
 
 //go:embed assets
@@ -23,9 +23,15 @@ const contentPolicy = "default-src 'none'; style-src 'self'; script-src 'self'; 
 // Assets serves the files under /assets/.
 func Assets() http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		name := strings.TrimPrefix(r.URL.Path, "/")
+		content, err := assets.ReadFile(name)
+		if err != nil {
+			NotFound(w)
+			return
+		}
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		w.Header().Set("Cache-Control", "max-age=300")
-		http.ServeFileFS(w, r, assets, "assets/"+path.Base(r.URL.Path))
+		http.ServeContent(w, r, name, time.Time{}, bytes.NewReader(content))
 	})
 }
 
@@ -43,24 +49,21 @@ func New(files fs.FS, patterns string, funcs template.FuncMap) *Page {
 func (p *Page) Write(w http.ResponseWriter, status int, data any, formTargets ...string) {
 	var body bytes.Buffer
 	if err := p.template.Execute(&body, data); err != nil {
-		http.Error(w, "show the page: "+err.Error(), http.StatusInternalServerError)
+		logOf(w).Error("could not show a page", "error", err)
+		internalError(w)
 		return
 	}
+	setHeaders(w, "text/html; charset=utf-8", formTargets...)
+	w.WriteHeader(status)
+	_, _ = body.WriteTo(w)
+}
+
+func setHeaders(w http.ResponseWriter, contentType string, formTargets ...string) {
 	header := w.Header()
-	header.Set("Content-Type", "text/html; charset=utf-8")
+	header.Set("Content-Type", contentType)
 	header.Set("Content-Security-Policy", strings.Join(append([]string{contentPolicy}, formTargets...), " "))
 	header.Set("X-Content-Type-Options", "nosniff")
 	header.Set("Cache-Control", "no-store")
 	// With no-referrer, a browser would send our own forms with "Origin: null".
 	header.Set("Referrer-Policy", "same-origin")
-	w.WriteHeader(status)
-	_, _ = body.WriteTo(w)
-}
-
-// Problem sends a page that says what went wrong.
-func Problem(w http.ResponseWriter, status int, title, text string) {
-	New(templates, "problem.html", nil).Write(w, status, struct {
-		Status      int
-		Title, Text string
-	}{status, title, text})
 }

@@ -3,6 +3,7 @@ package publish
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/handoff-gate/handoff/checks"
 	"github.com/handoff-gate/handoff/internal/command"
@@ -16,6 +17,8 @@ const GateName = "handoff"
 
 // WorstOfAll is in the first line of a gate that stands for every open pull request at its commit.
 const WorstOfAll = "all get the worst verdict"
+
+const notRequired = "⚠️ This check is not required from this App"
 
 var (
 	approveButton  = button(command.Approve, "Approve", "Approve the findings that need review")
@@ -56,6 +59,9 @@ func (g *Gate) WaitsForWork() bool { return g != nil && g.Waiting }
 // Passes reports whether there is a gate, and it allows a merge.
 func (g *Gate) Passes() bool { return g != nil && github.AllowsMerge(g.Conclusion) }
 
+// WarnsUnenforced reports whether there is a gate, and it says that it does not block a merge.
+func (g *Gate) WarnsUnenforced() bool { return g != nil && strings.HasPrefix(g.Summary, notRequired) }
+
 // WorseThan orders gates from a failure to a success.
 func (g *Gate) WorseThan(other *Gate) bool {
 	order := []string{github.Failure, github.ActionRequired, github.InProgress, github.Neutral, github.Success}
@@ -92,7 +98,7 @@ func planGate(in Input) Gate {
 	if in.Unenforced {
 		gate.Prepend(unenforcedWarning(in.Pull))
 	}
-	if !verdict.Exempt {
+	if !verdict.Exempt && !verdict.Merged {
 		gate.addButtons(in, shown)
 	}
 	return gate
@@ -150,6 +156,6 @@ func gateConclusion(verdict checks.Verdict) string {
 
 func unenforcedWarning(pull github.Pull) string {
 	return report.Line(fmt.Sprintf(
-		"⚠️ This check is not required from this App on %s, so it does not block a merge. %s prints a ruleset to import.",
+		notRequired+" on %s, so it does not block a merge. %s prints a ruleset to import.",
 		words.Code(fmt.Sprintf("%.200s", pull.BaseBranch)), words.Code("handoff doctor "+pull.Repo.String())))
 }

@@ -179,7 +179,7 @@ func planAnswers(in Input) []AnswerWrite {
 // planNotification notifies once for each handoff.
 func planNotification(in Input) *Notification {
 	verdict := in.Verdict
-	if verdict.Current == nil || verdict.Outcome == checks.Running || verdict.AwaitsPermit {
+	if verdict.Current == nil || verdict.Outcome == checks.Running || verdict.AwaitsPermit || verdict.Merged {
 		return nil
 	}
 	handoff := verdict.Current.Handoff

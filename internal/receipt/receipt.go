@@ -48,6 +48,8 @@ type Receipt struct {
 	TestNamesOmitted int `json:"test_names_omitted,omitempty"`
 	// Probes is nil until they have ended.
 	Probes *checks.ProbeRecord `json:"probes,omitempty"`
+	// Merged is set for a verdict that was reached, or changed, after the merge.
+	Merged bool `json:"merged,omitempty"`
 	// PermittedBy is who allowed an untrusted commit to run.
 	PermittedBy string    `json:"permitted_by,omitempty"`
 	DecidedAt   time.Time `json:"decided_at"`
@@ -70,6 +72,8 @@ type Handoff struct {
 	PostedAt time.Time         `json:"posted_at"`
 	Form     comments.Form     `json:"form"`
 	Said     *comments.Handoff `json:"said"`
+	// Content is a hash of the changes that it was written about. It is empty if the commit has others.
+	Content string `json:"content,omitempty"`
 }
 
 // A Link is one handoff of the chain. Its Status is empty if it is invalid.
@@ -165,7 +169,7 @@ func New(v checks.Verdict, facts checks.Facts, policy config.Policy, policySHA25
 	if c := v.Current; c != nil {
 		r.Handoff = &Handoff{
 			ID: HandoffID(c.Handoff), Sender: c.Sender, Receiver: c.Handoff.To, URL: c.URL,
-			PostedAt: time.Unix(c.At, 0).UTC(), Form: c.Form, Said: c.Handoff,
+			PostedAt: time.Unix(c.At, 0).UTC(), Form: c.Form, Said: c.Handoff, Content: v.ClaimedContent,
 		}
 	}
 	for _, approval := range facts.Approvals {

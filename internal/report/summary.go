@@ -8,7 +8,6 @@ import (
 
 	"github.com/handoff-gate/handoff/checks"
 	"github.com/handoff-gate/handoff/comments"
-	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
 // A Summary is what every view of a verdict opens with.
@@ -112,6 +111,8 @@ func checkRow(check checks.Check) Row {
 	switch {
 	case check.Observed == "":
 		return row.with(observed(check), ToneRunning)
+	case check.Observed == checks.Cancelled:
+		return row.with(string(check.Observed), ToneNotice)
 	case check.Observed == checks.ObservedFailed:
 		return row.with(observed(check), ToneFail)
 	case check.Observed == checks.CouldNotRun:
@@ -158,7 +159,7 @@ func checkEvidence(check checks.Check) string {
 		first := result.Tests.Failures[0]
 		parts = append(parts, strings.TrimSuffix(span(short(first.Name, 120))+": "+span(short(first.Message, 200)), ": "))
 	case check.Observed == checks.ObservedFailed:
-		parts = append(parts, "exit status "+strconv.Itoa(result.ExitCode), span(short(failureLine(result.Output), 200)))
+		parts = append(parts, "exit status "+strconv.Itoa(result.ExitCode), span(short(failureLine(result), 200)))
 	}
 	switch {
 	case result == nil:
@@ -171,16 +172,6 @@ func checkEvidence(check checks.Check) string {
 		parts = append(parts, "with "+span(strings.Join(check.Services, ", ")))
 	}
 	return strings.Join(slices.DeleteFunc(parts, isEmpty), " · ")
-}
-
-var saysFailure = regexp.MustCompile(`(?im)^.*(\b(fail(ed|ure)?|\w*error|not ok|expected|panic)\b|[✗✖]).*$`)
-
-// failureLine is what to show of an output whose format is not known: the first line that sounds like a failure.
-func failureLine(output string) string {
-	lines := strings.Split(strings.TrimSpace(output), "\n")
-	const lastLines = 40
-	end := printable(strings.Join(lines[max(0, len(lines)-lastLines):], "\n"))
-	return cmp.Or(saysFailure.FindString(end), end[strings.LastIndex(end, "\n")+1:])
 }
 
 // span puts a user's text between backticks, as the sentences of a finding do.

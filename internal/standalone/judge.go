@@ -124,7 +124,7 @@ func (e *evaluation) gather(ctx context.Context) (err error) {
 
 // prepare fits new evidence to the place where its checks will run.
 func (e *evaluation) prepare() {
-	e.evidence.Facts.Pull.Merged = false // the App runs nothing after a merge
+	e.evidence.Facts.Pull.Merged = false // it is judged as if it were open
 	e.evidence.Facts.Results = runner.Results{}
 	e.evidence.ReadCI = e.readCI
 	e.evidence.RefusalFix = "Use a token that may read that."

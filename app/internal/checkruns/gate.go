@@ -24,7 +24,13 @@ func (w *Writer) SetInProgress(ctx context.Context) error {
 
 // SetGate records this pull request's own gate, and shows the gate that the head must have.
 func (w *Writer) SetGate(ctx context.Context, gate publish.Gate) error {
+	if w.Pull.KeepsCheckRuns {
+		return nil
+	}
 	return w.withHead(ctx, func(others []store.Pull) error {
+		if w.Pull.IsFinishing() && len(others) > 0 {
+			return w.recordGate(ctx, &gate) // the commit's gate belongs to those that can still be merged
+		}
 		own := *w.Pull
 		own.Gate = &gate
 		shown, rolesErr := w.sharedGate(ctx, append(others, own))

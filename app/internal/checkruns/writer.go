@@ -26,7 +26,16 @@ type Writer struct {
 	Client  *github.Client
 	Access  *gather.Access
 	Pull    *store.Pull
+	// PageURL is that of the latest verdict. It is empty if the server has no public address.
 	PageURL string
+}
+
+// DetailsURL leads to the verdict on the head, also when the pull request has moved on.
+func (w *Writer) DetailsURL() string {
+	if w.PageURL == "" || w.Pull.Subject.IsMergeGroup() {
+		return w.PageURL
+	}
+	return w.PageURL + "?commit=" + w.Pull.Head()
 }
 
 // write makes the newest check run of that name show run, unless it does already.
@@ -36,7 +45,7 @@ func (w *Writer) write(ctx context.Context, run github.CheckRun, scope command.S
 	if err != nil {
 		return err
 	}
-	run.DetailsURL = cmp.Or(run.DetailsURL, w.PageURL)
+	run.DetailsURL = cmp.Or(run.DetailsURL, w.DetailsURL())
 	last := existing[run.Name]
 	next := store.CheckRun{Name: run.Name, ID: last.ID, Conclusion: run.Conclusion, Hash: digest.Of(run, scope)}
 	if last.Hash == next.Hash {

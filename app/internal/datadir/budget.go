@@ -16,6 +16,9 @@ func (u usage) over(budget int64) int64 {
 	return u["mirrors"] + u["caches"] + u["images"] + u["logs"] - budget
 }
 
+// A logDeleter deletes logs from before a time, until it has freed enough bytes.
+type logDeleter func(ctx context.Context, before time.Time, enough int64) (freed int64, err error)
+
 // keepBudget deletes folders and logs, in the order of their last use, until the rest fits the budget.
 func (j *Janitor) keepBudget(ctx context.Context) (err error) {
 	budget := j.Settings.DiskBudget
@@ -25,10 +28,12 @@ func (j *Janitor) keepBudget(ctx context.Context) (err error) {
 		used["logs"], err = j.DB.LogBytes(ctx)
 	}
 	deleteLogs := func(before time.Time) {
-		if used["logs"] > 0 && used.over(budget) > 0 {
-			freed, deleteErr := j.DB.DeleteClosedLogs(ctx, before, used.over(budget))
-			used["logs"] -= freed
-			err = errors.Join(err, deleteErr)
+		for _, deleteSome := range []logDeleter{j.DB.PastReports.DeleteLogs, j.DB.DeleteClosedLogs} {
+			if used["logs"] > 0 && used.over(budget) > 0 {
+				freed, deleteErr := deleteSome(ctx, before, used.over(budget))
+				used["logs"] -= freed
+				err = errors.Join(err, deleteErr)
+			}
 		}
 	}
 	for _, folder := range folders {

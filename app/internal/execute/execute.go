@@ -65,13 +65,20 @@ func (e *Executor) Run(
 	run = j.adjust(run)
 	source := j.source()
 	source.Fresh = pull.IsOpen() && pull.RecheckedHead == pull.Head()
+	logStep := func(i int, piece store.LogPiece) {
+		piece.Step = i
+		piece.Script = run.Steps[i].Script
+		piece.Dir = run.Steps[i].Dir
+		piece.Purpose = purpose(run, pull.Head())
+		log(piece)
+	}
 	source.Live = func(i int, text string) {
-		step := run.Steps[i]
 		if text == "" {
 			pull.Logger(e.Log).Debug("step started", "step", i, "at", run.Commit)
 		}
-		log(store.LogPiece{Step: i, Script: step.Script, Dir: step.Dir, Purpose: purpose(run, pull.Head()), Text: text})
+		logStep(i, store.LogPiece{Text: text})
 	}
+	source.Ended = func(i int, result checks.Result) { logStep(i, store.LogPiece{End: store.EndOf(result)}) }
 	pull.Logger(e.Log).Debug("run started", "commit", run.Commit, "attempt", run.Attempt)
 	started := time.Now()
 	results, err := e.Runner.Run(ctx, source, run)

@@ -14,7 +14,7 @@ import (
 )
 
 var actionsThatChangeAPull = []string{
-	"opened", "reopened", "synchronize", "edited", "auto_merge_enabled", "ready_for_review", "converted_to_draft",
+	"reopened", "synchronize", "edited", "auto_merge_enabled", "ready_for_review", "converted_to_draft",
 }
 
 // noteOf keeps what an event knows. It returns nil if the event cannot change a verdict.
@@ -23,6 +23,7 @@ func noteOf(reader gather.Reader, event *github.Event) *store.Note {
 		return &store.Note{Press: &command.Press{Button: event.Button, By: event.Sender}}
 	}
 	note := store.Note{Pushed: event.Branch != "", Group: event.Group}
+	note.OpenedOrClosed = event.Name == "pull_request" && (event.Action == "opened" || event.Action == "closed")
 	if event.Action == "rerequested" {
 		note.Recheck = event.Commit
 	}

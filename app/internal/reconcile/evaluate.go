@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/handoff-gate/handoff/checks"
 	"github.com/handoff-gate/handoff/internal/command"
@@ -28,6 +29,7 @@ func (j *job) newEvaluation(live github.Pull, evidence *gather.Evidence) *evalua
 		if note.Press != nil {
 			press := *note.Press
 			press.Sequence = note.Sequence
+			press.At = time.Now().Unix()
 			j.pull.AddPress(press)
 		}
 	}
@@ -39,7 +41,7 @@ func (e *evaluation) finishAfterGit(ctx context.Context, gitErr error) error {
 	switch {
 	case gitErr == nil:
 		e.pull.GitFailures = 0
-	case e.mustWait(ctx):
+	case e.mustWait(ctx), e.pull.KeepsCheckRuns:
 		return gitErr
 	case e.pull.GitFailures+1 < maxGitFailures:
 		e.pull.GitFailures++
@@ -109,7 +111,7 @@ func (e *evaluation) queueRuns(ctx context.Context, verdict checks.Verdict) (run
 func (e *evaluation) warmsUp(verdict checks.Verdict) bool {
 	facts := e.evidence.Facts
 	mayRun := !facts.Pull.Untrusted && facts.BrokenPolicy == nil && facts.Unreadable == ""
-	if !mayRun || verdict.Exempt || verdict.Group {
+	if !mayRun || verdict.Exempt || verdict.Group || verdict.Merged {
 		return false
 	}
 	if len(verdict.Checks) == 0 {

@@ -11,7 +11,6 @@ import (
 	"github.com/handoff-gate/handoff/internal/gather"
 	"github.com/handoff-gate/handoff/internal/github"
 	"github.com/handoff-gate/handoff/internal/publish"
-	"github.com/handoff-gate/handoff/internal/runner"
 )
 
 // errOutdated ends a reconcile whose evidence is no longer the newest. Another reconcile follows.
@@ -28,7 +27,7 @@ func (e *evaluation) publish(ctx context.Context, verdict checks.Verdict) error 
 
 func (e *evaluation) writeVerdict(ctx context.Context, verdict checks.Verdict) (err error) {
 	pull := e.pull
-	unenforced := !verdict.Group && e.isUnenforced(ctx)
+	unenforced := !verdict.Group && !verdict.Merged && e.isUnenforced(ctx)
 	writes := e.plan(verdict, unenforced)
 	described := e.receiptOf(verdict)
 	// The receipt is stored before the gate is written, so it alone does not show what the gate says.
@@ -42,6 +41,7 @@ func (e *evaluation) writeVerdict(ctx context.Context, verdict checks.Verdict) (
 	}
 	pull.NoteVerdict(verdict)
 	pull.Exempt = verdict.Exempt
+	pull.Unenforced = unenforced
 	pull.Suites = verdict.Suites
 	pull.Permitted = verdict.PermittedBy != ""
 	if writes.Gate.Concluded() {
@@ -52,7 +52,7 @@ func (e *evaluation) writeVerdict(ctx context.Context, verdict checks.Verdict) (
 	if err != nil {
 		return err
 	}
-	if err := e.storeReport(ctx, verdict, unenforced); err != nil {
+	if err := e.storeReport(ctx, e.reportOf(verdict, unenforced)); err != nil {
 		return err
 	}
 	publisher := e.publisher()
@@ -76,17 +76,11 @@ func (e *evaluation) writeVerdict(ctx context.Context, verdict checks.Verdict) (
 	if applied.Notified {
 		pull.Notified = append(pull.Notified, writes.Notification.Key)
 	}
-	return errors.Join(err, e.unlessLocked(applied.ConversationErr), e.save(ctx))
-}
-
-// publishAfterMerge updates only the comment and the page. Nothing runs after a merge.
-func (e *evaluation) publishAfterMerge(ctx context.Context) error {
-	verdict, err := e.evaluate(ctx, runner.NoRuns)
-	if err != nil {
-		return err
+	err = errors.Join(err, e.unlessLocked(applied.ConversationErr), e.save(ctx))
+	if err == nil && pull.IsFinishing() && writes.Gate.Concluded() {
+		return e.endFinishing(ctx)
 	}
-	commentErr := e.publisher().WriteReport(ctx, e.plan(verdict, false).Report)
-	return errors.Join(commentErr, e.storeReport(ctx, verdict, false), e.save(ctx))
+	return err
 }
 
 func (e *evaluation) plan(verdict checks.Verdict, unenforced bool) publish.Writes {
@@ -94,7 +88,7 @@ func (e *evaluation) plan(verdict checks.Verdict, unenforced bool) publish.Write
 		Verdict:    verdict,
 		Evidence:   e.evidence,
 		Pull:       e.live,
-		PageURL:    e.checkRuns.PageURL,
+		PageURL:    e.checkRuns.DetailsURL(),
 		Unenforced: unenforced,
 		LastGate:   e.pull.Gate,
 		Requests:   e.requests,
@@ -125,7 +119,7 @@ func (e *evaluation) requireCurrent(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if now.Head != e.live.Head || now.BaseBranch != e.live.BaseBranch {
+	if now.Head != e.live.Head || now.BaseBranch != e.live.BaseBranch || now.Merged != e.live.Merged {
 		return errOutdated
 	}
 	return e.requireNoNews(ctx)

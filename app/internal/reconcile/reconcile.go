@@ -74,6 +74,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, pull *store.Pull, notes []st
 	if pull.Subject.IsMergeGroup() {
 		reconcile = j.reconcileGroup
 	}
+	defer j.updateLists(ctx)
 	err := reconcile(ctx)
 	switch github.Status(err) {
 	case http.StatusUnauthorized:
@@ -81,8 +82,9 @@ func (r *Reconciler) Reconcile(ctx context.Context, pull *store.Pull, notes []st
 	case http.StatusNotFound, http.StatusGone:
 		if pull.Schedule.Failures >= maxRefusals {
 			j.log.Warn("giving up on a pull request that GitHub no longer shows", "error", err)
+			err := j.cancelWork(ctx)
 			pull.Close()
-			return errors.Join(r.Queue.CancelRuns(ctx, pull.Key), j.save(ctx))
+			return errors.Join(err, j.save(ctx))
 		}
 	}
 	return err
@@ -129,18 +131,27 @@ func (j *job) reconcilePull(ctx context.Context) error {
 	if err := j.trackHead(ctx, live); err != nil {
 		return err
 	}
-	if live.Merged && j.pull.Agent {
+	switch {
+	case live.Open || j.pull.IsFinishing():
+		return j.judge(ctx, live)
+	case live.Merged && j.pull.Agent:
 		return j.reportAfterMerge(ctx, live)
 	}
-	if !live.Open {
-		return nil
-	}
+	return nil
+}
+
+// judge brings the verdict on the head up to date, and starts the runs that it needs.
+func (j *job) judge(ctx context.Context, live github.Pull) error {
 	source := j.source(live)
 	evidence, err := j.readGitHub(ctx, source)
 	if err != nil {
 		return j.withdrawPass(ctx, err)
 	}
 	applies := checks.Applies(evidence.Policy, evidence.Facts)
+	if live.Merged && !applies && !j.showsAnything() {
+		j.pull.Close()
+		return j.save(ctx)
+	}
 	if applies || j.newRecheck() != 0 {
 		if err := j.invalidate(ctx, evidence); err != nil {
 			return err
@@ -153,32 +164,11 @@ func (j *job) reconcilePull(ctx context.Context) error {
 	return e.finishAfterGit(ctx, source.ReadGit(ctx, evidence))
 }
 
-// reportAfterMerge reports what came too late for the gate, such as who merged it, or a deployment.
-func (j *job) reportAfterMerge(ctx context.Context, live github.Pull) error {
-	if j.pull.Expired {
-		return nil // the report that is there was made with the results
-	}
-	source := j.source(live)
-	evidence, err := j.readGitHub(ctx, source)
-	if err != nil {
-		return err
-	}
-	if err := source.ReadGit(ctx, evidence); err != nil {
-		return err
-	}
-	return j.newEvaluation(live, evidence).publishAfterMerge(ctx)
-}
-
 // trackHead moves our record to the pull request's present head, and ends the work on the head that it left.
 func (j *job) trackHead(ctx context.Context, live github.Pull) error {
 	pull := j.pull
-	if pull.IsOpen() && (!live.Open || live.Head != pull.Head()) {
-		if err := j.Queue.CancelRuns(ctx, pull.Key); err != nil {
-			return err
-		}
-		if err := j.checkRuns.LeaveHead(ctx); err != nil {
-			return err
-		}
+	if err := j.leaveHead(ctx, live); err != nil {
+		return err
 	}
 	switch {
 	case live.Open:
@@ -201,6 +191,20 @@ func (j *job) trackHead(ctx context.Context, live github.Pull) error {
 	pull.CloneURL = live.CloneURL
 	pull.Merged = live.Merged
 	return j.save(ctx)
+}
+
+func (j *job) leaveHead(ctx context.Context, live github.Pull) error {
+	staysAtHead := live.Open && live.Head == j.pull.Head()
+	switch {
+	case j.mustFinish(live):
+		return j.startFinishing(ctx, live)
+	case !j.pull.IsOpen() || staysAtHead:
+		return nil
+	}
+	if err := j.cancelWork(ctx); err != nil {
+		return err
+	}
+	return j.checkRuns.LeaveHead(ctx)
 }
 
 // source returns what gathers the evidence.
@@ -227,6 +231,8 @@ func (j *job) source(live github.Pull) *gather.Pull {
 		History: j.DB.Revisions.Of(j.pull.Key),
 		Memory:  &j.pull.Memory,
 		News:    news,
+
+		ReadFile: j.policyReader(live),
 	}
 }
 
@@ -241,21 +247,26 @@ func (j *job) readGitHub(ctx context.Context, source *gather.Pull) (*gather.Evid
 		return nil, err
 	}
 	evidence.ReadCI = func(ctx context.Context) error { return j.readCI(ctx, source, evidence) }
+	evidence.Facts.Pull.Finishing = j.pull.IsFinishing()
 	j.pull.LastReadDelivery = j.pull.Delivery
+	j.watchEvents(source.Live, evidence)
+	return evidence, nil
+}
+
+func (j *job) watchEvents(live github.Pull, evidence *gather.Evidence) {
 	switch {
 	case !checks.Applies(evidence.Policy, evidence.Facts) || !evidence.WatchesEvents():
 		j.pull.WatchUntil = 0
-	case source.Live.Merged:
-		j.pull.WatchUntil = source.Live.MergedAt.Add(watchAfterMerge).Unix()
+	case live.Merged:
+		j.pull.WatchUntil = live.MergedAt.Add(watchAfterMerge).Unix()
 	default:
 		j.pull.WatchUntil = math.MaxInt64
 	}
-	return evidence, nil
 }
 
 // readCI first starts to watch for check runs, so that none can end unseen just after it has read them.
 func (j *job) readCI(ctx context.Context, source *gather.Pull, evidence *gather.Evidence) error {
-	if source.Live.Open {
+	if source.Live.Open || j.pull.IsFinishing() {
 		j.pull.WatchUntil = math.MaxInt64
 		if err := j.save(ctx); err != nil {
 			return err

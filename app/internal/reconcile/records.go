@@ -2,10 +2,12 @@ package reconcile
 
 import (
 	"context"
+	"encoding/json"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/handoff-gate/handoff/app/internal/listing"
 	"github.com/handoff-gate/handoff/app/internal/store"
 	"github.com/handoff-gate/handoff/checks"
 	"github.com/handoff-gate/handoff/internal/digest"
@@ -19,10 +21,11 @@ const (
 	PublicKeyPath = ReceiptsPath + "key.pem"
 )
 
-// A page shows the words of only the latest handoffs, and only so many changed paths for each.
+// A report holds the words of only the latest handoffs. Its page finds the others among the revisions.
 const (
-	handoffsShownInFull = 20
-	changedPathsShown   = 500
+	saidBytesKept     = 32 << 10
+	handoffsWithPaths = 20
+	changedPathsShown = 500
 )
 
 // link is the public address of a path on this server. It is empty if the server has none.
@@ -46,6 +49,7 @@ func (e *evaluation) storeReceipt(
 	pull := e.pull
 	if hash := digest.Of(described); hash != pull.ReceiptHash {
 		described.DecidedAt = time.Now().UTC()
+		described.Merged = verdict.Merged // the hash leaves it out, since a merge alone makes no new verdict
 		envelope, err := e.ReceiptKey.Sign(ctx, described)
 		if err != nil {
 			return "", err
@@ -70,40 +74,65 @@ func (e *evaluation) storeReceipt(
 	return receipt.GateText(envelope, e.link(ReceiptsPath+pull.ReceiptID), e.link(PublicKeyPath)), err
 }
 
-// storeReport stores a verdict for the pull request's page, unless the page has it already.
-func (e *evaluation) storeReport(ctx context.Context, verdict checks.Verdict, unenforced bool) error {
+// reportOf describes a verdict for the pull request's page.
+func (e *evaluation) reportOf(verdict checks.Verdict, unenforced bool) store.Report {
 	report := store.Report{
 		Title:      secret.Redact(e.live.Title),
 		Author:     e.live.Description.Author.Login,
 		URL:        e.live.Description.URL,
 		Verdict:    forPage(verdict),
+		Approvers:  e.evidence.Policy.Approvers,
 		Unenforced: unenforced,
 	}
-	concluded := verdict.Outcome != checks.Running
-	if concluded {
+	if verdict.Outcome != checks.Running {
 		report.Receipt = e.pull.ReceiptID
 	}
+	if verdict.Merged {
+		report.Merge = &store.Merge{By: e.live.MergedBy.Login, At: e.live.MergedAt.UTC()}
+	}
+	e.pull.NoteTitles(verdict)
+	report.Grants = e.pull.Grants(e.requests, e.evidence, verdict)
 	for _, f := range verdict.Findings {
 		if f.Approvable() {
 			report.Approvable = append(report.Approvable, f.ID)
 		}
 	}
+	return report
+}
+
+// storeReport stores the latest report, unless the page has it already. The verdict that it replaces is kept.
+func (j *job) storeReport(ctx context.Context, report store.Report) error {
 	hash := digest.Of(report)
-	if hash == e.pull.ReportHash {
+	if hash == j.pull.ReportHash {
 		return nil
 	}
 	report.UpdatedAt = time.Now().UTC()
-	err := e.DB.Transact(ctx, func(tx *store.Tx) error {
-		if err := tx.Reports.Save(ctx, e.pull.Key, report); err != nil || !concluded {
+	hasEnded := report.Verdict.Outcome != checks.Running || report.Cancelled
+	err := j.DB.Transact(ctx, func(tx *store.Tx) error {
+		if err := tx.PastReports.KeepReplaced(ctx, j.pull.Key, report); err != nil {
 			return err
 		}
-		return tx.LiveLogs.Delete(ctx, e.pull.Key) // the report has the logs now
+		if err := tx.Reports.Save(ctx, j.pull.Key, report); err != nil || !hasEnded {
+			return err
+		}
+		return tx.LiveLogs.Delete(ctx, j.pull.Key) // the report has the logs now
 	})
 	if err != nil {
 		return err
 	}
-	e.pull.ReportHash = hash
-	return e.save(ctx)
+	j.pull.ReportHash = hash
+	if err := j.save(ctx); err != nil {
+		return err
+	}
+	j.updateLists(ctx)
+	return nil
+}
+
+// updateLists must not hold back a verdict. After a failure, the next reconcile tries again.
+func (j *job) updateLists(ctx context.Context) {
+	if err := listing.Update(ctx, j.DB, j.pull); err != nil && ctx.Err() == nil {
+		j.log.Error("could not update the lists", "error", err)
+	}
 }
 
 // forPage leaves out what a page does not show.
@@ -112,12 +141,19 @@ func forPage(verdict checks.Verdict) checks.Verdict {
 	verdict.Background = nil
 	verdict.Suites = nil
 	verdict.Chain = slices.Clone(verdict.Chain)
-	for i := range verdict.Chain {
+	saidBytes := 0
+	for i := range slices.Backward(verdict.Chain) {
 		link := &verdict.Chain[i]
 		link.Changed = link.Changed[:min(len(link.Changed), changedPathsShown)]
-		if i < len(verdict.Chain)-handoffsShownInFull {
-			link.Said = nil
+		if i < len(verdict.Chain)-handoffsWithPaths {
 			link.Changed = nil
+		}
+		if saidBytes <= saidBytesKept {
+			said, _ := json.Marshal(link.Said) // plain data cannot fail
+			saidBytes += len(said)
+		}
+		if saidBytes > saidBytesKept {
+			link.Said = nil
 		}
 	}
 	return verdict

@@ -34,6 +34,12 @@ type branchRule struct {
 // isUnenforced reports whether the base branch lets the pull request merge without this App's gate.
 func (j *job) isUnenforced(ctx context.Context) bool {
 	key := branch{j.pull.Repository, j.pull.BaseBranch}
+	for _, note := range slices.Backward(j.notes) {
+		if note.Rule != nil && note.Rule.Branch == key.name {
+			j.BranchRules.remember(key, note.Rule.RequiresGate)
+			return !note.Rule.RequiresGate
+		}
+	}
 	rule, cached := j.BranchRules.cache.Get(key)
 	// Whoever has just added the rule expects the next push or handoff to show it.
 	askAgain := slices.ContainsFunc(j.notes, func(n store.Note) bool {
@@ -48,7 +54,11 @@ func (j *job) isUnenforced(ctx context.Context) bool {
 		j.log.Warn("could not read the base branch's rules", "error", err)
 		return cached && !rule.requiresGate
 	}
-	rule = branchRule{requiresGate: slices.Contains(apps, j.GitHub.ID), expires: time.Now().Add(ruleLifetime)}
-	j.BranchRules.cache.Put(key, rule, len(key.name))
-	return !rule.requiresGate
+	requiresGate := slices.Contains(apps, j.GitHub.ID)
+	j.BranchRules.remember(key, requiresGate)
+	return !requiresGate
+}
+
+func (r BranchRules) remember(key branch, requiresGate bool) {
+	r.cache.Put(key, branchRule{requiresGate: requiresGate, expires: time.Now().Add(ruleLifetime)}, len(key.name))
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"net/http"
+	"strings"
 	"time"
 )
 
@@ -60,6 +61,16 @@ func (s cookieStore) get(r *http.Request, name string, into any, now time.Time) 
 	plain, err := s.aead.Open(nil, nil, sealed, []byte(name))
 	opened := envelope{Value: into}
 	return err == nil && json.Unmarshal(plain, &opened) == nil && now.Before(opened.Expires)
+}
+
+// names lists the request's cookies whose names begin with prefix.
+func (s cookieStore) names(r *http.Request, prefix string) (names []string) {
+	for _, cookie := range r.Cookies() {
+		if rest, ok := strings.CutPrefix(cookie.Name, s.fullName(prefix)); ok {
+			names = append(names, prefix+rest)
+		}
+	}
+	return names
 }
 
 func (s cookieStore) remove(w http.ResponseWriter, name string) {

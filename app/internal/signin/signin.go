@@ -1,43 +1,44 @@
 // Package signin signs people in through the GitHub App, and asks GitHub what each may read.
-// A session is one encrypted cookie, so every server that has the seed accepts it.
+// A session is an encrypted cookie and a row in the database, so every server accepts it, and any can end it.
 package signin
 
 import (
 	"context"
-	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"log/slog"
 	"net/http"
+	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
-	"unicode"
 
 	"golang.org/x/oauth2"
 
+	"github.com/handoff-gate/handoff/app/internal/store"
 	"github.com/handoff-gate/handoff/config"
 	"github.com/handoff-gate/handoff/internal/github"
 	"github.com/handoff-gate/handoff/internal/memo"
-	"github.com/handoff-gate/handoff/internal/page"
 )
 
 const (
-	sessionLifetime = 8 * time.Hour
 	loginTimeout    = 10 * time.Minute
 	accessCacheTime = time.Minute
 	githubTimeout   = 30 * time.Second
 	memoBytes       = 4 << 20
-	// maxPath keeps a pendingLogin within what a browser stores in one cookie.
-	maxPath = 1500
 
-	sessionCookie = "handoff_session"
-	// loginCookie is followed by the state, so that several tabs can sign in at once.
+	// loginCookie is followed by a hash of the state, so that several tabs can sign in at once.
 	loginCookie = "handoff_login_"
 )
 
 // Options configure an Auth.
 type Options struct {
 	Settings config.Settings
+	DB       *store.DB
+	// GitHub says which repositories are public.
+	GitHub *github.App
 	// Seed is the secret behind the cookies' key.
 	Seed [32]byte
 	Log  *slog.Logger
@@ -46,6 +47,8 @@ type Options struct {
 // Auth signs people in and out, and guards the pages.
 type Auth struct {
 	settings config.Settings
+	db       *store.DB
+	github   *github.App
 	log      *slog.Logger
 	// publicURL is the public URL with no slash at its end, or empty.
 	publicURL   string
@@ -54,6 +57,11 @@ type Auth struct {
 	now         func() time.Time
 	usedStates  *memo.Memo[string, struct{}]
 	accessCache *memo.Memo[accessKey, access]
+
+	publicLists sharedAnswers[reposByName]
+	stillPublic sharedAnswers[bool]
+	// anonymous counts the open requests of those who are not signed in.
+	anonymous atomic.Int64
 }
 
 // A pendingLogin is a sign-in that has started. Like session, it is stored in a cookie as JSON.
@@ -65,19 +73,14 @@ type pendingLogin struct {
 	Again bool `json:"Again"`
 }
 
-type session struct {
-	Login string `json:"Login"`
-	Token string `json:"Token"`
-	// NoRetryUntil prevents a redirect loop when GitHub refuses new tokens too.
-	NoRetryUntil time.Time `json:"NoRetryUntil"`
-}
-
 // New returns an Auth. It does not contact GitHub.
 func New(options Options) *Auth {
 	settings := options.Settings
 	web := strings.TrimRight(settings.GitHubURL, "/")
 	a := &Auth{
 		settings:    settings,
+		db:          options.DB,
+		github:      options.GitHub,
 		log:         options.Log,
 		publicURL:   strings.TrimRight(settings.PublicURL, "/"),
 		now:         time.Now,
@@ -104,16 +107,17 @@ func (a *Auth) Routes(mux *http.ServeMux) {
 	mux.Handle("GET /login", a.requireOAuthSettings(a.login))
 	mux.Handle("GET /login/callback", a.requireOAuthSettings(a.callback))
 	mux.Handle("POST /logout", a.requireOAuthSettings(a.logout))
+	mux.Handle("GET /signed-out", a.requireOAuthSettings(a.showSignedOut))
+	mux.Handle("GET /session", a.requireOAuthSettings(a.showSession))
 }
+
+func (a *Auth) isSetUp() bool { return a.settings.ClientID != "" && a.settings.ClientSecret != "" }
 
 func (a *Auth) requireOAuthSettings(next http.HandlerFunc) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Cache-Control", "no-store")
-		if a.settings.ClientID == "" || a.settings.ClientSecret == "" {
-			page.Problem(w, http.StatusServiceUnavailable, "Sign-in is not set up",
-				"To open these pages, the operator must set HANDOFF_CLIENT_ID and HANDOFF_CLIENT_SECRET from the "+
-					"GitHub App's settings page, and add this server's /login/callback there as a callback URL. "+
-					"The checks on GitHub work without sign-in.")
+		if !a.isSetUp() {
+			a.notSetUp(w)
 			return
 		}
 		next(w, r)
@@ -121,55 +125,66 @@ func (a *Auth) requireOAuthSettings(next http.HandlerFunc) http.Handler {
 }
 
 func (a *Auth) login(w http.ResponseWriter, r *http.Request) {
-	state := rand.Text()
 	pending := pendingLogin{
 		Verifier: oauth2.GenerateVerifier(),
-		Next:     localPath(r.FormValue("next")),
+		Next:     a.destination(r),
 		Again:    r.FormValue("again") != "",
 	}
-	a.cookies.set(w, loginCookie+state, pending, a.now(), loginTimeout)
-	http.Redirect(w, r, a.oauth.AuthCodeURL(state, oauth2.S256ChallengeOption(pending.Verifier)), http.StatusFound)
+	state := newState(pending.Next)
+	a.cookies.set(w, cookieFor(state), pending, a.now(), loginTimeout)
+	options := []oauth2.AuthCodeOption{oauth2.S256ChallengeOption(pending.Verifier)}
+	if r.FormValue("switch") != "" {
+		options = append(options, oauth2.SetAuthURLParam("prompt", "select_account"))
+	}
+	http.Redirect(w, r, a.oauth.AuthCodeURL(state, options...), http.StatusFound)
 }
 
-// localPath returns next if no browser could take it for another site's address, and else the home page.
-func localPath(next string) string {
-	// Browsers drop control characters, and read a backslash as a slash.
-	isAmbiguous := strings.Contains(next, `\`) || strings.ContainsFunc(next, unicode.IsControl)
-	isLocal := strings.HasPrefix(next, "/") && !strings.HasPrefix(next, "//")
-	if !isLocal || isAmbiguous || len(next) > maxPath {
-		return "/"
-	}
-	return next
+func cookieFor(state string) string {
+	hash := sha256.Sum256([]byte(state))
+	return loginCookie + hex.EncodeToString(hash[:16])
+}
+
+// hasUnfinishedSignIn reports whether this browser went to GitHub for the same page, and has not come back.
+func (a *Auth) hasUnfinishedSignIn(r *http.Request, next string) bool {
+	return slices.ContainsFunc(a.cookies.names(r, loginCookie), func(name string) bool {
+		var pending pendingLogin
+		return a.cookies.get(r, name, &pending, a.now()) && pending.Next == next
+	})
 }
 
 func (a *Auth) callback(w http.ResponseWriter, r *http.Request) {
 	state := r.FormValue("state")
+	cookie := cookieFor(state)
 	var pending pendingLogin
-	if _, used := a.usedStates.Get(state); used || !a.cookies.get(r, loginCookie+state, &pending, a.now()) {
-		page.Problem(w, http.StatusBadRequest, "This sign-in has expired",
-			"It was already used, took too long or began in another browser. Open the page again from GitHub, "+
-				"with cookies allowed.")
+	if _, used := a.usedStates.Get(cookie); used || !a.cookies.get(r, cookie, &pending, a.now()) {
+		a.failSignIn(w, r, destinationIn(state), http.StatusBadRequest, "This sign-in has expired",
+			"It was already used, took too long or began in another browser. Try again, with cookies allowed.")
 		return
 	}
-	a.usedStates.Put(state, struct{}{}, len(state))
-	a.cookies.remove(w, loginCookie+state)
+	a.usedStates.Put(cookie, struct{}{}, len(cookie))
+	a.cookies.remove(w, cookie)
 	if r.FormValue("error") == "access_denied" {
-		page.Problem(w, http.StatusForbidden, "Sign-in was cancelled",
+		a.failSignIn(w, r, pending.Next, http.StatusForbidden, "Sign-in was cancelled",
 			"Handoff needs to know who you are, so that it shows only the repositories that you can read.")
 		return
 	}
 	user, lifetime, err := a.exchange(r.Context(), r.FormValue("code"), pending.Verifier)
 	if err != nil {
 		a.log.Warn("sign-in failed", "error", err)
-		page.Problem(w, http.StatusBadGateway, "GitHub did not sign you in",
-			"Open the page again. If this happens again, the operator should check HANDOFF_CLIENT_ID, "+
+		a.failSignIn(w, r, pending.Next, http.StatusBadGateway, "GitHub did not sign you in",
+			"If this happens again, the operator should check HANDOFF_CLIENT_ID, "+
 				"HANDOFF_CLIENT_SECRET and the App's callback URL.")
 		return
 	}
 	if pending.Again {
 		user.NoRetryUntil = a.now().Add(accessCacheTime)
 	}
-	a.cookies.set(w, sessionCookie, user, a.now(), lifetime)
+	if err := a.startSession(w, r, user, lifetime); err != nil {
+		a.log.Error("sign-in failed", "error", err)
+		a.failSignIn(w, r, pending.Next, http.StatusServiceUnavailable, "Handoff could not sign you in",
+			"The database did not answer. Try again in a moment.")
+		return
+	}
 	http.Redirect(w, r, pending.Next, http.StatusSeeOther)
 }
 
@@ -197,24 +212,4 @@ func (a *Auth) exchange(ctx context.Context, code, verifier string) (session, ti
 		lifetime = min(lifetime, time.Until(token.Expiry))
 	}
 	return session{Login: account.Login, Token: token.AccessToken}, lifetime, nil
-}
-
-// logout also revokes the token, which ends any copy of the cookie.
-// Another site's form carries no SameSite cookie, so it changes nothing.
-func (a *Auth) logout(w http.ResponseWriter, r *http.Request) {
-	var user session
-	if a.cookies.get(r, sessionCookie, &user, a.now()) {
-		a.cookies.remove(w, sessionCookie)
-		err := github.RevokeUserToken(r.Context(), a.settings.APIURL(), a.oauth.ClientID, a.oauth.ClientSecret,
-			user.Token)
-		if err != nil {
-			a.log.Warn("GitHub did not revoke a token at sign-out", "status", github.Status(err))
-		}
-	}
-	page.Problem(w, http.StatusOK, "You are signed out", "Open a check's Details link on GitHub to sign in again.")
-}
-
-// hideToken keeps a token out of an error that quotes GitHub's reply.
-func hideToken(token string, err error) error {
-	return errors.New(strings.ReplaceAll(err.Error(), token, "[token]"))
 }

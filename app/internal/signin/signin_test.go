@@ -15,8 +15,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/handoff-gate/handoff/app/internal/store"
 	"github.com/handoff-gate/handoff/config"
 	"github.com/handoff-gate/handoff/internal/fakehub"
+	"github.com/handoff-gate/handoff/internal/github"
+	"github.com/handoff-gate/handoff/internal/page"
 )
 
 func must[T any](value T, err error) T {
@@ -28,14 +31,19 @@ func must[T any](value T, err error) T {
 
 // A site has one page for each repository, and a browser at which a maintainer sits.
 type site struct {
-	t        *testing.T
-	hub      *fakehub.Hub
-	repo     *fakehub.Repo
-	user     *fakehub.User
-	settings config.Settings
-	client   *http.Client
-	log      string
-	ahead    atomic.Int64 // how far the server's clock runs ahead
+	t         *testing.T
+	hub       *fakehub.Hub
+	repo      *fakehub.Repo
+	user      *fakehub.User
+	settings  config.Settings
+	client    *http.Client
+	log       string
+	db        *store.DB
+	auth      *Auth       // the latest server's
+	header    http.Header // goes with every request
+	body      string      // of the latest answer
+	nextEvent chan struct{}
+	ahead     atomic.Int64 // how far the server's clock runs ahead
 }
 
 func newSite(t *testing.T) *site {
@@ -45,42 +53,63 @@ func newSite(t *testing.T) *site {
 	s := &site{t: t, hub: hub, user: hub.User("maintainer"), repo: must(hub.Install("acme").AddRepo("shop")), log: filepath.Join(t.TempDir(), "log")}
 	s.repo.SetRole(s.user, "read")
 	hub.SignInAs(s.user)
-	s.client = &http.Client{Jar: must(cookiejar.New(nil))}
+	s.db = must(store.OpenSQLite(t.Context(), filepath.Join(t.TempDir(), "db")))
+	t.Cleanup(func() { _ = s.db.Close() })
+	s.header = http.Header{}
+	s.nextEvent = make(chan struct{})
+	s.client = &http.Client{Jar: must(cookiejar.New(nil)), Timeout: time.Minute}
 	s.settings = config.Settings{GitHubURL: hub.URL, ClientID: hub.ClientID, ClientSecret: hub.ClientSecret}
 	return s
 }
 
 func (s *site) serve(seed byte) string {
 	mux := http.NewServeMux()
-	server := httptest.NewServer(mux)
+	server := httptest.NewUnstartedServer(nil)
 	log := must(os.Create(s.log))
 	s.t.Cleanup(func() { server.Close(); _ = log.Close() })
 	settings := s.settings
-	settings.PublicURL = server.URL + "/"
-	auth := New(Options{Settings: settings, Seed: [32]byte{seed}, Log: slog.New(slog.NewTextHandler(log, nil))})
+	settings.PublicURL = "http://" + server.Listener.Addr().String() + "/"
+	logger := slog.New(slog.NewTextHandler(log, nil))
+	app := must(github.NewApp(settings.APIURL(), fakehub.AppID, s.hub.PrivateKey))
+	auth := New(Options{Settings: settings, DB: s.db, GitHub: app, Seed: [32]byte{seed}, Log: logger})
+	s.auth = auth
 	auth.now = func() time.Time { return time.Now().Add(time.Duration(s.ahead.Load())) }
 	auth.Routes(mux)
-	mux.Handle("GET /r/{owner}/{name}", auth.Require(func(w http.ResponseWriter, r *http.Request, v *Visitor) {
+	mux.Handle("GET /r/{owner}/{name}", auth.Admit(func(w http.ResponseWriter, r *http.Request, v *Visitor) {
 		switch repo, readable, err := v.Repository(r.Context(), r.PathValue("owner"), r.PathValue("name")); {
 		case err != nil:
 			http.Error(w, err.Error(), http.StatusBadGateway)
 		case !readable:
-			http.NotFound(w, r)
+			auth.Refuse(w, r, v)
 		default:
 			fmt.Fprintf(w, "%s reads %s?%s", v.Login, repo, r.URL.RawQuery)
 		}
 	}))
+	mux.Handle("GET /events", auth.Require(func(w http.ResponseWriter, r *http.Request, _ *Visitor) {
+		fmt.Fprintln(w, "first")
+		_ = http.NewResponseController(w).Flush()
+		select {
+		case <-s.nextEvent:
+			fmt.Fprintln(w, "second")
+		case <-r.Context().Done():
+		}
+	}))
+	server.Config.Handler = page.Site{Routes: mux, Log: logger, Account: auth.Account}
+	server.Start()
 	return server.URL
 }
 
 func (s *site) expect(method, address string, status int, piece string) (location string) {
 	s.t.Helper()
-	response, err := s.client.Do(must(http.NewRequest(method, address, nil)))
+	request := must(http.NewRequest(method, address, nil))
+	request.Header = s.header.Clone()
+	response, err := s.client.Do(request)
 	if err != nil {
 		s.t.Fatal(err)
 	}
 	defer response.Body.Close()
 	body := string(must(io.ReadAll(response.Body)))
+	s.body = body
 	if response.StatusCode != status || !strings.Contains(body, piece) {
 		s.t.Fatalf("%s answers %d, want %d with %q:\n%s", address, response.StatusCode, status, piece, body)
 	}
@@ -179,20 +208,6 @@ func TestOutageIsNeitherAccessNorRemembered(t *testing.T) {
 	s.hub.Fail(fakehub.Fault{Method: "GET", Path: "/repos/", Status: http.StatusInternalServerError, Times: 1})
 	s.expect("GET", page, http.StatusBadGateway, "")
 	s.expect("GET", page, http.StatusOK, "")
-}
-
-func TestSignOutEndsCopiesOfTheCookie(t *testing.T) {
-	s := newSite(t)
-	root := s.serve(1)
-	s.expect("GET", root+"/r/acme/shop", http.StatusOK, "")
-	address := must(url.Parse(root))
-	copied := s.client.Jar.Cookies(address)
-	s.expect("POST", root+"/logout", http.StatusOK, "signed out")
-	s.stopAtRedirects()
-	s.expect("GET", root+"/r/acme/shop", http.StatusSeeOther, "/login")
-	s.client.Jar.SetCookies(address, copied)
-	s.ahead.Store(int64(time.Minute))
-	s.expect("GET", root+"/r/acme/shop", http.StatusSeeOther, "again=1")
 }
 
 func TestRefusalsSayWhatToDo(t *testing.T) {

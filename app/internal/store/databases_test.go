@@ -33,6 +33,8 @@ func TestBothDatabases(t *testing.T) {
 		"records come back":                testRecords,
 		"one server claims a task":         testClaim,
 		"old records expire":               testExpire,
+		"sessions end and expire":          testSessions,
+		"an owner's installation":          testOwner,
 		"health":                           testHealth,
 		"a dead process":                   testTakeOver,
 		"a commit's lock":                  testCommitLock,

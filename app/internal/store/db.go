@@ -23,15 +23,20 @@ type Tables struct {
 	Receipts  Receipts
 	Reports   Reports
 
+	PastReports PastReports
+	Listings    Listings
+
 	Inbox         Inbox
 	Installations Installations
 	Tasks         Tasks
+	Sessions      Sessions
 }
 
 func tablesOn(c conn) Tables {
 	return Tables{
 		Pulls{c}, Schedules{c}, Notes{c}, Revisions{c}, Runs{c}, LiveLogs{c}, CheckRuns{c}, Receipts{c}, Reports{c},
-		Inbox{c}, Installations{c}, Tasks{c},
+		PastReports{c}, Listings{c},
+		Inbox{c}, Installations{c}, Tasks{c}, Sessions{c},
 	}
 }
 

@@ -7,17 +7,25 @@ import (
 	"fmt"
 	"net/url"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/jackc/pgx/v5/stdlib"
 )
 
-// dumpedTables lists the tables of a dump, in order. The queue, the live logs and the probes are left out.
-func dumpedTables() []string {
-	return []string{
-		"seeds", "pulls", "notes", "revisions", "runs", "check_runs", "buttons", "receipts", "reports",
-		"withdrawals", "pauses", "chores", "deliveries", "parked", "redeliveries",
+// dumpedTables lists the tables of a dump in this format, in order.
+// The queue, the live logs, the probes and the sessions are left out.
+func dumpedTables(format int64) []string {
+	addedBy := [][]string{
+		1: {
+			"seeds", "pulls", "notes", "revisions", "runs", "check_runs", "buttons", "receipts", "reports",
+			"withdrawals", "pauses", "chores", "deliveries", "parked", "redeliveries",
+		},
+		2: {},
+		3: {"past_reports"},
+		4: {},
 	}
+	return slices.Concat(addedBy[:max(format, 1)+1]...)
 }
 
 // A dump is JSON values, the same from either database: the number of its last migration, and
@@ -68,7 +76,7 @@ func dump(ctx context.Context, db *sql.DB, snapshot *sql.TxOptions, out *json.En
 	if err := out.Encode(format); err != nil {
 		return err
 	}
-	for _, table := range dumpedTables() {
+	for _, table := range dumpedTables(format) {
 		if err := dumpTable(ctx, tx, table, out); err != nil {
 			return fmt.Errorf("copy %s: %w", table, err)
 		}

@@ -10,8 +10,9 @@ import (
 const ExpiredLog = expiredLog
 
 var (
-	DumpedTables = dumpedTables
-	Migrations   = migrations
+	DumpedTables  = dumpedTables
+	DerivedTables = derivedTables
+	Migrations    = migrations
 )
 
 func (db *DB) Pool() *sql.DB { return db.pool }

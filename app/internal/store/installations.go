@@ -82,7 +82,8 @@ func (t Installations) PauseUntil(ctx context.Context, installation int64, until
 
 // DeleteRecords deletes all that is stored about a repository or an installation.
 func (db *DB) DeleteRecords(ctx context.Context, scope Repository) error {
-	tables := []string{"pulls", "notes", "revisions", "runs", "check_runs", "buttons", "receipts", "reports", "live_logs"}
+	tables := append(derivedTables(),
+		"pulls", "notes", "revisions", "runs", "check_runs", "buttons", "receipts", "reports", "past_reports", "live_logs")
 	err := db.Transact(ctx, func(tx *Tx) error {
 		for _, table := range tables {
 			if err := tx.exec(ctx, "delete from "+table, `DELETE FROM `+table+` WHERE `+inScope, scope.args()...); err != nil {

@@ -1,8 +1,12 @@
 package store
 
-import "context"
+import (
+	"context"
 
-// A LogPiece is some whole lines of a running step's output, with secrets removed.
+	"github.com/handoff-gate/handoff/checks"
+)
+
+// A LogPiece is some of a running step's output, with secrets removed.
 type LogPiece struct {
 	// Job and Step identify the log that it continues. Position counts the job's pieces from 1.
 	Job      int64 `json:"-"`
@@ -12,8 +16,27 @@ type LogPiece struct {
 	Script  string `json:"script"`
 	Dir     string `json:"dir,omitempty"`
 	Purpose string `json:"purpose,omitempty"`
-	// Text is empty in a step's first piece.
-	Text string `json:"text"`
+	// Text is empty in a step's first piece and in its last, which has End.
+	Text string   `json:"text"`
+	End  *StepEnd `json:"end,omitempty"`
+}
+
+// A StepEnd says how a step ended.
+type StepEnd struct {
+	Passed bool `json:"passed"`
+	// NotRun is set if the command was never started.
+	NotRun   bool    `json:"not_run,omitempty"`
+	TimedOut bool    `json:"timed_out,omitempty"`
+	ExitCode int     `json:"exit_code"`
+	Seconds  float64 `json:"seconds"`
+}
+
+// EndOf leaves out of a result all that may hold a secret.
+func EndOf(result checks.Result) *StepEnd {
+	return &StepEnd{
+		Passed: result.Passed(), NotRun: result.Trouble != "" || result.Unready != "" || result.NoImage != "",
+		TimedOut: result.TimedOut, ExitCode: result.ExitCode, Seconds: result.Seconds,
+	}
 }
 
 // LiveLogs holds the output of runs until their verdict holds it.

@@ -32,7 +32,7 @@ func (db *DB) Load(ctx context.Context, in *json.Decoder, finish func(*Tx) error
 		if err := db.requireUnused(ctx, tx); err != nil {
 			return err
 		}
-		for _, table := range dumpedTables() {
+		for _, table := range dumpedTables(format) {
 			if err := loadTable(ctx, tx.SQL, table, in); err != nil {
 				return fmt.Errorf("load %s: %w", table, err)
 			}

@@ -31,6 +31,16 @@ type Note struct {
 	EditedCommand int64              `json:"edited_command,omitempty"`
 	Press         *command.Press     `json:"press,omitempty"`
 	Group         *github.MergeGroup `json:"group,omitempty"`
+	// OpenedOrClosed tells a merge that is news from an old one, on which someone has only commented.
+	OpenedOrClosed bool `json:"opened_or_closed,omitempty"`
+	// Rule is set when the sweep has found that the rules of the base branch have changed.
+	Rule *BranchRule `json:"rule,omitempty"`
+}
+
+// A BranchRule says whether a branch requires the gate from this App.
+type BranchRule struct {
+	Branch       string `json:"branch"`
+	RequiresGate bool   `json:"requires_gate"`
 }
 
 // Notes holds each note until a reconcile has used it.

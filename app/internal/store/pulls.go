@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/handoff-gate/handoff/internal/github"
@@ -12,6 +13,8 @@ type Pulls struct{ conn }
 
 const (
 	isOpen       = `head <> ''`
+	isFinishing  = `(finishing_head <> '')`
+	isJudged     = isOpen + ` OR ` + isFinishing
 	isQueued     = `job <> 0`
 	isMergeGroup = `number < 0`
 	neverRead    = `state = '{}'`
@@ -19,13 +22,13 @@ const (
 		WHERE w.installation = pulls.installation AND w.repository IN (0, pulls.repository) AND w.removed)`
 
 	pullColumns = keyColumns + `, repository, owner, name, head, base_branch, watch_until, delivery, state, ` +
-		scheduleColumns
+		`finishing_head, ` + scheduleColumns
 	selectPulls = `SELECT ` + pullColumns + ` FROM pulls WHERE `
 )
 
 func pullFields(p *Pull) []any {
 	fields := append(keyFields(&p.Key), &p.Repo.ID, &p.Repo.Owner, &p.Repo.Name)
-	fields = append(fields, &p.head, &p.BaseBranch, &p.WatchUntil, &p.Delivery, asJSON{&p.State})
+	fields = append(fields, &p.head, &p.BaseBranch, &p.WatchUntil, &p.Delivery, asJSON{&p.State}, &p.finishingHead)
 	return append(fields, scheduleFields(&p.Schedule)...)
 }
 
@@ -42,9 +45,9 @@ func (t Pulls) Save(ctx context.Context, p *Pull) error {
 		closedAt = time.Now().Unix()
 	}
 	return t.exec(ctx, "save the pull request's record",
-		`UPDATE pulls SET head = $4, base_branch = $5, state = $6, watch_until = $7, closed_at = $8
-		WHERE `+thisPull+` AND (head <> $4 OR base_branch <> $5 OR state <> $6 OR watch_until <> $7)`,
-		p.args(p.head, p.BaseBranch, asJSON{p.State}, p.WatchUntil, closedAt)...)
+		`UPDATE pulls SET head = $4, base_branch = $5, state = $6, watch_until = $7, closed_at = $8, finishing_head = $9
+		WHERE `+thisPull+` AND (head <> $4 OR base_branch <> $5 OR state <> $6 OR watch_until <> $7 OR finishing_head <> $9)`,
+		p.args(p.head, p.BaseBranch, asJSON{p.State}, p.WatchUntil, closedAt, p.finishingHead)...)
 }
 
 // At lists the open pull requests whose head is the commit, the lowest number first.
@@ -53,7 +56,7 @@ func (t Pulls) At(ctx context.Context, repo Repository, commit string) ([]Pull, 
 		selectPulls+thisRepository+` AND head = $3 ORDER BY number`, repo.args(commit)...)
 }
 
-// An ActivePull is open, or waits for a reconcile.
+// An ActivePull is open or finishing, or waits for a reconcile.
 type ActivePull struct {
 	Pull
 	// HasRuns is set if one of its runs has not finished.
@@ -65,7 +68,7 @@ func (t Pulls) Active(ctx context.Context, repo Repository) ([]ActivePull, error
 	fields := func(p *ActivePull) []any { return append(pullFields(&p.Pull), &p.HasRuns) }
 	return list(ctx, t.conn, "list the open pull requests", fields,
 		`SELECT `+pullColumns+`, number IN (SELECT number FROM runs WHERE `+thisRepository+` AND results IS NULL)
-		FROM pulls WHERE `+thisRepository+` AND (`+isOpen+` OR `+isQueued+`) ORDER BY number`, repo.args()...)
+		FROM pulls WHERE `+thisRepository+` AND (`+isJudged+` OR `+isQueued+`) ORDER BY number`, repo.args()...)
 }
 
 // A Filter selects open pull requests and merge groups. Each field that is set narrows the choice.
@@ -96,7 +99,8 @@ func (t Pulls) Find(ctx context.Context, f Filter) ([]Key, error) {
 		condition += ` AND ` + isOpen
 	}
 	if f.Head != "" {
-		add(`head = `, f.Head)
+		args = append(args, f.Head)
+		condition += fmt.Sprintf(` AND (head = %[1]s OR finishing_head = %[1]s)`, placeholder(len(args)))
 	}
 	if f.BaseBranch != "" {
 		add(`base_branch = `, f.BaseBranch)
@@ -110,8 +114,8 @@ func (t Pulls) Find(ctx context.Context, f Filter) ([]Key, error) {
 // OpenOrUnread lists what needs a reconcile when the App returns to a repository or an installation.
 func (t Pulls) OpenOrUnread(ctx context.Context, scope Repository) ([]Key, error) {
 	return list(ctx, t.conn, "list the open pull requests", keyFields,
-		`SELECT `+keyColumns+` FROM pulls WHERE `+inScope+` AND (`+isOpen+` OR `+neverRead+`) ORDER BY repository, number`,
-		scope.args()...)
+		`SELECT `+keyColumns+` FROM pulls WHERE `+inScope+` AND (`+isJudged+` OR `+neverRead+`)
+		ORDER BY repository, number`, scope.args()...)
 }
 
 // A KnownRepository is one in which the App has seen a pull request. Its names may be out of date.
@@ -120,13 +124,16 @@ type KnownRepository struct {
 	Repo github.Repo
 }
 
+const knownRepositoryColumns = `installation, repository, repository, owner, name`
+
+func knownRepositoryFields(k *KnownRepository) []any {
+	return []any{&k.Installation, &k.ID, &k.Repo.ID, &k.Repo.Owner, &k.Repo.Name}
+}
+
 // Repositories lists the known repositories, ordered by name.
 func (t Pulls) Repositories(ctx context.Context) ([]KnownRepository, error) {
-	fields := func(k *KnownRepository) []any {
-		return []any{&k.Installation, &k.ID, &k.Repo.ID, &k.Repo.Owner, &k.Repo.Name}
-	}
-	return list(ctx, t.conn, "list the repositories", fields,
-		`SELECT installation, repository, repository, owner, name FROM pulls WHERE `+notRemoved+` AND number =
+	return list(ctx, t.conn, "list the repositories", knownRepositoryFields,
+		`SELECT `+knownRepositoryColumns+` FROM pulls WHERE `+notRemoved+` AND number =
 		(SELECT max(number) FROM pulls p WHERE p.installation = pulls.installation AND p.repository = pulls.repository)
 		ORDER BY owner, name`)
 }

@@ -24,18 +24,10 @@ func (t Receipts) Get(ctx context.Context, id string) ([]byte, error) {
 	return get(ctx, t.conn, "read a receipt", column[[]byte], `SELECT envelope FROM receipts WHERE id = $1`, id)
 }
 
-// A StoredReceipt is an envelope, and what it is about.
-type StoredReceipt struct {
-	Subject  Subject
-	Envelope []byte
-}
-
-// Recent lists a repository's latest verdicts, newest first. It leaves out those on people's pull requests.
-func (t Receipts) Recent(ctx context.Context, repo Repository, limit int) ([]StoredReceipt, error) {
-	fields := func(r *StoredReceipt) []any { return []any{&r.Subject.stored, &r.Envelope} }
-	return list(ctx, t.conn, "list the receipts", fields,
-		`SELECT number, envelope FROM receipts WHERE `+thisRepository+` AND NOT exempt ORDER BY decided_at DESC LIMIT $3`,
-		repo.args(limit)...)
+// All lists a pull request's envelopes, oldest first.
+func (t Receipts) All(ctx context.Context, key Key) ([][]byte, error) {
+	return list(ctx, t.conn, "list the receipts", column[[]byte],
+		`SELECT envelope FROM receipts WHERE `+thisPull+` ORDER BY decided_at`, key.args()...)
 }
 
 // LastJudged returns the subject of a repository's latest verdict since a time,

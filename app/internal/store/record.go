@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"log/slog"
 
 	"github.com/handoff-gate/handoff/comments"
@@ -24,20 +25,34 @@ type Pull struct {
 
 	// head is set exactly while it is open.
 	head string
+	// finishingHead is the commit that was merged, from the merge until its verdict is final.
+	finishingHead string
 }
 
 // IsOpen reports whether it was open at its last reconcile.
 func (p *Pull) IsOpen() bool { return p.head != "" }
 
-// Head is the commit that has the gate. Only an open pull request has one.
-func (p *Pull) Head() string { return p.head }
+// IsFinishing reports whether it is merged, and its verdict is not final yet.
+func (p *Pull) IsFinishing() bool { return p.finishingHead != "" }
+
+// Head is the commit that is being judged. Only a pull request that is open or finishing has one.
+func (p *Pull) Head() string { return cmp.Or(p.head, p.finishingHead) }
 
 // Open marks it as open, at a commit.
 func (p *Pull) Open(head string) { p.head = head }
 
+// StartFinishing marks it as merged at a commit, which is still to be judged.
+func (p *Pull) StartFinishing(head string) {
+	p.head = ""
+	p.finishingHead = head
+	p.Merged = true
+}
+
 // Close marks it as closed, and forgets what it showed on its head.
 func (p *Pull) Close() {
 	p.head = ""
+	p.finishingHead = ""
+	p.KeepsCheckRuns = false
 	p.Gate = nil
 	p.CheckNames = nil
 	p.Permitted = false
@@ -88,6 +103,10 @@ type Published struct {
 	Gate *publish.Gate `json:"gate,omitempty"`
 	// CheckNames are the reruns that it has put on the head.
 	CheckNames []string `json:"check_names,omitempty"`
+	// KeepsCheckRuns is set while it is finishing, if its gate had concluded before the merge.
+	KeepsCheckRuns bool `json:"keeps_check_runs,omitempty"`
+	// Unenforced is set if its page says that no rule requires the gate.
+	Unenforced bool `json:"unenforced,omitempty"`
 	// StartedAt is the time of the event that last put the gate in progress, in Unix milliseconds.
 	StartedAt int64 `json:"held_at,omitempty"`
 	// GroupsOutdated is set from a change of the gate until the merge groups have been queued for it.

@@ -18,10 +18,11 @@ import (
 )
 
 func TestEveryTableIsDumped(t *testing.T) {
-	for _, file := range must(store.Migrations.ReadDir("migrations")) {
+	for i, file := range must(store.Migrations.ReadDir("migrations")) {
 		text := must(store.Migrations.ReadFile("migrations/" + file.Name()))
 		for _, table := range regexp.MustCompile(`CREATE TABLE (\w+)`).FindAllStringSubmatch(string(text), -1) {
-			if !slices.Contains(append(store.DumpedTables(), "live_logs", "probes"), table[1]) {
+			leftOut := append(store.DerivedTables(), "live_logs", "probes", "sessions")
+			if !slices.Contains(append(store.DumpedTables(int64(i+1)), leftOut...), table[1]) {
 				t.Errorf("a backup would leave out %s", table[1])
 			}
 		}

@@ -24,12 +24,14 @@ func (db *DB) Expire(ctx context.Context, now time.Time, retention time.Duration
 		db.exec(ctx, "delete the logs of deleted runs",
 			`DELETE FROM live_logs WHERE NOT EXISTS (SELECT 1 FROM runs r WHERE r.installation = live_logs.installation
 			AND r.repository = live_logs.repository AND r.number = live_logs.number AND r.job = live_logs.job)`),
+		db.deleteOld(ctx, `sessions`, `id`, `expires_at < $1`, now),
 		db.deleteOld(ctx, `deliveries`, `guid`, `received_at < $1`, deliveriesCutoff),
 		db.deleteOld(ctx, `redeliveries`, `guid`, `first_at < $1`, deliveriesCutoff),
 		db.deleteOld(ctx, `runs`, keyColumns+`, run_key`, `finished_at > 0 AND finished_at < $1 AND `+atEarlierHead, cutoff),
 	)
 	_, closedErr := db.DeleteClosedLogs(ctx, cutoff, 0)
-	return errors.Join(err, closedErr)
+	_, pastErr := db.PastReports.DeleteLogs(ctx, cutoff, 0)
+	return errors.Join(err, closedErr, pastErr)
 }
 
 func (db *DB) deleteOld(ctx context.Context, table, key, condition string, before time.Time) error {
@@ -47,7 +49,8 @@ func (db *DB) deleteOld(ctx context.Context, table, key, condition string, befor
 func (db *DB) LogBytes(ctx context.Context) (int64, error) {
 	return get(ctx, db.conn, "measure the logs", column[int64],
 		`SELECT (SELECT coalesce(sum(octet_length(results)), 0) FROM runs) +
-		(SELECT coalesce(sum(octet_length(report)), 0) FROM reports)`)
+		(SELECT coalesce(sum(octet_length(report)), 0) FROM reports) +
+		(SELECT coalesce(sum(octet_length(report)), 0) FROM past_reports WHERE logs_since > 0)`)
 }
 
 // DeleteClosedLogs deletes the logs, results and check runs of the pull requests that were closed
@@ -56,7 +59,7 @@ func (db *DB) DeleteClosedLogs(ctx context.Context, before time.Time, enough int
 	for {
 		keys, err := list(ctx, db.conn, "list closed pull requests", keyFields,
 			`SELECT `+keyColumns+` FROM pulls WHERE closed_at > 0 AND closed_at < $1 AND job = 0 AND watch_until < $2
-			ORDER BY closed_at LIMIT $3`, before.Unix(), max(before.Unix(), time.Now().Unix()), expiryBatch)
+			AND NOT `+isFinishing+` ORDER BY closed_at LIMIT $3`, before.Unix(), max(before.Unix(), time.Now().Unix()), expiryBatch)
 		if err != nil || len(keys) == 0 {
 			return freed, err
 		}
@@ -111,14 +114,24 @@ func (tx *Tx) deleteLogs(ctx context.Context, key Key) (freed int64, err error) 
 	if err != nil {
 		return freed, IgnoreNotFound(err)
 	}
-	for _, check := range report.Verdict.Checks {
+	freed += report.dropLogs()
+	return freed, tx.Reports.Save(ctx, key, report)
+}
+
+// dropLogs returns how many bytes they had.
+func (r *Report) dropLogs() (freed int64) {
+	for _, check := range r.Verdict.Checks {
 		if check.Result != nil {
 			freed += int64(len(check.Result.Output))
 			check.Result.Output = expiredLog
 		}
 	}
-	for i := range report.Verdict.Findings {
-		report.Verdict.Findings[i].Excerpt = ""
+	for i, log := range r.CutLogs {
+		freed += int64(len(log.Text))
+		r.CutLogs[i].Text = expiredLog
 	}
-	return freed, tx.Reports.Save(ctx, key, report)
+	for i := range r.Verdict.Findings {
+		r.Verdict.Findings[i].Excerpt = ""
+	}
+	return freed
 }

@@ -71,10 +71,10 @@ func (t Schedules) Finish(ctx context.Context, key Key) (requests int64, err err
 		key.args()...)
 }
 
-// ClearAll forgets every job, and returns the pull requests that were open or had one.
+// ClearAll forgets every job, and returns the pull requests that were open or finishing, or had one.
 func (t Schedules) ClearAll(ctx context.Context) ([]Key, error) {
 	return list(ctx, t.conn, "clear the reconcile jobs", keyFields,
-		clearSchedule+isOpen+` OR `+isQueued+` RETURNING `+keyColumns)
+		clearSchedule+isJudged+` OR `+isQueued+` RETURNING `+keyColumns)
 }
 
 // Backlog counts an installation's reconcile jobs, up to 64.

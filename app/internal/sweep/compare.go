@@ -58,13 +58,24 @@ func (c comparer) compare(ctx context.Context, scope store.Repository, repo gith
 		}
 	}
 	var unchanged []store.ActivePull
+	rules := baseRules{c, repo.Repo, map[string]*store.BranchRule{}}
 	for _, record := range records {
 		pull, isListed := live[record.Subject]
 		isPull := !record.Subject.IsMergeGroup()
+		var rule *store.BranchRule
+		if isListed && record.IsOpen() && record.ReportHash != "" {
+			rule = rules.news(ctx, record)
+		}
 		switch {
 		case isPull && !isListed && record.IsOpen():
 			reconcile(record.Subject)
+		case rule != nil:
+			reconcile(record.Subject, store.Note{Rule: rule, Pushed: true})
 		case record.Schedule.Job != 0: // a reconcile is on its way
+		case record.IsFinishing():
+			if !record.HasRuns {
+				reconcile(record.Subject)
+			}
 		case isPull && digest.Of(pull.Mark) != record.PullHash, c.policyChanged(policy, record.PolicyMemory):
 			reconcile(record.Subject, store.Note{Pushed: true})
 		case isPull && pull.Draft != record.Draft:

@@ -27,7 +27,7 @@ type pen struct {
 
 func paint(text string) []span { return new(pen).paint(text) }
 
-// paint turns whole lines into spans. Of a line that redraws itself, such as a progress bar, the last state stays.
+// paint turns text into spans. Of a line that redraws itself, such as a progress bar, the last state stays.
 func (p *pen) paint(text string) []span {
 	spans := []span{}
 	var run strings.Builder

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"slices"
@@ -9,6 +10,8 @@ import (
 
 	"github.com/handoff-gate/handoff/app/internal/store"
 	"github.com/handoff-gate/handoff/checks"
+	"github.com/handoff-gate/handoff/internal/digest"
+	"github.com/handoff-gate/handoff/internal/page"
 	"github.com/handoff-gate/handoff/internal/report"
 )
 
@@ -20,6 +23,14 @@ type pullView struct {
 	Version string
 	Judged  bool
 	Live    []*liveLog
+
+	// State is empty until the pull request has been read. Head is the commit that is being judged, if any.
+	State  store.PullState
+	Head   string
+	Chosen choice
+	// Unknown is set if the address names a commit or a verdict that the pull request never had.
+	Unknown bool
+	Past    []store.PastVerdict
 }
 
 func (v visit) key(r *http.Request) (store.Key, bool) {
@@ -31,28 +42,32 @@ func (v visit) key(r *http.Request) (store.Key, bool) {
 	return store.Key{Repository: v.stored, Subject: store.PullRequest(number)}, err == nil && number != 0
 }
 
-// reportVersion changes whenever the pull request's report does. It is empty if there is none.
+// reportVersion changes whenever the pull request's report, its head or its state does.
 func (s *site) reportVersion(ctx context.Context, key store.Key) (string, error) {
 	pull, err := s.DB.Pulls.Get(ctx, key)
-	return pull.ReportHash, store.IgnoreNotFound(err)
+	return versionOf(pull), store.IgnoreNotFound(err)
+}
+
+func versionOf(pull *store.Pull) string {
+	return digest.Of(pull.ReportHash, pull.Head(), pull.PullState())
 }
 
 func (s *site) servePull(w http.ResponseWriter, r *http.Request, v visit) (err error) {
 	key, ok := v.key(r)
 	if !ok {
-		notFound(w)
+		page.NotFound(w)
 		return nil
 	}
 	view := pullView{visit: v, Subject: key.Subject}
-	// The version is read first. A report that is saved in between then causes a reload, and is not missed.
-	if view.Version, err = s.reportVersion(r.Context(), key); err != nil {
+	found, err := s.loadPull(r, key, &view)
+	if err != nil {
 		return err
 	}
-	view.Report, err = s.DB.Reports.Get(r.Context(), key)
-	if store.IgnoreNotFound(err) != nil {
-		return err
+	if !found {
+		view.Unknown = true
+		s.pull.Write(w, http.StatusNotFound, view)
+		return nil
 	}
-	view.Judged = err == nil
 	if view.Running() {
 		pieces, err := s.DB.LiveLogs.After(r.Context(), key, nil)
 		if err != nil {
@@ -64,54 +79,74 @@ func (s *site) servePull(w http.ResponseWriter, r *http.Request, v visit) (err e
 	return nil
 }
 
-// A status is a few words, and the class that colours them.
-type status struct{ Tone, Label string }
+// Address is that of the latest verdict's page.
+func (p pullView) Address() string { return p.Path() + "/" + p.Subject.Path() }
 
-func statusOf(outcome checks.Outcome, reportOnly bool) status {
+func (p pullView) result() store.Result { return p.Result(p.state()) }
+
+func (p pullView) state() store.PullState { return cmp.Or(p.State, store.Open) }
+
+// StateBadge is nil for a merge group, which is neither merged nor closed as a pull request is.
+func (p pullView) StateBadge() *status {
+	if p.State == "" || p.Subject.IsMergeGroup() {
+		return nil
+	}
+	return new(stateStatus(p.State))
+}
+
+// HasEnded reports whether it was closed or merged, or has left the merge queue.
+func (p pullView) HasEnded() bool { return p.state() != store.Open }
+
+// HeadMovedOn reports whether this is the latest verdict, and there is none on the head yet.
+func (p pullView) HeadMovedOn() bool {
+	return p.Position == 0 && p.Head != "" && p.Head != p.Verdict.Commit
+}
+
+func (p pullView) Running() bool { return p.result() == store.Running }
+
+func (p pullView) Status() status { return resultStatus(p.result(), p.state(), p.Verdict.ReportOnly) }
+
+func (p pullView) Headline() string {
 	switch {
-	case outcome == checks.Pass:
-		return status{"pass", "Passed"}
-	case outcome == checks.Running:
-		return status{"running", "Running"}
-	case reportOnly:
-		return status{string(outcome), "Would block"}
-	case outcome == checks.NeedsReview:
-		return status{"review", "Needs review"}
+	case p.result() != store.Cancelled:
+		return report.Title(p.Verdict)
+	case p.Subject.IsMergeGroup():
+		return "It left the merge queue before there was a verdict"
+	case p.Position == 0 && p.State == store.Closed:
+		return "The pull request was closed before there was a verdict"
 	}
-	return status{"fail", "Blocked"}
+	return "The check of this commit was stopped before there was a verdict"
 }
 
-func (p pullView) Running() bool {
-	return p.Verdict.Outcome == checks.Running && p.Verdict.WaitsFor == ""
+// Warns reports whether the page says that the gate is not required. Only the present matters for that.
+func (p pullView) Warns() bool {
+	return p.Unenforced && !p.Verdict.ReportOnly && p.Position == 0 && !p.HasEnded()
 }
 
-func (p pullView) Status() status {
-	switch v := p.Verdict; {
-	case v.Exempt:
-		return status{"notice", "Exempt"}
-	case v.WaitsFor != "":
-		return status{"running", "Waiting"}
-	case v.Merged && v.Outcome != checks.Pass:
-		return status{string(v.Outcome), "Already merged"}
-	}
-	return statusOf(p.Verdict.Outcome, p.Verdict.ReportOnly)
-}
-
-func (p pullView) Headline() string { return report.Title(p.Verdict) }
+// ReceiptPredates is true where the first release changed a verdict after the merge, and signed nothing new.
+func (p pullView) ReceiptPredates() bool { return p.Verdict.Merged && p.Merge == nil }
 
 // Next says what to do, with commands between backticks.
 func (p pullView) Next() (steps []string) {
 	v := p.Verdict
 	switch {
+	case p.Position != 0, p.HasEnded() && p.Subject.IsMergeGroup():
+		return nil
+	case p.State == store.Closed:
+		return []string{"Nothing. If the pull request is reopened, it is judged again."}
+	case p.Cancelled:
+		return nil
 	case v.Exempt:
 		return []string{"Nothing. No agent took part and there is no handoff, so the policy does not apply."}
 	case v.WaitsFor != "":
 		return []string{"Nothing yet. The checks start by themselves when there is something to check."}
 	case p.Running():
 		return []string{"Wait for the checks. Their output appears below as they run."}
+	case v.Outcome == checks.Pass && p.HasEnded():
+		return nil
 	case v.Outcome == checks.Pass:
 		return []string{"Nothing here stands in the way of a merge. Review the change as you would any other."}
-	case v.Merged:
+	case v.Merged || p.HasEnded():
 		return []string{"It is too late to block this. Read the findings, and revert the change if you do not accept them."}
 	case v.Group:
 		return []string{"Bring the pull request up to date with its base, deal with the findings, and queue it again."}
@@ -130,11 +165,6 @@ func (p pullView) Next() (steps []string) {
 		steps = append(steps, "To accept what needs review, a maintainer comments "+approve)
 	}
 	return steps
-}
-
-// Lifted lists the findings that an approval or an override lets through.
-func (p pullView) Lifted() []checks.Finding {
-	return slices.DeleteFunc(slices.Clone(p.Verdict.Findings), func(f checks.Finding) bool { return f.Lifted == nil })
 }
 
 // HasLogs reports whether any check has ended with a log.
@@ -160,12 +190,17 @@ func (p pullView) Authority() (sources []source) {
 	return sources
 }
 
-func findingStatus(f checks.Finding) status {
+// FindingStatus asks for nothing once it is too late.
+func (p pullView) FindingStatus(f checks.Finding) status {
 	switch {
 	case f.Lifted != nil && f.Lifted.Override != "":
 		return status{"notice", "Overridden"}
 	case f.Lifted != nil:
 		return status{"pass", "Approved"}
+	case f.Level == checks.LevelFail && p.HasEnded():
+		return status{"fail", "Not fixed"}
+	case f.Level == checks.LevelReview && p.HasEnded():
+		return status{"review", "Not approved"}
 	case f.Level == checks.LevelFail:
 		return status{"fail", "Must be fixed"}
 	case f.Level == checks.LevelReview:

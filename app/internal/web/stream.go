@@ -8,12 +8,15 @@ import (
 	"time"
 
 	"github.com/handoff-gate/handoff/app/internal/store"
+	"github.com/handoff-gate/handoff/internal/page"
 )
 
 const (
 	// The store is polled, since the run may be on another machine: often while output comes, else seldom.
 	busyPoll = 250 * time.Millisecond
-	idlePoll = 2 * time.Second
+	// quietPoll is for a step that runs and prints nothing.
+	quietPoll = 500 * time.Millisecond
+	idlePoll  = 2 * time.Second
 	// accessPoll is how often GitHub is asked whether the visitor can still read the repository.
 	accessPoll = 30 * time.Second
 	// streamLife makes the browser come back now and then, and show its session again.
@@ -21,50 +24,11 @@ const (
 	writeTimeout = 30 * time.Second
 )
 
-// A liveLog is some output of a running step. Start is set if it replaces what was shown under its ID.
-type liveLog struct {
-	ID    string `json:"id"`
-	Start bool   `json:"start"`
-	Title string `json:"title"`
-	Note  string `json:"note"`
-	Spans []span `json:"spans"`
-}
-
-// pens keeps each log's colour from one piece to the next.
-type pens map[string]*pen
-
-func (p pens) paint(piece store.LogPiece) *liveLog {
-	log := &liveLog{ID: fmt.Sprintf("live-%d-%d", piece.Job, piece.Step), Title: piece.Script, Note: piece.Purpose}
-	if piece.Dir != "" {
-		log.Note = "in " + piece.Dir + " " + piece.Purpose
-	}
-	log.Start = piece.Text == "" || p[log.ID] == nil
-	if log.Start {
-		p[log.ID] = &pen{}
-	}
-	log.Spans = p[log.ID].paint(piece.Text)
-	return log
-}
-
-// joinPieces joins pieces into one log for each step.
-func joinPieces(pieces []store.LogPiece) (logs []*liveLog) {
-	painter := pens{}
-	for _, piece := range pieces {
-		if log := painter.paint(piece); log.Start {
-			logs = append(logs, log)
-		} else {
-			last := logs[len(logs)-1]
-			last.Spans = append(last.Spans, log.Spans...)
-		}
-	}
-	return logs
-}
-
 // serveEvents sends the live logs from their start as "log" events, and "changed" once the page is out of date.
 func (s *site) serveEvents(w http.ResponseWriter, r *http.Request, v visit) error {
 	key, ok := v.key(r)
 	if !ok {
-		notFound(w)
+		page.NotFound(w)
 		return nil
 	}
 	w.Header().Set("Content-Type", "text/event-stream")
@@ -83,14 +47,14 @@ func (s *site) sendEvents(ctx context.Context, out stream, v visit, key store.Ke
 	access := time.NewTicker(accessPoll)
 	defer access.Stop()
 	seen := map[int64]int64{}
-	painter := pens{}
+	painter := terminals{}
 	pause := busyPoll
 	for open := out.send("alive", nil); open; pause = min(pause+pause/8, idlePoll) {
 		version, err := s.reportVersion(ctx, key)
 		if err != nil {
 			return err
 		}
-		if version != shown {
+		if version != shown && shown != pastVersion {
 			out.send("changed", nil)
 			return nil
 		}
@@ -102,6 +66,9 @@ func (s *site) sendEvents(ctx context.Context, out stream, v visit, key store.Ke
 			seen[piece.Job] = piece.Position
 			pause = busyPoll
 			open = open && out.send("log", painter.paint(piece))
+		}
+		if painter.anyRunning() {
+			pause = min(pause, quietPoll)
 		}
 		select {
 		case <-ctx.Done():

@@ -18,7 +18,7 @@ func functions() template.FuncMap {
 	return template.FuncMap{
 		"paint": paint, "paintDiff": paintDiff, "phrases": phrases, "text": words.Printable, "link": link,
 		"short": words.Short, "count": words.Count, "ago": ago, "duration": duration, "observable": observable,
-		"findingStatus": findingStatus, "summarize": report.Summarize, "ruleTone": ruleTone,
+		"summarize": report.Summarize, "ruleTone": ruleTone,
 		"detailTests": report.DetailTests, "probesTitle": report.ProbesTitle, "probeDiff": report.DiffOfProbes,
 		"newTests": report.NewTestsWorstFirst, "onBase": report.OnBase,
 		"list": func(label string, items any) any { return struct{ Label, Items any }{label, items} },

@@ -7,18 +7,22 @@ import (
 
 	"github.com/handoff-gate/handoff/checks"
 	"github.com/handoff-gate/handoff/comments"
+	"github.com/handoff-gate/handoff/internal/words"
 )
 
-// A turn is one handoff, and how it differs from those before it.
+// A turn is one handoff, with all that it said.
 type turn struct {
 	checks.Link
-	Checks, Rules, Blockers []change
+	Checks, Rules, Blockers []item
 }
 
-// A change is one difference: what happened, and to what.
-type change struct {
+// An item is a command, a rule or a blocker, and what the handoff says of it.
+type item struct {
 	status
 	Subject string
+	// Notes and Evidence are whatever else it gives.
+	Notes    []string
+	Evidence []comments.Reference
 }
 
 func (t turn) When() time.Time { return time.Unix(t.At, 0) }
@@ -35,75 +39,97 @@ func (t turn) State() status {
 
 func (p pullView) Timeline() (turns []turn) {
 	var recorded []comments.Check
-	var stated []change
 	var open []comments.Blocker
 	for _, link := range p.Verdict.Chain {
 		t := turn{Link: link}
 		if h := link.Said; h != nil {
-			t.Checks = checkChanges(recorded, h.Verification)
+			t.Checks = checksOf(recorded, h.Verification)
 			recorded = h.Verification
-			t.Blockers, open = blockerChanges(open, h)
-			// A rule that a later handoff leaves out still binds, so only new ones are news.
-			for _, rule := range rulesOf(h) {
-				if !slices.Contains(stated, rule) {
-					t.Rules = append(t.Rules, rule)
-					stated = append(stated, rule)
-				}
-			}
+			t.Blockers, open = blockersOf(open, h)
+			t.Rules = rulesOf(h)
 		}
 		turns = append(turns, t)
 	}
 	return turns
 }
 
-func checkChanges(before, after []comments.Check) (changes []change) {
+// checksOf also says how the checks differ from those of the handoff before.
+func checksOf(before, after []comments.Check) (items []item) {
 	find := func(list []comments.Check, c comments.Check) int {
 		return slices.IndexFunc(list, func(other comments.Check) bool { return other.Run == c.Run && other.Dir == c.Dir })
 	}
 	for _, c := range after {
-		switch i := find(before, c); {
-		case i < 0:
-			changes = append(changes, change{status{"notice", "claimed " + spaced(c.Result)}, c.Run})
-		case before[i].Result != c.Result:
-			label := "claimed " + spaced(before[i].Result) + ", now " + spaced(c.Result)
-			changes = append(changes, change{status{"notice", label}, c.Run})
+		label := "claimed " + spaced(c.Result)
+		if i := find(before, c); i >= 0 && before[i].Result != c.Result {
+			label = "claimed " + spaced(before[i].Result) + ", now " + spaced(c.Result)
 		}
+		items = append(items, item{status{"notice", label}, c.Run, notesOn(c), c.Evidence})
 	}
 	for _, c := range before {
 		if find(after, c) < 0 {
-			changes = append(changes, change{status{"review", "dropped"}, c.Run})
+			items = append(items, item{status: status{"review", "dropped"}, Subject: c.Run})
 		}
 	}
-	return changes
+	return items
 }
 
-func blockerChanges(open []comments.Blocker, h *comments.Handoff) (changes []change, stillOpen []comments.Blocker) {
+func notesOn(c comments.Check) (notes []string) {
+	add := func(label, text string) {
+		if text != "" {
+			notes = append(notes, label+text)
+		}
+	}
+	if c.Name != c.Run {
+		add("named ", c.Name)
+	}
+	add("in ", c.Dir)
+	if c.Tests != nil {
+		add("", words.Count(*c.Tests, "test"))
+	}
+	add("prints ", c.Output)
+	add("finds ", string(c.Finds))
+	if c.FailsOnBase {
+		add("", "fails on the base")
+	}
+	add("", c.Note)
+	return notes
+}
+
+func blockersOf(open []comments.Blocker, h *comments.Handoff) (items []item, stillOpen []comments.Blocker) {
 	for _, name := range h.Resolved {
-		i := slices.IndexFunc(open, func(b comments.Blocker) bool { return b.ID == name || b.Blocker == name })
-		if i >= 0 {
-			name = open[i].Blocker
+		resolved := comments.Blocker{Blocker: name}
+		if i := slices.IndexFunc(open, func(b comments.Blocker) bool { return b.ID == name || b.Blocker == name }); i >= 0 {
+			resolved = open[i]
 			open = slices.Delete(open, i, i+1)
 		}
-		changes = append(changes, change{status{"pass", "said resolved"}, name})
+		items = append(items, blockerItem(resolved, status{"pass", "said resolved"}))
 	}
 	for _, b := range h.Blockers {
-		if slices.Contains(open, b) {
-			continue
+		state := status{"review", "still open"}
+		if !slices.Contains(open, b) {
+			state.Label = "raised"
+			open = append(open, b)
 		}
-		raised := status{"review", "raised"}
 		if b.NeedsHuman {
-			raised.Label = "needs a person"
+			state.Label = "needs a person"
 		}
-		changes = append(changes, change{raised, cmp.Or(b.Blocker, b.ID)})
-		open = append(open, b)
+		items = append(items, blockerItem(b, state))
 	}
-	return changes, open
+	return items, open
 }
 
-func rulesOf(h *comments.Handoff) (rules []change) {
+func blockerItem(b comments.Blocker, state status) item {
+	shown := item{status: state, Subject: cmp.Or(b.Blocker, b.ID)}
+	if b.ID != "" && b.Blocker != "" {
+		shown.Notes = []string{"id " + b.ID}
+	}
+	return shown
+}
+
+func rulesOf(h *comments.Handoff) (rules []item) {
 	add := func(kind, scope string, actions []string) {
 		for _, action := range actions {
-			rules = append(rules, change{status{ruleTone(kind), kind + scope}, action})
+			rules = append(rules, item{status: status{ruleTone(kind), kind + scope}, Subject: action})
 		}
 	}
 	for _, set := range []struct {

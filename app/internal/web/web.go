@@ -9,6 +9,7 @@ import (
 	"github.com/handoff-gate/handoff/app/internal/signin"
 	"github.com/handoff-gate/handoff/app/internal/store"
 	"github.com/handoff-gate/handoff/internal/github"
+	"github.com/handoff-gate/handoff/internal/memo"
 	"github.com/handoff-gate/handoff/internal/page"
 )
 
@@ -17,9 +18,10 @@ var templates embed.FS
 
 // Options are what the pages need.
 type Options struct {
-	DB   *store.DB
-	Auth *signin.Auth
-	Log  *slog.Logger
+	DB     *store.DB
+	GitHub *github.App
+	Auth   *signin.Auth
+	Log    *slog.Logger
 	// Stopping ends the streams when it is closed, so that they do not hold up a shutdown.
 	Stopping <-chan struct{}
 }
@@ -27,14 +29,16 @@ type Options struct {
 type site struct {
 	Options
 	home, repository, pull *page.Page
+	approvers              *memo.Memo[approverKey, approverAnswer]
 }
 
 // Routes adds the pages and their assets to mux.
 func Routes(mux *http.ServeMux, options Options) {
 	s := &site{
 		Options:    options,
-		home:       read("home.html"),
-		repository: read("repository.html"),
+		approvers:  memo.New[approverKey, approverAnswer](1 << 20),
+		home:       read("lists.html templates/home.html"),
+		repository: read("lists.html templates/repository*.html"),
 		pull:       read("pull*.html"),
 	}
 	mux.Handle("GET /assets/", page.Assets())
@@ -43,6 +47,7 @@ func Routes(mux *http.ServeMux, options Options) {
 	for _, subject := range []string{"pull/{number}", "merge-group/{commit}"} {
 		mux.Handle("GET /r/{owner}/{name}/"+subject, s.forReaders(s.servePull))
 		mux.Handle("GET /r/{owner}/{name}/"+subject+"/events", s.forReaders(s.serveEvents))
+		mux.Handle("GET /r/{owner}/{name}/"+subject+"/logs/{check}", s.forReaders(s.serveLog))
 	}
 }
 
@@ -50,7 +55,7 @@ func read(pattern string) *page.Page {
 	return page.New(templates, "templates/shared.html templates/"+pattern, functions())
 }
 
-// A visit is a signed-in person at a repository that they can read.
+// A visit is a person at a repository that they can read. At a public one, they may not be signed in.
 type visit struct {
 	*signin.Visitor
 	Repo github.Repo
@@ -63,14 +68,14 @@ func (v visit) Path() string { return "/r/" + v.Repo.String() }
 
 // forReaders asks GitHub before the store, so that a stranger learns nothing of what is stored.
 func (s *site) forReaders(serve func(http.ResponseWriter, *http.Request, visit) error) http.Handler {
-	return s.Auth.Require(func(w http.ResponseWriter, r *http.Request, visitor *signin.Visitor) {
+	return s.Auth.Admit(func(w http.ResponseWriter, r *http.Request, visitor *signin.Visitor) {
 		repo, readable, err := visitor.Repository(r.Context(), r.PathValue("owner"), r.PathValue("name"))
 		if err != nil {
 			s.unavailable(w, r, err)
 			return
 		}
 		if !readable {
-			notFound(w)
+			s.Auth.Refuse(w, r, visitor)
 			return
 		}
 		stored, err := s.DB.Pulls.RepositoryByID(r.Context(), repo.ID)
@@ -81,11 +86,6 @@ func (s *site) forReaders(serve func(http.ResponseWriter, *http.Request, visit) 
 			s.unavailable(w, r, err)
 		}
 	})
-}
-
-func notFound(w http.ResponseWriter) {
-	page.Problem(w, http.StatusNotFound, "Not found",
-		"There is no such page, or your GitHub account cannot read its repository.")
 }
 
 func (s *site) unavailable(w http.ResponseWriter, r *http.Request, err error) {

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -13,7 +12,6 @@ import (
 	"github.com/handoff-gate/handoff/app/internal/store"
 	"github.com/handoff-gate/handoff/checks"
 	"github.com/handoff-gate/handoff/comments"
-	"github.com/handoff-gate/handoff/internal/receipt"
 )
 
 func TestPaint(t *testing.T) {
@@ -40,6 +38,17 @@ func TestColourOutlastsAPieceButNotAStep(t *testing.T) {
 	}
 }
 
+func TestALaterPieceRedrawsAnUnfinishedLine(t *testing.T) {
+	logs := joinPieces([]store.LogPiece{{}, {Text: "a\n1%"}, {Text: "\r2%\r"}, {Text: "3%\r"}, {Text: "\nb"}})
+	shown := ""
+	for _, span := range logs[0].Spans {
+		shown += span.Text
+	}
+	if shown != "a\n3%\nb" {
+		t.Errorf("got %q", shown)
+	}
+}
+
 func TestOnlyWebAddressesAreLinks(t *testing.T) {
 	for _, address := range []string{"javascript:alert(1)", "javascript://x.test/%0aalert(1)", "mailto:a@x.test", "//x.test", "/logout", "https:logout"} {
 		if link(address) != "" {
@@ -51,46 +60,7 @@ func TestOnlyWebAddressesAreLinks(t *testing.T) {
 	}
 }
 
-func judged(number int, agent, commit string, observed checks.Observation, findings ...receipt.Finding) verdict {
-	v := verdict{Subject: store.PullRequest(number), Receipt: receipt.Receipt{
-		PullRequest: max(number, 0),
-		Outcome:     checks.Pass, Commit: commit, Findings: findings, Policy: receipt.Policy{Mode: "report"},
-		Handoff: &receipt.Handoff{ID: "h", Sender: checks.Account{Login: agent}},
-		Checks:  []receipt.Check{{Claimed: comments.Passed, Observed: observed}},
-	}}
-	if len(v.Blocking()) > 0 {
-		v.Outcome = checks.Fail
-	}
-	return v
-}
-
-func TestSummaryCountsEachHandoffAndCommitOnce(t *testing.T) {
-	refuted, overridden := receipt.Finding{Code: "claim_refuted"}, receipt.Finding{Code: "claim_refuted", LiftedBy: "admin"}
-	view := summarise([]verdict{
-		judged(-1, "builder", "queued", checks.ObservedPassed),
-		judged(3, "planner", "d", checks.CouldNotRun),
-		judged(2, "builder", "c", checks.ObservedFailed, overridden), judged(2, "builder", "c", checks.ObservedFailed, refuted),
-		judged(1, "builder", "b", checks.ObservedPassed), judged(1, "builder", "b", checks.ObservedPassed),
-		judged(1, "builder", "a", checks.ObservedFailed, refuted),
-	})
-	if want := []record{{"builder", 1, 0, 2}, {"planner", 0, 1, 0}}; !slices.Equal(view.Agents, want) {
-		t.Errorf("agents %v, want %v", view.Agents, want)
-	}
-	if !view.ReportOnly || view.Pulls != 3 || view.Stopped != 2 || len(view.Recent) != 5 || !reflect.DeepEqual(view.Causes, []cause{{"claim_refuted", []int{2, 1}}}) {
-		t.Errorf("%d of %d stopped, by %v; %d listed", view.Stopped, view.Pulls, view.Causes, len(view.Recent))
-	}
-}
-
-func TestAVerifiedSentenceCountsAsHeld(t *testing.T) {
-	v := judged(1, "builder", "a", checks.ObservedPassed)
-	v.Checks = nil
-	v.Claims = []receipt.Claim{{Text: "Tests pass", Status: checks.ClaimVerified}}
-	if _, total := records([]verdict{v}); total.Held != 1 {
-		t.Errorf("it counts as %+v", total)
-	}
-}
-
-func TestTimelineShowsOnlyWhatChanged(t *testing.T) {
+func TestTimelineShowsRepeatedRulesAndWhatChanged(t *testing.T) {
 	authority := comments.Authority{Rules: comments.Rules{Forbidden: []string{"force_push"}}}
 	var view pullView
 	view.Verdict.Chain = []checks.Link{{Said: &comments.Handoff{
@@ -105,7 +75,7 @@ func TestTimelineShowsOnlyWhatChanged(t *testing.T) {
 	for _, c := range slices.Concat(last.Checks, last.Rules, last.Blockers) {
 		got = append(got, fmt.Sprintf("%s: %s", c.Subject, c.Label))
 	}
-	if want := "unit: claimed failed, now passed; lint: dropped; soak: must pass next; No key: said resolved"; strings.Join(got, "; ") != want {
+	if want := "unit: claimed failed, now passed; lint: dropped; force_push: forbidden; soak: must pass next; No key: said resolved"; strings.Join(got, "; ") != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
