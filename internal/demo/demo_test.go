@@ -82,7 +82,7 @@ func TestRunStopsWhenCancelled(t *testing.T) {
 
 func TestServeShowsItsPagesUntilCancelled(t *testing.T) {
 	if testing.Short() {
-		t.Skip("it plays 16 pull requests")
+		t.Skip("it plays 22 pull requests")
 	}
 	useTempDir(t)
 	ctx, cancel := context.WithCancel(t.Context())
@@ -100,8 +100,8 @@ func TestServeShowsItsPagesUntilCancelled(t *testing.T) {
 	jar, _ := cookiejar.New(nil) // it cannot fail
 	client := &http.Client{Jar: jar}
 	for label, want := range map[string]string{
-		"All repositories": "payouts", "A chain of handoffs": "<strong>maintainer</strong> approved:", "A live log": "live.js",
-		"Claims by agent": "builder[bot]: claims held in 1 of 3", "Report mode": "2 of 4 pull requests would have been blocked",
+		"What waits for you": "Run the tests every night", "An earlier verdict": "Earlier verdicts", "A chain of handoffs": "<strong>maintainer</strong> approved:", "A live log": "live.js",
+		"Lists and figures": "builder[bot]: claims held in 4 of 8", "Report mode": "2 of 4 pull requests would have been blocked",
 	} {
 		address := regexp.MustCompile(label + `.* (http://127\.0\.0\.1:\S+)`).FindStringSubmatch(told)
 		if address == nil {

@@ -55,6 +55,9 @@ func (s *story) fillPages(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := s.addDecisions(ctx, billing); err != nil {
+		return err
+	}
 	chain, err := s.addChain(ctx, billing)
 	if err != nil {
 		return err
@@ -67,10 +70,11 @@ func (s *story) fillPages(ctx context.Context) error {
 		return err
 	}
 	s.hub.SignInAs(s.maintainer)
-	s.say("\n  All repositories      %s/", s.url)
+	s.say("\n  What waits for you    %s/", s.url)
 	s.say("  A chain of handoffs   %s/r/%s/pull/%d", s.url, billing.FullName(), chain.Number)
 	s.say("  A live log, for 90 s  %s/r/%s/pull/%d", s.url, billing.FullName(), live.Number)
-	s.say("  Claims by agent       %s/r/%s", s.url, billing.FullName())
+	s.say("  Lists and figures     %s/r/%s", s.url, billing.FullName())
+	s.say("  An earlier verdict    %s/r/acme/shop/pull/2#earlier", s.url)
 	s.say("  Report mode           %s/r/%s", s.url, payouts.FullName())
 	s.say("\nThe simulated GitHub signs you in as the maintainer. Press Ctrl-C to stop.")
 	return nil
