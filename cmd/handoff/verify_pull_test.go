@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/handoff-gate/handoff/internal/fakehub"
+	"github.com/handoff-gate/handoff/internal/receipt"
 )
 
 const cloneShop = `git clone -q "$HUB/acme/shop.git" . ;`
@@ -143,6 +144,14 @@ func TestVerifyPullTakesWhatOnlyTheAppKnows(t *testing.T) {
 	await("action_required", "forbidden_action")
 	if err := pull.DeleteComment(s.agent, id); err != nil {
 		t.Fatal(err)
+	}
+	if err := s.Hub.Wait(ctx, func() bool {
+		gate, _ := pull.Gate()
+		envelope, _ := receipt.InGate(gate.Text)
+		signed, _ := receipt.Read(envelope)
+		return slices.ContainsFunc(signed.Chain, func(link receipt.Link) bool { return link.Deleted })
+	}); err != nil {
+		t.Fatalf("no receipt says that the handoff was deleted: %v", err)
 	}
 	gate := await("action_required", "deleted")
 	d := newDesk(t, s.Hub, s.maintainer)
