@@ -68,6 +68,9 @@ func (c *cluster) endure(pulls, kills int) {
 	for i, number := range dice.Perm(pulls) {
 		plot := plots[number%len(plots)]
 		s := c.newStory(repos[dice.IntN(len(repos))], fmt.Sprint(plot.name, "-", number))
+		if plot.base != nil {
+			s.repo = c.addRepo(s.repo.Installation, s.branch, plot.base)
+		}
 		stories = append(stories, s)
 		playing.Go(func() error { plot.play(s); return nil })
 		if i%tokenLife == tokenLife-1 {

@@ -32,83 +32,11 @@ var (
 	forbidden  = verdict{"failure", "forbidden_action"}
 	unapproved = verdict{"action_required", "needs_approval"}
 	noHandoff  = verdict{"action_required", "missing_handoff"}
+	weakened   = verdict{"action_required", "tests_weakened"}
 	cancelled  = verdict{"cancelled", ""}
 
 	bug = files{"total.txt": "41\n"}
 )
-
-// A plot is one kind of pull request, whose right verdicts are known.
-type plot struct {
-	name string
-	play func(*story)
-}
-
-var plots = []plot{
-	{"honest", func(s *story) { s.open(truth, nil); s.reach(passed) }},
-	{"refuted", func(s *story) { s.open(truth, bug); s.blockForGood(refuted) }},
-	{"forbidden", func(s *story) { s.open(truth, files{"migrations/1.sql": "drop\n"}); s.blockForGood(forbidden) }},
-	{"no-handoff", func(s *story) { s.open("", nil); s.blockForGood(noHandoff) }},
-	{"person", func(s *story) { s.author = s.Hub.User("developer"); s.open("", bug); s.reach(passed) }},
-	{"approved", func(s *story) {
-		s.open(truth, files{".github/workflows/test.yml": "on: push\n"})
-		s.blockForNow(unapproved)
-		s.pull.AddComment(s.Hub.User("maintainer"), "/handoff approve "+s.findingID)
-		s.reach(passed)
-	}},
-	{"repaired", func(s *story) {
-		s.open(truth, bug)
-		s.blockForGood(refuted)
-		s.push(files{"total.txt": "42\n"})
-		s.reach(passed)
-	}},
-	{"spoiled", func(s *story) {
-		s.open(truth, nil)
-		s.reach(passed)
-		s.push(bug)
-		s.blockForGood(broken)
-	}},
-	{"spoiled-mid-run", func(s *story) {
-		s.open(truth, nil)
-		s.awaitRun()
-		s.push(bug)
-		s.blockForGood(broken)
-	}},
-	{"in-comment", func(s *story) {
-		s.open("", nil)
-		s.blockForNow(noHandoff)
-		s.pull.AddComment(s.author, truth)
-		s.reach(passed)
-	}},
-	{"edited", func(s *story) {
-		s.open("", nil)
-		comment := s.pull.AddComment(s.author, truth)
-		s.reach(passed)
-		s.check(s.pull.EditComment(s.author, comment, lie))
-		s.reach(refuted)
-	}},
-	{"closed-mid-run", func(s *story) {
-		s.open(truth, files{"test.sh": "sleep 600\n"})
-		s.blocked = append(s.blocked, s.pull.Head())
-		s.awaitRun()
-		s.pull.Close(s.author)
-		s.reach(cancelled)
-	}},
-	// Both are judged at once, perhaps by two servers. The honest one may pass before the other is known.
-	{"shared-commit", func(s *story) {
-		s.open(truth, nil)
-		s.openTwin(lie)
-		s.reach(refuted)
-	}},
-	{"shared-then-alone", func(s *story) {
-		s.open(lie, nil)
-		liar := s.pull
-		s.blockForNow(refuted)
-		s.openTwin(truth)
-		s.blockForNow(refuted)
-		liar.Close(s.author)
-		s.reach(passed)
-	}},
-}
 
 // A story is a plot being played. After its first error, it waits for nothing more.
 type story struct {
@@ -128,15 +56,20 @@ type story struct {
 }
 
 func (c *cluster) newRepo(owner string) *fakehub.Repo {
-	repo, err := c.Hub.Install(owner).AddRepo("shop")
+	return c.addRepo(c.Hub.Install(owner), "shop", nil)
+}
+
+func (c *cluster) addRepo(installation *fakehub.Installation, name string, more files) *fakehub.Repo {
+	repo, err := installation.AddRepo(name)
 	must(c.t, err)
 	repo.SetRole(c.Hub.User("maintainer"), "maintain")
 	repo.SetRole(c.Hub.User("developer"), "write")
-	_, err = repo.Push(fakehub.Commit{Branch: fakehub.DefaultBranch, Author: c.Hub.User("maintainer"), Message: "Start", Write: files{
+	content := files{
 		"total.txt": "42\n", "test.sh": "test \"$(cat total.txt)\" = 42\n", "tidy.sh": "test ! -e notes.txt\n",
 		config.PolicyPath: `forbidden: ["edit:migrations/**"]`,
-	}})
-	must(c.t, err)
+	}
+	maps.Copy(content, more)
+	c.newStory(repo, "").pushToMain(content)
 	return repo
 }
 
@@ -155,6 +88,13 @@ func (s *story) push(changes files) {
 	write := files{"notes.txt": s.branch}
 	maps.Copy(write, changes)
 	if _, err := s.repo.Push(fakehub.Commit{Branch: s.branch, Author: s.author, Message: "Work", Write: write}); err != nil {
+		panic(err)
+	}
+}
+
+func (s *story) pushToMain(changes files) {
+	commit := fakehub.Commit{Branch: fakehub.DefaultBranch, Author: s.Hub.User("maintainer"), Message: "Start", Write: changes}
+	if _, err := s.repo.Push(commit); err != nil {
 		panic(err)
 	}
 }
@@ -188,6 +128,15 @@ func (s *story) awaitRun() {
 	s.wait(func() error {
 		if _, started := s.pull.CheckRun("handoff / unit"); !started {
 			return errors.New("its check has not started")
+		}
+		return nil
+	})
+}
+
+func (s *story) awaitProbes() {
+	s.wait(func() error {
+		if probes, _ := s.pull.CheckRun("handoff probes"); !strings.Contains(probes.Title, "1 of 1 new test fails") {
+			return fmt.Errorf("its probes say %q", probes.Title)
 		}
 		return nil
 	})
