@@ -102,6 +102,9 @@ func (s Settings) Validate() error {
 		return errors.New("HANDOFF_GITHUB_API_URL must be a URL such as https://github.example.com/api/v3")
 	case s.PublicURL != "" && !isWebURL(s.PublicURL):
 		return errors.New("HANDOFF_PUBLIC_URL must be a URL such as https://handoff.example.com")
+	case s.PublicURL != "" && !isRootURL(s.PublicURL):
+		return errors.New("HANDOFF_PUBLIC_URL must be a URL with no path, such as https://handoff.example.com: " +
+			"sign-in and the pages need a host name of their own")
 	case s.Runners < 0 || (s.Runners == 0 && s.DatabaseURL == ""):
 		return errors.New("HANDOFF_RUNNERS must be at least 1, unless workers share a PostgreSQL database")
 	case s.Retention <= 0:
@@ -155,4 +158,9 @@ func (s Settings) APIURL() string {
 func isWebURL(text string) bool {
 	u, err := url.Parse(text)
 	return err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Host != "" && u.User == nil
+}
+
+func isRootURL(text string) bool {
+	u, err := url.Parse(text)
+	return err == nil && strings.Trim(u.EscapedPath(), "/") == "" && !strings.ContainsAny(text, "?#")
 }
