@@ -50,7 +50,6 @@ func TestBrowserSetup(t *testing.T) {
 		}
 	}
 	do(chromedp.Navigate(link), chromedp.SendKeys(chromedp.CSS("#org"), "acme"))
-	must(chromedp.RunResponse(tab, chromedp.Click(chromedp.CSS("#update"))))
 	do(chromedp.Click(chromedp.CSS("#register")), chromedp.WaitVisible(chromedp.CSS("#install")))
 	if app := hub.Registered(); app.Organization != "acme" || app.Public || app.Hook.URL != server.URL+"/webhook" {
 		t.Errorf("registered %+v", app)

@@ -46,6 +46,7 @@ type Setup struct {
 
 // choices are what the operator decides on the setup page, and GitHub does not tell us afterwards.
 type choices struct {
+	org         string
 	address     string
 	publicPages bool
 }
@@ -121,6 +122,7 @@ func (s *Setup) routes() http.Handler {
 	}
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /setup", s.showForm)
+	mux.HandleFunc("POST /setup/register", s.submitForm)
 	mux.HandleFunc("GET /setup/callback", s.finish)
 	mux.Handle("GET /assets/", page.Assets())
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
@@ -162,14 +164,12 @@ func (s *Setup) finish(w http.ResponseWriter, r *http.Request) {
 	defer s.mu.Unlock()
 	chosen, offered := s.offers[sha256.Sum256([]byte(r.FormValue("state")))]
 	if !offered || r.FormValue("code") == "" {
-		page.Problem(w, http.StatusForbidden, "This registration was not started on this server",
-			"Start again from the link that handoff serve printed in its terminal.")
+		s.refuseCallback(w, r)
 		return
 	}
 	// The code works once, so carry on even if the browser disconnects.
 	if err := s.register(context.WithoutCancel(r.Context()), r.FormValue("code"), chosen); err != nil {
-		page.Problem(w, http.StatusBadGateway, "Setup did not finish",
-			fmt.Sprintf("Handoff could not %v. Reload this page, or start again from the link in the terminal.", err))
+		s.reportUnfinished(w, r.FormValue("code"), chosen, err)
 		return
 	}
 	s.done = true

@@ -6,8 +6,10 @@ import (
 	"html"
 	"io"
 	"io/fs"
+	"maps"
 	"net"
 	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -242,13 +244,89 @@ func TestLoad(t *testing.T) {
 	}
 }
 
-func TestIsPrivate(t *testing.T) {
-	for host, want := range map[string]bool{
-		"localhost": true, "::1": true, "192.168.1.4": true, "100.100.1.1": true, "buildbox": true, "mac.local": true,
-		"handoff.example.com": false, "203.0.113.9": false,
+// press is a browser's press of the page's button, after typing. It returns the form that it sent, and the answer.
+func (s *start) press(text string, typed url.Values, status int) (url.Values, string) {
+	s.t.Helper()
+	form := maps.Clone(typed)
+	if m := regexp.MustCompile(`name="manifest" value="(.*?)"`).FindStringSubmatch(text); m != nil {
+		form.Set("manifest", html.UnescapeString(m[1]))
+	}
+	target := regexp.MustCompile(`formaction="(.*?)"`).FindStringSubmatch(text)[1]
+	return form, s.ask(s.root+html.UnescapeString(target), form, status)
+}
+
+// register presses the button, which must lead to GitHub.
+func (s *start) register(text string, typed url.Values) config.Settings {
+	s.t.Helper()
+	form, target := s.press(text, typed, http.StatusTemporaryRedirect)
+	if strings.Contains(target+form.Encode(), s.formToken) {
+		s.t.Error("the form's token goes to GitHub")
+	}
+	return s.complete(must(url.Parse(s.ask(target, form, http.StatusFound))).RequestURI())
+}
+
+func TestOnePressTakesWhatWasTyped(t *testing.T) {
+	s := newStart(t, "")
+	s.ask(s.root+"/setup/register", url.Values{"org": {"acme"}}, http.StatusForbidden)
+	got := s.register(s.ask(s.URL(), nil, http.StatusOK), url.Values{"org": {"acme"}, "address": {s.root}, "public_pages": {"on"}})
+	if app := s.hub.Registered(); app.Organization != "acme" || !got.HasPublicPages() {
+		t.Errorf("registered %+v, with public pages: %t", app, got.HasPublicPages())
+	}
+}
+
+func TestTypedAddressIsConfirmed(t *testing.T) {
+	s := newStart(t, "")
+	typed := url.Values{"org": {"acme"}, "address": {"handoff.invalid"}, "public_pages": {"on"}}
+	_, text := s.press(s.ask(s.URL(), nil, http.StatusOK), typed, http.StatusOK)
+	for _, kept := range []string{`id="confirm"`, `value="acme"`, `value="https://handoff.invalid"`, " checked"} {
+		if !strings.Contains(text, kept) {
+			t.Errorf("no %s in:\n%s", kept, text)
+		}
+	}
+	got := s.register(text, typed)
+	if app := s.hub.Registered(); app.Hook.URL != "https://handoff.invalid/webhook" || got.PublicURL != "https://handoff.invalid" {
+		t.Errorf("registered %+v and saved %s", app, got.PublicURL)
+	}
+}
+
+func TestLocalhostIsNotOfferedToGitHub(t *testing.T) {
+	for _, c := range []struct {
+		publicURL, query, want string
+		status                 int
+	}{
+		{"", "", "Enter the public address", http.StatusOK},
+		{"", "&address=http://127.0.0.1:8080", "Enter the public address", http.StatusBadRequest},
+		{"http://localhost:8080", "", "Set HANDOFF_PUBLIC_URL", http.StatusOK},
 	} {
-		if isPrivate(host) != want {
-			t.Errorf("isPrivate(%s) is not %t", host, want)
+		settings := config.DefaultSettings()
+		settings.GitHubURL = "https://git.invalid"
+		settings.DataDir = t.TempDir()
+		settings.PublicURL = c.publicURL
+		setup := must(New(settings, nil))
+		answer := httptest.NewRecorder()
+		setup.routes().ServeHTTP(answer, httptest.NewRequest("GET", "http://localhost:8080/setup?token="+setup.token+c.query, nil))
+		text := answer.Body.String()
+		if answer.Code != c.status || !strings.Contains(text, c.want) || strings.Contains(text, "manifest") {
+			t.Errorf("%+v gives %d:\n%s", c, answer.Code, text)
+		}
+	}
+}
+
+func TestUnfinishedRegistrationNamesTheAppToDelete(t *testing.T) {
+	s := newStart(t, "")
+	s.hub.ClearWebhookSecret()
+	callback := s.root + s.confirm("&org=acme")
+	s.hub.Fail(fakehub.Fault{Path: "/conversions", Status: http.StatusInternalServerError, Times: 1})
+	s.hub.Fail(fakehub.Fault{Path: "/hook/config", Status: http.StatusInternalServerError})
+	for _, c := range []struct{ text, link string }{
+		{s.ask(callback+"-from-before-a-restart", nil, http.StatusForbidden), "/settings/apps"},
+		{s.ask(callback, nil, http.StatusBadGateway), "/organizations/acme/settings/apps"},
+		{s.ask(callback, nil, http.StatusBadGateway), "/organizations/acme/settings/apps/handoff/advanced"},
+	} {
+		for _, want := range []string{"App now exists on GitHub", "must be deleted", s.hub.URL + c.link + `"`} {
+			if !strings.Contains(c.text, want) {
+				t.Errorf("no %q in:\n%s", want, c.text)
+			}
 		}
 	}
 }

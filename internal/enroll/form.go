@@ -5,14 +5,13 @@ import (
 	"embed"
 	"encoding/json"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/goccy/go-yaml"
 
+	"github.com/handoff-gate/handoff/internal/github"
 	"github.com/handoff-gate/handoff/internal/page"
 	"github.com/handoff-gate/handoff/internal/regexp"
 )
@@ -29,21 +28,48 @@ var (
 type setupForm struct {
 	Pass, Org, Address, GitHub string
 	// Fixed is set when the operator has named the address.
-	Fixed, Unreachable bool
+	Fixed bool
+	// OnlyNearby is set for an address that only a GitHub on the same network reaches.
+	OnlyNearby bool
 	// PublicPagesFixed is set when the operator has decided PublicPages by a setting.
 	PublicPages, PublicPagesFixed bool
 	// Mistake is what is wrong with Org or Address. With one, there is no Action or Manifest.
-	Mistake          string
+	Mistake string
+	// Confirm is set when Register was pressed with an outdated manifest, and must be pressed again.
+	Confirm          bool
 	Action, Manifest string
 	Permissions      map[string]any
 }
 
-// showForm shows the form that sends the manifest to GitHub. It uses nothing up, so a link preview does no harm.
+// showForm uses nothing up, so a link preview does no harm.
 func (s *Setup) showForm(w http.ResponseWriter, r *http.Request) {
+	if form, ok := s.readForm(w, r); ok {
+		s.writeForm(w, form)
+	}
+}
+
+// submitForm takes what was typed, and has the browser post the same form to the right page of GitHub.
+// Only the browser can take a manifest there, so one for another address needs a second press.
+func (s *Setup) submitForm(w http.ResponseWriter, r *http.Request) {
+	form, ok := s.readForm(w, r)
+	if !ok {
+		return
+	}
+	if r.PostFormValue("manifest") != form.Manifest {
+		form.Confirm = true
+		s.writeForm(w, form)
+		return
+	}
+	w.Header().Set("Cache-Control", "no-store")
+	http.Redirect(w, r, form.Action, http.StatusTemporaryRedirect)
+}
+
+// readForm reports false once it has answered the request itself.
+func (s *Setup) readForm(w http.ResponseWriter, r *http.Request) (setupForm, bool) {
 	if !s.hasToken(r) {
 		page.Problem(w, http.StatusForbidden, "This link is not valid",
 			"Open the whole link that handoff serve printed in its terminal. Each start prints a new one.")
-		return
+		return setupForm{}, false
 	}
 	web := strings.TrimRight(s.settings.GitHubURL, "/")
 	o := setupForm{
@@ -53,32 +79,58 @@ func (s *Setup) showForm(w http.ResponseWriter, r *http.Request) {
 	o.PublicPagesFixed = s.settings.PublicPages != nil
 	ticked := !o.PublicPagesFixed && r.FormValue("public_pages") != ""
 	o.PublicPages = ticked || s.settings.HasPublicPages()
+	isRoot := true
 	if !o.Fixed {
-		var valid bool
-		o.Address, valid = rootURL(cmp.Or(strings.TrimSpace(r.FormValue("address")), addressUsed(r)))
-		if !valid {
-			o.Mistake = "The address must be a URL with no path, such as https://handoff.example.com."
+		o.Address, isRoot = rootURL(cmp.Or(strings.TrimSpace(r.FormValue("address")), addressUsed(r)))
+	}
+	reach := github.ReachOf(web, o.Address)
+	status := http.StatusBadRequest
+	switch {
+	case !isRoot:
+		o.Mistake = "The address must be a URL with no path, such as https://handoff.example.com."
+	case o.Org != "" && !accountName.MatchString(o.Org):
+		o.Mistake = "The organisation must be the name that appears in its GitHub URL, such as acme-corp."
+	case reach == github.OutOfReach:
+		o.Mistake = o.outOfReach()
+		if r.Method == http.MethodGet && r.FormValue("address") == "" {
+			status = http.StatusOK // the link was only opened
 		}
 	}
-	if o.Org != "" && !accountName.MatchString(o.Org) {
-		o.Mistake = "The organisation must be the name that appears in its GitHub URL, such as acme-corp."
-	}
 	if o.Mistake != "" {
-		s.page.Write(w, http.StatusBadRequest, o)
-		return
+		s.page.Write(w, status, o)
+		return o, false
 	}
 	if err := o.fillManifest(); err != nil {
 		page.Problem(w, http.StatusInternalServerError, "The App's manifest is broken", err.Error())
-		return
+		return o, false
 	}
-	form := "/settings/apps/new"
-	if o.Org != "" {
-		form = path.Join("/organizations", o.Org, form)
-	}
-	o.Action = web + form + "?state=" + s.newState(choices{address: o.Address, publicPages: ticked})
-	o.Unreachable = isPrivate(parsed(o.Address).Hostname())
+	chosen := choices{org: o.Org, address: o.Address, publicPages: ticked}
+	o.Action = s.appsPage(o.Org) + "/new?state=" + s.newState(chosen)
+	o.OnlyNearby = reach == github.OnlyNearby
+	return o, true
+}
+
+func (s *Setup) writeForm(w http.ResponseWriter, form setupForm) {
 	// Browsers also apply form-action to redirects, and GitHub redirects to the public address.
-	s.page.Write(w, http.StatusOK, o, origin(web), origin(o.Address))
+	s.page.Write(w, http.StatusOK, form, origin(s.settings.GitHubURL), origin(form.Address))
+}
+
+// appsPage is where GitHub lists the Apps of an organisation or, with none, of the person at the browser.
+func (s *Setup) appsPage(org string) string {
+	list := "/settings/apps"
+	if org != "" {
+		list = path.Join("/organizations", org, list)
+	}
+	return strings.TrimRight(s.settings.GitHubURL, "/") + list
+}
+
+func (o *setupForm) outOfReach() string {
+	cause := "GitHub refuses a webhook address on localhost, and cannot reach one on a private network. "
+	if o.Fixed {
+		return cause + "Set HANDOFF_PUBLIC_URL to a public address, and start the server again. " +
+			"A tunnel is enough for a trial."
+	}
+	return cause + "Enter the public address of this server below. A tunnel is enough for a trial."
 }
 
 func (o *setupForm) fillManifest() error {
@@ -123,14 +175,6 @@ func rootURL(typed string) (string, bool) {
 		return typed, false
 	}
 	return u.Scheme + "://" + strings.ToLower(u.Host), true
-}
-
-// isPrivate reports whether a host clearly cannot be reached from the internet.
-func isPrivate(host string) bool {
-	if ip, err := netip.ParseAddr(host); err == nil {
-		return !ip.IsGlobalUnicast() || ip.IsPrivate() || netip.MustParsePrefix("100.64.0.0/10").Contains(ip)
-	}
-	return slices.Contains([]string{"", ".localhost", ".local", ".internal", ".lan", ".arpa"}, path.Ext(host))
 }
 
 // parsed returns an empty URL for a broken one.
