@@ -10,6 +10,7 @@ import (
 	"github.com/handoff-gate/handoff/app/internal/reconcile"
 	"github.com/handoff-gate/handoff/app/internal/store"
 	"github.com/handoff-gate/handoff/app/internal/web"
+	"github.com/handoff-gate/handoff/internal/fingerprint"
 	"github.com/handoff-gate/handoff/internal/page"
 )
 
@@ -22,6 +23,7 @@ func (s *Server) routes(stopping <-chan struct{}) http.Handler {
 		return mux
 	}
 	mux.Handle("POST /webhook", s.webhooks)
+	mux.Handle("POST "+fingerprint.Path, fingerprint.Handler(s.settings))
 	mux.HandleFunc("GET "+reconcile.PublicKeyPath, s.servePublicKey)
 	mux.HandleFunc("GET "+reconcile.ReceiptsPath+"{id}", s.serveReceipt)
 	s.auth.Routes(mux)

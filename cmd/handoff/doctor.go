@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/handoff-gate/handoff/app"
 	"github.com/handoff-gate/handoff/config"
 	"github.com/handoff-gate/handoff/internal/doctor"
 	"github.com/handoff-gate/handoff/internal/enroll"
@@ -20,18 +21,19 @@ func doctorCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "doctor [OWNER/REPO]",
 		Short: "Check this installation, and say how to fix what is wrong",
-		Long: `Check the sandbox and the GitHub App: its key, permissions, events, webhook and
-recent deliveries. If you name a repository, also check its policy, and whether
-it requires the handoff check.
+		Long: `Check the sandbox, the running server, its database, and the GitHub App: its key,
+permissions, events, webhook, recent deliveries and both secrets. If you name a
+repository, also check its policy, and whether it requires the handoff check.
+What cannot be tested is marked "skip", with the reason.
 
 Run it as the server's user, with the server's flags and environment variables.
-It changes nothing, so the server can keep running.
+It changes nothing. To test the webhook secret, it has GitHub repeat one event.
 
 Exit status: 0 if nothing failed, 1 if a check failed, 2 if it could not start.`,
 		Args:              withUsage(cobra.MaximumNArgs(1)),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			var options doctor.Options
+			options := doctor.Options{ExamineDatabase: app.ExamineDatabase}
 			if len(args) == 1 {
 				match := repoArgument.FindStringSubmatch(args[0])
 				if match == nil {

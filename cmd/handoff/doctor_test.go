@@ -5,6 +5,8 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
+	"sync"
 	"testing"
 
 	"github.com/handoff-gate/handoff/internal/fakehub"
@@ -16,31 +18,40 @@ func TestDoctorBesideTheServer(t *testing.T) {
 	defer cancel()
 	bed := newBed(t)
 	hub, server := bed.Hub, must(bed.Serve(ctx, "data"))
-	defer func() {
+	stop := sync.OnceFunc(func() {
 		if err := server.Stop(); err != nil {
 			t.Error(err)
 		}
-	}()
+	})
+	defer stop()
+	hub.SendWebhooksTo(server.URL + "/webhook")
 	repo := must(hub.Install("acme").AddRepo("shop"))
 	must(repo.Push(fakehub.Commit{Branch: "main", Author: hub.User("maintainer"), Message: "Start", Write: map[string]string{"a": "1"}}))
 	if err := hub.Flush(ctx); err != nil {
 		t.Fatal(err)
 	}
 	operator := newDesk(t, hub, hub.User("operator"))
+	operator.env = append(operator.env, "HANDOFF_ADDR="+strings.TrimPrefix(server.URL, "http://"))
 	operator.sh(`handoff doctor || echo "status $?"; test ! -e handoff-data`, "ok    sandbox", "HANDOFF_APP_ID", "handoff serve", "status 1")
 	operator.sh(`handoff doctor acme/.. || echo "status $?"`, "OWNER/REPO", "status 2")
 	operator.sh(`handoff doctor --runners 0 || echo "status $?"`, "HANDOFF_RUNNERS", "status 2")
 
 	operator.env = append(operator.env, "HANDOFF_APP_ID="+strconv.FormatInt(fakehub.AppID, 10), "HANDOFF_WEBHOOK_SECRET="+hub.WebhookSecret,
-		"HANDOFF_PRIVATE_KEY_FILE="+filepath.Join(bed.Dir, "app.pem"), "HANDOFF_DATA_DIR="+filepath.Join(bed.Dir, "data"))
+		"HANDOFF_PRIVATE_KEY_FILE="+filepath.Join(bed.Dir, "app.pem"), "HANDOFF_DATA_DIR="+filepath.Join(bed.Dir, "data"),
+		"HANDOFF_PUBLIC_URL="+server.URL, "HANDOFF_CLIENT_ID="+hub.ClientID, "HANDOFF_CLIENT_SECRET="+hub.ClientSecret)
 	inUse := filepath.Join(bed.Dir, "data", "work", "sandbox-in-use")
 	if err := os.MkdirAll(inUse, 0o700); err != nil {
 		t.Fatal(err)
 	}
-	operator.sh(`handoff doctor`, "handoff doctor acme/shop", "0 failures")
+	operator.sh(`handoff doctor`, "handoff doctor acme/shop", "0 failures",
+		"ok    server", "ok    database", "ok    webhook secret", "ok    client secret")
 	operator.sh(`handoff doctor "$HANDOFF_GITHUB_URL/acme/shop.git"`, "ok    permissions", "ok    events", "ok    deliveries", "ok    gate")
 	repo.Unpin()
-	operator.sh(`handoff doctor acme/shop || echo "status $?"`, "FAIL  gate", `"integration_id": 4242`, "status 1")
+	operator.sh(`HANDOFF_WEBHOOK_SECRET=wrong HANDOFF_CLIENT_SECRET=wrong handoff doctor acme/shop || echo "status $?"`,
+		"FAIL  webhook secret", "FAIL  client secret", "FAIL  gate", `"integration_id": 4242`, "status 1")
+	stop()
+	operator.sh(`handoff doctor --database-url "postgres://handoff@$HANDOFF_ADDR/handoff" || echo "status $?"`,
+		"FAIL  server", "FAIL  database", "skip  webhook secret", "status 1")
 	must(os.Stat(inUse))
 }
 

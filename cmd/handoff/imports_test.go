@@ -34,7 +34,7 @@ var imports = map[string]string{
 	"ghaction":   "standalone",
 
 	// The server.
-	"app":           "app/execute app/intake app/reconcile app/sweep app/web enroll",
+	"app":           "app/execute app/intake app/reconcile app/sweep app/web enroll fingerprint",
 	"app/store":     "publish",
 	"app/queue":     "app/store",
 	"app/metrics":   "app/queue",
@@ -48,7 +48,8 @@ var imports = map[string]string{
 	"app/signin":    "app/store page",
 	"app/web":       "app/listing app/signin",
 	"enroll":        "config github page",
-	"doctor":        "gather sandbox",
+	"doctor":        "fingerprint gather sandbox",
+	"fingerprint":   "config",
 
 	// The agents' commands.
 	"agent/brief":      "agent/remote publish receipt",

@@ -1,5 +1,5 @@
 // Package doctor finds what keeps an install from gating a repository, and says how to fix it.
-// It only reads: from GitHub, and from this machine.
+// Run changes nothing, on GitHub or on this machine.
 package doctor
 
 import (
@@ -11,6 +11,7 @@ import (
 
 	"github.com/handoff-gate/handoff/config"
 	"github.com/handoff-gate/handoff/internal/github"
+	"github.com/handoff-gate/handoff/internal/secret"
 	"github.com/handoff-gate/handoff/internal/words"
 )
 
@@ -21,13 +22,16 @@ type Options struct {
 	Needs github.Grants
 	// Repo has no name when only the server and the App are to be examined.
 	Repo github.Repo
+	// ExamineDatabase is the server's own test, which also says whether a server has used the database.
+	ExamineDatabase func(context.Context, config.Settings) (used bool, err error)
 }
 
 type checkup struct {
 	Options
-	out                io.Writer
-	failures, warnings int
+	out                       io.Writer
+	failures, warnings, skips int
 
+	server       serverState
 	app          *github.App
 	registration github.Registration
 	needsRuleset bool // the gate is not a required check
@@ -36,28 +40,50 @@ type checkup struct {
 // Run prints each check's result as it comes, and reports whether none failed.
 func Run(ctx context.Context, out io.Writer, options Options) bool {
 	e := &checkup{Options: options, out: out}
+	e.checkInstall(ctx)
+	return e.finish()
+}
+
+func (e *checkup) checkInstall(ctx context.Context) {
 	e.checkSandbox(ctx)
-	if e.checkKey(ctx) {
-		e.checkGrants()
-		e.checkWebhook(ctx)
-		e.checkPages()
-		if e.Repo.Name == "" {
-			e.checkInstallations(ctx)
-		} else {
-			e.checkRepository(ctx)
-		}
-	} else {
-		e.skip("github", "the other checks need a key that GitHub accepts")
+	e.checkServer(ctx)
+	e.checkDatabase(ctx)
+	if !e.checkKey(ctx) {
+		e.skip("github", "the other checks, the webhook secret and the client secret among them, "+
+			"need a key that GitHub accepts")
+		return
 	}
-	fmt.Fprintf(out, "\n%s, %s.\n", words.Count(e.failures, "failure"), words.Count(e.warnings, "warning"))
+	e.checkGrants()
+	e.checkWebhookSecret(ctx, e.checkWebhook(ctx))
+	e.checkPages()
+	e.checkClientSecret(ctx)
+	if e.Repo.Name == "" {
+		e.checkInstallations(ctx)
+	} else {
+		e.checkRepository(ctx)
+	}
+}
+
+// finish prints the totals, and reports whether no check failed.
+func (e *checkup) finish() bool {
+	fmt.Fprintf(e.out, "\n%s, %s.", words.Count(e.failures, "failure"), words.Count(e.warnings, "warning"))
+	if e.skips > 0 {
+		fmt.Fprintf(e.out, " %s skipped.", words.Count(e.skips, "check"))
+	}
+	fmt.Fprintln(e.out)
 	if e.needsRuleset {
-		fmt.Fprintf(out, "\nSave this as handoff-ruleset.json:\n\n%s", ruleset(e.app.ID))
+		fmt.Fprintf(e.out, "\n%s\nSave this as handoff-ruleset.json:\n\n%s", rulesetEffects, ruleset(e.app.ID))
 	}
 	return e.failures == 0
 }
 
 func (e *checkup) pass(check, finding string) { e.print("ok", check, finding, nil) }
-func (e *checkup) skip(check, reason string)  { e.print("skip", check, reason, nil) }
+
+// skip is for what could not be tested, and so may still be broken.
+func (e *checkup) skip(check, reason string, fix ...string) {
+	e.skips++
+	e.print("skip", check, reason, fix)
+}
 
 func (e *checkup) warn(check, finding string, fix ...string) {
 	e.warnings++
@@ -76,12 +102,20 @@ func (e *checkup) failToRead(check string, err error) {
 }
 
 func (e *checkup) print(mark, check, finding string, fix []string) {
-	fmt.Fprintf(e.out, "%-4s  %-12s  %s\n", mark, check, oneLine(finding))
+	fmt.Fprintf(e.out, "%-4s  %-14s  %s\n", mark, check, oneLine(e.withoutSecrets(finding)))
 	label := "fix:"
 	for _, line := range fix {
-		fmt.Fprintf(e.out, "%18s  %s\n", label, oneLine(line))
+		fmt.Fprintf(e.out, "%20s  %s\n", label, oneLine(e.withoutSecrets(line)))
 		label = ""
 	}
+}
+
+// withoutSecrets is needed because a proxy's error may repeat the request.
+func (e *checkup) withoutSecrets(text string) string {
+	for _, value := range []string{e.Settings.WebhookSecret, e.Settings.ClientSecret} {
+		text = secret.Without(text, value)
+	}
+	return secret.ConcealCommand(text)
 }
 
 // oneLine removes line breaks and terminal controls from text that came from GitHub or a policy.

@@ -119,24 +119,3 @@ func kind(rule github.Requirement) string {
 	}
 	return "a ruleset"
 }
-
-// ruleset requires the gate from one App on the default branch, and lets nobody bypass it.
-func ruleset(app int64) string {
-	return fmt.Sprintf(`{
-  "name": "Handoff",
-  "target": "branch",
-  "enforcement": "active",
-  "bypass_actors": [],
-  "conditions": {"ref_name": {"include": ["~DEFAULT_BRANCH"], "exclude": []}},
-  "rules": [
-    {
-      "type": "required_status_checks",
-      "parameters": {
-        "required_status_checks": [{"context": %q, "integration_id": %d}],
-        "strict_required_status_checks_policy": false
-      }
-    }
-  ]
-}
-`, gateName, app)
-}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"slices"
 	"strings"
@@ -23,7 +22,8 @@ const (
 )
 
 // checkWebhook takes the settings and the deliveries together, since either can show that a webhook exists.
-func (e *checkup) checkWebhook(ctx context.Context) {
+// It returns the recent deliveries that GitHub could send again.
+func (e *checkup) checkWebhook(ctx context.Context) []github.Delivery {
 	hook, hookErr := e.app.Hook(ctx)
 	attempts, err := e.app.Deliveries(ctx, time.Now().Add(-deliveryWindow), maxDeliveries)
 	hidden := github.Status(hookErr) == http.StatusNotFound
@@ -45,6 +45,10 @@ func (e *checkup) checkWebhook(ctx context.Context) {
 	default:
 		e.checkDeliveries(attempts)
 	}
+	if hookErr == nil && hook.URL == "" {
+		return nil
+	}
+	return attempts
 }
 
 // checkPages only warns: the gate works without them.
@@ -68,11 +72,14 @@ func (e *checkup) checkHookSettings(hook github.Hook) {
 		e.fail("webhook", "the App has no active webhook", setURL+", and tick Active.")
 		return
 	}
-	// Leave out any password or token in the address.
-	shown := target.Scheme + "://" + target.Host + target.Path
-	githubURL, _ := url.Parse(e.Settings.GitHubURL)
+	// Leave out what may be a credential: a password, a query, or the path of a relay's channel.
+	origin := target.Scheme + "://" + target.Host
+	shown := origin + target.Path
+	if target.Path != webhookPath && len(target.Path) > 1 {
+		shown = origin + "/…"
+	}
 	switch {
-	case isLocal(target) && !isLocal(githubURL):
+	case github.ReachOf(e.Settings.GitHubURL, hook.URL) == github.OutOfReach:
 		e.fail("webhook",
 			"GitHub cannot reach "+shown,
 			"Give the server a public address or a tunnel, and set the webhook's URL at "+page)
@@ -86,17 +93,12 @@ func (e *checkup) checkHookSettings(hook github.Hook) {
 		e.fail("webhook", "the webhook has no secret, so the server refuses every event",
 			"Enter the server's HANDOFF_WEBHOOK_SECRET at "+page)
 	}
-	if hook.Insecure || (target.Scheme != "https" && !isLocal(target)) {
+	if hook.Insecure || (target.Scheme != "https" && !github.IsLoopback(hook.URL)) {
 		e.warn("webhook", "events travel without verified TLS", "Serve HTTPS, and enable SSL verification at "+page)
 	}
 	if e.failures+e.warnings == problemsBefore {
 		e.pass("webhook", "signed events go to "+shown)
 	}
-}
-
-func isLocal(u *url.URL) bool {
-	address, _ := netip.ParseAddr(u.Hostname())
-	return u.Hostname() == "localhost" || address.IsLoopback() || address.IsUnspecified()
 }
 
 // checkDeliveries takes attempts newest first. An event is lost only if none of its attempts arrived.

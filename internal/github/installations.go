@@ -23,6 +23,8 @@ type Registration struct {
 	Slug    string
 	Owner   Account
 	HTMLURL string `json:"html_url"`
+	// ClientID is empty where GitHub does not say.
+	ClientID string `json:"client_id"`
 }
 
 // An Installation is the App on one account.

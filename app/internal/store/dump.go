@@ -36,14 +36,18 @@ func DumpSQLite(ctx context.Context, path string, out *json.Encoder) error {
 	if _, err := os.Stat(path); err != nil {
 		return fmt.Errorf("%w; set HANDOFF_DATA_DIR or HANDOFF_DATABASE_URL as for the server", err)
 	}
-	const readOnly = "mode=rw&_pragma=query_only(ON)&_pragma=busy_timeout(10000)"
-	address := url.URL{Scheme: "file", Path: path, RawQuery: readOnly}
-	db, err := sql.Open("sqlite", address.String())
+	db, err := openSQLiteToRead(path)
 	if err != nil {
 		return err
 	}
 	defer db.Close()
 	return dump(ctx, db, nil, out)
+}
+
+func openSQLiteToRead(path string) (*sql.DB, error) {
+	const readOnly = "mode=rw&_pragma=query_only(ON)&_pragma=busy_timeout(10000)"
+	address := url.URL{Scheme: "file", Path: path, RawQuery: readOnly}
+	return sql.Open("sqlite", address.String())
 }
 
 // DumpPostgres is DumpSQLite for PostgreSQL.

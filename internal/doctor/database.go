@@ -1,0 +1,28 @@
+package doctor
+
+import (
+	"context"
+	"time"
+)
+
+const databaseTimeout = time.Minute
+
+func (e *checkup) checkDatabase(ctx context.Context) {
+	name := "SQLite in " + e.Settings.DataDir
+	fix := "Run this as the server's user, and check HANDOFF_DATA_DIR. If the file is damaged, restore a backup."
+	if e.Settings.DatabaseURL != "" {
+		name = "PostgreSQL"
+		fix = "Check HANDOFF_DATABASE_URL, and that PostgreSQL runs and takes connections from this machine."
+	}
+	ctx, cancel := context.WithTimeout(ctx, databaseTimeout)
+	defer cancel()
+	switch used, err := e.ExamineDatabase(ctx, e.Settings); {
+	case err != nil:
+		e.fail("database", name+": "+err.Error(), fix)
+	case !used:
+		e.skip("database", "no server has made its tables on "+name,
+			"If one has started, run this with its HANDOFF_DATA_DIR and HANDOFF_DATABASE_URL.")
+	default:
+		e.pass("database", name+" answers, in a format that this version knows")
+	}
+}
