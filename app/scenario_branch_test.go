@@ -19,6 +19,7 @@ func (s *scenario) rebase(args []string) {
 
 func (s *scenario) retarget(args []string) {
 	by, args := s.actor(new(flag.FlagSet), args, 1)
+	s.repo.RequireGateOn(args[0])
 	s.ts.Check(s.pull.Retarget(by, args[0]))
 }
 

@@ -77,7 +77,7 @@ func TestInstallGuide(t *testing.T) {
 		}
 	}
 	await("failure")
-	if !strings.Contains(gate.Summary, "claim_refuted") || !strings.Contains(gate.Summary, "not required") || pull.CanMerge() {
+	if !strings.Contains(gate.Summary, "claim_refuted") || !strings.Contains(gate.Summary, "not required") || !pull.CanMerge() {
 		t.Errorf("the gate says:\n%s", gate.Summary)
 	}
 	d.sh(`git clone -q -b try "$HUB/acme/shop.git" .; git remote set-url origin /srv/mirrors/acme/shop.git; handoff resume 1`, "Verdict: BLOCKED", "no rule pins")

@@ -157,6 +157,20 @@ func (r *Repo) updateCheckRun(c *call) reply {
 	return ok(r.checkRunJSON(run))
 }
 
+func (r *Repo) rerequestCheckRun(c *call) reply {
+	run := find(r.checkRuns, func(run *CheckRun) bool { return run.ID == c.number("check_run_id") })
+	switch {
+	case run == nil:
+		return notFound()
+	case run.AppID != AppID:
+		return refuse(http.StatusForbidden, "The check run belongs to another App")
+	case run.Status != "completed":
+		return invalid(fmt.Errorf("check run %d has not completed", run.ID))
+	}
+	r.emitCheckRun(r.hub.bot, "rerequested", run)
+	return created(object{})
+}
+
 func (r *Repo) listCheckRuns(c *call) reply {
 	sha := r.resolve(c.PathValue("ref"))
 	if sha == "" {

@@ -24,6 +24,10 @@ type Commit struct {
 // Push adds a commit to a branch, moves its pull requests along, and returns the commit's SHA.
 func (r *Repo) Push(c Commit) (string, error) {
 	defer r.hub.lockToWrite()()
+	return r.push(c)
+}
+
+func (r *Repo) push(c Commit) (string, error) {
 	ref := r.refPrefix + c.Branch
 	before := r.resolve(ref)
 	parent := before

@@ -76,6 +76,17 @@ func (h *Hub) deliveryJSON(i int) object {
 	}
 }
 
+func (h *Hub) getDelivery(c *call) reply {
+	i := c.number("delivery_id") - firstDeliveryID
+	if i < 0 || i >= int64(len(h.outbox.sent)) {
+		return refuse(http.StatusBadRequest, "No such delivery")
+	}
+	o := h.deliveryJSON(int(i))
+	o["request"] = object{"headers": object{}, "payload": json.RawMessage(h.outbox.sent[i].Payload)}
+	o["response"] = object{"headers": object{}, "payload": nil}
+	return ok(o)
+}
+
 func (h *Hub) redeliver(c *call) reply {
 	i := c.number("delivery_id") - firstDeliveryID
 	if i < 0 || i >= int64(len(h.outbox.sent)) {

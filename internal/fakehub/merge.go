@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// GateName is the check that every repository requires, pinned to the App.
+// GateName is the check that a new repository requires on its default branch, pinned to the App.
 const GateName = "handoff"
 
 // ErrBlocked is the answer to a merge that the required check does not allow.
@@ -16,22 +16,37 @@ var ErrBlocked = errors.New("the required check has not passed")
 // Gate returns the check run that decides whether the pull request can merge.
 func (p *Pull) Gate() (CheckRun, bool) { return p.CheckRun(GateName) }
 
-// CanMerge reports whether the pull request is open and its required check is satisfied.
+// CanMerge reports whether the pull request is open, and its base's rules let it merge without a bypass.
 func (p *Pull) CanMerge() bool {
 	defer p.repo.hub.lockToRead()()
-	return p.canMerge()
+	return p.canMerge(nil)
 }
 
-func (p *Pull) canMerge() bool {
-	gate, _ := p.repo.newestCheckRun(p.head, GateName)
-	return p.closed.IsZero() && gate.Passes()
+func (p *Pull) canMerge(by *User) bool { return p.closed.IsZero() && p.repo.allows(p.base, p.head, by) }
+
+func (p *Pull) mergeableState(viewer *User) string {
+	if !p.repo.quirks.ShowsBypass {
+		viewer = nil
+	}
+	hasNotPassed := func(run *CheckRun) bool {
+		return run.HeadSHA == p.head && !p.repo.satisfies(p.head, requirement{name: run.Name, app: run.AppID})
+	}
+	switch {
+	case p.draft:
+		return "draft"
+	case !p.canMerge(viewer):
+		return "blocked"
+	case slices.ContainsFunc(p.repo.checkRuns, hasNotPassed):
+		return "unstable"
+	}
+	return "clean"
 }
 
 // Merge makes a merge commit on the base branch, or returns ErrBlocked.
 // A file that both sides changed counts as a conflict.
 func (p *Pull) Merge(by *User) error {
 	defer p.repo.hub.lockToWrite()()
-	if !p.canMerge() {
+	if !p.canMerge(by) {
 		return ErrBlocked
 	}
 	return p.merge(by)
@@ -107,7 +122,7 @@ type MergeGroup struct {
 func (p *Pull) Enqueue(by *User, squash bool) (*MergeGroup, error) {
 	r := p.repo
 	defer r.hub.lockToWrite()()
-	if !p.canMerge() {
+	if !p.canMerge(nil) {
 		return nil, ErrBlocked
 	}
 	g := &MergeGroup{repo: r, base: p.base, message: p.title, by: by, created: r.hub.now()}

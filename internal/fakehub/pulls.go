@@ -29,7 +29,7 @@ type Pull struct {
 	title, body              string
 	branch, head             string
 	base, baseSHA            string // as on GitHub, baseSHA does not follow the base branch by itself
-	mergeSHA                 string
+	mergeSHA, computedHead   string
 	created, updated, closed time.Time
 	comments                 []*Comment
 	autoMergeBy              *User
@@ -42,6 +42,10 @@ type Pull struct {
 // OpenPull opens a pull request from a branch that was pushed before.
 func (r *Repo) OpenPull(n NewPull) (*Pull, error) {
 	defer r.hub.lockToWrite()()
+	return r.openPull(n)
+}
+
+func (r *Repo) openPull(n NewPull) (*Pull, error) {
 	p := &Pull{
 		Number: len(r.pulls) + 1, id: r.hub.newID(), repo: r, from: cmp.Or(n.Fork, r), author: n.Author,
 		title: cmp.Or(n.Title, n.Branch), body: n.Body, branch: n.Branch, base: DefaultBranch, created: r.hub.now(),
@@ -102,6 +106,10 @@ func (p *Pull) Retarget(by *User, base string) error {
 // Close closes the pull request without merging it.
 func (p *Pull) Close(by *User) {
 	defer p.repo.hub.lockToWrite()()
+	p.close(by)
+}
+
+func (p *Pull) close(by *User) {
 	p.closed = p.repo.hub.now()
 	p.emitUpdate("closed", by, nil)
 }
@@ -147,7 +155,16 @@ func inPull(e func(*Pull, *call) reply) func(*Repo, *call) reply {
 	}
 }
 
-func (p *Pull) get(*call) reply { return ok(p.json()) }
+// get leaves the mergeability unknown at the first call for a head, which on GitHub only starts to compute it.
+func (p *Pull) get(c *call) reply {
+	o := p.json()
+	if p.closed.IsZero() && p.computedHead == p.head {
+		o["mergeable"] = true // it is about conflicts, which are found only at a merge
+		o["mergeable_state"] = p.mergeableState(c.user)
+	}
+	p.computedHead = p.head
+	return ok(o)
+}
 
 func (r *Repo) listPulls(c *call) reply {
 	state := cmp.Or(c.query("state"), "open")

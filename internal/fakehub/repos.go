@@ -26,6 +26,9 @@ type Repo struct {
 	refPrefix             string
 	public                bool
 	protection            *Protection // nil for a ruleset that requires the gate from the App
+	alsoProtected         []string
+	rulesets              []*ruleset
+	quirks                Quirks
 	roles                 map[*User]string
 	forks                 map[*User]*Repo
 	pulls                 []*Pull

@@ -13,8 +13,12 @@ func (p *Pull) Review(by *User, state string) { p.ReviewSaying(by, state, "") }
 
 // ReviewSaying is Review with a text.
 func (p *Pull) ReviewSaying(by *User, state, body string) {
+	defer p.repo.hub.lockToWrite()()
+	p.review(by, state, body)
+}
+
+func (p *Pull) review(by *User, state, body string) object {
 	hub := p.repo.hub
-	defer hub.lockToWrite()()
 	id := hub.newID()
 	url := fmt.Sprintf("%s#pullrequestreview-%d", p.htmlURL(), id)
 	review := object{
@@ -28,6 +32,7 @@ func (p *Pull) ReviewSaying(by *User, state, body string) {
 	entry["event"] = "reviewed"
 	p.timeline = append(p.timeline, entry)
 	p.emitReview("submitted", by, review)
+	return review
 }
 
 // DismissReview dismisses the latest review that approves or requests changes.

@@ -1,6 +1,9 @@
 package fakehub
 
-import "net/http"
+import (
+	"net/http"
+	"slices"
+)
 
 // AnyApp stands for a required check that is pinned to no App.
 const AnyApp int64 = 0
@@ -15,10 +18,11 @@ type Protection struct {
 	OtherRules []string
 	// FreePlan refuses to list rules, as GitHub Free does for a private repository.
 	FreePlan bool
+	// AdminsBypass lets administrators past the Rulesets.
+	AdminsBypass bool
 }
 
 // Protect replaces the ruleset that requires the gate from the App.
-// It changes what the API says of the rules, and not CanMerge.
 func (r *Repo) Protect(p Protection) {
 	defer r.hub.lockToWrite()()
 	r.protection = &p
@@ -27,9 +31,15 @@ func (r *Repo) Protect(p Protection) {
 // Unpin makes the default branch's ruleset accept the gate from any source, not only from the App.
 func (r *Repo) Unpin() { r.Protect(Protection{Rulesets: []int64{AnyApp}}) }
 
+// RequireGateOn has the default branch's protection guard another branch too.
+func (r *Repo) RequireGateOn(branch string) {
+	defer r.hub.lockToWrite()()
+	r.alsoProtected = append(r.alsoProtected, branch)
+}
+
 func (r *Repo) protectionOf(branch string) Protection {
 	switch {
-	case branch != DefaultBranch:
+	case branch != DefaultBranch && !slices.Contains(r.alsoProtected, branch):
 		return Protection{}
 	case r.protection == nil:
 		return Protection{Rulesets: []int64{AppID}}
@@ -37,11 +47,61 @@ func (r *Repo) protectionOf(branch string) Protection {
 	return *r.protection
 }
 
+// A requirement is a check that a rule demands before a merge.
+type requirement struct {
+	name         string
+	app          int64
+	adminsBypass bool
+}
+
+// rulesetRequirements are those of the Protection, and of the rulesets that were made through the API.
+func (r *Repo) rulesetRequirements(branch string) (all []requirement) {
+	p := r.protectionOf(branch)
+	for _, app := range p.Rulesets {
+		all = append(all, requirement{GateName, app, p.AdminsBypass})
+	}
+	for _, set := range r.rulesets {
+		all = append(all, set.requirements(branch)...)
+	}
+	return all
+}
+
+// allows reports whether a commit may go on a branch. With no user, nobody's bypass counts.
+func (r *Repo) allows(branch, sha string, by *User) bool {
+	required := r.rulesetRequirements(branch)
+	p := r.protectionOf(branch)
+	for _, app := range p.Classic {
+		required = append(required, requirement{GateName, app, p.SparesAdmins})
+	}
+	return !slices.ContainsFunc(required, func(need requirement) bool {
+		bypasses := need.adminsBypass && r.roles[by] == "admin"
+		return !bypasses && !r.satisfies(sha, need)
+	})
+}
+
+// satisfies goes by the newest check run from a source that counts. Unpinned, a commit status counts too.
+func (r *Repo) satisfies(sha string, need requirement) bool {
+	var results []bool
+	for _, run := range slices.Backward(r.checkRuns) {
+		counts := run.HeadSHA == sha && run.Name == need.name && (need.app == AnyApp || need.app == run.AppID)
+		isIgnored := r.quirks.IgnoresUnfinishedRuns && run.Status != "completed"
+		if counts && !isIgnored {
+			results = append(results, run.Passes())
+			break
+		}
+	}
+	for _, status := range r.statuses[sha] {
+		if need.app == AnyApp && status["context"] == need.name {
+			results = append(results, status["state"] == "success")
+		}
+	}
+	return len(results) > 0 && !slices.Contains(results, false)
+}
+
 func (r *Repo) listRules(c *call) reply {
 	p := r.protectionOf(c.PathValue("branch"))
 	if p.FreePlan {
-		const message = "Upgrade to GitHub Pro or make this repository public to enable this feature."
-		return refuse(http.StatusForbidden, message)
+		return refuseFreePlan()
 	}
 	rule := func(kind string) object {
 		return object{
@@ -49,10 +109,10 @@ func (r *Repo) listRules(c *call) reply {
 		}
 	}
 	rules := each(p.OtherRules, rule)
-	for _, app := range p.Rulesets {
-		check := object{"context": GateName}
-		if app != AnyApp {
-			check["integration_id"] = app
+	for _, need := range r.rulesetRequirements(c.PathValue("branch")) {
+		check := object{"context": need.name}
+		if need.app != AnyApp {
+			check["integration_id"] = need.app
 		}
 		required := rule("required_status_checks")
 		required["parameters"] = object{
@@ -61,6 +121,10 @@ func (r *Repo) listRules(c *call) reply {
 		rules = append(rules, required)
 	}
 	return ok(page(c, rules))
+}
+
+func refuseFreePlan() reply {
+	return refuse(http.StatusForbidden, "Upgrade to GitHub Pro or make this repository public to enable this feature.")
 }
 
 func (p Protection) classicJSON() object {
