@@ -18,6 +18,7 @@ var repoArgument = regexp.MustCompile(`^(?:https?://[^/]+/|git@[^:/]+:)?(\w[\w.-
 
 func doctorCommand() *cobra.Command {
 	settings := config.DefaultSettings()
+	var live liveFlags
 	cmd := &cobra.Command{
 		Use:   "doctor [OWNER/REPO]",
 		Short: "Check this installation, and say how to fix what is wrong",
@@ -28,6 +29,11 @@ What cannot be tested is marked "skip", with the reason.
 
 Run it as the server's user, with the server's flags and environment variables.
 It changes nothing. To test the webhook secret, it has GitHub repeat one event.
+
+With --live, it then tests the gate in that repository, which should be a scratch
+one. With your own token (GH_TOKEN or gh) and your consent, it opens a lying and
+an honest pull request, asks GitHub whether each can merge, cleans up, and prints
+a report that you can paste into a bug. It never merges.
 
 Exit status: 0 if nothing failed, 1 if a check failed, 2 if it could not start.`,
 		Args:              withUsage(cobra.MaximumNArgs(1)),
@@ -40,6 +46,9 @@ Exit status: 0 if nothing failed, 1 if a check failed, 2 if it could not start.`
 					return errors.New("name the repository as OWNER/REPO, such as acme/shop")
 				}
 				options.Repo = github.Repo{Owner: match[1], Name: match[2]}
+			}
+			if err := live.validate(cmd, options.Repo); err != nil {
+				return err
 			}
 			if options.Settings, err = enroll.Load(settings); err != nil {
 				return err
@@ -55,12 +64,16 @@ Exit status: 0 if nothing failed, 1 if a check failed, 2 if it could not start.`
 			if options.Needs, err = enroll.Grants(); err != nil {
 				return err
 			}
+			if live.isOn {
+				return live.run(cmd, options)
+			}
 			if !doctor.Run(cmd.Context(), cmd.OutOrStdout(), options) {
 				return errNo
 			}
 			return nil
 		},
 	}
+	live.addTo(cmd)
 	addSettings(cmd, &settings, serverFlags(&settings))
 	return cmd
 }

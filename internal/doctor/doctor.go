@@ -1,5 +1,5 @@
 // Package doctor finds what keeps an install from gating a repository, and says how to fix it.
-// Run changes nothing, on GitHub or on this machine.
+// Run changes nothing, on GitHub or on this machine. RunLive tries the gate with real pull requests.
 package doctor
 
 import (
@@ -34,7 +34,14 @@ type checkup struct {
 	server       serverState
 	app          *github.App
 	registration github.Registration
+	// client and installation are set once the App can work in the repository.
+	client       *github.Client
+	installation github.Installation
 	needsRuleset bool // the gate is not a required check
+	eventsFail   bool // the server cannot take GitHub's events
+
+	// live is nil unless real pull requests follow.
+	live *Live
 }
 
 // Run prints each check's result as it comes, and reports whether none failed.
@@ -114,6 +121,9 @@ func (e *checkup) print(mark, check, finding string, fix []string) {
 func (e *checkup) withoutSecrets(text string) string {
 	for _, value := range []string{e.Settings.WebhookSecret, e.Settings.ClientSecret} {
 		text = secret.Without(text, value)
+	}
+	if e.live != nil {
+		text = secret.Without(text, e.live.Token)
 	}
 	return secret.ConcealCommand(text)
 }

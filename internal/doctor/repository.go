@@ -24,9 +24,10 @@ func (e *checkup) checkRepository(ctx context.Context) {
 	case err != nil:
 		e.failToRead("installation", err)
 	case e.checkInstallation(in):
-		client := e.app.Repository(in.ID, e.Repo)
-		e.checkPolicy(ctx, client)
-		e.checkGate(ctx, client)
+		e.installation = in
+		e.client = e.app.Repository(in.ID, e.Repo)
+		e.checkPolicy(ctx, e.client)
+		e.checkGate(ctx, e.client)
 		return
 	}
 	e.skip("repository", "the policy and the gate need an active installation")
@@ -107,6 +108,10 @@ func (e *checkup) checkGate(ctx context.Context, client *github.Client) {
 	case len(rules) > 0:
 		const risk = "so anyone with write access can post a passing status"
 		e.fail("gate", fmt.Sprintf("%s %s from any source, %s", kind(rules[0]), required, risk), importIt...)
+	case e.live != nil:
+		e.warn("gate", "no active ruleset or branch protection "+required+", so the gate blocks nothing after this test",
+			"To gate this repository for good, import the ruleset that `handoff doctor "+e.Repo.String()+"` prints.")
+		return
 	default:
 		e.fail("gate", "no active ruleset or branch protection "+required+", so the gate blocks nothing", importIt...)
 	}

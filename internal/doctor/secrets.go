@@ -37,10 +37,12 @@ func (e *checkup) checkWebhookSecret(ctx context.Context, attempts []github.Deli
 	case again.Arrived():
 		e.pass(check, "the server has this one, and took an event that GitHub signed just now")
 	case again.Code == http.StatusUnauthorized:
+		e.eventsFail = true
 		e.fail(check, "the server refuses an event that GitHub signed just now, so GitHub has another secret",
 			"Enter the server's HANDOFF_WEBHOOK_SECRET at "+e.appPage(""),
 			"If it is the same, look for a proxy that changes the body or asks for a login.")
 	default:
+		e.eventsFail = true
 		why := causeOf(again)
 		e.fail("webhook", "an event that GitHub sent just now did not arrive: "+why.meaning, why.fix)
 		e.skip(check, unknown+"its events do not arrive")

@@ -124,6 +124,7 @@ func (e *checkup) checkReadiness(ctx context.Context) {
 			e.pass("server", "it answers at "+address+", and is ready")
 			return
 		case status == http.StatusServiceUnavailable:
+			e.eventsFail = true
 			e.fail("server", "it is not ready: "+wrongAnswer{address + "/readyz", status, text}.Error(),
 				"Read its log, and check its database and its data folder.")
 			return
