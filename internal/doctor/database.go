@@ -2,6 +2,8 @@ package doctor
 
 import (
 	"context"
+	"slices"
+	"strings"
 	"time"
 )
 
@@ -18,7 +20,9 @@ func (e *checkup) checkDatabase(ctx context.Context) {
 	defer cancel()
 	switch used, err := e.ExamineDatabase(ctx, e.Settings); {
 	case err != nil:
-		e.fail("database", name+": "+err.Error(), fix)
+		// The driver has a line for each try, and often tries one address twice.
+		lines := slices.Compact(strings.Split(err.Error(), "\n"))
+		e.fail("database", name+": "+strings.Join(lines, ""), fix)
 	case !used:
 		e.skip("database", "no server has made its tables on "+name,
 			"If one has started, run this with its HANDOFF_DATA_DIR and HANDOFF_DATABASE_URL.")

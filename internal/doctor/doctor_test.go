@@ -182,7 +182,7 @@ func TestFindings(t *testing.T) {
 		"classic to any": {protect(fakehub.Protection{Classic: unpinned}), 1, "branch protection requires `handoff` on main from any source"},
 		"free plan":      {protect(fakehub.Protection{FreePlan: true}), 1, "GitHub Free|make the repository public"},
 
-		"stopped":                  {func(in *install) { in.server.Close() }, 1, "FAIL  server|no server is at work|skip  webhook secret|1 check skipped"},
+		"stopped":                  {func(in *install) { in.server.Close() }, 1, "FAIL  server|no working server|skip  webhook secret|1 check skipped"},
 		"not ready":                {func(in *install) { in.ready.Store(503) }, 1, "FAIL  server|not ready"},
 		"hides readyz":             {func(in *install) { in.ready.Store(403) }, 0, "skip  server"},
 		"proxy down":               {proxy(502), 1, "HANDOFF_PUBLIC_URL does not lead to it|502"},

@@ -27,7 +27,8 @@ type Live struct {
 
 // LivePlan is what the operator consents to.
 func LivePlan(repo github.Repo, githubURL string) string {
-	return fmt.Sprintf(`This test changes %s on %s, so that should be a scratch repository. With your token, it will:
+	return fmt.Sprintf(`This test changes %s on %s. Use only a scratch repository.
+With your token, it will:
   - add a ruleset that requires the handoff check on the default branch, unless there is one. It stops pushes there;
   - push two branches with one new file each, and open a lying and an honest pull request from them;
   - review one and comment on one. As the App, it adds a check run and asks for a re-run.

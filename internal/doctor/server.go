@@ -51,8 +51,8 @@ func (e *checkup) checkServer(ctx context.Context) {
 
 // findServer tries the public address first, because that also tests the proxy.
 func (e *checkup) findServer(ctx context.Context) bool {
-	const startIt = "Start it with `handoff serve` or `systemctl start handoff`, and read its log. " +
-		"If it runs, give this command its HANDOFF_PUBLIC_URL and HANDOFF_ADDR."
+	const startIt = "Start it with `handoff serve` or `systemctl start handoff`, and read its log."
+	const findIt = "If it runs, give this command its HANDOFF_PUBLIC_URL and HANDOFF_ADDR."
 	var publicErr error
 	if public := strings.TrimRight(e.Settings.PublicURL, "/"); public != "" {
 		if publicErr = e.ping(ctx, public); publicErr == nil {
@@ -61,10 +61,10 @@ func (e *checkup) findServer(ctx context.Context) bool {
 	}
 	localErr := e.ping(ctx, e.localURL())
 	switch {
-	case localErr != nil && publicErr != nil:
-		e.fail("server", fmt.Sprintf("no server is at work: %v; %v", publicErr, localErr), startIt)
+	case localErr != nil && publicErr != nil && localErr.Error() != publicErr.Error():
+		e.fail("server", fmt.Sprintf("no working server was found: %v; %v", publicErr, localErr), startIt, findIt)
 	case localErr != nil:
-		e.fail("server", "no server is at work: "+localErr.Error(), startIt)
+		e.fail("server", "no working server was found: "+localErr.Error(), startIt, findIt)
 	case publicErr != nil && isBrokenForAll(publicErr):
 		e.fail("server", "it runs, but HANDOFF_PUBLIC_URL does not lead to it: "+publicErr.Error(),
 			"Correct HANDOFF_PUBLIC_URL, or the proxy that should pass it on to "+e.localURL())

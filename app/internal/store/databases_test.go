@@ -2,8 +2,10 @@ package store_test
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -36,6 +38,7 @@ func TestBothDatabases(t *testing.T) {
 		"sessions end and expire":          testSessions,
 		"an owner's installation":          testOwner,
 		"health":                           testHealth,
+		"doctor's examination":             testExamine,
 		"a dead process":                   testTakeOver,
 		"a commit's lock":                  testCommitLock,
 	}
@@ -112,5 +115,27 @@ func must[T any](value T, err error) T {
 func check(err error) {
 	if err != nil {
 		panic(err)
+	}
+}
+
+func testExamine(t *testing.T, d database) {
+	examine := store.ExamineSQLite
+	if d.shared {
+		examine = store.ExaminePostgres
+	}
+	if err := examine(t.Context(), d.at); !errors.Is(err, store.ErrUnused) {
+		t.Errorf("a new database gives %v", err)
+	}
+	db := must(d.open(t.Context(), d.at))
+	defer db.Close()
+	if err := examine(t.Context(), d.at); err != nil {
+		t.Errorf("a database in use gives %v", err)
+	}
+	if !d.shared {
+		return
+	}
+	err := examine(t.Context(), d.at+"&default_transaction_read_only=on")
+	if err == nil || !strings.Contains(err.Error(), "read-only") {
+		t.Errorf("a read-only database gives %v", err)
 	}
 }
