@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"os"
 	"sync"
 	"time"
 
@@ -22,6 +23,8 @@ const (
 type readiness struct {
 	db       *store.DB
 	dir      datadir.Dir
+	slot     *datadir.WorkSlot
+	onSQLite bool
 	stopping <-chan struct{}
 
 	mu       sync.Mutex
@@ -42,6 +45,13 @@ func (r *readiness) check() error {
 	case <-r.stopping:
 		return errors.New("stopping")
 	default:
+	}
+	if err := r.slot.Check(); err != nil {
+		return err
+	}
+	// SQLite goes on writing to a file that has been deleted.
+	if _, err := os.Stat(r.dir.Database()); err != nil && r.onSQLite {
+		return errors.New("the database is gone from the data folder: restore a backup")
 	}
 	if r.dir.IsFull() {
 		return datadir.ErrFull

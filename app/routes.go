@@ -16,7 +16,9 @@ import (
 func (s *Server) routes(stopping <-chan struct{}) http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
-	mux.Handle("GET /readyz", &readiness{db: s.db, dir: s.dir, stopping: stopping})
+	mux.Handle("GET /readyz", &readiness{
+		db: s.db, dir: s.dir, slot: s.slot, onSQLite: s.settings.DatabaseURL == "", stopping: stopping,
+	})
 	mux.Handle("GET /metrics", s.metrics)
 	if s.isWorker {
 		return mux

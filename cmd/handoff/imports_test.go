@@ -78,7 +78,7 @@ var imports = map[string]string{
 }
 
 func mayImport(from, to string) bool {
-	forAnyone := slices.Contains([]string{"digest", "memo", "regexp", "words"}, to)
+	forAnyone := slices.Contains([]string{"digest", "memo", "regexp", "seal", "words"}, to)
 	importsAnything := slices.Contains([]string{"cmd/handoff", "demo", "bench"}, from)
 	// The languages share lang and tally, and only the list of them knows them all.
 	isShared := to == "ecosystem/lang" || to == "ecosystem/tally"

@@ -2,8 +2,6 @@ package git
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/handoff-gate/handoff/internal/memo"
@@ -12,22 +10,13 @@ import (
 const answerBytes = 16 << 20
 
 // Answers keeps what git has said about commits named in full, which never changes.
-type Answers struct {
-	memo *memo.Memo[string, any]
-	// created tells a mirror from an evicted one at the same path, which may have had other commits.
-	created int64
-}
+type Answers struct{ memo *memo.Memo[string, any] }
 
 // NewAnswers returns an empty store, which repositories may share.
 func NewAnswers() Answers { return Answers{memo: memo.New[string, any](answerBytes)} }
 
 // Remember makes r look in answers before it runs git. Call it before r is shared.
-func (r *Repo) Remember(answers Answers) {
-	r.answers = answers
-	if ready, err := os.Stat(filepath.Join(r.gitDir, readyFile)); err == nil {
-		r.answers.created = ready.ModTime().UnixNano()
-	}
-}
+func (r *Repo) Remember(answers Answers) { r.answers = answers }
 
 // cached asks git only once, if all revs are full SHAs. Errors are not kept,
 // and callers must not change the answer.
@@ -35,7 +24,7 @@ func cached[T any](r *Repo, question string, revs []string, size func(T) int, as
 	if slices.ContainsFunc(revs, func(rev string) bool { return !isSHA(rev) }) {
 		return ask()
 	}
-	key := fmt.Sprintf("%q%d%q%q", r.gitDir, r.answers.created, revs, question)
+	key := fmt.Sprintf("%q%v%q%q", r.gitDir, r.mirror, revs, question)
 	if known, ok := r.answers.memo.Get(key); ok {
 		return known.(T), nil
 	}

@@ -9,12 +9,14 @@ import (
 
 // Borrow lets a mirror use a clone's objects, so that it fetches only the rest. The clone must outlive it.
 // A shallow or partial clone lends nothing: the server would leave out what that clone lacks.
-func (r *Repo) Borrow(clone *Repo) error {
+func (r *Repo) Borrow(ctx context.Context, clone *Repo) error {
 	shallow, err := clone.shallowCommits()
 	if err != nil || len(shallow) > 0 || clone.isPartial() || clone.format != r.format {
 		return err
 	}
-	return writeFiles(r.gitDir, map[string]string{alternates: clone.ObjectsDir() + "\n"})
+	return r.write(ctx, func(*os.File) error {
+		return writeFiles(r.gitDir, map[string]string{alternates: clone.ObjectsDir() + "\n"})
+	})
 }
 
 // FetchAsUser is Fetch through one of a clone's remotes, with the user's own configuration and credentials.

@@ -160,7 +160,7 @@ func (r *Repo) writeCopy(ctx context.Context, head, dir string) (*Repo, error) {
 	if len(shallow) > 0 {
 		files["shallow"] = strings.Join(shallow, "\n") + "\n"
 	}
-	work := &Repo{root: dir, gitDir: filepath.Join(dir, ".git"), limits: r.limits}
+	work := &Repo{root: dir, gitDir: filepath.Join(dir, ".git"), limits: r.limits, mirror: r.mirror}
 	if err := os.MkdirAll(filepath.Join(work.gitDir, "refs"), 0o755); err != nil {
 		return nil, err
 	}

@@ -128,6 +128,9 @@ func (r *Repo) download(ctx context.Context, lock *os.File, remote, token string
 		return err
 	}
 	message := scrub(err.Error(), token)
+	if errors.Is(err, ErrDamaged) {
+		return fmt.Errorf("%w: %s", ErrDamaged, strings.Replace(message, ErrDamaged.Error()+": ", "", 1))
+	}
 	if noSuchRemote.MatchString(message) {
 		return fmt.Errorf("%w: %s", ErrNotFound, message)
 	}

@@ -6,6 +6,7 @@ package git
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -60,6 +61,8 @@ type Repo struct {
 	// ownTree overrides core.worktree, which git refuses if that folder is gone.
 	ownTree bool
 	fetches bool // only a mirror's refs are ever written to
+	// mirror is set for a mirror, and for a checkout that borrows its objects.
+	mirror *mirrorID
 	// unshallowed is set once a shallow clone's history has been fetched.
 	unshallowed   bool
 	limits        limits
@@ -73,6 +76,7 @@ type command struct {
 	ctx    context.Context
 	name   string
 	stderr headBuffer
+	mirror *mirrorID
 }
 
 func (r *Repo) command(ctx context.Context, args ...string) *command {
@@ -86,6 +90,7 @@ func (r *Repo) command(ctx context.Context, args ...string) *command {
 		full = append(full, "-c", setting)
 	}
 	c := &command{Cmd: exec.CommandContext(ctx, "git", append(full, args...)...), ctx: ctx, name: args[0]}
+	c.mirror = r.mirror
 	c.Dir = r.root
 	c.Env = []string{
 		"PATH=" + os.Getenv("PATH"), "HOME=/dev/null", "LC_ALL=C",
@@ -147,7 +152,7 @@ func (c *command) stream(read func(*bufio.Reader) error) error {
 	if readErr != nil && !errors.Is(readErr, io.EOF) {
 		_ = c.kill()
 		_ = c.Wait()
-		return readErr
+		return cmp.Or(c.mirror.damageIn(c.stderr.String()), readErr)
 	}
 	if err := c.Wait(); err != nil {
 		return c.wrapError(err)
@@ -156,13 +161,20 @@ func (c *command) stream(read func(*bufio.Reader) error) error {
 }
 
 func (c *command) wrapError(err error) error {
+	stderr := c.stderr.String()
+	if err == nil && c.name == "fetch" {
+		return nil // the server may have said anything
+	}
+	if damage := c.mirror.damageIn(stderr); damage != nil {
+		return fmt.Errorf("git %s: %w", c.name, damage)
+	}
 	if err == nil {
 		return nil
 	}
 	if c.ctx.Err() != nil {
 		return fmt.Errorf("git %s: %w", c.name, context.Cause(c.ctx))
 	}
-	if stderr := c.stderr.String(); stderr != "" {
+	if stderr != "" {
 		return fmt.Errorf("git %s: %s (%w)", c.name, stderr, err)
 	}
 	return fmt.Errorf("git %s: %w", c.name, err)

@@ -121,7 +121,7 @@ func (r *Repo) lfsPointers(ctx context.Context) (files []lfsFile, err error) {
 
 // lfsStores lists the folders that may hold objects. The first is the repository's own.
 func (r *Repo) lfsStores(ctx context.Context) []string {
-	stores := []string{filepath.Join(r.common, "lfs")}
+	stores := []string{filepath.Join(r.common, lfsFolder)}
 	if r.fetches {
 		return stores
 	}

@@ -17,64 +17,105 @@ const (
 	// dirtyFile is there while git writes, so it outlives a write that was killed.
 	dirtyFile = "handoff-dirty"
 	readyFile = "handoff-ready"
+	lfsFolder = "lfs"
 	maxPacks  = 200
 )
 
-// Mirror opens the bare repository in dir, and creates it if it is absent.
+// Mirror opens the bare repository in dir. It starts an empty one if that is absent or damaged.
 func Mirror(ctx context.Context, dir string) (*Repo, error) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return nil, err
 	}
 	r := &Repo{root: dir, gitDir: dir, common: dir, format: "sha1", fetches: true, limits: defaultLimits()}
-	ready := filepath.Join(dir, readyFile)
-	if exists(ready) {
+	r.mirror = &mirrorID{dir: dir, created: creationTime(dir)}
+	if r.looksWhole() {
 		return r, nil
+	}
+	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
+		_ = os.Remove(dir) // the next step says what is wrong
 	}
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return nil, err
 	}
-	err = r.write(ctx, func(*os.File) error {
-		if exists(ready) {
-			return nil
-		}
-		// The sandbox's user reads the objects, whatever our umask.
-		_, err := r.run(ctx, "init", "--quiet", "--bare", "--template=", "--shared=0644", "--object-format=sha1")
-		if err != nil {
-			return err
-		}
-		return os.WriteFile(ready, nil, 0o644)
-	})
+	lock, err := r.lock(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer lock.Close()
+	r.mirror.created = creationTime(dir)
+	if err = r.inspect(ctx); errors.Is(err, ErrDamaged) {
+		err = r.create(ctx)
+	}
 	if err != nil {
 		return nil, err
 	}
 	return r, nil
 }
 
+// create replaces all that the folder holds. Files from Git LFS stay, since each use checks their hash.
+func (r *Repo) create(ctx context.Context) error {
+	ready := filepath.Join(r.gitDir, readyFile)
+	if err := os.RemoveAll(ready); err != nil { // first, so that those who have it open stop
+		return err
+	}
+	r.mirror.created = 0
+	entries, err := os.ReadDir(r.gitDir)
+	for _, entry := range entries {
+		if entry.Name() != lockFile && entry.Name() != lfsFolder {
+			err = errors.Join(err, os.RemoveAll(filepath.Join(r.gitDir, entry.Name())))
+		}
+	}
+	if err != nil {
+		return err
+	}
+	// The sandbox's user reads the objects, whatever our umask.
+	_, err = r.run(ctx, "init", "--quiet", "--bare", "--template=", "--shared=0644", "--object-format=sha1")
+	if err != nil {
+		return err
+	}
+	if err := os.WriteFile(ready, nil, 0o644); err != nil {
+		return err
+	}
+	r.mirror.created = creationTime(r.gitDir)
+	return r.writeSeal()
+}
+
+func (r *Repo) openLock() (*os.File, error) {
+	return os.OpenFile(filepath.Join(r.gitDir, lockFile), os.O_CREATE|os.O_RDWR, 0o600)
+}
+
+// lock makes the caller the mirror's only writer, until it closes the file.
+func (r *Repo) lock(ctx context.Context) (*os.File, error) {
+	lock, err := r.openLock()
+	if err != nil {
+		return nil, err
+	}
+	if err := waitForLock(ctx, lock); err != nil {
+		return nil, errors.Join(fmt.Errorf("lock the mirror: %w", err), lock.Close())
+	}
+	return lock, nil
+}
+
 // write runs change as the mirror's only writer.
 func (r *Repo) write(ctx context.Context, change func(lock *os.File) error) error {
-	lock, err := os.OpenFile(filepath.Join(r.gitDir, lockFile), os.O_CREATE|os.O_RDWR, 0o600)
+	lock, err := r.lock(ctx)
 	if err != nil {
 		return err
 	}
 	defer lock.Close()
-	if err := waitForLock(ctx, lock); err != nil {
-		return fmt.Errorf("lock the mirror: %w", err)
-	}
-	dirty := filepath.Join(r.gitDir, dirtyFile)
-	if exists(dirty) {
-		if err := r.removeLeftovers(); err != nil {
-			return err
-		}
-	}
-	if err := os.WriteFile(dirty, nil, 0o600); err != nil {
+	if err := r.inspect(ctx); err != nil {
 		return err
 	}
-	if err := change(lock); err != nil {
-		_ = r.removeLeftovers() // frees the disk now; the next writer tries again
+	if err := os.WriteFile(filepath.Join(r.gitDir, dirtyFile), nil, 0o600); err != nil {
 		return err
 	}
-	return os.Remove(dirty)
+	err = change(lock)
+	// After a failure, the leftovers go now, to free the disk. What stays unsealed is inspected in full.
+	if err != nil && (r.removeLeftovers() != nil || errors.Is(err, ErrDamaged)) {
+		return err
+	}
+	return errors.Join(err, r.writeSeal())
 }
 
 // removeLeftovers deletes the lock files and partial packs of a killed git.

@@ -16,6 +16,8 @@ import (
 	"github.com/google/go-containerregistry/pkg/name"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
+
+	"github.com/handoff-gate/handoff/internal/seal"
 )
 
 const (
@@ -28,9 +30,10 @@ const (
 type Image struct {
 	Root string
 	Env  []string // NAME=value
+	Seal seal.Seal
 }
 
-// Unpack pulls ref anonymously, unless cacheDir holds its digest already. A
+// Unpack pulls ref anonymously, unless cacheDir holds its digest undamaged. A
 // cached ref that names a digest needs no network. Calls may run concurrently.
 func Unpack(ctx context.Context, ref, cacheDir string, transport http.RoundTripper) (Image, error) {
 	img, err := pull(ctx, strings.TrimSpace(ref), cacheDir, transport)
@@ -74,11 +77,15 @@ func folderFor(cacheDir string, digest v1.Hash) string {
 }
 
 func load(dir string) (Image, error) {
+	sealed, err := seal.Open(dir)
+	if err != nil {
+		return Image{}, err
+	}
 	env, err := os.ReadFile(filepath.Join(dir, envFile))
 	if err != nil {
 		return Image{}, err
 	}
-	img := Image{Root: filepath.Join(dir, rootDir)}
+	img := Image{Root: filepath.Join(dir, rootDir), Seal: sealed}
 	err = json.Unmarshal(env, &img.Env)
 	return img, err
 }
@@ -111,7 +118,17 @@ func store(ctx context.Context, source v1.Image, dir string) error {
 	if err != nil {
 		return err
 	}
-	if err := os.Rename(partial, dir); !errors.Is(err, os.ErrExist) { // another call may have been first
+	if _, err := seal.Write(partial, seal.Contents); err != nil {
+		return err
+	}
+	if _, err := load(dir); err == nil {
+		return nil // another call was first
+	}
+	damaged := partial + "-damaged"
+	if os.Rename(dir, damaged) == nil {
+		defer os.RemoveAll(damaged)
+	}
+	if err := os.Rename(partial, dir); !errors.Is(err, os.ErrExist) {
 		return err
 	}
 	return nil

@@ -49,11 +49,10 @@ func (a *activeRun) baseline(ctx context.Context) ([]checks.Result, error) {
 			return results, nil
 		}
 	}
-	tree, err := a.start(ctx)
-	if err != nil {
+	tree, results, err := a.checkOutAndExecute(ctx)
+	if len(results) == 0 {
 		return nil, err
 	}
-	results, err := a.execute(ctx, tree)
 	isWhole := tree.missingSubmodules == nil && tree.missingLFS == nil
 	if storeErr == nil && isWhole && ctx.Err() == nil {
 		lasting := a.lastingResults(results)

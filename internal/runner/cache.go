@@ -19,6 +19,7 @@ import (
 	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
 	"github.com/handoff-gate/handoff/internal/lease"
 	"github.com/handoff-gate/handoff/internal/sandbox"
+	"github.com/handoff-gate/handoff/internal/seal"
 	"github.com/handoff-gate/handoff/internal/setup"
 )
 
@@ -91,7 +92,7 @@ func (a *activeRun) useCache(ctx context.Context, runPlan setup.Plan) *cache {
 	}
 	defer warming.Close()
 	key := digest.Of(plan.Key, a.environmentKey())
-	found := newestCache(dir, key)
+	found := a.holdCache(ctx, dir, key)
 	if found == nil || time.Now().After(found.Expires) {
 		fresh := cache{Key: key, Expires: time.Now().Add(cacheLife)}
 		if found != nil {
@@ -100,7 +101,7 @@ func (a *activeRun) useCache(ctx context.Context, runPlan setup.Plan) *cache {
 		if a.warm(ctx, dir, tree, plan, fresh) == nil {
 			pruneCaches(dir)
 		}
-		found = newestCache(dir, key)
+		found = a.holdCache(ctx, dir, key)
 	}
 	if found == nil {
 		return nil
@@ -109,15 +110,8 @@ func (a *activeRun) useCache(ctx context.Context, runPlan setup.Plan) *cache {
 	forChecks.Builds = nil
 	if !forChecks.IsEmpty() && a.warm(ctx, dir, tree, forChecks, *found) == nil {
 		pruneCaches(dir)
-		if found = newestCache(dir, key); found == nil {
-			return nil
-		}
+		return a.holdCache(ctx, dir, key)
 	}
-	inUse := folderLock(filepath.Dir(found.home))
-	if _, err := inUse.TryRLockContext(ctx, lockRetryDelay); err != nil {
-		return nil
-	}
-	a.cleanups = append(a.cleanups, func() { _ = inUse.Close() })
 	return found
 }
 
@@ -191,6 +185,11 @@ func (a *activeRun) warm(ctx context.Context, dir string, tree *checkout, plan s
 			return err
 		}
 	}
+	return a.saveCache(workspace, dir, record)
+}
+
+// saveCache makes a workspace's home folder the newest cache in dir.
+func (a *activeRun) saveCache(workspace *sandbox.Workspace, dir string, record cache) error {
 	dest := filepath.Join(dir, strconv.FormatInt(time.Now().UnixNano(), 10))
 	text, err := json.Marshal(record)
 	if err != nil {
@@ -202,7 +201,11 @@ func (a *activeRun) warm(ctx context.Context, dir string, tree *checkout, plan s
 	if err := a.sandbox.KeepHome(workspace, filepath.Join(dest, "home")); err != nil {
 		return errors.Join(err, os.RemoveAll(dest))
 	}
-	return os.WriteFile(filepath.Join(dest, cacheRecord), text, 0o600)
+	if err := os.WriteFile(filepath.Join(dest, cacheRecord), text, 0o600); err != nil {
+		return err
+	}
+	_, err = seal.Write(dest, seal.Contents)
+	return err
 }
 
 // cacheFolders lists a repository's caches, the newest first.
@@ -216,13 +219,26 @@ func cacheFolders(dir string) (folders []string) {
 	return folders
 }
 
-func newestCache(dir, key string) *cache {
+// holdCache keeps the newest whole cache with this key from being pruned, until the run ends. It is nil for none.
+func (a *activeRun) holdCache(ctx context.Context, dir, key string) *cache {
 	for _, folder := range cacheFolders(dir) {
 		c := cache{home: filepath.Join(folder, "home")}
 		text, err := os.ReadFile(filepath.Join(folder, cacheRecord))
-		if err == nil && json.Unmarshal(text, &c) == nil && c.Key == key {
-			return &c
+		if err != nil || json.Unmarshal(text, &c) != nil || c.Key != key {
+			continue
 		}
+		inUse := folderLock(folder)
+		if _, err := inUse.TryRLockContext(ctx, lockRetryDelay); err != nil {
+			continue
+		}
+		a.cleanups = append(a.cleanups, func() { _ = inUse.Close() })
+		sealed, err := seal.Open(folder)
+		if err != nil {
+			// An older one may share the damaged file. None is returned, so that a new one starts from nothing.
+			return nil
+		}
+		a.relyOn(sealed)
+		return &c
 	}
 	return nil
 }

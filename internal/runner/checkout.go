@@ -11,6 +11,7 @@ import (
 	"github.com/handoff-gate/handoff/checks"
 	"github.com/handoff-gate/handoff/internal/digest"
 	"github.com/handoff-gate/handoff/internal/git"
+	"github.com/handoff-gate/handoff/internal/seal"
 )
 
 const maxManifestBytes = 32 << 20
@@ -29,7 +30,7 @@ type checkout struct {
 func (a *activeRun) checkout(ctx context.Context, commit string, graft checks.Graft) (*checkout, error) {
 	repo := a.source.Repo
 	key := digest.Of(repo.ObjectsDir(), commit, graft)
-	tree, release, err := a.checkouts.get(ctx, key, func(dir string) (*checkout, bool, error) {
+	tree, held, err := a.checkouts.get(ctx, key, func(dir string) (*checkout, bool, error) {
 		tree := &checkout{key: key, dir: filepath.Join(dir, "tree")}
 		whole, err := a.resolveGraft(ctx, commit, graft)
 		if err != nil {
@@ -50,7 +51,7 @@ func (a *activeRun) checkout(ctx context.Context, commit string, graft checks.Gr
 		return tree, complete, nil // if not, the next run tries to fetch them again
 	})
 	if err == nil {
-		a.cleanups = append(a.cleanups, release)
+		a.hold(held)
 	}
 	return tree, err
 }
@@ -88,6 +89,9 @@ func (a *activeRun) reuseIdleCheckout(ctx context.Context, commit, dir string) b
 		return false
 	}
 	defer discard()
+	if _, err := seal.Open(filepath.Dir(idle.dir)); err != nil {
+		return false
+	}
 	if err := repo.Move(ctx, idle.commit, commit, idle.dir, a.spec.ObjectsPaths()...); err != nil {
 		return false
 	}

@@ -42,6 +42,7 @@ func (a *activeRun) useImage(ctx context.Context) error {
 		if _, err := os.Stat(filepath.Dir(unpacked.Root)); !errors.Is(err, fs.ErrNotExist) {
 			a.spec.Root = unpacked.Root
 			a.spec.RootEnv = unpacked.Env
+			a.relyOn(unpacked.Seal)
 			return err
 		}
 	}

@@ -148,7 +148,7 @@ func (a *activeRun) prepare(ctx context.Context, tree *checkout) (*preparedWorks
 	}
 	if len(commands) > 0 && !a.options.NoSandbox {
 		key := digest.Of(tree.key, a.environmentKey(), plan.Commands)
-		result, release, err := a.setups.get(ctx, key, func(dir string) (setupResult, bool, error) {
+		result, held, err := a.setups.get(ctx, key, func(dir string) (setupResult, bool, error) {
 			result, err := a.installInto(ctx, dir, spec, plan, commands)
 			result.failures = withoutUnfinished(result.failures)
 			return result, len(result.failures) == 0, err // a failure may be the network's, so the next run tries again
@@ -156,7 +156,7 @@ func (a *activeRun) prepare(ctx context.Context, tree *checkout) (*preparedWorks
 		if err != nil {
 			return nil, err
 		}
-		a.cleanups = append(a.cleanups, release)
+		a.hold(held)
 		spec.Home = result.home
 		spec.Extra = result.extra
 		prepared.failures = result.failures

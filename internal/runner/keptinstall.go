@@ -16,6 +16,7 @@ import (
 	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
 	"github.com/handoff-gate/handoff/internal/lease"
 	"github.com/handoff-gate/handoff/internal/sandbox"
+	"github.com/handoff-gate/handoff/internal/seal"
 	"github.com/handoff-gate/handoff/internal/setup"
 )
 
@@ -55,24 +56,21 @@ func (a *activeRun) useKeptInstall(
 		return nil
 	}
 	defer unlock()
-	dir := findInstall(parent, key)
-	isNew := dir == ""
-	if isNew {
+	dir, sealed := findInstall(ctx, parent, key)
+	if dir == "" {
 		dir = filepath.Join(parent, key+"-"+strconv.FormatInt(time.Now().UnixNano(), 10))
-	}
-	if err := lease.Hold(ctx, dir); err != nil {
-		return nil
-	}
-	var record keptInstall
-	if isNew {
+		if err := lease.Hold(ctx, dir); err != nil {
+			return nil
+		}
 		defer pruneInstalls(parent)
-		record, err = a.keepInstall(ctx, dir, spec, plan, commands)
-	} else {
-		record, err = readInstall(dir) // it may have been evicted just before the lease
+		if sealed, err = a.keepInstall(ctx, dir, spec, plan, commands); err != nil {
+			return nil
+		}
 	}
-	if err != nil || !record.Usable {
+	if record, err := readInstall(dir); err != nil || !record.Usable {
 		return nil
 	}
+	a.relyOn(sealed)
 	result := setupResultIn(dir)
 	return &result
 }
@@ -80,20 +78,20 @@ func (a *activeRun) useKeptInstall(
 // keepInstall runs commands in a tree of the plan's inputs alone, without git's objects.
 func (a *activeRun) keepInstall(
 	ctx context.Context, dir string, spec sandbox.Spec, plan setup.Plan, commands []lang.Command,
-) (keptInstall, error) {
+) (seal.Seal, error) {
 	scratch, err := os.MkdirTemp(a.setups.dir, "")
 	if err != nil {
-		return keptInstall{}, err
+		return seal.Seal{}, err
 	}
 	defer os.RemoveAll(scratch)
 	spec.Tree = filepath.Join(scratch, "tree")
 	spec.Objects = nil
 	if err := errors.Join(writeTree(spec.Tree, plan.Inputs), os.Mkdir(dir, 0o755)); err != nil {
-		return keptInstall{}, errors.Join(err, os.RemoveAll(dir))
+		return seal.Seal{}, errors.Join(err, os.RemoveAll(dir))
 	}
 	result, err := a.installInto(ctx, dir, spec, plan, commands)
 	if err != nil {
-		return keptInstall{}, errors.Join(err, os.RemoveAll(dir))
+		return seal.Seal{}, errors.Join(err, os.RemoveAll(dir))
 	}
 	record := keptInstall{Expires: time.Now().Add(cacheLife), Usable: len(result.failures) == 0}
 	if len(withoutUnfinished(result.failures)) > 0 {
@@ -103,8 +101,11 @@ func (a *activeRun) keepInstall(
 		err = errors.Join(os.RemoveAll(result.home), os.RemoveAll(result.extra))
 	}
 	text, _ := json.Marshal(record) // it has only a time and a flag
-	// The record comes last, so that half an install is never taken for one.
-	return record, errors.Join(err, os.WriteFile(filepath.Join(dir, installRecord), text, 0o600))
+	if err := errors.Join(err, os.WriteFile(filepath.Join(dir, installRecord), text, 0o600)); err != nil {
+		return seal.Seal{}, err
+	}
+	// The seal comes last, so that half an install is never taken for one.
+	return seal.Write(dir, seal.Contents)
 }
 
 func writeTree(dir string, files map[string][]byte) error {
@@ -137,14 +138,19 @@ func isCurrentInstall(dir string) bool {
 	return err == nil && time.Now().Before(record.Expires)
 }
 
-// findInstall is empty if there is none with the key that has not expired.
-func findInstall(parent, key string) string {
+// findInstall holds an install with the key until ctx ends. It is empty if all have expired or are damaged.
+func findInstall(ctx context.Context, parent, key string) (dir string, sealed seal.Seal) {
 	for _, folder := range lease.List(parent) {
-		if strings.HasPrefix(filepath.Base(folder.Path), key) && isCurrentInstall(folder.Path) {
-			return folder.Path
+		isWanted := strings.HasPrefix(filepath.Base(folder.Path), key) && isCurrentInstall(folder.Path)
+		if !isWanted || lease.Hold(ctx, folder.Path) != nil {
+			continue
 		}
+		if sealed, err := seal.Open(folder.Path); err == nil {
+			return folder.Path, sealed
+		}
+		_ = os.Remove(filepath.Join(folder.Path, installRecord)) // so that it is pruned
 	}
-	return ""
+	return "", seal.Seal{}
 }
 
 // pruneInstalls removes the expired and the least recently used, apart from those that a run is using or making.

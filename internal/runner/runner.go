@@ -20,6 +20,7 @@ import (
 	"github.com/handoff-gate/handoff/internal/git"
 	"github.com/handoff-gate/handoff/internal/sandbox"
 	"github.com/handoff-gate/handoff/internal/sandbox/limit"
+	"github.com/handoff-gate/handoff/internal/seal"
 	"github.com/handoff-gate/handoff/internal/secret"
 	"github.com/handoff-gate/handoff/internal/shell"
 )
@@ -42,6 +43,7 @@ type Runner struct {
 	setups    folderCache[setupResult]
 	mirrors   func() egress.Mirrors
 	activity  activity
+	mending   sync.Mutex
 	// build tells this program from others, whose kept results may lack what this one reads.
 	build string
 	// versions remembers what the host's tools said, by toolchains and command.
@@ -147,8 +149,8 @@ func (r *Runner) Warning() string { return r.sandbox.Warning() }
 // Toolchains identifies the environment that runs get.
 func (r *Runner) Toolchains() string { return r.sandbox.Fingerprint() }
 
-// Run returns a result for each step. It fails only when ctx ends: any other
-// trouble of ours is in the results, so that the verdict can say so.
+// Run returns a result for each step. It fails only when ctx ends, or with git.ErrDamaged if the mirror must be
+// opened and fetched again. Any other trouble of ours is in the results, so that the verdict can say so.
 func (r *Runner) Run(ctx context.Context, source Source, run checks.Run) ([]checks.Result, error) {
 	if run.Probe == nil {
 		end := r.activity.begin(shareOf(run))
@@ -170,16 +172,21 @@ type activeRun struct {
 	// spec is what all its workspaces have in common.
 	spec     sandbox.Spec
 	cleanups []func()
+	// seals describe the kept folders that it uses.
+	seals []seal.Seal
 }
 
-// complete carries the run out, cleans up, and gives the steps that an error kept from running a result too.
+// complete carries the run out, and gives the steps that an error kept from running a result too.
 func (a *activeRun) complete(ctx context.Context) ([]checks.Result, error) {
-	ctx, endLeases := context.WithCancel(ctx)
-	defer endLeases()
-	results, err := a.reuseOrExecute(ctx)
-	a.cleanUp()
+	results, err := a.try(ctx)
+	if errors.Is(err, errDamaged) {
+		results, err = a.try(ctx)
+	}
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
+	}
+	if errors.Is(err, git.ErrDamaged) {
+		return nil, err
 	}
 	for len(results) < len(a.run.Steps) {
 		if cause, ok := errors.AsType[imageError](err); ok {
@@ -189,6 +196,18 @@ func (a *activeRun) complete(ctx context.Context) ([]checks.Result, error) {
 		}
 	}
 	return results, nil
+}
+
+// try works on a copy of the run, and cleans up.
+func (a *activeRun) try(ctx context.Context) ([]checks.Result, error) {
+	ctx, endLeases := context.WithCancel(ctx)
+	defer endLeases()
+	if err := a.mendScratch(); err != nil {
+		return nil, err
+	}
+	once := *a
+	defer once.cleanUp()
+	return once.reuseOrExecute(ctx)
 }
 
 func (a *activeRun) cleanUp() {
@@ -208,16 +227,23 @@ func (a *activeRun) reuseOrExecute(ctx context.Context) ([]checks.Result, error)
 		return nil, err
 	}
 	if a.run.Probe != nil {
-		return a.executeProbe(ctx)
+		results, err := a.executeProbe(ctx)
+		return a.unlessDamaged(ctx, results, err)
 	}
 	if a.isKeptBaseline() {
 		return a.baseline(ctx)
 	}
-	tree, err := a.start(ctx)
-	if err != nil {
-		return nil, err
+	_, results, err := a.checkOutAndExecute(ctx)
+	return results, err
+}
+
+// checkOutAndExecute returns no tree if it could not make one.
+func (a *activeRun) checkOutAndExecute(ctx context.Context) (tree *checkout, results []checks.Result, err error) {
+	if tree, err = a.start(ctx); err == nil {
+		results, err = a.execute(ctx, tree)
 	}
-	return a.execute(ctx, tree)
+	results, err = a.unlessDamaged(ctx, results, err)
+	return tree, results, err
 }
 
 // shareOf lets a retry run alone, since the first try may have failed only because the machine was busy.

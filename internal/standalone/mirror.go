@@ -47,7 +47,7 @@ func NewMirror(ctx context.Context, dir string, pull github.Pull, token string, 
 		return m, nil
 	}
 	m.clone = checkout
-	return m, repo.Borrow(checkout)
+	return m, repo.Borrow(ctx, checkout)
 }
 
 // HasClone reports whether the checkout is of this repository.

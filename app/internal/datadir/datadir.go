@@ -99,5 +99,15 @@ func (d Dir) trySlot(number int) (*WorkSlot, error) {
 	return &WorkSlot{Dir: filepath.Join(string(d), "work"+suffix), lock: lock}, nil
 }
 
+// Check fails if the data folder has been removed, even if something has made a new one since.
+func (s *WorkSlot) Check() error {
+	held, _ := s.lock.Stat() // without either, they are not the same
+	current, _ := os.Stat(s.lock.Path())
+	if !os.SameFile(held, current) {
+		return errors.New("the data folder is gone or has been replaced: restart the server")
+	}
+	return nil
+}
+
 // Release frees the slot.
 func (s *WorkSlot) Release() error { return s.lock.Unlock() }

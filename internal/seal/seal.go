@@ -1,0 +1,103 @@
+// Package seal notices damage to a folder that is kept for later, such as a cache.
+// It guards against crashes, bad disks and mistakes, and not against someone who can write there.
+package seal
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+)
+
+// fileName is the seal's own file, at the top of the folder.
+const fileName = "handoff-seal"
+
+var (
+	// ErrMissing means that a folder has no seal that can be read.
+	ErrMissing = errors.New("it has no seal")
+	// ErrBroken means that a folder has changed since it was sealed.
+	ErrBroken = errors.New("its files have changed")
+)
+
+// A Depth says how much of a folder a seal covers.
+type Depth int
+
+const (
+	// Listing covers the names, modes, sizes and times of the files.
+	Listing Depth = iota
+	// Contents also covers their bytes. A power cut can lose those and keep the listing.
+	Contents
+)
+
+// A Seal describes a folder as it was when it was complete.
+type Seal struct {
+	dir    string
+	record record
+}
+
+type record struct {
+	// Made tells a folder from a later one at the same path.
+	Made     int64    `json:"made"`
+	Depth    Depth    `json:"depth"`
+	Skip     []string `json:"skip,omitempty"`
+	Listing  uint32   `json:"listing"`
+	Contents uint32   `json:"contents"`
+}
+
+// Write seals a folder. The entries at its top that skip names may still change.
+func Write(dir string, depth Depth, skip ...string) (Seal, error) {
+	listing, contents, err := sum(dir, depth, skip)
+	if err != nil {
+		return Seal{}, fmt.Errorf("seal %s: %w", dir, err)
+	}
+	r := record{Made: time.Now().UnixNano(), Depth: depth, Skip: skip, Listing: listing, Contents: contents}
+	text, _ := json.Marshal(r) // plain data cannot fail
+	return Seal{dir, r}, os.WriteFile(filepath.Join(dir, fileName), text, 0o600)
+}
+
+// Open returns a folder's seal, if the listing still matches it. It reads no other file.
+func Open(dir string) (Seal, error) {
+	s, err := read(dir)
+	if err != nil {
+		return Seal{}, err
+	}
+	return s, s.compare(Listing)
+}
+
+func read(dir string) (Seal, error) {
+	s := Seal{dir: dir}
+	text, err := os.ReadFile(filepath.Join(dir, fileName))
+	if err != nil || json.Unmarshal(text, &s.record) != nil {
+		return Seal{}, ErrMissing
+	}
+	return s, nil
+}
+
+// IsIntact compares all that the seal covers. A folder that has been made again since is not intact.
+func (s Seal) IsIntact() bool {
+	current, err := read(s.dir)
+	return err == nil && current.record.Made == s.record.Made && s.compare(s.record.Depth) == nil
+}
+
+func (s Seal) compare(depth Depth) error {
+	listing, contents, err := sum(s.dir, depth, s.record.Skip)
+	if err != nil {
+		return fmt.Errorf("%w: %w", ErrBroken, err)
+	}
+	if listing != s.record.Listing || (depth == Contents && contents != s.record.Contents) {
+		return ErrBroken
+	}
+	return nil
+}
+
+// Revoke keeps the folder from being opened again, unless it has been made again since.
+func (s Seal) Revoke() {
+	if current, err := read(s.dir); err == nil && current.record.Made == s.record.Made {
+		Remove(s.dir)
+	}
+}
+
+// Remove takes away a folder's seal.
+func Remove(dir string) { _ = os.Remove(filepath.Join(dir, fileName)) } // it may have none
