@@ -110,6 +110,7 @@ func (s *Server) startJobs(ctx context.Context) (err error) {
 	}
 	handlers := queue.Handlers{
 		Run:         executor.Run,
+		ClaimQuiet:  s.runner.ClaimQuiet,
 		Warm:        executor.Warm,
 		RemoveFiles: s.janitor.RemoveFiles,
 		PausedUntil: s.github.PausedUntil,

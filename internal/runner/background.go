@@ -26,44 +26,70 @@ func (r *Runner) WarmBaseline(ctx context.Context, source Source, run checks.Run
 	return results, err
 }
 
-// whenSpare does a probe's work in a slot that no run needs.
-func (r *Runner) whenSpare(ctx context.Context, work func(context.Context) error) error {
-	if r.options.Slots == 0 {
-		return work(ctx)
+// ClaimQuiet succeeds if no run is going on, and then fails for every other caller until release is called.
+// It is for a retry, whose first try may have failed only because the machine was busy. It holds no run up.
+func (r *Runner) ClaimQuiet() (release func(), isQuiet bool) {
+	a := &r.activity
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.load != (load{}) {
+		return nil, false
 	}
-	return r.activity.giveWay(ctx, room{busyAt: int64(r.options.Slots)}, work)
+	return a.add(load{retries: 1}), true
 }
 
-// A room is what background work needs: that the runs take less than busyAt, and that none has ended for a while.
-type room struct {
-	busyAt int64
-	quiet  time.Duration
+// whenSpare does a probe's work in a slot that no run needs. A retry stops it too, unless a gate waits for it.
+func (p *prober) whenSpare(ctx context.Context, work func(context.Context) error) error {
+	if p.options.Slots == 0 {
+		return work(ctx)
+	}
+	return p.activity.giveWay(ctx, room{busyAt: p.options.Slots, besideRetries: p.probe.Awaited}, work)
 }
+
+// A load counts runs that someone waits for, and the retries among them or about to start.
+type load struct{ runs, retries int }
+
+func loadOf(run checks.Run) load { return load{runs: 1, retries: min(run.Attempt, 1)} }
+
+// A room is what background work needs: fewer runs than busyAt, and that none has ended for a while.
+type room struct {
+	busyAt        int
+	besideRetries bool
+	quiet         time.Duration
+}
+
+func (r room) isLeftBy(l load) bool { return l.runs < r.busyAt && (l.retries == 0 || r.besideRetries) }
 
 // An activity follows the runs that someone waits for, so that background work can give way to them.
 type activity struct {
-	mu sync.Mutex
-	// shares is the sum of the runs' shares of the machine.
-	shares  int64
+	mu      sync.Mutex
+	load    load
 	lastEnd time.Time
 	// background holds the work that is going on, each with what stops it.
 	background map[*room]context.CancelFunc
 }
 
 // begin stops the background work that has no room left. Call end when the run is over.
-func (a *activity) begin(share int64) (end func()) {
+func (a *activity) begin(more load) (end func()) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.shares += share
+	return a.add(more)
+}
+
+// add is begin for a caller that holds the lock.
+func (a *activity) add(more load) (end func()) {
+	a.load.runs += more.runs
+	a.load.retries += more.retries
 	for needs, stop := range a.background {
-		if a.shares >= needs.busyAt {
+		if !needs.isLeftBy(a.load) {
 			stop()
 		}
 	}
 	return func() {
 		a.mu.Lock()
 		defer a.mu.Unlock()
-		a.shares -= share
+		a.load.runs -= more.runs
+		a.load.retries -= more.retries
 		a.lastEnd = time.Now()
 	}
 }
@@ -93,7 +119,7 @@ func (a *activity) giveWay(ctx context.Context, needs room, work func(untilBusy 
 func (a *activity) enter(needs *room, stop context.CancelFunc) bool {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if a.shares >= needs.busyAt || time.Since(a.lastEnd) < needs.quiet {
+	if !needs.isLeftBy(a.load) || time.Since(a.lastEnd) < needs.quiet {
 		return false
 	}
 	if a.background == nil {

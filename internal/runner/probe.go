@@ -30,7 +30,7 @@ type prober struct {
 }
 
 // executeProbe gives an empty result for each step, and what the probe saw in the last.
-// It takes no share of the machine: its commands give way to the other runs.
+// It takes no slot: its commands give way to the other runs.
 func (a *activeRun) executeProbe(ctx context.Context) ([]checks.Result, error) {
 	p := &prober{activeRun: a, probe: a.run.Probe, budget: time.Duration(a.run.Probe.Seconds * float64(time.Second))}
 	if err := p.whenSpare(ctx, func(context.Context) error { return nil }); err != nil {

@@ -11,8 +11,6 @@ import (
 	"slices"
 	"sync"
 
-	"golang.org/x/sync/semaphore"
-
 	"github.com/handoff-gate/handoff/checks"
 	"github.com/handoff-gate/handoff/internal/digest"
 	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
@@ -31,14 +29,10 @@ const (
 	idleSetups    = 6
 )
 
-// wholeMachine is the share of the machine that a retry takes, where any other run takes 1.
-const wholeMachine = 1 << 30
-
 // A Runner carries out runs in a sandbox.
 type Runner struct {
 	options   Options
 	sandbox   *sandbox.Sandbox
-	machine   *semaphore.Weighted
 	checkouts folderCache[*checkout]
 	setups    folderCache[setupResult]
 	mirrors   func() egress.Mirrors
@@ -123,7 +117,7 @@ func New(ctx context.Context, options Options) (*Runner, error) {
 	}
 	ctx = context.WithoutCancel(ctx) // the mirrors are looked up later
 	return &Runner{
-		options: options, sandbox: box, machine: semaphore.NewWeighted(wholeMachine), build: buildID(),
+		options: options, sandbox: box, build: buildID(),
 		checkouts: folderCache[*checkout]{dir: trees, maxIdle: idleCheckouts},
 		setups:    folderCache[setupResult]{dir: trees, maxIdle: idleSetups},
 		mirrors:   sync.OnceValue(func() egress.Mirrors { return egress.OperatorMirrors(ctx) }),
@@ -153,7 +147,7 @@ func (r *Runner) Toolchains() string { return r.sandbox.Fingerprint() }
 // opened and fetched again. Any other trouble of ours is in the results, so that the verdict can say so.
 func (r *Runner) Run(ctx context.Context, source Source, run checks.Run) ([]checks.Result, error) {
 	if run.Probe == nil {
-		end := r.activity.begin(shareOf(run))
+		end := r.activity.begin(loadOf(run))
 		defer end()
 	}
 	active := &activeRun{Runner: r, source: source, run: run}
@@ -239,30 +233,11 @@ func (a *activeRun) reuseOrExecute(ctx context.Context) ([]checks.Result, error)
 
 // checkOutAndExecute returns no tree if it could not make one.
 func (a *activeRun) checkOutAndExecute(ctx context.Context) (tree *checkout, results []checks.Result, err error) {
-	if tree, err = a.start(ctx); err == nil {
+	if tree, err = a.checkout(ctx, a.run.Commit, a.run.Graft); err == nil {
 		results, err = a.execute(ctx, tree)
 	}
 	results, err = a.unlessDamaged(ctx, results, err)
 	return tree, results, err
-}
-
-// shareOf lets a retry run alone, since the first try may have failed only because the machine was busy.
-func shareOf(run checks.Run) int64 {
-	if run.Attempt > 0 {
-		return wholeMachine
-	}
-	return 1
-}
-
-// start waits for the run's turn on the machine, and checks its commit out.
-func (a *activeRun) start(ctx context.Context) (*checkout, error) {
-	// The semaphore is first come, first served, so no run waits for ever.
-	share := shareOf(a.run)
-	if err := a.machine.Acquire(ctx, share); err != nil {
-		return nil, err
-	}
-	a.cleanups = append(a.cleanups, func() { a.machine.Release(share) })
-	return a.checkout(ctx, a.run.Commit, a.run.Graft)
 }
 
 // execute returns the results of the steps before the first error.

@@ -47,6 +47,8 @@ type Handlers struct {
 	Reconcile func(context.Context, *store.Pull, []store.Note) error
 	// Run carries out one run, and passes its output to log as it comes. Its context ends when the run is cancelled.
 	Run func(ctx context.Context, pull *store.Pull, run checks.Run, log func(store.LogPiece)) (store.RunOutput, error)
+	// ClaimQuiet succeeds if this process has no run, and keeps other retries waiting until release is called.
+	ClaimQuiet func() (release func(), isQuiet bool)
 	// Warm makes the runs on the default branch of a pull request's repository. It gives way to Run.
 	Warm func(ctx context.Context, pull *store.Pull, branch string) error
 	// RemoveFiles deletes the files of a repository or an installation.

@@ -15,6 +15,9 @@ import (
 // maxStartFailures is how often a run may fail to start before its verdict says so. That takes about twelve minutes.
 const maxStartFailures = 20
 
+// quietPatience is how long a retry waits for a machine with no other run. A busy server may never have one.
+const quietPatience = time.Minute
+
 // SetRuns makes the wanted runs the only unfinished ones: it queues the new runs and cancels the rest.
 func (q *Queue) SetRuns(ctx context.Context, key store.Key, head string, wanted []checks.Run) error {
 	return q.db.Transact(ctx, func(tx *store.Tx) error {
@@ -113,6 +116,15 @@ func (w *runWorker) Work(ctx context.Context, job *river.Job[runArgs]) error {
 	pull, err := w.db.Pulls.Get(ctx, key)
 	if err != nil {
 		return w.retryUnlessGone(err)
+	}
+	if awaited.Run.Attempt > 0 && time.Since(job.CreatedAt) < quietPatience {
+		release, isQuiet := w.handlers.ClaimQuiet()
+		if !isQuiet {
+			// It waits in the queue, where it takes no runner's place, and another machine can take it.
+			pull.Logger(w.log).Debug("a retry waits for quiet", "attempt", awaited.Run.Attempt)
+			return river.JobSnooze(shortestBackoff)
+		}
+		defer release()
 	}
 	if err = w.run(ctx, pull, job.ID, awaited.Run); err == nil {
 		return nil
