@@ -44,7 +44,7 @@ type Server struct {
 	github  *github.App
 	db      *store.DB
 	queue   *queue.Queue
-	runner  *runner.Runner
+	runner  *runner.Runner // nil with no runners
 	janitor *datadir.Janitor
 	metrics *metrics.Metrics
 
@@ -58,8 +58,8 @@ type Server struct {
 // Serve answers on the listener until ctx ends, then stops cleanly and releases the
 // data folder. Interrupted work goes on at the next start. A worker needs no listener.
 func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
-	if warning := s.runner.Warning(); warning != "" {
-		s.log.Warn(warning)
+	if s.runner != nil && s.runner.Warning() != "" {
+		s.log.Warn(s.runner.Warning())
 	}
 	tasks, running := errgroup.WithContext(ctx)
 	inBackground := func(task func(context.Context)) {
@@ -76,6 +76,9 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 		return s.queue.Stop(stopping)
 	})
 	inBackground(s.janitor.Run)
+	if s.runsForOthers() {
+		inBackground(s.keepAnnouncing)
+	}
 	if listener != nil {
 		tasks.Go(func() error { return s.serveHTTP(running, listener) })
 	}

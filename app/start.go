@@ -81,10 +81,14 @@ func openDatabase(ctx context.Context, settings config.Settings) (*store.DB, err
 	return store.OpenSQLite(ctx, datadir.Dir(settings.DataDir).Database())
 }
 
-func (s *Server) startJobs(ctx context.Context) (err error) {
+// startRunner leaves s.runner nil in a server that runs no checks, which therefore needs no sandbox.
+func (s *Server) startRunner(ctx context.Context) (err error) {
 	settings := s.settings
+	if settings.Runners == 0 {
+		return nil
+	}
 	s.runner, err = runner.New(ctx, runner.Options{
-		Slots:        max(settings.Runners, 1),
+		Slots:        settings.Runners,
 		Dir:          s.slot.Dir,
 		Hide:         []string{settings.DataDir, settings.PrivateKeyFile},
 		Caches:       s.dir.Caches(),
@@ -92,7 +96,15 @@ func (s *Server) startJobs(ctx context.Context) (err error) {
 		MaxProcesses: settings.MaxProcesses,
 		MaxDisk:      settings.MaxDisk,
 	})
-	if err != nil {
+	if s.runsForOthers() {
+		s.announceToolchains(ctx)
+	}
+	return err
+}
+
+func (s *Server) startJobs(ctx context.Context) error {
+	settings := s.settings
+	if err := s.startRunner(ctx); err != nil {
 		return err
 	}
 	s.queue = queue.New(s.db, s.log)
@@ -163,7 +175,7 @@ func (s *Server) setUpServer(ctx context.Context, mirrors *datadir.Mirrors) (*re
 		ReceiptKey:    s.receiptKey,
 		Metrics:       s.metrics,
 		Log:           s.log,
-		Toolchains:    s.runner.Toolchains,
+		Toolchains:    s.toolchains,
 		FlushWebhooks: s.dispatcher.Flush,
 	}, nil
 }

@@ -72,8 +72,10 @@ func setUp(ctx context.Context, settings config.Settings, listener *net.TCPListe
 		return false, err
 	}
 	// Nobody should register an App and only then learn that this machine cannot run checks.
-	if err := checkSandbox(ctx, settings.DataDir); err != nil {
-		return false, err
+	if settings.Runners > 0 {
+		if err := checkSandbox(ctx, settings.DataDir); err != nil {
+			return false, err
+		}
 	}
 	fmt.Fprintf(out, setupMessage, setup.URL())
 	registered, err := setup.Serve(ctx)

@@ -7,6 +7,9 @@ import (
 )
 
 func TestDamagedMirrorIsRebuilt(t *testing.T) {
+	if testing.Short() {
+		t.Skip("make test-all runs it")
+	}
 	t.Parallel()
 	origin := newRepo(t, `echo a >a; save one; echo b >a; save two`)
 	server := serve(t, origin)

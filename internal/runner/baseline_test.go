@@ -126,7 +126,7 @@ func TestBaselinesAreKept(t *testing.T) {
 		"an old file": {scripts: []string{noise},
 			second: eachFile(func(file string) error { return os.Chtimes(file, time.Time{}, time.Now().AddDate(0, 0, -2)) })},
 		"a dropped cache": {scripts: []string{noise},
-			second: func(c *cachedRepo, _ *checks.Run) { must(c.T, newRunner(c.T, c.options).DropCache(c.source.Cache)) }},
+			second: func(c *cachedRepo, _ *checks.Run) { must(c.T, os.RemoveAll(c.kept("")[0])) }},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

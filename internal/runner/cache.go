@@ -141,12 +141,18 @@ func lockWork(ctx context.Context, file string) (unlock func(), err error) {
 	return func() { _ = errors.Join(os.Remove(file), lock.Close()) }, nil
 }
 
-func (r *Runner) cacheDir(name string) string {
-	return filepath.Join(r.options.Caches, "repositories", name)
-}
+// Caches is a folder of what Runners keep. A run holds a lease on each folder in it that it uses.
+type Caches string
 
-// DropCache removes the caches under a Source's name. No run may be using them.
-func (r *Runner) DropCache(name string) error { return os.RemoveAll(r.cacheDir(name)) }
+// Repositories holds the caches, by their Source's names.
+func (c Caches) Repositories() string { return filepath.Join(string(c), "repositories") }
+
+// Images holds the unpacked images.
+func (c Caches) Images() string { return filepath.Join(string(c), "images") }
+
+func (r *Runner) cacheDir(name string) string {
+	return filepath.Join(Caches(r.options.Caches).Repositories(), name)
+}
 
 // warm adds a cache to dir. It starts as a copy of record, whose home may be empty, and gains what the plan fetches.
 func (a *activeRun) warm(ctx context.Context, dir string, tree *checkout, plan setup.Plan, record cache) error {

@@ -16,7 +16,7 @@ import (
 type imageError struct{ error }
 
 func (r *Runner) imagesDir() string {
-	return filepath.Join(cmp.Or(r.options.Caches, r.setups.dir), "images")
+	return Caches(cmp.Or(r.options.Caches, r.setups.dir)).Images()
 }
 
 // useImage makes the policy's image, if it names one, the root of the run's workspaces.

@@ -117,7 +117,7 @@ func (a *activeRun) describeMachine(ctx context.Context) lang.Machine {
 		return err == nil
 	}
 	ask := func(command ...string) string {
-		key := digest.Of(a.Toolchains(), command)
+		key := digest.Of(a.sandbox.Fingerprint(), command)
 		if answer, known := a.versions.Load(key); known {
 			return answer.(string)
 		}

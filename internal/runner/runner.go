@@ -127,10 +127,6 @@ func New(ctx context.Context, options Options) (*Runner, error) {
 // RemoveScratch removes the Dir of a Runner that has ended.
 func RemoveScratch(dir string) error { return sandbox.Remove(dir) }
 
-// Kept returns the folders that hold the caches, by their Source's names, and the images.
-// A run holds a lease on those that it uses.
-func (r *Runner) Kept() (caches, images string) { return r.cacheDir(""), r.imagesDir() }
-
 // DropIdle removes the checkouts and setups that no run is using.
 func (r *Runner) DropIdle() {
 	r.checkouts.dropIdle()
@@ -139,9 +135,6 @@ func (r *Runner) DropIdle() {
 
 // Warning says how the sandbox falls short on this machine, if it does.
 func (r *Runner) Warning() string { return r.sandbox.Warning() }
-
-// Toolchains identifies the environment that runs get.
-func (r *Runner) Toolchains() string { return r.sandbox.Fingerprint() }
 
 // Run returns a result for each step. It fails only when ctx ends, or with git.ErrDamaged if the mirror must be
 // opened and fetched again. Any other trouble of ours is in the results, so that the verdict can say so.
@@ -293,5 +286,5 @@ func (a *activeRun) reportPreparing(c lang.Command) {
 
 // environmentKey identifies what a setup's outcome depends on, apart from the tree and the commands.
 func (a *activeRun) environmentKey() string {
-	return digest.Of(a.Toolchains(), a.spec.Root, a.spec.Env)
+	return digest.Of(a.sandbox.Fingerprint(), a.spec.Root, a.spec.Env)
 }

@@ -42,7 +42,7 @@ type toolchains struct {
 	secrets []string // hidden where they exist
 }
 
-// Fingerprint changes when the host's toolchains change.
+// Fingerprint changes when a program is installed or removed. It means nothing on another machine.
 func (s *Sandbox) Fingerprint() string {
 	sum := sha256.New()
 	fmt.Fprintln(sum, s.unconfined)

@@ -30,9 +30,10 @@ const (
 type Janitor struct {
 	Settings config.Settings
 	DB       *store.DB
-	Runner   *runner.Runner
-	Metrics  *metrics.Metrics
-	Log      *slog.Logger
+	// Runner is nil in a server that leaves all runs to workers.
+	Runner  *runner.Runner
+	Metrics *metrics.Metrics
+	Log     *slog.Logger
 
 	// sizes saves measuring again a folder that has not been used since.
 	sizes map[lease.Folder]int64
@@ -74,8 +75,17 @@ func (j *Janitor) Clean(ctx context.Context) error {
 
 // RemoveFiles deletes the mirrors, caches and checkouts of a repository or an installation.
 func (j *Janitor) RemoveFiles(scope store.Repository) error {
-	j.Runner.DropIdle()
-	return errors.Join(os.RemoveAll(j.dir().mirror(scope)), j.Runner.DropCache(CacheName(scope)))
+	j.dropIdleCheckouts()
+	caches := filepath.Join(j.caches().Repositories(), CacheName(scope))
+	return errors.Join(os.RemoveAll(j.dir().mirror(scope)), os.RemoveAll(caches))
+}
+
+func (j *Janitor) caches() runner.Caches { return runner.Caches(j.dir().Caches()) }
+
+func (j *Janitor) dropIdleCheckouts() {
+	if j.Runner != nil {
+		j.Runner.DropIdle()
+	}
 }
 
 // clearFreeSlots deletes the work folders that no process is using.
@@ -97,8 +107,7 @@ func (j *Janitor) clearFreeSlots() error {
 // Folders lists what may be deleted, the least recently used first.
 func (j *Janitor) Folders() []Folder {
 	var all []Folder
-	caches, images := j.Runner.Kept()
-	for kind, root := range map[string]string{"mirrors": j.dir().mirrors(), "caches": caches} {
+	for kind, root := range map[string]string{"mirrors": j.dir().mirrors(), "caches": j.caches().Repositories()} {
 		for _, installation := range lease.List(root) {
 			for _, folder := range lease.List(installation.Path) {
 				scope := store.Repository{Installation: idOf(installation), ID: idOf(folder)}
@@ -106,7 +115,7 @@ func (j *Janitor) Folders() []Folder {
 			}
 		}
 	}
-	for _, folder := range lease.List(images) {
+	for _, folder := range lease.List(j.caches().Images()) {
 		if strings.HasPrefix(filepath.Base(folder.Path), "partial-") {
 			if time.Since(folder.Used) < abandonedAfter {
 				continue
@@ -132,7 +141,7 @@ func (j *Janitor) removeUnwanted(ctx context.Context) error {
 		installation := store.WholeInstallation(folder.scope.Installation)
 		removed := statuses[folder.scope] == store.Removed || statuses[installation] == store.Removed
 		if removed {
-			j.Runner.DropIdle()
+			j.dropIdleCheckouts()
 		}
 		if removed || folder.Used.IsZero() {
 			_, evictErr := evict(folder)

@@ -91,7 +91,11 @@ func (e *evaluation) readReviews(ctx context.Context, verdict checks.Verdict) er
 func (e *evaluation) evaluate(ctx context.Context, execute runner.Executor) (_ checks.Verdict, err error) {
 	facts := &e.evidence.Facts
 	facts.Approvals, facts.Permits = e.pull.Granted(e.requests, e.evidence)
-	if facts.Results, err = e.DB.Runs.Results(ctx, e.pull, e.live.Head, e.Toolchains()); err != nil {
+	toolchains, err := e.Toolchains(ctx)
+	if err != nil {
+		return checks.Verdict{}, err
+	}
+	if facts.Results, err = e.DB.Runs.Results(ctx, e.pull, e.live.Head, toolchains); err != nil {
 		return checks.Verdict{}, err
 	}
 	return runner.Evaluate(ctx, e.evidence, execute)

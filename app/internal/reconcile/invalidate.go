@@ -27,7 +27,11 @@ func (j *job) invalidate(ctx context.Context, evidence *gather.Evidence) error {
 		}
 		pull.RecheckNote = note
 	} else if threadAtHead != pull.ThreadHash {
-		if err := j.DB.Runs.KeepOnlyPasses(ctx, pull.Key, j.Toolchains()); err != nil {
+		toolchains, err := j.Toolchains(ctx)
+		if err != nil {
+			return err
+		}
+		if err := j.DB.Runs.KeepOnlyPasses(ctx, pull.Key, toolchains); err != nil {
 			return err
 		}
 	}

@@ -44,8 +44,8 @@ type Reconciler struct {
 	ReceiptKey  receipt.Key
 	Metrics     *metrics.Metrics
 	Log         *slog.Logger
-	// Toolchains identifies the environment that runs get on this machine.
-	Toolchains func() string
+	// Toolchains identifies the environment that a new run would get.
+	Toolchains func(context.Context) (string, error)
 	// FlushWebhooks applies the webhooks that have been acknowledged.
 	FlushWebhooks func(context.Context) (int, error)
 }
