@@ -26,11 +26,21 @@ type Mirrors struct {
 	Env      map[string]string // variables that point setup there, without credentials
 	Hosts    []string          // "host:port", for Rules.Trusted
 	CABundle string            // the file of certificates they trust, or "" for the system's
+	Logins   *Logins           // nil if they have no credentials
+}
+
+// A mirrorFinder collects what the languages say of the operator's settings.
+type mirrorFinder struct {
+	Mirrors
+	netrc     map[string]lang.Account
+	logins    []login
+	rootFiles []string
 }
 
 // OperatorMirrors asks each package manager for its settings. Every host that they
 // name is in Hosts, since the operator's resolver may map it to a private cache.
-func OperatorMirrors(ctx context.Context) Mirrors {
+// Of the operator's .netrc, only the entries for those hosts and for setupHosts are used.
+func OperatorMirrors(ctx context.Context, setupHosts ...string) Mirrors {
 	ctx, cancel := context.WithTimeout(ctx, toolTimeout)
 	defer cancel()
 	settings := make([]map[string]string, len(ecosystem.All))
@@ -42,14 +52,21 @@ func OperatorMirrors(ctx context.Context) Mirrors {
 	}
 	queries.Wait()
 
-	m := &Mirrors{Env: map[string]string{}}
+	m := &mirrorFinder{Mirrors: Mirrors{Env: map[string]string{}}, netrc: readNetrc()}
 	bundlePriority := -1
-	host := lang.Host{Getenv: os.Getenv, ReadFile: readFile, Trust: m.trust, Set: m.set}
+	host := lang.Host{
+		Getenv: os.Getenv, Environ: os.Environ(), ReadFile: readFile, Trust: m.trust, LogIn: m.logIn, Set: m.set,
+	}
 	host.Certificates = func(priority int, files ...string) {
+		m.rootFiles = append(m.rootFiles, files...)
 		if i := slices.IndexFunc(files, isOwnBundle); i >= 0 && priority > bundlePriority {
 			m.CABundle = files[i]
 			bundlePriority = priority
 		}
+	}
+	for _, name := range setupHosts {
+		name = strings.TrimSpace(name)
+		m.logIn("//"+name, m.netrc[canonical((&url.URL{Host: name}).Hostname())])
 	}
 	host.Certificates(math.MaxInt, os.Getenv("SSL_CERT_FILE"))
 	for i, l := range ecosystem.All {
@@ -57,9 +74,12 @@ func OperatorMirrors(ctx context.Context) Mirrors {
 			l.Mirror.Configure(host, settings[i])
 		}
 	}
+	if len(m.logins) > 0 {
+		m.Logins, _ = newLogins(m.logins, m.rootFiles) // without them, setup shows the registry's refusal
+	}
 	slices.Sort(m.Hosts)
 	m.Hosts = slices.Compact(m.Hosts)
-	return *m
+	return m.Mirrors
 }
 
 func readFile(name string) []byte {
@@ -96,18 +116,52 @@ func parseSettings(text string) map[string]string {
 	return values
 }
 
-// trust notes the host of a web address, and returns the address without the
-// parts that hold credentials. Anything else, such as a folder, gives "".
-func (m *Mirrors) trust(address string) string {
-	u, err := url.Parse(strings.TrimSpace(address))
-	if err != nil || u.Hostname() == "" || (u.Scheme != "http" && u.Scheme != "https") {
+// trust notes the host and the login of a web address, and returns the address
+// without the parts that hold credentials. Anything else, such as a folder, gives "".
+func (m *mirrorFinder) trust(address string) string {
+	u := webAddress(address)
+	if u == nil {
 		return ""
 	}
+	account := m.netrc[canonical(u.Hostname())]
+	if password, hasPassword := u.User.Password(); hasPassword || (u.User != nil && account.Password == "") {
+		account = lang.Account{User: u.User.Username(), Password: password}
+	}
 	m.Hosts = append(m.Hosts, net.JoinHostPort(canonical(u.Hostname()), portOf(u)))
-	return (&url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path, RawPath: u.RawPath}).String()
+	plain := (&url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path, RawPath: u.RawPath}).String()
+	m.logIn(plain, account)
+	return plain
 }
 
-func (m *Mirrors) set(value string, names ...string) {
+func webAddress(address string) *url.URL {
+	u, err := url.Parse(strings.TrimSpace(address))
+	if err != nil || u.Hostname() == "" || (u.Scheme != "http" && u.Scheme != "https") {
+		return nil
+	}
+	return u
+}
+
+// logIn takes an address with no scheme for HTTPS. It is for plain HTTP too if it has a port, or if a mirror uses that.
+func (m *mirrorFinder) logIn(address string, account lang.Account) {
+	if account == (lang.Account{}) {
+		return
+	}
+	if strings.HasPrefix(address, "//") {
+		plain := webAddress("http:" + address)
+		hasOwnPort := plain != nil && plain.Port() != "" && plain.Port() != "443"
+		if hasOwnPort || (plain != nil && listed(m.Hosts, plain.Hostname(), "80")) {
+			m.logIn(plain.String(), account)
+		}
+		address = "https:" + address
+	}
+	if u := webAddress(address); u != nil {
+		m.Hosts = append(m.Hosts, net.JoinHostPort(canonical(u.Hostname()), portOf(u)))
+		// Of two for one address the later wins, so that a tool's own setting outranks .netrc.
+		m.logins = slices.Insert(m.logins, 0, newLogin(u, account))
+	}
+}
+
+func (m *mirrorFinder) set(value string, names ...string) {
 	if value == "" {
 		return
 	}

@@ -1,21 +1,24 @@
 package egress
 
 import (
+	"bufio"
+	"bytes"
 	"cmp"
 	"context"
+	"crypto/tls"
+	"errors"
 	"fmt"
 	"io"
 	"log"
 	"net"
 	"net/http"
+	"net/http/httputil"
 	"net/url"
 	"os"
 	"slices"
+	"strings"
 	"sync"
-	"time"
 
-	"github.com/stripe/smokescreen/pkg/smokescreen"
-	"github.com/stripe/smokescreen/pkg/smokescreen/conntrack"
 	"golang.org/x/net/netutil"
 )
 
@@ -27,11 +30,13 @@ const (
 
 // Proxy is a running HTTP proxy.
 type Proxy struct {
-	rules           Rules
-	public, trusted http.Handler
-	server          *http.Server
-	listener        net.Listener
-	disconnect      context.CancelFunc
+	transport *Transport
+	logins    *Logins
+	server    *http.Server
+	// lifetime ends with Close.
+	lifetime   context.Context
+	listener   net.Listener
+	disconnect context.CancelFunc
 
 	mu      sync.Mutex
 	refused []string
@@ -49,19 +54,22 @@ func Listen(socket string, rules Rules) (*Proxy, error) {
 		return nil, fmt.Errorf("start the egress proxy: %w", err)
 	}
 	ctx, disconnect := context.WithCancel(context.Background())
-	p := &Proxy{rules: rules, disconnect: disconnect, listener: netutil.LimitListener(listener, maxConnections)}
-	p.public = p.newSmokescreen(ctx, nil)
-	p.trusted = p.newSmokescreen(ctx, []smokescreen.RuleRange{
-		{Net: net.IPNet{IP: net.IPv4zero, Mask: net.CIDRMask(0, 32)}},
-		{Net: net.IPNet{IP: net.IPv6zero, Mask: net.CIDRMask(0, 128)}},
-	})
-	p.server = &http.Server{
-		Handler:        http.HandlerFunc(p.route),
-		MaxHeaderBytes: 64 << 10,
-		ErrorLog:       log.New(io.Discard, "", 0),
-	}
+	p := &Proxy{transport: NewTransport(rules), logins: rules.Logins, lifetime: ctx, disconnect: disconnect}
+	p.listener = netutil.LimitListener(listener, maxConnections)
+	p.server = newServer(ctx, p.route)
 	go p.server.Serve(boundListener{p.listener, ctx}) //nolint:errcheck // it ends with Close
 	return p, nil
+}
+
+var silent = log.New(io.Discard, "", 0)
+
+func newServer(ctx context.Context, handle http.HandlerFunc) *http.Server {
+	return &http.Server{
+		Handler:        handle,
+		BaseContext:    func(net.Listener) context.Context { return ctx },
+		MaxHeaderBytes: 64 << 10,
+		ErrorLog:       silent,
+	}
 }
 
 // Refused lists the first hosts that were refused, each once. The sandbox
@@ -75,27 +83,99 @@ func (p *Proxy) Refused() []string {
 // Close ends every connection and removes the socket.
 func (p *Proxy) Close() error {
 	defer p.listener.Close() // the server may not have taken it over yet
+	defer p.transport.CloseIdleConnections()
 	defer p.disconnect()
 	return p.server.Close()
 }
 
-// route checks the name before any DNS lookup, so a refused name reaches no resolver.
 func (p *Proxy) route(w http.ResponseWriter, r *http.Request) {
-	r.Header.Del("X-Upstream-Https-Proxy") // smokescreen would let the client pick the next hop
-	r.Host = r.URL.Host
-	host := r.URL.Hostname()
-	port := portOf(r.URL)
 	switch {
-	case host == "":
+	case r.URL.Hostname() == "":
 		http.Error(w, "not a proxy request", http.StatusBadRequest)
-	case p.rules.Trusts(host, port):
-		p.trusted.ServeHTTP(w, r)
-	case p.rules.Public || listed(p.rules.Hosts, host, port):
-		p.public.ServeHTTP(w, r)
+	case r.Method != http.MethodConnect:
+		p.forward(w, r)
+	case p.logins.covers(r.URL):
+		p.intercept(w, r)
 	default:
-		p.recordRefusal(host)
-		http.Error(w, "The sandbox may not connect to "+host+".", http.StatusForbidden)
+		p.tunnel(w, r)
 	}
+}
+
+// forward sends on a request that the proxy can read.
+func (p *Proxy) forward(w http.ResponseWriter, r *http.Request) {
+	login := p.logins.forRequest(r)
+	forwarder := httputil.ReverseProxy{
+		Transport: p.transport, ErrorHandler: p.fail, ErrorLog: silent, FlushInterval: -1,
+		Rewrite: func(request *httputil.ProxyRequest) {
+			request.Out.Host = ""
+			request.Out.URL.RawQuery = r.URL.RawQuery
+			if login != nil {
+				login.addTo(request.Out)
+			}
+		},
+	}
+	if login != nil {
+		forwarder.ModifyResponse = login.maskIn
+	}
+	forwarder.ServeHTTP(w, r)
+}
+
+func (p *Proxy) tunnel(w http.ResponseWriter, r *http.Request) {
+	far, err := p.transport.dial(p.lifetime, net.JoinHostPort(r.URL.Hostname(), portOf(r.URL)))
+	if err != nil {
+		p.fail(w, r, err)
+		return
+	}
+	far = closeOnDone(p.lifetime, far)
+	defer far.Close()
+	if client, err := acceptTunnel(w); err == nil {
+		relay(client, far)
+	}
+}
+
+// intercept plays the far end of a tunnel to a registry that needs a login, so that it can add that to each request.
+func (p *Proxy) intercept(w http.ResponseWriter, r *http.Request) {
+	const tlsHandshake = 0x16
+	client, err := acceptTunnel(w)
+	if err != nil {
+		return
+	}
+	// Some clients tunnel plain HTTP too.
+	conn := net.Conn(client)
+	scheme := "http"
+	if first, _ := client.reader.Peek(1); bytes.Equal(first, []byte{tlsHandshake}) {
+		conn = tls.Server(client, p.logins.serverTLS)
+		scheme = "https"
+	}
+	server := newServer(p.lifetime, func(w http.ResponseWriter, inner *http.Request) {
+		inner.URL.Scheme = scheme
+		inner.URL.Host = strings.TrimSuffix(r.URL.Host, ":"+portOf(&url.URL{Scheme: scheme}))
+		p.forward(w, inner)
+	})
+	_ = server.Serve(&oneConnListener{conn: conn}) // it always ends with the listener
+}
+
+func acceptTunnel(w http.ResponseWriter) (bufferedConn, error) {
+	conn, buffers, err := http.NewResponseController(w).Hijack()
+	if err != nil {
+		return bufferedConn{}, err
+	}
+	if _, err := io.WriteString(conn, "HTTP/1.1 200 OK\r\n\r\n"); err != nil {
+		return bufferedConn{}, errors.Join(err, conn.Close())
+	}
+	// The server's own reader would go on reporting to the server.
+	early, _ := buffers.Peek(buffers.Reader.Buffered())
+	return bufferedConn{conn, bufio.NewReader(io.MultiReader(bytes.NewReader(early), conn))}, nil
+}
+
+func (p *Proxy) fail(w http.ResponseWriter, _ *http.Request, err error) {
+	refused, isRefusal := errors.AsType[refusal](err)
+	if !isRefusal {
+		http.Error(w, "The sandbox's proxy could not connect: "+err.Error(), http.StatusBadGateway)
+		return
+	}
+	p.recordRefusal(refused.host)
+	http.Error(w, "The sandbox may not connect: "+refused.Error()+".", http.StatusForbidden)
 }
 
 func portOf(u *url.URL) string {
@@ -105,43 +185,6 @@ func portOf(u *url.URL) string {
 	return cmp.Or(u.Port(), "80")
 }
 
-// newSmokescreen builds a proxy that dials public addresses and those in extra.
-func (p *Proxy) newSmokescreen(ctx context.Context, extra []smokescreen.RuleRange) http.Handler {
-	config := smokescreen.NewConfig()
-	config.Log.SetOutput(io.Discard)
-	config.AllowRanges = extra
-	config.ShuttingDown.Store(false)
-	config.ConnTracker = conntrack.NewTracker(
-		config.IdleTimeout, config.MetricsClient, config.Log, config.ShuttingDown, nil)
-	config.ProxyDialTimeout = func(_ context.Context, network, addr string, timeout time.Duration) (net.Conn, error) {
-		conn, err := (&net.Dialer{Timeout: timeout}).DialContext(ctx, network, addr)
-		if err != nil {
-			return nil, err
-		}
-		return closeOnDone(ctx, conn), nil
-	}
-	config.RejectResponseHandlerWithCtx = func(request *smokescreen.SmokescreenContext, response *http.Response) {
-		// Smokescreen refuses with 407, which sends clients looking for a password.
-		if response.StatusCode == http.StatusProxyAuthRequired {
-			response.StatusCode = http.StatusForbidden
-			response.Status = http.StatusText(http.StatusForbidden)
-			p.recordRefusal((&url.URL{Host: request.RequestedHost}).Hostname())
-		}
-	}
-	config.PostDecisionRequestHandler = func(r *http.Request) error {
-		// goproxy hands a tunnel to our own HTTPS_PROXY, which would resolve the
-		// name again, unless the URL is local. The dial does not use the URL.
-		if r.Method == http.MethodConnect {
-			r.URL.Host = "localhost"
-		}
-		return nil
-	}
-	proxy := smokescreen.BuildProxy(config)
-	proxy.Logger = log.New(io.Discard, "", 0)
-	proxy.Tr.Proxy = nil
-	return proxy
-}
-
 func (p *Proxy) recordRefusal(host string) {
 	host = canonical(host[:min(len(host), maxHostLength)])
 	p.mu.Lock()
@@ -149,33 +192,4 @@ func (p *Proxy) recordRefusal(host string) {
 	if len(p.refused) < maxRefused && !slices.Contains(p.refused, host) {
 		p.refused = append(p.refused, host)
 	}
-}
-
-// boundConn closes when its context ends. http.Server forgets a connection
-// once it becomes a tunnel, so closing the server is not enough.
-type boundConn struct {
-	net.Conn
-	release func() bool
-}
-
-func closeOnDone(ctx context.Context, conn net.Conn) net.Conn {
-	return boundConn{conn, context.AfterFunc(ctx, func() { conn.Close() })}
-}
-
-func (c boundConn) Close() error {
-	c.release()
-	return c.Conn.Close()
-}
-
-type boundListener struct {
-	net.Listener
-	ctx context.Context
-}
-
-func (l boundListener) Accept() (net.Conn, error) {
-	conn, err := l.Listener.Accept()
-	if err != nil {
-		return nil, err
-	}
-	return closeOnDone(l.ctx, conn), nil
 }

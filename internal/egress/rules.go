@@ -14,6 +14,7 @@ type Rules struct {
 	Public  bool     // any public address
 	Hosts   []string // these names, at public addresses only
 	Trusted []string // these names, even at private addresses
+	Logins  *Logins  // added to downloads from the registries that they are for
 }
 
 // Trusts reports whether a host may be reached even at a private address.

@@ -7,8 +7,8 @@ import (
 	"io/fs"
 	"log"
 	"maps"
+	"net/http"
 	"net/http/httptest"
-	"net/netip"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -25,6 +25,8 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"github.com/google/go-containerregistry/pkg/v1/static"
 	"github.com/google/go-containerregistry/pkg/v1/types"
+
+	"github.com/handoff-gate/handoff/internal/egress"
 )
 
 func check(t *testing.T, err error) {
@@ -80,7 +82,7 @@ func TestUnpack(t *testing.T) {
 		{Name: "bin/.wh.first"}, {Name: "/etc/sub/new"}, {Name: "etc/.wh..wh..opq"},
 		{Name: "sh", Typeflag: tar.TypeSymlink, Linkname: "/bin/second"},
 	})
-	ref, cache, transport := push(source), t.TempDir(), PublicOnly([]string{host})
+	ref, cache, transport := push(source), t.TempDir(), trusting(host)
 	var wg sync.WaitGroup
 	for range 4 {
 		wg.Go(func() {
@@ -134,7 +136,7 @@ func TestRefusals(t *testing.T) {
 		{build(t, runtime.GOARCH, []tar.Header{{Name: "../file"}}), host, "escapes"},
 		{build(t, runtime.GOARCH, []tar.Header{link, {Name: "link/file"}}), host, "escapes"},
 	} {
-		_, err := Unpack(t.Context(), push(c.image), outside, PublicOnly([]string{c.trusted}))
+		_, err := Unpack(t.Context(), push(c.image), outside, trusting(c.trusted))
 		if left, _ := os.ReadDir(outside); err == nil || !strings.Contains(err.Error(), c.want) || len(left) > 0 {
 			t.Errorf("want %q, got %v, leaving %v", c.want, err, left)
 		}
@@ -150,15 +152,6 @@ func TestSizeLimit(t *testing.T) {
 	}
 }
 
-func TestIsPublic(t *testing.T) {
-	for list, want := range map[string]bool{
-		"203.0.113.7 ::ffff:203.0.113.7 2001:db8::1": true,
-		"0.0.0.0 127.0.0.1 10.0.0.1 169.254.0.1 100.64.0.1 224.0.0.1 ::1 fd00::1 fe80::1 ::ffff:10.0.0.1 64:ff9b::a00:1 2002:a00:1::": false,
-	} {
-		for address := range strings.FieldsSeq(list) {
-			if isPublic(netip.MustParseAddr(address)) != want {
-				t.Errorf("%s: want %v", address, want)
-			}
-		}
-	}
+func trusting(host string) http.RoundTripper {
+	return egress.NewTransport(egress.Rules{Public: true, Trusted: []string{host}})
 }

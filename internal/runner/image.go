@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/handoff-gate/handoff/internal/egress"
 	"github.com/handoff-gate/handoff/internal/image"
 	"github.com/handoff-gate/handoff/internal/lease"
 )
@@ -30,8 +31,10 @@ func (a *activeRun) useImage(ctx context.Context) error {
 	}
 	pulling, cancel := context.WithTimeout(ctx, a.setupTimeout())
 	defer cancel()
+	transport := egress.NewTransport(egress.Rules{Public: true, Trusted: a.options.SetupHosts})
+	defer transport.CloseIdleConnections()
 	for {
-		unpacked, err := image.Unpack(pulling, ref, a.imagesDir(), image.PublicOnly(a.options.SetupHosts))
+		unpacked, err := image.Unpack(pulling, ref, a.imagesDir(), transport)
 		if err != nil {
 			return imageError{err}
 		}

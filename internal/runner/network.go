@@ -1,8 +1,10 @@
 package runner
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -51,10 +53,29 @@ func (a *activeRun) runOnline(
 func (a *activeRun) certificates() map[string]string {
 	// Even the system's has to be named: some package managers bring their own.
 	bundle := cmp.Or(a.mirrors().CABundle, egress.SystemBundle)
+	if logins := a.mirrors().Logins; logins != nil {
+		bundle = a.bundleWith(logins.Authority, bundle)
+	}
 	if _, err := os.Stat(bundle); err != nil {
 		return nil
 	}
 	return map[string]string{bundlePath: bundle}
+}
+
+// bundleWith returns a file of the proxy's authority, followed by another file's certificates.
+func (r *Runner) bundleWith(authority []byte, others string) string {
+	r.mending.Lock()
+	defer r.mending.Unlock()
+	rest, _ := os.ReadFile(others) // the host may have none
+	want := slices.Concat(authority, rest)
+	file := filepath.Join(r.options.Dir, "ca-bundle.pem")
+	if have, _ := os.ReadFile(file); bytes.Equal(have, want) {
+		return file
+	}
+	if errors.Join(os.WriteFile(file, want, 0o644), os.Chmod(file, 0o644)) != nil {
+		return others // setup then says that it does not trust the registry
+	}
+	return file
 }
 
 // setupAccess gives setup's proxy rules and environment. The sandbox has a
@@ -64,6 +85,9 @@ func (a *activeRun) setupAccess() (egress.Rules, map[string]string) {
 	env := a.mirrorEnv(true)
 	if a.options.NoSandbox {
 		return rules, env
+	}
+	if rules.Logins = a.mirrors().Logins; rules.Logins != nil {
+		env[lang.AuthorityVariable] = bundlePath
 	}
 	env["NO_PROXY"] = ""
 	env["no_proxy"] = ""

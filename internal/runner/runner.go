@@ -120,7 +120,7 @@ func New(ctx context.Context, options Options) (*Runner, error) {
 		options: options, sandbox: box, build: buildID(),
 		checkouts: folderCache[*checkout]{dir: trees, maxIdle: idleCheckouts},
 		setups:    folderCache[setupResult]{dir: trees, maxIdle: idleSetups},
-		mirrors:   sync.OnceValue(func() egress.Mirrors { return egress.OperatorMirrors(ctx) }),
+		mirrors:   sync.OnceValue(func() egress.Mirrors { return egress.OperatorMirrors(ctx, options.SetupHosts...) }),
 	}, nil
 }
 

@@ -120,6 +120,11 @@ func findToolchains(getenv func(string) string) *toolchains {
 		t.mounts = append(t.mounts, mount{kind: readOnly, src: resolve(versions), dest: "/.tool-versions"})
 	}
 	t.secrets = f.secrets()
+	for _, name := range ecosystem.Names(lang.CredentialVariables, "NETRC") {
+		if file := getenv(name); filepath.IsAbs(file) {
+			t.secrets = append(t.secrets, file)
+		}
+	}
 	return t
 }
 

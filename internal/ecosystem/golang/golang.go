@@ -65,6 +65,7 @@ var Language = lang.Language{
 		lang.ManifestPaths:       "**/vendor/modules.txt",
 		lang.TestHooks:           "init TestMain SetupTest SetupSuite",
 		lang.HomeCaches:          "go",
+		lang.CredentialVariables: "GOENV",
 		lang.InstallationMarks:   "pkg/tool",
 		lang.RootVariables:       "GOROOT",
 		lang.ImageCacheVariables: "GOPATH",

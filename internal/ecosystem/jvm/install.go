@@ -24,7 +24,18 @@ rehearse() {
 	if [ $status = 0 ] || [ $status -ge 126 ] || grep -qE "$1" "$log"; then return $status; fi
 	return ` + strconv.Itoa(lang.ExitUnfinished) + `
 }
-proxy=${HTTPS_PROXY#*//}
+` + proxyScript
+
+// proxyScript finds the proxy, and has Java trust its authority. Java reads no file of certificates but its own.
+const proxyScript = `proxy=${HTTPS_PROXY#*//}
+if [ -n "${` + lang.AuthorityVariable + `:-}" ]; then
+	store=$(mktemp) java=$(java -XshowSettings:properties -version 2>&1 | sed -n 's/^ *java.home = //p')
+	cat "$java/lib/security/cacerts" >"$store"
+	"$java/bin/keytool" -importcert -noprompt -alias handoff -file "$` + lang.AuthorityVariable + `" \
+		-keystore "$store" -storepass changeit
+	trust="-Djavax.net.ssl.trustStore=$store -Djavax.net.ssl.trustStorePassword=changeit"
+	export JAVA_TOOL_OPTIONS="${JAVA_TOOL_OPTIONS:-} $trust"
+fi
 `
 
 // jdkScript links $link to the oldest installed JDK of version $wanted or later, unless the default will do.

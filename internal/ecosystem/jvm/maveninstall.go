@@ -64,6 +64,7 @@ var (
 	testProperty = regexp.MustCompile(`^(?:test|it\.test|skipTests|skipITs|groups|excludedGroups|failIfNoTests|` +
 		`maven\.test\.\S+|maven\.install\.skip|(?:surefire|failsafe)\.\S+|style\.color)(?:=|$)`)
 	skipProperty = regexp.MustCompile(`^[\w.-]*[sS]kip\w*(?:=true)?$`)
+	variableUse  = regexp.MustCompile(`\$\{env\.(\w+)\}`)
 	// ownNames are the names of modules or profiles, which choose among the project's own code.
 	ownNames = regexp.MustCompile(`^[!:\w][\w,:!/-]*(?:\.\w[\w,:!/-]*)*$`)
 )
@@ -91,7 +92,7 @@ func installForMaven(p *lang.Planner) (commands []lang.Command) {
 		}
 		commands = append(commands, rehearsal(build.all))
 		if program != "mvn" && lacksWrapperJar(p, build.dir) {
-			script := "proxy=${HTTPS_PROXY#*//}\n" + mavenSettings + program + " --version"
+			script := proxyScript + mavenSettings + program + " --version"
 			commands = append(commands, lang.Command{Name: "fetching Maven's wrapper", Dir: build.dir, Script: script})
 		}
 	}
@@ -152,20 +153,41 @@ func parseMaven(call lang.Call) mavenBuild {
 func configureMirror(host lang.Host, _ map[string]string) {
 	var settings struct {
 		Mirrors []struct {
+			ID  string `xml:"id"`
 			URL string `xml:"url"`
 			Of  string `xml:"mirrorOf"`
 		} `xml:"mirrors>mirror"`
+		Servers []struct {
+			ID       string `xml:"id"`
+			User     string `xml:"username"`
+			Password string `xml:"password"`
+		} `xml:"servers>server"`
 	}
 	_ = xml.Unmarshal(host.ReadFile(host.Getenv("HOME")+"/.m2/settings.xml"), &settings) // Maven reports a broken file
+	expand := func(text string) string {
+		return variableUse.ReplaceAllStringFunc(strings.TrimSpace(text), func(use string) string {
+			return host.Getenv(variableUse.FindStringSubmatch(use)[1])
+		})
+	}
 	address := host.Getenv("MVNW_REPOURL")
+	account := lang.Account{User: host.Getenv("MVNW_USERNAME"), Password: host.Getenv("MVNW_PASSWORD")}
+	mirrorID := ""
 	for _, mirror := range settings.Mirrors {
 		servesCentral := slices.ContainsFunc(strings.Split(mirror.Of, ","), func(name string) bool {
 			return lang.OneOf(strings.TrimSpace(name), "central * external:*")
 		})
 		if servesCentral && address == "" {
-			address = mirror.URL
+			address = expand(mirror.URL)
+			mirrorID = mirror.ID
 			host.Set(strings.TrimSpace(mirror.Of), "HANDOFF_MAVEN_MIRROR_OF")
 		}
 	}
-	host.Set(strings.TrimSuffix(host.Trust(address), "/"), "MVNW_REPOURL")
+	for _, server := range settings.Servers {
+		if server.ID == mirrorID {
+			account = lang.Account{User: expand(server.User), Password: expand(server.Password)}
+		}
+	}
+	address = host.Trust(address)
+	host.LogIn(address, account)
+	host.Set(strings.TrimSuffix(address, "/"), "MVNW_REPOURL")
 }

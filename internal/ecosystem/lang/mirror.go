@@ -15,12 +15,24 @@ type Mirror struct {
 type Host struct {
 	// Getenv reads the operator's environment.
 	Getenv func(name string) string
+	// Environ lists it, as NAME=value.
+	Environ []string
 	// ReadFile reads one of the operator's files, or returns nil.
 	ReadFile func(name string) []byte
 	// Trust lets setup reach a web address, and returns it without credentials. Anything else gives "".
 	Trust func(address string) string
+	// LogIn has the proxy sign in to a registry for setup. Trust does so for the credentials in an address.
+	// The address may start with "//", and an empty account is ignored.
+	LogIn func(address string, account Account)
 	// Set gives variables a value in setup, unless the value is empty.
 	Set func(value string, names ...string)
 	// Certificates offers files of trusted certificates. Setup uses the one that exists and has the highest priority.
 	Certificates func(priority int, files ...string)
 }
+
+// An Account is a bearer token, or else a user and a password.
+type Account struct{ User, Password, Token string }
+
+// AuthorityVariable is set in a setup whose proxy signs in to registries. It names a file whose first certificate
+// a tool must trust to reach them. The CertificateVariables name the same file.
+const AuthorityVariable = "HANDOFF_PROXY_CA"

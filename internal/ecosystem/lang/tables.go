@@ -105,6 +105,7 @@ const (
 	HomeCaches                           // folders in the home folder that are kept between runs
 	PrivateHomeFolders                   // folders in a home folder that the sandbox never shows whole
 	CredentialFiles                      // files in an installation that the sandbox hides
+	CredentialVariables                  // variables that name a file of settings, which the sandbox hides too
 	InstallationMarks                    // paths that show that a folder is one toolchain's own
 	PackageFolders                       // folders that are shown whole when a link on PATH leads into them
 	VersionFiles                         // paths in an installation that change when its version does

@@ -2,9 +2,6 @@
 package node
 
 import (
-	"cmp"
-	"strings"
-
 	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
 )
 
@@ -122,6 +119,7 @@ var Language = lang.Language{
 		lang.ProjectBins:          "node_modules/.bin",
 		lang.HomeCaches:           ".npm .yarn .bun",
 		lang.CredentialFiles:      ".npmrc etc/npmrc",
+		lang.CredentialVariables:  "NPM_CONFIG_USERCONFIG npm_config_userconfig NPM_CONFIG_GLOBALCONFIG",
 		lang.InstallationMarks:    "include/node",
 		lang.PackageFolders:       "node_modules",
 		lang.RootVariables:        "NVM_DIR",
@@ -134,7 +132,9 @@ var Language = lang.Language{
 		lang.WithMirrors: {"npm_config_fetch_retry_mintimeout": "500", "npm_config_fetch_retry_maxtimeout": "2000"},
 		lang.OnHost:      {"npm_config_update_notifier": "false"},
 	},
-	Mirror: lang.Mirror{Query: []string{"npm", "config", "get", "registry", "cafile"}, Configure: configureMirror},
+	Mirror: lang.Mirror{
+		Query: []string{"npm", "config", "get", "registry", "cafile", "globalconfig"}, Configure: configureMirror,
+	},
 
 	FindChecks:             findChecks,
 	RunsMembers:            runsMembers,
@@ -156,12 +156,4 @@ var Language = lang.Language{
 		{Read: readJest}, {Read: readVitest}, {Read: readMocha}, {Read: readNodeTest}, {Read: readBunTest},
 	},
 	WithTestSide: withTestSide,
-}
-
-func configureMirror(host lang.Host, npm map[string]string) {
-	registry := cmp.Or(host.Getenv("npm_config_registry"), host.Getenv("NPM_CONFIG_REGISTRY"), npm["registry"])
-	host.Set(strings.TrimSuffix(host.Trust(registry), "/"), "npm_config_registry", "pnpm_config_registry",
-		"BUN_CONFIG_REGISTRY", "YARN_REGISTRY", "YARN_NPM_REGISTRY_SERVER", "COREPACK_NPM_REGISTRY")
-	host.Certificates(2, npm["cafile"])
-	host.Certificates(0, host.Getenv("NODE_EXTRA_CA_CERTS")) // it may lack the public authorities
 }

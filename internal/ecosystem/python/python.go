@@ -101,6 +101,7 @@ var Language = lang.Language{
 		lang.PackageFiles:         "__init__",
 		lang.ProjectBins:          ".venv/bin",
 		lang.CredentialFiles:      "pip.conf .pypirc .condarc",
+		lang.CredentialVariables:  "PIP_CONFIG_FILE",
 		lang.InstallationMarks:    "pyvenv.cfg conda-meta",
 		lang.RootVariables:        "PYENV_ROOT",
 		lang.VersionVariables:     "PYENV_VERSION",
