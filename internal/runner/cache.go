@@ -48,6 +48,8 @@ type cache struct {
 	Done []string `json:"Done"`
 	// Failed lists the keys of the others, which are not tried again until the cache expires.
 	Failed []string `json:"Failed,omitempty"`
+	// Parts is set in a cache that all repositories share. It lists the toolchain's parts, and Done those built.
+	Parts []string `json:"Parts,omitempty"`
 
 	home string
 }
@@ -97,6 +99,8 @@ func (a *activeRun) useCache(ctx context.Context, runPlan setup.Plan) *cache {
 		fresh := cache{Key: key, Expires: time.Now().Add(cacheLife)}
 		if found != nil {
 			fresh.home = found.home
+		} else if len(plan.Builds) > 0 {
+			fresh.home = a.sharedHome(ctx, tree)
 		}
 		if a.warm(ctx, dir, tree, plan, fresh) == nil {
 			pruneCaches(dir)
@@ -146,6 +150,9 @@ type Caches string
 
 // Repositories holds the caches, by their Source's names.
 func (c Caches) Repositories() string { return filepath.Join(string(c), "repositories") }
+
+// Toolchains holds the builds that all repositories share.
+func (c Caches) Toolchains() string { return filepath.Join(string(c), "toolchains") }
 
 // Images holds the unpacked images.
 func (c Caches) Images() string { return filepath.Join(string(c), "images") }

@@ -139,6 +139,8 @@ func (a *activeRun) prepare(ctx context.Context, tree *checkout) (*preparedWorks
 	if cache := a.useCache(ctx, plan); cache != nil {
 		spec.Home = cache.home
 		commands = slices.DeleteFunc(slices.Clone(commands), cache.covers)
+	} else if len(plan.Builds) > 0 && spec.Home == "" {
+		spec.Home = a.sharedHome(ctx, tree)
 	}
 	prepared := &preparedWorkspace{tree: tree, plan: plan, ranSetup: len(commands) > 0}
 	if kept := a.useKeptInstall(ctx, spec, plan, commands); kept != nil {

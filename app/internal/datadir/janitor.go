@@ -39,11 +39,11 @@ type Janitor struct {
 	sizes map[lease.Folder]int64
 }
 
-// A Folder is a mirror, a repository's caches or an image. Each can be deleted and made again.
+// A Folder is a mirror, a repository's or a toolchain's caches, or an image. Each can be deleted and made again.
 type Folder struct {
 	lease.Folder
 	Kind string
-	// scope is zero for an image.
+	// scope is zero for what repositories share.
 	scope store.Repository
 }
 
@@ -114,6 +114,9 @@ func (j *Janitor) Folders() []Folder {
 				all = append(all, Folder{Folder: folder, Kind: kind, scope: scope})
 			}
 		}
+	}
+	for _, folder := range lease.List(j.caches().Toolchains()) {
+		all = append(all, Folder{Folder: folder, Kind: "caches"})
 	}
 	for _, folder := range lease.List(j.caches().Images()) {
 		if strings.HasPrefix(filepath.Base(folder.Path), "partial-") {

@@ -92,6 +92,7 @@ var Language = lang.Language{
 	TestsCompile: true,
 	Complete:     complete,
 	Install:      install,
+	SharedBuild:  &standardLibrary,
 	Follow:       followGenerators,
 
 	Runners: []lang.Runner{{

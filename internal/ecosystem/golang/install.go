@@ -91,8 +91,7 @@ func fetchToolchain(p *lang.Planner, declared, dir string) []lang.Command {
 	if version.Compare(declared, "go1.21") <= 0 {
 		return nil // Go could not fetch toolchains before then
 	}
-	installed, _, _ := strings.Cut(p.Ask("go", "env", "GOVERSION"), " ")
-	if version.Compare(declared, installed) <= 0 {
+	if version.Compare(declared, installedVersion(p.Machine)) <= 0 {
 		return nil
 	}
 	link := lang.ToolsDir + "/" + declared

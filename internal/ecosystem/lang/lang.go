@@ -38,6 +38,8 @@ type Language struct {
 	OnlyDependenciesDiffer func(file string, before, after []byte) bool
 	// Install lists the commands that install a tree's dependencies.
 	Install func(*Planner) []Command
+	// SharedBuild is nil unless much of a first build depends on the toolchain alone.
+	SharedBuild *SharedBuild
 	// Follow lists the scripts that a script leads to, such as the recipe behind `make test`.
 	Follow func(tree *Tree, from Check) []Check
 	// KindOf tells what a command checks where a pattern cannot. It reports false for another language's command.
