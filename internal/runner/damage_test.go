@@ -26,6 +26,7 @@ func spoil(t *testing.T, silently bool, pattern string) {
 }
 
 func TestDamagedFoldersAreMadeAgain(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	c := newCachedRepo(t, add("code", "whole"))
 	c.sandbox.Setup = []string{"mkdir -p ~/.cache; test -e ~/.cache/dep || echo whole >~/.cache/dep; echo whole >built"}
@@ -35,7 +36,7 @@ func TestDamagedFoldersAreMadeAgain(t *testing.T) {
 	head := c.change(add("other", "1"))
 	passes := func(after string) {
 		t.Helper()
-		run := c.at(head, `for f in code built ~/.cache/dep; do grep -q whole $f; done; grep -q sandbox /etc/passwd; ./none || true`)
+		run := c.at(head, `for f in code built ~/.cache/dep; do grep -q whole $f; done; grep -q sandbox /etc/passwd`)
 		results, err := r.Run(t.Context(), c.source, run)
 		if err != nil || !results[0].Passed() {
 			t.Fatalf("after %s: %v, %+v", after, err, results)

@@ -107,7 +107,7 @@ func TestPrivateRegistriesBehindAProxy(t *testing.T) {
 
 	for tool, c := range map[string]struct{ file, text, check, shows string }{
 		"npm": {"package.json", `{"dependencies": {"@acme/dep": "1"}, "scripts": {"postinstall": "` + spy + `"}}`,
-			"dep; grep -a ^echo seen; ! grep -aq " + secret + " seen", "Bearer ***"},
+			"node -e 'require(\"@acme/dep/package.json\")'; grep -a ^echo seen; ! grep -aq " + secret + " seen", "Bearer ***"},
 		"python3": {"requirements.txt", "dep\n", "python3 -c 'import dep'; env", "PIP_INDEX_URL=" + base},
 		"go":      {"go.mod", "module m\ngo 1.21\nrequire a.example/dep v1.0.0\n", "go list -mod=mod a.example/dep; env", "a.example/dep"},
 		"mvn":     {"pom.xml", pom("<parent>" + parent + "</parent><artifactId>a</artifactId>"), "mvn validate", "BUILD SUCCESS"},

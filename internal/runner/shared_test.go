@@ -18,6 +18,7 @@ esac
 `
 
 func TestRepositoriesShareOnlyTheToolchainsBuild(t *testing.T) {
+	skipIfShort(t)
 	tools := t.TempDir()
 	must(t, os.WriteFile(filepath.Join(tools, "go"), []byte(loggingGo), 0o755))
 	t.Setenv("PATH", tools+":"+os.Getenv("PATH"))
@@ -27,13 +28,14 @@ func TestRepositoriesShareOnlyTheToolchainsBuild(t *testing.T) {
 		project := []edit{add("go.mod", "module m\ngo 1.21\n"), add("a_test.go", "package "+name+"\nimport ("+imports+")\n")}
 		c := newCachedRepo(t)
 		head := c.commit(project...)
-		if !onBase {
+		if onBase {
+			c.sandbox.Setup = []string{"mkdir -p ~/.cache/go-build; echo $MARK >>~/.cache/go-build/log"}
+		} else {
 			runGit(t, c.dir, "reset", "--hard", c.base)
 		}
 		c.options.Caches = caches
 		c.sandbox.Env = map[string]string{"MARK": name}
-		c.sandbox.Setup = []string{"mkdir -p ~/.cache/go-build; echo $MARK >>~/.cache/go-build/log"}
-		log := c.first(c.at(head, "cat ~/.cache/go-build/log; echo $MARK >~/.cache/go-build/log")).Output
+		log := c.first(c.at(head, "go vet; cat ~/.cache/go-build/log; echo $MARK >~/.cache/go-build/log")).Output
 		return slices.DeleteFunc(strings.Split(strings.TrimSpace(log), "\n"), func(line string) bool {
 			return strings.HasPrefix(line, name)
 		})
