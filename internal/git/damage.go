@@ -11,7 +11,9 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
+	"time"
 
 	"github.com/handoff-gate/handoff/internal/regexp"
 	"github.com/handoff-gate/handoff/internal/seal"
@@ -57,7 +59,7 @@ func (m *mirrorID) damageIn(stderr string) error {
 }
 
 // CheckDamage is for after a failure. It returns ErrDamaged if a mirror is not as it was when it was opened.
-// It reads every object only if output, which came from a check's own git, speaks of damage.
+// It reads every pack only if output, which came from a check's own git, speaks of damage.
 func (r *Repo) CheckDamage(ctx context.Context, output string) error {
 	if !r.fetches {
 		return nil
@@ -66,6 +68,7 @@ func (r *Repo) CheckDamage(ctx context.Context, output string) error {
 		return err
 	}
 	isSuspect := slices.ContainsFunc(gitErrorLine.FindAllString(output, 100), damageMessage.MatchString)
+	isSuspect = isSuspect || !r.touchedPacksAreWhole()
 	if !isSuspect && r.looksWhole() {
 		return nil
 	}
@@ -79,6 +82,28 @@ func (r *Repo) CheckDamage(ctx context.Context, output string) error {
 	}
 	seal.Remove(r.gitDir)
 	return r.inspect(ctx)
+}
+
+// touchedPacksAreWhole reads the packs that are newer than their index. It gives
+// each whole one the index's time, so that it is read again only after another touch.
+func (r *Repo) touchedPacksAreWhole() bool {
+	files, _ := os.ReadDir(r.packDir()) // the seal covers what is missing
+	for _, file := range files {
+		name, isPack := strings.CutSuffix(filepath.Join(r.packDir(), file.Name()), ".pack")
+		if !isPack {
+			continue
+		}
+		pack, packErr := file.Info()
+		index, indexErr := os.Stat(name + ".idx")
+		if packErr != nil || indexErr != nil || !pack.ModTime().After(index.ModTime()) {
+			continue
+		}
+		if !endsInChecksum(name + ".pack") {
+			return false
+		}
+		_ = os.Chtimes(name+".pack", time.Time{}, index.ModTime())
+	}
+	return true
 }
 
 var gitErrorLine = regexp.MustCompile(`\b(error|fatal): .*`)
@@ -128,7 +153,9 @@ func (r *Repo) inspect(ctx context.Context) error {
 }
 
 func (r *Repo) writeSeal() error {
-	if _, err := seal.Write(r.gitDir, seal.Listing, lockFile, dirtyFile, lfsFolder); err != nil {
+	// Git touches a pack whenever a checkout writes an object that the pack already has.
+	except := seal.Exceptions{Names: []string{lockFile, dirtyFile, lfsFolder}, TimesOf: ".pack"}
+	if _, err := seal.WriteExcept(r.gitDir, seal.Listing, except); err != nil {
 		return err
 	}
 	return os.RemoveAll(filepath.Join(r.gitDir, dirtyFile))

@@ -63,6 +63,14 @@ func TestWholeMirrorIsKept(t *testing.T) {
 	r := must(Mirror(ctx, dir))
 	wantError(t, r.Fetch(ctx, server.URL, token, "refs/heads/main"), nil)
 	wantError(t, r.Fetch(ctx, server.URL, token, "refs/heads/absent"), ErrNotFound)
+	sh(t, dir, "touch -t 200101010000 objects/pack/*; rm handoff-seal")
+	must(Mirror(ctx, dir))
+	graft := Graft{From: "one", Paths: []string{"a"}}
+	wantError(t, r.Checkout(ctx, "one", graft, t.TempDir(), "/objects"), nil)
+	if sh(t, dir, "find objects/pack -name '*.pack' -mtime -1") == "" {
+		t.Error("the graft has touched no pack, so this test shows nothing")
+	}
+	wantError(t, r.CheckDamage(ctx, ""), nil)
 	wantError(t, r.CheckDamage(ctx, "fatal: a test that prints that a packfile is corrupt"), nil)
 	for _, harmless := range []string{"rm handoff-seal", "touch " + dirtyFile + " objects/pack/tmp_pack_1", "mkdir lfs"} {
 		sh(t, dir, harmless)
@@ -70,4 +78,7 @@ func TestWholeMirrorIsKept(t *testing.T) {
 			t.Errorf("after %s: %v", harmless, err)
 		}
 	}
+	// A check may hide what its own git says.
+	sh(t, dir, "chmod u+w objects/pack/*.pack; printf damage | dd of=$(echo objects/pack/*.pack) bs=1 seek=20 conv=notrunc; chmod u-w objects/pack/*.pack")
+	wantError(t, r.CheckDamage(ctx, ""), ErrDamaged)
 }

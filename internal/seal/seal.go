@@ -39,20 +39,31 @@ type Seal struct {
 
 type record struct {
 	// Made tells a folder from a later one at the same path.
-	Made     int64    `json:"made"`
-	Depth    Depth    `json:"depth"`
-	Skip     []string `json:"skip,omitempty"`
-	Listing  uint32   `json:"listing"`
-	Contents uint32   `json:"contents"`
+	Made     int64      `json:"made"`
+	Depth    Depth      `json:"depth"`
+	Except   Exceptions `json:"except"`
+	Listing  uint32     `json:"listing"`
+	Contents uint32     `json:"contents"`
 }
 
-// Write seals a folder. The entries at its top that skip names may still change.
-func Write(dir string, depth Depth, skip ...string) (Seal, error) {
-	listing, contents, err := sum(dir, depth, skip)
+// Exceptions say what may change in a sealed folder.
+type Exceptions struct {
+	// Names are entries at its top.
+	Names []string `json:"names,omitempty"`
+	// TimesOf is the extension of files whose time may change.
+	TimesOf string `json:"times_of,omitempty"`
+}
+
+// Write seals a folder.
+func Write(dir string, depth Depth) (Seal, error) { return WriteExcept(dir, depth, Exceptions{}) }
+
+// WriteExcept seals part of a folder.
+func WriteExcept(dir string, depth Depth, except Exceptions) (Seal, error) {
+	listing, contents, err := sum(dir, depth, except)
 	if err != nil {
 		return Seal{}, fmt.Errorf("seal %s: %w", dir, err)
 	}
-	r := record{Made: time.Now().UnixNano(), Depth: depth, Skip: skip, Listing: listing, Contents: contents}
+	r := record{Made: time.Now().UnixNano(), Depth: depth, Except: except, Listing: listing, Contents: contents}
 	text, _ := json.Marshal(r) // plain data cannot fail
 	return Seal{dir, r}, os.WriteFile(filepath.Join(dir, fileName), text, 0o600)
 }
@@ -82,7 +93,7 @@ func (s Seal) IsIntact() bool {
 }
 
 func (s Seal) compare(depth Depth) error {
-	listing, contents, err := sum(s.dir, depth, s.record.Skip)
+	listing, contents, err := sum(s.dir, depth, s.record.Except)
 	if err != nil {
 		return fmt.Errorf("%w: %w", ErrBroken, err)
 	}

@@ -34,7 +34,7 @@ func TestDamage(t *testing.T) {
 	} {
 		dir := t.TempDir()
 		sh(t, dir, "mkdir a; echo abc >a/file"+keepTime)
-		s, err := Write(dir, Contents, "free", "free2")
+		s, err := WriteExcept(dir, Contents, Exceptions{Names: []string{"free", "free2"}})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -18,14 +18,15 @@ const maxContentBytes = 4 << 30
 // A summer adds up the checksums of one folder.
 type summer struct {
 	depth             Depth
+	untimed           string
 	listing, contents uint32
 	bytesLeft         int64
 	buffer            []byte
 }
 
-func sum(dir string, depth Depth, skip []string) (listing, contents uint32, err error) {
-	s := summer{depth: depth, bytesLeft: maxContentBytes, buffer: make([]byte, 0, 32<<10)}
-	err = s.addFolder(dir, append([]string{fileName}, skip...))
+func sum(dir string, depth Depth, except Exceptions) (listing, contents uint32, err error) {
+	s := summer{depth: depth, untimed: except.TimesOf, bytesLeft: maxContentBytes, buffer: make([]byte, 0, 32<<10)}
+	err = s.addFolder(dir, append([]string{fileName}, except.Names...))
 	return s.listing, s.contents, err
 }
 
@@ -63,6 +64,9 @@ func (s *summer) addEntry(entry fs.FileInfo) {
 	line = binary.BigEndian.AppendUint32(line, uint32(entry.Mode()))
 	if !entry.IsDir() {
 		line = binary.AppendVarint(line, entry.Size())
+	}
+	isUntimed := s.untimed != "" && strings.HasSuffix(entry.Name(), s.untimed)
+	if !entry.IsDir() && !isUntimed {
 		line = binary.AppendVarint(line, entry.ModTime().UnixNano())
 	}
 	s.listing = crc32.Update(s.listing, crc32.IEEETable, line)
