@@ -22,7 +22,7 @@ var imports = map[string]string{
 	"testdiff": "checks syntax",
 	"discover": "checks setup workflow",
 	"command":  "gather",
-	"runner":   "gather image lease probe sandbox setup",
+	"runner":   "egress gather image lease probe sandbox setup",
 	"probe":    "syntax",
 	"replay":   "runner",
 	"publish":  "command report",
@@ -72,7 +72,6 @@ var imports = map[string]string{
 	"syntax":    "ecosystem",
 	"testrun":   "ecosystem",
 	"egress":    "ecosystem",
-	"image":     "egress",
 	"sandbox":   "ecosystem logtext sandbox/limit",
 	"testbed":   "fakehub",
 }

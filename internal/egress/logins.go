@@ -67,7 +67,8 @@ func addressOf(u *url.URL) string {
 
 // covers reports whether any login is for a host and port.
 func (l *Logins) covers(u *url.URL) bool {
-	return l != nil && slices.ContainsFunc(l.all, func(one login) bool { return addressOf(one.registry) == addressOf(u) })
+	isForIt := func(one login) bool { return addressOf(one.registry) == addressOf(u) }
+	return l != nil && slices.ContainsFunc(l.all, isForIt)
 }
 
 // forRequest returns the login with the longest path that holds the request's, or nil.

@@ -20,7 +20,8 @@ var reservedRanges = []string{
 var (
 	// A domain has a dot and ends in letters. A proxy would read names such as 127.1 and 0x7f000001 as addresses.
 	domainName    = regexp.MustCompile(`^([\w-]+\.)+([a-z]+|xn--[a-z\d-]+)$`)
-	privateDomain = regexp.MustCompile(`\.(localhost|localdomain|local|internal|intranet|private|corp|home|lan|arpa|svc)$`)
+	privateDomain = regexp.MustCompile(
+		`\.(localhost|localdomain|local|internal|intranet|private|corp|home|lan|arpa|svc)$`)
 )
 
 func isPublic(ip netip.Addr) bool {
