@@ -22,7 +22,7 @@ var imports = map[string]string{
 	"testdiff": "checks syntax",
 	"discover": "checks setup workflow",
 	"command":  "gather",
-	"runner":   "gather image lease probe sandbox setup",
+	"runner":   "egress gather image lease probe sandbox setup",
 	"probe":    "syntax",
 	"replay":   "runner",
 	"publish":  "command report",
@@ -73,13 +73,12 @@ var imports = map[string]string{
 	"syntax":    "ecosystem",
 	"testrun":   "ecosystem",
 	"egress":    "ecosystem",
-	"image":     "egress",
 	"sandbox":   "ecosystem logtext sandbox/limit",
 	"testbed":   "fakehub",
 }
 
 func mayImport(from, to string) bool {
-	forAnyone := slices.Contains([]string{"digest", "memo", "regexp", "words"}, to)
+	forAnyone := slices.Contains([]string{"digest", "memo", "regexp", "seal", "words"}, to)
 	importsAnything := slices.Contains([]string{"cmd/handoff", "demo", "bench"}, from)
 	// The languages share lang and tally, and only the list of them knows them all.
 	isShared := to == "ecosystem/lang" || to == "ecosystem/tally"

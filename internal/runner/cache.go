@@ -19,6 +19,7 @@ import (
 	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
 	"github.com/handoff-gate/handoff/internal/lease"
 	"github.com/handoff-gate/handoff/internal/sandbox"
+	"github.com/handoff-gate/handoff/internal/seal"
 	"github.com/handoff-gate/handoff/internal/setup"
 )
 
@@ -47,6 +48,8 @@ type cache struct {
 	Done []string `json:"Done"`
 	// Failed lists the keys of the others, which are not tried again until the cache expires.
 	Failed []string `json:"Failed,omitempty"`
+	// Parts is set in a cache that all repositories share. It lists the toolchain's parts, and Done those built.
+	Parts []string `json:"Parts,omitempty"`
 
 	home string
 }
@@ -91,16 +94,18 @@ func (a *activeRun) useCache(ctx context.Context, runPlan setup.Plan) *cache {
 	}
 	defer warming.Close()
 	key := digest.Of(plan.Key, a.environmentKey())
-	found := newestCache(dir, key)
+	found := a.holdCache(ctx, dir, key)
 	if found == nil || time.Now().After(found.Expires) {
 		fresh := cache{Key: key, Expires: time.Now().Add(cacheLife)}
 		if found != nil {
 			fresh.home = found.home
+		} else if len(plan.Builds) > 0 {
+			fresh.home = a.sharedHome(ctx, tree)
 		}
 		if a.warm(ctx, dir, tree, plan, fresh) == nil {
 			pruneCaches(dir)
 		}
-		found = newestCache(dir, key)
+		found = a.holdCache(ctx, dir, key)
 	}
 	if found == nil {
 		return nil
@@ -109,15 +114,8 @@ func (a *activeRun) useCache(ctx context.Context, runPlan setup.Plan) *cache {
 	forChecks.Builds = nil
 	if !forChecks.IsEmpty() && a.warm(ctx, dir, tree, forChecks, *found) == nil {
 		pruneCaches(dir)
-		if found = newestCache(dir, key); found == nil {
-			return nil
-		}
+		return a.holdCache(ctx, dir, key)
 	}
-	inUse := folderLock(filepath.Dir(found.home))
-	if _, err := inUse.TryRLockContext(ctx, lockRetryDelay); err != nil {
-		return nil
-	}
-	a.cleanups = append(a.cleanups, func() { _ = inUse.Close() })
 	return found
 }
 
@@ -147,12 +145,21 @@ func lockWork(ctx context.Context, file string) (unlock func(), err error) {
 	return func() { _ = errors.Join(os.Remove(file), lock.Close()) }, nil
 }
 
-func (r *Runner) cacheDir(name string) string {
-	return filepath.Join(r.options.Caches, "repositories", name)
-}
+// Caches is a folder of what Runners keep. A run holds a lease on each folder in it that it uses.
+type Caches string
 
-// DropCache removes the caches under a Source's name. No run may be using them.
-func (r *Runner) DropCache(name string) error { return os.RemoveAll(r.cacheDir(name)) }
+// Repositories holds the caches, by their Source's names.
+func (c Caches) Repositories() string { return filepath.Join(string(c), "repositories") }
+
+// Toolchains holds the builds that all repositories share.
+func (c Caches) Toolchains() string { return filepath.Join(string(c), "toolchains") }
+
+// Images holds the unpacked images.
+func (c Caches) Images() string { return filepath.Join(string(c), "images") }
+
+func (r *Runner) cacheDir(name string) string {
+	return filepath.Join(Caches(r.options.Caches).Repositories(), name)
+}
 
 // warm adds a cache to dir. It starts as a copy of record, whose home may be empty, and gains what the plan fetches.
 func (a *activeRun) warm(ctx context.Context, dir string, tree *checkout, plan setup.Plan, record cache) error {
@@ -191,6 +198,11 @@ func (a *activeRun) warm(ctx context.Context, dir string, tree *checkout, plan s
 			return err
 		}
 	}
+	return a.saveCache(workspace, dir, record)
+}
+
+// saveCache makes a workspace's home folder the newest cache in dir.
+func (a *activeRun) saveCache(workspace *sandbox.Workspace, dir string, record cache) error {
 	dest := filepath.Join(dir, strconv.FormatInt(time.Now().UnixNano(), 10))
 	text, err := json.Marshal(record)
 	if err != nil {
@@ -202,7 +214,11 @@ func (a *activeRun) warm(ctx context.Context, dir string, tree *checkout, plan s
 	if err := a.sandbox.KeepHome(workspace, filepath.Join(dest, "home")); err != nil {
 		return errors.Join(err, os.RemoveAll(dest))
 	}
-	return os.WriteFile(filepath.Join(dest, cacheRecord), text, 0o600)
+	if err := os.WriteFile(filepath.Join(dest, cacheRecord), text, 0o600); err != nil {
+		return err
+	}
+	_, err = seal.Write(dest, seal.Contents)
+	return err
 }
 
 // cacheFolders lists a repository's caches, the newest first.
@@ -216,13 +232,26 @@ func cacheFolders(dir string) (folders []string) {
 	return folders
 }
 
-func newestCache(dir, key string) *cache {
+// holdCache keeps the newest whole cache with this key from being pruned, until the run ends. It is nil for none.
+func (a *activeRun) holdCache(ctx context.Context, dir, key string) *cache {
 	for _, folder := range cacheFolders(dir) {
 		c := cache{home: filepath.Join(folder, "home")}
 		text, err := os.ReadFile(filepath.Join(folder, cacheRecord))
-		if err == nil && json.Unmarshal(text, &c) == nil && c.Key == key {
-			return &c
+		if err != nil || json.Unmarshal(text, &c) != nil || c.Key != key {
+			continue
 		}
+		inUse := folderLock(folder)
+		if _, err := inUse.TryRLockContext(ctx, lockRetryDelay); err != nil {
+			continue
+		}
+		a.cleanups = append(a.cleanups, func() { _ = inUse.Close() })
+		sealed, err := seal.Open(folder)
+		if err != nil {
+			// An older one may share the damaged file. None is returned, so that a new one starts from nothing.
+			return nil
+		}
+		a.relyOn(sealed)
+		return &c
 	}
 	return nil
 }

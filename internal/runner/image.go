@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/handoff-gate/handoff/internal/egress"
 	"github.com/handoff-gate/handoff/internal/image"
 	"github.com/handoff-gate/handoff/internal/lease"
 )
@@ -16,7 +17,7 @@ import (
 type imageError struct{ error }
 
 func (r *Runner) imagesDir() string {
-	return filepath.Join(cmp.Or(r.options.Caches, r.setups.dir), "images")
+	return Caches(cmp.Or(r.options.Caches, r.setups.dir)).Images()
 }
 
 // useImage makes the policy's image, if it names one, the root of the run's workspaces.
@@ -30,8 +31,10 @@ func (a *activeRun) useImage(ctx context.Context) error {
 	}
 	pulling, cancel := context.WithTimeout(ctx, a.setupTimeout())
 	defer cancel()
+	transport := egress.NewTransport(egress.Rules{Public: true, Trusted: a.options.SetupHosts})
+	defer transport.CloseIdleConnections()
 	for {
-		unpacked, err := image.Unpack(pulling, ref, a.imagesDir(), image.PublicOnly(a.options.SetupHosts))
+		unpacked, err := image.Unpack(pulling, ref, a.imagesDir(), transport)
 		if err != nil {
 			return imageError{err}
 		}
@@ -42,6 +45,7 @@ func (a *activeRun) useImage(ctx context.Context) error {
 		if _, err := os.Stat(filepath.Dir(unpacked.Root)); !errors.Is(err, fs.ErrNotExist) {
 			a.spec.Root = unpacked.Root
 			a.spec.RootEnv = unpacked.Env
+			a.relyOn(unpacked.Seal)
 			return err
 		}
 	}

@@ -117,7 +117,7 @@ func (a *activeRun) describeMachine(ctx context.Context) lang.Machine {
 		return err == nil
 	}
 	ask := func(command ...string) string {
-		key := digest.Of(a.Toolchains(), command)
+		key := digest.Of(a.sandbox.Fingerprint(), command)
 		if answer, known := a.versions.Load(key); known {
 			return answer.(string)
 		}
@@ -139,6 +139,8 @@ func (a *activeRun) prepare(ctx context.Context, tree *checkout) (*preparedWorks
 	if cache := a.useCache(ctx, plan); cache != nil {
 		spec.Home = cache.home
 		commands = slices.DeleteFunc(slices.Clone(commands), cache.covers)
+	} else if len(plan.Builds) > 0 && spec.Home == "" {
+		spec.Home = a.sharedHome(ctx, tree)
 	}
 	prepared := &preparedWorkspace{tree: tree, plan: plan, ranSetup: len(commands) > 0}
 	if kept := a.useKeptInstall(ctx, spec, plan, commands); kept != nil {
@@ -148,7 +150,7 @@ func (a *activeRun) prepare(ctx context.Context, tree *checkout) (*preparedWorks
 	}
 	if len(commands) > 0 && !a.options.NoSandbox {
 		key := digest.Of(tree.key, a.environmentKey(), plan.Commands)
-		result, release, err := a.setups.get(ctx, key, func(dir string) (setupResult, bool, error) {
+		result, held, err := a.setups.get(ctx, key, func(dir string) (setupResult, bool, error) {
 			result, err := a.installInto(ctx, dir, spec, plan, commands)
 			result.failures = withoutUnfinished(result.failures)
 			return result, len(result.failures) == 0, err // a failure may be the network's, so the next run tries again
@@ -156,7 +158,7 @@ func (a *activeRun) prepare(ctx context.Context, tree *checkout) (*preparedWorks
 		if err != nil {
 			return nil, err
 		}
-		a.cleanups = append(a.cleanups, release)
+		a.hold(held)
 		spec.Home = result.home
 		spec.Extra = result.extra
 		prepared.failures = result.failures

@@ -11,8 +11,6 @@ import (
 	"slices"
 	"sync"
 
-	"golang.org/x/sync/semaphore"
-
 	"github.com/handoff-gate/handoff/checks"
 	"github.com/handoff-gate/handoff/internal/digest"
 	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
@@ -20,6 +18,7 @@ import (
 	"github.com/handoff-gate/handoff/internal/git"
 	"github.com/handoff-gate/handoff/internal/sandbox"
 	"github.com/handoff-gate/handoff/internal/sandbox/limit"
+	"github.com/handoff-gate/handoff/internal/seal"
 	"github.com/handoff-gate/handoff/internal/secret"
 	"github.com/handoff-gate/handoff/internal/shell"
 )
@@ -30,18 +29,15 @@ const (
 	idleSetups    = 6
 )
 
-// wholeMachine is the share of the machine that a retry takes, where any other run takes 1.
-const wholeMachine = 1 << 30
-
 // A Runner carries out runs in a sandbox.
 type Runner struct {
 	options   Options
 	sandbox   *sandbox.Sandbox
-	machine   *semaphore.Weighted
 	checkouts folderCache[*checkout]
 	setups    folderCache[setupResult]
 	mirrors   func() egress.Mirrors
 	activity  activity
+	mending   sync.Mutex
 	// build tells this program from others, whose kept results may lack what this one reads.
 	build string
 	// versions remembers what the host's tools said, by toolchains and command.
@@ -121,19 +117,15 @@ func New(ctx context.Context, options Options) (*Runner, error) {
 	}
 	ctx = context.WithoutCancel(ctx) // the mirrors are looked up later
 	return &Runner{
-		options: options, sandbox: box, machine: semaphore.NewWeighted(wholeMachine), build: buildID(),
+		options: options, sandbox: box, build: buildID(),
 		checkouts: folderCache[*checkout]{dir: trees, maxIdle: idleCheckouts},
 		setups:    folderCache[setupResult]{dir: trees, maxIdle: idleSetups},
-		mirrors:   sync.OnceValue(func() egress.Mirrors { return egress.OperatorMirrors(ctx) }),
+		mirrors:   sync.OnceValue(func() egress.Mirrors { return egress.OperatorMirrors(ctx, options.SetupHosts...) }),
 	}, nil
 }
 
 // RemoveScratch removes the Dir of a Runner that has ended.
 func RemoveScratch(dir string) error { return sandbox.Remove(dir) }
-
-// Kept returns the folders that hold the caches, by their Source's names, and the images.
-// A run holds a lease on those that it uses.
-func (r *Runner) Kept() (caches, images string) { return r.cacheDir(""), r.imagesDir() }
 
 // DropIdle removes the checkouts and setups that no run is using.
 func (r *Runner) DropIdle() {
@@ -144,14 +136,11 @@ func (r *Runner) DropIdle() {
 // Warning says how the sandbox falls short on this machine, if it does.
 func (r *Runner) Warning() string { return r.sandbox.Warning() }
 
-// Toolchains identifies the environment that runs get.
-func (r *Runner) Toolchains() string { return r.sandbox.Fingerprint() }
-
-// Run returns a result for each step. It fails only when ctx ends: any other
-// trouble of ours is in the results, so that the verdict can say so.
+// Run returns a result for each step. It fails only when ctx ends, or with git.ErrDamaged if the mirror must be
+// opened and fetched again. Any other trouble of ours is in the results, so that the verdict can say so.
 func (r *Runner) Run(ctx context.Context, source Source, run checks.Run) ([]checks.Result, error) {
 	if run.Probe == nil {
-		end := r.activity.begin(shareOf(run))
+		end := r.activity.begin(loadOf(run))
 		defer end()
 	}
 	active := &activeRun{Runner: r, source: source, run: run}
@@ -170,16 +159,21 @@ type activeRun struct {
 	// spec is what all its workspaces have in common.
 	spec     sandbox.Spec
 	cleanups []func()
+	// seals describe the kept folders that it uses.
+	seals []seal.Seal
 }
 
-// complete carries the run out, cleans up, and gives the steps that an error kept from running a result too.
+// complete carries the run out, and gives the steps that an error kept from running a result too.
 func (a *activeRun) complete(ctx context.Context) ([]checks.Result, error) {
-	ctx, endLeases := context.WithCancel(ctx)
-	defer endLeases()
-	results, err := a.reuseOrExecute(ctx)
-	a.cleanUp()
+	results, err := a.try(ctx)
+	if errors.Is(err, errDamaged) {
+		results, err = a.try(ctx)
+	}
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
+	}
+	if errors.Is(err, git.ErrDamaged) {
+		return nil, err
 	}
 	for len(results) < len(a.run.Steps) {
 		if cause, ok := errors.AsType[imageError](err); ok {
@@ -189,6 +183,18 @@ func (a *activeRun) complete(ctx context.Context) ([]checks.Result, error) {
 		}
 	}
 	return results, nil
+}
+
+// try works on a copy of the run, and cleans up.
+func (a *activeRun) try(ctx context.Context) ([]checks.Result, error) {
+	ctx, endLeases := context.WithCancel(ctx)
+	defer endLeases()
+	if err := a.mendScratch(); err != nil {
+		return nil, err
+	}
+	once := *a
+	defer once.cleanUp()
+	return once.reuseOrExecute(ctx)
 }
 
 func (a *activeRun) cleanUp() {
@@ -208,35 +214,23 @@ func (a *activeRun) reuseOrExecute(ctx context.Context) ([]checks.Result, error)
 		return nil, err
 	}
 	if a.run.Probe != nil {
-		return a.executeProbe(ctx)
+		results, err := a.executeProbe(ctx)
+		return a.unlessDamaged(ctx, results, err)
 	}
 	if a.isKeptBaseline() {
 		return a.baseline(ctx)
 	}
-	tree, err := a.start(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return a.execute(ctx, tree)
+	_, results, err := a.checkOutAndExecute(ctx)
+	return results, err
 }
 
-// shareOf lets a retry run alone, since the first try may have failed only because the machine was busy.
-func shareOf(run checks.Run) int64 {
-	if run.Attempt > 0 {
-		return wholeMachine
+// checkOutAndExecute returns no tree if it could not make one.
+func (a *activeRun) checkOutAndExecute(ctx context.Context) (tree *checkout, results []checks.Result, err error) {
+	if tree, err = a.checkout(ctx, a.run.Commit, a.run.Graft); err == nil {
+		results, err = a.execute(ctx, tree)
 	}
-	return 1
-}
-
-// start waits for the run's turn on the machine, and checks its commit out.
-func (a *activeRun) start(ctx context.Context) (*checkout, error) {
-	// The semaphore is first come, first served, so no run waits for ever.
-	share := shareOf(a.run)
-	if err := a.machine.Acquire(ctx, share); err != nil {
-		return nil, err
-	}
-	a.cleanups = append(a.cleanups, func() { a.machine.Release(share) })
-	return a.checkout(ctx, a.run.Commit, a.run.Graft)
+	results, err = a.unlessDamaged(ctx, results, err)
+	return tree, results, err
 }
 
 // execute returns the results of the steps before the first error.
@@ -292,5 +286,5 @@ func (a *activeRun) reportPreparing(c lang.Command) {
 
 // environmentKey identifies what a setup's outcome depends on, apart from the tree and the commands.
 func (a *activeRun) environmentKey() string {
-	return digest.Of(a.Toolchains(), a.spec.Root, a.spec.Env)
+	return digest.Of(a.sandbox.Fingerprint(), a.spec.Root, a.spec.Env)
 }

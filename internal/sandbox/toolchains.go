@@ -42,7 +42,7 @@ type toolchains struct {
 	secrets []string // hidden where they exist
 }
 
-// Fingerprint changes when the host's toolchains change.
+// Fingerprint changes when a program is installed or removed. It means nothing on another machine.
 func (s *Sandbox) Fingerprint() string {
 	sum := sha256.New()
 	fmt.Fprintln(sum, s.unconfined)
@@ -120,6 +120,11 @@ func findToolchains(getenv func(string) string) *toolchains {
 		t.mounts = append(t.mounts, mount{kind: readOnly, src: resolve(versions), dest: "/.tool-versions"})
 	}
 	t.secrets = f.secrets()
+	for _, name := range ecosystem.Names(lang.CredentialVariables, "NETRC") {
+		if file := getenv(name); filepath.IsAbs(file) {
+			t.secrets = append(t.secrets, file)
+		}
+	}
 	return t
 }
 
