@@ -61,6 +61,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	if warning := s.runner.Warning(); warning != "" {
 		s.log.Warn(warning)
 	}
+	s.reportLimits()
 	tasks, running := errgroup.WithContext(ctx)
 	inBackground := func(task func(context.Context)) {
 		tasks.Go(func() error {

@@ -24,6 +24,7 @@ import (
 	"github.com/handoff-gate/handoff/internal/github"
 	"github.com/handoff-gate/handoff/internal/receipt"
 	"github.com/handoff-gate/handoff/internal/runner"
+	"github.com/handoff-gate/handoff/internal/sandbox/limit"
 )
 
 const (
@@ -58,6 +59,7 @@ func start(ctx context.Context, s *Server) (_ *Server, err error) {
 		return nil, fmt.Errorf("find the data folder: %w", err)
 	}
 	s.dir = datadir.Dir(s.settings.DataDir)
+	limit.Delegate() // before the first process that we start
 	if s.github, err = connectToGitHub(ctx, s.settings, s.log); err != nil {
 		return nil, err
 	}

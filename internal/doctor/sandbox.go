@@ -12,7 +12,6 @@ import (
 
 	"github.com/handoff-gate/handoff/internal/regexp"
 	"github.com/handoff-gate/handoff/internal/sandbox"
-	"github.com/handoff-gate/handoff/internal/sandbox/limit"
 )
 
 // overlayMount matches the line of mountinfo for a tree that is an overlay, not just a folder in one.
@@ -41,10 +40,7 @@ func (e *checkup) checkSandbox(ctx context.Context) {
 		e.warn("sandbox", "no overlays in "+os.TempDir()+": each run copies its checkout and caches, which is slower",
 			"Install bubblewrap 0.11 or newer, and keep the data folder on a local ext4, XFS or Btrfs disk.")
 	}
-	if !haveCgroups() {
-		e.warn("sandbox", "this process cannot create cgroups, so the limits on memory and processes are less exact",
-			"Run the server in a systemd unit with Delegate=yes, as the .deb does. Then only this shell lacks them.")
-	}
+	e.checkLimits()
 }
 
 // trySandbox runs a command and returns the mounts that it saw. It keeps out of
@@ -70,15 +66,6 @@ func trySandbox(ctx context.Context) (mounts, warning string, err error) {
 	command := sandbox.Command{Script: `echo "$(</proc/self/mountinfo)"`, Timeout: time.Minute}
 	result, err := workspace.Run(ctx, command)
 	return result.Output, box.Warning(), errors.Join(err, workspace.Close())
-}
-
-func haveCgroups() bool {
-	group, err := limit.New(limit.Limits{Memory: 1 << 30, Processes: 1 << 10})
-	if err != nil {
-		return false
-	}
-	defer group.Close()
-	return group.HasCgroups()
 }
 
 // namespaceRemedy names each thing on this host that may keep bubblewrap from making a user namespace.

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/handoff-gate/handoff/internal/sandbox/limit"
 )
 
 // A NamespaceError means that bubblewrap is installed but could not run a
@@ -31,6 +33,7 @@ func newInBubblewrap(ctx context.Context, dir string, hide []string) (*Sandbox, 
 		return nil, errors.New("the sandbox needs Linux: run in a Linux machine, " +
 			"or pass --no-sandbox to `handoff verify` or `handoff init`")
 	}
+	limit.Delegate() // before the first process that we start
 	program, err := exec.LookPath("bwrap")
 	if err != nil {
 		return nil, errors.New("the sandbox needs bubblewrap, and bwrap is not on PATH: " +

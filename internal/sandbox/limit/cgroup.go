@@ -34,17 +34,13 @@ func parentOfGroups(controller string) (parent cgroup, v2 bool) {
 	return parent, v2
 }
 
-// create makes a child of our own cgroup under a controller, or returns "".
-func create(controller, name string) cgroup {
-	parent, v2 := parentOfGroups(controller)
-	if parent == "" || (v2 && !parent.delegate(controller)) {
-		return ""
+// create makes a child of our own cgroup under a controller.
+func create(controller, name string) (cgroup, error) {
+	parent, _ := parentOfGroups(controller)
+	if parent == "" {
+		return "", fmt.Errorf("the %s controller is gone", controller)
 	}
-	child, err := parent.child(name)
-	if err != nil {
-		return ""
-	}
-	return child
+	return parent.child(name)
 }
 
 // locate finds our own cgroup for a controller. See cgroups(7) and
@@ -82,20 +78,45 @@ func locate(controller, membership, mounts string) (own cgroup, v2 bool) {
 	return "", false
 }
 
-// delegate turns a v2 controller on for the children of c. It moves no process
-// but our own, so it fails in a cgroup that we share.
-func (c cgroup) delegate(controller string) bool {
-	if !slices.Contains(c.words("cgroup.controllers"), controller) {
-		return false
+// prepare makes sure that c can have children that a controller limits.
+func (c cgroup) prepare(controller string, v2 bool) error {
+	if c == "" {
+		return fmt.Errorf("no cgroup with the %s controller is mounted", controller)
 	}
-	if self := strconv.Itoa(os.Getpid()); slices.Equal(c.words("cgroup.procs"), []string{self}) {
-		if leaf, err := c.child(selfLeaf); err != nil || leaf.write("cgroup.procs", self) != nil {
-			return false
+	trial, err := c.child(OwnPrefix() + "trial")
+	if err != nil {
+		return fmt.Errorf("the cgroup %s is not delegated to this user: %w", c, errors.Unwrap(err))
+	}
+	if err := trial.remove(); err != nil || !v2 {
+		return err
+	}
+	return c.enable(controller)
+}
+
+// enable turns a v2 controller on for the children of c. It moves no process
+// but our own, so it fails in a cgroup that we share.
+func (c cgroup) enable(controller string) error {
+	if !slices.Contains(c.words("cgroup.controllers"), controller) {
+		return fmt.Errorf("the cgroup %s has no %s controller", c, controller)
+	}
+	self := strconv.Itoa(os.Getpid())
+	members := c.words("cgroup.procs")
+	if slices.Equal(members, []string{self}) {
+		leaf, err := c.child(selfLeaf)
+		if err != nil {
+			return err
+		}
+		if err := leaf.write("cgroup.procs", self); err != nil {
+			return err
 		}
 	}
 	// Turning on pids alone in a shared cgroup would succeed, but its children
 	// could then hold no process. Asking for memory too makes it fail cleanly.
-	return c.write("cgroup.subtree_control", "+memory +"+controller) == nil
+	err := c.write("cgroup.subtree_control", "+memory +"+controller)
+	if err != nil && len(members) > 1 {
+		return fmt.Errorf("other processes share the cgroup %s", c)
+	}
+	return err
 }
 
 func (c cgroup) child(name string) (cgroup, error) {

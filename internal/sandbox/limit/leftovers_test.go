@@ -1,6 +1,7 @@
 package limit
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -13,14 +14,17 @@ func TestOnlyADeadProcessLosesItsCgroups(t *testing.T) {
 	if err := ended.Run(); err != nil {
 		t.Fatal(err)
 	}
-	ours := create("pids", OwnPrefix()+"live")
-	if ours == "" {
+	if Delegate().Processes == byRlimit {
 		t.Skip("no cgroups can be made here")
 	}
-	theirs := create("pids", fmt.Sprint(namespacePrefix(), ended.Process.Pid, "-left"))
+	ours, oursErr := create("pids", OwnPrefix()+"live")
+	theirs, theirsErr := create("pids", fmt.Sprint(namespacePrefix(), ended.Process.Pid, "-left"))
+	if err := errors.Join(oursErr, theirsErr); err != nil {
+		t.Fatal(err)
+	}
 	RemoveLeftovers()
-	if _, err := os.Stat(string(theirs)); theirs == "" || err == nil {
-		t.Errorf("the dead process's cgroup %q was not made and removed", theirs)
+	if _, err := os.Stat(string(theirs)); err == nil {
+		t.Errorf("the dead process's cgroup %q was not removed", theirs)
 	}
 	if err := os.Remove(string(ours)); err != nil {
 		t.Errorf("our own cgroup: %v", err)

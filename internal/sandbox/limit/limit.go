@@ -35,7 +35,7 @@ type Group struct {
 	overMemory atomic.Bool
 }
 
-// New makes an empty group. Having no cgroups is not an error.
+// New makes an empty group. Having no cgroups is not an error, but losing those of Delegate is.
 func New(limits Limits) (*Group, error) {
 	if limits.Memory < 0 || limits.Disk < 0 || limits.Processes < 0 {
 		return nil, fmt.Errorf("a limit is negative: %+v", limits)
@@ -43,15 +43,16 @@ func New(limits Limits) (*Group, error) {
 	g := &Group{limits: limits}
 	name := OwnPrefix() + rand.Text()
 	var memoryErr, pidsErr error
-	if limits.Memory > 0 {
-		g.memory = create("memory", name)
-		if g.memory != "" {
+	mode := Delegate()
+	if limits.Memory > 0 && mode.Memory != byPolling {
+		g.memory, memoryErr = create("memory", name)
+		if memoryErr == nil {
 			memoryErr = g.memory.limitMemory(limits.Memory)
 		}
 	}
-	if limits.Processes > 0 {
-		g.pids = create("pids", name)
-		if g.pids != "" {
+	if limits.Processes > 0 && mode.Processes != byRlimit {
+		g.pids, pidsErr = create("pids", name)
+		if pidsErr == nil {
 			pidsErr = g.pids.write("pids.max", strconv.Itoa(limits.Processes))
 		}
 	}
