@@ -37,7 +37,7 @@ nfpms:
       GitHub App that verifies the handoffs of coding agents
       It reruns the checks that an agent claims in a sandbox, and blocks the merge
       on a false claim or a forbidden action.
-    dependencies: ["bubblewrap (>= 0.8)", git, ca-certificates, adduser]
+    dependencies: ["bubblewrap (>= 0.6.1)", git, ca-certificates, adduser]
     contents:
       - {src: packaging/handoff.service, dst: /usr/lib/systemd/system/handoff.service, file_info: {mode: 0644}}
       - {src: packaging/handoff.env, dst: /etc/handoff/handoff.env, type: config, file_info: {mode: 0600}}

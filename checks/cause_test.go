@@ -15,7 +15,7 @@ import (
 func causeFields() []string {
 	describeTheRun := []string{
 		"ExitCode", "Output", "Searched", "Missing", "SetupLogBytes", "Seconds", "Unmet", "Lacks", "Tests", "Cases",
-		"Rewrote", "Probe",
+		"Rewrote", "Probe", "RefusedCalls",
 	}
 	var names []string
 	for _, field := range reflect.VisibleFields(reflect.TypeFor[Result]()) {

@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/handoff-gate/handoff/internal/ecosystem"
@@ -54,7 +55,7 @@ func (r *Result) errorInOutput() environmentError {
 	if name := r.lacking(); name != "" && !found.certain {
 		return lackError(name)
 	}
-	return found
+	return cmp.Or(found, r.refusalError())
 }
 
 func (r *Result) matchErrorPatterns() environmentError {

@@ -35,14 +35,17 @@ func lackError(name string) environmentError {
 // outputExplainsFailure reports whether what the head's output blames on the environment accounts for its failure.
 func (c *checkState) outputExplainsFailure() bool {
 	lacked := c.head.testsLack()
-	if len(lacked) == 0 || c.head.Cause() != (Cause{}) {
+	refusedCalls := c.head.callsByTest()
+	testsBlameSandbox := len(lacked) > 0 || len(refusedCalls) > 0
+	if !testsBlameSandbox || c.head.Cause() != (Cause{}) {
 		return !c.base.passesDespite(c.head)
 	}
-	// One test that lacks a program excuses no other that this pull request breaks.
+	// One test that lacks a program or a system call excuses no other that this pull request breaks.
 	return all(c.head.failures(), func(f TestFailure) bool {
 		mentioned := func(name string) bool { return strings.Contains(f.Message, name) }
 		message := Result{Output: f.Message}
-		if f.Lacks != "" || slices.ContainsFunc(lacked, mentioned) || message.errorInOutput().reason != "" {
+		lacksSomething := f.Lacks != "" || slices.ContainsFunc(lacked, mentioned) || refusedCalls[f.Name] != ""
+		if lacksSomething || message.errorInOutput().reason != "" {
 			return true
 		}
 		return c.base != nil && !slices.Contains(c.newlyFailing(), f.Name)

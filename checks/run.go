@@ -92,6 +92,8 @@ type Result struct {
 	Limit string `json:"limit,omitempty"`
 	// Refused lists hosts that the step was not allowed to reach.
 	Refused []string `json:"refused,omitempty"`
+	// RefusedCalls lists system calls that the step made, and that the sandbox refused.
+	RefusedCalls []string `json:"refused_calls,omitempty"`
 	// Lacks is a program or system file that the end of Output says is missing, and that really is.
 	Lacks string `json:"lacks,omitempty"`
 	// Tests is nil when no test runner was understood.

@@ -73,7 +73,7 @@ var imports = map[string]string{
 	"testrun":   "ecosystem",
 	"egress":    "ecosystem",
 	"image":     "egress",
-	"sandbox":   "ecosystem logtext sandbox/limit",
+	"sandbox":   "ecosystem logtext sandbox/limit sandbox/seccomp",
 	"testbed":   "fakehub",
 }
 

@@ -29,7 +29,7 @@ func (e *checkup) checkSandbox(ctx context.Context) {
 	}
 	if err != nil {
 		e.fail("sandbox", err.Error(),
-			"Checks need Linux, bash, bubblewrap 0.8 or newer, and a writable temporary folder.")
+			"Checks need Linux, bash, bubblewrap 0.6.1 or newer, and a writable temporary folder.")
 		return
 	}
 	e.pass("sandbox", "bubblewrap ran a command")

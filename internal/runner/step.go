@@ -38,7 +38,7 @@ func (a *activeRun) runStep(ctx context.Context, workspace *preparedWorkspace, i
 	}
 	result := checks.Result{
 		ExitCode: ran.ExitCode, TimedOut: ran.TimedOut, Output: secret.RedactLog(ran.Output),
-		Seconds: ran.Duration.Seconds(), Limit: ran.Limit, Refused: refused,
+		Seconds: ran.Duration.Seconds(), Limit: ran.Limit, Refused: refused, RefusedCalls: ran.RefusedCalls,
 		Searched: step.Expect != "", Missing: finder.Missing(),
 	}
 	if ran.Unready != "" {

@@ -9,13 +9,13 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"runtime"
 	"strconv"
 	"strings"
 	"syscall"
 	"time"
 
 	"github.com/handoff-gate/handoff/internal/sandbox/limit"
+	"github.com/handoff-gate/handoff/internal/sandbox/seccomp"
 )
 
 // bubblewrap is the Backend that isolates commands and holds them to Spec.Limits.
@@ -23,6 +23,9 @@ type bubblewrap struct {
 	program string
 	hide    []string // absolute paths that no command may see
 	etc     []mount  // the parts of the host's /etc that commands see
+	// isOld is set before bubblewrap 0.8, which may lack --disable-userns and --size. The seccomp filter
+	// refuses user namespaces anyway, and the limit on memory covers /dev/shm.
+	isOld bool
 }
 
 // A job is one command under bubblewrap.
@@ -31,8 +34,9 @@ type job struct {
 	workspace     *Workspace
 	group         *limit.Group
 	out           *os.File
-	serviceStatus *os.File // see serviceLauncher; nil without services
-	handover      *os.File // see forwarder; nil without a proxy
+	serviceStatus *os.File  // see serviceLauncher; nil without services
+	handover      *os.File  // see forwarder; nil without a proxy
+	refusedCalls  *[]string // filled in when the command has ended
 }
 
 func (b *bubblewrap) Prepare(ctx context.Context, w *Workspace) (err error) {
@@ -63,7 +67,9 @@ func (b *bubblewrap) Run(ctx context.Context, w *Workspace, c Command, out *os.F
 		return Result{}, err
 	}
 	defer func() { err = cmp.Or(err, group.Close()) }()
-	j := job{Command: c, workspace: w, group: group, out: out}
+	var refusedCalls []string
+	defer func() { result.RefusedCalls = refusedCalls }()
+	j := job{Command: c, workspace: w, group: group, out: out, refusedCalls: &refusedCalls}
 	if len(w.spec.Services) > 0 {
 		status, err := startCapture(io.Discard)
 		if err != nil {
@@ -126,17 +132,18 @@ func (b *bubblewrap) runJob(ctx context.Context, j job) (status int, err error) 
 		defer func() { err = cmp.Or(err, proxy.stop()) }()
 		j.handover = proxy.handover
 	}
-	if guest := w.sandbox.guest; guest != nil {
-		err = guest.stage(mounts, func(staged []mount) (err error) {
-			status, err = b.exec(ctx, j, staged, argv)
-			return err
-		})
-		return status, err
+	run := func(mounts []mount) (err error) {
+		status, err = b.exec(ctx, j, mounts, argv)
+		return err
 	}
-	// --die-with-parent watches the thread that started bubblewrap.
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
-	return b.exec(ctx, j, mounts, argv)
+	// --die-with-parent watches the thread that started bubblewrap, which also keeps a seccomp filter for good.
+	err = onOwnThread(func() error {
+		if guest := w.sandbox.guest; guest != nil {
+			return guest.stage(mounts, run)
+		}
+		return run(mounts)
+	})
+	return status, err
 }
 
 func (j job) argv() []string {
@@ -149,16 +156,25 @@ func (j job) argv() []string {
 	return j.workspace.bashCommand(j.group.Prefix()+program, args...)
 }
 
-func (j job) options(mounts []mount) []string {
+func (b *bubblewrap) options(j job, mounts []mount) []string {
 	args := []string{
-		"--unshare-all", "--unshare-user", "--disable-userns", "--cap-drop", "ALL",
+		"--unshare-all", "--unshare-user", "--cap-drop", "ALL",
 		"--new-session", "--die-with-parent", "--as-pid-1",
 		"--uid", userID, "--gid", userID, "--hostname", hostName,
 		"--proc", "/proc", "--dev", "/dev", "--symlink", "/tmp", "/var/tmp",
 	}
+	if !b.isOld {
+		args = append(args, "--disable-userns")
+	}
+	if seccomp.Supported() {
+		args = append(args, "--seccomp", "8")
+	}
 	if memory := j.workspace.spec.Limits.Memory; memory > 0 {
 		// Files in /dev take memory, which belongs to no process.
-		args = append(args, "--size", strconv.FormatInt(memory, 10), "--tmpfs", "/dev/shm", "--remount-ro", "/dev")
+		if !b.isOld {
+			args = append(args, "--size", strconv.FormatInt(memory, 10))
+		}
+		args = append(args, "--tmpfs", "/dev/shm", "--remount-ro", "/dev")
 	}
 	for _, m := range mounts {
 		args = append(args, m.options()...)
@@ -172,12 +188,14 @@ func (j job) options(mounts []mount) []string {
 
 // exec starts bubblewrap and waits for it to end.
 func (b *bubblewrap) exec(ctx context.Context, j job, mounts []mount, argv []string) (int, error) {
-	// Options go through a file, which keeps Spec.Env out of the process list.
-	root := j.workspace.root
-	if err := root.WriteFile("options", []byte(strings.Join(j.options(mounts), "\x00")+"\x00"), 0o600); err != nil {
-		return 0, err
+	filter, watcher, err := j.workspace.filterCalls()
+	defer func() { *j.refusedCalls = watcher.Stop() }()
+	if err != nil {
+		return 0, fmt.Errorf("filter the system calls: %w", err)
 	}
-	options, err := root.Open("options")
+	defer filter.Close()
+	// Options go through a file, which keeps Spec.Env out of the process list.
+	options, err := j.workspace.fileWith("options", []byte(strings.Join(b.options(j, mounts), "\x00")+"\x00"))
 	if err != nil {
 		return 0, err
 	}
@@ -197,7 +215,7 @@ func (b *bubblewrap) exec(ctx context.Context, j job, mounts []mount, argv []str
 
 	args := append([]string{"--args", "3", "--json-status-fd", "4", "--block-fd", "7", "--"}, argv...)
 	cmd := exec.CommandContext(ctx, b.program, args...)
-	cmd.ExtraFiles = []*os.File{options, statusWriter, j.serviceStatus, j.handover, blockReader} // files 3 to 7
+	cmd.ExtraFiles = []*os.File{options, statusWriter, j.serviceStatus, j.handover, blockReader, filter} // files 3 to 8
 	cmd.Dir = "/"
 	cmd.Env = []string{}
 	cmd.Stdout = j.out

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/handoff-gate/handoff/internal/sandbox/limit"
+	"github.com/handoff-gate/handoff/internal/sandbox/seccomp"
 )
 
 // A NamespaceError means that bubblewrap is installed but could not run a
@@ -62,8 +63,16 @@ func newInBubblewrap(ctx context.Context, dir string, hide []string) (*Sandbox, 
 	if err != nil {
 		return nil, fmt.Errorf("prepare the sandbox's /etc: %w", err)
 	}
-	if err := s.chooseMode(ctx); err != nil {
+	err = s.chooseMode(ctx)
+	if isUnknownOption(err) && seccomp.Supported() {
+		b.isOld = true
+		err = s.chooseMode(ctx)
+	}
+	if err != nil {
 		return nil, err
+	}
+	if !seccomp.Supported() {
+		s.warning = "there is no seccomp filter for " + runtime.GOARCH + ", so checks can make any system call"
 	}
 	if s.guest == nil && os.Geteuid() == 0 {
 		s.warning = "checks keep host uid 0 (without capabilities) and can read root-only files " +
@@ -106,12 +115,17 @@ func (s *Sandbox) chooseMode(ctx context.Context) error {
 			if err == nil || ctx.Err() != nil {
 				return err
 			}
+			// Only a recent bubblewrap has overlays, but we can do without them.
+			if !overlay && isUnknownOption(err) {
+				return fmt.Errorf("%w; install bubblewrap 0.6.1 or newer", err)
+			}
 		}
 	}
-	if strings.Contains(err.Error(), "Unknown option") {
-		return fmt.Errorf("%w; install bubblewrap 0.8 or newer", err)
-	}
 	return NamespaceError{Cause: err}
+}
+
+func isUnknownOption(err error) bool {
+	return err != nil && strings.Contains(err.Error(), "Unknown option")
 }
 
 // probe replaces a tracked folder, which overlays cannot do on every filesystem.

@@ -14,4 +14,6 @@ func changeTime(info fs.FileInfo) time.Time {
 // macOS has only the host backend, so it has no guest.
 func newGuest(string) *guest { return nil }
 
+func onOwnThread(func() error) error { return errors.ErrUnsupported }
+
 func (*guest) stage([]mount, func([]mount) error) error { return errors.ErrUnsupported }

@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
-	"runtime"
 	"slices"
 	"syscall"
 	"time"
@@ -41,25 +40,10 @@ func newGuest(bash string) *guest {
 // stageDir is where the sources of a run's mounts are put, in a namespace that only one thread sees.
 const stageDir = "/tmp"
 
-// stage calls run in a mount namespace where the guest can reach the mounts'
-// sources, although they lie in private folders such as /root.
+// stage calls run in a mount namespace where the guest can reach the mounts' sources,
+// although they lie in private folders such as /root. Call it only inside onOwnThread.
 func (g *guest) stage(mounts []mount, run func([]mount) error) error {
-	done := make(chan error)
-	go func() {
-		// Never unlocked: the thread and its namespace end with this goroutine.
-		runtime.LockOSThread()
-		if unix.Gettid() == os.Getpid() {
-			// The main thread cannot end. Holding it sends the work to another.
-			defer runtime.UnlockOSThread()
-			done <- g.stage(mounts, run)
-			return
-		}
-		done <- g.stageHere(slices.Clone(mounts), run)
-	}()
-	return <-done
-}
-
-func (g *guest) stageHere(mounts []mount, run func([]mount) error) error {
+	mounts = slices.Clone(mounts)
 	if err := unix.Unshare(unix.CLONE_NEWNS); err != nil {
 		return fmt.Errorf("new mount namespace: %w", err)
 	}

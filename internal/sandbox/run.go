@@ -39,6 +39,8 @@ type Result struct {
 	Unready string
 	// Limit is the limit that a failed command hit: limit.Memory, limit.Processes, limit.Disk or "".
 	Limit string
+	// RefusedCalls names the system calls that the filter refused, apart from those for mounts and namespaces.
+	RefusedCalls []string
 }
 
 // launcher takes a folder and a script file. It stays alive as the sandbox's

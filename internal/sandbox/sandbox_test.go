@@ -155,7 +155,7 @@ func TestNewSaysWhatToDo(t *testing.T) {
 	must(t, err)
 	for want, programs := range map[string]map[string]string{
 		"install it":      nil,
-		"0.8 or newer":    {"bwrap": "#!/bin/sh\necho 'bwrap: Unknown option --disable-userns'; exit 1"},
+		"0.6.1 or newer":  {"bwrap": "#!/bin/sh\necho 'bwrap: Unknown option --json-status-fd'; exit 1"},
 		"user namespaces": {"bwrap": "#!/bin/sh\necho 'bwrap: No permissions'; exit 1"},
 	} {
 		dir := folder(t, programs)

@@ -17,6 +17,9 @@ const memoryPause = 20 * time.Millisecond
 func watchMemory(ctx context.Context, root int, limit int64) bool {
 	tree := processTree{strconv.Itoa(root): true}
 	return watch(ctx, memoryPause, func() bool {
+		if sharedBytes(root) > limit {
+			return true
+		}
 		if !tree.usesMoreThan(limit) {
 			return false
 		}

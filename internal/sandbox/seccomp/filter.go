@@ -1,0 +1,119 @@
+package seccomp
+
+import (
+	"encoding/binary"
+	"runtime"
+	"slices"
+
+	"golang.org/x/net/bpf"
+)
+
+// What a filter answers, from linux/seccomp.h and Linux's errno.h.
+const (
+	allow          = 0x7fff0000
+	notify         = 0x7fc00000
+	killProcess    = 0x80000000
+	failWithErrno  = 0x00050000
+	notPermitted   = failWithErrno | 1
+	notImplemented = failWithErrno | 38
+)
+
+// The offsets in struct seccomp_data. Every abi here is little-endian, so an argument starts with its low half.
+const (
+	numberOffset    = 0
+	archOffset      = 4
+	argumentsOffset = 16
+)
+
+const (
+	newUserNamespace = 0x10000000 // CLONE_NEWUSER
+	newListener      = 1 << 3     // SECCOMP_FILTER_FLAG_NEW_LISTENER
+)
+
+// A rule gives the answer to a call. If it has a flag, it applies only when that argument has the flag.
+type rule struct {
+	call
+	answer         uint32
+	argument, flag uint32
+}
+
+// Supported reports whether we know the calls of this processor.
+func Supported() bool {
+	return slices.Contains([]string{"amd64", "386", "arm64", "arm"}, runtime.GOARCH)
+}
+
+func outerRules() []rule { return answerAll(unneededCalls, notify) }
+
+func innerRules(hasOuter bool) []rule {
+	rules := append(answerAll(mountCalls, notPermitted),
+		rule{call: cloneCall, answer: notPermitted, flag: newUserNamespace},
+		rule{call: unshareCall, answer: notPermitted, flag: newUserNamespace},
+		// A filter cannot read this call's flags. C libraries fall back to clone.
+		rule{call: clone3Call, answer: notImplemented},
+		// Were we to die, a command's own listener could let through what the outer filter asks about.
+		rule{call: seccompCall, answer: notPermitted, argument: 1, flag: newListener},
+	)
+	if hasOuter {
+		return rules // an error from this filter would win over the outer one's notice
+	}
+	return append(rules, answerAll(unneededCalls, notImplemented)...)
+}
+
+func answerAll(calls []call, answer uint32) (rules []rule) {
+	for _, c := range calls {
+		rules = append(rules, rule{call: c, answer: answer})
+	}
+	return rules
+}
+
+// compile makes one section for each abi. A call through any other entry ends the process.
+func compile(rules []rule) []bpf.Instruction {
+	program := []bpf.Instruction{load(archOffset)}
+	for entry := range abiCount {
+		section := compileFor(entry, rules)
+		program = append(program, bpf.JumpIf{Cond: bpf.JumpEqual, Val: auditArch[entry], SkipTrue: 1})
+		program = append(program, bpf.Jump{Skip: uint32(len(section))})
+		program = append(program, section...)
+	}
+	return append(program, bpf.RetConstant{Val: killProcess})
+}
+
+func compileFor(entry abi, rules []rule) []bpf.Instruction {
+	section := []bpf.Instruction{load(numberOffset)}
+	if entry == amd64 {
+		section = append(section,
+			bpf.JumpIf{Cond: bpf.JumpGreaterOrEqual, Val: firstX32Call, SkipFalse: 1},
+			bpf.RetConstant{Val: notImplemented})
+	}
+	for _, r := range rules {
+		if r.numbers[entry] == absent {
+			continue
+		}
+		body := []bpf.Instruction{bpf.RetConstant{Val: r.answer}}
+		if r.flag != 0 {
+			body = []bpf.Instruction{
+				load(argumentsOffset + 8*r.argument),
+				bpf.JumpIf{Cond: bpf.JumpBitsSet, Val: r.flag, SkipFalse: 1},
+				bpf.RetConstant{Val: r.answer},
+				bpf.RetConstant{Val: allow},
+			}
+		}
+		section = append(section, bpf.JumpIf{Cond: bpf.JumpEqual, Val: r.numbers[entry], SkipFalse: uint8(len(body))})
+		section = append(section, body...)
+	}
+	return append(section, bpf.RetConstant{Val: allow})
+}
+
+func load(offset uint32) bpf.Instruction { return bpf.LoadAbsolute{Off: offset, Size: 4} }
+
+// encode gives a filter as an array of struct sock_filter.
+func encode(rules []rule) ([]byte, error) {
+	raw, err := bpf.Assemble(compile(rules))
+	if err != nil {
+		return nil, err
+	}
+	return binary.Append(nil, binary.LittleEndian, raw)
+}
+
+// Inner is the filter for bubblewrap's --seccomp. With no watcher, it also refuses the outer filter's calls.
+func Inner(watcher *Watcher) ([]byte, error) { return encode(innerRules(watcher != nil)) }
