@@ -41,6 +41,7 @@ nfpms:
     contents:
       - {src: packaging/handoff.service, dst: /usr/lib/systemd/system/handoff.service, file_info: {mode: 0644}}
       - {src: packaging/handoff.env, dst: /etc/handoff/handoff.env, type: config, file_info: {mode: 0600}}
+      - {src: packaging/apparmor-profile, dst: /usr/share/handoff/apparmor-profile, file_info: {mode: 0644}}
       - {src: bin/completions/handoff.bash, dst: /usr/share/bash-completion/completions/handoff, file_info: {mode: 0644}}
       - {src: bin/completions/handoff.zsh, dst: /usr/share/zsh/vendor-completions/_handoff, file_info: {mode: 0644}}
       - {src: bin/completions/handoff.fish, dst: /usr/share/fish/vendor_completions.d/handoff.fish, file_info: {mode: 0644}}

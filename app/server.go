@@ -86,7 +86,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 		inBackground(s.dispatcher.Run)
 		inBackground(s.newSweeper().Run)
 	}
-	return errors.Join(tasks.Wait(), s.db.Close(), s.slot.Release())
+	return mayPass(errors.Join(tasks.Wait(), s.db.Close(), s.slot.Release()))
 }
 
 func (s *Server) newSweeper() *sweep.Sweeper {

@@ -67,10 +67,10 @@ func start(ctx context.Context, s *Server) (_ *Server, err error) {
 		return nil, err
 	}
 	if s.db, err = openDatabase(ctx, s.settings); err != nil {
-		return nil, errors.Join(err, s.slot.Release())
+		return nil, errors.Join(mayPass(err), s.slot.Release())
 	}
 	if err := s.startJobs(ctx); err != nil {
-		return nil, errors.Join(err, s.db.Close(), s.slot.Release())
+		return nil, errors.Join(mayPass(err), s.db.Close(), s.slot.Release())
 	}
 	return s, nil
 }

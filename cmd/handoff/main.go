@@ -26,7 +26,7 @@ var errShown = errors.New("the cause has been shown")
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	err := rootCommand().ExecuteContext(ctx)
+	cmd, err := rootCommand().ExecuteContextC(ctx)
 	stop()
 	switch {
 	case errors.Is(err, errNo):
@@ -35,7 +35,7 @@ func main() {
 		os.Exit(2)
 	case err != nil:
 		fmt.Fprintln(os.Stderr, "handoff:", secret.Conceal(err.Error()))
-		os.Exit(2)
+		os.Exit(errorStatus(cmd, err))
 	}
 }
 

@@ -13,7 +13,6 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
-	"testing/fstest"
 	"time"
 
 	"github.com/getkin/kin-openapi/openapi3"
@@ -234,20 +233,6 @@ func TestHookSettings(t *testing.T) {
 		e := checkup{out: &out, Options: Options{Settings: config.Settings{GitHubURL: "https://github.example.com", PublicURL: "https://handoff.example.com/"}}}
 		e.checkHookSettings(hook)
 		requirePieces(t, out.String(), want)
-	}
-}
-
-func TestNamespaceRemedy(t *testing.T) {
-	const apparmor = "proc/sys/kernel/apparmor_restrict_unprivileged_userns"
-	off, on := &fstest.MapFile{Data: []byte("0\n")}, &fstest.MapFile{Data: []byte("1\n")}
-	for want, host := range map[string]fstest.MapFS{
-		"apparmor_parser":                    {apparmor: on},
-		"user.max_user_namespaces=16384":     {"proc/sys/user/max_user_namespaces": off},
-		"kernel.unprivileged_userns_clone=1": {"proc/sys/kernel/unprivileged_userns_clone": off},
-		"systempaths=unconfined|On its host": {".dockerenv": on, apparmor: on},
-		"seccomp filter":                     {apparmor: off},
-	} {
-		requirePieces(t, strings.Join(namespaceRemedy(host), "\n"), want)
 	}
 }
 

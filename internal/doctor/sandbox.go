@@ -3,11 +3,9 @@ package doctor
 import (
 	"context"
 	"errors"
-	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/handoff-gate/handoff/internal/regexp"
@@ -23,8 +21,7 @@ func (e *checkup) checkSandbox(ctx context.Context) {
 	}
 	mounts, warning, err := trySandbox(ctx)
 	if restricted, ok := errors.AsType[sandbox.NamespaceError](err); ok {
-		// The sandbox's advice covers every host. Ours is for this one.
-		e.fail("sandbox", restricted.Cause.Error(), namespaceRemedy(os.DirFS("/"))...)
+		e.fail("sandbox", restricted.Cause.Error(), restricted.Remedy()...)
 		return
 	}
 	if err != nil {
@@ -66,47 +63,4 @@ func trySandbox(ctx context.Context) (mounts, warning string, err error) {
 	command := sandbox.Command{Script: `echo "$(</proc/self/mountinfo)"`, Timeout: time.Minute}
 	result, err := workspace.Run(ctx, command)
 	return result.Output, box.Warning(), errors.Join(err, workspace.Close())
-}
-
-// namespaceRemedy names each thing on this host that may keep bubblewrap from making a user namespace.
-func namespaceRemedy(root fs.FS) (fix []string) {
-	sysctlIs := func(sysctl, value string) bool {
-		text, _ := fs.ReadFile(root, "proc/sys/"+strings.ReplaceAll(sysctl, ".", "/"))
-		return strings.TrimSpace(string(text)) == value
-	}
-	exists := func(name string) bool {
-		_, err := fs.Stat(root, name)
-		return err == nil
-	}
-	apparmorRestricts := sysctlIs("kernel.apparmor_restrict_unprivileged_userns", "1")
-	if exists(".dockerenv") || exists("run/.containerenv") || exists("run/secrets/kubernetes.io") {
-		fix = append(fix, "Start this container with these options "+
-			"(in Kubernetes: unconfined seccomp and AppArmor profiles, and procMount: Unmasked):",
-			"  --security-opt seccomp=unconfined --security-opt apparmor=unconfined "+
-				"--security-opt systempaths=unconfined")
-		if apparmorRestricts {
-			fix = append(fix,
-				"On its host, whose AppArmor restricts user namespaces:",
-				"  sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0")
-		}
-	} else if apparmorRestricts {
-		fix = append(fix,
-			"AppArmor restricts user namespaces, as on Ubuntu 24.04 and later. Allow them for bubblewrap alone:",
-			"  echo 'abi <abi/4.0>, profile handoff-bwrap /usr/bin/bwrap flags=(unconfined) { userns, }'"+
-				" | sudo tee /etc/apparmor.d/handoff-bwrap",
-			"  sudo apparmor_parser -r /etc/apparmor.d/handoff-bwrap")
-	}
-	for _, setting := range []string{"user.max_user_namespaces=16384", "kernel.unprivileged_userns_clone=1"} {
-		if sysctl, _, _ := strings.Cut(setting, "="); sysctlIs(sysctl, "0") {
-			fix = append(fix, sysctl+" is 0. On the host:",
-				"  echo "+setting+" | sudo tee -a /etc/sysctl.d/60-handoff.conf && sudo sysctl --system")
-		}
-	}
-	if fix == nil {
-		fix = []string{
-			"No sysctl forbids user namespaces here. Look for a seccomp filter, an SELinux denial, a container's",
-			"default profile, or RestrictNamespaces= or ProtectKernelTunables= in a systemd unit.",
-		}
-	}
-	return fix
 }

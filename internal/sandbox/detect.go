@@ -17,17 +17,6 @@ import (
 	"github.com/handoff-gate/handoff/internal/sandbox/seccomp"
 )
 
-// A NamespaceError means that bubblewrap is installed but could not run a
-// command. The usual reason is that the host restricts user namespaces.
-type NamespaceError struct{ Cause error }
-
-func (e NamespaceError) Error() string {
-	return e.Cause.Error() + "; bubblewrap needs user namespaces: set the sysctl user.max_user_namespaces above 0 " +
-		"(on Ubuntu also kernel.apparmor_restrict_unprivileged_userns=0, " +
-		"on older Debian kernel.unprivileged_userns_clone=1), or start a container with " +
-		"--security-opt seccomp=unconfined --security-opt apparmor=unconfined --security-opt systempaths=unconfined"
-}
-
 // newInBubblewrap finds out how bubblewrap can run on this host.
 func newInBubblewrap(ctx context.Context, dir string, hide []string) (*Sandbox, error) {
 	if runtime.GOOS != "linux" {

@@ -24,7 +24,7 @@ func enclosingAgent() string {
 // explainInAgent replaces advice on setting up the machine, none of which helps inside an agent's sandbox.
 func explainInAgent(err error) error {
 	agent := enclosingAgent()
-	if err == nil || agent == "" {
+	if agent == "" {
 		return err
 	}
 	detail := ""

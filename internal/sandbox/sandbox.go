@@ -83,7 +83,10 @@ func New(ctx context.Context, opts Options) (*Sandbox, error) {
 		return newOnHost(dir, opts)
 	}
 	s, err := newInBubblewrap(ctx, dir, opts.Hide)
-	return s, explainInAgent(err)
+	if err != nil {
+		return nil, UnavailableError{explainInAgent(err)}
+	}
+	return s, nil
 }
 
 func findBash() (string, error) {
