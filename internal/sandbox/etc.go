@@ -24,7 +24,7 @@ const (
 	// Copied once, since every mount adds to the start of every run.
 	copiedEtc = `os-release debian_version localtime timezone services protocols mime.types shells locale.alias
 		ld.so.conf ld.so.conf.d/* ld-musl-* ssl/openssl.cnf ssl/cert.pem pki/tls/openssl.cnf pki/tls/cert.pem
-		maven/m2.conf maven/logging/* python*/sitecustomize.py python*/debian_config`
+		maven/m2.conf maven/logging/* python*/sitecustomize.py python*/debian_config chromium.d/default-flags`
 	mountedEtc = `alternatives ld.so.cache ssl/certs ca-certificates/extracted pki/tls/certs pki/ca-trust pki/java
 		crypto-policies java java-* fonts php R mono texmf`
 )
