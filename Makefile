@@ -19,7 +19,7 @@ SHARE_STATE := app/internal $(addprefix internal/,egress fakehub git github imag
 CONCURRENT := $(patsubst %,./%/...,$(wildcard $(SHARE_STATE)))
 OVERLAPPING := TestScenarios$$/^(honest|second_push|shared_head|queue_merge|lost_webhook|uninstall)
 
-.PHONY: bench build chaos deb demo lint test test-all test-slow
+.PHONY: bench build chaos deb demo lint test test-all test-host test-slow
 
 build:
 	go build -o bin/handoff ./cmd/handoff
@@ -42,6 +42,10 @@ test-slow:
 	go test -count=1 -p 3 -parallel 3 -timeout 20m -skip '^Test($(QUICK_ONLY))' $(SLOWEST) $(HAVE_SLOW_TESTS)
 	CGO_ENABLED=1 go test -count=1 -race -parallel 4 $(CONCURRENT)
 	CGO_ENABLED=1 go test -count=1 -race -parallel 4 -run '$(OVERLAPPING)' ./app
+
+# Installs the .deb on Debian under QEMU. It takes minutes, so neither test-all nor CI runs it.
+test-host: deb
+	@scripts/test-host.sh
 
 lint:
 	@scripts/lint.sh
