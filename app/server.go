@@ -61,6 +61,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	if s.runner != nil && s.runner.Warning() != "" {
 		s.log.Warn(s.runner.Warning())
 	}
+	s.reportLimits()
 	tasks, running := errgroup.WithContext(ctx)
 	inBackground := func(task func(context.Context)) {
 		tasks.Go(func() error {
@@ -88,7 +89,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 		inBackground(s.dispatcher.Run)
 		inBackground(s.newSweeper().Run)
 	}
-	return errors.Join(tasks.Wait(), s.db.Close(), s.slot.Release())
+	return mayPass(errors.Join(tasks.Wait(), s.db.Close(), s.slot.Release()))
 }
 
 func (s *Server) newSweeper() *sweep.Sweeper {

@@ -73,7 +73,7 @@ var imports = map[string]string{
 	"syntax":    "ecosystem",
 	"testrun":   "ecosystem",
 	"egress":    "ecosystem",
-	"sandbox":   "ecosystem logtext sandbox/limit",
+	"sandbox":   "ecosystem logtext sandbox/limit sandbox/seccomp",
 	"testbed":   "fakehub",
 }
 

@@ -12,18 +12,10 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/handoff-gate/handoff/internal/sandbox/limit"
+	"github.com/handoff-gate/handoff/internal/sandbox/seccomp"
 )
-
-// A NamespaceError means that bubblewrap is installed but could not run a
-// command. The usual reason is that the host restricts user namespaces.
-type NamespaceError struct{ Cause error }
-
-func (e NamespaceError) Error() string {
-	return e.Cause.Error() + "; bubblewrap needs user namespaces: set the sysctl user.max_user_namespaces above 0 " +
-		"(on Ubuntu also kernel.apparmor_restrict_unprivileged_userns=0, " +
-		"on older Debian kernel.unprivileged_userns_clone=1), or start a container with " +
-		"--security-opt seccomp=unconfined --security-opt apparmor=unconfined --security-opt systempaths=unconfined"
-}
 
 // newInBubblewrap finds out how bubblewrap can run on this host.
 func newInBubblewrap(ctx context.Context, dir string, hide []string) (*Sandbox, error) {
@@ -31,6 +23,7 @@ func newInBubblewrap(ctx context.Context, dir string, hide []string) (*Sandbox, 
 		return nil, errors.New("the sandbox needs Linux: run in a Linux machine, " +
 			"or pass --no-sandbox to `handoff verify` or `handoff init`")
 	}
+	limit.Delegate() // before the first process that we start
 	program, err := exec.LookPath("bwrap")
 	if err != nil {
 		return nil, errors.New("the sandbox needs bubblewrap, and bwrap is not on PATH: " +
@@ -59,8 +52,16 @@ func newInBubblewrap(ctx context.Context, dir string, hide []string) (*Sandbox, 
 	if err != nil {
 		return nil, fmt.Errorf("prepare the sandbox's /etc: %w", err)
 	}
-	if err := s.chooseMode(ctx); err != nil {
+	err = s.chooseMode(ctx)
+	if isUnknownOption(err) && seccomp.Supported() {
+		b.isOld = true
+		err = s.chooseMode(ctx)
+	}
+	if err != nil {
 		return nil, err
+	}
+	if !seccomp.Supported() {
+		s.warning = "there is no seccomp filter for " + runtime.GOARCH + ", so checks can make any system call"
 	}
 	if s.guest == nil && os.Geteuid() == 0 {
 		s.warning = "checks keep host uid 0 (without capabilities) and can read root-only files " +
@@ -103,12 +104,17 @@ func (s *Sandbox) chooseMode(ctx context.Context) error {
 			if err == nil || ctx.Err() != nil {
 				return err
 			}
+			// Only a recent bubblewrap has overlays, but we can do without them.
+			if !overlay && isUnknownOption(err) {
+				return fmt.Errorf("%w; install bubblewrap 0.6.1 or newer", err)
+			}
 		}
 	}
-	if strings.Contains(err.Error(), "Unknown option") {
-		return fmt.Errorf("%w; install bubblewrap 0.8 or newer", err)
-	}
 	return NamespaceError{Cause: err}
+}
+
+func isUnknownOption(err error) bool {
+	return err != nil && strings.Contains(err.Error(), "Unknown option")
 }
 
 // probe replaces a tracked folder, which overlays cannot do on every filesystem.
