@@ -1,7 +1,6 @@
 package comments
 
 import (
-	"bytes"
 	"strings"
 
 	"github.com/yuin/goldmark/ast"
@@ -51,14 +50,15 @@ var (
 
 func newHTMLTracker(source []byte) *htmlTracker {
 	tracker := &htmlTracker{lastClose: map[string]int{}, open: map[string]int{}}
-	for _, at := range trackedTag.FindAllIndex(source, -1) {
-		tracker.lastClose[tagName(source[at[0]:at[1]])] = at[0]
+	text := string(source)
+	for _, at := range trackedTag.FindAllStringIndex(text, -1) {
+		tracker.lastClose[tagName(text[at[0]:at[1]])] = at[0]
 	}
 	return tracker
 }
 
-func tagName(tag []byte) string {
-	return strings.ToLower(strings.Trim(string(tag), "<> \t\n\f"))
+func tagName(tag string) string {
+	return strings.ToLower(strings.Trim(tag, "<> \t\n\f"))
 }
 
 func (t *htmlTracker) inForeignText() bool {
@@ -66,20 +66,20 @@ func (t *htmlTracker) inForeignText() bool {
 }
 
 func (t *htmlTracker) read(n ast.Node, source []byte) {
-	if n.Lines().Len() == 0 {
+	if n.Lines().Len() == 0 || len(t.lastClose) == 0 {
 		return
 	}
-	content := n.Lines().Value(source)
+	content := string(n.Lines().Value(source))
 	if html, ok := n.(*ast.HTMLBlock); ok {
 		if html.HasClosure() {
-			content = bytes.Join([][]byte{content, html.ClosureLine.Value(source)}, nil)
+			content += string(html.ClosureLine.Value(source))
 		}
 	} else if n.IsRaw() && !t.inComment {
 		return
 	} else {
-		content = codeSpan.ReplaceAll(content, nil)
+		content = codeSpan.ReplaceAllString(content, "")
 	}
-	for _, tag := range trackedTag.FindAll(content, -1) {
+	for _, tag := range trackedTag.FindAllString(content, -1) {
 		t.readTag(tagName(tag), n.Lines().At(0).Start)
 	}
 }

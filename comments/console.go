@@ -27,22 +27,27 @@ type consoleEntry struct {
 	output        []string
 }
 
+// maxConsoleEntries is for all of a text's fences together. With more, the text is invalid.
+const maxConsoleEntries = 500
+
 // consoleEntries finds the commands in a fence. If any line has a prompt, only such lines are commands.
 func consoleEntries(text string) (entries []consoleEntry) {
 	lines := strings.Split(continuation.ReplaceAllString(text, " "), "\n")
 	hasPrompt := func(line string) bool { return prompt.MatchString(strings.TrimSpace(line)) }
 	usesPrompts := slices.ContainsFunc(lines, hasPrompt)
 	for _, line := range lines {
-		line = strings.TrimSpace(line)
-		e := consoleEntry{command: prompt.ReplaceAllString(line, "")}
-		if at := trailingNote.FindStringIndex(maskMatches(e.command, quotes)); at != nil {
-			e = consoleEntry{command: e.command[:at[0]], note: e.command[at[0]:]}
+		if len(entries) > maxConsoleEntries {
+			break
 		}
+		line = strings.TrimSpace(line)
+		var e consoleEntry
 		var isCommand bool
-		if usesPrompts {
-			fits := e.command != "" && len(e.command) < maxCommandBytes
-			isCommand = hasPrompt(line) && fits && !placeholder.MatchString(e.command)
-		} else {
+		switch {
+		case hasPrompt(line):
+			e = entryOn(line)
+			isCommand = e.command != "" && len(e.command) < maxCommandBytes && !placeholder.MatchString(e.command)
+		case !usesPrompts:
+			e = entryOn(line)
 			isCommand = commandCertainty(e.command) == knownCommand && !readsAsEnglish(e.command)
 		}
 		if isCommand {
@@ -53,6 +58,14 @@ func consoleEntries(text string) (entries []consoleEntry) {
 		}
 	}
 	return entries
+}
+
+func entryOn(line string) consoleEntry {
+	command := prompt.ReplaceAllString(line, "")
+	if at := trailingNote.FindStringIndex(maskMatches(command, quotes)); at != nil {
+		return consoleEntry{command: command[:at[0]], note: command[at[0]:]}
+	}
+	return consoleEntry{command: command}
 }
 
 // summaryLines is how far from its end a runner prints its counts.
@@ -68,9 +81,16 @@ func (f *checkFinder) readFence(p passage) {
 		return
 	}
 	entries := consoleEntries(p.text)
+	f.consoleEntries += len(entries)
+	if f.consoleEntries > maxConsoleEntries {
+		return
+	}
 	if len(entries) == 0 {
 		// Output alone belongs to the command just before it.
-		if result := outputOutcome(p.text); result != "" && len(f.assumed) == 1 {
+		if len(f.assumed) != 1 {
+			return
+		}
+		if result := outputOutcome(p.text); result != "" {
 			f.checks[f.assumed[0]].Result = result
 			f.assumed = nil
 		}

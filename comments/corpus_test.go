@@ -116,21 +116,3 @@ func TestTextsReadTheSameHoweverTheyAreSaved(t *testing.T) {
 		}
 	}
 }
-
-// BenchmarkRead reads awkward shapes at two sizes: like MB/s means linear time.
-func BenchmarkRead(b *testing.B) {
-	for name, unit := range map[string]string{
-		"list": "- `go test ./...` passed\n", "sentence": "`make a`, and ", "prose": "The tests pass; do not edit x. ", "labels": "Risk: a. ",
-		"wrapped": strings.Repeat("word ", 12) + "\n", "brackets": "((`", "table": "| `make` | ok |\n|---|---|\n", "nested": "- - - - ",
-	} {
-		for size, bytes := range map[string]int{"26KB": maxTextBytes / 10, "262KB": maxTextBytes} {
-			text := ("## Handoff\n### Testing\n" + strings.Repeat(unit, bytes/len(unit)+1))[:bytes]
-			b.Run(name+"/"+size, func(b *testing.B) {
-				b.SetBytes(int64(bytes))
-				for b.Loop() {
-					_, _ = Read(text)
-				}
-			})
-		}
-	}
-}

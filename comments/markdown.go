@@ -27,9 +27,32 @@ func parseMarkdown(markdown string) (document, error) {
 	if err != nil {
 		return document{}, &Error{Line: 1, Cause: "not UTF-8 text"}
 	}
-	source := []byte(dedent(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(markdown)) + "\n")
-	return parseBlocks(source), nil
+	markdown = strings.ReplaceAll(strings.ReplaceAll(markdown, "\r\n", "\n"), "\r", "\n")
+	if countLines(markdown) > maxLines {
+		return document{}, &Error{Line: 1, Cause: "the text has too many lines and list items: the limit is 50,000"}
+	}
+	return parseBlocks([]byte(dedent(markdown) + "\n")), nil
 }
+
+const (
+	// maxLines bounds the memory, since each line or list item takes hundreds of bytes.
+	maxLines   = 50_000
+	maxNesting = 32
+)
+
+// countLines counts the lines that are not empty, and the marks of lists and quotes that they open with.
+func countLines(markdown string) (count int) {
+	for line := range strings.Lines(markdown) {
+		if strings.TrimSpace(line) == "" {
+			continue
+		}
+		opening := line[:len(line)-len(strings.TrimLeft(line, " \t-+*>.)0123456789"))]
+		count += 1 + len(blockMark.FindAllStringIndex(opening, maxNesting))
+	}
+	return count
+}
+
+var blockMark = regexp.MustCompile(`>|[-+*.)][ \t]`)
 
 func parseBlocks(source []byte) document {
 	blocks := parser.NewParser(parser.WithBlockParsers(
@@ -75,7 +98,6 @@ func (d document) fenceLine(fence *ast.FencedCodeBlock) int {
 type depthLimited struct{ parser.BlockParser }
 
 func (s depthLimited) Open(parent ast.Node, reader text.Reader, pc parser.Context) (ast.Node, parser.State) {
-	const maxNesting = 32
 	depth := 0
 	for n := parent; n != nil; n = n.Parent() {
 		depth++

@@ -35,8 +35,9 @@ type outliner struct {
 	out          []passage
 }
 
+// outline overwrites its argument, since no passage gives more than one.
 func outline(passages []passage) []passage {
-	var o outliner
+	o := outliner{out: passages[:0]}
 	for _, p := range passages {
 		if p.subject || p.heading > 0 {
 			o.section++
@@ -186,6 +187,7 @@ func (o *outliner) row(p passage) {
 func (o *outliner) emit(p passage, named field) {
 	o.expectsValue = false
 	p.field = o.current()
+	p.intros = make([]string, 0, len(o.open))
 	p.inHandoff = o.inHandoff
 	p.section = o.section
 	// A list item that mentions tests stays what its list is: a prohibition, a plan or a criterion.

@@ -67,9 +67,10 @@ var (
 
 // passages lists the author's own words in order.
 func (d document) passages() []passage {
-	var all []passage
+	blocks := d.authorBlocks()
+	all := make([]passage, 0, len(blocks))
 	inBotText := false
-	for _, node := range d.authorBlocks() {
+	for _, node := range blocks {
 		raw := norm.NFC.String(strings.ToValidUTF8(string(node.Lines().Value(d.source)), "\ufffd"))
 		p := passage{depth: listDepth(node), subject: d.isSquashedSubject(node)}
 		switch node := node.(type) {
@@ -105,7 +106,7 @@ func (d document) passages() []passage {
 		case p.heading > 0 || p.rule:
 			all = append(all, p)
 		default:
-			all = append(all, p.lines()...)
+			all = p.appendLines(all)
 		}
 	}
 	return all
@@ -129,13 +130,20 @@ func listDepth(node ast.Node) (depth int) {
 
 // visibleText takes out what a reader does not see, and leaves code spans as they are.
 func visibleText(raw string) string {
-	raw = replaceOutsideCode(raw, htmlComment, "")
-	raw = replaceOutsideCode(raw, quotedHTML, "")
-	raw = replaceOutsideCode(raw, htmlLabel, "**")
-	raw = replaceOutsideCode(raw, htmlTag, "")
-	raw = replaceOutsideCode(raw, citation, "")
-	raw = replaceOutsideCode(raw, htmlCode, "`")
-	if !strings.Contains(raw, "`") {
+	hasTags := strings.Contains(raw, "<")
+	if hasTags {
+		raw = replaceOutsideCode(raw, htmlComment, "")
+		raw = replaceOutsideCode(raw, quotedHTML, "")
+		raw = replaceOutsideCode(raw, htmlLabel, "**")
+		raw = replaceOutsideCode(raw, htmlTag, "")
+	}
+	if strings.Contains(raw, "【") || strings.Contains(raw, "~~") {
+		raw = replaceOutsideCode(raw, citation, "")
+	}
+	if hasTags {
+		raw = replaceOutsideCode(raw, htmlCode, "`")
+	}
+	if strings.Contains(raw, `\`) && !strings.Contains(raw, "`") {
 		raw = backslashed.ReplaceAllString(raw, "$1`$2`$3")
 	}
 	raw = oddCharacters.Replace(raw)
@@ -147,9 +155,8 @@ var oddCharacters = strings.NewReplacer("\u00a0", " ", "\ufe0f", "", "\u200b", "
 // entity needs its semicolon, so that `a&&copy` stays a command.
 var entity = regexp.MustCompile(`&#?\w{2,6};`)
 
-// lines splits a paragraph into table rows and lines, joining those that were only wrapped.
-func (p passage) lines() []passage {
-	var all []passage
+// appendLines splits a paragraph into table rows and lines, joining those that were only wrapped.
+func (p passage) appendLines(all []passage) []passage {
 	var header, pending []string
 	inCodeSpan := false
 	flush := func() {

@@ -52,7 +52,8 @@ func Read(markdown string) (*Handoff, error) {
 		return nil, &Error{Line: doc.fenceLine(found) + invalid.Line, Cause: invalid.Cause, Form: FormBlock}
 	}
 	handoff.separateStatements()
-	handoff.findStatements(outline(doc.passages()))
+	passages, _ := doc.outlined() // the block has the results and the rules
+	handoff.findStatements(passages)
 	return handoff, nil
 }
 

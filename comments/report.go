@@ -24,6 +24,8 @@ type checkFinder struct {
 	lastCheck *passage
 	// lastRunsNoTest is set if the commands of that check are known to do something else than run tests.
 	lastRunsNoTest bool
+	// consoleEntries counts the commands in fences.
+	consoleEntries int
 }
 
 // refersBack opens a sentence that gives the result of the commands before it.

@@ -37,7 +37,10 @@ type builder struct {
 
 // readProse reads a text that has no block. It returns nil if the text is not a handoff.
 func readProse(doc document) (*Handoff, error) {
-	passages := outline(doc.passages())
+	passages, isWhole := doc.outlined()
+	if !isWhole {
+		return nil, tooMuchToRead()
+	}
 	if isEmptyTemplate(passages) || botSignature.MatchString(passages[len(passages)-1].text) {
 		return nil, nil
 	}
@@ -47,6 +50,9 @@ func readProse(doc document) (*Handoff, error) {
 	}
 	for _, p := range passages {
 		b.readPassage(p)
+		if b.consoleEntries > maxConsoleEntries {
+			return nil, tooMuchToRead()
+		}
 	}
 	b.findStatements(passages)
 	if !b.foundHandoff(passages[0]) {
@@ -70,6 +76,11 @@ func readProse(doc document) (*Handoff, error) {
 		b.Brief = cmp.Or(b.Brief, b.Objective, plainText(cmp.Or(passages[0].text, passages[0].rowText())))
 	}
 	return &b.Handoff, nil
+}
+
+func tooMuchToRead() error {
+	const cause = "the text has too many results and rules to read; shorten it, or put the handoff in a block"
+	return &Error{Line: 1, Cause: cause, Form: FormReport}
 }
 
 // foundHandoff reports whether the text said enough to count as a handoff.

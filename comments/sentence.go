@@ -14,6 +14,9 @@ const blank = '\x01'
 
 // mask blanks the inside of code spans.
 func mask(text string) string {
+	if !strings.Contains(text, "`") {
+		return text
+	}
 	return codeSpan.ReplaceAllStringFunc(text, func(span string) string {
 		return "`" + strings.Repeat(string(blank), len(span)-2) + "`"
 	})
@@ -21,6 +24,9 @@ func mask(text string) string {
 
 // maskAsides also blanks the text in parentheses.
 func maskAsides(text string) string {
+	if !strings.Contains(text, ")") {
+		return mask(text)
+	}
 	masked := []byte(mask(text))
 	var open []int // the positions of the parentheses that are not closed yet
 	for i, c := range masked {
@@ -110,7 +116,11 @@ func joinNonEmpty(parts []string, separator string) string {
 	return strings.Join(slices.DeleteFunc(slices.Clone(parts), func(part string) bool { return part == "" }), separator)
 }
 
-func endsInColon(text string) bool { return strings.HasSuffix(plainText(text), ":") }
+func endsInColon(text string) bool {
+	isDropped := func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("*_.", r) }
+	mayEndSo := strings.HasSuffix(strings.TrimRightFunc(text, isDropped), ":")
+	return mayEndSo && strings.HasSuffix(plainText(text), ":")
+}
 
 func firstWords(text string, count int) string {
 	all := strings.Fields(text)

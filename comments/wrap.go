@@ -1,6 +1,7 @@
 package comments
 
 import (
+	"bytes"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -37,12 +38,13 @@ func isWrapped(line, next string, inList bool) bool {
 		return inList && wordDidNotFit && width <= commitWidth && !startsNewLine.MatchString(next)
 	case inList && wordDidNotFit && width <= commitWidth && unicode.IsLower(first):
 		return true
-	case startsNewLine.MatchString(next), bareCommand(next) != "":
+	case startsNewLine.MatchString(next):
 		return false
 	case strings.HasPrefix(next, "`") && strings.HasPrefix(line, "`") && !inList:
 		return false
 	}
-	return wordDidNotFit || width >= narrowestWrap || strings.HasPrefix(next, "(")
+	seemsWrapped := wordDidNotFit || width >= narrowestWrap || strings.HasPrefix(next, "(")
+	return seemsWrapped && bareCommand(next) == ""
 }
 
 // splitSpan is a code span that was wrapped just before something that opens a Markdown block, such as "> log".
@@ -52,6 +54,9 @@ var splitSpan = regexp.MustCompile("(?m)^([^`\n]*(?:`[^`\n]+`[^`\n]*)*`[^`\n]+)\
 // withBlocksRepaired undoes what wrapping does to Markdown's blocks.
 // Lines may then have other numbers, so it is not for reading a handoff block.
 func (d document) withBlocksRepaired() document {
+	if !bytes.ContainsRune(d.source, '`') {
+		return d
+	}
 	source := splitSpan.ReplaceAllString(repairFences(string(d.source)), "$1 $2")
 	if source == string(d.source) {
 		return d

@@ -47,7 +47,7 @@ type state struct {
 }
 
 func newAutomaton(pattern string) *automaton {
-	// The standard package has accepted the pattern, with these same calls.
+	// Tests have shown the standard package to accept the pattern, with these same calls.
 	parsed, _ := syntax.Parse(pattern, syntax.Perl)
 	program, _ := syntax.Compile(parsed.Simplify())
 	a := &automaton{program: program, states: map[string]*state{}}

@@ -74,14 +74,14 @@ func (r *Regexp) FindStringIndex(s string) []int {
 }
 
 func (r *Regexp) FindStringSubmatch(s string) []string {
-	if r.isAbsent(s) {
+	if r.RulesOut(s) {
 		return nil
 	}
 	return r.compiled().FindStringSubmatch(s)
 }
 
 func (r *Regexp) FindStringSubmatchIndex(s string) []int {
-	if r.isAbsent(s) {
+	if r.RulesOut(s) {
 		return nil
 	}
 	return r.compiled().FindStringSubmatchIndex(s)
@@ -103,14 +103,14 @@ func (r *Regexp) FindAllStringIndex(s string, n int) [][]int {
 }
 
 func (r *Regexp) FindAllStringSubmatch(s string, n int) [][]string {
-	if r.isAbsent(s) {
+	if r.RulesOut(s) {
 		return nil
 	}
 	return r.compiled().FindAllStringSubmatch(s, n)
 }
 
 func (r *Regexp) FindAllStringSubmatchIndex(s string, n int) [][]int {
-	if r.isAbsent(s) {
+	if r.RulesOut(s) {
 		return nil
 	}
 	return r.compiled().FindAllStringSubmatchIndex(s, n)
@@ -122,7 +122,7 @@ func (r *Regexp) ReplaceAllString(src, repl string) string {
 	switch {
 	case !strings.Contains(repl, "$"):
 		return r.ReplaceAllLiteralString(src, repl)
-	case r.isAbsent(src):
+	case r.RulesOut(src):
 		return src
 	}
 	return r.compiled().ReplaceAllString(src, repl)
@@ -158,8 +158,8 @@ func (r *Regexp) NumSubexp() int { return r.compiled().NumSubexp() }
 
 func (r *Regexp) SubexpIndex(name string) int { return r.compiled().SubexpIndex(name) }
 
-// isAbsent reports whether the automaton shows that there is no match. It cannot tell where a group is.
-func (r *Regexp) isAbsent(s string) bool {
+// RulesOut is a quick test before a slow search. If it reports true, there is no match.
+func (r *Regexp) RulesOut(s string) bool {
 	found, _ := r.automatonFor(s).search(s, 0)
 	return found == absent
 }

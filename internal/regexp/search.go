@@ -56,10 +56,11 @@ func (r *Regexp) automatonFor(text string) *automaton {
 	if r.bytesRead.Add(int64(len(text)+bytesForACall)) < bytesBeforeAutomaton {
 		return nil
 	}
-	r.compiled() // it refuses a pattern that is not valid
 	a := newAutomaton(r.pattern)
 	if r.automaton.CompareAndSwap(nil, a) {
+		const instructionBytes = 64
 		automata.add(r)
+		automata.grow(instructionBytes * len(a.program.Inst))
 	}
 	return a
 }

@@ -12,6 +12,8 @@ import (
 	"github.com/zricethezav/gitleaks/v8/config"
 	"github.com/zricethezav/gitleaks/v8/detect"
 	"github.com/zricethezav/gitleaks/v8/logging"
+
+	quick "github.com/handoff-gate/handoff/internal/regexp"
 )
 
 // Pieces of gitleaks' patterns, and what we put in their place.
@@ -26,17 +28,23 @@ const (
 
 type detectors struct {
 	blocks     *detect.Detector
-	byKeyword  map[string][]func() *detect.Detector // one for each rule that reads a line, made when first needed
+	byKeyword  map[string][]func() *lineDetector // one for each rule that reads a line, made when first needed
 	keywords   *ahocorasick.Trie
 	byName     map[string]bool // rules that find a value by the name before it
 	noisyPaths *config.Allowlist
 	starts     []secretStart
 }
 
+// A lineDetector has one rule. Its pattern rules most lines out far sooner than gitleaks does.
+type lineDetector struct {
+	*detect.Detector
+	pattern *quick.Regexp
+}
+
 // forLine picks the rules whose keywords are in line. A detector with all the
 // rules would take far longer to learn that there are none.
-func (s detectors) forLine(line string) []*detect.Detector {
-	var picked []*detect.Detector
+func (s detectors) forLine(line string) []*lineDetector {
+	var picked []*lineDetector
 	for _, keyword := range s.keywords.MatchString(strings.ToLower(line)) {
 		for _, detector := range s.byKeyword[keyword.MatchString()] {
 			if d := detector(); !slices.Contains(picked, d) {
@@ -44,7 +52,7 @@ func (s detectors) forLine(line string) []*detect.Detector {
 			}
 		}
 	}
-	return picked
+	return slices.DeleteFunc(picked, func(d *lineDetector) bool { return d.pattern.RulesOut(line) })
 }
 
 var scanners = sync.OnceValue(func() detectors {
@@ -53,7 +61,7 @@ var scanners = sync.OnceValue(func() detectors {
 	if err != nil {
 		panic(err) // the rules are compiled in
 	}
-	s := detectors{byKeyword: map[string][]func() *detect.Detector{}, byName: map[string]bool{}}
+	s := detectors{byKeyword: map[string][]func() *lineDetector{}, byName: map[string]bool{}}
 	var lines, blocks []config.Rule
 	for id, rule := range builtIn.Config.Rules {
 		if rule.Regex == nil { // the rule looks only at a file's name
@@ -93,9 +101,9 @@ var scanners = sync.OnceValue(func() detectors {
 		// All of them together would take 15 MB, and most are never used.
 		pattern := rule.Regex.String()
 		rule.Regex = nil
-		d := sync.OnceValue(func() *detect.Detector {
+		d := sync.OnceValue(func() *lineDetector {
 			rule.Regex = regexp.MustCompile(pattern)
-			return newDetector([]config.Rule{rule}, global)
+			return &lineDetector{newDetector([]config.Rule{rule}, global), quick.MustCompile(pattern)}
 		})
 		for _, keyword := range rule.Keywords {
 			s.byKeyword[keyword] = append(s.byKeyword[keyword], d)

@@ -118,7 +118,7 @@ func find(path, text string) []match {
 		for from := 0; to < len(line); from += window - overlap {
 			to = min(from+window, len(line))
 			for _, d := range s.forLine(line[from:to]) {
-				matches = append(matches, findIn(d, path, line[from:to], offset+from)...)
+				matches = append(matches, findIn(d.Detector, path, line[from:to], offset+from)...)
 			}
 		}
 		offset += len(line)
