@@ -17,7 +17,8 @@ const (
 	// dirtyFile is there while git writes, so it outlives a write that was killed.
 	dirtyFile = "handoff-dirty"
 	readyFile = "handoff-ready"
-	maxPacks  = 200
+	// Each git process opens every pack. With a hundred it takes twice as long.
+	maxPacks = 16
 )
 
 // Mirror opens the bare repository in dir, and creates it if it is absent.
@@ -109,13 +110,13 @@ func (r *Repo) packs() (count int, size int64) {
 	return count, size
 }
 
-// compact joins the packs that fetches leave, one each. It drops no object,
-// since a running check may be using any of them.
+// compact joins the small packs that fetches leave, one each, and leaves the large ones alone.
+// It drops no object, since a running check may be using any of them.
 func (r *Repo) compact(ctx context.Context, lock *os.File) error {
 	if count, _ := r.packs(); count <= maxPacks {
 		return nil
 	}
-	c := r.command(ctx, "repack", "-a", "-d", "-q", "-n", "--keep-unreachable", "--no-write-bitmap-index")
+	c := r.command(ctx, "repack", "--geometric=2", "-d", "-q", "-n", "--no-write-bitmap-index")
 	c.ExtraFiles = []*os.File{lock}
 	if err := c.wrapError(c.Run()); err != nil {
 		return err
