@@ -43,7 +43,8 @@ func scenarioFiles(t *testing.T) []string {
 
 func isSlow(file string) bool {
 	const slow = "restacked request_budget services setup_npm setup_failed maintainer_commit metrics chain " +
-		"isolation eviction many_comments codex_reply image installations_approvals"
+		"isolation eviction many_comments codex_reply image installations_approvals " +
+		"long_thread old_pulls paced_writes unread_comments"
 	return slices.Contains(strings.Fields(slow), strings.TrimSuffix(filepath.Base(file), ".txtar"))
 }
 
@@ -93,6 +94,7 @@ func runScenarios(t *testing.T, postgres *testbed.Postgres, files []string, afte
 		"deploy": (*scenario).deploy, "release": (*scenario).release,
 		"repository": (*scenario).repository, "registry": (*scenario).startRegistry, "image": (*scenario).pushImage,
 		"downloads": (*scenario).downloads, "release-downloads": (*scenario).releaseDownloads,
+		"thread": (*scenario).thread, "wrote": (*scenario).wrote,
 		"page": (*scenario).page, "listed": (*scenario).listed,
 		"enqueue": (*scenario).enqueue, "dequeue": (*scenario).dequeue, "group": (*scenario).group,
 	} {

@@ -164,6 +164,8 @@ func (s *Server) setUpServer(ctx context.Context, mirrors *datadir.Mirrors) (*re
 		Log:           s.log,
 		Toolchains:    s.runner.Toolchains,
 		FlushWebhooks: s.dispatcher.Flush,
+		ReadTexts:     s.dispatcher.ReadTexts,
+		Conversations: gather.NewConversations(),
 	}, nil
 }
 

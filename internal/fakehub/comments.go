@@ -105,7 +105,11 @@ func (c *Comment) emit(by *User, payload object) {
 	p.repo.emit("issue_comment", by, payload)
 }
 
-func (p *Pull) listComments(c *call) reply { return ok(each(page(c, p.comments), (*Comment).json)) }
+func (p *Pull) listComments(c *call) reply {
+	since, _ := time.Parse(time.RFC3339, c.query("since")) // without one it is before every comment
+	listed := slices.DeleteFunc(slices.Clone(p.comments), func(c *Comment) bool { return c.updated.Before(since) })
+	return ok(each(page(c, listed), (*Comment).json))
+}
 
 func (p *Pull) createComment(c *call) reply {
 	body, err := commentBody(c)

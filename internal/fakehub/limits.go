@@ -47,7 +47,8 @@ func refuseOverLimit(c *call) (answer reply, refused bool) {
 // chargeQuota answers a conditional request for what has not changed with 304, and charges for any other.
 func chargeQuota(c *call, record *Request) {
 	if c.Method == http.MethodGet && record.Status == http.StatusOK {
-		etag := fmt.Sprintf(`W/"%x"`, sha256.Sum256(record.Reply))
+		// As on GitHub, an ETag holds only for the token that got it.
+		etag := fmt.Sprintf(`W/"%x"`, sha256.Sum256(append([]byte(c.Header.Get("Authorization")), record.Reply...)))
 		c.header.Set("ETag", etag)
 		if c.Header.Get("If-None-Match") == etag {
 			record.Status = http.StatusNotModified

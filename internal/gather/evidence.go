@@ -14,7 +14,8 @@ import (
 type Evidence struct {
 	Policy config.Policy
 	Facts  checks.Facts
-	// Comments are other accounts' comments, and OwnComments are the App's. A local branch has neither.
+	// Comments are other accounts' comments, less those known not to count. OwnComments are the App's.
+	// A local branch has neither.
 	Comments, OwnComments []github.Comment
 	// ReadCI fills in Facts.CI. It is nil where CI cannot be seen.
 	ReadCI func(context.Context) error

@@ -49,6 +49,8 @@ type ThreadMemory struct {
 	PullHash     string        `json:"saw_pull,omitempty"`
 	CommentsHash string        `json:"saw_comments,omitempty"`
 	Edits        []checks.Edit `json:"edits,omitempty"`
+	// ThreadIsFull is set once it has more revisions than are judged. No later text can count.
+	ThreadIsFull bool `json:"thread_full,omitempty"`
 }
 
 // GitMemory saves fetching and scanning again.
@@ -103,6 +105,8 @@ type News struct {
 	Level NewsLevel
 	// BranchMoved is set if the base branch or the default branch may have moved.
 	BranchMoved bool
+	// ThreadRewritten is set if a comment that matters was edited or deleted. All comments are then listed again.
+	ThreadRewritten bool
 	// Revisions were in the webhooks' texts.
 	Revisions []Revision
 	Edits     []checks.Edit

@@ -27,6 +27,9 @@ type Pull struct {
 	History History
 	Memory  *Memory
 	News    News
+	// LateNews, if set, replaces News once the policy says whose texts count.
+	LateNews      func(context.Context, *Evidence) (News, error)
+	Conversations Conversations
 
 	// ReadFile replaces the client's way to read the policy.
 	ReadFile FileReader
@@ -43,6 +46,11 @@ func (p *Pull) ReadGitHub(ctx context.Context, ownLogin string) (*Evidence, erro
 	e, err := p.ReadPolicy(ctx)
 	if err != nil {
 		return nil, err
+	}
+	if p.LateNews != nil {
+		if p.News, err = p.LateNews(ctx, e); err != nil {
+			return nil, err
+		}
 	}
 	if err := p.readThread(ctx, e, ownLogin); err != nil {
 		return nil, err
@@ -148,7 +156,11 @@ func describe(live github.Pull) checks.Pull {
 }
 
 func (p *Pull) readThread(ctx context.Context, e *Evidence, ownLogin string) error {
-	listed, err := p.Client.Comments(ctx, p.Live.Number)
+	known, err := p.History.Revisions(ctx)
+	if err != nil {
+		return err
+	}
+	listed, err := p.readConversation(ctx, e, ownLogin, known)
 	if err != nil {
 		return err
 	}
@@ -171,11 +183,9 @@ func (p *Pull) readThread(ctx context.Context, e *Evidence, ownLogin string) err
 		PreviousHead: memory.ThreadReadAt,
 		Unchanged:    func(place int64) bool { return p.unchanged(comments, place) },
 	}
-	if e.Comments, err = thread.WorthReading(ctx, comments); err != nil {
-		return err
-	}
+	e.Comments = slices.DeleteFunc(slices.Clone(comments), github.Comment.LacksBody)
 	texts := append([]github.Comment{p.Live.Description}, e.Comments...)
-	if e.Facts.Thread, err = thread.Read(ctx, texts, p.News.Revisions); err != nil {
+	if e.Facts.Thread, err = thread.readAfter(ctx, known, texts, p.News.Revisions); err != nil {
 		return err
 	}
 	for _, edit := range p.News.Edits {
@@ -188,6 +198,7 @@ func (p *Pull) readThread(ctx context.Context, e *Evidence, ownLogin string) err
 	memory.PullHash = digest.Of(p.Live.Mark())
 	memory.CommentsHash = commentsHash(comments)
 	memory.Draft = p.Live.Draft
+	memory.ThreadIsFull = len(e.Facts.Thread) > MaxRevisions
 	return nil
 }
 

@@ -9,10 +9,7 @@ import (
 	"github.com/handoff-gate/handoff/internal/github"
 )
 
-const (
-	longComment = 16 << 10
-	textsKept   = 8
-)
+const textsKept = 8
 
 // A History keeps every revision that a pull request has had, in the order in which they were seen.
 type History interface {
@@ -48,15 +45,22 @@ type Thread struct {
 // Read returns every revision ever seen, in the order of the conversation.
 // The texts are what GitHub shows now. The reported revisions came in webhooks, and may be gone since.
 func (t Thread) Read(ctx context.Context, texts []github.Comment, reported []Revision) ([]checks.Revision, error) {
+	known, err := t.History.Revisions(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return t.readAfter(ctx, known, texts, reported)
+}
+
+// readAfter is Read for a caller that has the history's revisions.
+func (t Thread) readAfter(
+	ctx context.Context, known []Revision, texts []github.Comment, reported []Revision,
+) (_ []checks.Revision, err error) {
 	var current []Revision
 	for _, text := range texts {
 		if revision, found := t.Reader.Read(text); found {
 			current = append(current, revision)
 		}
-	}
-	known, err := t.History.Revisions(ctx)
-	if err != nil {
-		return nil, err
 	}
 	for _, revision := range current {
 		if known, err = t.upgrade(ctx, known, revision); err != nil {
@@ -82,24 +86,6 @@ func (t Thread) Read(ctx context.Context, texts []github.Comment, reported []Rev
 		return cmp.Or(cmp.Compare(a.Place, b.Place), cmp.Compare(a.At, b.At))
 	})
 	return thread, nil
-}
-
-// WorthReading leaves out the long comments of those who may not hand off, because long texts are slow to read.
-func (t Thread) WorthReading(ctx context.Context, comments []github.Comment) ([]github.Comment, error) {
-	var kept []github.Comment
-	for _, comment := range comments {
-		if len(comment.Body) > longComment {
-			permitted, err := t.MayHandOff(ctx, Account(comment.Author))
-			if err != nil {
-				return nil, err
-			}
-			if !permitted {
-				continue
-			}
-		}
-		kept = append(kept, comment)
-	}
-	return kept, nil
 }
 
 // remember adds a revision to the known ones, or updates the one that it is.

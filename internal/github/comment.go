@@ -20,7 +20,20 @@ type Comment struct {
 	UpdatedAt time.Time `json:"updated_at"`
 	// Association is how GitHub relates the author to the repository, such as OWNER. It is no permission.
 	Association string `json:"-"`
+
+	// markOfDropped is set once the body has been dropped.
+	markOfDropped Mark
 }
+
+// WithoutBody drops the body, and keeps the Mark that it gave.
+func (c Comment) WithoutBody() Comment {
+	c.markOfDropped = c.Mark()
+	c.Body = ""
+	return c
+}
+
+// LacksBody reports whether it comes from WithoutBody.
+func (c Comment) LacksBody() bool { return c.markOfDropped != Mark{} }
 
 // IsDescription reports whether the text is the pull request's own description.
 func (c Comment) IsDescription() bool { return c.ID == 0 }
@@ -32,18 +45,31 @@ func commentOf(c *gh.IssueComment) Comment {
 
 // Comments lists all of a pull request's comments, oldest first.
 func (c *Client) Comments(ctx context.Context, number int) ([]Comment, error) {
-	listed, err := allPages(func(page gh.ListOptions) ([]*gh.IssueComment, *gh.Response, error) {
-		return c.api.Issues.ListComments(ctx, c.repo.Owner, c.repo.Name, number,
-			&gh.IssueListCommentsOptions{ListOptions: page})
+	comments, _, err := c.CommentsSince(ctx, number, time.Time{})
+	return comments, err
+}
+
+// CommentsSince lists those that were written or edited since a time, or all for the zero time.
+// It also returns when the list began by GitHub's clock, which is zero if GitHub does not say.
+func (c *Client) CommentsSince(
+	ctx context.Context, number int, since time.Time,
+) (comments []Comment, listedAt time.Time, err error) {
+	var options gh.IssueListCommentsOptions
+	if !since.IsZero() {
+		options.Since = new(since.UTC())
+	}
+	comments, err = allPages(func(page gh.ListOptions) ([]Comment, *gh.Response, error) {
+		options.ListOptions = page
+		listed, response, err := c.api.Issues.ListComments(ctx, c.repo.Owner, c.repo.Name, number, &options)
+		if err == nil && listedAt.IsZero() {
+			listedAt, _ = http.ParseTime(response.Header.Get("Date"))
+		}
+		return each(commentOf)(listed), response, err
 	})
 	if err != nil {
-		return nil, fmt.Errorf("list the comments: %w", err)
+		return nil, listedAt, fmt.Errorf("list the comments: %w", err)
 	}
-	comments := make([]Comment, len(listed))
-	for i, item := range listed {
-		comments[i] = commentOf(item)
-	}
-	return comments, nil
+	return comments, listedAt, nil
 }
 
 // CreateComment adds a comment to a pull request.

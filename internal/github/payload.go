@@ -27,6 +27,7 @@ type payload struct {
 	PullRequest payloadText          `json:"pull_request"`
 	Issue       struct {
 		Number      int
+		User        struct{ ID int64 }
 		PullRequest *struct{} `json:"pull_request"`
 	}
 	Comment payloadText
@@ -103,6 +104,7 @@ func (p *payload) describe(e *Event) {
 	case "issue_comment":
 		if p.Issue.PullRequest != nil {
 			e.Number = p.Issue.Number
+			e.PullAuthor = p.Issue.User.ID
 			e.Text = p.text(p.Comment, p.Comment.ID)
 		}
 	case "check_run":

@@ -25,6 +25,8 @@ type Pull struct {
 	Open     bool
 	Draft    bool
 	Labels   []string
+	// Comments counts those of the conversation. It is 0 in a list of pull requests.
+	Comments int
 	// Description is the pull request's body, as a comment with ID 0.
 	Description Comment
 	Head        string
@@ -70,6 +72,7 @@ func pullOf(p *gh.PullRequest) Pull {
 		Number: p.GetNumber(), Title: p.GetTitle(), Open: p.GetState() == "open", Description: descriptionOf(p),
 		Head: head.GetSHA(), Branch: head.GetRef(), Base: base.GetSHA(), BaseBranch: base.GetRef(),
 		Draft:         p.GetDraft(),
+		Comments:      p.GetComments(),
 		Labels:        each((*gh.Label).GetName)(p.Labels),
 		DefaultBranch: base.GetRepo().GetDefaultBranch(),
 		CreatedAt:     p.GetCreatedAt().Time,

@@ -20,6 +20,7 @@ const (
 )
 
 // A Watcher reads what the sweep compares. Its requests are conditional, so what has not changed costs no quota.
+// An ETag holds only for the token that got it, so each page is charged again when the token is renewed.
 type Watcher struct {
 	app          *App
 	installation int64
@@ -140,7 +141,12 @@ func markOf(parts ...any) Mark {
 func (p Pull) Mark() Mark { return markOf(p.Head, p.BaseBranch, p.Description.Body, p.MergedBy.ID) }
 
 // Mark covers the comment's text, and whether it was edited.
-func (c Comment) Mark() Mark { return markOf(c.ID, c.UpdatedAt.Unix(), c.Body) }
+func (c Comment) Mark() Mark {
+	if c.LacksBody() {
+		return c.markOfDropped
+	}
+	return markOf(c.ID, c.UpdatedAt.Unix(), c.Body)
+}
 
 // A WatchedPull is an open pull request.
 type WatchedPull struct {

@@ -38,6 +38,8 @@ type Event struct {
 
 	// Number is set for an event on one pull request.
 	Number int `json:"number,omitempty"`
+	// PullAuthor is the id of its author, for an event on a comment.
+	PullAuthor int64 `json:"pull_author,omitempty"`
 	// Retargeted is set when a pull request got another base branch.
 	Retargeted bool `json:"retargeted,omitempty"`
 	// NewHead is set when the sender pushed to a pull request.
@@ -71,6 +73,14 @@ type TextChange struct {
 	Comment Comment `json:"comment"`
 	// Before is the body before an edit. It is nil if the event is not an edit of the body.
 	Before *string `json:"before,omitempty"`
+}
+
+// Bytes is the size of its longer side.
+func (t *TextChange) Bytes() int {
+	if t.Before == nil {
+		return len(t.Comment.Body)
+	}
+	return max(len(t.Comment.Body), len(*t.Before))
 }
 
 // A MergeGroup is a commit that a merge queue wants checked.

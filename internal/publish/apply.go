@@ -17,6 +17,8 @@ type Publisher struct {
 	SetGate   func(context.Context, Gate) error
 	// SaveRounds stores what on_block has done.
 	SaveRounds func(context.Context, Rounds) error
+	// Pace, if set, is called before each new comment, reaction or label. Its error holds that write back.
+	Pace func(context.Context) error
 }
 
 // Applied says which of the conversation's writes were made.
@@ -65,7 +67,7 @@ func (p Publisher) WriteReport(ctx context.Context, write ReportWrite) error {
 func (p Publisher) writeAnswers(ctx context.Context, writes []AnswerWrite) (answered []string, err error) {
 	for _, write := range writes {
 		if write.ReactTo != 0 {
-			err := p.Client.AddThumbsUp(ctx, write.ReactTo)
+			err := p.paced(ctx, func() error { return p.Client.AddThumbsUp(ctx, write.ReactTo) })
 			if err != nil && github.Status(err) != http.StatusNotFound {
 				return answered, err
 			}
@@ -80,7 +82,7 @@ func (p Publisher) writeAnswers(ctx context.Context, writes []AnswerWrite) (answ
 
 func (p Publisher) send(ctx context.Context, signal Signal) error {
 	if signal.Label != "" {
-		return p.Client.AddLabel(ctx, p.Number, signal.Label)
+		return p.paced(ctx, func() error { return p.Client.AddLabel(ctx, p.Number, signal.Label) })
 	}
 	return p.post(ctx, signal.Comment)
 }
@@ -90,6 +92,17 @@ func (p Publisher) post(ctx context.Context, text string) error {
 	if text == "" {
 		return nil
 	}
-	_, err := p.Client.CreateComment(ctx, p.Number, text)
-	return err
+	return p.paced(ctx, func() error {
+		_, err := p.Client.CreateComment(ctx, p.Number, text)
+		return err
+	})
+}
+
+func (p Publisher) paced(ctx context.Context, create func() error) error {
+	if p.Pace != nil {
+		if err := p.Pace(ctx); err != nil {
+			return err
+		}
+	}
+	return create()
 }

@@ -13,8 +13,12 @@ import (
 	"github.com/handoff-gate/handoff/internal/report"
 )
 
-// maxOwnComments ends an exchange with a bot that answers every reply.
-const maxOwnComments = 50
+const (
+	// maxOwnComments ends an exchange with a bot that answers every reply.
+	maxOwnComments = 50
+	// maxEarlierReruns is how many checks of earlier handoffs get check runs. With more, only the gate lists them.
+	maxEarlierReruns = 3
+)
 
 // Input is a verdict, and what is already on GitHub.
 type Input struct {
@@ -24,6 +28,8 @@ type Input struct {
 	PageURL  string
 	// Unenforced is set if the base branch does not require the gate.
 	Unenforced bool
+	// Silent is set if nothing may be added to the conversation. A report that is there is still kept true.
+	Silent bool
 
 	// LastGate is nil if the head has none yet.
 	LastGate *Gate
@@ -80,19 +86,35 @@ func Plan(in Input) Writes {
 	if spent {
 		comment = report.WithRoundsSpent(comment, maxRounds)
 	}
-	return Writes{
-		Gate:         planGate(in),
-		Reruns:       append(planReruns(in.Verdict), planProbes(in.Verdict)...),
-		Report:       planReport(in.Verdict, comment, in.Evidence.OwnComments),
-		Answers:      planAnswers(in),
-		Notification: planNotification(in),
-		Wake:         wake,
+	writes := Writes{
+		Gate:   planGate(in),
+		Reruns: append(planReruns(in.Verdict), planProbes(in.Verdict)...),
+		Report: planReport(in.Verdict, comment, in.Evidence.OwnComments),
 	}
+	if !in.Silent {
+		writes.Answers = planAnswers(in)
+		writes.Notification = planNotification(in)
+		writes.Wake = wake
+	} else if writes.Report.EditID == 0 {
+		writes.Report = ReportWrite{}
+	}
+	return writes
+}
+
+// withOwnCheckRun keeps the writes for a verdict from growing with the thread.
+func withOwnCheckRun(all []checks.Check) []checks.Check {
+	current := slices.DeleteFunc(slices.Clone(all), func(check checks.Check) bool {
+		return check.Source == checks.SourceHandoff && check.Claimed == "" && !check.Required
+	})
+	if len(all)-len(current) > maxEarlierReruns {
+		return current
+	}
+	return all
 }
 
 func planReruns(verdict checks.Verdict) []github.CheckRun {
 	var runs []github.CheckRun
-	for _, check := range verdict.Checks {
+	for _, check := range withOwnCheckRun(verdict.Checks) {
 		neverStarted := check.Observed != "" && check.Result == nil
 		if neverStarted || check.CI != "" {
 			continue // the gate says why

@@ -51,6 +51,9 @@ func (w *Writer) write(ctx context.Context, run github.CheckRun, scope command.S
 	if last.Hash == next.Hash {
 		return nil
 	}
+	if leftOut, err := w.pace(ctx, last, run); leftOut || err != nil {
+		return err
+	}
 	// The attempt is saved first: GitHub's answer may be lost, or this process may be killed before it comes.
 	last.Name = run.Name
 	last.Attempt = &store.Attempt{Conclusion: run.Conclusion, Title: run.Title, Hash: next.Hash, Scope: scope}

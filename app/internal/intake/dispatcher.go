@@ -78,8 +78,9 @@ func (d *Dispatcher) Flush(ctx context.Context) (count int, err error) {
 func (d *Dispatcher) applyBatches(ctx context.Context, batches []store.Batch) (count int, err error) {
 	// Markdown can be slow to read, so that is done before the transaction.
 	decoded := map[store.Batch][]delivery{}
+	newComments := tally{}
 	for _, batch := range batches {
-		decoded[batch] = d.decode(batch)
+		decoded[batch] = d.decode(batch, newComments)
 	}
 	err = d.DB.Transact(ctx, func(tx *store.Tx) error {
 		taken, err := tx.Inbox.TakeThrough(ctx, batches[len(batches)-1].At)
@@ -89,7 +90,7 @@ func (d *Dispatcher) applyBatches(ctx context.Context, batches []store.Batch) (c
 		var deliveries []delivery
 		for _, batch := range taken {
 			if decoded[batch] == nil {
-				decoded[batch] = d.decode(batch) // another server committed it in the meantime
+				decoded[batch] = d.decode(batch, newComments) // another server committed it in the meantime
 			}
 			deliveries = append(deliveries, decoded[batch]...)
 		}
@@ -100,14 +101,14 @@ func (d *Dispatcher) applyBatches(ctx context.Context, batches []store.Batch) (c
 }
 
 // decode gives each delivery its target and its note. One that cannot be read must not hold up the others.
-func (d *Dispatcher) decode(batch store.Batch) []delivery {
+func (d *Dispatcher) decode(batch store.Batch, newComments tally) []delivery {
 	var deliveries []delivery
 	if err := json.Unmarshal([]byte(batch.JSON), &deliveries); err != nil {
 		d.Log.Error("stored webhooks are damaged; the sweep will find their pull requests", "error", err)
 		return nil
 	}
 	for i := range deliveries {
-		if err := d.addNote(&deliveries[i]); err != nil {
+		if err := d.addNote(&deliveries[i], newComments); err != nil {
 			d.Log.Error("a stored webhook's text cannot be read; the pull request is read without it",
 				"delivery", deliveries[i].ID, "error", err)
 			deliveries[i].note = &store.Note{}
@@ -116,7 +117,7 @@ func (d *Dispatcher) decode(batch store.Batch) []delivery {
 	return deliveries
 }
 
-func (d *Dispatcher) addNote(stored *delivery) (err error) {
+func (d *Dispatcher) addNote(stored *delivery, newComments tally) (err error) {
 	event := stored.Event
 	if event == nil {
 		if stored.NoteJSON == "" {
@@ -127,6 +128,10 @@ func (d *Dispatcher) addNote(stored *delivery) (err error) {
 	stored.Target = targetOf(event)
 	if event.Text, err = d.sealer.open(stored.SealedText); err != nil {
 		return fmt.Errorf("decrypt it, perhaps after a change of the webhook secret: %w", err)
+	}
+	if newComments.leavesUnread(stored.Target.Key, event) {
+		stored.note = unreadNote(*stored)
+		return nil
 	}
 	// A stored text that crashed the reader would crash every start of the server.
 	defer func() {

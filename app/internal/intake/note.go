@@ -71,6 +71,7 @@ func addText(note *store.Note, reader gather.Reader, event *github.Event) {
 	if len(comments.Commands(before.Body))+len(comments.Commands(after.Body)) > 0 {
 		note.EditedCommand = after.ID
 	}
+	note.ThreadRewritten = !after.IsDescription() && (len(note.Revisions) > 0 || note.EditedCommand != 0)
 	switch {
 	case meanings[0] == meanings[1]:
 	case event.Sender.ID != after.Author.ID:

@@ -7,6 +7,7 @@ import (
 
 	"github.com/handoff-gate/handoff/app/internal/queue"
 	"github.com/handoff-gate/handoff/app/internal/store"
+	"github.com/handoff-gate/handoff/config"
 	"github.com/handoff-gate/handoff/internal/github"
 )
 
@@ -17,6 +18,8 @@ type router struct {
 	requests map[store.Key]*queue.Request
 	// found saves asking the database again for the same target.
 	found map[target][]store.Key
+	// policies does the same for the policy that a pull request last had. It holds nil if there is none yet.
+	policies map[store.Key]*config.Policy
 }
 
 // route applies the deliveries in order. One that was seen before has no effect.
@@ -29,7 +32,13 @@ func route(ctx context.Context, tx *store.Tx, q *queue.Queue, deliveries []deliv
 	if err != nil {
 		return err
 	}
-	r := router{tx: tx, queue: q, requests: map[store.Key]*queue.Request{}, found: map[target][]store.Key{}}
+	r := router{
+		tx:       tx,
+		queue:    q,
+		requests: map[store.Key]*queue.Request{},
+		found:    map[target][]store.Key{},
+		policies: map[store.Key]*config.Policy{},
+	}
 	for _, d := range deliveries {
 		if !isNew[d.ID] {
 			continue
@@ -50,6 +59,11 @@ func route(ctx context.Context, tx *store.Tx, q *queue.Queue, deliveries []deliv
 
 func (r router) apply(ctx context.Context, d delivery) error {
 	event := d.Event
+	if isIgnored, err := r.isByIgnoredBot(ctx, d); err != nil {
+		return err
+	} else if isIgnored {
+		d.note = nil
+	}
 	switch {
 	case event == nil: // the first release stored it
 	case event.ChangesInstallation():
@@ -83,6 +97,23 @@ func (r router) apply(ctx context.Context, d delivery) error {
 	return nil
 }
 
+// isByIgnoredBot reports whether an unread comment is by an App that is no agent. GitHub gives Apps no role.
+func (r router) isByIgnoredBot(ctx context.Context, d delivery) (bool, error) {
+	if d.note == nil || !d.note.Unread || !d.Event.Text.Comment.Author.IsBot() || surelyCounts(config.Policy{}, d.Event) {
+		return false, nil
+	}
+	policy, known := r.policies[d.Target.Key]
+	if !known {
+		pull, err := r.tx.Pulls.Get(ctx, d.Target.Key)
+		if store.IgnoreNotFound(err) != nil {
+			return false, err
+		}
+		policy = pull.Policy
+		r.policies[d.Target.Key] = policy
+	}
+	return policy != nil && !surelyCounts(*policy, d.Event), nil
+}
+
 func (r router) find(ctx context.Context, t target) ([]store.Key, error) {
 	if active, err := r.tx.Installations.IsActive(ctx, t.Repository); err != nil || !active {
 		return nil, err
@@ -105,8 +136,19 @@ func (r router) addRequest(key store.Key, d delivery) {
 		request.Repo = github.Repo{ID: key.ID, Owner: d.Target.Owner, Name: d.Target.Name}
 	}
 	if d.note != nil {
-		request.Notes = append(request.Notes, *d.note)
+		request.Notes = appendNote(request.Notes, *d.note)
 	}
+}
+
+// appendNote joins unread comments that follow each other, so that a flood takes few rows.
+func appendNote(notes []store.Note, note store.Note) []store.Note {
+	if len(notes) > 0 && note.Unread {
+		if last := &notes[len(notes)-1]; last.Unread && len(last.Texts) < unreadBytes {
+			last.Texts = append(last.Texts, note.Texts...)
+			return notes
+		}
+	}
+	return append(notes, note)
 }
 
 func (r router) changeInstallation(ctx context.Context, event *github.Event) error {

@@ -16,8 +16,11 @@ import (
 const (
 	burstSize        = 10
 	waitPerRequest   = 50 * time.Millisecond
-	longestBurstWait = 3 * time.Second
+	longestBurstWait = store.LongestBurstWait
 )
+
+// postponedPriority is behind the jobs of a quiet installation.
+const postponedPriority = 2
 
 // A Request asks for a reconcile of one pull request.
 type Request struct {
@@ -56,7 +59,7 @@ func (q *Queue) ReconcileTx(ctx context.Context, tx *store.Tx, request Request) 
 		return q.addReconcileJob(ctx, tx, request.Key, count)
 	}
 	// A short backoff is left alone, or a flood of webhooks would become a flood of retries.
-	if schedule.Failures > 0 && schedule.Wait() > longestBurstWait {
+	if schedule.Wait() > longestBurstWait {
 		return q.retryNow(ctx, tx, request.Key, schedule.Job)
 	}
 	return nil
@@ -83,7 +86,7 @@ func (q *Queue) rereadAll(ctx context.Context, tx *store.Tx, keys []store.Key) e
 	return nil
 }
 
-// retryNow skips the backoff: a new webhook may have fixed the failure.
+// retryNow skips a backoff or a postponement: a new webhook may have fixed the failure, or may end a pass.
 func (q *Queue) retryNow(ctx context.Context, tx *store.Tx, key store.Key, job int64) error {
 	if _, err := q.river.JobRetryTx(ctx, tx.SQL, job); err != nil {
 		return fmt.Errorf("retry a job: %w", err)
@@ -160,10 +163,35 @@ func (w *reconcileWorker) reconcile(ctx context.Context, pull *store.Pull) (time
 	if err != nil {
 		return 0, err
 	}
-	if err := w.handlers.Reconcile(ctx, pull, notes); err != nil {
+	err = w.handlers.Reconcile(ctx, pull, notes)
+	if until, isPostponed := PostponedUntil(err); isPostponed {
+		return 0, w.postpone(ctx, pull, until)
+	}
+	if err != nil {
 		return 0, err
 	}
 	return 0, w.finish(ctx, pull, pull.Schedule.Requests)
+}
+
+// postpone keeps the notes for a later job. A snooze could miss a request that comes just as this job ends.
+func (w *reconcileWorker) postpone(ctx context.Context, pull *store.Pull, until time.Time) error {
+	pull.Logger(w.log).Info("writes are postponed, to stay within GitHub's limits",
+		"for", time.Until(until).Round(time.Second))
+	return w.db.Transact(ctx, func(tx *store.Tx) error {
+		requests, err := tx.Schedules.Finish(ctx, pull.Key)
+		if err != nil {
+			return err
+		}
+		if unserved := requests - pull.Schedule.Requests; unserved > 0 {
+			return w.addReconcileJob(ctx, tx, pull.Key, int(unserved))
+		}
+		options := &river.InsertOpts{Queue: ReconcileQueue, Priority: postponedPriority, ScheduledAt: until}
+		inserted, err := w.river.InsertTx(ctx, tx.SQL, reconcileArgs{pull.Key}, options)
+		if err != nil {
+			return fmt.Errorf("postpone a reconcile job: %w", err)
+		}
+		return tx.Schedules.SetJob(ctx, pull.Key, inserted.Job.ID, until)
+	})
 }
 
 // finish deletes the notes that were used, and adds another job if more requests came in the meantime.

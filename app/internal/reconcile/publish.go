@@ -76,7 +76,11 @@ func (e *evaluation) writeVerdict(ctx context.Context, verdict checks.Verdict) (
 	if applied.Notified {
 		pull.Notified = append(pull.Notified, writes.Notification.Key)
 	}
-	err = errors.Join(err, e.unlessLocked(applied.ConversationErr), e.save(ctx))
+	err = errors.Join(err, e.unlessLocked(applied.ConversationErr))
+	if err == nil {
+		pull.AwaitedRuns = awaitedTogether(verdict)
+	}
+	err = errors.Join(err, e.save(ctx))
 	if err == nil && pull.IsFinishing() && writes.Gate.Concluded() {
 		return e.endFinishing(ctx)
 	}
@@ -90,6 +94,7 @@ func (e *evaluation) plan(verdict checks.Verdict, unenforced bool) publish.Write
 		Pull:       e.live,
 		PageURL:    e.checkRuns.DetailsURL(),
 		Unenforced: unenforced,
+		Silent:     e.pull.Old,
 		LastGate:   e.pull.Gate,
 		Requests:   e.requests,
 		Answers:    e.pull.Answers,
@@ -101,6 +106,7 @@ func (e *evaluation) plan(verdict checks.Verdict, unenforced bool) publish.Write
 func (e *evaluation) publisher() publish.Publisher {
 	return publish.Publisher{
 		Client: e.client, Number: e.live.Number, SetReruns: e.checkRuns.SetReruns, SaveRounds: e.saveRounds,
+		Pace: e.countContent,
 	}
 }
 
@@ -130,8 +136,11 @@ func (e *evaluation) requireNoNews(ctx context.Context) error {
 	if _, err := e.FlushWebhooks(ctx); err != nil {
 		return err
 	}
-	newer, err := e.DB.Notes.AnyAfter(ctx, e.pull.Key, e.pull.Schedule.Requests)
-	if newer {
+	newer, err := e.DB.Notes.After(ctx, e.pull.Key, e.pull.Schedule.Requests)
+	if err == nil {
+		newer, err = e.readUnread(ctx, e.evidence, newer)
+	}
+	if len(newer) > 0 {
 		return errOutdated
 	}
 	return err

@@ -48,6 +48,9 @@ type Reconciler struct {
 	Toolchains func() string
 	// FlushWebhooks applies the webhooks that have been acknowledged.
 	FlushWebhooks func(context.Context) (int, error)
+	// ReadTexts reads the comments that the intake has left unread.
+	ReadTexts     func(texts []byte, wanted func(*github.TextChange) (bool, error)) ([]store.Note, error)
+	Conversations gather.Conversations
 }
 
 // A job is one reconcile of one pull request.
@@ -70,12 +73,20 @@ func (r *Reconciler) Reconcile(ctx context.Context, pull *store.Pull, notes []st
 		return nil
 	}
 	j := r.newJob(pull, notes)
+	j.trackAge()
+	if waits, err := j.awaitsMoreRuns(ctx); waits || err != nil {
+		return err
+	}
+	if err := j.requireRoom(ctx); err != nil {
+		return err
+	}
+	pull.AwaitedRuns = nil
 	reconcile := j.reconcilePull
 	if pull.Subject.IsMergeGroup() {
 		reconcile = j.reconcileGroup
 	}
 	defer j.updateLists(ctx)
-	err := reconcile(ctx)
+	err := j.notePostponement(ctx, reconcile(ctx))
 	switch github.Status(err) {
 	case http.StatusUnauthorized:
 		j.client.ForgetTokens()
@@ -127,6 +138,9 @@ func (j *job) reconcilePull(ctx context.Context) error {
 	}
 	if live.Open && live.Head != j.pull.Head() {
 		j.news = gather.MajorNews // the push's webhook may be lost or late
+	}
+	if j.pull.IsOpen() && (!live.Open || live.Head != j.pull.Head()) {
+		j.pull.Old = false
 	}
 	if err := j.trackHead(ctx, live); err != nil {
 		return err
@@ -207,11 +221,11 @@ func (j *job) leaveHead(ctx context.Context, live github.Pull) error {
 	return j.checkRuns.LeaveHead(ctx)
 }
 
-// source returns what gathers the evidence.
-func (j *job) source(live github.Pull) *gather.Pull {
+func (j *job) newsOfNotes() gather.News {
 	news := gather.News{Level: j.news}
 	for _, note := range j.notes {
 		news.BranchMoved = news.BranchMoved || note.Pushed || note.Recheck != ""
+		news.ThreadRewritten = news.ThreadRewritten || note.ThreadRewritten
 		news.Revisions = append(news.Revisions, note.Revisions...)
 		if note.Edit != nil {
 			news.Edits = append(news.Edits, *note.Edit)
@@ -220,6 +234,11 @@ func (j *job) source(live github.Pull) *gather.Pull {
 			news.Pushes = append(news.Pushes, *note.Push)
 		}
 	}
+	return news
+}
+
+// source returns what gathers the evidence.
+func (j *job) source(live github.Pull) *gather.Pull {
 	return &gather.Pull{
 		Live:    live,
 		Client:  j.client,
@@ -230,9 +249,11 @@ func (j *job) source(live github.Pull) *gather.Pull {
 		Limits:  j.Settings.Limits(),
 		History: j.DB.Revisions.Of(j.pull.Key),
 		Memory:  &j.pull.Memory,
-		News:    news,
+		News:    j.newsOfNotes(),
 
-		ReadFile: j.policyReader(live),
+		LateNews:      j.readLateNews,
+		Conversations: j.Conversations,
+		ReadFile:      j.policyReader(live),
 	}
 }
 
@@ -242,7 +263,11 @@ func (j *job) readGitHub(ctx context.Context, source *gather.Pull) (*gather.Evid
 	if err != nil {
 		return nil, err
 	}
+	before := j.pull.ThreadMemory
 	evidence, err := source.ReadGitHub(ctx, ownLogin)
+	if hasChanged(before, j.pull.ThreadMemory) {
+		j.pull.Old = false
+	}
 	if err != nil {
 		return nil, err
 	}

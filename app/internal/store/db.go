@@ -30,13 +30,14 @@ type Tables struct {
 	Installations Installations
 	Tasks         Tasks
 	Sessions      Sessions
+	Writes        Writes
 }
 
 func tablesOn(c conn) Tables {
 	return Tables{
 		Pulls{c}, Schedules{c}, Notes{c}, Revisions{c}, Runs{c}, LiveLogs{c}, CheckRuns{c}, Receipts{c}, Reports{c},
 		PastReports{c}, Listings{c},
-		Inbox{c}, Installations{c}, Tasks{c}, Sessions{c},
+		Inbox{c}, Installations{c}, Tasks{c}, Sessions{c}, Writes{c},
 	}
 }
 

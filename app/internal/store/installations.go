@@ -80,10 +80,28 @@ func (t Installations) PauseUntil(ctx context.Context, installation int64, until
 		ON CONFLICT (installation) DO UPDATE SET until_ms = $2 WHERE pauses.until_ms < $2`, installation, until.UnixMilli()+1)
 }
 
+// Swept returns the ids of an installation's repositories whose open pull requests a sweep has listed.
+func (t Installations) Swept(ctx context.Context, installation int64) (map[int64]bool, error) {
+	ids, err := list(ctx, t.conn, "list the swept repositories", column[int64],
+		`SELECT repository FROM swept_repositories WHERE installation = $1`, installation)
+	swept := make(map[int64]bool, len(ids))
+	for _, id := range ids {
+		swept[id] = true
+	}
+	return swept, err
+}
+
+// MarkSwept adds a repository to those.
+func (t Installations) MarkSwept(ctx context.Context, repo Repository) error {
+	return t.exec(ctx, "mark a repository as swept",
+		`INSERT INTO swept_repositories (installation, repository) VALUES ($1, $2) ON CONFLICT DO NOTHING`, repo.args()...)
+}
+
 // DeleteRecords deletes all that is stored about a repository or an installation.
 func (db *DB) DeleteRecords(ctx context.Context, scope Repository) error {
 	tables := append(derivedTables(),
-		"pulls", "notes", "revisions", "runs", "check_runs", "buttons", "receipts", "reports", "past_reports", "live_logs")
+		"pulls", "notes", "revisions", "runs", "check_runs", "buttons", "receipts", "reports", "past_reports", "live_logs",
+		"swept_repositories")
 	err := db.Transact(ctx, func(tx *Tx) error {
 		for _, table := range tables {
 			if err := tx.exec(ctx, "delete from "+table, `DELETE FROM `+table+` WHERE `+inScope, scope.args()...); err != nil {

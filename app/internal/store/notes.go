@@ -35,6 +35,19 @@ type Note struct {
 	OpenedOrClosed bool `json:"opened_or_closed,omitempty"`
 	// Rule is set when the sweep has found that the rules of the base branch have changed.
 	Rule *BranchRule `json:"rule,omitempty"`
+	// ThreadRewritten is set when a comment that matters was edited or deleted, or the sweep has found a difference.
+	ThreadRewritten bool `json:"thread_rewritten,omitempty"`
+	// Old is set when a repository's first sweep has found the pull request.
+	Old bool `json:"old,omitempty"`
+	// Unread is set if it stands for comments that the intake has not read. They are in Texts, which List leaves out.
+	Unread bool   `json:"unread,omitempty"`
+	Texts  []byte `json:"-"`
+}
+
+// ChangesPull reports whether someone has acted on the pull request itself.
+func (n Note) ChangesPull() bool {
+	hasText := len(n.Revisions) > 0 || n.Unread || n.ThreadRewritten
+	return hasText || n.OpenedOrClosed || n.Push != nil || n.Press != nil || n.Recheck != ""
 }
 
 // A BranchRule says whether a branch requires the gate from this App.
@@ -50,15 +63,16 @@ type Notes struct{ conn }
 func (t Notes) Add(ctx context.Context, key Key, notes []Note, lastSequence int64) error {
 	stored := map[string]bool{}
 	for i, note := range slices.Backward(notes) {
-		hash := digest.Of(note)
+		hash := digest.Of(note, note.Texts)
 		if stored[hash] {
 			continue
 		}
 		stored[hash] = true
 		sequence := lastSequence - int64(len(notes)-1-i)
 		err := t.exec(ctx, "store a note",
-			`INSERT INTO notes (`+keyColumns+`, digest, wake, note) VALUES ($1, $2, $3, $4, $5, $6)
-			ON CONFLICT (`+keyColumns+`, digest) DO UPDATE SET wake = $5`, key.args(hash, sequence, asJSON{note})...)
+			`INSERT INTO notes (`+keyColumns+`, digest, wake, note, texts) VALUES ($1, $2, $3, $4, $5, $6, $7)
+			ON CONFLICT (`+keyColumns+`, digest) DO UPDATE SET wake = $5`,
+			key.args(hash, sequence, asJSON{note}, string(note.Texts))...)
 		if err != nil {
 			return err
 		}
@@ -67,16 +81,19 @@ func (t Notes) Add(ctx context.Context, key Key, notes []Note, lastSequence int6
 }
 
 // List returns a pull request's notes, oldest first.
-func (t Notes) List(ctx context.Context, key Key) ([]Note, error) {
+func (t Notes) List(ctx context.Context, key Key) ([]Note, error) { return t.After(ctx, key, 0) }
+
+// After returns those with a higher sequence number.
+func (t Notes) After(ctx context.Context, key Key, sequence int64) ([]Note, error) {
 	fields := func(n *Note) []any { return []any{&n.Sequence, asJSON{n}} }
-	return list(ctx, t.conn, "read the notes", fields, `SELECT wake, note FROM notes WHERE `+thisPull+` ORDER BY wake`,
-		key.args()...)
+	return list(ctx, t.conn, "read the notes", fields,
+		`SELECT wake, note FROM notes WHERE `+thisPull+` AND wake > $4 ORDER BY wake`, key.args(sequence)...)
 }
 
-// AnyAfter reports whether there is a note with a higher sequence number.
-func (t Notes) AnyAfter(ctx context.Context, key Key, sequence int64) (bool, error) {
-	return get(ctx, t.conn, "look for newer notes", column[bool],
-		`SELECT EXISTS (SELECT 1 FROM notes WHERE `+thisPull+` AND wake > $4)`, key.args(sequence)...)
+// Texts returns the Texts of one note.
+func (t Notes) Texts(ctx context.Context, key Key, sequence int64) ([]byte, error) {
+	return get(ctx, t.conn, "read a note's comments", column[[]byte],
+		`SELECT texts FROM notes WHERE `+thisPull+` AND wake = $4`, key.args(sequence)...)
 }
 
 // DeleteThrough deletes the notes up to and including a sequence number.

@@ -95,6 +95,12 @@ type Progress struct {
 	RecheckNote   int64  `json:"recheck_wake,omitempty"`
 	// WarmedHead is the head that was set up before it had any check.
 	WarmedHead string `json:"warmed,omitempty"`
+	// AwaitedRuns are the keys of runs that are so many that the next reconcile waits for them all.
+	AwaitedRuns []string `json:"awaited_runs,omitempty"`
+	// Old is set for one that was open before the App came, until it changes. It gets a gate, but no comment.
+	Old bool `json:"old,omitempty"`
+	// PostponedAt is the count of requests that the job had served when only paced writes were left, or 0.
+	PostponedAt int64 `json:"postponed_at,omitempty"`
 }
 
 // Published is what the App last showed.

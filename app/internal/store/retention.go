@@ -9,6 +9,8 @@ import (
 const (
 	// deliveriesKept is longer than the three days in which GitHub can send one again.
 	deliveriesKept = 7 * 24 * time.Hour
+	// writesKept is longer than the hour over which they are counted.
+	writesKept = 2 * time.Hour
 	// expiryBatch keeps one statement from holding up the webhooks.
 	expiryBatch = 1000
 	expiredLog  = "This log is no longer kept."
@@ -24,6 +26,7 @@ func (db *DB) Expire(ctx context.Context, now time.Time, retention time.Duration
 		db.exec(ctx, "delete the logs of deleted runs",
 			`DELETE FROM live_logs WHERE NOT EXISTS (SELECT 1 FROM runs r WHERE r.installation = live_logs.installation
 			AND r.repository = live_logs.repository AND r.number = live_logs.number AND r.job = live_logs.job)`),
+		db.Writes.deleteBefore(ctx, now.Add(-writesKept)),
 		db.deleteOld(ctx, `sessions`, `id`, `expires_at < $1`, now),
 		db.deleteOld(ctx, `deliveries`, `guid`, `received_at < $1`, deliveriesCutoff),
 		db.deleteOld(ctx, `redeliveries`, `guid`, `first_at < $1`, deliveriesCutoff),

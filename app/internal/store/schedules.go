@@ -24,6 +24,12 @@ type Schedule struct {
 // Wait is how long the job still has to wait.
 func (s Schedule) Wait() time.Duration { return time.Until(time.UnixMilli(s.NotBefore)) }
 
+// IsPostponed reports whether the job waits for the pace of writes, which may take up to an hour.
+func (s Schedule) IsPostponed() bool { return s.Failures == 0 && s.Wait() > LongestBurstWait }
+
+// LongestBurstWait is the longest that a job waits for the end of a burst of requests.
+const LongestBurstWait = 3 * time.Second
+
 // Schedules holds the schedule of each pull request.
 type Schedules struct{ conn }
 

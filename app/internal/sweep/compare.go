@@ -3,6 +3,7 @@ package sweep
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"github.com/handoff-gate/handoff/app/internal/queue"
@@ -24,6 +25,9 @@ type comparer struct {
 	// ownerRepo has the owner's policy. It is nil if the installation does not include it.
 	ownerRepo    *github.WatchedRepo
 	includeQuiet bool
+	// swept holds the ids of the repositories that earlier sweeps have listed.
+	swept     map[int64]bool
+	oldBefore time.Time
 }
 
 func (c comparer) compare(ctx context.Context, scope store.Repository, repo github.WatchedRepo) error {
@@ -32,7 +36,10 @@ func (c comparer) compare(ctx context.Context, scope store.Repository, repo gith
 		return err
 	}
 	records, err := c.db.Pulls.Active(ctx, scope)
-	if err != nil || len(listed)+len(records) == 0 {
+	if err != nil {
+		return err
+	}
+	if err := c.queueUnknown(ctx, scope, repo.Repo, listed, records); err != nil || len(records) == 0 {
 		return err
 	}
 	// A policy that cannot be read now is compared in the next sweep. The rest need not wait.
@@ -41,21 +48,11 @@ func (c comparer) compare(ctx context.Context, scope store.Repository, repo gith
 		err = nil
 	}
 	reconcile := func(subject store.Subject, notes ...store.Note) {
-		c.log.Info("the sweep found unfinished work", "repository", repo.String(), "pull", subject.Number())
-		request := queue.Request{Key: store.Key{Repository: scope, Subject: subject}, Repo: repo.Repo, Notes: notes}
-		err = cmp.Or(c.queue.Reconcile(ctx, request), err)
-	}
-	hasRecord := make(map[store.Subject]bool, len(records))
-	for _, record := range records {
-		hasRecord[record.Subject] = true
+		err = cmp.Or(c.reconcile(ctx, store.Key{Repository: scope, Subject: subject}, repo.Repo, notes...), err)
 	}
 	live := make(map[store.Subject]github.WatchedPull, len(listed))
 	for _, pull := range listed {
-		subject := store.PullRequest(pull.Number)
-		live[subject] = pull
-		if !hasRecord[subject] {
-			reconcile(subject, store.Note{})
-		}
+		live[store.PullRequest(pull.Number)] = pull
 	}
 	var unchanged []store.ActivePull
 	rules := baseRules{c, repo.Repo, map[string]*store.BranchRule{}}
@@ -68,10 +65,10 @@ func (c comparer) compare(ctx context.Context, scope store.Repository, repo gith
 		}
 		switch {
 		case isPull && !isListed && record.IsOpen():
-			reconcile(record.Subject)
+			reconcile(record.Subject, store.Note{})
 		case rule != nil:
 			reconcile(record.Subject, store.Note{Rule: rule, Pushed: true})
-		case record.Schedule.Job != 0: // a reconcile is on its way
+		case isOnItsWay(record):
 		case record.IsFinishing():
 			if !record.HasRuns {
 				reconcile(record.Subject)
@@ -91,10 +88,47 @@ func (c comparer) compare(ctx context.Context, scope store.Repository, repo gith
 		changed, readErr := c.conversationChanged(ctx, repo.Repo, record)
 		err = cmp.Or(err, readErr)
 		if readErr == nil && changed {
-			reconcile(record.Subject, store.Note{})
+			reconcile(record.Subject, store.Note{ThreadRewritten: true})
 		}
 	}
 	return err
+}
+
+func (c comparer) reconcile(ctx context.Context, key store.Key, repo github.Repo, notes ...store.Note) error {
+	c.log.Info("the sweep found unfinished work", "repository", repo.String(), "pull", key.Subject.Number())
+	return c.queue.Reconcile(ctx, queue.Request{Key: key, Repo: repo, Notes: notes})
+}
+
+// queueUnknown asks for the pull requests that have no record. Only a repository's first sweep finds old ones.
+func (c comparer) queueUnknown(
+	ctx context.Context, scope store.Repository, repo github.Repo, listed []github.WatchedPull, records []store.ActivePull,
+) error {
+	isFirst := !c.swept[scope.ID]
+	hasRecord := make(map[store.Subject]bool, len(records))
+	for _, record := range records {
+		hasRecord[record.Subject] = true
+	}
+	// The newest come first, since people are the most likely to wait for those.
+	for _, pull := range slices.Backward(listed) {
+		key := store.Key{Repository: scope, Subject: store.PullRequest(pull.Number)}
+		if hasRecord[key.Subject] {
+			continue
+		}
+		isOld := isFirst && pull.UpdatedAt.Before(c.oldBefore)
+		if err := c.reconcile(ctx, key, repo, store.Note{Old: isOld}); err != nil {
+			return err
+		}
+	}
+	if !isFirst {
+		return nil
+	}
+	return c.db.Installations.MarkSwept(ctx, scope)
+}
+
+// isOnItsWay reports whether a reconcile will come soon enough. A pass must not wait for the pace of writes.
+func isOnItsWay(record store.ActivePull) bool {
+	mayWaitLong := record.Schedule.IsPostponed() && record.Gate.Concluded()
+	return record.Schedule.Job != 0 && !mayWaitLong
 }
 
 func isQuiet(pull github.WatchedPull, record store.ActivePull) bool {

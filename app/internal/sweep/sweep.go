@@ -78,6 +78,10 @@ func (s *Sweeper) Start(ctx context.Context) error {
 func (s *Sweeper) Wait() { s.workers.Wait() }
 
 func (s *Sweeper) startInstallations(ctx context.Context) error {
+	oldBefore, err := s.oldBefore(ctx)
+	if err != nil {
+		return err
+	}
 	// Our records are read first, so that an installation added after this is not taken for removed.
 	repos, err := s.db.Pulls.Repositories(ctx)
 	if err != nil {
@@ -111,7 +115,7 @@ func (s *Sweeper) startInstallations(ctx context.Context) error {
 			err = errors.Join(err, s.setStatus(ctx, whole, status))
 		}
 		if status == store.Active {
-			s.startInstallation(ctx, installation.ID, repos, statuses)
+			s.startInstallation(ctx, installation.ID, repos, statuses, oldBefore)
 		}
 	}
 	for unlisted := range known {
@@ -123,13 +127,34 @@ func (s *Sweeper) startInstallations(ctx context.Context) error {
 	return err
 }
 
+// oldBefore is when a pull request must last have changed to be old, if its repository is new to the sweep.
+// One that changed lately, while the App was running, may only have lost its webhook.
+func (s *Sweeper) oldBefore(ctx context.Context) (time.Time, error) {
+	const task = "first sweep"
+	const lately = time.Hour
+	now := time.Now()
+	first, err := s.db.Tasks.Progress(ctx, task)
+	if err != nil {
+		return now, err
+	}
+	if first.Unix() == 0 {
+		return now.Add(lately), s.db.Tasks.SaveProgress(ctx, task, now) // all are old, even if GitHub's clock is ahead
+	}
+	if now.Sub(first) > lately {
+		return now.Add(-lately), nil
+	}
+	return first.Truncate(time.Second), nil // GitHub's times are in whole seconds
+}
+
 func (s *Sweeper) setStatus(ctx context.Context, scope store.Repository, status store.Status) error {
 	return s.db.Transact(ctx, func(tx *store.Tx) error { return s.queue.SetStatus(ctx, tx, scope, status) })
 }
 
 type statuses = map[store.Repository]store.Status
 
-func (s *Sweeper) startInstallation(ctx context.Context, id int64, known []store.KnownRepository, statuses statuses) {
+func (s *Sweeper) startInstallation(
+	ctx context.Context, id int64, known []store.KnownRepository, statuses statuses, oldBefore time.Time,
+) {
 	if _, running := s.running.LoadOrStore(id, true); running {
 		return
 	}
@@ -137,7 +162,7 @@ func (s *Sweeper) startInstallation(ctx context.Context, id int64, known []store
 		defer s.running.Delete(id)
 		s.slots <- struct{}{}
 		defer func() { <-s.slots }()
-		if err := s.sweepInstallation(ctx, id, known, statuses); err != nil && ctx.Err() == nil {
+		if err := s.sweepInstallation(ctx, id, known, statuses, oldBefore); err != nil && ctx.Err() == nil {
 			s.log.Warn("sweep of an installation failed", "installation", id, "error", err)
 		}
 	})
@@ -145,7 +170,7 @@ func (s *Sweeper) startInstallation(ctx context.Context, id int64, known []store
 
 // sweepInstallation goes on after an error in one repository, and returns the first error.
 func (s *Sweeper) sweepInstallation(
-	ctx context.Context, id int64, known []store.KnownRepository, statuses statuses,
+	ctx context.Context, id int64, known []store.KnownRepository, statuses statuses, oldBefore time.Time,
 ) error {
 	if pause, err := s.db.Installations.Pause(ctx, id); err != nil || pause > 0 || s.isShortOfQuota(id) {
 		return err
@@ -159,9 +184,15 @@ func (s *Sweeper) sweepInstallation(
 	if err != nil {
 		return err
 	}
+	swept, err := s.db.Installations.Swept(ctx, id)
+	if err != nil {
+		return err
+	}
 	err = s.removeUnlisted(ctx, known, repos)
 	_, completedBefore := s.completed.Load(id)
 	c := comparer{Sweeper: s, watcher: watcher, ownLogin: ownLogin, includeQuiet: !completedBefore}
+	c.swept = swept
+	c.oldBefore = oldBefore
 	if i := slices.IndexFunc(repos, func(r github.WatchedRepo) bool { return r.Name == config.OwnerRepository }); i >= 0 {
 		c.ownerRepo = &repos[i]
 	}
