@@ -1,6 +1,9 @@
 package bench
 
 import (
+	"bytes"
+	"crypto/hmac"
+	"crypto/sha256"
 	"database/sql"
 	_ "embed"
 	"encoding/json"
@@ -30,18 +33,20 @@ const (
 //go:embed probot.mjs
 var probotApp []byte
 
-// BenchmarkIntake floods the webhook route with deliveries for open pull requests, beside an empty Probot handler.
+// BenchmarkIntake floods the webhook route with new handoffs on open pull requests, beside an empty Probot handler.
 func BenchmarkIntake(tb *testing.B) {
 	b := newBench(tb)
 	server := b.serve("data")
-	script := b.writeFlood()
+	deliveries := b.newFlood()
+	script := b.writeScript(deliveries)
 	probotURL, probotPid := b.startProbot()
 
 	var ours, theirs []float64
 	acknowledged := 0
 	for round := range floodRounds + 1 {
-		theirRate, _ := b.flood(script, probotURL, round)
-		ourRate, count := b.flood(script, server.URL, round)
+		signed := b.sign(deliveries, round)
+		theirRate, _ := b.flood(script, probotURL, signed)
+		ourRate, count := b.flood(script, server.URL, signed)
 		theirs = append(theirs, theirRate)
 		ours = append(ours, ourRate)
 		acknowledged += count
@@ -61,38 +66,86 @@ func BenchmarkIntake(tb *testing.B) {
 	showAtMost("memory, handoff / Probot", ourPeak/theirPeak, 1)
 }
 
-// writeFlood writes a script for wrk. It repeats the webhook of each pull request's handoff, always under a new id.
-func (b bench) writeFlood() string {
+// A flood is the webhook of each pull request's handoff. With a serial in place of serialMark, each is a new comment.
+type flood []fakehub.Delivery
+
+const (
+	serialMark = "987654321"
+	// Serials have as many digits as their mark, so that the length stays the same.
+	firstSerial = 100_000_000
+	// serialsInARound is more than either server takes. wrk fails if it runs out.
+	serialsInARound = 150_000
+)
+
+func (b bench) newFlood() (f flood) {
 	p := b.newProject("flooded", sourceFiles(10))
 	for i := range floodedPulls {
 		pull := p.openSmall(i, "")
 		pull.AddComment(p.agent, handoffOf("test -f NOTES"))
 		b.await(pull.CanMerge)
 	}
-	script := "local events = {\n"
 	for _, d := range b.Hub.Deliveries() {
 		if d.Event != "issue_comment" || !strings.Contains(string(d.Payload), "yaml handoff\\n") {
 			continue
 		}
-		d.Payload = padded(d.Payload)
-		d.GUID = "@ID@"
-		var raw strings.Builder
-		check(must(d.NewRequest(b.Context(), "http://127.0.0.1/webhook", b.Hub.WebhookSecret)).Write(&raw))
-		before, after, _ := strings.Cut(raw.String(), d.GUID)
-		script += fmt.Sprintf("{%+q, %+q},\n", before, after)
+		var payload map[string]any
+		check(json.Unmarshal(d.Payload, &payload))
+		comment := payload["comment"].(map[string]any)
+		comment["id"] = json.Number(serialMark)
+		comment["body"] = strings.Replace(comment["body"].(string), "\n", "\nbrief: Turn "+serialMark+".\n", 1)
+		d.Payload = padded(must(json.Marshal(payload)))
+		f = append(f, d)
 	}
-	script += `}
-local round, sent = "", 0
-function init(args) round = args[1] end
+	return f
+}
+
+// floodScript puts each request together from its pieces, its serial and its signature.
+const floodScript = `
+local signatures, first, sent = {}, 0, 0
+function init(args)
+	first = tonumber(args[2])
+	for line in io.lines(args[1]) do signatures[#signatures + 1] = line end
+end
 function request()
+	local e, serial = events[sent % #events + 1], string.format("%d", first + sent)
 	sent = sent + 1
-	local event = events[sent % #events + 1]
-	return event[1] .. string.format("%08x-%s-%d", math.random(0, 2^31), round, sent) .. event[2]
+	local id = string.format("%08x-%s", math.random(0, 2^31), serial)
+	return e[1] .. id .. e[2] .. signatures[sent] .. e[3] .. serial .. e[4] .. serial .. e[5]
 end
 `
+
+func (b bench) writeScript(f flood) string {
+	const mark = "@MARK@"
+	script := "local events = {\n"
+	for _, d := range f {
+		d.GUID = mark
+		request := must(d.NewRequest(b.Context(), "http://127.0.0.1/webhook", b.Hub.WebhookSecret))
+		request.Header.Set("X-Hub-Signature-256", "sha256="+mark)
+		var raw strings.Builder
+		check(request.Write(&raw))
+		script += "{"
+		for piece := range strings.SplitSeq(strings.ReplaceAll(raw.String(), serialMark, mark), mark) {
+			script += fmt.Sprintf("%+q, ", piece)
+		}
+		script += "},\n"
+	}
 	path := filepath.Join(b.Dir, "flood.lua")
-	check(os.WriteFile(path, []byte(script), 0o600))
+	check(os.WriteFile(path, []byte(script+"}"+floodScript), 0o600))
 	return path
+}
+
+// sign writes one round's signatures beforehand, since wrk cannot make them. It returns the script's arguments.
+func (b bench) sign(f flood, round int) []string {
+	first := firstSerial + round*serialsInARound
+	var lines []byte
+	for i := range serialsInARound {
+		mac := hmac.New(sha256.New, []byte(b.Hub.WebhookSecret))
+		mac.Write(bytes.ReplaceAll(f[i%len(f)].Payload, []byte(serialMark), []byte(strconv.Itoa(first+i))))
+		lines = fmt.Appendf(lines, "%x\n", mac.Sum(nil))
+	}
+	path := filepath.Join(b.Dir, "signatures")
+	check(os.WriteFile(path, lines, 0o600))
+	return []string{path, strconv.Itoa(first)}
 }
 
 // padded brings a payload to its size with fields like GitHub's, which cost more to read than one long string.
@@ -111,8 +164,9 @@ var (
 	wrkCount = regexp.MustCompile(`(\d+) requests in`)
 )
 
-func (b bench) flood(script, url string, round int) (perSecond float64, count int) {
-	wrk := exec.Command("wrk", "-t1", "-c32", "-d5s", "--timeout=10s", "-s", script, url, "--", strconv.Itoa(round))
+func (b bench) flood(script, url string, signed []string) (perSecond float64, count int) {
+	wrk := exec.Command("wrk", "-t1", "-c32", "-d5s", "--timeout=10s", "-s", script, url, "--")
+	wrk.Args = append(wrk.Args, signed...)
 	out, err := wrk.CombinedOutput()
 	rate := wrkRate.FindSubmatch(out)
 	total := wrkCount.FindSubmatch(out)

@@ -2,7 +2,7 @@
 # Installs what the demo needs on Debian or Ubuntu. An option adds more:
 #   --test      Node, Python, pytest and Redis, for the quick tests
 #   --test-all  those, PostgreSQL, Chromium, nektos/act, three coding agents, and a C compiler for Go's race detector
-#   --bench     wrk, Node and nektos/act
+#   --bench     wrk, GNU time, PostgreSQL, Node and nektos/act
 set -eu
 cd "$(dirname "$0")/.."
 purpose=${1:-}
@@ -26,6 +26,8 @@ missing() {
 	fi
 	if [ "$purpose" = --bench ]; then
 		have wrk || printf ' wrk'
+		[ -x /usr/bin/time ] || printf ' time'
+		have_postgres || printf ' postgresql'
 		have node || printf ' nodejs'
 		have npm || printf ' npm'
 	fi
@@ -38,8 +40,12 @@ missing() {
 	have redis-server || have valkey-server || printf ' redis-server'
 	[ "$purpose" = --test-all ] || return 0
 	echo '#include <stdlib.h>' | "${CC:-gcc}" -E - >/dev/null 2>&1 || printf ' gcc libc6-dev'
-	have initdb || ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || printf ' postgresql'
+	have_postgres || printf ' postgresql'
 	have chromium || have google-chrome || have chromium-browser || printf ' chromium'
+}
+
+have_postgres() {
+	have initdb || ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1
 }
 
 as_root() {
