@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"slices"
 
 	"github.com/handoff-gate/handoff/app/internal/store"
 	"github.com/handoff-gate/handoff/checks"
@@ -29,20 +30,25 @@ type unreadText struct {
 	SealedText []byte         `json:"text"`
 }
 
-// A tally counts each pull request's new comments in one round of the dispatcher.
-type tally map[store.Key]int
+// A tally holds the different new comments of each pull request that one round of the dispatcher has read.
+type tally map[store.Key][]string
 
 func (t tally) leavesUnread(key store.Key, event *github.Event) bool {
 	if event.Text == nil || event.Text.Comment.IsDescription() {
 		return false
 	}
-	if event.Action == "created" {
-		t[key]++
-		if t[key] > newCommentsRead {
-			return true
-		}
+	if event.Text.Bytes() > gather.ShortText && !surelyCounts(config.Policy{}, event) {
+		return true
 	}
-	return event.Text.Bytes() > gather.ShortText && !surelyCounts(config.Policy{}, event)
+	body := event.Text.Comment.Body
+	if event.Action != "created" || slices.Contains(t[key], body) {
+		return false
+	}
+	if len(t[key]) == newCommentsRead {
+		return true
+	}
+	t[key] = append(t[key], body)
+	return false
 }
 
 func surelyCounts(policy config.Policy, event *github.Event) bool {

@@ -14,7 +14,7 @@ import (
 )
 
 // dumpedTables lists the tables of a dump in this format, in order.
-// The queue, the live logs, the probes, the sessions and the times of writes are left out.
+// The queue, the live logs, the probes and the sessions are left out.
 func dumpedTables(format int64) []string {
 	addedBy := [][]string{
 		1: {
@@ -24,7 +24,7 @@ func dumpedTables(format int64) []string {
 		2: {},
 		3: {"past_reports"},
 		4: {},
-		5: {"swept_repositories"},
+		5: {"swept_repositories", "paced_writes"},
 	}
 	return slices.Concat(addedBy[:max(format, 1)+1]...)
 }
