@@ -24,6 +24,7 @@ func dumpedTables(format int64) []string {
 		2: {},
 		3: {"past_reports"},
 		4: {},
+		5: {"swept_repositories", "paced_writes"},
 	}
 	return slices.Concat(addedBy[:max(format, 1)+1]...)
 }
