@@ -19,6 +19,10 @@ func (e *checkup) checkSandbox(ctx context.Context) {
 	if _, err := exec.LookPath("git"); err != nil {
 		e.fail("git", "git is not on PATH", "Install it: apt-get install git, or dnf install git.")
 	}
+	if e.Settings.Runners == 0 {
+		e.skip("sandbox", "with HANDOFF_RUNNERS=0 this server runs no checks", "Run handoff doctor on a worker's machine too.")
+		return
+	}
 	mounts, warning, err := trySandbox(ctx)
 	if restricted, ok := errors.AsType[sandbox.NamespaceError](err); ok {
 		e.fail("sandbox", restricted.Cause.Error(), restricted.Remedy()...)
