@@ -12,6 +12,7 @@ HAVE_SLOW_TESTS = $(sort $(dir $(shell grep -rl --include='*_test.go' --exclude-
 
 # These take long and -short skips no part of them, so test-slow does not run them again.
 QUICK_ONLY := Scenarios$$|DeliveryOrder|FalseClaims|BaselinesAreKept|JSONOfCommands|CommandsAndFlags|SettingsAreRead|Action|VerifyPull
+QUICK_ONLY := $(QUICK_ONLY)|Hook|Wait|WholeLoop|InstallGuide|Draft|MCP|Findings$$|LiveW
 
 # SQLite's translated C is ten times slower under the race detector. So the detector gets
 # only the packages and scenarios in which goroutines share state.
@@ -19,7 +20,7 @@ SHARE_STATE := app/internal $(addprefix internal/,egress fakehub git github imag
 CONCURRENT := $(patsubst %,./%/...,$(wildcard $(SHARE_STATE)))
 OVERLAPPING := TestScenarios$$/^(honest|second_push|shared_head|queue_merge|lost_webhook|uninstall)
 
-.PHONY: bench build chaos deb demo lint test test-all test-host test-slow
+.PHONY: bench build chaos deb demo lint test test-all test-host test-postgres test-slow
 
 build:
 	go build -o bin/handoff ./cmd/handoff
@@ -46,6 +47,11 @@ test-slow:
 # Installs the .deb on Debian under QEMU. It takes minutes, so neither test-all nor CI runs it.
 test-host: deb
 	@scripts/test-host.sh
+
+# Every scenario on PostgreSQL. test-slow runs only those that lean on storage, to keep CI under half an hour.
+test-postgres:
+	@scripts/setup.sh --test-all
+	go test ./app -count=1 -timeout 20m -run ScenariosOnPostgres -every-scenario
 
 lint:
 	@scripts/lint.sh

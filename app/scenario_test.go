@@ -3,6 +3,7 @@ package app
 import (
 	"context"
 	"crypto/rand"
+	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -48,6 +49,16 @@ func isSlow(file string) bool {
 	return slices.Contains(strings.Fields(slow), strings.TrimSuffix(filepath.Base(file), ".txtar"))
 }
 
+var everyScenario = flag.Bool("every-scenario", false, "run all scenarios on PostgreSQL")
+
+// leansOnStorage chooses the scenarios that between them use the tables, locks and queues in the most ways.
+func leansOnStorage(file string) bool {
+	const names = "honest second_push closed fair_turns shared_head queue_merge lost_webhook failed_delivery " +
+		"repeated_delivery restart restart_after_intake restore retention uninstall suspend rate_limit button_scope " +
+		"recheck ci warm_base probes_give_way lists figures merged_early old_pulls paced_writes retry_fair metrics"
+	return slices.Contains(strings.Fields(names), strings.TrimSuffix(filepath.Base(file), ".txtar"))
+}
+
 // TestScenariosOnPostgres runs them again, each with a database of its own.
 func TestScenariosOnPostgres(t *testing.T) {
 	if testing.Short() {
@@ -62,7 +73,8 @@ func TestScenariosOnPostgres(t *testing.T) {
 			t.Error(err)
 		}
 	})
-	runScenarios(t, postgres, scenarioFiles(t), nil)
+	isLeftOut := func(file string) bool { return !*everyScenario && !leansOnStorage(file) }
+	runScenarios(t, postgres, slices.DeleteFunc(scenarioFiles(t), isLeftOut), nil)
 }
 
 // runScenarios calls after, if it is set, when a command has succeeded.
