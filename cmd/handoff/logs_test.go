@@ -78,7 +78,8 @@ func TestBrowserLogs(t *testing.T) {
 	hub.SignInAs(maintainer)
 	client := &http.Client{Jar: must(cookiejar.New(nil))}
 	get := func(address string) (http.Response, string) {
-		response := must(client.Do(must(http.NewRequestWithContext(ctx, http.MethodGet, address, nil))))
+		response, err := client.Do(must(http.NewRequestWithContext(ctx, http.MethodGet, address, nil)))
+		must(0, err)
 		defer response.Body.Close()
 		return *response, string(must(io.ReadAll(response.Body)))
 	}

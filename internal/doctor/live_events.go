@@ -23,9 +23,11 @@ func (l *liveTest) deliveries(ctx context.Context, event, action string) ([]gith
 	}), err
 }
 
+func (l *liveTest) seesDeliveries() bool { return l.deliveriesErr == nil }
+
 // awaitFirstSign spares the wait for a verdict if GitHub could not tell the server of the pull requests.
 func (l *liveTest) awaitFirstSign(ctx context.Context) error {
-	if l.deliveriesErr != nil {
+	if !l.seesDeliveries() {
 		return nil
 	}
 	err := poll(ctx, l.live.Timeout, func() (bool, error) {
@@ -47,7 +49,7 @@ const listingTimeout = 30 * time.Second
 
 // checkListing is needed because the sweep also finds pull requests, so a verdict does not show that events arrive.
 func (l *liveTest) checkListing(ctx context.Context) error {
-	if l.deliveriesErr != nil {
+	if !l.seesDeliveries() {
 		return nil
 	}
 	err := l.awaitDelivery(ctx, "pull_request", "opened", min(l.live.Timeout, listingTimeout))
