@@ -31,7 +31,7 @@ func BenchmarkVerdict(tb *testing.B) {
 	showTime("act, 2,000 files", took[0])
 	showTime("handoff, 2,000 files", took[1])
 	showTime("handoff, 20,000 files", took[2])
-	showAtMost("handoff / act", took[1].Seconds()/took[0].Seconds(), 0.35)
+	showAtMost("handoff / act", took[1].Seconds()/took[0].Seconds(), 0.25)
 	showAtMost("20,000 / 2,000 files", took[2].Seconds()/took[1].Seconds(), 2)
 }
 
