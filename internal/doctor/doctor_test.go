@@ -124,6 +124,12 @@ func (in *install) redeliverNewest() {
 	in.check(in.hub.Flush(in.t.Context()))
 }
 
+func leaveRunsToWorkers(in *install) {
+	in.Settings.Runners = 0
+	in.Settings.DatabaseURL = "postgres://127.0.0.1/handoff"
+	in.serve(in.Settings)
+}
+
 func protect(p fakehub.Protection) func(*install) { return func(in *install) { in.repo.Protect(p) } }
 
 func absent(path string) func(*install) {
@@ -144,7 +150,7 @@ func TestFindings(t *testing.T) {
 	}{
 		"healthy":           {func(*install) {}, 0, "ok    sandbox|ok    server|ok    database|ok    webhook secret|ok    client secret|ok    key|ok    webhook|ok    deliveries|defaults apply|a ruleset requires `handoff` on main from this App"},
 		"no repository":     {func(in *install) { in.Repo = github.Repo{} }, 0, "active on acme|handoff doctor acme/shop"},
-		"no runners":        {func(in *install) { in.Settings.Runners = 0 }, 0, "skip  sandbox|HANDOFF_RUNNERS=0"},
+		"no runners":        {leaveRunsToWorkers, 0, "skip  sandbox|HANDOFF_RUNNERS=0"},
 		"no secret":         {func(in *install) { in.Settings.WebhookSecret = "" }, 1, "HANDOFF_WEBHOOK_SECRET|ok    gate"},
 		"key as path":       {func(in *install) { in.Settings.PrivateKeyFile = string(in.hub.PrivateKey) }, 1, "read the private key|skip  github"},
 		"not a key":         {func(in *install) { in.check(os.WriteFile(in.Settings.PrivateKeyFile, []byte("x"), 0o600)) }, 1, "not an RSA private key"},
