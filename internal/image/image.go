@@ -13,6 +13,7 @@ import (
 	"runtime"
 	"strings"
 
+	"github.com/gofrs/flock"
 	"github.com/google/go-containerregistry/pkg/name"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
@@ -121,15 +122,24 @@ func store(ctx context.Context, source v1.Image, dir string) error {
 	if _, err := seal.Write(partial, seal.Contents); err != nil {
 		return err
 	}
+	return install(partial, dir)
+}
+
+// install moves a complete image to dir, in place of a damaged one.
+func install(complete, dir string) error {
+	// Without the lock, a call could take another's new folder for the damaged one that it saw.
+	lock := flock.New(filepath.Dir(dir), flock.SetFlag(os.O_RDONLY))
+	if err := lock.Lock(); err != nil {
+		return err
+	}
+	damaged := complete + "-damaged"
+	defer os.RemoveAll(damaged)
+	defer lock.Close()
 	if _, err := load(dir); err == nil {
 		return nil // another call was first
 	}
-	damaged := partial + "-damaged"
-	if os.Rename(dir, damaged) == nil {
-		defer os.RemoveAll(damaged)
-	}
-	if err := os.Rename(partial, dir); !errors.Is(err, os.ErrExist) {
+	if err := os.Rename(dir, damaged); err != nil && !errors.Is(err, os.ErrNotExist) {
 		return err
 	}
-	return nil
+	return os.Rename(complete, dir)
 }

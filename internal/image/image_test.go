@@ -155,3 +155,27 @@ func TestSizeLimit(t *testing.T) {
 func trusting(host string) http.RoundTripper {
 	return egress.NewTransport(egress.Rules{Public: true, Trusted: []string{host}})
 }
+
+func TestCallsAtOnceAllGetTheImage(t *testing.T) {
+	_, host, push := serve(t)
+	ref := push(build(t, runtime.GOARCH, []tar.Header{{Name: "file"}}))
+	for range 10 {
+		cache := t.TempDir()
+		var root string
+		for _, state := range []string{"missing", "damaged"} {
+			var wg sync.WaitGroup
+			var once sync.Once
+			for range 8 {
+				wg.Go(func() {
+					img, err := Unpack(t.Context(), ref, cache, trusting(host))
+					if err != nil || !img.Seal.IsIntact() {
+						t.Errorf("from a %s cache: got a damaged image, or %v", state, err)
+					}
+					once.Do(func() { root = img.Root })
+				})
+			}
+			wg.Wait()
+			check(t, os.Remove(filepath.Join(root, "file")))
+		}
+	}
+}

@@ -74,7 +74,13 @@ func Open(dir string) (Seal, error) {
 	if err != nil {
 		return Seal{}, err
 	}
-	return s, s.compare(Listing)
+	if err := s.compare(Listing); err != nil {
+		return Seal{}, err
+	}
+	if !s.isCurrent() {
+		return Seal{}, ErrMissing // it was revoked, or its folder replaced, during the comparison
+	}
+	return s, nil
 }
 
 func read(dir string) (Seal, error) {
@@ -87,9 +93,11 @@ func read(dir string) (Seal, error) {
 }
 
 // IsIntact compares all that the seal covers. A folder that has been made again since is not intact.
-func (s Seal) IsIntact() bool {
+func (s Seal) IsIntact() bool { return s.isCurrent() && s.compare(s.record.Depth) == nil }
+
+func (s Seal) isCurrent() bool {
 	current, err := read(s.dir)
-	return err == nil && current.record.Made == s.record.Made && s.compare(s.record.Depth) == nil
+	return err == nil && current.record.Made == s.record.Made
 }
 
 func (s Seal) compare(depth Depth) error {
@@ -105,7 +113,7 @@ func (s Seal) compare(depth Depth) error {
 
 // Revoke keeps the folder from being opened again, unless it has been made again since.
 func (s Seal) Revoke() {
-	if current, err := read(s.dir); err == nil && current.record.Made == s.record.Made {
+	if s.isCurrent() {
 		Remove(s.dir)
 	}
 }
