@@ -9,7 +9,7 @@ import (
 
 	"github.com/pressly/goose/v3"
 	"github.com/riverqueue/river/riverdriver/riversqlite"
-	_ "modernc.org/sqlite" // the driver
+	"modernc.org/sqlite"
 )
 
 // A power cut can undo the last commits, unless they were made durably. The jobs redo what they lose.
@@ -19,10 +19,11 @@ const sqliteOptions = "_pragma=journal_mode(WAL)&_pragma=synchronous(NORMAL)&_pr
 // OpenSQLite opens or creates the database at an absolute path. The caller must be its only user.
 func OpenSQLite(ctx context.Context, path string) (*DB, error) {
 	address := url.URL{Scheme: "file", Path: path, RawQuery: sqliteOptions}
-	pool, err := sql.Open("sqlite", address.String())
+	connector, err := sqlite.NewConnector(address.String())
 	if err != nil {
 		return nil, fmt.Errorf("open %s: %w", path, err)
 	}
+	pool := sql.OpenDB(keepingConnector{connector})
 	pool.SetMaxOpenConns(1) // SQLite has one writer
 	db := newDB(pool, riversqlite.New(pool))
 	if err := db.migrate(ctx, goose.DialectSQLite3); err != nil {
