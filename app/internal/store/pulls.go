@@ -52,8 +52,9 @@ func (t Pulls) Save(ctx context.Context, p *Pull) error {
 
 // At lists the open pull requests whose head is the commit, the lowest number first.
 func (t Pulls) At(ctx context.Context, repo Repository, commit string) ([]Pull, error) {
+	// With a plain ORDER BY, SQLite would read all the repository's pull requests in that order.
 	return list(ctx, t.conn, "list the pull requests at a commit", pullFields,
-		selectPulls+thisRepository+` AND head = $3 ORDER BY number`, repo.args(commit)...)
+		selectPulls+thisRepository+` AND head = $3 ORDER BY +number`, repo.args(commit)...)
 }
 
 // An ActivePull is open or finishing, or waits for a reconcile.
