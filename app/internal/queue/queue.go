@@ -166,6 +166,7 @@ func (q *Queue) insert(
 	if err != nil {
 		return 0, fmt.Errorf("queue a %s job: %w", args.Kind(), err)
 	}
+	q.db.AnnounceJob(queue)
 	return inserted.Job.ID, nil
 }
 

@@ -52,6 +52,8 @@ type DB struct {
 	locks commitLocks
 	// session is nil on SQLite.
 	session *session
+	// newJobs is nil on PostgreSQL.
+	newJobs chan *riverdriver.Notification
 }
 
 // A Tx is a transaction.

@@ -8,6 +8,7 @@ import (
 	"net/url"
 
 	"github.com/pressly/goose/v3"
+	"github.com/riverqueue/river/riverdriver"
 	"github.com/riverqueue/river/riverdriver/riversqlite"
 	"modernc.org/sqlite"
 )
@@ -25,7 +26,9 @@ func OpenSQLite(ctx context.Context, path string) (*DB, error) {
 	}
 	pool := sql.OpenDB(keepingConnector{connector})
 	pool.SetMaxOpenConns(1) // SQLite has one writer
-	db := newDB(pool, riversqlite.New(pool))
+	newJobs := make(chan *riverdriver.Notification, announcementsKept)
+	db := newDB(pool, announcingDriver{riversqlite.New(pool), newJobs})
+	db.newJobs = newJobs
 	if err := db.migrate(ctx, goose.DialectSQLite3); err != nil {
 		return nil, errors.Join(fmt.Errorf("migrate %s: %w", path, err), db.Close())
 	}
