@@ -82,22 +82,31 @@ func (r *Repo) checkFetch(revs []string) error {
 }
 
 // notKept drops the SHAs that were fetched before. It needs no lock.
-func (r *Repo) notKept(ctx context.Context, revs []string) ([]string, error) {
-	// A ref has a file of its own until the mirror is compacted.
-	revs = slices.DeleteFunc(revs, func(rev string) bool {
-		return isSHA(rev) && exists(filepath.Join(r.gitDir, keepPrefix, rev))
-	})
-	var refs []string
+func (r *Repo) notKept(ctx context.Context, revs []string) (missing []string, err error) {
 	for _, rev := range revs {
 		if isSHA(rev) {
-			refs = append(refs, keepPrefix+rev)
+			err := r.requireKept(ctx, rev)
+			if err == nil {
+				continue
+			}
+			if !exitedWith1(err) {
+				return nil, err
+			}
 		}
+		missing = append(missing, rev)
 	}
-	if refs == nil {
-		return revs, nil
-	}
-	kept, err := r.run(ctx, append([]string{"for-each-ref", "--format=%(objectname)"}, refs...)...)
-	return slices.DeleteFunc(revs, func(rev string) bool { return strings.Contains(kept, rev) }), err
+	return missing, nil
+}
+
+func (r *Repo) requireKept(ctx context.Context, sha string) error {
+	_, err := cached(r, "kept", []string{sha}, length, func() (string, error) {
+		// A ref has a file of its own until the mirror is compacted.
+		if exists(filepath.Join(r.gitDir, keepPrefix, sha)) {
+			return "", nil
+		}
+		return r.run(ctx, "show-ref", "--verify", "--quiet", keepPrefix+sha)
+	})
+	return err
 }
 
 // refspecs keeps the SHAs that are already whole, and says how to fetch the rest.

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -83,6 +84,7 @@ func (r *Repo) FilesAt(ctx context.Context, commit, path string) ([]string, erro
 }
 
 func filesAmong(list []entry) (paths []string) {
+	paths = slices.Grow(paths, len(list))
 	for _, e := range list {
 		if !e.isFolder() {
 			paths = append(paths, e.path)
