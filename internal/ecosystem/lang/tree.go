@@ -12,16 +12,15 @@ type Tree struct {
 	Files []string
 
 	read func(name string) []byte
-	// dirs maps a file's name to the folders that hold such a file.
-	dirs map[string][]string
+	// sorted is Files itself when they come from git, which lists them in this order.
+	sorted []string
 }
 
-// NewTree indexes files. read returns nil for a file that it cannot read.
+// NewTree builds no index, since one verdict makes many trees. read returns nil for a file that it cannot read.
 func NewTree(files []string, read func(name string) []byte) *Tree {
-	t := &Tree{Files: files, read: read, dirs: map[string][]string{}}
-	for _, file := range files {
-		name := path.Base(file)
-		t.dirs[name] = append(t.dirs[name], path.Dir(file))
+	t := &Tree{Files: files, read: read, sorted: files}
+	if !slices.IsSorted(files) {
+		t.sorted = slices.Sorted(slices.Values(files))
 	}
 	return t
 }
@@ -38,13 +37,20 @@ func ReadOnce(read func(file string) []byte) func(file string) []byte {
 }
 
 // DirsWith lists the folders that hold a file of this name.
-func (t *Tree) DirsWith(name string) []string { return slices.Clone(t.dirs[name]) }
+func (t *Tree) DirsWith(name string) (dirs []string) {
+	for _, file := range t.Files {
+		if strings.HasSuffix(file, name) && path.Base(file) == name {
+			dirs = append(dirs, path.Dir(file))
+		}
+	}
+	return dirs
+}
 
 // Has reports whether dir holds any of the files.
 func (t *Tree) Has(dir string, names ...string) bool {
 	return slices.ContainsFunc(names, func(name string) bool {
-		file := path.Join(dir, name)
-		return slices.Contains(t.dirs[path.Base(file)], path.Dir(file))
+		_, found := slices.BinarySearch(t.sorted, path.Join(dir, name))
+		return found
 	})
 }
 
