@@ -2,10 +2,11 @@ package intake
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"sync"
 	"time"
+
+	"github.com/segmentio/encoding/json"
 
 	"github.com/handoff-gate/handoff/app/internal/store"
 )
@@ -126,13 +127,18 @@ func (d *Dispatcher) addNote(stored *delivery, newComments tally) (err error) {
 		return json.Unmarshal([]byte(stored.NoteJSON), &stored.note)
 	}
 	stored.Target = targetOf(event)
-	if event.Text, err = d.sealer.open(stored.SealedText); err != nil {
-		return fmt.Errorf("decrypt it, perhaps after a change of the webhook secret: %w", err)
-	}
-	if newComments.leavesUnread(stored.Target.Key, event) {
+	if newComments.isFlood(stored.Target.Key, event) {
 		stored.note = unreadNote(*stored)
 		return nil
 	}
+	if event.Text, err = d.sealer.open(stored.SealedText); err != nil {
+		return fmt.Errorf("decrypt it, perhaps after a change of the webhook secret: %w", err)
+	}
+	if isLongAndDoubtful(event) {
+		stored.note = unreadNote(*stored)
+		return nil
+	}
+	newComments.count(stored.Target.Key, event)
 	// A stored text that crashed the reader would crash every start of the server.
 	defer func() {
 		if cause := recover(); cause != nil {

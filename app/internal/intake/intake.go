@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"encoding/json"
 	"errors"
 	"log/slog"
 	"net/http"
@@ -52,7 +53,8 @@ type Handler struct {
 }
 
 type arrival struct {
-	delivery delivery
+	// delivery is JSON.
+	delivery []byte
 	stored   chan error
 }
 
@@ -120,14 +122,15 @@ func (h *Handler) isRelevant(event github.Event) bool {
 
 // store returns when the event would survive a power cut.
 func (h *Handler) store(event github.Event) error {
-	next := arrival{
-		delivery: delivery{
-			ID:         cmp.Or(event.Delivery, rand.Text()),
-			Event:      &event,
-			SealedText: h.dispatcher.sealer.seal(event.Text),
-		},
-		stored: make(chan error, 1),
+	encoded, err := json.Marshal(delivery{
+		ID:         cmp.Or(event.Delivery, rand.Text()),
+		Event:      &event,
+		SealedText: h.dispatcher.sealer.seal(event.Text),
+	})
+	if err != nil {
+		return err
 	}
+	next := arrival{delivery: encoded, stored: make(chan error, 1)}
 	h.mu.Lock()
 	h.waiting = append(h.waiting, next)
 	if !h.storing {
@@ -140,7 +143,7 @@ func (h *Handler) store(event github.Event) error {
 
 func (h *Handler) storeWaiting() {
 	for arrivals := h.takeWaiting(); len(arrivals) > 0; arrivals = h.takeWaiting() {
-		batch := make([]delivery, len(arrivals))
+		batch := make([][]byte, len(arrivals))
 		for i, a := range arrivals {
 			batch[i] = a.delivery
 		}

@@ -99,7 +99,7 @@ func (r router) apply(ctx context.Context, d delivery) error {
 
 // isByIgnoredBot reports whether an unread comment is by an App that is no agent. GitHub gives Apps no role.
 func (r router) isByIgnoredBot(ctx context.Context, d delivery) (bool, error) {
-	if d.note == nil || !d.note.Unread || !d.Event.Text.Comment.Author.IsBot() || surelyCounts(config.Policy{}, d.Event) {
+	if d.note == nil || !d.note.Unread || !commentAuthor(d.Event).IsBot() || surelyCounts(config.Policy{}, d.Event) {
 		return false, nil
 	}
 	policy, known := r.policies[d.Target.Key]

@@ -2,9 +2,10 @@ package intake
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"slices"
+
+	"github.com/segmentio/encoding/json"
 
 	"github.com/handoff-gate/handoff/app/internal/store"
 	"github.com/handoff-gate/handoff/checks"
@@ -18,7 +19,7 @@ import (
 
 const (
 	// newCommentsRead is how many of one pull request's new comments the dispatcher reads at one time.
-	newCommentsRead = 4
+	newCommentsRead = 2
 	// unreadBytes is how much text one note gathers before another follows it.
 	unreadBytes = 64 << 10
 )
@@ -33,27 +34,36 @@ type unreadText struct {
 // A tally holds the different new comments of each pull request that one round of the dispatcher has read.
 type tally map[store.Key][]string
 
-func (t tally) leavesUnread(key store.Key, event *github.Event) bool {
-	if event.Text == nil || event.Text.Comment.IsDescription() {
-		return false
+// isFlood needs no text, so that a flood is not even decrypted.
+func (t tally) isFlood(key store.Key, event *github.Event) bool {
+	return isNewComment(event) && len(t[key]) == newCommentsRead
+}
+
+func (t tally) count(key store.Key, event *github.Event) {
+	if isNewComment(event) && !slices.Contains(t[key], event.Text.Comment.Body) {
+		t[key] = append(t[key], event.Text.Comment.Body)
 	}
-	if event.Text.Bytes() > gather.ShortText && !surelyCounts(config.Policy{}, event) {
-		return true
-	}
-	body := event.Text.Comment.Body
-	if event.Action != "created" || slices.Contains(t[key], body) {
-		return false
-	}
-	if len(t[key]) == newCommentsRead {
-		return true
-	}
-	t[key] = append(t[key], body)
-	return false
+}
+
+func isNewComment(event *github.Event) bool {
+	return event.Name == "issue_comment" && event.Action == "created"
+}
+
+func isLongAndDoubtful(event *github.Event) bool {
+	isComment := event.Text != nil && !event.Text.Comment.IsDescription()
+	return isComment && event.Text.Bytes() > gather.ShortText && !surelyCounts(config.Policy{}, event)
 }
 
 func surelyCounts(policy config.Policy, event *github.Event) bool {
-	author := event.Text.Comment.Author
+	author := commentAuthor(event)
 	return author.ID == event.PullAuthor || checks.IsAgentAccount(policy, gather.Account(author))
+}
+
+func commentAuthor(event *github.Event) github.Account {
+	if event.Text == nil {
+		return event.Sender // it is a new comment, in a flood
+	}
+	return event.Text.Comment.Author
 }
 
 // unreadNote keeps the text encrypted, as the inbox had it.

@@ -21,6 +21,8 @@ import (
 const (
 	ReconcileQueue = "reconcile"
 	RunQueue       = "run"
+	// FloodQueue has the reconciles for a flood of webhooks. It has few workers, which bounds what floods can take.
+	FloodQueue = "flood"
 	// These have workers of their own, so that their jobs never take the place of a run.
 	// A probe that a gate waits for does not queue behind those that nobody waits for.
 	warmQueue         = "warm"
@@ -29,7 +31,8 @@ const (
 )
 
 const (
-	reconcilers = 16
+	reconcilers      = 16
+	floodReconcilers = 1
 	// reconcileTimeout leaves room for the first fetch of a large repository.
 	reconcileTimeout = 30 * time.Minute
 	// Only crashes use up attempts. A job that fails is snoozed instead.
@@ -82,6 +85,7 @@ func (q *Queue) Start(ctx context.Context, handlers Handlers) (err error) {
 	queues := map[string]river.QueueConfig{}
 	if handlers.Reconcile != nil {
 		queues[ReconcileQueue] = river.QueueConfig{MaxWorkers: reconcilers}
+		queues[FloodQueue] = river.QueueConfig{MaxWorkers: floodReconcilers}
 	}
 	if handlers.Runners > 0 {
 		queues[RunQueue] = river.QueueConfig{MaxWorkers: handlers.Runners}

@@ -14,9 +14,9 @@ import (
 
 // A reconcile for a burst of requests waits first, and longer for more, so that a flood costs few reconciles.
 const (
-	burstSize        = 10
-	waitPerRequest   = 50 * time.Millisecond
-	longestBurstWait = store.LongestBurstWait
+	burstSize      = 10
+	waitPerRequest = 50 * time.Millisecond
+	floodSize      = int(store.LongestBurstWait / waitPerRequest)
 )
 
 // postponedPriority is behind the jobs of a quiet installation.
@@ -59,7 +59,7 @@ func (q *Queue) ReconcileTx(ctx context.Context, tx *store.Tx, request Request) 
 		return q.addReconcileJob(ctx, tx, request.Key, count)
 	}
 	// A short backoff is left alone, or a flood of webhooks would become a flood of retries.
-	if schedule.Wait() > longestBurstWait {
+	if schedule.Wait() > store.LongestBurstWait {
 		return q.retryNow(ctx, tx, request.Key, schedule.Job)
 	}
 	return nil
@@ -99,13 +99,17 @@ func (q *Queue) addReconcileJob(ctx context.Context, tx *store.Tx, key store.Key
 	if err != nil {
 		return err
 	}
-	job, err := q.insert(ctx, tx, reconcileArgs{key}, ReconcileQueue, backlog)
+	queue := ReconcileQueue
+	if requests >= floodSize {
+		queue = FloodQueue
+	}
+	job, err := q.insert(ctx, tx, reconcileArgs{key}, queue, backlog)
 	if err != nil {
 		return err
 	}
 	notBefore := time.UnixMilli(0)
 	if requests >= burstSize {
-		notBefore = time.Now().Add(min(time.Duration(requests)*waitPerRequest, longestBurstWait))
+		notBefore = time.Now().Add(time.Duration(min(requests, floodSize)) * waitPerRequest)
 	}
 	return tx.Schedules.SetJob(ctx, key, job, notBefore)
 }
@@ -146,7 +150,7 @@ func (w *reconcileWorker) Work(ctx context.Context, job *river.Job[reconcileArgs
 // reconcile returns how long the job must wait before it goes on, or 0 if it is done.
 func (w *reconcileWorker) reconcile(ctx context.Context, pull *store.Pull) (time.Duration, error) {
 	// A longer wait is a backoff, which River has already kept.
-	if wait := pull.Schedule.Wait(); wait > 0 && wait <= longestBurstWait {
+	if wait := pull.Schedule.Wait(); wait > 0 && wait <= store.LongestBurstWait {
 		return wait, nil
 	}
 	active, err := w.db.Installations.IsActive(ctx, pull.Repository)

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"slices"
@@ -20,10 +21,10 @@ type Batch struct {
 
 func batchFields(b *Batch) []any { return []any{&b.At, &b.JSON} }
 
-// Add stores a batch of deliveries.
-func (t Inbox) Add(ctx context.Context, deliveries any) error {
-	return t.exec(ctx, "store webhooks",
-		`INSERT INTO parked (at_ns, batch) VALUES ($1, $2)`, time.Now().UnixNano(), asJSON{deliveries})
+// Add stores a batch of deliveries, each of which is JSON.
+func (t Inbox) Add(ctx context.Context, deliveries [][]byte) error {
+	batch := "[" + string(bytes.Join(deliveries, []byte(","))) + "]"
+	return t.exec(ctx, "store webhooks", `INSERT INTO parked (at_ns, batch) VALUES ($1, $2)`, time.Now().UnixNano(), batch)
 }
 
 // Oldest returns some of the waiting batches, oldest first.

@@ -12,7 +12,7 @@ import (
 type Pulls struct{ conn }
 
 const (
-	isOpen       = `head <> ''`
+	isOpen       = `head > ''` // unlike <>, this can use an index
 	isFinishing  = `(finishing_head <> '')`
 	isJudged     = isOpen + ` OR ` + isFinishing
 	isQueued     = `job <> 0`

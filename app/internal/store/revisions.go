@@ -3,6 +3,8 @@ package store
 import (
 	"context"
 
+	"github.com/segmentio/encoding/json" // every reconcile reads the whole thread, and this is several times faster
+
 	"github.com/handoff-gate/handoff/internal/gather"
 )
 
@@ -17,9 +19,21 @@ type history struct {
 	key Key
 }
 
+// Revisions decodes the rows after it has read them all, so that a long thread does not hold up SQLite's connection.
 func (h history) Revisions(ctx context.Context) ([]gather.Revision, error) {
-	return list(ctx, h.conn, "read the revisions", jsonColumn[gather.Revision],
+	const step = "read the revisions"
+	rows, err := list(ctx, h.conn, step, column[[]byte],
 		`SELECT revision FROM revisions WHERE `+thisPull+` ORDER BY position`, h.key.args()...)
+	if err != nil {
+		return nil, err
+	}
+	revisions := make([]gather.Revision, len(rows))
+	for i, row := range rows {
+		if err := json.Unmarshal(row, &revisions[i]); err != nil {
+			return nil, wrap(step, err)
+		}
+	}
+	return revisions, nil
 }
 
 func (h history) SaveRevision(ctx context.Context, position int, revision gather.Revision) error {
