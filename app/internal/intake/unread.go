@@ -19,7 +19,7 @@ import (
 
 const (
 	// newCommentsRead is how many of one pull request's new comments the dispatcher reads at one time.
-	newCommentsRead = 2
+	newCommentsRead = 4
 	// unreadBytes is how much text one note gathers before another follows it.
 	unreadBytes = 64 << 10
 )

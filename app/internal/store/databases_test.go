@@ -27,6 +27,7 @@ var (
 func TestBothDatabases(t *testing.T) {
 	tests := map[string]func(*testing.T, database){
 		"a burst collapses":                testBurst,
+		"a flood is kept unread":           testFlood,
 		"a webhook outlives its server":    testStoredWebhook,
 		"a stored text is encrypted":       testSealedText,
 		"the webhook secret has changed":   testChangedSecret,

@@ -101,6 +101,35 @@ func testBurst(t *testing.T, d database) {
 	}
 }
 
+func testFlood(t *testing.T, d database) {
+	p := d.start(queue.Handlers{})
+	w := p.intake("secret")
+	const size = 70
+	for i := range size {
+		w.comment(fmt.Sprint(i), handoff(fmt.Sprint("turn ", i)))
+	}
+	must(w.Flush(t.Context()))
+	if must(p.Backlog(t.Context(), queue.FloodQueue)).Waiting != 1 {
+		t.Error("the reconcile is not in the queue for floods")
+	}
+	stored := must(p.Notes.List(t.Context(), shopKey))
+	last := len(stored) - 1
+	if last != 4 || !stored[last].Unread {
+		t.Fatalf("the notes are %+v", stored)
+	}
+	texts := must(p.Notes.Texts(t.Context(), shopKey, stored[last].Sequence))
+	wantAll := func(*github.TextChange) (bool, error) { return true, nil }
+	notes := append(stored[:last], must(w.ReadTexts(texts, wantAll))...)
+	if len(notes) != size {
+		t.Fatalf("%d of %d comments were kept", len(notes), size)
+	}
+	for i, note := range notes {
+		if brief := note.Revisions[0].Handoff.Brief; brief != fmt.Sprint("turn ", i) {
+			t.Errorf("comment %d is %q", i, brief)
+		}
+	}
+}
+
 // applyAfterRestart returns the notes of the one reconcile that the stored webhooks must cause.
 func applyAfterRestart(t *testing.T, d database, secret string) []store.Note {
 	handlers, reconciles := recordNotes(nil)

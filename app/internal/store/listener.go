@@ -17,8 +17,9 @@ const announcementsKept = 16
 // AnnounceJob says that a transaction has added a job to a queue. River can look only when the
 // transaction has ended, since SQLite has one connection. PostgreSQL tells River itself.
 func (db *DB) AnnounceJob(queue string) {
+	notification := riverdriver.Notification{Topic: "river_insert", Payload: fmt.Sprintf(`{"queue": %q}`, queue)}
 	select {
-	case db.newJobs <- &riverdriver.Notification{Topic: "river_insert", Payload: fmt.Sprintf(`{"queue":%q}`, queue)}:
+	case db.newJobs <- &notification:
 	default:
 	}
 }
