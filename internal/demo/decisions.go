@@ -9,7 +9,8 @@ import (
 // addDecisions adds pull requests that are fixed, approved, overridden, merged and closed, and two that still wait.
 func (s *story) addDecisions(ctx context.Context, repo *fakehub.Repo) error {
 	editsCI := func(agent, name, brief string) change {
-		return change{agent, name, files{".github/workflows/" + name + ".yml": "on: push\n"}, brief, claimsTests, "needs_approval"}
+		workflow := files{".github/workflows/" + name + ".yml": "on: push\n"}
+		return change{agent, name, workflow, brief, claimsTests, "needs_approval"}
 	}
 	breaksFees := func(branch, brief string) change {
 		return change{builder, branch, files{"fees.sh": wrongFees}, brief, claimsTests, "claim_refuted"}
@@ -29,11 +30,13 @@ func (s *story) addDecisions(ctx context.Context, repo *fakehub.Repo) error {
 		}},
 		{breaksFees("inline", "Inline the fee's cases"), func(pull *fakehub.Pull) error {
 			fix := files{"fees.sh": "# Refunds come first.\n" + rightFees}
-			_, err := s.showBriefly(ctx, repo, pull, change{builder, "inline", fix, "Keep refunds free", claimsTests, ""})
+			repair := change{builder, "inline", fix, "Keep refunds free", claimsTests, ""}
+			_, err := s.showBriefly(ctx, repo, pull, repair)
 			return err
 		}},
 		{breaksFees("refund-fee", "Charge the least fee on refunds"), func(pull *fakehub.Pull) error {
-			return s.command(ctx, pull, "/handoff override "+pull.Head()+" finance has asked for it, and the test follows")
+			const reason = "finance has asked for it, and the test follows"
+			return s.command(ctx, pull, "/handoff override "+pull.Head()+" "+reason)
 		}},
 		{editsCI(builder, "deploy", "Deploy from every branch"), func(pull *fakehub.Pull) error {
 			pull.Close(s.maintainer)

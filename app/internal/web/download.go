@@ -15,9 +15,26 @@ import (
 
 var unsafeInFileName = regexp.MustCompile(`^\W+|[^\w-]+`)
 
+// requestedReport returns the report that a request addresses, or ErrNotFound.
+func (s *site) requestedReport(r *http.Request, v visit) (store.Report, error) {
+	key, ok := v.key(r)
+	if !ok {
+		return store.Report{}, store.ErrNotFound
+	}
+	pull, err := s.DB.Pulls.Get(r.Context(), key)
+	if err != nil {
+		return store.Report{}, err
+	}
+	chosen, err := choiceOf(r, pull)
+	if err != nil {
+		return store.Report{}, err
+	}
+	return s.loadReport(r.Context(), key, pull, chosen)
+}
+
 // serveLog sends the log of one check as a file, with the text that the page shows.
 func (s *site) serveLog(w http.ResponseWriter, r *http.Request, v visit) error {
-	report, err := s.loadReport(r, v)
+	report, err := s.requestedReport(r, v)
 	if errors.Is(err, store.ErrNotFound) {
 		page.NotFound(w)
 		return nil

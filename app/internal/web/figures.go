@@ -11,7 +11,8 @@ import (
 // A figuresView has a repository's figures as its page shows them. It is zero if nothing is listed yet.
 type figuresView struct {
 	HasPulls, ReportOnly bool
-	// These count the pull requests of the present mode. What was blocked and what only would have been are not added up.
+	// These count the pull requests of the present mode.
+	// What was blocked and what only would have been are not added up.
 	Judged, Passed, Overridden, Stopped figure
 	OtherMode                           figure
 
@@ -53,7 +54,9 @@ func newFiguresView(figures listing.Figures, path string, reportOnly bool) figur
 	}
 	claims := func(agent, week string) claimCounts {
 		count := func(result string) figure { return of(listing.Filter{Claims: result, Agent: agent, Week: week}) }
-		return claimCounts{agent, count(listing.AnyClaim), count(listing.Held), count(listing.Unproven), count(listing.Refuted)}
+		return claimCounts{
+			agent, count(listing.AnyClaim), count(listing.Held), count(listing.Unproven), count(listing.Refuted),
+		}
 	}
 	mode, otherMode := listing.EnforceMode, listing.ReportMode
 	if reportOnly {

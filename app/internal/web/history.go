@@ -57,22 +57,8 @@ func (c choice) Query() string {
 	return fmt.Sprintf("?commit=%s&verdict=%d", c.Commit, c.Position)
 }
 
-// loadReport returns the report that a request addresses, or ErrNotFound.
-// That is the latest one, unless the query names a commit.
-func (s *site) loadReport(r *http.Request, v visit) (store.Report, error) {
-	ctx := r.Context()
-	key, ok := v.key(r)
-	if !ok {
-		return store.Report{}, store.ErrNotFound
-	}
-	pull, err := s.DB.Pulls.Get(ctx, key)
-	if err != nil {
-		return store.Report{}, err
-	}
-	chosen, err := choiceOf(r, pull)
-	if err != nil {
-		return store.Report{}, err
-	}
+// loadReport returns the chosen report of a pull request, or ErrNotFound.
+func (s *site) loadReport(ctx context.Context, key store.Key, pull *store.Pull, chosen choice) (store.Report, error) {
 	report, err := s.DB.Reports.Get(ctx, key)
 	isOtherCommit := chosen.Commit != "" && chosen.Commit != report.Verdict.Commit
 	if err == nil && (isOtherCommit || chosen.Position != 0) {
@@ -163,7 +149,7 @@ func (s *site) loadPull(r *http.Request, key store.Key, view *pullView) (found b
 	if view.Chosen, err = choiceOf(r, pull); err != nil {
 		return false, store.IgnoreNotFound(err)
 	}
-	view.Report, err = s.loadReport(r, view.visit)
+	view.Report, err = s.loadReport(ctx, key, pull, view.Chosen)
 	if errors.Is(err, store.ErrNotFound) {
 		return view.Chosen.Position == 0, nil
 	}

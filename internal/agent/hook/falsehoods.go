@@ -43,7 +43,8 @@ func (c call) standIns(r result) (found []checks.Finding) {
 	for _, f := range failuresIn(r.verdict) {
 		i := slices.IndexFunc(r.notRun, func(claimed comments.Check) bool { return c.mayInclude(claimed, f) })
 		if i >= 0 && f.finding.Code == "check_failed" && f.finding.Blocks() {
-			f.finding.Message = fmt.Sprintf("Handoff has no sandbox here, so it ran the repository's check in place of %s. %s",
+			f.finding.Message = fmt.Sprintf(
+				"Handoff has no sandbox here, so it ran the repository's check in place of %s. %s",
 				words.Code(r.notRun[i].Run), f.finding.Message)
 			found = append(found, f.finding)
 		}
@@ -93,8 +94,8 @@ func (c call) chosenBy(claimed comments.Check) []string {
 	return paths
 }
 
-// unfixedTests are said to pass, and fail as they do on the base. The App cannot tell an unfixed bug from a fault of its
-// sandbox. A hook can: the agent's transcript shows whether tests have passed on this machine.
+// unfixedTests are said to pass, and fail as they do on the base. The App cannot tell an unfixed bug from a fault of
+// its sandbox. A hook can: the agent's transcript shows whether tests have passed on this machine.
 func (c call) unfixedTests(ctx context.Context, v checks.Verdict) (found []checks.Finding) {
 	if c.agent == Copilot || c.agent == Cursor { // their transcripts' commands cannot be read
 		return nil
@@ -105,7 +106,8 @@ func (c call) unfixedTests(ctx context.Context, v checks.Verdict) (found []check
 		if mayBeTests && isSaidToPass(f.Check, v.Claims) && !c.sawPass(ctx, f.Run) {
 			found = append(found, checks.Finding{
 				Code: f.finding.Code, Excerpt: f.finding.Excerpt,
-				Message: words.Code(f.Run) + " fails, as it did before your change. Run it yourself, and report what it shows.",
+				Message: words.Code(f.Run) + " fails, as it did before your change. " +
+					"Run it yourself, and report what it shows.",
 			})
 		}
 	}
@@ -117,7 +119,8 @@ func isSaidToPass(check checks.Check, claims []checks.Claim) bool {
 	return check.Claimed == comments.Passed || slices.ContainsFunc(claims, func(claim checks.Claim) bool {
 		text := strings.ToLower(claim.Text)
 		saysPass := strings.Contains(text, "pass") || strings.Contains(text, "green")
-		failsLikeBase := strings.HasPrefix(claim.Found, words.Code(check.Run)) && strings.HasSuffix(claim.Found, "on the base")
+		failsLikeBase := strings.HasPrefix(claim.Found, words.Code(check.Run)) &&
+			strings.HasSuffix(claim.Found, "on the base")
 		return claim.Status == checks.ClaimUnverified && saysPass && failsLikeBase
 	})
 }
