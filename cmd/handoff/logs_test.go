@@ -1,9 +1,7 @@
 package main
 
 import (
-	"context"
 	"fmt"
-	"io"
 	"net/http"
 	"net/http/cookiejar"
 	"strings"
@@ -23,35 +21,17 @@ const inLogView = `((line, log) => line.top >= log.top && line.bottom <= log.bot
 func TestBrowserLogs(t *testing.T) {
 	skipIfShort(t)
 	t.Parallel()
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
-	defer cancel()
-	bed := newBed(t)
-	hub, server := bed.Hub, must(bed.Serve(ctx, "data"))
-	repo, builder, maintainer := must(hub.Install("acme").AddRepo("shop")), hub.User("claude[bot]"), hub.User("maintainer")
-	repo.SetRole(maintainer, "admin")
-	push := func(branch string, files map[string]string) {
-		must(repo.Push(fakehub.Commit{Branch: branch, Author: builder, Write: files}))
-	}
+	s := newServedShop(t)
 	open := func(branch, body string, files map[string]string) (*fakehub.Pull, string) {
-		push(branch, files)
-		title := strings.Repeat("A very long title. ", 13)
-		pull := must(repo.OpenPull(fakehub.NewPull{Author: builder, Branch: branch, Title: title, Body: body}))
-		return pull, fmt.Sprint(server.URL, "/r/acme/shop/pull/", pull.Number)
-	}
-	await := func(ready func() bool) {
-		if err := hub.Wait(ctx, ready); err != nil {
-			t.Fatal(err)
-		}
-	}
-	awaitVerdict := func(pull *fakehub.Pull) {
-		await(func() bool { gate, _ := pull.Gate(); return gate.Conclusion != "" })
+		pull := s.propose(branch, strings.Repeat("A very long title. ", 13), body, files)
+		return pull, fmt.Sprint(s.server.URL, "/r/acme/shop/pull/", pull.Number)
 	}
 	handoff := func(commands ...string) string {
 		return "```yaml handoff\nbrief: Done\nverification: ['" + strings.Join(commands, "', '") + "']\n```\n"
 	}
 	const tokenStart, tokenEnd = "ghp_a1B2c3D4e5F6g7H8", "i9J0k1L2m3N4o5P6q7R8"
 	longCommand := "sh test.sh" + strings.Repeat(" --with-a-long-option", 30)
-	push("main", map[string]string{
+	s.push("main", map[string]string{
 		"test.sh": "test -f test.sh\n", "slow.sh": "test -f slow.sh\n", "tax.js": "exports.tax = 42\n",
 		"package.json": `{"scripts": {"test": "node --test"}}`,
 		"tax.test.js":  `require("node:test")("adds the tax", () => require("node:assert").equal(require("./tax").tax, 42))`,
@@ -64,8 +44,8 @@ func TestBrowserLogs(t *testing.T) {
 		echo 'FAIL: refund ` + markup + `'
 		pass 10002 20000
 		exit 1`})
-	awaitVerdict(sentence)
-	awaitVerdict(long)
+	s.awaitVerdict(sentence)
+	s.awaitVerdict(long)
 	slow, slowPage := open("slow", handoff("sh test.sh", "sh slow.sh"), map[string]string{"test.sh": "printf 'no newline'; exit 3", "slow.sh": `
 		printf '%s PRIVATE KEY-----\n' '-----BEGIN RSA'
 		printf 'after the key\n10%%'
@@ -75,14 +55,7 @@ func TestBrowserLogs(t *testing.T) {
 
 	tab := browser.Start(t)
 	step := func(name string, run func(reader)) { t.Run(name, func(t *testing.T) { run(reader{t, tab}) }) }
-	hub.SignInAs(maintainer)
-	client := &http.Client{Jar: must(cookiejar.New(nil))}
-	get := func(address string) (http.Response, string) {
-		response, err := client.Do(must(http.NewRequestWithContext(ctx, http.MethodGet, address, nil)))
-		must(0, err)
-		defer response.Body.Close()
-		return *response, string(must(io.ReadAll(response.Body)))
-	}
+	s.hub.SignInAs(s.maintainer)
 	const onFirstScreen = `scrollY == 0 && document.querySelector("#verdict .failure").getBoundingClientRect().bottom <= 700`
 
 	step("a refuted sentence shows its failing test on a phone's first screen", func(r reader) {
@@ -106,7 +79,7 @@ func TestBrowserLogs(t *testing.T) {
 
 	step("a reader can download it, and nobody else", func(r reader) {
 		address := must(chromedp.Run(tab, chromedp.Evaluate[string](`document.querySelector("#log-0 a[download]").href`)))
-		response, log := get(address)
+		response, log := s.get(address)
 		gate, _ := long.Gate()
 		if got, want := response.Header.Get("Content-Disposition"), `attachment; filename="shop-`+gate.HeadSHA[:7]+`-log-0.txt"`; got != want ||
 			response.Header.Get("Content-Type") != "text/plain; charset=utf-8" || !strings.HasSuffix(address, "?commit="+gate.HeadSHA) {
@@ -116,27 +89,27 @@ func TestBrowserLogs(t *testing.T) {
 			r.Errorf("the log has %d bytes, and starts %.80q", len(log), log)
 		}
 		for _, absent := range []string{"/logs/9", "/logs/-1", "/logs/x", "/logs/0?commit=" + strings.Repeat("0", 40)} {
-			if response, _ := get(longPage + absent); response.StatusCode != http.StatusNotFound {
+			if response, _ := s.get(longPage + absent); response.StatusCode != http.StatusNotFound {
 				r.Errorf("%s gives %s", absent, response.Status)
 			}
 		}
-		hub.SignInAs(hub.User("stranger"))
-		defer hub.SignInAs(maintainer)
-		client.Jar = must(cookiejar.New(nil))
-		if response, _ := get(address); response.StatusCode != http.StatusNotFound {
+		s.hub.SignInAs(s.hub.User("stranger"))
+		defer s.hub.SignInAs(s.maintainer)
+		s.client.Jar = must(cookiejar.New(nil))
+		if response, _ := s.get(address); response.StatusCode != http.StatusNotFound {
 			r.Errorf("a stranger gets %s", response.Status)
 		}
-		client.Jar = must(cookiejar.New(nil))
+		s.client.Jar = must(cookiejar.New(nil))
 	})
 
 	step("unfinished lines stream, and a finished check says so", func(r reader) {
-		await(func() bool { _, started := slow.CheckRun("handoff / sh slow.sh"); return started })
+		s.awaitCheck(slow, "handoff / sh slow.sh")
 		r.opens(slowPage, http.StatusOK)
 		r.do(chromedp.WaitReady(chromedp.CSS(`#live span[class=""]`))) // only the script makes these
 		r.shows("#live", "after the key 99% waiting...")
 		r.holds(`/failed\s+exit status 3 · \d/.test(live.children[0].textContent) && live.children[1].querySelector(".running")`)
 		r.holds(`[...document.querySelectorAll("[data-check]")].map(badge => badge.textContent).join() == "failed,running"`)
-		_, page := get(slowPage)
+		_, page := s.get(slowPage)
 		for _, want := range []string{"no newline", `<span class="badge fail">failed</span>`, "exit status 3 · ", "after the key\n99% waiting... </pre>"} {
 			if !strings.Contains(page, want) {
 				r.Errorf("without a script, the page lacks %q:\n%s", want, page)

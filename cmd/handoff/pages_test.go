@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/http/cookiejar"
 	"regexp"
 	"slices"
 	"strings"
@@ -94,33 +93,20 @@ func (r reader) opens(address string, status int, pieces ...string) string {
 func TestBrowserPages(t *testing.T) {
 	skipIfShort(t)
 	t.Parallel()
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
-	defer cancel()
-	bed := newBed(t)
-	hub, server := bed.Hub, must(bed.Serve(ctx, "data"))
-	repo, builder, maintainer := must(hub.Install("acme").AddRepo("shop")), hub.User("claude[bot]"), hub.User("maintainer")
-	repo.SetRole(maintainer, "admin")
-	repo.Unpin()
-	push := func(branch, script string) {
-		must(repo.Push(fakehub.Commit{Branch: branch, Author: builder, Write: map[string]string{"test.sh": script}}))
-	}
+	s := newServedShop(t)
+	server := s.server
+	s.repo.Unpin()
+	tests := func(script string) map[string]string { return map[string]string{"test.sh": script} }
 	open := func(branch, script string) *fakehub.Pull {
-		push(branch, script)
-		return must(repo.OpenPull(fakehub.NewPull{Author: builder, Branch: branch, Title: "Title " + markup, Body: fmt.Sprintf(
+		return s.propose(branch, "Title "+markup, fmt.Sprintf(
 			"```yaml handoff\nbrief: 'Brief %[1]s'\nto: '%[1]s'\nrisks: ['Risk %[1]s']\nverification: [sh test.sh]\n"+
-				"context: [{url: 'javascript:alert(1)'}, {url: 'https://example.com/design'}]\n```\n", markup)}))
+				"context: [{url: 'javascript:alert(1)'}, {url: 'https://example.com/design'}]\n```\n", markup),
+			tests(script))
 	}
-	awaitGate := func(pull *fakehub.Pull, ready func(fakehub.CheckRun) bool) {
-		if err := hub.Wait(ctx, func() bool { gate, _ := pull.Gate(); return ready(gate) }); err != nil {
-			t.Fatalf("wait for the gate: %v", err)
-		}
-	}
-	push("main", "test -f test.sh\n")
+	s.push("main", tests("test -f test.sh\n"))
 	const prints = `printf '\033[31m%s\033[0m\n' 'Log ` + markup + "'\n"
-	untrue := open("untrue", prints+"exit 1\n")
-	awaitGate(untrue, func(gate fakehub.CheckRun) bool { return gate.Conclusion != "" })
+	refuted := s.awaitVerdict(open("untrue", prints+"exit 1\n"))
 	slow := open("slow", `for i in $(seq 2000); do `+prints+`sleep 0.1; done`)
-	refuted, _ := untrue.Gate()
 	details, live := refuted.DetailsURL, fmt.Sprint(server.URL, "/r/acme/shop/pull/", slow.Number)
 
 	tab := browser.Start(t)
@@ -128,7 +114,7 @@ func TestBrowserPages(t *testing.T) {
 	step := func(name string, run func(reader)) { t.Run(name, func(t *testing.T) { run(reader{t, tab}) }) }
 
 	step("a stranger cannot tell the repository from none", func(r reader) {
-		hub.SignInAs(hub.User("stranger"))
+		s.hub.SignInAs(s.hub.User("stranger"))
 		none := r.opens(server.URL+"/r/acme/absent/pull/1", http.StatusNotFound)
 		for _, address := range []string{details, server.URL + "/r/acme/shop", live + "/events"} {
 			if text := r.opens(address, http.StatusNotFound); text != none {
@@ -143,7 +129,7 @@ func TestBrowserPages(t *testing.T) {
 	})
 
 	step("a link leads through sign-in to the verdict, where markup is text", func(r reader) {
-		hub.SignInAs(maintainer)
+		s.hub.SignInAs(s.maintainer)
 		r.opens(details, http.StatusOK, "maintainer", "Blocked", "Claimed sh test.sh passed; it fails", "This verdict does not stop a merge", "change_ci",
 			"Title "+markup, "Brief "+markup, "Risk "+markup, "javascript:alert(1)")
 		r.holds(fmt.Sprintf("location.href == %q", details))
@@ -165,29 +151,18 @@ func TestBrowserPages(t *testing.T) {
 		r.do(chromedp.ResetViewport())
 	})
 
-	// The client signs in as the browser does, and runs no script.
-	client := &http.Client{Jar: must(cookiejar.New(nil))}
-	get := func(address string) *http.Response {
-		return must(client.Do(must(http.NewRequestWithContext(ctx, http.MethodGet, address, nil))))
-	}
-	read := func(address string) string {
-		response := get(address)
-		defer response.Body.Close()
-		return string(must(io.ReadAll(response.Body)))
-	}
-
 	step("a log grows while its check runs, and the verdict replaces it", func(r reader) {
-		awaitGate(slow, func(fakehub.CheckRun) bool { _, started := slow.CheckRun("handoff / sh test.sh"); return started })
+		s.awaitCheck(slow, "handoff / sh test.sh")
 		r.opens(live, http.StatusOK)
 		r.do(chromedp.WaitReady(chromedp.CSS(`#live span[class=""]`))) // only the script makes these
 		shown := must(chromedp.Run(tab, chromedp.Evaluate[int](`window.shown = document.querySelector("#live pre").children.length`)))
 		r.do(chromedp.WaitReady(chromedp.CSS(fmt.Sprintf("#live pre > :nth-child(%d)", shown+6))))
 		r.holds("window.shown") // it was not reloaded
 		r.sees("Running", "Log "+markup)
-		if page := read(live); !strings.Contains(page, `<span class="ink1">Log &lt;/pre&gt;`) {
+		if _, page := s.get(live); !strings.Contains(page, `<span class="ink1">Log &lt;/pre&gt;`) {
 			r.Errorf("without a script, there is no log:\n%s", page)
 		}
-		push("slow", "test -s test.sh\n")
+		s.push("slow", tests("test -s test.sh\n"))
 		r.do(chromedp.WaitReady(chromedp.CSS("#verdict.pass")))
 	})
 
@@ -207,7 +182,8 @@ func TestBrowserPages(t *testing.T) {
 		}
 	})
 
-	events := get(server.URL + regexp.MustCompile(`data-events="(.*?)"`).FindStringSubmatch(read(details))[1])
+	_, page := s.get(details)
+	events := must(s.client.Get(server.URL + regexp.MustCompile(`data-events="(.*?)"`).FindStringSubmatch(page)[1]))
 	defer events.Body.Close()
 	if err := server.Stop(); err != nil {
 		t.Error(err)
