@@ -30,7 +30,7 @@ func (s *Server) routes(stopping <-chan struct{}) http.Handler {
 	mux.HandleFunc("GET "+reconcile.ReceiptsPath+"{id}", s.serveReceipt)
 	s.auth.Routes(mux)
 	web.Routes(mux, web.Options{DB: s.db, GitHub: s.github, Auth: s.auth, Log: s.log, Stopping: stopping})
-	return page.Site{Routes: mux, Log: s.log, Account: s.auth.Account}
+	return page.Site{Routes: mux, Log: s.log, Base: s.settings.PublicPath(), Account: s.auth.Account}
 }
 
 // serveReceipt needs no sign-in: only those who can read the gate see the address.

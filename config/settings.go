@@ -72,7 +72,11 @@ func DefaultSettings() Settings {
 // minSize is the smallest size that is accepted. Anything less is a forgotten unit.
 const minSize = 1_000_000
 
-var postgresURL = regexp.MustCompile(`^postgres(ql)?://`)
+var (
+	postgresURL = regexp.MustCompile(`^postgres(ql)?://`)
+	// plainPath needs no escaping in an address, a page or a cookie.
+	plainPath = regexp.MustCompile(`^(/\.?[\w~-][\w.~-]*)*$`)
+)
 
 // Validate names everything that keeps a server from starting with these settings.
 func (s Settings) Validate() error {
@@ -102,9 +106,9 @@ func (s Settings) Validate() error {
 		return errors.New("HANDOFF_GITHUB_API_URL must be a URL such as https://github.example.com/api/v3")
 	case s.PublicURL != "" && !isWebURL(s.PublicURL):
 		return errors.New("HANDOFF_PUBLIC_URL must be a URL such as https://handoff.example.com")
-	case s.PublicURL != "" && !isRootURL(s.PublicURL):
-		return errors.New("HANDOFF_PUBLIC_URL must be a URL with no path, such as https://handoff.example.com: " +
-			"sign-in and the pages need a host name of their own")
+	case strings.ContainsAny(s.PublicURL, "?#") || !plainPath.MatchString(s.PublicPath()):
+		return errors.New("HANDOFF_PUBLIC_URL must end with its host, or with a path of plain words, " +
+			"such as https://example.com/handoff")
 	case s.Runners < 0 || (s.Runners == 0 && s.DatabaseURL == ""):
 		return errors.New("HANDOFF_RUNNERS must be at least 1, unless workers share a PostgreSQL database")
 	case s.Retention <= 0:
@@ -143,6 +147,15 @@ func (s Settings) Serves(owner string) bool {
 // HasPublicPages reports whether the pages of public repositories need no sign-in.
 func (s Settings) HasPublicPages() bool { return s.PublicPages != nil && *s.PublicPages }
 
+// PublicPath is the path of the public URL, with no slash at its end. It is empty for a server at a host's root.
+func (s Settings) PublicPath() string {
+	u, err := url.Parse(s.PublicURL)
+	if err != nil {
+		return ""
+	}
+	return strings.TrimRight(u.EscapedPath(), "/")
+}
+
 // APIURL is the root of GitHub's REST API, with no slash at its end.
 func (s Settings) APIURL() string {
 	if s.GitHubAPIURL != "" {
@@ -158,9 +171,4 @@ func (s Settings) APIURL() string {
 func isWebURL(text string) bool {
 	u, err := url.Parse(text)
 	return err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Host != "" && u.User == nil
-}
-
-func isRootURL(text string) bool {
-	u, err := url.Parse(text)
-	return err == nil && strings.Trim(u.EscapedPath(), "/") == "" && !strings.ContainsAny(text, "?#")
 }

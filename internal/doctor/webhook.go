@@ -75,7 +75,8 @@ func (e *checkup) checkHookSettings(hook github.Hook) {
 	// Leave out what may be a credential: a password, a query, or the path of a relay's channel.
 	origin := target.Scheme + "://" + target.Host
 	shown := origin + target.Path
-	if target.Path != webhookPath && len(target.Path) > 1 {
+	isOurPath := target.Path == webhookPath || target.Path == e.Settings.PublicPath()+webhookPath
+	if !isOurPath && len(target.Path) > 1 {
 		shown = origin + "/…"
 	}
 	switch {

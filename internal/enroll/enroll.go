@@ -132,10 +132,11 @@ func (s *Setup) routes() http.Handler {
 		page.Problem(w, http.StatusServiceUnavailable, "Handoff is not set up yet",
 			"Open the link that handoff serve printed in its terminal.")
 	})
-	site := page.Site{Routes: mux, Log: slog.Default()}
+	site := page.Site{Routes: mux, Log: slog.Default(), Base: s.settings.PublicPath()}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if s.isDone() { // a browser opened this connection ahead of time; its next one reaches the App
-			w.Header().Set("Location", "/"+strings.TrimLeft(r.URL.RequestURI(), "/"))
+			again := page.TrimBase(r.URL.RequestURI(), site.Base)
+			w.Header().Set("Location", site.Base+"/"+strings.TrimLeft(again, "/"))
 			w.WriteHeader(http.StatusTemporaryRedirect)
 			return
 		}

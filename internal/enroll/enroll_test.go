@@ -166,6 +166,20 @@ func TestConfiguredAddressWins(t *testing.T) {
 	}
 }
 
+func TestSetupUnderAPath(t *testing.T) {
+	const public = "https://tools.invalid/handoff"
+	s := newStart(t, public+"/")
+	text := s.ask(s.root+must(url.Parse(s.URL())).RequestURI(), nil, http.StatusOK)
+	if !strings.Contains(text, `formaction="/handoff/setup/register`) {
+		t.Errorf("the button leads out of the path:\n%s", text)
+	}
+	got := s.register(text, url.Values{})
+	app := s.hub.Registered()
+	if app.Hook.URL != public+"/webhook" || app.CallbackURLs[0] != public+"/login/callback" {
+		t.Errorf("registered %+v and saved %s", app, got.PublicURL)
+	}
+}
+
 func TestReloadFinishesAfterEachFailure(t *testing.T) {
 	s := newStart(t, "")
 	s.hub.ClearWebhookSecret()

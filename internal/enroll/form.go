@@ -87,7 +87,8 @@ func (s *Setup) readForm(w http.ResponseWriter, r *http.Request) (setupForm, boo
 	status := http.StatusBadRequest
 	switch {
 	case !isRoot:
-		o.Mistake = "The address must be a URL with no path, such as https://handoff.example.com."
+		o.Mistake = "The address must be a URL with no path, such as https://handoff.example.com. " +
+			"To serve Handoff under a path, set HANDOFF_PUBLIC_URL, and start the server again."
 	case o.Org != "" && !accountName.MatchString(o.Org):
 		o.Mistake = "The organisation must be the name that appears in its GitHub URL, such as acme-corp."
 	case reach == github.OutOfReach:

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"embed"
 	"html/template"
+	"io"
 	"io/fs"
 	"net/http"
 	"strings"
@@ -47,7 +48,7 @@ func New(files fs.FS, patterns string, funcs template.FuncMap) *Page {
 
 // Write sends the page. Its forms may lead to this server and to formTargets, which are origins.
 func (p *Page) Write(w http.ResponseWriter, status int, data any, formTargets ...string) {
-	var body bytes.Buffer
+	var body strings.Builder
 	if err := p.template.Execute(&body, data); err != nil {
 		logOf(w).Error("could not show a page", "error", err)
 		internalError(w)
@@ -55,7 +56,7 @@ func (p *Page) Write(w http.ResponseWriter, status int, data any, formTargets ..
 	}
 	setHeaders(w, "text/html; charset=utf-8", formTargets...)
 	w.WriteHeader(status)
-	_, _ = body.WriteTo(w)
+	_, _ = io.WriteString(w, withBase(body.String(), Address(w, "")))
 }
 
 func setHeaders(w http.ResponseWriter, contentType string, formTargets ...string) {

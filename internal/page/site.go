@@ -12,11 +12,14 @@ import (
 type Site struct {
 	Routes *http.ServeMux
 	Log    *slog.Logger
+	// Base is the path under which browsers reach it, with no slash at its end.
+	Base string
 	// Account says who made a request. It is nil where there is no signing in.
 	Account func(*http.Request) Account
 }
 
 func (s Site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	r = s.withoutBase(r)
 	out := &response{ResponseWriter: w, site: s, request: r}
 	defer out.recoverPanic()
 	fallback, pattern := s.Routes.Handler(r)
@@ -53,8 +56,7 @@ func (s Site) withoutSlash(r *http.Request) (string, bool) {
 		return "", false
 	}
 	target.RawQuery = r.URL.RawQuery
-	_, pattern := s.Routes.Handler(&http.Request{Method: r.Method, Host: r.Host, URL: target})
-	return target.RequestURI(), pattern != ""
+	return target.RequestURI(), s.hasRoute(&http.Request{Method: r.Method, Host: r.Host, URL: target})
 }
 
 // headerOnly is a ResponseWriter that keeps nothing but the header.
@@ -74,6 +76,9 @@ type response struct {
 
 func (r *response) WriteHeader(status int) {
 	r.started = true
+	if target := r.Header().Get("Location"); strings.HasPrefix(target, "/") {
+		r.Header().Set("Location", r.site.Base+target)
+	}
 	r.ResponseWriter.WriteHeader(status)
 }
 

@@ -1,6 +1,7 @@
 package signin
 
 import (
+	"cmp"
 	"crypto/aes"
 	"crypto/cipher"
 	"encoding/base64"
@@ -8,12 +9,16 @@ import (
 	"net/http"
 	"strings"
 	"time"
+
+	"github.com/handoff-gate/handoff/config"
 )
 
 // A cookieStore keeps values in the browser, where they can be neither read nor changed.
 type cookieStore struct {
 	aead   cipher.AEAD
 	secure bool
+	// base is the path of the public URL. The host's other sites are not sent the cookies.
+	base string
 }
 
 type envelope struct {
@@ -21,25 +26,29 @@ type envelope struct {
 	Expires time.Time `json:"Expires"`
 }
 
-func newCookieStore(seed [32]byte, secure bool) cookieStore {
+func newCookieStore(seed [32]byte, settings config.Settings) cookieStore {
 	block, _ := aes.NewCipher(seed[:])             // 32 bytes are a valid key
 	aead, _ := cipher.NewGCMWithRandomNonce(block) // takes any AES block
-	return cookieStore{aead, secure}
+	secure := strings.HasPrefix(strings.ToLower(settings.PublicURL), "https:")
+	return cookieStore{aead, secure, settings.PublicPath()}
 }
 
 func (s cookieStore) cookie(name, value string, seconds int) *http.Cookie {
 	return &http.Cookie{
-		Name: s.fullName(name), Value: value, Path: "/", MaxAge: seconds,
+		Name: s.fullName(name), Value: value, Path: cmp.Or(s.base, "/"), MaxAge: seconds,
 		HttpOnly: true, Secure: s.secure, SameSite: http.SameSiteLaxMode,
 	}
 }
 
 // fullName adds the prefix that keeps a neighbouring subdomain from planting the cookie.
 func (s cookieStore) fullName(name string) string {
-	if s.secure {
-		return "__Host-" + name
+	switch {
+	case !s.secure:
+		return name
+	case s.base != "":
+		return "__Secure-" + name // browsers allow the other prefix only at the root
 	}
-	return name
+	return "__Host-" + name
 }
 
 // set binds the value to the name, so that one cookie cannot stand in for another.

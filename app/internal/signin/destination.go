@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/handoff-gate/handoff/internal/page"
 )
 
 // maxPath keeps a pendingLogin within what a browser stores in one cookie.
@@ -23,11 +25,12 @@ func (a *Auth) destination(r *http.Request) string {
 	if err != nil {
 		return "/"
 	}
-	isOurs := from.Host == r.Host || strings.EqualFold(from.Scheme+"://"+from.Host, a.publicURL)
+	base := a.settings.PublicPath()
+	isOurs := from.Host == r.Host || strings.EqualFold(from.Scheme+"://"+from.Host+base, a.publicURL)
 	if !isOurs {
 		return "/"
 	}
-	return localPath(from.RequestURI())
+	return localPath(page.TrimBase(from.RequestURI(), base))
 }
 
 // localPath returns next if no browser could take it for another site's address, and else the home page.

@@ -84,7 +84,7 @@ func New(options Options) *Auth {
 		log:         options.Log,
 		publicURL:   strings.TrimRight(settings.PublicURL, "/"),
 		now:         time.Now,
-		cookies:     newCookieStore(options.Seed, strings.HasPrefix(strings.ToLower(settings.PublicURL), "https:")),
+		cookies:     newCookieStore(options.Seed, settings),
 		usedStates:  memo.New[string, struct{}](memoBytes),
 		accessCache: memo.New[accessKey, access](memoBytes),
 		oauth: oauth2.Config{

@@ -65,9 +65,9 @@ func (s *site) serveHome(w http.ResponseWriter, r *http.Request, visitor *signin
 	}
 	view.Pager = newPager("/", url.Values{}, number, view.WaitingCount > number*listing.PageSize)
 	if page.WantsJSON(r) {
-		writeJSON(w, map[string]any{
-			"pulls": view.Waiting, "next": nextJSON(view.Pager.Next), "incomplete": h.incomplete.Load(),
-		})
+		list := listJSON(w, view.Waiting, view.Pager)
+		list["incomplete"] = h.incomplete.Load()
+		writeJSON(w, list)
 		return
 	}
 	from, _ := strconv.Atoi(r.URL.Query().Get("from")) // anything else is the first page

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"slices"
 
 	"github.com/handoff-gate/handoff/app/internal/store"
 	"github.com/handoff-gate/handoff/internal/page"
@@ -58,12 +59,17 @@ func newPager(path string, query url.Values, number int, hasNext bool) pager {
 	return p
 }
 
-// nextJSON is the address of the next page as JSON, or nil on the last.
-func nextJSON(next string) *string {
-	if next == "" {
-		return nil
+// listJSON is a page of a list, with addresses that a client can follow. Its "next" is nil on the last page.
+func listJSON(w http.ResponseWriter, rows []row, p pager) map[string]any {
+	rows = slices.Clone(rows)
+	for i := range rows {
+		rows[i].Path = page.Address(w, rows[i].Path)
 	}
-	return new(next + "&format=json")
+	list := map[string]any{"pulls": rows, "next": nil}
+	if p.Next != "" {
+		list["next"] = page.Address(w, p.Next) + "&format=json"
+	}
+	return list
 }
 
 // writeJSON sends a list.

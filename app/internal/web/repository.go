@@ -42,7 +42,7 @@ func (s *site) serveRepository(w http.ResponseWriter, r *http.Request, v visit) 
 		Pager:  newPager(v.Path(), filter.Values(), number, found.HasNext),
 	}
 	if page.WantsJSON(r) {
-		writeJSON(w, map[string]any{"pulls": view.Rows, "next": nextJSON(view.Pager.Next)})
+		writeJSON(w, listJSON(w, view.Rows, view.Pager))
 		return nil
 	}
 	latest, err := listing.Latest(r.Context(), s.DB, v.stored)

@@ -2,14 +2,16 @@
 "use strict";
 {
   const login = document.currentScript.dataset.login;
-  const tabs = new BroadcastChannel("session");
+  const base = new URL("..", document.currentScript.src).pathname.slice(0, -1);
+  const tabs = new BroadcastChannel(base + "/session");
 
   const check = async () => {
     if (!login) return;
-    const answer = await fetch("/session").catch(() => null);
+    const answer = await fetch(base + "/session").catch(() => null);
     if (answer?.status === 401) {
       // A reload would not do: GitHub would sign the person in again without asking.
-      location.replace("/signed-out?" + new URLSearchParams({ next: location.pathname + location.search }));
+      const next = location.pathname.slice(base.length) + location.search;
+      location.replace(base + "/signed-out?" + new URLSearchParams({ next }));
     } else if (answer?.ok && (await answer.json()).login !== login) {
       location.reload();
     }
