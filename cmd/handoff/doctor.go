@@ -33,7 +33,8 @@ It changes nothing. To test the webhook secret, it has GitHub repeat one event.
 With --live, it then tests the gate in that repository, which should be a scratch
 one. With your own token (GH_TOKEN or gh) and your consent, it opens a lying and
 an honest pull request, asks GitHub whether each can merge, cleans up, and prints
-a report that you can paste into a bug. It never merges.
+a report that you can paste into a bug. It never merges. In a terminal, it also
+offers to wait while you press a button, and while someone else approves.
 
 Exit status: 0 if nothing failed, 1 if a check failed, 2 if it could not start.`,
 		Args:              withUsage(cobra.MaximumNArgs(1)),
@@ -54,11 +55,7 @@ Exit status: 0 if nothing failed, 1 if a check failed, 2 if it could not start.`
 				return err
 			}
 			// Doctor reports missing credentials itself, so only the other settings must be valid.
-			complete := options.Settings
-			complete.AppID = 1
-			complete.PrivateKeyFile = "set"
-			complete.WebhookSecret = "set"
-			if err := complete.Validate(); err != nil {
+			if err := enroll.ValidateRest(options.Settings); err != nil {
 				return err
 			}
 			if options.Needs, err = enroll.Grants(); err != nil {

@@ -1,13 +1,9 @@
 package main
 
 import (
-	"bufio"
-	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os/signal"
-	"strings"
 	"syscall"
 	"time"
 
@@ -30,7 +26,7 @@ type liveFlags struct {
 func (f *liveFlags) addTo(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.BoolVar(&f.isOn, "live", false, "also test the gate with real pull requests in that scratch repository")
-	flags.BoolVarP(&f.yes, "yes", "y", false, "with --live, consent without being asked")
+	flags.BoolVarP(&f.yes, "yes", "y", false, "with --live, consent, and be asked nothing")
 	flags.DurationVar(&f.timeout, "timeout", 3*time.Minute, "with --live, how long to wait for each verdict or event")
 }
 
@@ -48,36 +44,27 @@ func (f *liveFlags) validate(cmd *cobra.Command, repo github.Repo) error {
 
 func (f *liveFlags) run(cmd *cobra.Command, options doctor.Options) error {
 	// A terminal or a pipe that closes must not end the process before it has cleaned up.
-	ctx, stop := signal.NotifyContext(cmd.Context(), syscall.SIGHUP, syscall.SIGPIPE)
+	// SIGPIPE cannot stand for an interruption, since a lost connection to GitHub raises it too.
+	signal.Ignore(syscall.SIGPIPE)
+	ctx, stop := signal.NotifyContext(cmd.Context(), syscall.SIGHUP)
 	defer stop()
 	token, err := remote.TokenFor(ctx, options.Settings)
 	if err != nil {
 		return err
 	}
 	fmt.Fprintln(cmd.ErrOrStderr(), doctor.LivePlan(options.Repo, options.Settings.GitHubURL))
-	if !f.yes && !confirm(ctx, cmd.InOrStdin(), cmd.ErrOrStderr()) {
-		return errors.New("nothing was changed: answer yes to consent, or pass --yes in a script")
-	}
 	live := doctor.Live{Token: token, Version: version(), Timeout: f.timeout, Lag: gitHubLag}
+	if !f.yes {
+		operator := newPrompter(cmd.InOrStdin(), cmd.ErrOrStderr())
+		if !operator.confirm(ctx, "Go on?") {
+			return errors.New("nothing was changed: answer yes to consent, or pass --yes in a script")
+		}
+		if isTerminal(cmd.InOrStdin()) && isTerminal(cmd.ErrOrStderr()) {
+			live.Invite = operator.invite
+		}
+	}
 	if !doctor.RunLive(ctx, cmd.OutOrStdout(), options, live) {
 		return errNo
 	}
 	return nil
-}
-
-// confirm takes anything but a yes for a no, also the end of the input and Ctrl-C.
-func confirm(ctx context.Context, in io.Reader, out io.Writer) bool {
-	fmt.Fprint(out, "Go on? [y/N] ")
-	defer fmt.Fprintln(out)
-	answers := make(chan string, 1)
-	go func() {
-		line, _ := bufio.NewReader(in).ReadString('\n')
-		answers <- strings.ToLower(strings.TrimSpace(line))
-	}()
-	select {
-	case answer := <-answers:
-		return answer == "y" || answer == "yes"
-	case <-ctx.Done():
-		return false
-	}
 }

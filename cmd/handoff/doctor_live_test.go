@@ -2,10 +2,8 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -26,22 +24,22 @@ func TestDoctorLive(t *testing.T) {
 	admin := hub.User("operator")
 	repo.SetRole(admin, "admin")
 	repo.Protect(fakehub.Protection{})
+	repo.RunWorkflows()
 	must(repo.Push(fakehub.Commit{Branch: "main", Author: admin, Write: map[string]string{"README": "Scratch"}}))
 	must(0, hub.Flush(ctx))
 	d := newDesk(t, hub, admin)
-	d.env = append(d.env, fmt.Sprint("HANDOFF_APP_ID=", fakehub.AppID), "HANDOFF_PRIVATE_KEY_FILE="+bed.KeyFile(),
-		"HANDOFF_WEBHOOK_SECRET="+hub.WebhookSecret, "HANDOFF_DATA_DIR="+filepath.Join(bed.Dir, "data"),
-		"HANDOFF_CLIENT_ID="+hub.ClientID, "HANDOFF_CLIENT_SECRET="+hub.ClientSecret,
-		"HANDOFF_PUBLIC_URL="+server.URL, "HANDOFF_ADDR="+strings.TrimPrefix(server.URL, "http://"))
+	d.env = append(d.env, serversSettings(bed, server)...)
 
 	d.sh(`handoff doctor --live || echo "status $?"`, "name a scratch repository", "status 2")
 	d.sh(`GH_TOKEN= handoff doctor --live acme/scratch --yes || echo "status $?"`, "GH_TOKEN", "status 2")
 	d.sh(`HANDOFF_YES=true handoff doctor --live acme/scratch || echo "status $?"`, "--yes", "status 2")
-	d.sh(`echo no | handoff doctor --live acme/scratch || echo "status $?"`, "never merges", "nothing was changed", "status 2")
+	d.sh(`echo no | handoff doctor --live acme/scratch || echo "status $?"`,
+		"never merges", "nothing was changed", "status 2")
 	if len(repo.Pulls()) > 0 {
 		t.Fatal("it opened a pull request without consent")
 	}
-	d.sh(`echo yes | handoff doctor --live acme/scratch`, "#1, cannot merge", "#2, can merge", "ok    clean-up", "0 failures")
+	d.sh(`echo yes | handoff doctor --live acme/scratch`,
+		"#1, cannot merge", "#2, can merge", "ok    CI", "skip  buttons", "ok    clean-up", "0 failures")
 
 	// With the events held back, the test cannot end before Ctrl-C.
 	hub.Fail(fakehub.Fault{Path: "/hook/deliveries", Status: 404})
@@ -57,7 +55,8 @@ func TestDoctorLive(t *testing.T) {
 		t.Errorf("Ctrl-C gives %v:\n%s", err, &out)
 	}
 	isNotClosed := func(p *fakehub.Pull) bool { return p.State() != "closed" }
-	if branches := must(repo.Branches()); len(branches) != 1 || repo.Rulesets() != nil || slices.ContainsFunc(repo.Pulls(), isNotClosed) {
+	branches := must(repo.Branches())
+	if len(branches) != 1 || repo.Rulesets() != nil || slices.ContainsFunc(repo.Pulls(), isNotClosed) {
 		t.Errorf("something is left, with the branches %v and the rulesets %v:\n%s", branches, repo.Rulesets(), &out)
 	}
 }

@@ -83,7 +83,10 @@ func cacheFolder() string {
 }
 
 func terminal(out io.Writer) report.Terminal {
-	file, isFile := out.(*os.File)
-	isTerminal := isFile && term.IsTerminal(int(file.Fd()))
-	return report.Terminal{Out: out, Colour: isTerminal && os.Getenv("NO_COLOR") == ""}
+	return report.Terminal{Out: out, Colour: isTerminal(out) && os.Getenv("NO_COLOR") == ""}
+}
+
+func isTerminal(stream any) bool {
+	file, isFile := stream.(*os.File)
+	return isFile && term.IsTerminal(int(file.Fd()))
 }

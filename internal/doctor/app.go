@@ -52,10 +52,13 @@ func (e *checkup) checkKey(ctx context.Context) bool {
 			"Set HANDOFF_APP_ID to the App ID on the App's settings page, and check HANDOFF_GITHUB_URL.")
 	case err != nil:
 		e.fail("key", err.Error(), "Check HANDOFF_GITHUB_URL, and that this machine reaches "+settings.APIURL()+".")
+	case e.registration.Slug == "":
+		e.fail("key", settings.APIURL()+" answers, but not as GitHub's API does", "Check HANDOFF_GITHUB_URL.")
 	default:
 		e.pass("key", fmt.Sprintf("GitHub accepts it for App %d (%s)", settings.AppID, e.registration.Slug))
+		return true
 	}
-	return err == nil
+	return false
 }
 
 func (e *checkup) webURL(path string) string {

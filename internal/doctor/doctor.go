@@ -6,13 +6,9 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"strings"
-	"unicode"
 
 	"github.com/handoff-gate/handoff/config"
 	"github.com/handoff-gate/handoff/internal/github"
-	"github.com/handoff-gate/handoff/internal/secret"
-	"github.com/handoff-gate/handoff/internal/words"
 )
 
 // Options say what to examine.
@@ -46,9 +42,20 @@ type checkup struct {
 
 // Run prints each check's result as it comes, and reports whether none failed.
 func Run(ctx context.Context, out io.Writer, options Options) bool {
-	e := &checkup{Options: options, out: out}
+	e := &checkup{Options: options}
+	return e.checkUntilInterrupted(ctx, out) && e.finish()
+}
+
+// checkUntilInterrupted reports whether it came to the end.
+func (e *checkup) checkUntilInterrupted(ctx context.Context, out io.Writer) bool {
+	e.out = untilDone{ctx, out}
 	e.checkInstall(ctx)
-	return e.finish()
+	e.out = out
+	if ctx.Err() != nil {
+		fmt.Fprintln(out, "\nThe checks were interrupted. Nothing was changed.")
+		return false
+	}
+	return true
 }
 
 func (e *checkup) checkInstall(ctx context.Context) {
@@ -69,71 +76,4 @@ func (e *checkup) checkInstall(ctx context.Context) {
 	} else {
 		e.checkRepository(ctx)
 	}
-}
-
-// finish prints the totals, and reports whether no check failed.
-func (e *checkup) finish() bool {
-	fmt.Fprintf(e.out, "\n%s, %s.", words.Count(e.failures, "failure"), words.Count(e.warnings, "warning"))
-	if e.skips > 0 {
-		fmt.Fprintf(e.out, " %s skipped.", words.Count(e.skips, "check"))
-	}
-	fmt.Fprintln(e.out)
-	if e.needsRuleset {
-		fmt.Fprintf(e.out, "\n%s\nSave this as handoff-ruleset.json:\n\n%s", rulesetEffects, ruleset(e.app.ID))
-	}
-	return e.failures == 0
-}
-
-func (e *checkup) pass(check, finding string) { e.print("ok", check, finding, nil) }
-
-// skip is for what could not be tested, and so may still be broken.
-func (e *checkup) skip(check, reason string, fix ...string) {
-	e.skips++
-	e.print("skip", check, reason, fix)
-}
-
-func (e *checkup) warn(check, finding string, fix ...string) {
-	e.warnings++
-	e.print("warn", check, finding, fix)
-}
-
-func (e *checkup) fail(check, finding string, fix ...string) {
-	e.failures++
-	e.print("FAIL", check, finding, fix)
-}
-
-// failToRead fails a check that GitHub did not answer, since we cannot tell that it would pass.
-func (e *checkup) failToRead(check string, err error) {
-	e.fail(check, err.Error(),
-		"Fix any failure above, check that this machine reaches "+e.Settings.APIURL()+", and run this again.")
-}
-
-func (e *checkup) print(mark, check, finding string, fix []string) {
-	fmt.Fprintf(e.out, "%-4s  %-14s  %s\n", mark, check, oneLine(e.withoutSecrets(finding)))
-	label := "fix:"
-	for _, line := range fix {
-		fmt.Fprintf(e.out, "%20s  %s\n", label, oneLine(e.withoutSecrets(line)))
-		label = ""
-	}
-}
-
-// withoutSecrets is needed because a proxy's error may repeat the request.
-func (e *checkup) withoutSecrets(text string) string {
-	for _, value := range []string{e.Settings.WebhookSecret, e.Settings.ClientSecret} {
-		text = secret.Without(text, value)
-	}
-	if e.live != nil {
-		text = secret.Without(text, e.live.Token)
-	}
-	return secret.ConcealCommand(text)
-}
-
-// oneLine removes line breaks and terminal controls from text that came from GitHub or a policy.
-func oneLine(text string) string {
-	return strings.Map(func(r rune) rune {
-		if !unicode.IsPrint(r) {
-			return ' '
-		}
-		return r
-	}, text)
 }

@@ -10,7 +10,7 @@ import (
 func TestLimitsAreTheServers(t *testing.T) {
 	for want, saved := range map[string]*limit.Mode{
 		"ok    limits|last start|memory by cgroup v2":      {Memory: "cgroup v2", Processes: "cgroup v2"},
-		"warn  limits|by polling|is shared|Delegate":       {Memory: "polling", Processes: "rlimit", Problem: "is shared"},
+		"warn  limits|by polling|shared|Delegate":          {Memory: "polling", Processes: "rlimit", Problem: "shared"},
 		"no server has noted|" + limit.Delegate().String(): nil,
 	} {
 		var out strings.Builder

@@ -23,6 +23,9 @@ type Live struct {
 	Timeout time.Duration
 	// Lag is how long GitHub may take to catch up. Until then, an unexpected answer is asked for again.
 	Lag time.Duration
+	// Invite asks the operator for something that only a person can do, and reports whether to wait for it.
+	// It is nil if nobody can be asked.
+	Invite func(ctx context.Context, task string) bool
 }
 
 // LivePlan is what the operator consents to.
@@ -31,7 +34,8 @@ func LivePlan(repo github.Repo, githubURL string) string {
 With your token, it will:
   - add a ruleset that requires the handoff check on the default branch, unless there is one. It stops pushes there;
   - push two branches with one new file each, and open a lying and an honest pull request from them;
-  - review one and comment on one. As the App, it adds a check run and asks for a re-run.
+  - review one and comment on one. As the App, it requests changes, adds a check run and asks for a re-run;
+  - if no CI runs on them, push a third branch with a workflow that does nothing. It uses a minute of GitHub Actions.
 It never merges. Afterwards, also after an error or Ctrl-C, it closes the pull requests, and deletes its branches and
 its ruleset. Closed pull requests stay visible. Your CI and your bots see them like any other.
 `, repo, githubURL)
@@ -63,8 +67,10 @@ type liveTest struct {
 func RunLive(ctx context.Context, out io.Writer, options Options, live Live) bool {
 	fmt.Fprintf(out, "Handoff live report\nhandoff %s on %s/%s, %s, %s\n\n",
 		live.Version, runtime.GOOS, runtime.GOARCH, options.Repo, time.Now().UTC().Format(time.RFC3339))
-	e := &checkup{Options: options, out: out, live: &live}
-	e.checkInstall(ctx)
+	e := &checkup{Options: options, live: &live}
+	if !e.checkUntilInterrupted(ctx, out) {
+		return false
+	}
 	fmt.Fprintln(out)
 	if e.client == nil || !e.server.takesSecret || e.eventsFail {
 		e.skip("live", "nothing was opened, because no verdict could come until the failures above are fixed")
@@ -103,9 +109,12 @@ func (l *liveTest) run(ctx context.Context) {
 		{"new run", l.checkNewRun, plainStep},
 		{"deliveries", l.checkListing, plainStep},
 		{"review", l.checkReview, eventStep},
+		{"review", l.checkOpinion, eventStep},
 		{"buttons", l.checkRerun, eventStep},
 		{"command", l.checkCommand, eventStep},
 		{"CI", l.checkCI, eventStep},
+		{"buttons", l.checkButton, eventStep},
+		{"review", l.checkApproval, eventStep},
 	}
 	for _, step := range steps {
 		err := ctx.Err()
@@ -117,8 +126,8 @@ func (l *liveTest) run(ctx context.Context) {
 			continue
 		case ctx.Err() != nil:
 			l.fail(step.check, "interrupted")
-		case step.kind == eventStep && github.Unavailable(err):
-			l.skip(step.check, "GitHub refused to let it be tried: "+err.Error())
+		case step.kind == eventStep && (github.Unavailable(err) || errors.Is(err, github.ErrNoPayload)):
+			l.skip(step.check, "GitHub did not let it be tested: "+err.Error())
 		default:
 			l.fail(step.check, err.Error(), fixFor(err)...)
 		}
@@ -129,15 +138,25 @@ func (l *liveTest) run(ctx context.Context) {
 	}
 }
 
+const tokenFix = "Your token needs the repo scope, or write access to contents, pull requests and administration."
+
 func fixFor(err error) []string {
 	switch {
 	case errors.Is(err, errTimedOut):
 		return []string{"Read the server's log, and check that a runner or a worker is free. --timeout allows longer."}
 	case github.Unavailable(err):
-		return []string{"Your token needs the repo scope, or write access to contents, pull requests and administration."}
+		return []string{tokenFix}
 	}
 	return nil
 }
+
+// invite reports whether a person will do a task.
+func (l *liveTest) invite(ctx context.Context, task string) bool {
+	return l.live.Invite != nil && l.live.Invite(ctx, task)
+}
+
+// needsPerson is the fix for a question that was skipped because nobody helped.
+const needsPerson = "Run this in a terminal, without --yes, and it offers to wait for that."
 
 // prepare only reads.
 func (l *liveTest) prepare(ctx context.Context) (err error) {

@@ -6,7 +6,6 @@ import (
 	"net"
 	"net/http"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -48,23 +47,30 @@ func (s *scratch) failOnce(method, path string, status int, lands bool) {
 	s.hub.Fail(fakehub.Fault{Method: method, Path: s.repo.FullName() + path, Status: status, Times: 1, Lands: lands})
 }
 
-func startRealServer(t *testing.T) (*fakehub.Hub, config.Settings) {
+// help does what only a person can do.
+func (s *scratch) help(_ context.Context, task string) bool {
+	lie := s.repo.Pulls()[0]
+	if strings.Contains(task, "Press Recheck") {
+		gate, _ := lie.Gate()
+		s.check(s.repo.Press(s.operator, gate.ID, "recheck"))
+	} else {
+		lie.Review(s.hub.User("colleague"), "APPROVED")
+	}
+	return true
+}
+
+func startRealServer(t *testing.T) (*fakehub.Hub, Options) {
 	hub := must(fakehub.Start(t.TempDir()))
 	t.Cleanup(hub.Close)
 	listener := must(net.Listen("tcp", "127.0.0.1:0"))
-	s := config.DefaultSettings()
+	options := optionsFor(t, hub, github.Repo{})
+	options.ExamineDatabase = app.ExamineDatabase
+	s := &options.Settings
 	s.DataDir = must(os.MkdirTemp("", "handoff-live-")) // t.TempDir's parent is closed to the sandbox's user
 	s.Addr = listener.Addr().String()
 	s.PublicURL = "http://" + s.Addr
-	s.GitHubURL = hub.URL
-	s.AppID = fakehub.AppID
-	s.PrivateKeyFile = filepath.Join(t.TempDir(), "app.pem")
-	s.WebhookSecret = hub.WebhookSecret
-	s.ClientID = hub.ClientID
-	s.ClientSecret = hub.ClientSecret
 	s.SweepInterval = 0
-	must(0, os.WriteFile(s.PrivateKeyFile, hub.PrivateKey, 0o600))
-	server := must(app.New(t.Context(), s, slog.New(slog.DiscardHandler)))
+	server := must(app.New(t.Context(), *s, slog.New(slog.DiscardHandler)))
 	stopped := make(chan error)
 	go func() { stopped <- server.Serve(t.Context(), listener) }()
 	t.Cleanup(func() {
@@ -72,15 +78,15 @@ func startRealServer(t *testing.T) (*fakehub.Hub, config.Settings) {
 		must(0, os.RemoveAll(s.DataDir))
 	})
 	hub.SendWebhooksTo(s.PublicURL + "/webhook")
-	return hub, s
+	return hub, options
 }
 
 func TestLive(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it takes several seconds: make test-all runs it")
 	}
-	hub, settings := startRealServer(t)
-	spec := loadSpec(t)
+	hub, options := startRealServer(t)
+	spec := loadSpec()
 	ours := []int64{fakehub.AppID}
 	quirks := func(q fakehub.Quirks) func(*scratch) { return func(s *scratch) { s.repo.SetQuirks(q) } }
 	for name, c := range map[string]struct {
@@ -89,21 +95,39 @@ func TestLive(t *testing.T) {
 		want            string
 	}{
 		"healthy": {func(s *scratch) {
-			s.after("ok    pull requests", func() { s.repo.Pulls()[1].AddOtherAppsCheckRun(fakehub.ActionsAppID, "test", "success") })
-		}, 0, 2, "warn  gate|lie, #1, cannot merge (blocked)|#2, can merge (clean)|ok    ruleset|ok    new run|ok    review|" +
-			"ok    buttons|skip  buttons|ok    command|ok    CI|ok    clean-up"},
+			s.repo.RunWorkflows()
+			s.live.Invite = s.help
+		}, 0, 2, "warn  gate|lie, #1, cannot merge (blocked)|#2, can merge (clean)|ok    ruleset|ok    new run|" +
+			"reviews arrive? Yes|opinion arrive? Yes|approval arrive? Yes|Re-run arrive? Yes|buttons arrive? Yes|" +
+			"ok    command|ok    CI|ok    clean-up"},
 		"bypass": {func(s *scratch) {
 			s.repo.Protect(fakehub.Protection{Rulesets: ours, AdminsBypass: true})
 			s.repo.SetQuirks(fakehub.Quirks{ShowsBypass: true})
-		}, 0, 2, "ok    gate|your account can bypass|#1, cannot merge|ok    ruleset|ok    new run|skip  CI"},
-		"needs-statuses": {quirks(fakehub.Quirks{NeedsStatuses: true}), 2, 2, "#1, can merge|FAIL  ruleset|? No: |skip  new run"},
+			s.failOnce("PUT", "/contents/.github/workflows", http.StatusNotFound, false)
+		}, 0, 2, "ok    gate|your account can bypass|#1, cannot merge|ok    ruleset|ok    new run|" +
+			"skip  CI|workflow scope|skip  buttons|skip  review"},
+		"needs-statuses": {func(s *scratch) {
+			s.repo.SetQuirks(fakehub.Quirks{NeedsStatuses: true})
+			s.after("Do reviews arrive", func() {
+				s.repo.Pulls()[1].AddOtherAppsCheckRun(fakehub.ActionsAppID, "own", "success")
+			})
+		}, 2, 2, `#1, can merge|FAIL  ruleset|? No: |skip  new run|reads "own"`},
 		"late-and-stale": {quirks(fakehub.Quirks{NeedsRecentCheck: true, IgnoresUnfinishedRuns: true}), 1, 2,
-			"Yes, but only after|FAIL  new run|same name? No: "},
-		"report-mode": {func(s *scratch) { s.push(0, config.PolicyPath, "mode: report\n") }, 2, 2, "#1, got neutral|#1, can merge|skip  ruleset"},
-		"interrupted": {func(s *scratch) { s.after("ok    pull requests", s.interrupt) }, 1, 2, "interrupted|skip  questions|ok    clean-up"},
+			"Yes, but only after|FAIL  new run|same name? No: |no job started"},
+		"report-mode": {func(s *scratch) {
+			s.push(0, config.PolicyPath, "mode: report\n")
+			s.repo.Protect(fakehub.Protection{Classic: ours})
+			s.repo.SetRole(s.operator, "write")
+		}, 2, 2, "#1, got neutral|#1, can merge|skip  ruleset|none could be added"},
+		"interrupted": {func(s *scratch) { s.after("ok    pull requests", s.interrupt) }, 1, 2,
+			"interrupted|skip  questions|ok    clean-up"},
 		"interrupted-in-a-run": {func(s *scratch) {
+			interrupt := func() bool {
+				s.interrupt()
+				return false
+			}
 			s.after("ok    ruleset", func() {
-				s.hub.Fail(fakehub.Fault{Method: "POST", Path: s.repo.FullName() + "/check-runs", When: func() bool { s.interrupt(); return false }})
+				s.hub.Fail(fakehub.Fault{Method: "POST", Path: s.repo.FullName() + "/check-runs", When: interrupt})
 			})
 		}, 1, 2, "FAIL  new run|interrupted|ok    clean-up"},
 		"answers-lost": {func(s *scratch) {
@@ -112,18 +136,18 @@ func TestLive(t *testing.T) {
 			s.failOnce("DELETE", "/git/refs", http.StatusBadGateway, true)
 			s.failOnce("DELETE", "/rulesets", http.StatusBadGateway, true)
 		}, 1, 1, "FAIL  pull requests|502|ok    clean-up"},
-		"reader":       {func(s *scratch) { s.repo.SetRole(s.operator, "read") }, 1, 0, "FAIL  pull requests|403|write access"},
-		"wrong-token":  {func(s *scratch) { s.live.Token = "a-token-that-has-expired" }, 1, 0, "FAIL  live|401"},
-		"wrong-secret": {func(s *scratch) { s.Settings.WebhookSecret = "mistyped" }, 1, 0, "FAIL  webhook secret|nothing was opened"},
+		"reader": {func(s *scratch) { s.repo.SetRole(s.operator, "read") }, 1, 0,
+			"FAIL  pull requests|403|write access"},
+		"wrong-token": {func(s *scratch) { s.live.Token = "a-token-that-has-expired" }, 1, 0, "FAIL  live|401"},
+		"wrong-secret": {func(s *scratch) { s.Settings.WebhookSecret = "mistyped" }, 1, 0,
+			"FAIL  webhook secret|nothing was opened"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			ctx, cancel := context.WithCancel(t.Context())
 			defer cancel()
-			in := &install{t: t, hub: hub, repo: must(hub.Install(name).AddRepo("scratch")), Options: Options{
-				Settings: settings, Needs: github.Grants(fakehub.DefaultGrants()),
-				Repo: github.Repo{Owner: name, Name: "scratch"}, ExamineDatabase: app.ExamineDatabase,
-			}}
+			in := &install{t: t, hub: hub, repo: must(hub.Install(name).AddRepo("scratch")), Options: options}
+			in.Repo = github.Repo{Owner: name, Name: "scratch"}
 			s := &scratch{install: in, operator: hub.User(name + "-admin"), interrupt: cancel, onLine: func(string) {}}
 			s.live = Live{Token: hub.UserToken(s.operator), Timeout: 3 * time.Minute}
 			s.repo.SetRole(s.operator, "admin")
@@ -137,11 +161,7 @@ func TestLive(t *testing.T) {
 			report := s.report.String()
 			t.Log(report)
 			requirePieces(t, report, c.want+"|\n"+words.Count(c.failures, "failure"))
-			for _, secret := range append(hub.Tokens(), s.live.Token, hub.WebhookSecret, hub.ClientSecret) {
-				if strings.Contains(report, secret) {
-					t.Error("a secret is printed")
-				}
-			}
+			s.requireNoSecret(report, s.live.Token)
 			s.requireClean(c.pulls)
 		})
 	}
@@ -165,7 +185,8 @@ func TestLive(t *testing.T) {
 func (s *scratch) requireClean(pulls int) {
 	branches := must(s.repo.Branches())
 	if !slices.Equal(branches, []string{"main"}) || s.repo.Rulesets() != nil || len(s.repo.Pulls()) != pulls {
-		s.t.Errorf("left the branches %v, the rulesets %v and %d pull requests", branches, s.repo.Rulesets(), len(s.repo.Pulls()))
+		s.t.Errorf("left the branches %v, the rulesets %v and %d pull requests",
+			branches, s.repo.Rulesets(), len(s.repo.Pulls()))
 	}
 	for _, pull := range s.repo.Pulls() {
 		if pull.State() != "closed" {

@@ -20,7 +20,8 @@ func (e *checkup) checkSandbox(ctx context.Context) {
 		e.fail("git", "git is not on PATH", "Install it: apt-get install git, or dnf install git.")
 	}
 	if e.Settings.Runners == 0 {
-		e.skip("sandbox", "with HANDOFF_RUNNERS=0 this server runs no checks", "Run handoff doctor on a worker's machine too.")
+		e.skip("sandbox", "with HANDOFF_RUNNERS=0 this server runs no checks, so it needs a worker",
+			"Run this on a worker's machine too, with the server's settings and the worker's HANDOFF_RUNNERS.")
 		return
 	}
 	mounts, warning, err := trySandbox(ctx)

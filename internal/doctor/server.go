@@ -1,7 +1,6 @@
 package doctor
 
 import (
-	"bytes"
 	"context"
 	"crypto/hmac"
 	"crypto/rand"
@@ -10,23 +9,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 	"syscall"
-	"time"
 
 	"github.com/handoff-gate/handoff/internal/fingerprint"
 	"github.com/handoff-gate/handoff/internal/github"
-)
-
-const (
-	// serverTimeout is how long GitHub waits for the server.
-	serverTimeout  = 10 * time.Second
-	maxAnswerBytes = 4 << 10
 )
 
 // A serverState is what the running server has shown.
@@ -41,6 +31,10 @@ type serverState struct {
 func (e *checkup) checkServer(ctx context.Context) {
 	if e.Settings.WebhookSecret == "" {
 		e.skip("server", "finding it needs the server's settings, and HANDOFF_WEBHOOK_SECRET is not set")
+		return
+	}
+	if _, _, err := net.SplitHostPort(e.Settings.Addr); err != nil {
+		e.fail("server", "it cannot listen on HANDOFF_ADDR: "+err.Error(), "Set it to an address such as :8080.")
 		return
 	}
 	if e.findServer(ctx) {
@@ -115,9 +109,13 @@ func (e *checkup) ping(ctx context.Context, address string) error {
 	return nil
 }
 
-// checkReadiness asks on this machine if a proxy hides /readyz, as the manual advises.
+// addresses are those to ask in turn, since a proxy may pass on only some paths, as the manual advises.
+func (e *checkup) addresses() []string {
+	return slices.Compact([]string{e.server.address, e.localURL()})
+}
+
 func (e *checkup) checkReadiness(ctx context.Context) {
-	for _, address := range slices.Compact([]string{e.server.address, e.localURL()}) {
+	for _, address := range e.addresses() {
 		status, text, _ := ask(ctx, http.MethodGet, address+"/readyz", nil, nil)
 		switch {
 		case status == http.StatusOK && text == "ok":
@@ -134,14 +132,20 @@ func (e *checkup) checkReadiness(ctx context.Context) {
 		"Run this on the server's machine, with its HANDOFF_ADDR.")
 }
 
+// credentials are the settings that GitHub is asked about. With others, the server may be shut out.
+var credentials = []string{"HANDOFF_APP_ID", "HANDOFF_CLIENT_ID", "HANDOFF_CLIENT_SECRET", "HANDOFF_PRIVATE_KEY_FILE"}
+
 // compareSettings finds a server that was not restarted after a change. The other checks test only our own settings.
 func (e *checkup) compareSettings(ctx context.Context) {
 	if !e.server.takesSecret {
 		return // nothing can be compared, and the webhook secret's check fails
 	}
 	question, _ := json.Marshal(fingerprint.Of(e.Settings)) // plain values always encode
-	status, text, _ := ask(ctx, http.MethodPost, e.server.address+fingerprint.Path, question, nil)
-	if status != http.StatusOK || json.Unmarshal([]byte(text), &e.server.otherSettings) != nil {
+	answers := func(address string) bool {
+		status, text, _ := ask(ctx, http.MethodPost, address+fingerprint.Path, question, nil)
+		return status == http.StatusOK && json.Unmarshal([]byte(text), &e.server.otherSettings) == nil
+	}
+	if !slices.ContainsFunc(e.addresses(), answers) {
 		e.skip("server", "it does not say whether it was started with these settings",
 			"Restart it if it is an older version, and have its proxy pass "+fingerprint.Path+" on.")
 		return
@@ -151,7 +155,7 @@ func (e *checkup) compareSettings(ctx context.Context) {
 	}
 	report := e.warn
 	ours := fingerprint.Values(e.Settings)
-	for _, name := range []string{"HANDOFF_APP_ID", "HANDOFF_CLIENT_ID", "HANDOFF_CLIENT_SECRET"} {
+	for _, name := range credentials {
 		if e.Settings.AppID != 0 && ours[name] != "" && slices.Contains(e.server.otherSettings, name) {
 			report = e.fail
 		}
@@ -160,42 +164,3 @@ func (e *checkup) compareSettings(ctx context.Context) {
 }
 
 const restartIt = "Restart the server if you have changed its settings. If not, run this with the same ones."
-
-// A wrongAnswer is not what a working server says.
-type wrongAnswer struct {
-	address string
-	status  int
-	text    string
-}
-
-func (a wrongAnswer) Error() string {
-	if a.text == "" || strings.HasPrefix(a.text, "<") { // a proxy's page says no more than its status
-		a.text = http.StatusText(a.status)
-	}
-	return fmt.Sprintf("%s answers %d (%.200s)", a.address, a.status, a.text)
-}
-
-// ask follows no redirect, since GitHub follows none. The status is 0 if no answer came.
-func ask(ctx context.Context, method, address string, body []byte, header http.Header) (int, string, error) {
-	request, err := http.NewRequestWithContext(ctx, method, address, bytes.NewReader(body))
-	if err != nil {
-		return 0, "", err
-	}
-	if header != nil {
-		request.Header = header
-	}
-	client := http.Client{
-		Timeout:       serverTimeout,
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}
-	response, err := client.Do(request)
-	if failure, ok := errors.AsType[*url.Error](err); ok {
-		err = failure.Err // the caller names the address
-	}
-	if err != nil {
-		return 0, "", err
-	}
-	defer response.Body.Close()
-	text, err := io.ReadAll(io.LimitReader(response.Body, maxAnswerBytes))
-	return response.StatusCode, strings.TrimSpace(string(text)), err
-}

@@ -56,13 +56,17 @@ type registration struct {
 	code string
 }
 
+// ValidateRest checks the settings apart from the App's credentials.
+func ValidateRest(settings config.Settings) error {
+	settings.AppID = 1
+	settings.PrivateKeyFile = "placeholder"
+	settings.WebhookSecret = "placeholder"
+	return settings.Validate()
+}
+
 // New checks the other settings, and that credentials can be saved.
 func New(settings config.Settings, listener *net.TCPListener) (*Setup, error) {
-	complete := settings
-	complete.AppID = 1
-	complete.PrivateKeyFile = "placeholder"
-	complete.WebhookSecret = "placeholder"
-	if err := complete.Validate(); err != nil {
+	if err := ValidateRest(settings); err != nil {
 		return nil, err
 	}
 	if err := checkSave(settings.DataDir); err != nil {

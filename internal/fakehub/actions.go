@@ -47,3 +47,16 @@ func (p *Pull) StartJob(name, runID string) {
 	run.Name = name
 	run.DetailsURL = r.htmlURL() + "/actions/runs/" + runID + "/job/1"
 }
+
+// RunWorkflows has a workflow that is added through the API post one job's success. Nothing is really run.
+func (r *Repo) RunWorkflows() {
+	defer r.hub.lockToWrite()()
+	r.runsWorkflows = true
+}
+
+func (r *Repo) finishJob(sha string) {
+	run := r.newCheckRun(ActionsAppID, sha, CheckState{Status: "completed", Conclusion: "success"})
+	run.Name = "job"
+	run.completed = run.started
+	r.emitCheckRun(r.hub.user("github-actions[bot]"), "completed", run)
+}

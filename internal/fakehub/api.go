@@ -66,7 +66,7 @@ func (h *Hub) routes() http.Handler {
 	inRepo("PUT", "/contents/{path...}", "contents=write", asWriter((*Repo).putContent))
 	inRepo("POST", "/pulls", write, asWriter((*Repo).createPull))
 	inRepo("PATCH", "/pulls/{pull_number}", write, asWriter((*Repo).updatePull))
-	inRepo("POST", "/pulls/{pull_number}/reviews", write, asWriter((*Repo).createReview))
+	inRepo("POST", "/pulls/{pull_number}/reviews", write, withBody((*Repo).createReview))
 	inRepo("PUT", "/pulls/{pull_number}/merge", "contents=write", asWriter((*Repo).mergePull))
 	inRepo("GET", "/rulesets", "metadata=read", (*Repo).listRulesets)
 	inRepo("POST", "/rulesets", "administration=write", asAdmin((*Repo).createRuleset))

@@ -29,6 +29,7 @@ type Repo struct {
 	alsoProtected         []string
 	rulesets              []*ruleset
 	quirks                Quirks
+	runsWorkflows         bool
 	roles                 map[*User]string
 	forks                 map[*User]*Repo
 	pulls                 []*Pull

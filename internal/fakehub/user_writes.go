@@ -11,12 +11,9 @@ import (
 	"strings"
 )
 
-// asRole admits a person with one of these roles, and reads the request's body into a T.
-func asRole[T any](roles string, e func(*Repo, *call, T) reply) func(*Repo, *call) reply {
+// withBody reads the request's body into a T.
+func withBody[T any](e func(*Repo, *call, T) reply) func(*Repo, *call) reply {
 	return func(r *Repo, c *call) reply {
-		if !slices.Contains(strings.Fields(roles), r.roles[c.user]) {
-			return refuse(http.StatusForbidden, "Resource not accessible by personal access token")
-		}
 		var body T
 		if err := json.Unmarshal(c.body, &body); err != nil && len(c.body) > 0 {
 			return invalid(err)
@@ -25,12 +22,22 @@ func asRole[T any](roles string, e func(*Repo, *call, T) reply) func(*Repo, *cal
 	}
 }
 
+// asRole admits a person with one of these roles.
+func asRole(roles string, e func(*Repo, *call) reply) func(*Repo, *call) reply {
+	return func(r *Repo, c *call) reply {
+		if !slices.Contains(strings.Fields(roles), r.roles[c.user]) {
+			return refuse(http.StatusForbidden, "Resource not accessible by personal access token")
+		}
+		return e(r, c)
+	}
+}
+
 func asWriter[T any](e func(*Repo, *call, T) reply) func(*Repo, *call) reply {
-	return asRole("write maintain admin", e)
+	return asRole("write maintain admin", withBody(e))
 }
 
 func asAdmin(e func(*Repo, *call) reply) func(*Repo, *call) reply {
-	return asRole("admin", func(r *Repo, c *call, _ struct{}) reply { return e(r, c) })
+	return asRole("admin", e)
 }
 
 // Branches lists the repository's.
@@ -98,6 +105,9 @@ func (r *Repo) putContent(c *call, ask fileWrite) reply {
 	if err != nil {
 		return broken(err)
 	}
+	if r.runsWorkflows && strings.HasPrefix(c.PathValue("path"), ".github/workflows/") {
+		r.finishJob(sha)
+	}
 	return created(object{"content": nil, "commit": object{"sha": sha}})
 }
 
@@ -126,11 +136,13 @@ func (r *Repo) updatePull(c *call, ask struct{ State string }) reply {
 
 func (r *Repo) createReview(c *call, ask struct{ Event, Body string }) reply {
 	return inPull(func(p *Pull, _ *call) reply {
-		states := map[string]string{"COMMENT": "COMMENTED", "APPROVE": "APPROVED", "REQUEST_CHANGES": "CHANGES_REQUESTED"}
+		states := map[string]string{
+			"COMMENT": "COMMENTED", "APPROVE": "APPROVED", "REQUEST_CHANGES": "CHANGES_REQUESTED",
+		}
 		if states[ask.Event] == "" || (ask.Event != "COMMENT" && c.user == p.author) {
 			return invalid(errors.New("a review needs an event, and that of the author can only comment"))
 		}
-		return ok(p.review(c.user, states[ask.Event], ask.Body))
+		return ok(p.review(cmp.Or(c.user, r.hub.bot), states[ask.Event], ask.Body))
 	})(r, c)
 }
 

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"os"
 	"slices"
 	"strings"
 
@@ -20,15 +21,17 @@ const Path = "/doctor"
 
 const maxQuestionBytes = 8 << 10
 
-// Values returns the settings that are compared, by their variables.
+// Values returns the settings that are compared, by their variables. The key is compared, not its path.
 func Values(s config.Settings) map[string]string {
+	key, _ := os.ReadFile(s.PrivateKeyFile) // doctor reports one that it cannot read, and a server does not start
 	return map[string]string{
-		"HANDOFF_APP_ID":        fmt.Sprint(s.AppID),
-		"HANDOFF_CLIENT_ID":     s.ClientID,
-		"HANDOFF_CLIENT_SECRET": s.ClientSecret,
-		"HANDOFF_DATABASE_URL":  s.DatabaseURL,
-		"HANDOFF_OWNERS":        strings.Join(slices.Sorted(slices.Values(s.Owners)), ","),
-		"HANDOFF_PUBLIC_URL":    strings.TrimRight(s.PublicURL, "/"),
+		"HANDOFF_PRIVATE_KEY_FILE": strings.Join(strings.Fields(string(key)), ""),
+		"HANDOFF_APP_ID":           fmt.Sprint(s.AppID),
+		"HANDOFF_CLIENT_ID":        s.ClientID,
+		"HANDOFF_CLIENT_SECRET":    s.ClientSecret,
+		"HANDOFF_DATABASE_URL":     s.DatabaseURL,
+		"HANDOFF_OWNERS":           strings.Join(slices.Sorted(slices.Values(s.Owners)), ","),
+		"HANDOFF_PUBLIC_URL":       strings.TrimRight(s.PublicURL, "/"),
 	}
 }
 
@@ -43,7 +46,7 @@ func Of(s config.Settings) map[string][]byte {
 	return hashes
 }
 
-// Handler answers a question with the names of the settings that differ, as a JSON array.
+// Handler answers a question with the names of the settings that differ, as a JSON array. It reads the key at once.
 func Handler(s config.Settings) http.HandlerFunc {
 	own := Of(s)
 	return func(w http.ResponseWriter, r *http.Request) {

@@ -32,8 +32,10 @@ func TryClientSecret(ctx context.Context, webURL, clientID, clientSecret string)
 		return err
 	case refusal.ErrorCode == "bad_verification_code":
 		return nil
-	case refusal.ErrorCode == "incorrect_client_credentials", refusal.Response.StatusCode == http.StatusNotFound:
+	case refusal.ErrorCode == "incorrect_client_credentials":
 		return ErrClientCredentials
+	case refusal.Response.StatusCode == http.StatusNotFound:
+		return errors.New("it answered 404, so the client id or GitHub's address may be wrong")
 	}
 	// The refusal's own text holds the whole reply, in which a proxy may repeat the secret.
 	return fmt.Errorf("GitHub answered %d %s", refusal.Response.StatusCode, refusal.ErrorCode)

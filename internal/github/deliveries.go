@@ -12,8 +12,8 @@ import (
 
 // A Hook is where and how GitHub sends the App's events.
 type Hook struct {
-	URL, ContentType string
-	Signed           bool
+	URL    string
+	Signed bool
 	// Insecure is set when GitHub does not verify the server's certificate.
 	Insecure bool
 }
@@ -22,17 +22,15 @@ type Hook struct {
 func (a *App) Hook(ctx context.Context) (Hook, error) {
 	var config struct {
 		URL, Secret string
-		ContentType string `json:"content_type"`
-		InsecureSSL any    `json:"insecure_ssl"` // a string or a number
+		InsecureSSL any `json:"insecure_ssl"` // a string or a number
 	}
 	if _, err := a.read(ctx, "app/hook/config", &config); err != nil {
 		return Hook{}, fmt.Errorf("read the webhook's configuration: %w", err)
 	}
 	return Hook{
-		URL:         config.URL,
-		ContentType: config.ContentType,
-		Signed:      config.Secret != "",
-		Insecure:    fmt.Sprint(config.InsecureSSL) == "1",
+		URL:      config.URL,
+		Signed:   config.Secret != "",
+		Insecure: fmt.Sprint(config.InsecureSSL) == "1",
 	}, nil
 }
 

@@ -5,6 +5,7 @@ package github
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -42,17 +43,18 @@ func (c *Client) DeleteBranch(ctx context.Context, branch string) error {
 	return nil
 }
 
-// AddFile commits a new file to a branch.
-func (c *Client) AddFile(ctx context.Context, branch, path, content string) error {
-	_, _, err := c.api.Repositories.CreateFile(ctx, c.repo.Owner, c.repo.Name, path, &gh.RepositoryContentFileOptions{
+// AddFile commits a new file to a branch, and returns the commit.
+func (c *Client) AddFile(ctx context.Context, branch, path, content string) (string, error) {
+	file := &gh.RepositoryContentFileOptions{
 		Message: gh.String("Add " + path),
 		Content: []byte(content),
 		Branch:  &branch,
-	})
-	if err != nil {
-		return fmt.Errorf("commit %s: %w", path, err)
 	}
-	return nil
+	added, _, err := c.api.Repositories.CreateFile(ctx, c.repo.Owner, c.repo.Name, path, file)
+	if err != nil {
+		return "", fmt.Errorf("commit %s: %w", path, err)
+	}
+	return added.GetSHA(), nil
 }
 
 // OpenPull opens a pull request from one of the repository's own branches.
@@ -99,7 +101,8 @@ func (c *Client) MergeState(ctx context.Context, number int) (MergeState, error)
 // CreateRuleset takes a ruleset as JSON, and returns its id.
 func (c *Client) CreateRuleset(ctx context.Context, ruleset string) (int64, error) {
 	var created struct{ ID int64 }
-	request, err := c.api.NewRequest(http.MethodPost, fmt.Sprintf("repos/%s/rulesets", c.repo), json.RawMessage(ruleset))
+	path := fmt.Sprintf("repos/%s/rulesets", c.repo)
+	request, err := c.api.NewRequest(http.MethodPost, path, json.RawMessage(ruleset))
 	if err == nil {
 		_, err = c.api.Do(ctx, request, &created)
 	}
@@ -138,10 +141,19 @@ func (c *Client) DeleteRuleset(ctx context.Context, id int64) error {
 	return nil
 }
 
-// CommentByReview submits a review with no opinion, the only kind that a pull request's author may give.
-func (c *Client) CommentByReview(ctx context.Context, number int, body string) (Review, error) {
+// A ReviewKind is what a new review does. None approves.
+type ReviewKind string
+
+// The kinds of review.
+const (
+	OnlyComment    ReviewKind = "COMMENT"
+	RequestChanges ReviewKind = "REQUEST_CHANGES"
+)
+
+// SubmitReview reviews a pull request's head.
+func (c *Client) SubmitReview(ctx context.Context, number int, kind ReviewKind, body string) (Review, error) {
 	review, _, err := c.api.PullRequests.CreateReview(ctx, c.repo.Owner, c.repo.Name, number,
-		&gh.PullRequestReviewRequest{Event: gh.String("COMMENT"), Body: &body})
+		&gh.PullRequestReviewRequest{Event: gh.String(string(kind)), Body: &body})
 	if err != nil {
 		return Review{}, fmt.Errorf("review #%d: %w", number, err)
 	}
@@ -162,11 +174,17 @@ func (c *Client) PressRerun(ctx context.Context, checkRun int64) error {
 	return nil
 }
 
+// ErrNoPayload means that GitHub lists a delivery, but does not show what it sent.
+var ErrNoPayload = errors.New("GitHub does not show the delivery's payload")
+
 // DeliveredEvent reads a delivery's payload as the server does.
 func (a *App) DeliveredEvent(ctx context.Context, delivery Delivery) (Event, error) {
 	var reply struct{ Request struct{ Payload payload } }
 	if _, err := a.read(ctx, fmt.Sprint("app/hook/deliveries/", delivery.ID), &reply); err != nil {
 		return Event{}, fmt.Errorf("read a delivery: %w", err)
+	}
+	if reply.Request.Payload.Action == "" && delivery.Action != "" {
+		return Event{}, ErrNoPayload
 	}
 	event := Event{Delivery: delivery.GUID, Name: delivery.Event}
 	reply.Request.Payload.describe(&event)

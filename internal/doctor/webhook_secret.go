@@ -2,8 +2,7 @@ package doctor
 
 import (
 	"context"
-	"crypto/rand"
-	"errors"
+	"fmt"
 	"net/http"
 	"slices"
 	"time"
@@ -28,14 +27,17 @@ func (e *checkup) checkWebhookSecret(ctx context.Context, attempts []github.Deli
 	}
 	event, found := harmlessEvent(attempts)
 	if !found {
-		e.skip(check, unknown+"it has no event to send again", "Push to a repository, and run this again.")
+		e.skip(check, unknown+"it lists no event to send again", "Push to a repository, and run this again.")
 		return
 	}
 	switch again, err := e.redeliver(ctx, event, attempts); {
 	case err != nil:
 		e.skip(check, unknown+"sending an event again: "+err.Error(), "Redeliver one at "+e.appPage("/advanced"))
-	case again.Arrived():
+	case again.Code == http.StatusAccepted:
 		e.pass(check, "the server has this one, and took an event that GitHub signed just now")
+	case again.Arrived():
+		e.skip(check, fmt.Sprintf("%sits event got a %d, and the server would have answered 202", unknown, again.Code),
+			"Unless that is a relay of yours: "+e.setWebhookURL())
 	case again.Code == http.StatusUnauthorized:
 		e.eventsFail = true
 		e.fail(check, "the server refuses an event that GitHub signed just now, so GitHub has another secret",
@@ -79,42 +81,4 @@ func (e *checkup) redeliver(
 		return i >= 0, err
 	})
 	return again, err
-}
-
-// deliveriesAfter lists the attempts that an earlier listing lacked. It does not depend on this machine's clock.
-func (e *checkup) deliveriesAfter(ctx context.Context, known []github.Delivery) ([]github.Delivery, error) {
-	var since time.Time
-	if len(known) > 0 {
-		since = known[0].At
-	}
-	attempts, err := e.app.Deliveries(ctx, since, maxDeliveries)
-	return slices.DeleteFunc(attempts, func(d github.Delivery) bool {
-		return slices.ContainsFunc(known, func(old github.Delivery) bool { return old.ID == d.ID })
-	}), err
-}
-
-func (e *checkup) checkClientSecret(ctx context.Context) {
-	const check = "client secret"
-	s := e.Settings
-	if s.ClientID == "" || s.ClientSecret == "" {
-		e.skip(check, "HANDOFF_CLIENT_ID and HANDOFF_CLIENT_SECRET are not both set")
-		return
-	}
-	if id := e.registration.ClientID; id != "" && id != s.ClientID {
-		e.fail(check, "HANDOFF_CLIENT_ID is not this App's, so nobody can sign in", "Set it to "+id)
-		return
-	}
-	switch err := github.TryClientSecret(ctx, s.GitHubURL, s.ClientID, s.ClientSecret); {
-	case errors.Is(err, github.ErrClientCredentials):
-		e.fail(check, "GitHub refuses HANDOFF_CLIENT_SECRET for this HANDOFF_CLIENT_ID, so nobody can sign in",
-			"Generate a client secret at "+e.appPage("")+", set both from that page, and restart the server.")
-	case err != nil:
-		e.skip(check, "GitHub did not say whether it is right: "+err.Error())
-	case !errors.Is(github.TryClientSecret(ctx, s.GitHubURL, s.ClientID, rand.Text()), github.ErrClientCredentials):
-		e.skip(check, "this GitHub does not tell it from a wrong one without a sign-in", "Sign in to the pages once.")
-	case slices.Contains(e.server.otherSettings, "HANDOFF_CLIENT_SECRET"):
-		e.skip(check, "GitHub accepts this one, but the running server has another")
-	default:
-		e.pass(check, "GitHub accepts it")
-	}
 }
