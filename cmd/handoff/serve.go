@@ -82,6 +82,8 @@ func setUp(ctx context.Context, settings config.Settings, listener *net.TCPListe
 	if registered {
 		fmt.Fprintf(out, "The App is registered, and its credentials are saved in %s. Setup is closed.\n",
 			settings.DataDir)
+	} else {
+		fmt.Fprint(out, setup.Abandoned())
 	}
 	return registered, err
 }

@@ -43,7 +43,9 @@ func newStart(t *testing.T, publicURL string) *start {
 	hub := must(fakehub.Start(t.TempDir()))
 	listener := must(net.Listen("tcp", "127.0.0.1:0")).(*net.TCPListener)
 	settings := config.DefaultSettings()
-	settings.GitHubURL, settings.DataDir, settings.PublicURL = hub.URL, filepath.Join(t.TempDir(), "data"), publicURL
+	settings.GitHubURL = hub.URL
+	settings.DataDir = filepath.Join(t.TempDir(), "data")
+	settings.PublicURL = publicURL
 	s := &start{must(New(settings, listener)), t, hub, "http://" + listener.Addr().String(), make(chan bool, 1)}
 	ctx, cancel := context.WithCancel(context.Background())
 	go func() { s.registered <- must(s.Serve(ctx)); close(s.registered) }()
@@ -68,7 +70,8 @@ func (s *start) ask(address string, form url.Values, status int) string {
 	if response.StatusCode != status {
 		s.t.Fatalf("%s answers %d, want %d:\n%s", address, response.StatusCode, status, body)
 	}
-	if shown := fmt.Sprint(body, response.Header); strings.Contains(shown, s.token) || status == http.StatusForbidden && strings.Contains(shown, s.formToken) {
+	shown := fmt.Sprint(body, response.Header)
+	if strings.Contains(shown, s.token) || (status == http.StatusForbidden && strings.Contains(shown, s.formToken)) {
 		s.t.Errorf("%s shows a secret", address)
 	}
 	if target := response.Header.Get("Location"); target != "" {
@@ -84,13 +87,15 @@ func (s *start) confirm(query string) string {
 	find := func(pattern string) string {
 		return html.UnescapeString(regexp.MustCompile(pattern).FindStringSubmatch(text)[1])
 	}
-	back := s.ask(find(`action="(.*?)"`), url.Values{"manifest": {find(`name="manifest" value="(.*?)"`)}}, http.StatusFound)
+	form := url.Values{"manifest": {find(`name="manifest" value="(.*?)"`)}}
+	back := s.ask(find(`action="(.*?)"`), form, http.StatusFound)
 	return must(url.Parse(back)).RequestURI()
 }
 
 func (s *start) complete(callback string) config.Settings {
 	s.t.Helper()
-	if got := s.ask(s.root+callback, nil, http.StatusSeeOther); got != s.hub.URL+"/apps/handoff/installations/new" || !<-s.registered {
+	got := s.ask(s.root+callback, nil, http.StatusSeeOther)
+	if got != s.hub.URL+"/apps/handoff/installations/new" || !<-s.registered {
 		s.t.Fatalf("setup leads to %s", got)
 	}
 	return must(Load(s.settings))
@@ -106,11 +111,15 @@ func TestRegistersAndHandsOverTheListener(t *testing.T) {
 	s := newStart(t, "")
 	s.ask(s.URL(), nil, http.StatusOK)
 	got := s.complete(s.confirm(""))
-	if got.Validate() != nil || got.HasPublicPages() || got.AppID != fakehub.AppID || got.WebhookSecret != s.hub.WebhookSecret || got.ClientID != s.hub.ClientID ||
-		got.ClientSecret != s.hub.ClientSecret || got.PublicURL != s.root || string(must(os.ReadFile(got.PrivateKeyFile))) != string(s.hub.PrivateKey) {
+	if got.Validate() != nil || got.HasPublicPages() || got.AppID != fakehub.AppID || got.PublicURL != s.root ||
+		got.WebhookSecret != s.hub.WebhookSecret || got.ClientID != s.hub.ClientID ||
+		got.ClientSecret != s.hub.ClientSecret ||
+		string(must(os.ReadFile(got.PrivateKeyFile))) != string(s.hub.PrivateKey) {
 		t.Errorf("loaded %+v", got)
 	}
-	if app := s.hub.Registered(); app.Public || app.Organization != "" || app.Permissions["contents"] != "read" || app.CallbackURLs[0] != s.root+"/login/callback" {
+	app := s.hub.Registered()
+	if app.Public || app.Organization != "" || app.Permissions["contents"] != "read" ||
+		app.CallbackURLs[0] != s.root+"/login/callback" {
 		t.Errorf("registered %+v", app)
 	}
 	var kept []string
@@ -118,7 +127,8 @@ func TestRegistersAndHandsOverTheListener(t *testing.T) {
 		kept = append(kept, fmt.Sprintf("%s %o", filepath.Base(path), info.Mode().Perm()))
 		return nil
 	})
-	if want := []string{"data 700", "credentials 700", "app.json 600", "private-key.pem 600"}; !reflect.DeepEqual(kept, want) {
+	want := []string{"data 700", "credentials 700", "app.json 600", "private-key.pem 600"}
+	if !reflect.DeepEqual(kept, want) {
 		t.Errorf("the data folder holds %v", kept)
 	}
 	waiting := must(net.Dial("tcp", s.listener.Addr().String()))
@@ -128,7 +138,9 @@ func TestRegistersAndHandsOverTheListener(t *testing.T) {
 
 func TestStrangersChangeNothing(t *testing.T) {
 	s := newStart(t, "")
-	for _, path := range []string{"/setup", "/setup?token=&pass=", "/setup?token=" + s.token[1:], "/setup?pass=guess", "/setup/callback?code=x"} {
+	for _, path := range []string{
+		"/setup", "/setup?token=&pass=", "/setup?token=" + s.token[1:], "/setup?pass=guess", "/setup/callback?code=x",
+	} {
 		s.ask(s.root+path, nil, http.StatusForbidden)
 	}
 	s.ask(s.root+"/healthz", nil, http.StatusOK)
@@ -147,13 +159,19 @@ func TestOrganisationAndAddressAsTyped(t *testing.T) {
 	if !strings.Contains(s.ask(s.URL(), nil, http.StatusOK), "may not reach") {
 		t.Error("no warning for a loopback address")
 	}
-	for _, query := range []string{"&org=a/../b", "&org=%22><b>", "&address=ftp://a.invalid", "&address=a.invalid/sub", "&address=a.invalid%3Bb", "&address=https://u:p@a.invalid"} {
-		if text := s.ask(s.URL()+query, nil, http.StatusBadRequest); strings.Contains(text, "manifest") || strings.Contains(text, "<b>") {
+	for _, query := range []string{
+		"&org=a/../b", "&org=%22><b>", "&address=ftp://a.invalid", "&address=a.invalid/sub", "&address=a.invalid%3Bb",
+		"&address=https://u:p@a.invalid",
+	} {
+		text := s.ask(s.URL()+query, nil, http.StatusBadRequest)
+		if strings.Contains(text, "manifest") || strings.Contains(text, "<b>") {
 			t.Errorf("%s gives:\n%s", query, text)
 		}
 	}
 	got := s.complete(s.confirm("&org=+@acme+&address=+Handoff.invalid/"))
-	if app := s.hub.Registered(); app.Organization != "acme" || app.Hook.URL != "https://handoff.invalid/webhook" || got.PublicURL != "https://handoff.invalid" {
+	app := s.hub.Registered()
+	if app.Organization != "acme" || app.Hook.URL != "https://handoff.invalid/webhook" ||
+		got.PublicURL != "https://handoff.invalid" {
 		t.Errorf("registered %+v and saved %s", app, got.PublicURL)
 	}
 }
@@ -161,7 +179,9 @@ func TestOrganisationAndAddressAsTyped(t *testing.T) {
 func TestConfiguredAddressWins(t *testing.T) {
 	s := newStart(t, "https://handoff.invalid/")
 	s.complete(s.confirm("&address=other.invalid"))
-	if app := s.hub.Registered(); app.RedirectURL != "https://handoff.invalid/setup/callback" || !strings.HasPrefix(s.URL(), "https://handoff.invalid/setup?") {
+	app := s.hub.Registered()
+	if app.RedirectURL != "https://handoff.invalid/setup/callback" ||
+		!strings.HasPrefix(s.URL(), "https://handoff.invalid/setup?") {
 		t.Errorf("registered %+v from %s", app, s.URL())
 	}
 }
@@ -237,11 +257,14 @@ func TestLoad(t *testing.T) {
 	if !Needed(must(Load(given))) {
 		t.Error("an empty folder gave credentials")
 	}
-	if err := save(given.DataDir, saved{AppID: 7, WebhookSecret: "saved", PublicURL: "https://old.invalid", GitHubURL: "https://git.invalid"}, "key"); err != nil {
+	app := saved{AppID: 7, WebhookSecret: "saved", PublicURL: "https://old.invalid", GitHubURL: "https://git.invalid"}
+	if err := save(given.DataDir, app, "key"); err != nil {
 		t.Fatal(err)
 	}
 	given.PublicURL = "https://new.invalid"
-	if got := must(Load(given)); got.AppID != 7 || got.WebhookSecret != "saved" || got.PublicURL != given.PublicURL || got.GitHubURL != "https://git.invalid" {
+	got := must(Load(given))
+	if got.AppID != 7 || got.WebhookSecret != "saved" || got.PublicURL != given.PublicURL ||
+		got.GitHubURL != app.GitHubURL {
 		t.Errorf("loaded %+v", got)
 	}
 	given.AppID = 8
@@ -282,7 +305,8 @@ func (s *start) register(text string, typed url.Values) config.Settings {
 func TestOnePressTakesWhatWasTyped(t *testing.T) {
 	s := newStart(t, "")
 	s.ask(s.root+"/setup/register", url.Values{"org": {"acme"}}, http.StatusForbidden)
-	got := s.register(s.ask(s.URL(), nil, http.StatusOK), url.Values{"org": {"acme"}, "address": {s.root}, "public_pages": {"on"}})
+	typed := url.Values{"org": {"acme"}, "address": {s.root}, "public_pages": {"on"}}
+	got := s.register(s.ask(s.URL(), nil, http.StatusOK), typed)
 	if app := s.hub.Registered(); app.Organization != "acme" || !got.HasPublicPages() {
 		t.Errorf("registered %+v, with public pages: %t", app, got.HasPublicPages())
 	}
@@ -298,7 +322,8 @@ func TestTypedAddressIsConfirmed(t *testing.T) {
 		}
 	}
 	got := s.register(text, typed)
-	if app := s.hub.Registered(); app.Hook.URL != "https://handoff.invalid/webhook" || got.PublicURL != "https://handoff.invalid" {
+	app := s.hub.Registered()
+	if app.Hook.URL != "https://handoff.invalid/webhook" || got.PublicURL != "https://handoff.invalid" {
 		t.Errorf("registered %+v and saved %s", app, got.PublicURL)
 	}
 }
@@ -318,7 +343,8 @@ func TestLocalhostIsNotOfferedToGitHub(t *testing.T) {
 		settings.PublicURL = c.publicURL
 		setup := must(New(settings, nil))
 		answer := httptest.NewRecorder()
-		setup.routes().ServeHTTP(answer, httptest.NewRequest("GET", "http://localhost:8080/setup?token="+setup.token+c.query, nil))
+		link := "http://localhost:8080/setup?token=" + setup.token + c.query
+		setup.routes().ServeHTTP(answer, httptest.NewRequest("GET", link, nil))
 		text := answer.Body.String()
 		if answer.Code != c.status || !strings.Contains(text, c.want) || strings.Contains(text, "manifest") {
 			t.Errorf("%+v gives %d:\n%s", c, answer.Code, text)
@@ -329,7 +355,13 @@ func TestLocalhostIsNotOfferedToGitHub(t *testing.T) {
 func TestUnfinishedRegistrationNamesTheAppToDelete(t *testing.T) {
 	s := newStart(t, "")
 	s.hub.ClearWebhookSecret()
+	if said := s.Abandoned(); said != "" {
+		t.Errorf("before the page was opened, a stop says: %s", said)
+	}
 	callback := s.root + s.confirm("&org=acme")
+	if said := s.Abandoned(); !strings.Contains(said, "must be deleted") {
+		t.Errorf("a stop says: %s", said)
+	}
 	s.hub.Fail(fakehub.Fault{Path: "/conversions", Status: http.StatusInternalServerError, Times: 1})
 	s.hub.Fail(fakehub.Fault{Path: "/hook/config", Status: http.StatusInternalServerError})
 	for _, c := range []struct{ text, link string }{
@@ -353,7 +385,8 @@ func TestGitHubsAddressFollowsFromItsAPI(t *testing.T) {
 		"https://api.acme.ghe.com":        "https://acme.ghe.com",
 	} {
 		settings := config.DefaultSettings()
-		settings.DataDir, settings.GitHubAPIURL = t.TempDir(), api
+		settings.DataDir = t.TempDir()
+		settings.GitHubAPIURL = api
 		if got, err := Load(settings); err != nil || got.GitHubURL != want {
 			t.Errorf("%q gives %q, %v", api, got.GitHubURL, err)
 		}

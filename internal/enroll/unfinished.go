@@ -11,7 +11,19 @@ import (
 
 // GitHub creates the App before it sends the browser back, and no API deletes one.
 const howToDelete = "Open its settings on GitHub, choose Advanced, and press Delete GitHub App. " +
-	"Then start again from the link that handoff serve printed in its terminal."
+	"Then start again from the link that handoff serve prints in its terminal."
+
+// Abandoned is what to tell an operator who stops the server before setup is done.
+// It is empty if the setup page was never opened, since no App can then have been made.
+func (s *Setup) Abandoned() string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.offers) == 0 {
+		return ""
+	}
+	return "Setup did not finish. If you have confirmed an App on GitHub, it now exists there, and must be deleted.\n" +
+		howToDelete + "\n"
+}
 
 // refuseCallback is most often for a registration that began before the server was restarted.
 func (s *Setup) refuseCallback(w http.ResponseWriter, r *http.Request) {
