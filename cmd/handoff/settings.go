@@ -106,7 +106,8 @@ func fillFromEnvironment(flags *pflag.FlagSet) (err error) {
 	}
 	flags.VisitAll(func(flag *pflag.Flag) {
 		name := "HANDOFF_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
-		value := os.Getenv(name)
+		// A shell keeps the line ends of a file from Windows, and a mounted secret often has one.
+		value := strings.TrimRight(os.Getenv(name), "\r\n")
 		if value == "" || flag.Changed {
 			return
 		}
