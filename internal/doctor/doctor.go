@@ -30,9 +30,10 @@ type checkup struct {
 	server       serverState
 	app          *github.App
 	registration github.Registration
-	// client and installation are set once the App can work in the repository.
+	// client, installation and base, the default branch, are set once the App can work in the repository.
 	client       *github.Client
 	installation github.Installation
+	base         string
 	needsRuleset bool // the gate is not a required check
 	eventsFail   bool // the server cannot take GitHub's events
 

@@ -83,6 +83,7 @@ func TestAppFindings(t *testing.T) {
 		{"no repository", func(in *install) { in.Repo = github.Repo{} }, 0, "active on acme|handoff doctor acme/shop"},
 		{"not installed", func(in *install) { in.Repo.Name = "other" }, 1,
 			"not installed on acme/other|/installations/new"},
+		{"no token", refuse("/access_tokens", 404), 1, "FAIL  repository|404|skip  repository"},
 		{"suspended", func(in *install) { in.repo.Installation.Suspend(in.hub.User("maintainer"), true) }, 1,
 			"suspended on acme"},
 		{"not served", func(in *install) { in.Settings.Owners = []string{"other"} }, 1,

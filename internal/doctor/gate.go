@@ -11,16 +11,11 @@ import (
 
 const gateName = "handoff"
 
-func (e *checkup) checkGate(ctx context.Context, client *github.Client) {
-	branch, err := client.DefaultBranch(ctx)
-	if err != nil {
-		e.failToRead("gate", err)
-		return
-	}
-	rules, err := client.Requirements(ctx, branch, gateName)
+func (e *checkup) checkGate(ctx context.Context) {
+	rules, err := e.client.Requirements(ctx, e.base, gateName)
 	ours := slices.DeleteFunc(slices.Clone(rules), func(r github.Requirement) bool { return r.App != e.app.ID })
 	other := slices.IndexFunc(rules, func(r github.Requirement) bool { return r.App != e.app.ID && r.App != 0 })
-	required := fmt.Sprintf("requires `%s` on %s", gateName, branch)
+	required := fmt.Sprintf("requires `%s` on %s", gateName, e.base)
 	noRule := "no active ruleset or branch protection " + required + ", so the gate blocks nothing"
 	settingsPage := e.webURL("/" + e.Repo.String() + "/settings")
 	importIt := []string{

@@ -46,8 +46,9 @@ type liveTest struct {
 	*checkup
 	operator *github.Client
 	// name begins the name of everything that the test makes.
-	name      string
-	base, tip string
+	name string
+	// tip is the last commit of the default branch.
+	tip string
 	// earlier are the deliveries from before the test.
 	earlier []github.Delivery
 	// deliveriesErr says why GitHub does not list them.
@@ -72,7 +73,8 @@ func RunLive(ctx context.Context, out io.Writer, options Options, live Live) boo
 		return false
 	}
 	fmt.Fprintln(out)
-	if e.client == nil || !e.server.takesSecret || e.eventsFail {
+	isServed := e.client != nil && e.Settings.Serves(e.Repo.Owner)
+	if !isServed || !e.server.takesSecret || e.eventsFail {
 		e.skip("live", "nothing was opened, because no verdict could come until the failures above are fixed")
 	} else {
 		test := &liveTest{checkup: e, name: "handoff-doctor-" + strings.ToLower(rand.Text()[:8])}
@@ -163,7 +165,8 @@ func (l *liveTest) prepare(ctx context.Context) (err error) {
 	if l.operator, err = github.NewUserClient(l.Settings.APIURL(), l.live.Token, l.Repo); err != nil {
 		return err
 	}
-	if l.base, err = l.operator.DefaultBranch(ctx); err != nil {
+	// A repository that the token cannot see gives a 404, as an empty one does below.
+	if _, err := l.operator.DefaultBranch(ctx); err != nil {
 		return err
 	}
 	l.tip, err = l.operator.BranchTip(ctx, l.base)

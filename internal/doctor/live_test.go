@@ -139,6 +139,7 @@ func TestLive(t *testing.T) {
 		"reader": {func(s *scratch) { s.repo.SetRole(s.operator, "read") }, 1, 0,
 			"FAIL  pull requests|403|write access"},
 		"wrong-token": {func(s *scratch) { s.live.Token = "a-token-that-has-expired" }, 1, 0, "FAIL  live|401"},
+		"not-served":  {func(s *scratch) { s.Settings.Owners = []string{"other"} }, 1, 0, "nothing was opened"},
 		"wrong-secret": {func(s *scratch) { s.Settings.WebhookSecret = "mistyped" }, 1, 0,
 			"FAIL  webhook secret|nothing was opened"},
 	} {

@@ -20,18 +20,30 @@ func (e *checkup) checkRepository(ctx context.Context) {
 			"Check the name, and select the repository at "+e.installPage())
 	case err != nil:
 		e.failToRead("installation", err)
-	case e.checkInstallation(in):
-		e.installation = in
-		e.client = e.app.Repository(in.ID, e.Repo)
-		e.checkPolicy(ctx, e.client)
-		e.checkGate(ctx, e.client)
+	case e.checkInstallation(in) && e.openRepository(ctx, in):
+		e.checkPolicy(ctx)
+		e.checkGate(ctx)
 		return
 	}
-	e.skip("repository", "the policy and the gate need an active installation")
+	e.skip("repository", "the policy and the gate need an installation that works")
 }
 
-func (e *checkup) checkPolicy(ctx context.Context, client *github.Client) {
-	found, err := gather.FindPolicy(ctx, client.DefaultBranchFile, e.Repo.Name)
+// openRepository comes first, because a 404 for the App's token would otherwise read as "there is no policy".
+func (e *checkup) openRepository(ctx context.Context, in github.Installation) bool {
+	client := e.app.Repository(in.ID, e.Repo)
+	branch, err := client.DefaultBranch(ctx)
+	if err != nil {
+		e.failToRead("repository", err)
+		return false
+	}
+	e.client = client
+	e.installation = in
+	e.base = branch
+	return true
+}
+
+func (e *checkup) checkPolicy(ctx context.Context) {
+	found, err := gather.FindPolicy(ctx, e.client.DefaultBranchFile, e.Repo.Name)
 	if err != nil {
 		e.failToRead("policy", err)
 		return
