@@ -19,7 +19,8 @@ import (
 )
 
 const (
-	// Each repository costs one request to GitHub, so a page lists askedPerPage of them, and asks askedAtOnce at a time.
+	// Each repository costs one request to GitHub, so a page lists askedPerPage of them.
+	// It asks about askedAtOnce at a time.
 	askedPerPage = 50
 	askedAtOnce  = 8
 	// askTimeout keeps one slow repository from holding up the page.
