@@ -81,7 +81,8 @@ func (v repositoryView) Menus() []menu {
 			{"", "Any verdict"}, {string(store.Passed), "Pass"}, {string(store.NeedsReview), "Review"},
 			{string(store.Blocked), "Blocked"}, {string(store.Overridden), "Overridden"},
 			{string(store.Running), "Running"}, {string(store.Waiting), "Waiting"},
-			{string(store.Cancelled), "Cancelled"}, {listing.Stopped, "Review or blocked"}, {listing.Judged, "Has a verdict"},
+			{string(store.Cancelled), "Cancelled"},
+			{listing.Stopped, "Review or blocked"}, {listing.Judged, "Has a verdict"},
 		}},
 		{"finding", "Finding", v.Filter.Finding, findings},
 	}
