@@ -5,9 +5,11 @@ import (
 	"strings"
 
 	"github.com/handoff-gate/handoff/internal/regexp"
+	"github.com/handoff-gate/handoff/internal/words"
 )
 
-var colourCode = regexp.MustCompile(`\x1b\[[0-?]*[ -/]*[@-~]`)
+// colourCode leaves titles and links in the text, since they may hold a secret.
+var colourCode = regexp.MustCompile(words.ControlSequence)
 
 // RedactLog is Redact for a command's output, where a secret may be coloured and a key may lack its start or its end.
 func RedactLog(text string) string { return redact(text, findInLog(text), 0, len(text)) }

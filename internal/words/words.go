@@ -9,7 +9,10 @@ import (
 	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
-var escapeCodes = regexp.MustCompile(`\x1b(?:\[[0-9;?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))`)
+// ControlSequence is the pattern of a terminal's code for a colour or a move of the cursor.
+const ControlSequence = `\x1b\[[0-?]*[ -/]*[@-~]`
+
+var escapeCodes = regexp.MustCompile(ControlSequence + `|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)`)
 
 // Count returns "1 check" or "2 checks".
 func Count(n int, noun string) string {

@@ -16,8 +16,8 @@ type span struct {
 
 // escapeCode matches a control sequence, an operating system command or a short escape.
 // Its group holds a style's numbers.
-var escapeCode = regexp.MustCompile(`\x1b(?:\[([0-9;:]*)m|\[[0-?]*[ -/]*[@-~]|` +
-	`\][^\x07\x1b\n]*(?:\x07|\x1b\\)?|[ -/]*[0-~])`)
+var escapeCode = regexp.MustCompile(`\x1b\[([0-9;:]*)m|` + words.ControlSequence +
+	`|\x1b(?:\][^\x07\x1b\n]*(?:\x07|\x1b\\)?|[ -/]*[0-~])`)
 
 // A pen is a terminal's current style. A colour is empty, or the number of one of the 16.
 type pen struct {

@@ -138,7 +138,7 @@ func jobsFor(check checks.RepositoryCheck, found discover.Found, branch string) 
 	return names
 }
 
-var unprintable = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]|[^\PC\n\t]`)
+var unprintable = regexp.MustCompile(words.ControlSequence + `|[^\PC\n\t]`)
 
 // problem says on one line why a result is not a real pass. It is empty if it is one.
 func problem(r checks.Result) string {

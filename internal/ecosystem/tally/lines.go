@@ -6,10 +6,11 @@ import (
 	"strings"
 
 	"github.com/handoff-gate/handoff/internal/regexp"
+	"github.com/handoff-gate/handoff/internal/words"
 )
 
 var (
-	colour    = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]`)
+	colour    = regexp.MustCompile(words.ControlSequence)
 	cutMark   = regexp.MustCompile(`^\[\d+ bytes of output cut\]$`)
 	figure    = regexp.MustCompile(`(\d+) ([a-z]+)`)
 	className = regexp.MustCompile(`^((?:[a-z_]\w*\.)*)([A-Z]\w*)`)
