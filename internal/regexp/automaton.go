@@ -22,6 +22,8 @@ type automaton struct {
 	columnCount int
 	// bounds cut the characters beyond ASCII into ranges that the pattern cannot tell apart either.
 	bounds []rune
+	// skips holds the bytes that a search passes over at once, because no match starts with them.
+	skips [256]bool
 
 	// starts holds the first states, by whether they search and by the kind of character before them.
 	starts [2][4]atomic.Pointer[state]
@@ -66,6 +68,7 @@ func newAutomaton(pattern string) *automaton {
 	}
 	a.assignColumns(tests)
 	a.findBounds(tests)
+	a.skips = bytesToSkip(program)
 	return a
 }
 

@@ -152,7 +152,12 @@ func (r *Regexp) ReplaceAllStringFunc(src string, repl func(string) string) stri
 	return replaced.String()
 }
 
-func (r *Regexp) Split(s string, n int) []string { return r.compiled().Split(s, n) }
+func (r *Regexp) Split(s string, n int) []string {
+	if n != 0 && r.RulesOut(s) {
+		return []string{s}
+	}
+	return r.compiled().Split(s, n)
+}
 
 func (r *Regexp) NumSubexp() int { return r.compiled().NumSubexp() }
 

@@ -24,6 +24,7 @@ func requireSameAnswers(t *testing.T, ours *Regexp, standard *regexp.Regexp, tex
 		"two":         {ours.FindAllString(text, 2), standard.FindAllString(text, 2)},
 		"groups":      {ours.FindAllStringSubmatchIndex(text, -1), standard.FindAllStringSubmatchIndex(text, -1)},
 		"replacement": {ours.ReplaceAllString(text, "_"), standard.ReplaceAllString(text, "_")},
+		"parts":       {ours.Split(text, -1), standard.Split(text, -1)},
 		"expansion":   {ours.ReplaceAllString(text, "<$1>"), standard.ReplaceAllString(text, "<$1>")},
 	} {
 		if !reflect.DeepEqual(answers[0], answers[1]) {
@@ -33,7 +34,8 @@ func requireSameAnswers(t *testing.T, ours *Regexp, standard *regexp.Regexp, tex
 }
 
 func randomPattern(dice *rand.Rand, depth int) string {
-	atoms := strings.Fields(`a b k K é É 世 . (?s:.) \s \S \w \W \pL [^a] [a-c] \n \b \B ^ $ (?m:^) (?m:$) (?i:k) (?i:é)`)
+	atoms := strings.Fields(`a b k K é É 世 . (?s:.) \s \S \w \W \pL [^a] [a-c] \n \b \B ^ $ (?m:^) (?m:$) ` +
+		`(?i:k) (?i:é) \x{fffd} [é-世] [^\x00-\x7f]`)
 	if depth == 0 {
 		return atoms[dice.IntN(len(atoms))]
 	}

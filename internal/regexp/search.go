@@ -82,6 +82,12 @@ func (a *automaton) search(text string, at int) (found answer, earliest int) {
 	drops := automata.drops.Load()
 	for s := a.start(text, at, true); at <= len(text); {
 		if s.isIdle {
+			if at > 0 && at < len(text) && a.skips[text[at]] {
+				for at < len(text) && a.skips[text[at]] {
+					at++
+				}
+				s = a.start(text, at, true)
+			}
 			earliest = at
 		}
 		var next *state
