@@ -84,17 +84,22 @@ func ReadRevision(text string) (checks.Revision, bool) {
 	if !found {
 		return revision, false
 	}
-	secrets := secret.Scan("", text)
+	secrets, withoutSecrets := secret.ScanAndRedact(text)
 	if len(secrets) == 0 {
 		return revision, true
 	}
-	redacted, found := readHandoff(secret.Redact(text))
+	redacted, found := readHandoff(withoutSecrets)
 	if !found {
 		redacted.Form = revision.Form
 		redacted.Problem = &checks.Problem{Cause: "it cannot be read once its credentials are removed"}
 	}
-	for _, s := range secrets[:min(len(secrets), maxSecrets)] {
-		redacted.Secrets = append(redacted.Secrets, checks.Secret{Rule: s.Rule, Generic: s.Generic, Line: s.Line})
+	// The two kinds are counted apart, so that many doubtful findings cannot hide a certain one.
+	kept := map[bool]int{}
+	for _, s := range secrets {
+		if kept[s.Generic] < maxSecrets {
+			kept[s.Generic]++
+			redacted.Secrets = append(redacted.Secrets, checks.Secret{Rule: s.Rule, Generic: s.Generic, Line: s.Line})
+		}
 	}
 	return redacted, true
 }

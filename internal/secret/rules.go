@@ -27,24 +27,40 @@ const (
 )
 
 type detectors struct {
-	blocks     *detect.Detector
-	byKeyword  map[string][]func() *lineDetector // one for each rule that reads a line, made when first needed
+	blocks     []*ruleDetector                   // one for each rule that reads several lines
+	byKeyword  map[string][]func() *ruleDetector // one for each rule that reads a line, made when first needed
 	keywords   *ahocorasick.Trie
 	byName     map[string]bool // rules that find a value by the name before it
 	noisyPaths *config.Allowlist
 	starts     []secretStart
 }
 
-// A lineDetector has one rule. Its pattern rules most lines out far sooner than gitleaks does.
-type lineDetector struct {
+// A ruleDetector has one rule. Its pattern rules most texts out far sooner than gitleaks does.
+type ruleDetector struct {
 	*detect.Detector
-	pattern *quick.Regexp
+	keywords []string
+	pattern  *quick.Regexp
+}
+
+// forText picks the rules for several lines that may match in a text.
+func (s detectors) forText(text string) (picked []*ruleDetector) {
+	lower := strings.ToLower(text)
+	for _, d := range s.blocks {
+		if containsAny(lower, d.keywords) && !d.pattern.RulesOut(text) {
+			picked = append(picked, d)
+		}
+	}
+	return picked
+}
+
+func containsAny(text string, keywords []string) bool {
+	return slices.ContainsFunc(keywords, func(keyword string) bool { return strings.Contains(text, keyword) })
 }
 
 // forLine picks the rules whose keywords are in line. A detector with all the
 // rules would take far longer to learn that there are none.
-func (s detectors) forLine(line string) []*lineDetector {
-	var picked []*lineDetector
+func (s detectors) forLine(line string) []*ruleDetector {
+	var picked []*ruleDetector
 	for _, keyword := range s.keywords.MatchString(strings.ToLower(line)) {
 		for _, detector := range s.byKeyword[keyword.MatchString()] {
 			if d := detector(); !slices.Contains(picked, d) {
@@ -52,7 +68,7 @@ func (s detectors) forLine(line string) []*lineDetector {
 			}
 		}
 	}
-	return slices.DeleteFunc(picked, func(d *lineDetector) bool { return d.pattern.RulesOut(line) })
+	return slices.DeleteFunc(picked, func(d *ruleDetector) bool { return d.pattern.RulesOut(line) })
 }
 
 var scanners = sync.OnceValue(func() detectors {
@@ -61,7 +77,8 @@ var scanners = sync.OnceValue(func() detectors {
 	if err != nil {
 		panic(err) // the rules are compiled in
 	}
-	s := detectors{byKeyword: map[string][]func() *lineDetector{}, byName: map[string]bool{}}
+	s := detectors{byKeyword: map[string][]func() *ruleDetector{}, byName: map[string]bool{}}
+	global := builtIn.Config.Allowlists[0]
 	var lines, blocks []config.Rule
 	for id, rule := range builtIn.Config.Rules {
 		if rule.Regex == nil { // the rule looks only at a file's name
@@ -92,42 +109,38 @@ var scanners = sync.OnceValue(func() detectors {
 		s.starts = append(s.starts, newSecretStart(rule, s.byName[rule.RuleID], false))
 	}
 	for _, rule := range blocks {
+		s.blocks = append(s.blocks, newRuleDetector(rule, global))
 		if !strings.HasPrefix(rule.RuleID, "private-key") { // findKeyParts follows those
 			s.starts = append(s.starts, newSecretStart(rule, true, true))
 		}
 	}
-	global := builtIn.Config.Allowlists[0]
 	for _, rule := range lines {
 		// All of them together would take 15 MB, and most are never used.
 		pattern := rule.Regex.String()
 		rule.Regex = nil
-		d := sync.OnceValue(func() *lineDetector {
+		d := sync.OnceValue(func() *ruleDetector {
 			rule.Regex = regexp.MustCompile(pattern)
-			return &lineDetector{newDetector([]config.Rule{rule}, global), quick.MustCompile(pattern)}
+			return newRuleDetector(rule, global)
 		})
 		for _, keyword := range rule.Keywords {
 			s.byKeyword[keyword] = append(s.byKeyword[keyword], d)
 		}
 	}
 	s.keywords = ahocorasick.NewTrieBuilder().AddStrings(slices.Collect(maps.Keys(s.byKeyword))).Build()
-	s.blocks = newDetector(blocks, global)
 	s.noisyPaths = &config.Allowlist{Paths: global.Paths}
 	return s
 })
 
-// newDetector takes the placeholders from the global allowlist, but not its paths.
-func newDetector(rules []config.Rule, global *config.Allowlist) *detect.Detector {
+// newRuleDetector takes the placeholders from the global allowlist, but not its paths.
+func newRuleDetector(rule config.Rule, global *config.Allowlist) *ruleDetector {
 	cfg := config.Config{
-		Rules: map[string]config.Rule{}, Keywords: map[string]struct{}{},
+		Rules: map[string]config.Rule{rule.RuleID: rule}, Keywords: map[string]struct{}{},
 		Allowlists: []*config.Allowlist{{Regexes: global.Regexes, StopWords: global.StopWords}},
 	}
-	for _, rule := range rules {
-		cfg.Rules[rule.RuleID] = rule
-		for _, keyword := range rule.Keywords {
-			cfg.Keywords[keyword] = struct{}{}
-		}
+	for _, keyword := range rule.Keywords {
+		cfg.Keywords[keyword] = struct{}{}
 	}
 	d := detect.NewDetector(cfg)
 	d.IgnoreGitleaksAllow = true
-	return d
+	return &ruleDetector{Detector: d, keywords: rule.Keywords, pattern: quick.MustCompile(rule.Regex.String())}
 }

@@ -46,10 +46,23 @@ func Scan(path, text string) []Finding {
 
 // ScanValues is Scan with each secret itself, in the parts that stay the same however it is quoted or indented.
 func ScanValues(path, text string) iter.Seq2[Finding, []string] {
+	return describe(path, text, find(path, text))
+}
+
+// ScanAndRedact is Scan and Redact with one search.
+func ScanAndRedact(text string) (findings []Finding, redacted string) {
+	matches := find("", text)
+	for finding := range describe("", text, matches) {
+		findings = append(findings, finding)
+	}
+	return findings, redact(text, matches, 0, len(text))
+}
+
+func describe(path, text string, matches []match) iter.Seq2[Finding, []string] {
 	return func(yield func(Finding, []string) bool) {
 		line := 1
 		counted := 0
-		for _, m := range find(path, text) {
+		for _, m := range matches {
 			line += strings.Count(text[counted:m.start], "\n")
 			counted = m.start
 			if (m.generic && scanners().noisyPaths.PathAllowed(path)) || m.signsGitHubAddress(text) {
@@ -111,7 +124,10 @@ func redact(text string, matches []match, from, to int) string {
 // time, so that a keyword affects only its own line.
 func find(path, text string) []match {
 	s := scanners()
-	matches := findIn(s.blocks, path, text, 0)
+	var matches []match
+	for _, d := range s.forText(text) {
+		matches = append(matches, findIn(d.Detector, path, text, 0)...)
+	}
 	offset := 0
 	for line := range strings.Lines(text) {
 		to := 0

@@ -3,7 +3,6 @@ package secret
 import (
 	"regexp"
 	"regexp/syntax"
-	"slices"
 	"strings"
 	"sync"
 	"unicode"
@@ -117,8 +116,7 @@ func (s secretStart) in(text string) int {
 }
 
 func (s secretStart) hasKeyword(text string) bool {
-	text = strings.ToLower(text)
-	return slices.ContainsFunc(s.keywords, func(keyword string) bool { return strings.Contains(text, keyword) })
+	return containsAny(strings.ToLower(text), s.keywords)
 }
 
 func isWord(text string) bool {
