@@ -46,6 +46,11 @@ var textShapes = []textShape{
 	{"HTML", "", "<b>~</b> <!-- # --> <details> "},
 	{"keys", handoffOf("make test"), "api_key token secret ~ = #\n"},
 	{"one word", "", "a"},
+	{"Russian prose", "", "Мы изменили логику кэша в модуле #, и теперь он читает меньше.\n\n"},
+	{"links", "", "See [~ ~](https://example.com/~/#) and **~** `~`.\n\n"},
+	{"one claim repeated", "", "All tests pass. "},
+	{"a table of results", testingSection + "| Test | Result |\n|---|---|\n", "| ~ ~ # | passed |\n"},
+	{"a log with no fence", testingSection, "--- PASS: Test~# (0.#s)\n"},
 }
 
 func (s textShape) text() string {

@@ -10,7 +10,7 @@ import (
 
 // authorBlocks lists, in order, the leaf blocks that are the author's own words.
 func (d document) authorBlocks() []ast.Node {
-	var own []ast.Node
+	own := make([]ast.Node, 0, d.root.ChildCount())
 	html := newHTMLTracker(d.source)
 	var visit func(ast.Node)
 	visit = func(parent ast.Node) {

@@ -18,6 +18,10 @@ import (
 const (
 	testNames = `tests?|testing|specs?|suites?|\w+tests?|e2e|cases|examples|scenarios|snapshots?|pytest|jest|vitest`
 	checked   = `(verified|tested|validated|confirmed|checked)`
+	problems  = `errors|failures|warnings|issues|problems|alerts|findings|regressions`
+
+	checkingWords  = checked + `|made sure|manual|by hand`
+	otherPassWords = `bestanden|erfolgreich|pasan|pasaron|passaram|réussis|passent|прошли|成功|通过|パス|통과`
 )
 
 var (
@@ -33,7 +37,7 @@ var (
 	// verdict is a word of success that ends its phrase. In "passes the flag" and "a clean tree" it does not.
 	verdict = regexp.MustCompile(`(?i)(?:^|[^\pL\d_/.-])(pass(?:e[sd]|ing)?|green|clean(?:ly)?|succeed(?:s|ed)?|` +
 		`successful(?:ly)?|ok|(?:builds|compiles) (?:fine|correctly)|` +
-		`(?:no|0|zero|without) (?:\w+ ){0,2}(?:errors|failures|warnings|issues|problems|alerts|findings|regressions))` +
+		`(?:no|0|zero|without) (?:\w+ ){0,2}(?:` + problems + `))` +
 		`(?:\W*$|[.,;:!)]| [(—–/+&✅✓-]| \d+/| (?:\w+ly|on|in|with|without|after|and|again|now|for|across|under|at|` +
 		`as (?:well|before|expected)|unchanged|unmodified|against|both|too|but|so|except|using|via|including|before|` +
 		`during|when|here|end-to-end|(confirm|show|prov)ing|all)\b)`)
@@ -42,7 +46,10 @@ var (
 		`pre-commit|format(ting)? check\w*)`)
 	// otherVerdict is a verdict in a language whose grammar is not known.
 	otherVerdict = regexp.MustCompile(`(?i)(tests|pruebas|testes|тесты|テスト|测试|ビルド|构建|流水线|检查|테스트).*` +
-		`(bestanden|erfolgreich|pasan|pasaron|passaram|réussis|passent|прошли|成功|通过|パス|통과)`)
+		`(` + otherPassWords + `)`)
+	// mayClaim spares most sentences the slower patterns. It has a part of each verdict, and of each report of checking.
+	mayClaim = regexp.MustCompile(`(?i)pass|green|clean|succe|ok\b|ok_|builds|compiles|` +
+		problems + `|` + otherPassWords + `|` + checkingWords)
 	// otherMeaning ends in a word that is no verdict where it stands: "a second pass", "to clean", "is passed in".
 	otherMeaning = regexp.MustCompile(`(?i)\b((a|an|the|this|one|each|per|first|second|final|single)( \w*[^s\W])? ` +
 		`(pass|clean)|to (pass|clean)|(is|are|was|were|be|being)( now)? passed)$`)
@@ -67,7 +74,7 @@ var (
 		`(was|were|been)( \w+ly| each| all)? (verified|tested) (with|on|against|in|using|to|by)|` +
 		`\w+ed( \S+){0,6} by hand and`)
 	// mayReportChecking spares most sentences the slower patterns.
-	mayReportChecking = regexp.MustCompile(checked + `|made sure|manual|by hand`)
+	mayReportChecking = regexp.MustCompile(checkingWords)
 	manualCheck       = words(`manual (verification|validation|testing|tests?|checks?|run)`)
 	// observationWords say that something was checked or went well. They count only in a testing section.
 	observationWords = words(`verified|confirm(ed|s)|tried|saw|observed|exercised|correctly|`+
@@ -96,10 +103,14 @@ func claimsSuccess(p passage, m mark, sentence string) bool {
 	if p.field == "context" && m != ticked {
 		return false
 	}
+	plain := plainText(sentence)
+	if !mayClaim.MatchString(plain) && !mayBeListedAsChecked(p, m, plain) {
+		return false
+	}
 	if placeholder.MatchString(mask(sentence)) || strings.HasPrefix(sentence, "`<") {
 		return false
 	}
-	clauses := split(plainText(sentence), contrast)
+	clauses := split(plain, contrast)
 	// "It passes alone but fails in CI" describes a bug, and "tried it, but could not" admits a gap.
 	takenBack := len(clauses) > 1 && !strings.Contains(sentence, ";") &&
 		(attempt.MatchString(clauses[0]) || didNotPass(clauses[len(clauses)-1]))
@@ -128,6 +139,9 @@ func didNotPass(clause string) bool {
 // givesVerdict reports whether a clause names a check, and then says that it succeeded.
 func givesVerdict(clause string, m mark) bool {
 	const maxSubjectBytes = 120
+	if !mayClaim.MatchString(clause) {
+		return false
+	}
 	text := strings.ReplaceAll(withSpansAsWords(clause), "-clean", " clean")
 	for _, at := range verdict.FindAllStringSubmatchIndex(text, maxChecks) {
 		before := text[max(0, at[2]-maxSubjectBytes):at[2]]
@@ -189,6 +203,14 @@ func saysChecked(p passage, clause string) bool {
 func isStated(pattern *regexp.Regexp, text string) bool {
 	at := pattern.FindStringIndex(text)
 	return at != nil && !supposes.MatchString(text[:at[0]+1]) && !advice.MatchString(text[:at[0]+1])
+}
+
+// mayBeListedAsChecked is a quick test that is true of each sentence with a clause that isListedAsChecked.
+func mayBeListedAsChecked(p passage, m mark, sentence string) bool {
+	if p.field != checksField {
+		return p.depth > 0 && mayClaim.MatchString(p.intro())
+	}
+	return p.depth > 0 || m == ticked || observationWords.MatchString(sentence)
 }
 
 // isListedAsChecked reports whether a clause counts as a claim because it stands in a testing section.

@@ -3,6 +3,7 @@ package comments
 import (
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/handoff-gate/handoff/internal/ecosystem"
 	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
@@ -110,12 +111,21 @@ func readsAsEnglish(text string) bool {
 	return english.MatchString(quotedText.ReplaceAllString(text, "_"))
 }
 
+// mayOpenWithProgram is a quick test that is false if the first word is a plain one, and no program that we know.
+func mayOpenWithProgram(line string) bool {
+	word, _, _ := strings.Cut(line, " ")
+	word = strings.TrimRight(word, ":,;.")
+	isPlain := !strings.ContainsFunc(word, func(r rune) bool { return !unicode.IsLetter(r) })
+	return !isPlain || runsAlone.MatchString(word) || needsArguments.MatchString(word)
+}
+
 // bareCommand returns the command with no backticks that a text opens with, if there is one.
 func bareCommand(text string) string {
-	if strings.HasPrefix(text, "`") {
+	line := strings.TrimSpace(text[:min(len(text), maxCommandBytes+1)])
+	mayBeCommand := mayOpenWithProgram(line) || strings.Contains(line, " -") || unknownTask.MatchString(line)
+	if !mayBeCommand || strings.HasPrefix(text, "`") {
 		return ""
 	}
-	line := strings.TrimSpace(text[:min(len(text), maxCommandBytes+1)])
 	text = line
 	masked := quotes.ReplaceAllStringFunc(text, func(quote string) string { return strings.Repeat("x", len(quote)) })
 	least := knownCommand
@@ -150,15 +160,31 @@ var (
 	unknownTask = regexp.MustCompile(`^\S+ (run|exec|test|check|lint|build)( \S+)? (-\S+|\S+/\S+)( |$)`)
 )
 
-// bareStart is where a command with no backticks may begin.
-var bareStart = regexp.MustCompile(`(?i)^(?:\$ |ran:? )?|(?:\bran|\bran:|:|;|,|\band|\bthen|\bwith|\bvia|\brunning) | \(`)
+// A command with no backticks may begin after bareOpening at the start of a text, or after bareStart within it.
+var (
+	bareOpening = regexp.MustCompile(`(?i)^(?:\$ |ran:? )`)
+	bareStart   = regexp.MustCompile(`(?i)(?:\bran|\bran:|:|;|,|\band|\bthen|\bwith|\bvia|\brunning) | \(`)
+)
+
+// bareStarts returns the places of the words after which a command with no backticks may begin.
+func bareStarts(text string) [][]int {
+	const maxTries = 12
+	masked := maskAsides(text)
+	opening := len(bareOpening.FindString(masked))
+	starts := [][]int{{0, opening}}
+	for _, at := range bareStart.FindAllStringIndex(masked, maxTries) {
+		if at[0] >= max(opening, 1) && len(starts) < maxTries {
+			starts = append(starts, at)
+		}
+	}
+	return starts
+}
 
 // withBackticks puts a text's bare commands in code spans, so that both kinds are read alike.
 func withBackticks(text string) string {
-	const maxTries = 12
 	var b strings.Builder
 	from := 0
-	for _, at := range bareStart.FindAllStringIndex(maskAsides(text), maxTries) {
+	for _, at := range bareStarts(text) {
 		rest := text[at[1]:]
 		inParentheses := strings.HasSuffix(text[:at[1]], "(")
 		if inParentheses {

@@ -2,6 +2,7 @@ package comments
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 	"strings"
 
@@ -27,37 +28,53 @@ type consoleEntry struct {
 	output        []string
 }
 
-// maxConsoleEntries is for all of a text's fences together. With more, the text is invalid.
-const maxConsoleEntries = 500
-
 // consoleEntries finds the commands in a fence. If any line has a prompt, only such lines are commands.
-func consoleEntries(text string) (entries []consoleEntry) {
-	lines := strings.Split(continuation.ReplaceAllString(text, " "), "\n")
-	hasPrompt := func(line string) bool { return prompt.MatchString(strings.TrimSpace(line)) }
+func consoleEntries(text string) iter.Seq[consoleEntry] {
+	if strings.Contains(text, "\\\n") {
+		text = continuation.ReplaceAllString(text, " ")
+	}
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		lines[i] = strings.TrimSpace(line)
+	}
 	usesPrompts := slices.ContainsFunc(lines, hasPrompt)
-	for _, line := range lines {
-		if len(entries) > maxConsoleEntries {
-			break
+	return func(yield func(consoleEntry) bool) {
+		var last consoleEntry
+		outputStart := 0
+		for i, line := range lines {
+			next, isCommand := commandOn(line, usesPrompts)
+			if !isCommand {
+				continue
+			}
+			last.output = lines[outputStart:i]
+			if last.command != "" && !yield(last) {
+				return
+			}
+			last = next
+			outputStart = i + 1
 		}
-		line = strings.TrimSpace(line)
-		var e consoleEntry
-		var isCommand bool
-		switch {
-		case hasPrompt(line):
-			e = entryOn(line)
-			isCommand = e.command != "" && len(e.command) < maxCommandBytes && !placeholder.MatchString(e.command)
-		case !usesPrompts:
-			e = entryOn(line)
-			isCommand = commandCertainty(e.command) == knownCommand && !readsAsEnglish(e.command)
-		}
-		if isCommand {
-			entries = append(entries, e)
-		} else if len(entries) > 0 {
-			last := &entries[len(entries)-1]
-			last.output = append(last.output, line)
+		if last.command != "" {
+			last.output = lines[outputStart:]
+			yield(last)
 		}
 	}
-	return entries
+}
+
+func hasPrompt(line string) bool {
+	hasSign := strings.Contains(line, "$ ") || strings.Contains(line, "❯ ")
+	return hasSign && prompt.MatchString(line)
+}
+
+func commandOn(line string, usesPrompts bool) (e consoleEntry, isCommand bool) {
+	switch {
+	case hasPrompt(line):
+		e = entryOn(line)
+		return e, e.command != "" && len(e.command) < maxCommandBytes && !placeholder.MatchString(e.command)
+	case !usesPrompts && mayOpenWithProgram(line):
+		e = entryOn(line)
+		return e, commandCertainty(e.command) == knownCommand && !readsAsEnglish(e.command)
+	}
+	return e, false
 }
 
 func entryOn(line string) consoleEntry {
@@ -73,33 +90,24 @@ const summaryLines = 10
 
 // readFence reads a console transcript, or a list of commands under a line that says that they were run.
 func (f *checkFinder) readFence(p passage) {
-	if !p.field.describesWork() || !slices.Contains(shellLanguages, p.info) {
+	if !p.field.describesWork() || p.isSource {
 		return
 	}
 	introResult, advises := p.introOutcome()
 	if advises || pastState.MatchString(p.intro()) {
 		return
 	}
-	entries := consoleEntries(p.text)
-	f.consoleEntries += len(entries)
-	if f.consoleEntries > maxConsoleEntries {
-		return
-	}
-	if len(entries) == 0 {
-		// Output alone belongs to the command just before it.
-		if len(f.assumed) != 1 {
-			return
-		}
-		if result := outputOutcome(p.text); result != "" {
-			f.checks[f.assumed[0]].Result = result
-			f.assumed = nil
-		}
-		return
-	}
-	f.endGroup()
 	isReport := p.field == checksField || p.introSaysRan() || introResult == Passed
 	dir := folder(p.intro())
-	for _, e := range entries {
+	hasCommand := false
+	for e := range consoleEntries(p.text) {
+		if f.hasTooManyChecks() {
+			return
+		}
+		if !hasCommand {
+			f.endGroup()
+			hasCommand = true
+		}
 		if to, ok := strings.CutPrefix(e.command, "cd "); ok && !strings.ContainsAny(to, " ;&") {
 			dir = changeDir(dir, to)
 			continue
@@ -121,6 +129,13 @@ func (f *checkFinder) readFence(p passage) {
 			f.add(check)
 		}
 	}
+	// Output alone belongs to the command just before it.
+	if !hasCommand && len(f.assumed) == 1 {
+		if result := outputOutcome(p.text); result != "" {
+			f.checks[f.assumed[0]].Result = result
+			f.assumed = nil
+		}
+	}
 }
 
 var (
@@ -130,12 +145,19 @@ var (
 )
 
 func outputOutcome(output string) Result {
-	counted := noneFailed.ReplaceAllString(neutralPhrase.ReplaceAllString(output, " "), " ")
 	switch {
-	case outputFails.MatchString(output) || someFailed.MatchString(strings.ReplaceAll(counted, "except", "")):
+	case outputFails.MatchString(output) || countsFailures(output):
 		return Failed
 	case outputPasses.MatchString(output) || noneFailed.MatchString(output):
 		return Passed
 	}
 	return ""
+}
+
+func countsFailures(output string) bool {
+	if !mayCountFailures.MatchString(output) {
+		return false
+	}
+	counted := noneFailed.ReplaceAllString(neutralPhrase.ReplaceAllString(output, " "), " ")
+	return someFailed.MatchString(strings.ReplaceAll(counted, "except", ""))
 }

@@ -1,7 +1,6 @@
 package comments
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/handoff-gate/handoff/internal/claim"
@@ -36,15 +35,20 @@ func (f *checkFinder) noteReach(sentence string) {
 // "this is covered by new tests". Such a sentence reports no success, but it can be checked.
 // The claims from first on are the line's own.
 func (f *checkFinder) addClaimsAboutTests(p passage, m mark, text string, first int) {
-	if m == unticked || p.field == "context" {
+	if m == unticked || p.field == "context" || !claim.MayBeAboutTests(text) {
 		return
+	}
+	isClaimed := map[string]bool{}
+	for _, c := range f.claims[min(first, len(f.claims)):] {
+		isClaimed[c.Claim] = true
 	}
 	for _, sentence := range sentences(text) {
 		sentence = plainText(sentence)
-		newClaims := f.claims[min(first, len(f.claims)):]
-		isClaimed := slices.ContainsFunc(newClaims, func(c Claim) bool { return c.Claim == sentence })
+		if isClaimed[sentence] || strings.HasSuffix(sentence, "?") {
+			continue
+		}
 		parts := append(claim.AboutBase(sentence), claim.AboutCoverage(sentence)...)
-		if isClaimed || len(parts) == 0 || strings.HasSuffix(sentence, "?") {
+		if len(parts) == 0 {
 			continue
 		}
 		found := Claim{Claim: sentence, Kind: KindVerified}
@@ -56,5 +60,6 @@ func (f *checkFinder) addClaimsAboutTests(p passage, m mark, text string, first 
 			found.By = f.checks[len(f.checks)-1].Run
 		}
 		f.claims = append(f.claims, found)
+		isClaimed[found.Claim] = true
 	}
 }

@@ -16,10 +16,12 @@ var reportFields = []field{
 
 // set puts a passage in the field that its label names.
 func (b *builder) set(p passage) {
+	if b.Form == FormReport && !p.field.in(reportFields...) {
+		return
+	}
 	_, text := cutMark(p.text)
 	text = plainText(text)
-	ignoredInReport := b.Form == FormReport && !p.field.in(reportFields...)
-	if ignoredInReport || saysNothing.MatchString(text) {
+	if saysNothing.MatchString(text) {
 		return
 	}
 	stored := b.setText(p.field, text) || b.setItem(p, text) || b.setAuthority(p, text)
@@ -35,26 +37,63 @@ func (b *builder) set(p passage) {
 // setText handles the fields that hold free text or a list of it, and reports whether f is one.
 func (b *builder) setText(f field, text string) bool {
 	const maxValueBytes = 2000
-	values := map[field]*string{
-		"id": &b.ID, "objective": &b.Objective, "brief": &b.Brief,
-		"next": &b.Next.Action, "done_when": &b.Next.DoneWhen,
-		"network": &b.Authority.Network, "credentials": &b.Authority.Credentials,
-		"time_budget": &b.Authority.TimeBudget, "rollback": &b.Authority.Rollback,
+	if value := b.valueOf(f); value != nil {
+		if len(*value) < maxValueBytes {
+			*value = strings.TrimPrefix(*value+"; "+text, "; ")
+		}
+		return true
 	}
-	lists := map[field]*[]string{
-		"acceptance": &b.Acceptance, "instructions": &b.Instructions, "completed": &b.Completed,
-		"assumptions": &b.Assumptions, "risks": &b.Risks, "open_questions": &b.OpenQuestions,
-		"omitted": &b.Omitted, historyField: &b.History,
-	}
-	value, isValue := values[f]
-	if isValue && len(*value) < maxValueBytes {
-		*value = strings.TrimPrefix(*value+"; "+text, "; ")
-	}
-	list, isList := lists[f]
-	if isList {
+	list := b.listOf(f)
+	if list != nil {
 		*list = append(*list, text)
 	}
-	return isValue || isList
+	return list != nil
+}
+
+func (b *builder) valueOf(f field) *string {
+	switch f {
+	case "id":
+		return &b.ID
+	case "objective":
+		return &b.Objective
+	case "brief":
+		return &b.Brief
+	case "next":
+		return &b.Next.Action
+	case "done_when":
+		return &b.Next.DoneWhen
+	case "network":
+		return &b.Authority.Network
+	case "credentials":
+		return &b.Authority.Credentials
+	case "time_budget":
+		return &b.Authority.TimeBudget
+	case "rollback":
+		return &b.Authority.Rollback
+	}
+	return nil
+}
+
+func (b *builder) listOf(f field) *[]string {
+	switch f {
+	case "acceptance":
+		return &b.Acceptance
+	case "instructions":
+		return &b.Instructions
+	case "completed":
+		return &b.Completed
+	case "assumptions":
+		return &b.Assumptions
+	case "risks":
+		return &b.Risks
+	case "open_questions":
+		return &b.OpenQuestions
+	case "omitted":
+		return &b.Omitted
+	case historyField:
+		return &b.History
+	}
+	return nil
 }
 
 var (

@@ -3,7 +3,9 @@ package comments
 import (
 	"slices"
 	"strings"
+	"sync"
 
+	"github.com/handoff-gate/handoff/internal/memo"
 	"github.com/handoff-gate/handoff/internal/regexp"
 	"github.com/handoff-gate/handoff/internal/statement"
 )
@@ -126,22 +128,29 @@ const maxLabelBytes = 70
 var (
 	labelNoise = regexp.MustCompile(`\([^()]*\)|^\W*\d+[.)]\s|\s[—–#-].*|:.*`)
 	boldLabel  = regexp.MustCompile(`^(?:\p{So}\s*|\d+[.)]\s*)*(?:\*\*|__)+([^*_]{1,70}?)(?:\*\*|` +
-		`__)+\s*([:：—–-]?)\s*(.*)$`)
-	colonLabel  = regexp.MustCompile("^([^:：`]{1,70})(?::(?:\\s+|$)|：)(.*)$")
+		`__)+\s*([:：—–-]?)\s*`)
+	colonLabel  = regexp.MustCompile("^[^:：`]{1,70}(?::(?:\\s+|$)|：)")
 	emojiLabel  = regexp.MustCompile(`^\p{So}\s*\p{Lu}[\pL ]{1,24}$`)
 	saysOutcome = words(`pass(e[sd])?|fail(s|ed)?|green|clean|succeed(s|ed)|added|updated|manually|locally|` +
 		`run the|run all`)
 )
+
+// knownLabels spares a label that recurs from being tried against the whole table.
+var knownLabels = sync.OnceValue(func() *memo.Memo[string, field] { return memo.New[string, field](128 << 10) })
 
 // fieldNamed reads "🧪 **Test plan** (required):" as the field that it names.
 func fieldNamed(label string) field {
 	if len(label) > maxLabelBytes || strings.Contains(label, "`") {
 		return noField
 	}
+	if known, ok := knownLabels().Get(label); ok {
+		return known
+	}
 	name := strings.Join(lowerWords(labelNoise.ReplaceAllString(label, " ")), " ")
 	for _, row := range labels {
 		// "Add tests" is a commit's subject or a step of the work.
 		if row.names.MatchString(name) && (row.field != checksField || !changeVerb.MatchString(name)) {
+			knownLabels().Put(strings.Clone(label), row.field, len(label))
 			return row.field
 		}
 	}
@@ -171,23 +180,31 @@ func (l label) givesValue() bool { return l.field != noField && l.rest != "" }
 func markedLabel(text string) label {
 	if m := boldLabel.FindStringSubmatch(text); m != nil {
 		name := m[1]
-		rest := m[3]
+		rest := text[len(m[0]):]
 		hasSeparator := m[2] != ""
 		if hasSeparator || rest == "" || endsSentence.MatchString(name) || strings.HasPrefix(rest, "(") {
 			return newLabel(name, rest)
 		}
 	}
-	if m := colonLabel.FindStringSubmatch(text); m != nil && !checkbox.MatchString(text) {
-		return newLabel(m[1], m[2])
+	if checkbox.MatchString(text) {
+		return label{}
 	}
-	return label{}
+	return labelBeforeColon(text)
+}
+
+func labelBeforeColon(text string) label {
+	opening := colonLabel.FindString(text)
+	if opening == "" {
+		return label{}
+	}
+	return newLabel(opening[:strings.LastIndexAny(opening, ":：")], text[len(opening):])
 }
 
 // label finds the label of a heading or a line.
 func (p passage) label() label {
 	if p.heading > 0 {
-		if m := colonLabel.FindStringSubmatch(p.text); m != nil {
-			return newLabel(m[1], m[2])
+		if l := labelBeforeColon(p.text); l.found {
+			return l
 		}
 		return newLabel(p.text, "")
 	}
@@ -198,14 +215,18 @@ func (p passage) label() label {
 		return l
 	}
 	// Without bold or a colon, a line is a label only if it is short and says nothing else.
-	isShortLine := p.depth == 0 && len(strings.Fields(p.text)) <= 4 && !strings.ContainsAny(p.text, "_`")
-	if !isShortLine || saysOutcome.MatchString(p.text) || checkbox.MatchString(p.text) || statement.IsWhole(p.text) {
+	const maxWords = 4
+	if p.depth > 0 || len(p.text) > 2*maxLabelBytes || !hasAtMostWords(p.text, maxWords) {
 		return label{}
 	}
 	l := newLabel(p.text, "")
 	namesField := l.field != noField && !strings.HasSuffix(p.text, ".")
-	if namesField || l.field == titleField || emojiLabel.MatchString(p.text) {
-		return l
+	mayBeLabel := namesField || l.field == titleField || emojiLabel.MatchString(p.text)
+	if !mayBeLabel || strings.ContainsAny(p.text, "_`") {
+		return label{}
 	}
-	return label{}
+	if saysOutcome.MatchString(p.text) || checkbox.MatchString(p.text) || statement.IsWhole(p.text) {
+		return label{}
+	}
+	return l
 }

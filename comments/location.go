@@ -20,6 +20,9 @@ var (
 // readLocation reads the repository, branch, base and commit.
 // A wrong value would block the pull request, so it takes only values that are stated clearly.
 func (b *builder) readLocation(p passage) (found bool) {
+	if !p.field.in(noField, "artifacts", "branch", "base", "commit", "repository") {
+		return false
+	}
 	text := plainText(p.text)
 	take := func(into *string, pattern *regexp.Regexp) {
 		if m := pattern.FindStringSubmatch(text); m != nil && *into == "" {
@@ -39,9 +42,6 @@ func (b *builder) readLocation(p passage) (found bool) {
 		}
 	case "repository":
 		take(&b.Repository, repoPattern)
-	case noField, "artifacts":
-	default:
-		return false
 	}
 	take(&b.Branch, branchPattern)
 	take(&b.Base, basePattern)

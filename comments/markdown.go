@@ -20,6 +20,8 @@ type document struct {
 	root   ast.Node
 	// listsCommits is set for a squash message that lists its commits' messages.
 	listsCommits bool
+	// isFlattened is set if it has over maxContainers, so that later lists and quotes were left as text.
+	isFlattened bool
 }
 
 func parseMarkdown(markdown string) (document, error) {
@@ -28,46 +30,37 @@ func parseMarkdown(markdown string) (document, error) {
 		return document{}, &Error{Line: 1, Cause: "not UTF-8 text"}
 	}
 	markdown = strings.ReplaceAll(strings.ReplaceAll(markdown, "\r\n", "\n"), "\r", "\n")
-	if countLines(markdown) > maxLines {
-		return document{}, &Error{Line: 1, Cause: "the text has too many lines and list items: the limit is 50,000"}
-	}
 	return parseBlocks([]byte(dedent(markdown) + "\n")), nil
 }
 
 const (
-	// maxLines bounds the memory, since each line or list item takes hundreds of bytes.
-	maxLines   = 50_000
+	// maxContainers bounds the memory: a list, a list item or a quote takes 200 bytes, and may be written in one.
+	maxContainers = 40_000
+	// maxNesting is a depth that nobody writes. Every level scans the rest of its line again.
 	maxNesting = 32
 )
 
-// countLines counts the lines that are not empty, and the marks of lists and quotes that they open with.
-func countLines(markdown string) (count int) {
-	for line := range strings.Lines(markdown) {
-		if strings.TrimSpace(line) == "" {
-			continue
-		}
-		opening := line[:len(line)-len(strings.TrimLeft(line, " \t-+*>.)0123456789"))]
-		count += 1 + len(blockMark.FindAllStringIndex(opening, maxNesting))
-	}
-	return count
-}
-
-var blockMark = regexp.MustCompile(`>|[-+*.)][ \t]`)
-
 func parseBlocks(source []byte) document {
+	containers := 0
 	blocks := parser.NewParser(parser.WithBlockParsers(
 		util.Prioritized(parser.NewSetextHeadingParser(), 100),
 		util.Prioritized(parser.NewThematicBreakParser(), 200),
-		util.Prioritized(depthLimited{parser.NewListParser()}, 300),
-		util.Prioritized(parser.NewListItemParser(), 400),
+		util.Prioritized(limited{counted{parser.NewListParser(), &containers}}, 300),
+		util.Prioritized(counted{parser.NewListItemParser(), &containers}, 400),
 		util.Prioritized(parser.NewCodeBlockParser(), 500),
 		util.Prioritized(parser.NewATXHeadingParser(), 600),
 		util.Prioritized(parser.NewFencedCodeBlockParser(), 700),
-		util.Prioritized(depthLimited{parser.NewBlockquoteParser()}, 800),
+		util.Prioritized(limited{counted{parser.NewBlockquoteParser(), &containers}}, 800),
 		util.Prioritized(htmlUntilFence{parser.NewHTMLBlockParser()}, 900),
 		util.Prioritized(parser.NewParagraphParser(), 1000),
-	))
-	return document{source, blocks.Parse(text.NewReader(source)), squashSubject.Match(source)}
+	), parser.WithInlineParsers(util.Prioritized(skipInlines{ast.NewText()}, 100)))
+	root := blocks.Parse(text.NewReader(source))
+	return document{
+		source:       source,
+		root:         root,
+		listsCommits: bytes.Contains(source, []byte("(#")) && squashSubject.Match(source),
+		isFlattened:  containers > maxContainers,
+	}
 }
 
 // dedent removes the margin of a text that was pasted with every line indented.
@@ -77,6 +70,9 @@ func dedent(markdown string) string {
 		indent := len(line) - len(strings.TrimLeft(line, " \t"))
 		if strings.TrimSpace(line) != "" && (margin < 0 || indent < margin) {
 			margin = indent
+		}
+		if margin == 0 {
+			break
 		}
 	}
 	if margin <= 0 {
@@ -93,19 +89,39 @@ func (d document) fenceLine(fence *ast.FencedCodeBlock) int {
 	return 1 + bytes.Count(d.source[:fence.Info.Segment.Start], []byte("\n"))
 }
 
-// depthLimited stops opening lists or quotes at a depth that nobody writes, since
-// every level scans the rest of its line again.
-type depthLimited struct{ parser.BlockParser }
+// counted counts the blocks that it opens.
+type counted struct {
+	parser.BlockParser
+	opened *int
+}
 
-func (s depthLimited) Open(parent ast.Node, reader text.Reader, pc parser.Context) (ast.Node, parser.State) {
+func (c counted) Open(parent ast.Node, reader text.Reader, pc parser.Context) (ast.Node, parser.State) {
+	node, state := c.BlockParser.Open(parent, reader, pc)
+	if node != nil {
+		*c.opened++
+	}
+	return node, state
+}
+
+// limited opens no list or quote past maxNesting, and has none open past maxContainers.
+type limited struct{ counted }
+
+func (l limited) Open(parent ast.Node, reader text.Reader, pc parser.Context) (ast.Node, parser.State) {
 	depth := 0
 	for n := parent; n != nil; n = n.Parent() {
 		depth++
 	}
-	if depth > maxNesting {
+	if depth > maxNesting || *l.opened > maxContainers {
 		return nil, parser.NoChildren
 	}
-	return s.BlockParser.Open(parent, reader, pc)
+	return l.counted.Open(parent, reader, pc)
+}
+
+func (l limited) Continue(node ast.Node, reader text.Reader, pc parser.Context) parser.State {
+	if *l.opened > maxContainers {
+		return parser.Close
+	}
+	return l.counted.Continue(node, reader, pc)
 }
 
 // htmlUntilFence ends HTML such as <details> at a fence. CommonMark ends it
@@ -121,4 +137,20 @@ func (h htmlUntilFence) Continue(node ast.Node, reader text.Reader, pc parser.Co
 		return parser.Close
 	}
 	return h.BlockParser.Continue(node, reader, pc)
+}
+
+// skipInlines passes over the text of each block, for which goldmark would otherwise make a node on every line.
+type skipInlines struct {
+	// placeholder is what a parser must return. It moves from block to block.
+	placeholder ast.Node
+}
+
+// Trigger has all that a block can start with: the space stands for any character that is not punctuation.
+func (skipInlines) Trigger() []byte { return []byte(" !\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~") }
+
+func (s skipInlines) Parse(_ ast.Node, block text.Reader, _ parser.Context) ast.Node {
+	for line, _ := block.PeekLine(); line != nil; line, _ = block.PeekLine() {
+		block.AdvanceLine()
+	}
+	return s.placeholder
 }

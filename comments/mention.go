@@ -30,8 +30,14 @@ var (
 	onlyMarks   = regexp.MustCompile(`^[^\pL\d\p{So}]*$`)
 )
 
+// maxMentions is for one sentence. With so many commands, the text is invalid.
+const maxMentions = 200
+
 // mentions finds the commands in a sentence, and gives each the words before and after it.
 func mentions(sentence string) []mention {
+	if !strings.Contains(sentence, "`") {
+		return nil
+	}
 	var all []mention
 	masked := maskAsides(sentence)
 	from := 0
@@ -56,6 +62,9 @@ func mentions(sentence string) []mention {
 		}
 		all = append(all, m)
 		from = end
+		if len(all) == maxMentions {
+			break
+		}
 	}
 	if len(all) > 0 {
 		all[len(all)-1].after = sentence[from:]

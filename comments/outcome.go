@@ -31,6 +31,8 @@ var (
 		`((type|lint|new) )?(errors?|offen[cs]es?|violations?))($|[.,;:)\n]|` +
 		` (in|on|and|but|with|because|out|due|remain\w*|found|detected|are|that)\b| [(—–/|-])|` +
 		`(failures|errors|failed|fail)[=:] ?[1-9]|[1-9]\d* ?[件个]?(失敗|失败)|\b(except|apart from)\b`)
+	// mayCountFailures has a part of each match of someFailed.
+	mayCountFailures = regexp.MustCompile(`(?i)fail|fehl|error|offen|violation|失|except|apart`)
 	// admitsFailure matches problems that are excused or reported in passing. They still make a command fail.
 	admitsFailure = regexp.MustCompile(`(?i)\b(pre-?existing|existing|unrelated|known|baseline) (\S+ ){0,4}` +
 		`(errors?|failures?|diagnostics|violations)([^\w-]|$)|\bpre-?existing (\S+ ){0,2}(issues|problems)\b|` +
@@ -110,6 +112,9 @@ func cutMark(text string) (mark, string) {
 
 // outcome returns the result that a text states, or "" if it states none.
 func outcome(text string) Result {
+	if text == "" {
+		return ""
+	}
 	text = normalizeResults(text)
 	result := firstResult(text)
 	if result == NotRun && countsTests.MatchString(text) && firstResult(countsTests.FindString(text)) == "" {
@@ -135,13 +140,15 @@ func normalizeResults(text string) string {
 		}
 		return " " + inner + " "
 	})
-	text = neutralPhrase.ReplaceAllString(strings.NewReplacer("*", "", "_(", "(", ")_", ")").Replace(text), " ")
+	text = neutralPhrase.ReplaceAllString(emphasisMarks.Replace(text), " ")
 	failedOnlyBefore := earlierFailure.MatchString(text) && !stillFails.MatchString(text)
 	if failedOnlyBefore && (passWords.MatchString(text) || passesNow.MatchString(text)) {
 		text = earlierFailure.ReplaceAllString(text, " ") + " passed"
 	}
 	return noneFailed.ReplaceAllString(text, " passed ")
 }
+
+var emphasisMarks = strings.NewReplacer("*", "", "_(", "(", ")_", ")")
 
 // firstResult returns the result whose word comes first in the text.
 func firstResult(text string) (result Result) {
@@ -182,6 +189,6 @@ func contradicts(note string) bool {
 		return true
 	}
 	stated := outcome(firstWords(note, 4))
-	countsFailures := someFailed.MatchString(note) || admitsFailure.MatchString(note)
-	return stated == Failed || stated == NotRun || (outcome(note) == Failed && countsFailures)
+	namesFailures := someFailed.MatchString(note) || admitsFailure.MatchString(note)
+	return stated == Failed || stated == NotRun || (outcome(note) == Failed && namesFailures)
 }

@@ -187,7 +187,6 @@ func (o *outliner) row(p passage) {
 func (o *outliner) emit(p passage, named field) {
 	o.expectsValue = false
 	p.field = o.current()
-	p.intros = make([]string, 0, len(o.open))
 	p.inHandoff = o.inHandoff
 	p.section = o.section
 	// A list item that mentions tests stays what its list is: a prohibition, a plan or a criterion.
@@ -196,7 +195,7 @@ func (o *outliner) emit(p passage, named field) {
 		p.field = named
 	}
 	for i := range o.open {
-		p.intros = append(p.intros, o.open[i].intro)
+		p.above = o.open[i].intro
 		if p.depth > 0 || p.fenced || p.cells != nil {
 			o.open[i].used = true
 		}
@@ -207,8 +206,8 @@ func (o *outliner) emit(p passage, named field) {
 // intro returns the nearest line that introduces the passage, unless it is too long to be an introduction.
 func (p passage) intro() string {
 	const maxIntroBytes = 300
-	if len(p.intros) == 0 || len(p.intros[len(p.intros)-1]) > maxIntroBytes {
+	if len(p.above) > maxIntroBytes {
 		return ""
 	}
-	return p.intros[len(p.intros)-1]
+	return p.above
 }

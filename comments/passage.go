@@ -2,7 +2,9 @@ package comments
 
 import (
 	"html"
+	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/yuin/goldmark/ast"
 	"golang.org/x/text/unicode/norm"
@@ -14,27 +16,38 @@ import (
 // line of a paragraph, a table's row or a fence.
 type passage struct {
 	text string
-	// heading is the level of a heading, and rule is set for a horizontal rule.
+	// heading is the level of a heading.
 	heading int
-	rule    bool
-	// subject is set for the subject of a commit inside a squash message. It ends every section above it.
-	subject bool
 	// depth is the number of lists around it.
 	depth int
-	// fenced passages keep their lines, and have the fence's language as info.
-	fenced bool
-	info   string
-	// A table's row has cells, and the table's header.
-	cells, header []string
+	// A table's row has cells, and shares the table's header.
+	cells  []string
+	header *[]string
 
 	// field is the field that the headings and labels above it name.
 	field field
-	// intros are the headings, labels and list items that it stands under, outermost first.
-	intros []string
+	// above is the nearest heading, label or list item that it stands under.
+	above string
 	// section counts the headings and commit subjects above it.
 	section int
+
+	// rule is set for a horizontal rule.
+	rule bool
+	// subject is set for the subject of a commit inside a squash message. It ends every section above it.
+	subject bool
+	// fenced passages keep their lines. isSource is set if the fence's language is not a shell's.
+	fenced, isSource bool
 	// inHandoff is set from a heading or label that says handoff onwards.
 	inHandoff bool
+}
+
+// columnNames returns the header of a row, as far as the row has cells. Any other passage has none.
+func (p passage) columnNames() []string {
+	if p.header == nil {
+		return nil
+	}
+	header := *p.header
+	return header[:min(len(header), len(p.cells))]
 }
 
 var (
@@ -68,16 +81,16 @@ var (
 // passages lists the author's own words in order.
 func (d document) passages() []passage {
 	blocks := d.authorBlocks()
-	all := make([]passage, 0, len(blocks))
+	all := make([]passage, 0, mostPassages(blocks))
 	inBotText := false
 	for _, node := range blocks {
-		raw := norm.NFC.String(strings.ToValidUTF8(string(node.Lines().Value(d.source)), "\ufffd"))
+		raw := norm.NFC.String(validText(node.Lines().Value(d.source)))
 		p := passage{depth: listDepth(node), subject: d.isSquashedSubject(node)}
 		switch node := node.(type) {
 		case *ast.FencedCodeBlock:
 			p.fenced = true
 			p.text = raw
-			p.info = strings.ToLower(string(node.Language(d.source)))
+			p.isSource = !slices.Contains(shellLanguages, strings.ToLower(string(node.Language(d.source))))
 		case *ast.CodeBlock:
 			p.fenced = true
 			p.text = raw
@@ -102,14 +115,26 @@ func (d document) passages() []passage {
 		case inBotText || botTextStart.MatchString(raw):
 			inBotText = true
 		case startsQuotedMail(node, raw):
-			return all
+			return withoutRepeats(all, (*passage).repeats)
 		case p.heading > 0 || p.rule:
 			all = append(all, p)
 		default:
 			all = p.appendLines(all)
 		}
 	}
-	return all
+	return withoutRepeats(all, (*passage).repeats)
+}
+
+// mostPassages is how many the blocks can give. A list that grows to that size would take several times the memory.
+func mostPassages(blocks []ast.Node) (count int) {
+	for _, node := range blocks {
+		if node.Kind() == ast.KindFencedCodeBlock {
+			count++
+		} else {
+			count += max(node.Lines().Len(), 1)
+		}
+	}
+	return count
 }
 
 // startsQuotedMail reports whether the rest of the text is a quoted email that has no quote marks.
@@ -117,6 +142,13 @@ func startsQuotedMail(node ast.Node, text string) bool {
 	next := node.NextSibling()
 	hasQuoteMarks := next != nil && next.Kind() == ast.KindBlockquote
 	return !hasQuoteMarks && mailQuote.MatchString(strings.TrimSpace(text))
+}
+
+func validText(raw []byte) string {
+	if utf8.Valid(raw) { // far quicker than ToValidUTF8
+		return string(raw)
+	}
+	return strings.ToValidUTF8(string(raw), "\ufffd")
 }
 
 func listDepth(node ast.Node) (depth int) {
@@ -146,25 +178,28 @@ func visibleText(raw string) string {
 	if strings.Contains(raw, `\`) && !strings.Contains(raw, "`") {
 		raw = backslashed.ReplaceAllString(raw, "$1`$2`$3")
 	}
-	raw = oddCharacters.Replace(raw)
+	for _, odd := range oddCharacters {
+		raw = strings.ReplaceAll(raw, odd[0], odd[1])
+	}
 	return strings.TrimSpace(entity.ReplaceAllStringFunc(raw, html.UnescapeString))
 }
 
-var oddCharacters = strings.NewReplacer("\u00a0", " ", "\ufe0f", "", "\u200b", "", "\x00", "", "\\`", "`", "’", "'")
+var oddCharacters = [][2]string{{"\u00a0", " "}, {"\ufe0f", ""}, {"\u200b", ""}, {"\x00", ""}, {"\\`", "`"}, {"’", "'"}}
 
 // entity needs its semicolon, so that `a&&copy` stays a command.
 var entity = regexp.MustCompile(`&#?\w{2,6};`)
 
 // appendLines splits a paragraph into table rows and lines, joining those that were only wrapped.
 func (p passage) appendLines(all []passage) []passage {
-	var header, pending []string
+	var header *[]string
+	var pending []string
 	inCodeSpan := false
 	flush := func() {
-		p.text = strings.Join(pending, " ")
+		p.text = withoutRepeatedSentences(strings.Join(pending, " "))
 		if p.text != "" && !footer.MatchString(p.text) {
 			all = append(all, p)
 		}
-		pending = nil
+		pending = pending[:0]
 		inCodeSpan = false
 	}
 	lines := strings.Split(wrappedRow.ReplaceAllStringFunc(p.text, onOneLine), "\n")
@@ -174,7 +209,7 @@ func (p passage) appendLines(all []passage) []passage {
 		switch {
 		case isRow && header == nil && i+1 < len(lines) && tableRule.MatchString(strings.TrimSpace(lines[i+1])):
 			flush()
-			header = cells(line)
+			header = new(cells(line))
 		case isRow && header != nil:
 			if !tableRule.MatchString(line) {
 				all = append(all, passage{depth: p.depth, cells: cells(line), header: header})

@@ -52,8 +52,10 @@ func Read(markdown string) (*Handoff, error) {
 		return nil, &Error{Line: doc.fenceLine(found) + invalid.Line, Cause: invalid.Cause, Form: FormBlock}
 	}
 	handoff.separateStatements()
-	passages, _ := doc.outlined() // the block has the results and the rules
-	handoff.findStatements(passages)
+	handoff.findStatements(outline(doc.passages()))
+	if len(handoff.Statements) > maxStatements {
+		return nil, &Error{Line: 1, Cause: tooManyStatements, Form: FormBlock}
+	}
 	return handoff, nil
 }
 

@@ -82,6 +82,7 @@ func FuzzRead(f *testing.F) {
 	f.Add(fenced(everyField))
 	f.Add("<details>\n~~~handoff\n{\"verification\": [\"true\"]}\n~~~\n<!-- -->")
 	f.Add("- a\n" + indented("  ", fenced("brief: |\n  a\nhistory: {date: 2026-01-02}")))
+	f.Add("## Handoff\n## Side effects\n- pushed the branch\n")
 	for _, text := range textsIn(f, "testdata/texts") {
 		f.Add(text)
 	}

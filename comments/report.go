@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/handoff-gate/handoff/internal/regexp"
+	"github.com/handoff-gate/handoff/internal/shell"
 )
 
 // A checkFinder collects the checks and claims of success in a text.
@@ -24,9 +25,12 @@ type checkFinder struct {
 	lastCheck *passage
 	// lastRunsNoTest is set if the commands of that check are known to do something else than run tests.
 	lastRunsNoTest bool
-	// consoleEntries counts the commands in fences.
-	consoleEntries int
+	// listed counts the checks that do more than show something.
+	listed int
 }
+
+// hasTooManyChecks reports whether the text is invalid, so that the rest need not be read.
+func (f *checkFinder) hasTooManyChecks() bool { return f.listed > maxChecks }
 
 // refersBack opens a sentence that gives the result of the commands before it.
 var refersBack = regexp.MustCompile(`(?i)^\W*(both|each|all( (of )?(them|these|those|the above|\w+( commands)?))?|` +
@@ -60,7 +64,7 @@ func (f *checkFinder) findChecks(p passage) {
 // readRow reads a row as a line that has its command first and its result next.
 func (f *checkFinder) readRow(p passage) {
 	column := func(names *regexp.Regexp) int {
-		return slices.IndexFunc(p.header[:min(len(p.header), len(p.cells))], names.MatchString)
+		return slices.IndexFunc(p.columnNames(), names.MatchString)
 	}
 	cells := slices.Clone(p.cells)
 	if i := column(resultColumn); i > 0 && outcome(cells[i]) != "" {
@@ -114,14 +118,21 @@ func (f *checkFinder) readLine(p passage) {
 	hasCheck := false
 	claimsBefore := len(f.claims)
 	for i, sentence := range sentences(text) {
-		if found := mentions(sentence); len(found) > 0 {
+		found := mentions(sentence)
+		if len(found) == maxMentions {
+			f.listed += len(found)
+		}
+		if f.hasTooManyChecks() {
+			return
+		}
+		if len(found) > 0 {
 			if hasCheck && (m == crossed || m == warned) {
 				m = ticked // a cross or a warning belongs to the line's first command
 			}
 			s := newCommandSentence(p, m, sentence, found)
 			if f.readCommands(s) {
 				hasCheck = true
-				f.lastCheck = &p
+				f.lastCheck = new(p)
 				f.lastRunsNoTest = !s.mayRunTests()
 				if beside := s.claimBesideCommands(sentence); beside != "" {
 					f.addClaim(beside)
@@ -160,8 +171,10 @@ var (
 
 func (p passage) mayHoldBareCommands(m mark, text string) bool {
 	expectsChecks := p.field.in(checksField, notesField) || p.inHandoff || p.introSaysRan()
-	hasResult := m == ticked || m == crossed || verdict.MatchString(text)
-	return expectsChecks || hasResult || opensWithRan.MatchString(text)
+	if expectsChecks || m == ticked || m == crossed || opensWithRan.MatchString(text) {
+		return true
+	}
+	return mayClaim.MatchString(text) && verdict.MatchString(text)
 }
 
 // isAboutOtherCheck reports whether a sentence after a command claims something that the command cannot show.
@@ -199,8 +212,11 @@ func (f *checkFinder) endGroup() {
 
 // applyToEarlier applies a result such as "Both passed" to the commands before it, and reports whether it did.
 func (f *checkFinder) applyToEarlier(sentence string, isAboutThem bool) bool {
+	if len(f.assumed)+len(f.candidates) == 0 {
+		return false
+	}
 	result := outcome(sentence)
-	if result == "" || len(f.assumed)+len(f.candidates) == 0 || pastState.MatchString(sentence) {
+	if result == "" || pastState.MatchString(sentence) {
 		return false
 	}
 	pointsBack := isAboutThem || refersBack.MatchString(sentence)
@@ -295,5 +311,10 @@ func (f *checkFinder) add(check Check) int {
 		return recent + i
 	}
 	f.checks = append(f.checks, check)
+	if !check.onlyShows() {
+		f.listed++
+	}
 	return len(f.checks) - 1
 }
+
+func (c Check) onlyShows() bool { return shell.PurposeOf(c.Run) == shell.Looks }

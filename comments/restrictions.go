@@ -8,9 +8,11 @@ import (
 	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
+const prohibits = `do not|don't|never|must not|may not|avoid|no force[- ]push`
+
 var (
-	prohibition = regexp.MustCompile(`(?i)^\W*(?:(?:and|but|please|you|the next agent) )*(do not|don't|never|` +
-		`must not|may not|avoid|no force[- ]push)\b`)
+	prohibition = regexp.MustCompile(`(?i)^\W*(?:(?:and|but|please|you|the next agent) )*(` + prohibits + `)\b`)
+	mayProhibit = regexp.MustCompile(`(?i)` + prohibits)
 	// secondProhibition finds a second prohibition in the same sentence.
 	secondProhibition = regexp.MustCompile(`(?i)(,|,? and|,? but) (do not|don't|never)\b`)
 	keepRule          = regexp.MustCompile(`(?i)^(keep|preserve|leave)\b`)
@@ -126,6 +128,9 @@ func (b *builder) readRunningText(p passage, text string) {
 		return
 	}
 	b.readLocation(p)
+	if !mayProhibit.MatchString(text) && !needsHuman.MatchString(text) {
+		return
+	}
 	for _, clause := range prohibitions(text) {
 		if prohibition.MatchString(clause) {
 			b.hasFields = true

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/handoff-gate/handoff/internal/regexp"
-	"github.com/handoff-gate/handoff/internal/shell"
 	"github.com/handoff-gate/handoff/internal/statement"
 )
 
@@ -20,6 +19,8 @@ var (
 	// handoffPhrase is how a paragraph of clauses says that it is a handoff.
 	handoffPhrase = words(`handing (this |it )?(over|off|back)|hand-?off to|handing to|` +
 		`passing (the baton|this (on|over|to))|over to (the|you)`)
+	// mayHandOff has a part of each match of handoffPhrase and of nextClause.
+	mayHandOff = regexp.MustCompile(`(?i)handing|hand-?off|passing|over to|next`)
 	nextClause = regexp.MustCompile(`(?i)^(?:the )?next(?: action| step| up)?(?::| is(?: to)?)\s+(.*)`)
 	needsHuman = words(`human|humans|maintainers?|(repo(sitory)?|product|code|project|the|an?) owners?|`+
 		`owner (decision|must|has)|a person|someone|somebody|sign-?off|an? admin\w*|mensch\pL*`, `人間|人工|要人`)
@@ -37,11 +38,13 @@ type builder struct {
 
 // readProse reads a text that has no block. It returns nil if the text is not a handoff.
 func readProse(doc document) (*Handoff, error) {
-	passages, isWhole := doc.outlined()
-	if !isWhole {
-		return nil, tooMuchToRead()
+	if doc.isFlattened {
+		// The part that was not parsed may hold a handoff. A report would not count on a person's pull request.
+		const cause = "the text has too many lists, list items and quotes: the limit is 40,000"
+		return nil, &Error{Line: 1, Cause: cause, Form: FormSections}
 	}
-	if isEmptyTemplate(passages) || botSignature.MatchString(passages[len(passages)-1].text) {
+	passages := outline(doc.passages())
+	if isEmptyTemplate(passages) || passages[len(passages)-1].isBotSignature() {
 		return nil, nil
 	}
 	b := builder{Handoff: Handoff{Form: FormReport, Status: StatusDone}}
@@ -50,8 +53,8 @@ func readProse(doc document) (*Handoff, error) {
 	}
 	for _, p := range passages {
 		b.readPassage(p)
-		if b.consoleEntries > maxConsoleEntries {
-			return nil, tooMuchToRead()
+		if b.isPastLimit() {
+			return nil, b.limitError()
 		}
 	}
 	b.findStatements(passages)
@@ -62,25 +65,41 @@ func readProse(doc document) (*Handoff, error) {
 	b.Claims = append(b.claims, b.Claims...)
 	b.separateStatements()
 	if len(b.Verification) > maxChecks {
-		onlyShows := func(check Check) bool { return shell.PurposeOf(check.Run) == shell.Looks }
-		b.Verification = slices.DeleteFunc(b.Verification, onlyShows)
+		b.Verification = slices.DeleteFunc(b.Verification, Check.onlyShows)
 	}
-	rules := b.Authority.Rules
-	switch {
-	case len(b.Verification) > maxChecks:
-		cause := "more than 20 checks are listed; list fewer, or join some with &&"
-		return nil, &Error{Line: 1, Cause: cause, Form: b.Form}
-	case len(rules.Allowed)+len(rules.Forbidden)+len(rules.NeedsApproval)+len(b.Next.Allowed) > maxGlobs:
-		return nil, &Error{Line: 1, Cause: "more than 200 actions are listed", Form: b.Form}
-	case len(b.Verification) == 0:
+	if err := b.limitError(); err != nil {
+		return nil, err
+	}
+	if len(b.Verification) == 0 {
 		b.Brief = cmp.Or(b.Brief, b.Objective, plainText(cmp.Or(passages[0].text, passages[0].rowText())))
 	}
 	return &b.Handoff, nil
 }
 
-func tooMuchToRead() error {
-	const cause = "the text has too many results and rules to read; shorten it, or put the handoff in a block"
-	return &Error{Line: 1, Cause: cause, Form: FormReport}
+// limitError is nil if the handoff is within its limits.
+func (b *builder) limitError() error {
+	var cause string
+	switch {
+	case b.hasTooManyChecks():
+		cause = "more than 20 checks are listed; list fewer, or join some with &&"
+	case b.hasTooManyActions():
+		cause = "more than 200 actions are listed"
+	case len(b.Statements) > maxStatements:
+		cause = tooManyStatements
+	default:
+		return nil
+	}
+	return &Error{Line: 1, Cause: cause, Form: b.Form}
+}
+
+func (b *builder) hasTooManyActions() bool {
+	rules := &b.Authority.Rules
+	return len(rules.Allowed)+len(rules.Forbidden)+len(rules.NeedsApproval)+len(b.Next.Allowed) > maxGlobs
+}
+
+// isPastLimit reports whether the text is an invalid handoff, whatever the rest of it says.
+func (b *builder) isPastLimit() bool {
+	return b.hasTooManyChecks() || (b.Form == FormSections && b.hasTooManyActions())
 }
 
 // foundHandoff reports whether the text said enough to count as a handoff.
@@ -99,12 +118,12 @@ func (b *builder) foundHandoff(first passage) bool {
 
 // isEmptyTemplate reports whether the text is a template to which the author added nothing.
 func isEmptyTemplate(passages []passage) bool {
-	const fewWords = 3
+	const fewWords = 2
 	return !slices.ContainsFunc(passages, func(p passage) bool {
 		if m, _ := cutMark(p.text); m == unticked {
 			return !checklistWords.MatchString(p.intro())
 		}
-		isShort := len(strings.Fields(p.text)) < fewWords && !strings.Contains(p.text, "`")
+		isShort := hasAtMostWords(p.text, fewWords) && !strings.Contains(p.text, "`")
 		saysSomething := isShort && (givesVerdict(p.text, noMark) || statement.IsWhole(p.text))
 		boilerplate := (isShort && !saysSomething) || templateRequest.MatchString(p.text)
 		return p.field == checksField || p.inHandoff || p.cells != nil || !boilerplate
@@ -120,6 +139,12 @@ var (
 		`automatically)|by github-actions)\b`)
 )
 
+// isBotSignature is for the last passage. A long one, such as a log, may only happen to hold the words.
+func (p passage) isBotSignature() bool {
+	const maxSignatureBytes = 1000
+	return len(p.text) <= maxSignatureBytes && botSignature.MatchString(p.text)
+}
+
 // unlabelledClauses returns the clauses of a paragraph that has several and stands under no field of its own.
 func (p passage) unlabelledClauses() []string {
 	if p.fenced || p.depth > 0 || !p.field.in(noField, titleField, checksField, "branch") {
@@ -133,6 +158,9 @@ func (p passage) unlabelledClauses() []string {
 
 // isWholeHandoff reports whether the passage is a whole handoff in one paragraph.
 func (p passage) isWholeHandoff() bool {
+	if p.fenced || (p.field != titleField && !mayHandOff.MatchString(p.text)) {
+		return false
+	}
 	all := p.unlabelledClauses()
 	if all == nil {
 		return false
@@ -147,6 +175,9 @@ func (p passage) isWholeHandoff() bool {
 
 // hasPassAndProhibition reports whether one paragraph both reports a pass and forbids something.
 func (p passage) hasPassAndProhibition() bool {
+	if p.fenced || !mayProhibit.MatchString(p.text) {
+		return false
+	}
 	reportsPass := func(clause string) bool {
 		return outcome(clause) == Passed && verdict.MatchString(clause) && !advice.MatchString(mask(clause))
 	}
@@ -155,8 +186,11 @@ func (p passage) hasPassAndProhibition() bool {
 }
 
 func (b *builder) readPassage(p passage) {
-	if p.isWholeHandoff() || p.hasPassAndProhibition() {
+	if (b.Form == FormSections && p.isWholeHandoff()) || p.hasPassAndProhibition() {
 		for i, clause := range clauses(p.text) {
+			if b.isPastLimit() {
+				return
+			}
 			part := clauseAsPassage(clause)
 			if i == 0 && p.field == "branch" {
 				part = passage{text: clause, field: "branch", inHandoff: true}
@@ -183,7 +217,7 @@ func (b *builder) readPassage(p passage) {
 			p.text = strings.Join(value, " ")
 			b.set(p)
 			p = passage{field: l.field}
-			value = []string{l.rest}
+			value = append(value[:0], l.rest)
 		} else {
 			value = append(value, sentence)
 		}
@@ -243,8 +277,8 @@ func (p passage) rowText() string {
 		return p.cells[0] + ": " + p.cells[1]
 	}
 	var pairs []string
-	for i, cell := range p.cells[:min(len(p.cells), len(p.header))] {
-		pairs = append(pairs, p.header[i]+": "+cell)
+	for i, name := range p.columnNames() {
+		pairs = append(pairs, name+": "+p.cells[i])
 	}
 	return strings.Join(pairs, "; ")
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/handoff-gate/handoff/internal/regexp"
 )
@@ -17,9 +18,13 @@ func mask(text string) string {
 	if !strings.Contains(text, "`") {
 		return text
 	}
-	return codeSpan.ReplaceAllStringFunc(text, func(span string) string {
-		return "`" + strings.Repeat(string(blank), len(span)-2) + "`"
-	})
+	masked := []byte(text)
+	for _, span := range codeSpan.FindAllStringIndex(text, -1) {
+		for i := span[0] + 1; i < span[1]-1; i++ {
+			masked[i] = blank
+		}
+	}
+	return string(masked)
 }
 
 // maskAsides also blanks the text in parentheses.
@@ -52,7 +57,8 @@ func replaceOutsideCode(text string, pattern *regexp.Regexp, with string) string
 	var b strings.Builder
 	from := 0
 	for _, at := range pattern.FindAllStringIndex(mask(text), -1) {
-		b.WriteString(text[from:at[0]] + with)
+		b.WriteString(text[from:at[0]])
+		b.WriteString(with)
 		from = at[1]
 	}
 	return b.String() + text[from:]
@@ -75,26 +81,46 @@ func split(text string, separator *regexp.Regexp) []string {
 }
 
 var (
-	sentenceEnd  = regexp.MustCompile(`[^\s./][.!?]\**\s+|[。！？]`)
-	abbreviation = regexp.MustCompile(`(?i)\b(e\.g|i\.e|vs|incl|approx)\.`)
+	abbreviation = regexp.MustCompile(`(?i)\b(e\.g|i\.e|vs|incl|approx)\.$`)
 	semicolon    = regexp.MustCompile(`;\s+`)
 	comma        = regexp.MustCompile(`[,;]\s+`)
 	emphasis     = regexp.MustCompile(`\*\*|(^|\s)__|__(\s|$)`)
 	link         = regexp.MustCompile(`\[([^\[\]]*)\]\((https?://[^()\s]*)\)`)
 )
 
-func sentences(text string) []string {
-	masked := maskMatches(maskAsides(text), abbreviation)
-	var all []string
-	from := 0
-	for _, at := range append(sentenceEnd.FindAllStringIndex(masked, -1), []int{len(text), len(text)}) {
-		if sentence := strings.TrimSpace(text[from:at[1]]); sentence != "" {
+func sentences(text string) (all []string) {
+	masked := maskAsides(text)
+	for from := 0; from < len(text); {
+		end := from + sentenceLength(masked[from:])
+		if sentence := strings.TrimSpace(text[from:end]); sentence != "" {
 			all = append(all, sentence)
 		}
-		from = at[1]
+		from = end
 	}
 	return all
 }
+
+// sentenceLength finds the end of the first sentence: a stop that follows a word, with any bold marks and a space.
+func sentenceLength(text string) int {
+	const spaces = " \t\n\f\r"
+	for i, r := range text {
+		switch r {
+		case '。', '！', '？':
+			return i + utf8.RuneLen(r)
+		case '.', '!', '?':
+			afterMarks := strings.TrimLeft(text[i+1:], "*")
+			rest := strings.TrimLeft(afterMarks, spaces)
+			standsApart := i > 0 && len(rest) < len(afterMarks) && strings.IndexByte(spaces+"./", text[i-1]) < 0
+			if standsApart && !abbreviation.MatchString(lastBytes(text[:i+1], len(" approx."))) {
+				return len(text) - len(rest)
+			}
+		}
+	}
+	return len(text)
+}
+
+// lastBytes spares a pattern for the end of a text from reading all of it.
+func lastBytes(text string, count int) string { return text[max(0, len(text)-count):] }
 
 // clauses splits sentences further, at semicolons.
 func clauses(text string) (all []string) {
@@ -106,11 +132,19 @@ func clauses(text string) (all []string) {
 
 // plainText drops bold marks and a full stop, for text that is kept as a field's value.
 func plainText(text string) string {
-	if !strings.Contains(mask(text), "/**") {
+	hasEmphasis := strings.Contains(text, "**") || strings.Contains(text, "__")
+	if hasEmphasis && !strings.Contains(mask(text), "/**") {
 		text = replaceOutsideCode(text, emphasis, " ")
 	}
-	return strings.TrimSuffix(strings.Join(strings.Fields(text), " "), ".")
+	if strings.Contains(text, "  ") || otherSpace.MatchString(text) {
+		text = strings.Join(strings.Fields(text), " ")
+	}
+	return strings.TrimSuffix(strings.TrimSpace(text), ".")
 }
+
+// otherSpace is what unicode.IsSpace accepts, but for the plain space.
+var otherSpace = regexp.MustCompile(`[\t-\r\x{85}\x{a0}\x{1680}\x{2000}-\x{200a}` +
+	`\x{2028}\x{2029}\x{202f}\x{205f}\x{3000}]`)
 
 func joinNonEmpty(parts []string, separator string) string {
 	return strings.Join(slices.DeleteFunc(slices.Clone(parts), func(part string) bool { return part == "" }), separator)
@@ -120,6 +154,17 @@ func endsInColon(text string) bool {
 	isDropped := func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("*_.", r) }
 	mayEndSo := strings.HasSuffix(strings.TrimRightFunc(text, isDropped), ":")
 	return mayEndSo && strings.HasSuffix(plainText(text), ":")
+}
+
+func hasAtMostWords(text string, most int) bool {
+	count := 0
+	for range strings.FieldsSeq(text) {
+		count++
+		if count > most {
+			return false
+		}
+	}
+	return true
 }
 
 func firstWords(text string, count int) string {

@@ -9,15 +9,15 @@ import (
 )
 
 const (
-	maxStatements = 40
-	// These bound the work on a long text. Only the sentences that may be statements count.
-	maxSentences   = 200
-	maxStatedBytes = 32 << 10
+	// A text with more than maxStatements is invalid. To leave some out would let the others hide a false one.
+	maxStatements     = 1000
+	tooManyStatements = "more than 1,000 statements are made about the change; make fewer"
+	// maxSeparatedClaims bounds the work on a long text. Later claims stay claims, and so need evidence.
+	maxSeparatedClaims = 200
 )
 
 // findStatements collects what the passages say about the change.
 func (h *Handoff) findStatements(passages []passage) {
-	bytesRead := 0
 	var named namedFiles
 	for _, p := range passages {
 		m, text := cutMark(p.text)
@@ -27,10 +27,13 @@ func (h *Handoff) findStatements(passages []passage) {
 		if p.fenced || m == unticked || m == crossed || !p.mayState() {
 			continue
 		}
+		isAboutOnePart := p.isAboutOnePart()
 		for _, sentence := range sentences(text) {
-			if bytesRead < maxStatedBytes && statement.MayState(sentence) {
-				bytesRead += len(sentence)
-				h.addStatements(named.complete(sentence), p.isAboutOnePart())
+			if len(h.Statements) > maxStatements {
+				return
+			}
+			if statement.MayState(sentence) {
+				h.addStatements(named.complete(sentence), isAboutOnePart)
 			}
 			named.add(sentence, p.depth > 0)
 		}
@@ -66,8 +69,7 @@ func (h *Handoff) addStatements(sentence string, isAboutOnePart bool) {
 		if clause.IsWeakened {
 			found.Statement = plainText(sentence)
 		}
-		isNew := !slices.Contains(h.Statements, found) && len(h.Statements) < maxStatements
-		if isNew && (!isAboutOnePart || !isAboutWhole) {
+		if (!isAboutOnePart || !isAboutWhole) && !slices.Contains(h.Statements, found) {
 			h.Statements = append(h.Statements, found)
 		}
 	}
@@ -77,7 +79,7 @@ func (h *Handoff) addStatements(sentence string, isAboutOnePart bool) {
 func (h *Handoff) separateStatements() {
 	var claims []Claim
 	for i, c := range h.Claims {
-		isRead := c.Kind == KindVerified && i < maxSentences
+		isRead := c.Kind == KindVerified && i < maxSeparatedClaims
 		if isRead {
 			h.addStatements(c.Claim, false)
 		}
@@ -87,7 +89,7 @@ func (h *Handoff) separateStatements() {
 	}
 	h.Claims = claims
 	if h.Form == FormBlock {
-		for _, text := range append([]string{h.Brief}, h.Completed[:min(len(h.Completed), maxSentences)]...) {
+		for _, text := range append([]string{h.Brief}, h.Completed...) {
 			for _, sentence := range sentences(text) {
 				h.addStatements(sentence, opensWithName.MatchString(sentence))
 			}

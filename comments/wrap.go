@@ -31,8 +31,9 @@ func isWrapped(line, next string, inList bool) bool {
 	width := utf8.RuneCountInString(line)
 	wordDidNotFit := !wouldFit("- "+line, next) // a list item's mark takes room too
 	first, _ := utf8.DecodeRuneInString(next)
+	isUnfinished := unfinishedLine.MatchString(lastBytes(line, len(" using"))) // its longest ending
 	switch {
-	case unfinishedLine.MatchString(line) && !lineMark.MatchString(next) && !checkbox.MatchString(next):
+	case isUnfinished && !lineMark.MatchString(next) && !checkbox.MatchString(next):
 		return true
 	case endsSentence.MatchString(line):
 		return inList && wordDidNotFit && width <= commitWidth && !startsNewLine.MatchString(next)
@@ -67,6 +68,9 @@ func (d document) withBlocksRepaired() document {
 // repairFences unwraps the lines in an indented fence, and gives them its indent again. Without
 // that they end the fence early, and the fence's own end opens another that hides the rest of the text.
 func repairFences(source string) string {
+	if !strings.Contains(source, " ```") {
+		return source
+	}
 	var lines []string
 	var indent, fence string
 	// wrapped is the previous line, if it had lost its indent.
@@ -97,7 +101,7 @@ func repairFences(source string) string {
 // wouldFit reports whether the first word of next would have had room on the line before it.
 func wouldFit(line, next string) bool {
 	word, _, _ := strings.Cut(next, " ")
-	return utf8.RuneCountInString(line+" "+word) <= commitWidth
+	return utf8.RuneCountInString(line)+1+utf8.RuneCountInString(word) <= commitWidth
 }
 
 var fenceOpening = regexp.MustCompile("^( {0,8}(?:[-*+] |\\d\\d?[.)] )?)(```+)[^`]*$")

@@ -26,6 +26,9 @@ var (
 		`exists?|reproduces?)\b`)
 	preExisting = regexp.MustCompile(`(?i)\b(pre-?existing|predates?|already (fail|broke|red)\w*|` +
 		`(was|were) (failing|broken) before (my|this) (changes?|PR)|not (caused|introduced) by ` + theFix + `)`)
+	// mayNameBase spares most sentences the slower patterns. It has a part of each of onBase, lacksFix and preExisting.
+	mayNameBase = regexp.MustCompile(`(?i)main|master|trunk|develop|base|without|before|prior|revert|stash|removed|` +
+		`undone|pre-?(fix|change|exist|date)|old|previous|original|unfixed|unpatched|already|caused|introduced`)
 	// existingTests is "pre-existing" as in "the pre-existing tests pass".
 	existingTests = regexp.MustCompile(`(?i)pre-?existing (\w+ )?(tests|suite|behaviou?r|code)\b`)
 	// isSupposed comes before a failure that is only thought of, or that the change has ended.
@@ -108,7 +111,7 @@ func withSetting(ph phrase, following []phrase) (joined phrase, used int) {
 // AboutBase returns the parts of a sentence which say that a test needs the change, or that a failure is older than it.
 // Each can be read alone.
 func AboutBase(sentence string) (texts []string) {
-	if !fails.MatchString(sentence) {
+	if !fails.MatchString(sentence) || !mayNameBase.MatchString(sentence) {
 		return nil
 	}
 	for _, part := range Parse(sentence) {
@@ -122,3 +125,9 @@ func AboutBase(sentence string) (texts []string) {
 	}
 	return texts
 }
+
+// mayBeAboutTests has a part of each word of fails and of mayBeCovered.
+var mayBeAboutTests = regexp.MustCompile(`(?i)fail|(\b|_)red|broken|error|warning|cover|exercis|tested`)
+
+// MayBeAboutTests is a quick test of a whole text. If it is false, AboutBase and AboutCoverage find nothing in it.
+func MayBeAboutTests(text string) bool { return mayBeAboutTests.MatchString(text) }

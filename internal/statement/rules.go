@@ -108,6 +108,9 @@ func withoutAsides(text string) string { return aside.ReplaceAllString(text, "")
 // parseClause returns nil if no rule reads the whole clause.
 func parseClause(text string) []Statement {
 	text = marks.ReplaceAllString(strings.ReplaceAll(withoutAsides(text), "’", "'"), "")
+	if !mayNameSubject.MatchString(text) {
+		return nil
+	}
 	found := parsePlainClause(endsNeed.ReplaceAllString(text, ""))
 	for i := range found {
 		found[i].IsLoose = found[i].IsLoose || isNeeded.MatchString(text)

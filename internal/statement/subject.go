@@ -44,6 +44,17 @@ type Subject struct {
 
 func whole(pattern string) *regexp.Regexp { return regexp.MustCompile(`(?i)^(?:` + pattern + `)$`) }
 
+// mayNameSubject is a quick test of a clause, since each rule needs a subject that parseSubject understands.
+var mayNameSubject = func() *regexp.Regexp {
+	// These are parts of a path, of the words for a folder, and of a count of files.
+	parts := []string{`[/.]|file|readme|changelog|folder|dir|package|crate|(front|back)end|under `}
+	for _, row := range classes {
+		unanchored := strings.TrimSuffix(strings.TrimPrefix(row.words.String(), `(?i)^`), `$`)
+		parts = append(parts, `\b`+unanchored+`\b`)
+	}
+	return mentions(strings.Join(parts, "|"))
+}()
+
 var classes = []struct {
 	class Class
 	words *regexp.Regexp
