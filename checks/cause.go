@@ -161,6 +161,9 @@ func (r *Result) passesDespite(failed *Result) bool {
 	if failed.Cause().Kind == CauseSetup {
 		return r.Unmet != "" && r.Unmet == failed.Unmet
 	}
+	if failed.environmentError().isRefusal() && failed.blamedCall() == "" {
+		return r.metRefusalsOf(failed)
+	}
 	// A step that passed has no Cause, so ask what it would have had.
 	asFailed := *r
 	asFailed.ExitCode = 1

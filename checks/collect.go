@@ -77,14 +77,15 @@ func (col collector) needsBase(c *checkState) bool {
 	return c.excusedOnlyByBase() || (c.mayBeRealFailure() && isSpokenOf)
 }
 
-// excusedOnlyByBase reports whether a check that nobody claims has hung, hit a limit or lacked what
-// setup should provide. The change itself may be the reason, so that blocks unless the base does the same.
+// excusedOnlyByBase reports whether a check that nobody claims has hung, hit a limit, was refused a system call
+// or lacked what setup should provide. The change may be the reason, so that blocks unless the base does the same.
 func (c *checkState) excusedOnlyByBase() bool {
 	if !c.failed() || !c.failureCounts {
 		return false
 	}
 	e := c.head.environmentError()
-	if e.kind == "" || e.kind.neverStarted() || !e.certain {
+	wasHindered := e.kind != "" && !e.kind.neverStarted() && e.certain
+	if !wasHindered && !e.isRefusal() {
 		return false
 	}
 	switch c.role {

@@ -10,12 +10,12 @@ import (
 	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
-const fixCall = "The sandbox refuses keyrings, BPF, io_uring, userfaultfd, modules, mounts and user namespaces. " +
+const fixCall = "The sandbox refuses keyrings, BPF, io_uring, userfaultfd, modules, mounts and new namespaces. " +
 	"Have the test skip where the call fails, or ask a maintainer to check by hand and approve."
 
 const (
-	// probedCalls starts the names of calls that runtimes such as Node try at their start, and then do without.
-	probedCalls = "io_uring"
+	// ringProbe is no call's name. It is recorded when a runtime such as Node tries io_uring, and then does without.
+	ringProbe = "io_uring"
 	// nearBytes is how far from an error the name of its call may stand.
 	nearBytes = 300
 )
@@ -25,9 +25,12 @@ var (
 	notPermitted   = regexp.MustCompile(`(?i)operation not permitted|\bEPERM\b`)
 	// unwrittenStub is what editors put in a function that has yet to be written.
 	unwrittenStub = regexp.MustCompile(`Error(?:: |\(["'])Function not implemented`)
-	namesProbed   = regexp.MustCompile(`(?i)(?:\b|_|io|lib)uring`)
+	namesRing     = regexp.MustCompile(`(?i)(?:\b|_|io|lib)uring`)
 
-	// The sandbox keeps no record of the calls for mounts and namespaces, and on some hosts of none.
+	// needsPrivilege matches the calls that fail with EPERM. The others fail with ENOSYS.
+	needsPrivilege = regexp.MustCompile(`mount|^fs|^open_tree|^(?:pivot_root|clone|unshare|seccomp)$`)
+
+	// The sandbox keeps no record of clone3, and on some hosts of no call.
 	namesCall = regexp.MustCompile(`(?i)(?:\b|_)(add_key|request_key|keyctl|bpf|io_uring|userfaultfd|` +
 		`(?:f?init|delete)_module|u?mount|pivot_root|fsopen|open_tree|unshare|clone3)(?:\b|_|\d)`)
 	toolCannotMount = regexp.MustCompile(`(?m)\bu?mount: .*(?:must be superuser|only root can|permission denied)`)
@@ -41,19 +44,37 @@ func (r *Result) refusalError() environmentError {
 		reason := "it failed on " + code(call) + ", a system call that the sandbox refuses"
 		return environmentError{reason: reason, fix: fixCall}
 	}
-	if call := r.unprobedCall(); call != "" {
-		return environmentError{reason: "it was refused the system call " + code(call), fix: fixCall}
+	switch calls := r.unprobedCalls(); len(calls) {
+	case 0:
+		return environmentError{}
+	case 1:
+		return environmentError{reason: "it was refused the system call " + listed(calls), fix: fixCall}
+	default:
+		return environmentError{reason: "it was refused the system calls " + listed(calls), fix: fixCall}
 	}
-	return environmentError{}
 }
 
-func (r *Result) unprobedCall() string {
-	for _, call := range r.RefusedCalls {
-		if !strings.HasPrefix(call, probedCalls) {
-			return call
-		}
+func (e environmentError) isRefusal() bool { return e.fix == fixCall }
+
+func (r *Result) unprobedCalls() []string {
+	return slices.DeleteFunc(slices.Clone(r.RefusedCalls), func(call string) bool { return call == ringProbe })
+}
+
+// metRefusalsOf reports whether this run was refused every call that another was.
+func (r *Result) metRefusalsOf(other *Result) bool {
+	return all(other.unprobedCalls(), func(call string) bool { return slices.Contains(r.RefusedCalls, call) })
+}
+
+// refusalIsOld reports whether the base fails after the same refusal, and the head fails in nothing more.
+// A test may only try a call, and then fail for a reason of its own.
+func (c *checkState) refusalIsOld() bool {
+	if c.base.Passed() || !c.base.environmentError().isRefusal() || !c.base.metRefusalsOf(c.head) {
+		return false
 	}
-	return ""
+	if len(c.head.failures())+len(c.brokenTests) > 0 {
+		return len(c.newlyFailing()) == 0
+	}
+	return c.base.ExitCode == c.head.ExitCode && c.newComplaint() == ""
 }
 
 // blamedCall names the refused call that the step gives as the cause of its failure, if it gives one.
@@ -82,13 +103,14 @@ func (r *Result) callsByTest() map[string]string {
 
 func (r *Result) callBlamedIn(text string) string {
 	text = unwrittenStub.ReplaceAllString(text, "")
-	for _, call := range r.RefusedCalls {
-		if strings.Contains(text, call) || (strings.HasPrefix(call, probedCalls) && namesProbed.MatchString(text)) {
+	if i := slices.IndexFunc(r.RefusedCalls, func(call string) bool { return namesRefused(text, call) }); i >= 0 {
+		return r.RefusedCalls[i]
+	}
+	// A probe is the last to be blamed.
+	for _, call := range slices.Concat(r.unprobedCalls(), r.RefusedCalls) {
+		if errorOf(call).MatchString(text) {
 			return call
 		}
-	}
-	if len(r.RefusedCalls) > 0 && notImplemented.MatchString(text) {
-		return cmp.Or(r.unprobedCall(), r.RefusedCalls[0])
 	}
 	switch {
 	case toolCannotMount.MatchString(text):
@@ -105,4 +127,21 @@ func (r *Result) callBlamedIn(text string) string {
 		}
 	}
 	return ""
+}
+
+func namesRefused(text, call string) bool {
+	switch {
+	case call == "mount", call == "clone":
+		return false // these are everyday words, which count only beside the error
+	case strings.HasPrefix(call, ringProbe):
+		return namesRing.MatchString(text)
+	}
+	return strings.Contains(text, call)
+}
+
+func errorOf(call string) *regexp.Regexp {
+	if needsPrivilege.MatchString(call) {
+		return notPermitted
+	}
+	return notImplemented
 }

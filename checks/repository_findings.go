@@ -75,6 +75,9 @@ func (c *checkState) problemIsOld() bool {
 		return false
 	}
 	problem := c.head.environmentError()
+	if problem.isRefusal() {
+		return c.refusalIsOld()
+	}
 	sameProblem := c.base.environmentError().reason == problem.reason || (problem.kind != "" && c.baseHasSameCause())
 	if !problem.certain {
 		return sameProblem && len(c.newlyFailing()) == 0

@@ -93,6 +93,7 @@ type Result struct {
 	// Refused lists hosts that the step was not allowed to reach.
 	Refused []string `json:"refused,omitempty"`
 	// RefusedCalls lists system calls that the step made, and that the sandbox refused.
+	// "io_uring" stands for a runtime that only tried at its start whether the kernel has it.
 	RefusedCalls []string `json:"refused_calls,omitempty"`
 	// Lacks is a program or system file that the end of Output says is missing, and that really is.
 	Lacks string `json:"lacks,omitempty"`

@@ -154,6 +154,9 @@ func (c *checkState) baseHasSameCause() bool {
 	if c.base == nil {
 		return false
 	}
+	if c.head.environmentError().isRefusal() {
+		return c.refusalIsOld()
+	}
 	head := c.head.Cause()
 	base := c.base.Cause()
 	if head.Kind == CauseLFS && len(c.newlyFailing()) > 0 {

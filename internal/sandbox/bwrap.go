@@ -34,9 +34,9 @@ type job struct {
 	workspace     *Workspace
 	group         *limit.Group
 	out           *os.File
-	serviceStatus *os.File  // see serviceLauncher; nil without services
-	handover      *os.File  // see forwarder; nil without a proxy
-	refusedCalls  *[]string // filled in when the command has ended
+	serviceStatus *os.File         // see serviceLauncher; nil without services
+	handover      *os.File         // see forwarder; nil without a proxy
+	watcher       *seccomp.Watcher // nil until bubblewrap starts, and where there can be none
 }
 
 func (b *bubblewrap) Prepare(ctx context.Context, w *Workspace) (err error) {
@@ -67,9 +67,9 @@ func (b *bubblewrap) Run(ctx context.Context, w *Workspace, c Command, out *os.F
 		return Result{}, err
 	}
 	defer func() { err = cmp.Or(err, group.Close()) }()
-	var refusedCalls []string
-	defer func() { result.RefusedCalls = refusedCalls }()
-	j := job{Command: c, workspace: w, group: group, out: out, refusedCalls: &refusedCalls}
+	j := &job{Command: c, workspace: w, group: group, out: out}
+	// It must outlast the job's thread, whose own unmount it answers.
+	defer func() { result.RefusedCalls = j.watcher.Stop() }()
 	if len(w.spec.Services) > 0 {
 		status, err := startCapture(io.Discard)
 		if err != nil {
@@ -82,7 +82,7 @@ func (b *bubblewrap) Run(ctx context.Context, w *Workspace, c Command, out *os.F
 }
 
 // runWithinLimits stops a job that fills the disk, and names the limit that made a job fail.
-func (b *bubblewrap) runWithinLimits(ctx context.Context, j job) (Result, error) {
+func (b *bubblewrap) runWithinLimits(ctx context.Context, j *job) (Result, error) {
 	w := j.workspace
 	folders := []string{w.tree.files(), w.home.files(), w.tmp.files()}
 	maxBytes := w.spec.Limits.Disk + w.seedBytes
@@ -111,7 +111,7 @@ func (b *bubblewrap) runWithinLimits(ctx context.Context, j job) (Result, error)
 	return Result{ExitCode: status, Limit: hit}, nil
 }
 
-func (b *bubblewrap) runJob(ctx context.Context, j job) (status int, err error) {
+func (b *bubblewrap) runJob(ctx context.Context, j *job) (status int, err error) {
 	w := j.workspace
 	mounts, err := b.mounts(w)
 	if err != nil {
@@ -146,7 +146,7 @@ func (b *bubblewrap) runJob(ctx context.Context, j job) (status int, err error) 
 	return status, err
 }
 
-func (j job) argv() []string {
+func (j *job) argv() []string {
 	program := launcher
 	args := []string{j.Dir, scriptPath}
 	for _, service := range j.workspace.spec.Services {
@@ -156,7 +156,7 @@ func (j job) argv() []string {
 	return j.workspace.bashCommand(j.group.Prefix()+program, args...)
 }
 
-func (b *bubblewrap) options(j job, mounts []mount) []string {
+func (b *bubblewrap) options(j *job, mounts []mount) []string {
 	args := []string{
 		"--unshare-all", "--unshare-user", "--cap-drop", "ALL",
 		"--new-session", "--die-with-parent", "--as-pid-1",
@@ -187,9 +187,9 @@ func (b *bubblewrap) options(j job, mounts []mount) []string {
 }
 
 // exec starts bubblewrap and waits for it to end.
-func (b *bubblewrap) exec(ctx context.Context, j job, mounts []mount, argv []string) (int, error) {
+func (b *bubblewrap) exec(ctx context.Context, j *job, mounts []mount, argv []string) (int, error) {
 	filter, watcher, err := j.workspace.filterCalls()
-	defer func() { *j.refusedCalls = watcher.Stop() }()
+	j.watcher = watcher
 	if err != nil {
 		return 0, fmt.Errorf("filter the system calls: %w", err)
 	}

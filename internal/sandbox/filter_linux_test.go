@@ -32,17 +32,36 @@ func TestRefusedCallsAreNamed(t *testing.T) {
 	needProgram(t, "perl")
 	w := open(t, newSandbox(t, Options{}), Spec{})
 	var script string
-	for _, number := range []int{unix.SYS_KEYCTL, unix.SYS_BPF, unix.SYS_IO_URING_SETUP, unix.SYS_KEYCTL, unix.SYS_MOUNT} {
+	for _, number := range []int{unix.SYS_KEYCTL, unix.SYS_BPF, unix.SYS_IO_URING_SETUP, unix.SYS_MOUNT} {
 		script += errnoOf(number)
 	}
+	script += "unshare --user true 2>/dev/null"
 	got, err := w.Run(t.Context(), Command{Script: script, Timeout: time.Minute})
 	must(t, err)
-	if got.Output != "38 38 38 38 1 " || !slices.Equal(got.RefusedCalls, []string{"bpf", "io_uring_setup", "keyctl"}) {
+	want := []string{"bpf", "io_uring_setup", "keyctl", "mount", "unshare"}
+	if got.Output != "38 38 38 1 " || got.ExitCode != 1 || !slices.Equal(got.RefusedCalls, want) {
 		t.Errorf("got %+v", got)
 	}
 	got, err = w.Run(t.Context(), Command{Script: "ls /proc/1/fd"})
 	if err != nil || got.RefusedCalls != nil || got.Output != "0\n1\n2\n" {
 		t.Errorf("the next command got %+v, %v", got, err)
+	}
+}
+
+func TestRuntimesProbeIsToldFromARealUse(t *testing.T) {
+	needProgram(t, "perl")
+	w := open(t, newSandbox(t, Options{}), Spec{})
+	epoll := fmt.Sprintf("syscall(%d, 0);", unix.SYS_EPOLL_CREATE1)
+	ring := func(entries int) string { return fmt.Sprintf("syscall(%d, %d, 0);", unix.SYS_IO_URING_SETUP, entries) }
+	for code, want := range map[string]string{
+		epoll + ring(64) + ring(256): "io_uring",
+		epoll + ring(8):              "io_uring_setup",
+		ring(256):                    "io_uring_setup",
+	} {
+		got, err := w.Run(t.Context(), Command{Script: "perl -e '" + code + "'", Timeout: time.Minute})
+		if err != nil || !slices.Equal(got.RefusedCalls, []string{want}) {
+			t.Errorf("%s: got %+v, %v", code, got, err)
+		}
 	}
 }
 
@@ -64,12 +83,12 @@ func TestCallsAreRefusedWithoutAListener(t *testing.T) {
 		}
 		defer inner.Close()
 		cmd := exec.Command("bwrap", "--unshare-user", "--ro-bind", "/", "/", "--dev", "/dev", "--seccomp", "3",
-			"sh", "-c", errnoOf(unix.SYS_KEYCTL))
+			"sh", "-c", errnoOf(unix.SYS_KEYCTL)+errnoOf(unix.SYS_MOUNT))
 		cmd.ExtraFiles = []*os.File{inner}
 		output, err = cmd.CombinedOutput()
 		return err
 	}))
-	if string(output) != "38 " || heard != nil {
+	if string(output) != "38 1 " || heard != nil {
 		t.Errorf("got %q, and the calls %v went past the inner filter", output, heard)
 	}
 }
@@ -117,7 +136,8 @@ func TestDebuggersAndBrowsersWork(t *testing.T) {
 // oldBubblewrap passes to the real one only the options that 0.6.1 has.
 const oldBubblewrap = `#!/bin/sh
 PATH=/usr/bin:/bin
-if option=$(tr '\0' '\n' <"$(readlink /proc/$$/fd/3)" | grep -x -m1 -e --disable-userns -e --size -e --overlay-src); then
+options=$(readlink /proc/$$/fd/3)
+if option=$(tr '\0' '\n' <"$options" | grep -x -m1 -e --disable-userns -e --size -e --overlay-src); then
 	echo "bwrap: Unknown option $option" >&2
 	exit 1
 fi
@@ -136,7 +156,8 @@ func TestOldBubblewrap(t *testing.T) {
 	}
 	w := open(t, s, Spec{Limits: limit.Limits{Memory: 32 << 20}})
 	pass(t, w, `echo >/dev/shm/file; if unshare --user true; then false; fi`)
-	got, err := w.Run(t.Context(), Command{Script: "head -c 48M /dev/zero >/dev/shm/file; sleep 600", Timeout: time.Minute})
+	const fill = "head -c 48M /dev/zero >/dev/shm/file; sleep 600"
+	got, err := w.Run(t.Context(), Command{Script: fill, Timeout: time.Minute})
 	if err != nil || got.Limit != limit.Memory {
 		t.Errorf("filling /dev/shm: got %+v, %v", got, err)
 	}

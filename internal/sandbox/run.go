@@ -39,7 +39,7 @@ type Result struct {
 	Unready string
 	// Limit is the limit that a failed command hit: limit.Memory, limit.Processes, limit.Disk or "".
 	Limit string
-	// RefusedCalls names the system calls that the filter refused, apart from those for mounts and namespaces.
+	// RefusedCalls names the system calls that the filter refused. See checks.Result.
 	RefusedCalls []string
 }
 

@@ -1,10 +1,14 @@
 // Package seccomp refuses the system calls that tests do not need, and that open much of the kernel to attack.
 //
-// There are two filters. The outer one is on the thread that starts bubblewrap, and tells us of each call that it
-// refuses. It cannot hold the calls that bubblewrap needs itself, so bubblewrap loads the inner one after its own work.
+// There are two filters. The outer one is on the thread that starts bubblewrap, and asks a Watcher about each such
+// call, so that we know which were refused. Bubblewrap needs mounts and namespaces itself. The Watcher lets those
+// through until bubblewrap loads the inner filter, which is the last thing that it does before it starts the command.
 package seccomp
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // An abi is one way to enter the kernel, with its own numbers for the calls. A 64-bit process can use its
 // processor's 32-bit entry too.
@@ -42,7 +46,7 @@ var unneededCalls = []call{
 	{"request_key", numbers{249, 287, 218, 310}},
 	{"keyctl", numbers{250, 288, 219, 311}},
 	{"bpf", numbers{321, 357, 280, 386}},
-	{"io_uring_setup", everywhere(425)},
+	ringSetupCall,
 	{"io_uring_enter", everywhere(426)},
 	{"io_uring_register", everywhere(427)},
 	{"userfaultfd", numbers{323, 374, 282, 388}},
@@ -70,20 +74,15 @@ var mountCalls = []call{
 }
 
 var (
-	cloneCall   = call{"clone", numbers{56, 120, 220, 120}}
-	clone3Call  = call{"clone3", everywhere(435)}
-	unshareCall = call{"unshare", numbers{272, 310, 97, 337}}
-	seccompCall = call{"seccomp", numbers{317, 354, 277, 383}}
+	cloneCall     = call{"clone", numbers{56, 120, 220, 120}}
+	clone3Call    = call{"clone3", everywhere(435)}
+	unshareCall   = call{"unshare", numbers{272, 310, 97, 337}}
+	seccompCall   = call{"seccomp", numbers{317, 354, 277, 383}}
+	prctlCall     = call{"prctl", numbers{157, 172, 167, 172}}
+	ringSetupCall = call{"io_uring_setup", everywhere(425)}
 )
 
-// unneededCall names a call of unneededCalls, or is empty.
-func unneededCall(arch, number uint32) string {
-	for _, c := range unneededCalls {
-		for entry := range abiCount {
-			if auditArch[entry] == arch && c.numbers[entry] == number {
-				return c.name
-			}
-		}
-	}
-	return ""
+func (c call) is(arch, number uint32) bool {
+	entry := slices.Index(auditArch[:], arch)
+	return entry >= 0 && c.numbers[entry] == number
 }

@@ -26,15 +26,19 @@ const (
 )
 
 const (
-	newUserNamespace = 0x10000000 // CLONE_NEWUSER
-	newListener      = 1 << 3     // SECCOMP_FILTER_FLAG_NEW_LISTENER
+	newNamespaces = 0x7e020000 // each CLONE_NEW flag that clone and unshare have in common
+	newListener   = 1 << 3     // SECCOMP_FILTER_FLAG_NEW_LISTENER
+	setSeccomp    = 22         // PR_SET_SECCOMP
+	setModeFilter = 1          // SECCOMP_SET_MODE_FILTER
 )
 
-// A rule gives the answer to a call. If it has a flag, it applies only when that argument has the flag.
+// A rule gives the answer to a call. If it has a value, it applies only when that argument passes the test.
 type rule struct {
 	call
-	answer         uint32
-	argument, flag uint32
+	answer   uint32
+	argument uint32
+	test     bpf.JumpTest
+	value    uint32
 }
 
 // Supported reports whether we know the calls of this processor.
@@ -42,21 +46,35 @@ func Supported() bool {
 	return slices.Contains([]string{"amd64", "386", "arm64", "arm"}, runtime.GOARCH)
 }
 
-func outerRules() []rule { return answerAll(unneededCalls, notify) }
+// refusals has a rule for each call that a command may not make, apart from clone3.
+var refusals = slices.Concat(answerAll(unneededCalls, notImplemented), answerAll(mountCalls, notPermitted), []rule{
+	{call: cloneCall, answer: notPermitted, test: bpf.JumpBitsSet, value: newNamespaces},
+	{call: unshareCall, answer: notPermitted, test: bpf.JumpBitsSet, value: newNamespaces},
+	// Were we to die, a command's own listener could let through what the outer filter asks about.
+	{call: seccompCall, answer: notPermitted, argument: 1, test: bpf.JumpBitsSet, value: newListener},
+})
+
+// filterLoads are the two ways to load a filter.
+var filterLoads = []rule{
+	{call: prctlCall, answer: allow, test: bpf.JumpEqual, value: setSeccomp},
+	{call: seccompCall, answer: allow, test: bpf.JumpEqual, value: setModeFilter},
+}
+
+func outerRules() []rule {
+	rules := slices.Concat(refusals, filterLoads)
+	for i := range rules {
+		rules[i].answer = notify
+	}
+	return rules
+}
 
 func innerRules(hasOuter bool) []rule {
-	rules := append(answerAll(mountCalls, notPermitted),
-		rule{call: cloneCall, answer: notPermitted, flag: newUserNamespace},
-		rule{call: unshareCall, answer: notPermitted, flag: newUserNamespace},
-		// A filter cannot read this call's flags. C libraries fall back to clone.
-		rule{call: clone3Call, answer: notImplemented},
-		// Were we to die, a command's own listener could let through what the outer filter asks about.
-		rule{call: seccompCall, answer: notPermitted, argument: 1, flag: newListener},
-	)
+	// A filter cannot read this call's flags. C libraries fall back to clone.
+	rules := []rule{{call: clone3Call, answer: notImplemented}}
 	if hasOuter {
 		return rules // an error from this filter would win over the outer one's notice
 	}
-	return append(rules, answerAll(unneededCalls, notImplemented)...)
+	return append(rules, refusals...)
 }
 
 func answerAll(calls []call, answer uint32) (rules []rule) {
@@ -90,12 +108,12 @@ func compileFor(entry abi, rules []rule) []bpf.Instruction {
 			continue
 		}
 		body := []bpf.Instruction{bpf.RetConstant{Val: r.answer}}
-		if r.flag != 0 {
+		if r.value != 0 {
 			body = []bpf.Instruction{
 				load(argumentsOffset + 8*r.argument),
-				bpf.JumpIf{Cond: bpf.JumpBitsSet, Val: r.flag, SkipFalse: 1},
+				bpf.JumpIf{Cond: r.test, Val: r.value, SkipFalse: 1},
 				bpf.RetConstant{Val: r.answer},
-				bpf.RetConstant{Val: allow},
+				load(numberOffset), // for the next rule
 			}
 		}
 		section = append(section, bpf.JumpIf{Cond: bpf.JumpEqual, Val: r.numbers[entry], SkipFalse: uint8(len(body))})

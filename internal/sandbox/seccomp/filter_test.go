@@ -65,16 +65,18 @@ func TestEveryCallOfEveryEntry(t *testing.T) {
 		if len(table) < 300 {
 			t.Fatalf("entry %d has only %d calls", entry, len(table))
 		}
+		for _, r := range slices.Concat(refusals, filterLoads) {
+			if number, exists := table[r.name]; exists && !r.is(auditArch[entry], number) {
+				t.Errorf("entry %d: %s has another call's number", entry, r.name)
+			}
+		}
 		for name, number := range table {
 			want := [3]uint32{allow, allow, allow}
 			switch {
 			case slices.Contains(unneeded, name):
 				want = [3]uint32{notify, allow, notImplemented}
-				if got := unneededCall(auditArch[entry], number); got != name {
-					t.Errorf("entry %d: %s is reported as %q", entry, name, got)
-				}
 			case slices.Contains(mounts, name):
-				want = [3]uint32{allow, notPermitted, notPermitted}
+				want = [3]uint32{notify, allow, notPermitted}
 			case name == "clone3":
 				want = [3]uint32{allow, notImplemented, notImplemented}
 			}
@@ -85,13 +87,26 @@ func TestEveryCallOfEveryEntry(t *testing.T) {
 			}
 		}
 		const cloneVM = 0x100
-		for name, arguments := range map[string][]uint32{
-			"clone":   {newUserNamespace | cloneVM},
-			"unshare": {newUserNamespace},
-			"seccomp": {1, newListener},
+		const newUser = 0x10000000
+		const newMounts = 0x20000
+		for _, c := range []struct {
+			name      string
+			arguments []uint32
+			want      [3]uint32
+		}{
+			{"clone", []uint32{newUser | cloneVM}, [3]uint32{notify, allow, notPermitted}},
+			{"clone", []uint32{cloneVM}, [3]uint32{allow, allow, allow}},
+			{"unshare", []uint32{newUser}, [3]uint32{notify, allow, notPermitted}},
+			{"unshare", []uint32{newMounts}, [3]uint32{notify, allow, notPermitted}},
+			{"seccomp", []uint32{setModeFilter, newListener}, [3]uint32{notify, allow, notPermitted}},
+			{"seccomp", []uint32{setModeFilter}, [3]uint32{notify, allow, allow}},
+			{"prctl", []uint32{setSeccomp}, [3]uint32{notify, allow, allow}},
+			{"prctl", []uint32{setSeccomp + 1}, [3]uint32{allow, allow, allow}},
 		} {
-			if got := answerOf(t, innerRules(true), auditArch[entry], table[name], arguments...); got != notPermitted {
-				t.Errorf("entry %d: %s%x gets %#x", entry, name, arguments, got)
+			for i, rules := range filters {
+				if got := answerOf(t, rules, auditArch[entry], table[c.name], c.arguments...); got != c.want[i] {
+					t.Errorf("entry %d, filter %d: %s%x gets %#x", entry, i, c.name, c.arguments, got)
+				}
 			}
 		}
 	}
