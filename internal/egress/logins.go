@@ -19,7 +19,11 @@ import (
 // minMaskedBytes keeps a password that is a common word from spoiling every answer that has the word.
 const minMaskedBytes = 12
 
-var archiveName = regexp.MustCompile(`\.(tgz|tar\.(gz|bz2|xz)|zip|whl|metadata)$`)
+var (
+	packageFile = regexp.MustCompile(`(\.tgz|\.whl|-\d[^/]*\.(tar\.(gz|bz2|xz)|zip))(\.metadata)?$`)
+	// sourceArchive is what a code host, which may be a registry too, serves of a repository.
+	sourceArchive = regexp.MustCompile(`/(repository/archive|-/archive/|archive/refs/)`)
+)
 
 // Logins are the operator's credentials for registries. They never enter a sandbox: its proxy adds them.
 type Logins struct {
@@ -71,13 +75,14 @@ func (l *Logins) covers(u *url.URL) bool {
 	return l != nil && slices.ContainsFunc(l.all, isForIt)
 }
 
-// forRequest returns the login with the longest path that holds the request's, or nil.
-// An archive may be anywhere on the registry's host, as package managers allow.
+// forRequest returns the login with the longest path that holds the request's, or nil. A package's file may be
+// anywhere on the registry's host, as package managers allow. It gets the login whose path is nearest to its own.
 func (l *Logins) forRequest(r *http.Request) (found *login) {
 	if l == nil || !isDownload(r) {
 		return nil
 	}
-	longest := -1
+	isPackageFile := packageFile.MatchString(r.URL.Path) && !sourceArchive.MatchString(r.URL.Path)
+	best := -1
 	for i, one := range l.all {
 		if one.registry.Scheme != r.URL.Scheme || addressOf(one.registry) != addressOf(r.URL) {
 			continue
@@ -85,14 +90,25 @@ func (l *Logins) forRequest(r *http.Request) (found *login) {
 		folder := strings.TrimSuffix(one.registry.Path, "/") + "/"
 		rest, isBelow := strings.CutPrefix(r.URL.Path+"/", folder)
 		isAboutAccount := strings.HasPrefix(rest, "-/") // such as the list of its tokens
-		if isBelow && !isAboutAccount && len(folder) > longest {
+		rank := sharedLength(folder, r.URL.Path)
+		if isBelow && !isAboutAccount {
+			rank += len(r.URL.Path) // ahead of any that is only near
+		} else if !isPackageFile {
+			continue
+		}
+		if rank > best {
 			found = &l.all[i]
-			longest = len(folder)
-		} else if found == nil && archiveName.MatchString(r.URL.Path) {
-			found = &l.all[i]
+			best = rank
 		}
 	}
 	return found
+}
+
+func sharedLength(a, b string) (n int) {
+	for n < min(len(a), len(b)) && a[n] == b[n] {
+		n++
+	}
+	return n
 }
 
 // isDownload leaves out what could publish, and a path that the registry might read as another.

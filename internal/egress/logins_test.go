@@ -24,7 +24,8 @@ func writeHome(t *testing.T, files map[string]string) {
 	t.Setenv("HOME", home)
 	for name, text := range files {
 		name = filepath.Join(home, name)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o700), os.WriteFile(name, []byte(text), 0o600)); err != nil {
+		err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o700), os.WriteFile(name, []byte(text), 0o600))
+		if err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -37,15 +38,23 @@ func TestWhichRequestsGetALogin(t *testing.T) {
 	})
 	encode := func(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
 	t.Setenv("TOKEN", "from-env")
+	t.Setenv("UV_INDEX_MY_UV_USERNAME", "uv")
+	t.Setenv("UV_INDEX_MY_UV_PASSWORD", "eight")
+	t.Setenv("UV_INDEX", "one=https://a:^|%@lab.example/1/simple https://b:nine@lab.example/2/simple")
 	t.Setenv("npm_config_//env.example/:_authToken", "set")
 	writeHome(t, map[string]string{
 		".npmrc": "@acme:registry=https://npm.example/a/\n//npm.example/a/:_authToken=${TOKEN}\r\n" +
 			"//npm.example/a/b/:_auth = \"" + encode("b:two") + "\"\n; //old.example/:_authToken=old\n" +
-			"//lan.example:4873/:username=c\n//lan.example:4873/:_password=" + encode("three") + "\n",
+			"//lan.example:4873/:username=c\n//lan.example:4873/:_password=" + encode("three") + "\n" +
+			"@tls:registry=https://tls.example:4873\n//tls.example:4873/:_authToken=six ; until May\n",
+		".yarnrc.yml": "npmScopes:\n  y: {npmRegistryServer: 'https://yarn.example/y', npmAuthToken: '${TOKEN}'}\n" +
+			"npmRegistries:\n  //yarn.example/z: {npmAuthIdent: 'z:${UNSET:-seven}'}\n",
+		".config/uv/uv.toml": "\ufeff[[index]]\nname = 'my-uv'\nurl = 'https://uv.example/simple'\nexplicit = true\n",
 		".netrc": "machine go.example\n login go\n password four\nmachine code.example login me password mine\n" +
-			"machine listed.example login l password five\ndefault login any password thing\n",
-		".m2/settings.xml": "<settings><mirrors><mirror><id>m</id><url>https://mvn.example/all</url><mirrorOf>*</mirrorOf></mirror></mirrors>" +
-			"<servers><server><id>m</id><username>m</username><password>${env.TOKEN}</password></server></servers></settings>",
+			"machine listed.example login l password \"fi ve\"\ndefault login any password thing\n",
+		".m2/settings.xml": "<settings><mirrors><mirror><id>m</id><url>https://mvn.example/all</url>" +
+			"<mirrorOf>*</mirrorOf></mirror></mirrors><servers><server><id>m</id>" +
+			"<username>m</username><password>${env.TOKEN}</password></server></servers></settings>",
 	})
 	m := OperatorMirrors(t.Context(), "listed.example", "other.example")
 	for request, want := range map[string]string{
@@ -57,8 +66,17 @@ func TestWhichRequestsGetALogin(t *testing.T) {
 		"GET https://py.example/simple/dep/":           "Basic " + encode("py:p@ss"),
 		"GET https://py.example/files/dep.whl":         "Basic " + encode("py:p@ss"),
 		"GET https://go.example/mod/a.example/@v/list": "Basic " + encode("go:four"),
-		"GET https://listed.example/x":                 "Basic " + encode("l:five"),
+		"GET https://listed.example/x":                 "Basic " + encode("l:fi ve"),
 		"GET https://mvn.example/all/a.pom":            "Basic " + encode("m:from-env"),
+		"GET https://tls.example:4873/dep":             "Bearer six",
+		"GET https://yarn.example/y/dep":               "Bearer from-env",
+		"GET https://yarn.example/z/dep":               "Basic " + encode("z:seven"),
+		"GET https://uv.example/simple/dep/":           "Basic " + encode("uv:eight"),
+		"GET https://lab.example/1/dep-1.0.tar.gz":     "Basic " + encode("a:^|%"),
+		"GET https://lab.example/2/dep-1.0.tar.gz":     "Basic " + encode("b:nine"),
+		"GET https://lab.example/backup.zip":           "",
+		"GET https://lab.example/g/-/archive/g-1.zip":  "",
+		"GET http://tls.example:4873/dep":              "",
 		"PUT https://npm.example/a/dep":                "",
 		"TRACE https://npm.example/a/dep":              "",
 		"GET http://npm.example/a/dep":                 "",
@@ -113,7 +131,8 @@ func TestRegistryCannotGiveTheLoginAway(t *testing.T) {
 			if got := ask(); !strings.Contains(got, "unknown authority") {
 				t.Errorf("a registry that nobody vouches for gave %s", got)
 			}
-			writeHome(t, map[string]string{"ca": string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: registry.Certificate().Raw}))})
+			certificate := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: registry.Certificate().Raw})
+			writeHome(t, map[string]string{"ca": string(certificate)})
 			t.Setenv("PIP_CERT", os.Getenv("HOME")+"/ca")
 		}
 		got := ask()

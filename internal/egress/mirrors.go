@@ -1,12 +1,12 @@
 package egress
 
 import (
+	"bytes"
 	"context"
 	"math"
 	"net"
 	"net/url"
 	"os"
-	"os/exec"
 	"slices"
 	"strings"
 	"sync"
@@ -14,9 +14,11 @@ import (
 
 	"github.com/handoff-gate/handoff/internal/ecosystem"
 	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
 
-const toolTimeout = 10 * time.Second
+// toolTimeout is long, since the settings of a tool that a busy machine has delayed would be lost until a restart.
+const toolTimeout = time.Minute
 
 // SystemBundle is the system's file of trusted certificates.
 const SystemBundle = "/etc/ssl/certs/ca-certificates.crt"
@@ -35,6 +37,8 @@ type mirrorFinder struct {
 	netrc     map[string]lang.Account
 	logins    []login
 	rootFiles []string
+	// schemes has the scheme that a mirror's URL gives to each host and port.
+	schemes map[string]string
 }
 
 // OperatorMirrors asks each package manager for its settings. Every host that they
@@ -53,6 +57,7 @@ func OperatorMirrors(ctx context.Context, setupHosts ...string) Mirrors {
 	queries.Wait()
 
 	m := &mirrorFinder{Mirrors: Mirrors{Env: map[string]string{}}, netrc: readNetrc()}
+	m.schemes = map[string]string{}
 	bundlePriority := -1
 	host := lang.Host{
 		Getenv: os.Getenv, Environ: os.Environ(), ReadFile: readFile, Trust: m.trust, LogIn: m.logIn, Set: m.set,
@@ -64,15 +69,17 @@ func OperatorMirrors(ctx context.Context, setupHosts ...string) Mirrors {
 			bundlePriority = priority
 		}
 	}
-	for _, name := range setupHosts {
-		name = strings.TrimSpace(name)
-		m.logIn("//"+name, m.netrc[canonical((&url.URL{Host: name}).Hostname())])
-	}
 	host.Certificates(math.MaxInt, os.Getenv("SSL_CERT_FILE"))
 	for i, l := range ecosystem.All {
 		if l.Mirror.Configure != nil {
 			l.Mirror.Configure(host, settings[i])
 		}
+	}
+	// The first of two for one address wins. That is the later of the tools' own settings, and .netrc comes last.
+	slices.Reverse(m.logins)
+	for _, name := range setupHosts {
+		name = strings.TrimSpace(name)
+		m.logIn("//"+name, m.netrc[canonical((&url.URL{Host: name}).Hostname())])
 	}
 	if len(m.logins) > 0 {
 		m.Logins, _ = newLogins(m.logins, m.rootFiles) // without them, setup shows the registry's refusal
@@ -84,36 +91,12 @@ func OperatorMirrors(ctx context.Context, setupHosts ...string) Mirrors {
 
 func readFile(name string) []byte {
 	content, _ := os.ReadFile(name) // without it, the defaults apply
-	return content
+	return bytes.TrimPrefix(content, []byte("\ufeff"))
 }
 
 func isOwnBundle(file string) bool {
 	info, err := os.Stat(file)
 	return err == nil && info.Mode().IsRegular() && file != SystemBundle
-}
-
-// AskHost returns what one of the host's own tools prints, or "" if it is not installed.
-func AskHost(ctx context.Context, command ...string) string {
-	cmd := exec.CommandContext(ctx, command[0], command[1:]...)
-	cmd.Dir = "/" // the working folder may be a checkout, whose settings are not the operator's
-	cmd.Env = os.Environ()
-	for name, value := range ecosystem.Env(lang.OnHost) {
-		cmd.Env = append(cmd.Env, name+"="+value)
-	}
-	cmd.WaitDelay = time.Second
-	out, _ := cmd.Output()
-	return strings.TrimSpace(string(out))
-}
-
-// parseSettings reads name=value lines.
-func parseSettings(text string) map[string]string {
-	values := map[string]string{}
-	for line := range strings.Lines(text) {
-		if name, value, ok := strings.Cut(strings.TrimSpace(line), "="); ok {
-			values[name] = strings.Trim(value, `'"`)
-		}
-	}
-	return values
 }
 
 // trust notes the host and the login of a web address, and returns the address
@@ -128,37 +111,65 @@ func (m *mirrorFinder) trust(address string) string {
 		account = lang.Account{User: u.User.Username(), Password: password}
 	}
 	m.Hosts = append(m.Hosts, net.JoinHostPort(canonical(u.Hostname()), portOf(u)))
+	m.schemes[addressOf(u)] = u.Scheme
 	plain := (&url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path, RawPath: u.RawPath}).String()
 	m.logIn(plain, account)
 	return plain
 }
 
+var userInfo = regexp.MustCompile(`^(\w+://)([^/?#]*)@`)
+
+// webAddress takes a password as pip and npm do, even with characters that a URL should have escaped.
 func webAddress(address string) *url.URL {
-	u, err := url.Parse(strings.TrimSpace(address))
+	address = strings.TrimSpace(address)
+	var user *url.Userinfo
+	if m := userInfo.FindStringSubmatch(address); m != nil {
+		address = m[1] + address[len(m[0]):]
+		name, password, hasPassword := strings.Cut(m[2], ":")
+		user = url.User(unescape(name))
+		if hasPassword {
+			user = url.UserPassword(unescape(name), unescape(password))
+		}
+	}
+	u, err := url.Parse(address)
 	if err != nil || u.Hostname() == "" || (u.Scheme != "http" && u.Scheme != "https") {
 		return nil
 	}
+	u.User = user
 	return u
 }
 
-// logIn takes an address with no scheme for HTTPS. It is for plain HTTP too if it has a port, or if a mirror uses that.
+func unescape(text string) string {
+	if plain, err := url.PathUnescape(text); err == nil {
+		return plain
+	}
+	return text
+}
+
+// logIn takes an address with no scheme for HTTPS, and also for plain HTTP if mayBePlain.
 func (m *mirrorFinder) logIn(address string, account lang.Account) {
 	if account == (lang.Account{}) {
 		return
 	}
 	if strings.HasPrefix(address, "//") {
-		plain := webAddress("http:" + address)
-		hasOwnPort := plain != nil && plain.Port() != "" && plain.Port() != "443"
-		if hasOwnPort || (plain != nil && listed(m.Hosts, plain.Hostname(), "80")) {
+		if plain := webAddress("http:" + address); plain != nil && m.mayBePlain(plain) {
 			m.logIn(plain.String(), account)
 		}
 		address = "https:" + address
 	}
 	if u := webAddress(address); u != nil {
 		m.Hosts = append(m.Hosts, net.JoinHostPort(canonical(u.Hostname()), portOf(u)))
-		// Of two for one address the later wins, so that a tool's own setting outranks .netrc.
-		m.logins = slices.Insert(m.logins, 0, newLogin(u, account))
+		m.logins = append(m.logins, newLogin(u, account))
 	}
+}
+
+// mayBePlain goes by a mirror's URL, so that a script cannot have the login for HTTPS sent in the clear.
+// A registry that only repositories name may be plain if it has a port of its own.
+func (m *mirrorFinder) mayBePlain(u *url.URL) bool {
+	if scheme, isNamed := m.schemes[addressOf(u)]; isNamed {
+		return scheme == "http"
+	}
+	return u.Port() != "" && !strings.HasSuffix(u.Port(), "443")
 }
 
 func (m *mirrorFinder) set(value string, names ...string) {

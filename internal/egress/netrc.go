@@ -4,10 +4,14 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
+	"github.com/handoff-gate/handoff/internal/regexp"
 )
+
+var netrcWord = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|\S+`)
 
 // readNetrc returns the accounts in the operator's .netrc, by host. Its default entry is for no host in particular,
 // and is left out.
@@ -16,14 +20,14 @@ func readNetrc() map[string]lang.Account {
 	var words []string
 	for line := range strings.Lines(string(readFile(file))) {
 		if !strings.HasPrefix(strings.TrimSpace(line), "#") {
-			words = append(words, strings.Fields(line)...)
+			words = append(words, netrcWord.FindAllString(line, -1)...)
 		}
 	}
 	accounts := map[string]lang.Account{}
 	host := ""
 	for i := 0; i+1 < len(words) && words[i] != "default"; i++ {
 		account := accounts[host]
-		value := strings.Trim(words[i+1], `"`)
+		value := unquote(words[i+1])
 		switch words[i] {
 		case "machine":
 			host = canonical(value)
@@ -39,4 +43,11 @@ func readNetrc() map[string]lang.Account {
 		i++
 	}
 	return accounts
+}
+
+func unquote(word string) string {
+	if plain, err := strconv.Unquote(word); err == nil && word[0] == '"' {
+		return plain
+	}
+	return word
 }

@@ -39,7 +39,7 @@ type Proxy struct {
 	disconnect context.CancelFunc
 
 	mu      sync.Mutex
-	refused []string
+	refused []refusal
 }
 
 // Listen serves a proxy on a new unix socket. Any user who can reach the
@@ -74,10 +74,25 @@ func newServer(ctx context.Context, handle http.HandlerFunc) *http.Server {
 
 // Refused lists the first hosts that were refused, each once. The sandbox
 // chose these names: treat them as untrusted text.
-func (p *Proxy) Refused() []string {
+func (p *Proxy) Refused() (hosts []string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return slices.Clone(p.refused)
+	for _, refused := range p.refused {
+		hosts = append(hosts, refused.host)
+	}
+	return hosts
+}
+
+// Faults says what the operator must mend for those hosts. Few tools show what a proxy answers them.
+func (p *Proxy) Faults() (faults []string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, refused := range p.refused {
+		if refused.isFault {
+			faults = append(faults, refused.Error())
+		}
+	}
+	return faults
 }
 
 // Close ends every connection and removes the socket.
@@ -121,7 +136,7 @@ func (p *Proxy) forward(w http.ResponseWriter, r *http.Request) {
 }
 
 func (p *Proxy) tunnel(w http.ResponseWriter, r *http.Request) {
-	far, err := p.transport.dial(p.lifetime, net.JoinHostPort(r.URL.Hostname(), portOf(r.URL)))
+	far, err := p.transport.dial(p.lifetime, "tcp", net.JoinHostPort(r.URL.Hostname(), portOf(r.URL)))
 	if err != nil {
 		p.fail(w, r, err)
 		return
@@ -170,12 +185,14 @@ func acceptTunnel(w http.ResponseWriter) (bufferedConn, error) {
 
 func (p *Proxy) fail(w http.ResponseWriter, _ *http.Request, err error) {
 	refused, isRefusal := errors.AsType[refusal](err)
-	if !isRefusal {
-		http.Error(w, "The sandbox's proxy could not connect: "+err.Error(), http.StatusBadGateway)
+	if isRefusal {
+		p.record(refused)
+	}
+	if isRefusal && !refused.isFault {
+		http.Error(w, "The sandbox may not connect: "+refused.Error()+".", http.StatusForbidden)
 		return
 	}
-	p.recordRefusal(refused.host)
-	http.Error(w, "The sandbox may not connect: "+refused.Error()+".", http.StatusForbidden)
+	http.Error(w, "The sandbox's proxy could not connect: "+err.Error(), http.StatusBadGateway)
 }
 
 func portOf(u *url.URL) string {
@@ -185,11 +202,12 @@ func portOf(u *url.URL) string {
 	return cmp.Or(u.Port(), "80")
 }
 
-func (p *Proxy) recordRefusal(host string) {
-	host = canonical(host[:min(len(host), maxHostLength)])
+func (p *Proxy) record(refused refusal) {
+	refused.host = canonical(refused.host[:min(len(refused.host), maxHostLength)])
+	isKnown := func(other refusal) bool { return other.host == refused.host }
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if len(p.refused) < maxRefused && !slices.Contains(p.refused, host) {
-		p.refused = append(p.refused, host)
+	if len(p.refused) < maxRefused && !slices.ContainsFunc(p.refused, isKnown) {
+		p.refused = append(p.refused, refused)
 	}
 }

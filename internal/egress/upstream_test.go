@@ -3,6 +3,7 @@ package egress
 import (
 	"context"
 	"crypto/tls"
+	"crypto/x509"
 	"fmt"
 	"io"
 	"net"
@@ -11,14 +12,16 @@ import (
 	"net/netip"
 	"net/url"
 	"strings"
-	"sync"
 	"testing"
+
+	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
 )
 
 func TestIsPublic(t *testing.T) {
 	for list, want := range map[string]bool{
-		"203.0.113.7 ::ffff:203.0.113.7 2001:db8::1": true,
-		"0.0.0.0 127.0.0.1 10.0.0.1 169.254.0.1 100.64.0.1 224.0.0.1 ::1 fd00::1 fe80::1 ::ffff:10.0.0.1 64:ff9b::a00:1 2002:a00:1::": false,
+		"203.0.113.7 ::ffff:203.0.113.7 2001:db8::1":                      true,
+		"0.0.0.0 127.0.0.1 10.0.0.1 169.254.0.1 100.64.0.1 224.0.0.1":     false,
+		"::1 fd00::1 fe80::1 ::ffff:10.0.0.1 64:ff9b::a00:1 2002:a00:1::": false,
 	} {
 		for address := range strings.FieldsSeq(list) {
 			if isPublic(netip.MustParseAddr(address)) != want {
@@ -50,8 +53,8 @@ func TestFilterHoldsBehindTheOperatorsProxy(t *testing.T) {
 	for want, hosts := range map[string]string{
 		"proxy":  "public.example unknown.example PUBLIC.example. 203.0.113.7 private.listed.example cache",
 		"direct": "a.near.example localhost LOCALHOST 127.0.0.1", // dialDirectly judges these
-		"refused": "private.example mixed.example 10.0.0.7 [fd00::7] [::ffff:10.0.0.7] 0.0.0.0 167772167 10.7 0xa.0x7 " +
-			"wiki wiki.internal a.localhost db.default.svc",
+		"refused": "private.example mixed.example 10.0.0.7 [fd00::7] [::ffff:10.0.0.7] 0.0.0.0 167772167 " +
+			"10.7 0xa.0x7 wiki wiki.internal a.localhost db.default.svc",
 	} {
 		for host := range strings.FieldsSeq(hosts) {
 			upstream, err := transport.route(t.Context(), &url.URL{Scheme: "https", Host: host})
@@ -92,44 +95,147 @@ func newRequest(t *testing.T, method, address string) *http.Request {
 	return request
 }
 
-func TestOperatorsProxy(t *testing.T) {
-	origin := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "tunnelled") }))
-	defer origin.Close()
-	var asked sync.Map
-	upstream := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		asked.Store(r.URL.Hostname(), true)
+// serveSOCKS answers as a SOCKS 5 proxy that needs an account, and connects every name to one address.
+func serveSOCKS(client net.Conn, account, far string) {
+	defer client.Close()
+	read := func(n int) []byte {
+		bytes := make([]byte, n)
+		_, _ = io.ReadFull(client, bytes)
+		return bytes
+	}
+	field := func() string { return string(read(int(read(1)[0]))) }
+	read(1)
+	field() // the ways to sign in
+	fmt.Fprint(client, "\x05\x02")
+	read(1)
+	if field()+":"+field() != account {
+		fmt.Fprint(client, "\x01\x01")
+		return
+	}
+	fmt.Fprint(client, "\x01\x00")
+	read(4)
+	field() // the name
+	read(2)
+	if conn, err := net.Dial("tcp", far); err == nil {
+		fmt.Fprint(client, "\x05\x00\x00\x01\x00\x00\x00\x00\x00\x00")
+		relay(client, conn)
+	}
+}
+
+// startProxies returns the URL of a proxy of each kind. All their tunnels lead to the origin.
+func startProxies(t *testing.T, origin *httptest.Server) []string {
+	far := origin.Listener.Addr().String()
+	handler := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if strings.HasPrefix(r.Host, "private") {
+			t.Error("a private name reached the operator's proxy")
+		}
 		if r.Header.Get("Proxy-Authorization") != "Basic "+basicCredential("me", "p@ss") {
 			http.Error(w, "no account "+r.Header.Get("Proxy-Authorization"), http.StatusProxyAuthRequired)
 		} else if r.Method != http.MethodConnect {
 			fmt.Fprint(w, "forwarded")
-		} else if far, err := net.Dial("tcp", origin.Listener.Addr().String()); err == nil {
+		} else if conn, err := net.Dial("tcp", far); err == nil {
 			client, _ := acceptTunnel(w)
-			relay(client, far)
+			relay(client, conn)
 		}
+	})
+	plain := httptest.NewServer(handler)
+	t.Cleanup(plain.Close)
+	secure := httptest.NewUnstartedServer(handler)
+	secure.TLS = &tls.Config{NextProtos: []string{"h2", "http/1.1"}}
+	secure.EnableHTTP2 = true
+	secure.StartTLS()
+	t.Cleanup(secure.Close)
+	socks, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { socks.Close() })
+	go func() {
+		for client, err := socks.Accept(); err == nil; client, err = socks.Accept() {
+			go serveSOCKS(client, "me:p@ss", far)
+		}
+	}()
+	return []string{plain.URL, secure.URL, "socks5://" + socks.Addr().String()}
+}
+
+func TestOperatorsProxy(t *testing.T) {
+	origin := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		fmt.Fprint(w, "tunnelled ", r.Header.Get("Authorization"))
 	}))
-	defer upstream.Close()
-	config := origin.Client().Transport.(*http.Transport).TLSClientConfig
-	for _, c := range []struct{ account, address, want string }{
-		{"me:p%40ss", "https://example.com/", "tunnelled"},
-		{"me:p%40ss", "http://public.example/", "forwarded"},
-		{"me:p%40ss", "https://private.example/", "Forbidden"},
-		{"me:p%40ss", "http://private.example/", "Forbidden"},
-		{"me:p%40ss", upstream.URL, "Forbidden"},
-		{"me:wrong", "https://example.com/", "Forbidden"},
-		{"me:wrong", "http://public.example/", "with status 407"},
-	} {
-		operator(t, nil)
-		for _, name := range []string{"HTTPS_PROXY", "http_proxy"} {
-			t.Setenv(name, strings.Replace(upstream.URL, "//", "//"+c.account+"@", 1))
+	defer origin.Close()
+	registry := newLogin(&url.URL{Scheme: "https", Host: "registry.example.com"}, lang.Account{Token: password})
+	logins, err := newLogins([]login{registry}, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	logins.roots.AddCert(origin.Certificate())
+	config := &tls.Config{RootCAs: x509.NewCertPool()}
+	config.RootCAs.AddCert(origin.Certificate())
+	config.RootCAs.AppendCertsFromPEM(logins.Authority)
+	operator(t, nil)
+	for _, upstream := range startProxies(t, origin) {
+		forwarded := "forwarded"
+		wrongAccount := "status 407"
+		if strings.HasPrefix(upstream, "socks5") {
+			forwarded = "an HTTP request to an HTTPS server"
+			wrongAccount = "authentication failed"
 		}
-		p, socket := start(t, Rules{Public: true})
-		p.transport.lookUp = lookUpByName
-		got := get(socket, config, newRequest(t, http.MethodGet, c.address))
-		if !strings.Contains(got, c.want) || strings.Contains(got, "Basic") {
-			t.Errorf("%+v: got %s", c, got)
+		for _, c := range []struct{ account, address, want string }{
+			{"me:p%40ss", "https://example.com/", "tunnelled"},
+			{"me:p%40ss", "https://registry.example.com/", "tunnelled Bearer ***"},
+			{"me:p%40ss", "http://public.example/", forwarded},
+			{"me:p%40ss", "https://private.example/", "Forbidden"},
+			{"me:p%40ss", "http://private.example/", "Forbidden"},
+			{"me:p%40ss", origin.URL, "Forbidden"},
+			{"me:wrong", "https://example.com/", wrongAccount},
+			{"me:wrong", "https://registry.example.com/", wrongAccount},
+			{"me:wrong", "http://public.example/", wrongAccount},
+		} {
+			for _, name := range []string{"HTTPS_PROXY", "http_proxy"} {
+				t.Setenv(name, strings.Replace(upstream, "//", "//"+c.account+"@", 1))
+			}
+			p, socket := start(t, Rules{Public: true, Logins: logins})
+			p.transport.lookUp = lookUpByName
+			got := get(socket, config, newRequest(t, http.MethodGet, c.address))
+			if c.want == wrongAccount {
+				got = fmt.Sprint(p.Faults())
+			}
+			if !strings.Contains(got, c.want) || strings.Contains(got, "Basic") || strings.Contains(got, "wrong") {
+				t.Errorf("%s, %+v: got %s", upstream, c, got)
+			}
 		}
 	}
-	if _, wasAsked := asked.Load("private.example"); wasAsked {
-		t.Error("a private name reached the operator's proxy")
+}
+
+// It only asks for routes, and connects nowhere.
+func TestProxySettings(t *testing.T) {
+	operator(t, nil)
+	const malformed = "HTTPS_PROXY must be"
+	for _, c := range []struct{ proxy, noProxy, want string }{
+		{"proxy.example:3128", "", "http://proxy.example:3128"},
+		{"me:pw@proxy.example:3128", "", "@proxy.example:3128"},
+		{"SOCKS5H://proxy.example", "", "socks5h://proxy.example"},
+		{"http://proxy.example/", "other.example,example:8443", "http://proxy.example"},
+		{"http://proxy.example", "localhost, .example", "<nil>"},
+		{"http://proxy.example", "*.example", "<nil>"},
+		{"http://proxy.example", "PUBLIC.example:443", "<nil>"},
+		{"http://proxy.example", "*", "<nil>"},
+		{"socks4://proxy.example", "", malformed},
+		{"http://me:12/secret@proxy.example", "", malformed},
+		{"http://me:secret#1@proxy.example", "", malformed},
+		{"http://me:secret%@proxy.example", "", malformed},
+		{"http://proxy.example:3128\r", "", malformed},
+		{"http://proxy.example:3128\r", "example", "<nil>"},
+	} {
+		t.Setenv("HTTPS_PROXY", c.proxy)
+		t.Setenv("no_proxy", c.noProxy)
+		upstream, err := NewTransport(Rules{}).upstreamFor(&url.URL{Scheme: "https", Host: "public.example"})
+		got := fmt.Sprint(upstream)
+		if err != nil {
+			got = err.Error()
+		}
+		if !strings.Contains(got, c.want) || strings.Contains(got, "secret") {
+			t.Errorf("%+v: got %s", c, got)
+		}
 	}
 }

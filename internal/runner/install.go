@@ -257,7 +257,12 @@ func setupCause(c lang.Command, ran sandbox.Result, log string, refused []string
 		}
 		return fmt.Sprintf("%s hit the limit on %s (%s)", cause, ran.Limit, settings[ran.Limit])
 	case len(refused) > 0:
-		return cause + " could not reach " + refused[0]
+		cause += " could not reach " + refused[0]
+		if _, fault, ok := strings.Cut(log, faultPrefix+refused[0]+" "); ok {
+			fault, _, _ = strings.Cut(fault, "\n")
+			cause += fmt.Sprintf(", which %.200s", fault)
+		}
+		return cause
 	}
 	cause = fmt.Sprintf("%s exited with %d", cause, ran.ExitCode)
 	if line := errorLine.FindString(log); line != "" {

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/handoff-gate/handoff/internal/ecosystem"
 	"github.com/handoff-gate/handoff/internal/ecosystem/lang"
@@ -21,6 +22,9 @@ import (
 
 // bundlePath is where a workspace finds the operator's certificates.
 const bundlePath = "/run/handoff/ca-bundle.pem"
+
+// faultPrefix starts a line that we add to a failed command's output, about a fault of the operator's network.
+const faultPrefix = "\nhandoff: "
 
 // runOnline runs a command behind a proxy of its own, and lists the hosts that it was refused.
 func (a *activeRun) runOnline(
@@ -42,6 +46,11 @@ func (a *activeRun) runOnline(
 	}
 	defer proxy.Close()
 	ran, err := workspace.Run(ctx, command)
+	if ran.ExitCode != 0 {
+		for _, fault := range proxy.Faults() {
+			ran.Output += faultPrefix + strings.ToValidUTF8(fault, "?") + "\n"
+		}
+	}
 	var refused []string
 	for _, host := range proxy.Refused() {
 		refused = append(refused, secret.Redact(host))

@@ -50,16 +50,38 @@ func TestNodeIsFetchedOnlyIfTheInstalledOneWillNotDo(t *testing.T) {
 }
 
 func TestPackageManagerFitsItsLock(t *testing.T) {
+	const npmInstall = "npm install --prefix . --no-audit --no-fund "
 	for _, c := range []struct{ lock, text, check, want string }{
 		{"yarn.lock", "# yarn lockfile v1\n", "npm test", " yarn@1"},
 		{"yarn.lock", "#\r\n__metadata:\r\n  version: 6\r\n", "yarn test", " @yarnpkg/cli-dist@3"},
+		{"yarn.lock", "#\n__metadata:\n  version: 8\n", "yarn test", "@4.9 || " + npmInstall + "@yarnpkg/cli-dist@4"},
 		{"pnpm-lock.yaml", "lockfileVersion: 5.4\n", "pnpm test", " pnpm@7"},
 		{"pnpm-lock.yaml", "lockfileVersion: '6.0'\n", "pnpm test", " pnpm@8"},
 		{"README", "", "pnpm test", " pnpm@10"},
 		{"README", "", "yarn test", " yarn@1"},
 	} {
-		if got := detect(files{"package.json": nodeApp, c.lock: c.text}, c.check).Commands[0].Script; !strings.HasSuffix(got, c.want) {
+		got := detect(files{"package.json": nodeApp, c.lock: c.text}, c.check).Commands[0].Script
+		if !strings.HasSuffix(got, c.want) {
 			t.Errorf("%s with %q: got %s, want%s", c.lock, c.text, got, c.want)
+		}
+	}
+}
+
+func TestVariablesForCredentialsAreDefined(t *testing.T) {
+	const npmrc = "; //old.example/:_authToken=${OLD}\n//npm.example/:_authToken=${TOKEN}\ncache=${FOLDER}\n"
+	const yarnrc = "npmAlwaysAuth: true\nnpmAuthToken: \"${TOKEN}\"\n"
+	for _, c := range []struct {
+		tree        files
+		check, want string
+	}{
+		{files{".npmrc": npmrc}, "pnpm test", `TOKEN="${TOKEN-}"`},
+		{files{".npmrc": npmrc}, "yarn test", `TOKEN="${TOKEN-}"`},
+		{files{".yarnrc.yml": yarnrc, "yarn.lock": "\n__metadata:"}, "yarn test", `TOKEN="${TOKEN-none}"`},
+	} {
+		c.tree["package.json"] = nodeApp
+		got := detect(c.tree, c.check).Prelude(".", false)
+		if !strings.Contains(got, c.want) || strings.Contains(got, "OLD") || strings.Contains(got, "FOLDER") {
+			t.Errorf("%v: got %s", c.tree, got)
 		}
 	}
 }

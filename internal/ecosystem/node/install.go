@@ -53,6 +53,9 @@ func install(p *lang.Planner) []lang.Command {
 		tool, version := chooseManager(p, dir, manifest)
 		hasBun = hasBun || tool == bun
 		hasBerry = hasBerry || tool == berry
+		if tool != npm {
+			defineTokens(p, dir, tool)
+		}
 		commands = append(commands, prepareManager(p, dir, tool, version)...)
 		if len(dependencies) > 0 || len(workspaces[dir]) > 0 {
 			commands = append(commands, installWith(p, dir, tool))
@@ -141,7 +144,7 @@ func prepareManager(p *lang.Planner, dir string, tool manager, version string) [
 	case berry:
 		program = "yarn"
 		packageName = "@yarnpkg/cli-dist"
-		older := map[string]string{"4": "2", "5": "3", "6": "3"}
+		older := map[string]string{"4": "2", "5": "3", "6": "3", "8": "4.9"}
 		defaultVersion = versionForLock(p.Manifest(dir, "yarn.lock"), older, "4")
 		// It reads no proxy from the usual variables.
 		p.SetEnv(`${HTTPS_PROXY:+YARN_HTTP_PROXY="$HTTPS_PROXY" YARN_HTTPS_PROXY="$HTTPS_PROXY"}`)

@@ -16,7 +16,9 @@ const settingPrefix = "npm_config_"
 var (
 	scopeRegistry = regexp.MustCompile(`^@[\w.-]+:registry$`)
 	loginSetting  = regexp.MustCompile(`^(//.+):(?:_authToken|_auth|_password)$`)
-	variableUse   = regexp.MustCompile(`\$\{(\w+)\??\}`)
+	variableUse   = regexp.MustCompile(`\$\{(\w+)(?:\?|:?-([^}]*))?\}`)
+	// A value in quotes, or one that ends before a comment.
+	npmrcValue = regexp.MustCompile(`^"(.*)"$|^'(.*)'$|^([^;#]*)`)
 )
 
 func configureMirror(host lang.Host, npm map[string]string) {
@@ -53,6 +55,7 @@ func operatorSettings(host lang.Host, printed map[string]string) map[string]stri
 	}
 	settings := map[string]string{}
 	maps.Copy(settings, printed)
+	maps.Copy(settings, readYarnrc(host))
 	maps.Copy(settings, readNpmrc(host, cmp.Or(fromEnv["globalconfig"], printed["globalconfig"])))
 	maps.Copy(settings, readNpmrc(host, cmp.Or(fromEnv["userconfig"], host.Getenv("HOME")+"/.npmrc")))
 	maps.Copy(settings, fromEnv)
@@ -60,18 +63,24 @@ func operatorSettings(host lang.Host, printed map[string]string) map[string]stri
 }
 
 func readNpmrc(host lang.Host, file string) map[string]string {
-	expand := func(text string) string {
-		return variableUse.ReplaceAllStringFunc(strings.Trim(strings.TrimSpace(text), `"'`), func(use string) string {
-			return host.Getenv(strings.Trim(use, "${?}"))
-		})
+	read := func(text string) string {
+		m := npmrcValue.FindStringSubmatch(strings.TrimSpace(text))
+		return expandVariables(host, m[1]+m[2]+strings.TrimSpace(m[3]))
 	}
 	settings := map[string]string{}
-	for line := range strings.Lines(string(host.ReadFile(file))) {
-		if name, value, ok := strings.Cut(line, "="); ok { // a comment's name matches no setting
-			settings[expand(name)] = expand(value)
+	for line := range strings.Lines(strings.ReplaceAll(string(host.ReadFile(file)), "\r", "\n")) {
+		if name, value, ok := strings.Cut(line, "="); ok { // a comment's name is empty
+			settings[read(name)] = read(value)
 		}
 	}
 	return settings
+}
+
+func expandVariables(host lang.Host, text string) string {
+	return variableUse.ReplaceAllStringFunc(text, func(use string) string {
+		m := variableUse.FindStringSubmatch(use)
+		return cmp.Or(host.Getenv(m[1]), m[2])
+	})
 }
 
 func accountAt(registry string, settings map[string]string) lang.Account {

@@ -2,7 +2,6 @@
 package python
 
 import (
-	"cmp"
 	"path"
 	"strings"
 
@@ -72,8 +71,10 @@ var Language = lang.Language{
 		lang.LockFile:       {`(uv|poetry|pdm|Pipfile|pixi)\.lock|pylock(\..+)?\.toml`},
 		lang.GeneratedFile:  {`.+_pb2(_grpc)?\.pyi?`},
 
-		lang.SetsTestsApart:  {`(?m)^pytestmark\b.*\bskip|allow_module_level`},
-		lang.SilencesFile:    {`#\s*((ruff|flake8): *noqa|mypy: |pyright: |pylint: *(skip-file|disable)|type: *ignore)`},
+		lang.SetsTestsApart: {`(?m)^pytestmark\b.*\bskip|allow_module_level`},
+		lang.SilencesFile: {
+			`#\s*((ruff|flake8): *noqa|mypy: |pyright: |pylint: *(skip-file|disable)|type: *ignore)`,
+		},
 		lang.UsesTestLibrary: {`(?m)^\s*(import|from) (pytest|unittest|mock|hypothesis)\b`},
 		lang.IncludesTests:   {`\btestpaths\s*=`},
 		lang.ExcludesTests:   {`\b(?:norecursedirs|collect_ignore\w*)\s*=|--(?:ignore|deselect)[= ]|-m\W+not\b`},
@@ -95,9 +96,10 @@ var Language = lang.Language{
 		lang.Manifests: `requirements*.{txt,in} *[-_.]requirements.{txt,in} constraints*.txt
 			pyproject.toml setup.py setup.cfg pipfile pipfile.lock poetry.lock uv.lock pdm.lock
 			pylock.toml pylock.*.toml environment.{yml,yaml} conda-lock.{yml,yaml} pixi.toml pixi.lock`,
-		lang.ManifestPaths:        "**/requirements/*.{txt,in}",
-		lang.TestHooks:            "*[sS]etUp* setup setup_* tear[dD]own* autouse pytest_* load_tests pytestmark",
-		lang.ResolvingSettings:    "mypy_path python_version pythonVersion extraPaths target-version pythonpath plugins",
+		lang.ManifestPaths: "**/requirements/*.{txt,in}",
+		lang.TestHooks:     "*[sS]etUp* setup setup_* tear[dD]own* autouse pytest_* load_tests pytestmark",
+		lang.ResolvingSettings: `mypy_path python_version pythonVersion extraPaths target-version pythonpath
+			plugins`,
 		lang.PackageFiles:         "__init__",
 		lang.ProjectBins:          ".venv/bin",
 		lang.CredentialFiles:      "pip.conf .pypirc .condarc",
@@ -152,25 +154,6 @@ var Language = lang.Language{
 }
 
 var testModule = regexp.MustCompile(`(^|/)(test_[^/]*|[^/]*_test|tests?)\.py$`)
-
-func configureMirror(host lang.Host, pip map[string]string) {
-	setting := func(name string) string {
-		variable := "PIP_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
-		value := cmp.Or(host.Getenv(variable), pip["install."+name], pip["global."+name])
-		return strings.ReplaceAll(value, `\n`, " ") // how pip prints a value of several lines
-	}
-	index := cmp.Or(setting("index-url"), host.Getenv("UV_DEFAULT_INDEX"), host.Getenv("UV_INDEX_URL"))
-	host.Set(host.Trust(index), "PIP_INDEX_URL", "UV_INDEX_URL")
-	var extra []string
-	for address := range strings.FieldsSeq(setting("extra-index-url")) {
-		if trusted := host.Trust(address); trusted != "" {
-			extra = append(extra, trusted)
-		}
-	}
-	host.Set(strings.Join(extra, " "), "PIP_EXTRA_INDEX_URL", "UV_EXTRA_INDEX_URL")
-	host.Set(strings.TrimSpace(setting("trusted-host")), "PIP_TRUSTED_HOST")
-	host.Certificates(3, setting("cert"), host.Getenv("REQUESTS_CA_BUNDLE"))
-}
 
 func findChecks(tree *lang.Tree, dir string) []lang.Task {
 	settings := tree.Text(dir, "pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini",
