@@ -8,7 +8,8 @@ import (
 )
 
 // The package's scripts run under bubblewrap, in an empty system. Its apparmor_parser only prints its arguments.
-const system = `mkdir -p /etc/apparmor.d/abi /etc/apparmor.d/disable /proc/sys/kernel /sys/kernel/security/apparmor /tools
+const system = `mkdir -p /etc/apparmor.d/abi /etc/apparmor.d/disable
+mkdir -p /proc/sys/kernel /sys/kernel/security/apparmor /tools
 mkdir -p /usr/share/handoff
 cp /packaging/apparmor-profile /usr/share/handoff
 echo handoff:x:100:100::/:/bin/false >/etc/passwd
@@ -51,7 +52,8 @@ func TestAppArmorProfileIsLoadedWhereItApplies(t *testing.T) {
 		if _, err := os.Stat("/usr/lib/sysctl.d"); err == nil {
 			args = append(args, "--tmpfs", "/usr/lib/sysctl.d")
 		}
-		args = append(args, "--setenv", "PATH", "/tools:/usr/bin:/bin", "sh", "-ec", system+c.change+installUpgradeAndRemove)
+		args = append(args, "--setenv", "PATH", "/tools:/usr/bin:/bin", "sh", "-ec",
+			system+c.change+installUpgradeAndRemove)
 		out, err := exec.Command("bwrap", args...).CombinedOutput()
 		if got := strings.Join(strings.Fields(string(out)), " "); err != nil || got != c.want {
 			t.Errorf("%s: got %q, %v; want %q", name, got, err, c.want)

@@ -101,7 +101,8 @@ func NewSilencers(file string, before, after []byte) [][]byte {
 	if OfSource(file) == nil || len(before) == 0 {
 		return nil
 	}
-	return slices.DeleteFunc(silencer.FindAll(after, -1), func(line []byte) bool { return bytes.Contains(before, line) })
+	isOld := func(line []byte) bool { return bytes.Contains(before, line) }
+	return slices.DeleteFunc(silencer.FindAll(after, -1), isOld)
 }
 
 var testFile = Exactly(lang.TestFile)

@@ -43,7 +43,9 @@ func start(t *testing.T, rules Rules) (*Proxy, string) {
 }
 
 func TestRules(t *testing.T) {
-	for name, serve := range map[string]func(http.Handler) *httptest.Server{"http": httptest.NewServer, "https": httptest.NewTLSServer} {
+	for name, serve := range map[string]func(http.Handler) *httptest.Server{
+		"http": httptest.NewServer, "https": httptest.NewTLSServer,
+	} {
 		var reached atomic.Bool
 		server := serve(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { reached.Store(true) }))
 		defer server.Close()
@@ -64,14 +66,17 @@ func TestRules(t *testing.T) {
 				p, socket := start(t, c.rules)
 				transport := server.Client().Transport.(*http.Transport).Clone()
 				transport.Proxy = http.ProxyURL(&url.URL{Scheme: "http", Host: "proxy"})
-				transport.DialContext = func(context.Context, string, string) (net.Conn, error) { return net.Dial("unix", socket) }
+				transport.DialContext = func(context.Context, string, string) (net.Conn, error) {
+					return net.Dial("unix", socket)
+				}
 				response, err := (&http.Client{Transport: transport}).Get(server.URL)
 				got := fmt.Sprint(err)
 				if err == nil {
 					got = response.Status
 					response.Body.Close()
 				}
-				if reached.Load() != c.want || strings.Contains(got, "Forbidden") == c.want || slices.Equal(p.Refused(), []string{"127.0.0.1"}) == c.want {
+				if reached.Load() != c.want || strings.Contains(got, "Forbidden") == c.want ||
+					slices.Equal(p.Refused(), []string{"127.0.0.1"}) == c.want {
 					t.Errorf("%+v: %s, reached %v, refused %v", c.rules, got, reached.Load(), p.Refused())
 				}
 			})
@@ -119,7 +124,8 @@ func operator(t *testing.T, tools map[string]string) {
 	}
 	t.Setenv("PATH", dir)
 	for name, lines := range tools {
-		if err := os.WriteFile(filepath.Join(dir, name), []byte("#!/bin/sh\nprintf %s \""+lines+"\"\n"), 0o755); err != nil {
+		script := "#!/bin/sh\nprintf %s \"" + lines + "\"\n"
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(script), 0o755); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -136,18 +142,21 @@ func TestNoToolsNoMirrors(t *testing.T) {
 func TestMirrorsLoseTheirCredentials(t *testing.T) {
 	bundle, _ := filepath.Abs("rules.go")
 	operator(t, map[string]string{
-		"go":   "GOPROXY='file:///cache,https://u:secret@go.example/mod|direct'\nGOSUMDB='off'\n",
-		"npm":  "registry=http://u:secret@npm.example:4873/\ncafile=" + bundle + "\n",
-		"pip3": "global.index-url='https://old.example'\nglobal.extra-index-url='\\nhttps://a.example\\nhttps://secret@b.example'\n",
+		"go":  "GOPROXY='file:///cache,https://u:secret@go.example/mod|direct'\nGOSUMDB='off'\n",
+		"npm": "registry=http://u:secret@npm.example:4873/\ncafile=" + bundle + "\n",
+		"pip3": "global.index-url='https://old.example'\n" +
+			"global.extra-index-url='\\nhttps://a.example\\nhttps://secret@b.example'\n",
 	})
 	t.Setenv("PIP_INDEX_URL", "https://py.example/simple?token=secret")
 	m := OperatorMirrors(t.Context())
-	const npm, index, extra = "http://npm.example:4873", "https://py.example/simple", "https://a.example https://b.example"
+	const npm = "http://npm.example:4873"
+	const index = "https://py.example/simple"
+	const extra = "https://a.example https://b.example"
 	if !maps.Equal(m.Env, map[string]string{
 		"GOPROXY": "https://go.example/mod|direct", "GOSUMDB": "off",
-		"npm_config_registry": npm, "pnpm_config_registry": npm, "YARN_REGISTRY": npm, "YARN_NPM_REGISTRY_SERVER": npm, "COREPACK_NPM_REGISTRY": npm,
-		"BUN_CONFIG_REGISTRY": npm,
-		"PIP_INDEX_URL":       index, "UV_INDEX_URL": index, "PIP_EXTRA_INDEX_URL": extra, "UV_EXTRA_INDEX_URL": extra,
+		"npm_config_registry": npm, "pnpm_config_registry": npm, "YARN_REGISTRY": npm, "YARN_NPM_REGISTRY_SERVER": npm,
+		"COREPACK_NPM_REGISTRY": npm, "BUN_CONFIG_REGISTRY": npm,
+		"PIP_INDEX_URL": index, "UV_INDEX_URL": index, "PIP_EXTRA_INDEX_URL": extra, "UV_EXTRA_INDEX_URL": extra,
 	}) || m.CABundle != bundle || !listed(m.Hosts, "npm.example", "4873") || listed(m.Hosts, "old.example", "443") {
 		t.Errorf("got %+v", m)
 	}

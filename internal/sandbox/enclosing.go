@@ -32,6 +32,6 @@ func explainInAgent(err error) error {
 		detail = fmt.Sprintf(" (%v)", failed.Cause)
 	}
 	return fmt.Errorf("this command runs inside %[1]s's own sandbox, in which Handoff cannot start another: pass "+
-		"--no-sandbox, and %[1]s's sandbox still confines the checks. Or use the MCP tool verify, which runs outside it%[2]s",
-		agent, detail)
+		"--no-sandbox, and %[1]s's sandbox still confines the checks. "+
+		"Or use the MCP tool verify, which runs outside it%[2]s", agent, detail)
 }

@@ -9,11 +9,14 @@ import (
 
 func TestImageIsTheRoot(t *testing.T) {
 	s := newSandbox(t, Options{})
-	root := folder(t, map[string]string{"etc/release": "image", "etc/passwd": "", "opt/tool": "#!/usr/bin/bash\necho tool"})
-	if _, err := s.Open(t.Context(), Spec{Tree: t.TempDir(), Root: root}); err == nil || !strings.Contains(err.Error(), "bash") {
+	root := folder(t,
+		map[string]string{"etc/release": "image", "etc/passwd": "", "opt/tool": "#!/usr/bin/bash\necho tool"})
+	if _, err := s.Open(t.Context(), Spec{Tree: t.TempDir(), Root: root}); err == nil ||
+		!strings.Contains(err.Error(), "bash") {
 		t.Errorf("with no bash: %v", err)
 	}
-	build := exec.Command(s.bash, "-ec", `mkdir -p usr/bin; cp "$BASH" usr/bin/bash; cp -L --parents $(ldd "$BASH" | grep -o '/[^ ]*') .`)
+	build := exec.Command(s.bash, "-ec",
+		`mkdir -p usr/bin; cp "$BASH" usr/bin/bash; cp -L --parents $(ldd "$BASH" | grep -o '/[^ ]*') .`)
 	build.Dir = root
 	must(t, build.Run())
 	outside := folder(t, map[string]string{"secret": "1"})
@@ -29,7 +32,8 @@ for name in /new /opt/tool /etc/new; do if (echo >$name) 2>/dev/null; then echo 
 		if proxy != "" {
 			script, want = script+askProxy, want+"http://packages.test/a\n"
 		}
-		if got, err := w.Run(t.Context(), Command{Script: script, Proxy: proxy}); err != nil || got.ExitCode != 0 || got.Output != want {
+		if got, err := w.Run(t.Context(), Command{Script: script, Proxy: proxy}); err != nil || got.ExitCode != 0 ||
+			got.Output != want {
 			t.Errorf("got %+v, %v", got, err)
 		}
 	}

@@ -23,7 +23,8 @@ func TestJobFolderServesEachRunAndIsPutBack(t *testing.T) {
 		"becomes-file/a": "1", "becomes-file/untracked": "1", "installed/lib": "1",
 	})
 	tree := folder(t, map[string]string{
-		".git/config": "plain", "same": "1", "edited": "run", "old/only": "1", "becomes-folder/a": "1", "becomes-file": "1",
+		".git/config": "plain", "same": "1", "edited": "run", "old/only": "1", "becomes-folder/a": "1",
+		"becomes-file": "1",
 	})
 	for range 2 {
 		w, err := s.Open(t.Context(), Spec{Tree: tree})

@@ -51,7 +51,8 @@ func (w *Workspace) eachLayer(listing Listing, visit func(l layer, files *os.Roo
 		}
 		var names []string
 		err = walk(files, ".", func(name string, info fs.FileInfo) error {
-			if base := path.Base(name); info.IsDir() && (base == ".git" || base == scratchName || listing.spared(base)) {
+			base := path.Base(name)
+			if info.IsDir() && (base == ".git" || base == scratchName || listing.spared(base)) {
 				return fs.SkipDir
 			}
 			names = append(names, name)

@@ -13,7 +13,8 @@ func TestDiskLimit(t *testing.T) {
 		if s.unconfined {
 			t.Skip("has no limits")
 		}
-		spec := Spec{Tree: folder(t, map[string]string{"big": strings.Repeat("x", 2<<20)}), Limits: limit.Limits{Disk: 1 << 20}}
+		spec := Spec{Tree: folder(t, map[string]string{"big": strings.Repeat("x", 2<<20)}),
+			Limits: limit.Limits{Disk: 1 << 20}}
 		for script, want := range map[string]string{
 			"exit 1":                    "",
 			"head -c 2M /dev/zero >one": "disk",

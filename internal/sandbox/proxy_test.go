@@ -21,7 +21,9 @@ func echoProxy(t *testing.T) string {
 	listener, err := net.Listen("unix", socket)
 	must(t, err)
 	must(t, os.Chmod(socket, 0o600))
-	server := &http.Server{Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { fmt.Fprintln(w, r.URL) })}
+	server := &http.Server{Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		fmt.Fprintln(w, r.URL)
+	})}
 	go func() { _ = server.Serve(listener) }()
 	t.Cleanup(func() { _ = server.Close() })
 	return socket
@@ -31,16 +33,19 @@ func TestProxy(t *testing.T) {
 	other := httptest.NewServer(http.NotFoundHandler())
 	defer other.Close()
 	w := open(t, newSandbox(t, Options{}), Spec{})
-	got, err := w.Run(t.Context(), Command{Proxy: echoProxy(t), Env: map[string]string{"ONCE": "set"}, Script: askProxy + `
+	env := map[string]string{"ONCE": "set"}
+	otherPort := strings.Replace(other.Listener.Addr().String(), ":", "/", 1)
+	got, err := w.Run(t.Context(), Command{Proxy: echoProxy(t), Env: env, Script: askProxy + `
 echo $HTTPS_PROXY $http_proxy $NO_PROXY $GOTOOLCHAIN ${GOPROXY-} ${PIP_NO_INDEX-} $ONCE
 ls /proc/1/fd | xargs
-if (: <>/dev/tcp/` + strings.Replace(other.Listener.Addr().String(), ":", "/", 1) + `) 2>/dev/null; then echo reached; fi
+if (: <>/dev/tcp/` + otherPort + `) 2>/dev/null; then echo reached; fi
 exec 3<>/dev/tcp/127.0.0.1/3128`})
 	want := "http://packages.test/a\nhttp://127.0.0.1:3128 http://127.0.0.1:3128 localhost,127.0.0.1 auto set\n0 1 2\n"
 	if err != nil || got.ExitCode != 0 || got.Output != want {
 		t.Errorf("got %+v, %v", got, err)
 	}
-	if got := pass(t, w, `echo $GOPROXY ${ONCE-} ${HTTP_PROXY-}; ! (: <>/dev/tcp/127.0.0.1/3128) 2>/dev/null`); got != "off\n" {
+	const offline = `echo $GOPROXY ${ONCE-} ${HTTP_PROXY-}; ! (: <>/dev/tcp/127.0.0.1/3128) 2>/dev/null`
+	if got := pass(t, w, offline); got != "off\n" {
 		t.Errorf("the next command got %q", got)
 	}
 	for _, bad := range []Command{{Proxy: filepath.Join(t.TempDir(), "gone")}, {Env: map[string]string{"A": "\x00"}}} {
@@ -73,7 +78,8 @@ func TestFiles(t *testing.T) {
 			pass(t, w, "! echo >$CA")
 		}
 		for _, bad := range []string{"/etc/ca", "/run/handoff/../ca", scriptPath, ObjectsPath + "/ca"} {
-			if _, err := s.Open(t.Context(), Spec{Tree: t.TempDir(), Files: map[string]string{bad: bundle}}); err == nil {
+			_, err := s.Open(t.Context(), Spec{Tree: t.TempDir(), Files: map[string]string{bad: bundle}})
+			if err == nil {
 				t.Errorf("accepted %s", bad)
 			}
 		}

@@ -42,7 +42,8 @@ func namespaceRemedy(root fs.FS, program string) (fix []string) {
 	if has(".dockerenv") || has("run/.containerenv") || has("run/secrets/kubernetes.io") {
 		fix = containerRemedy(apparmorRestricts)
 	} else if apparmorRestricts {
-		fix = append(fix, "AppArmor restricts user namespaces, as on Ubuntu 24.04 and later. Allow them for Handoff alone:")
+		fix = append(fix,
+			"AppArmor restricts user namespaces, as on Ubuntu 24.04 and later. Allow them for Handoff alone:")
 		fix = append(fix, loadProfile(profileName(program), `"`+program+`" `)...)
 	}
 	for _, setting := range []string{"user.max_user_namespaces=16384", "kernel.unprivileged_userns_clone=1"} {
@@ -67,7 +68,8 @@ func containerRemedy(apparmorRestricts bool) []string {
 	}
 	fix := []string{
 		"Start this container with these options (in Kubernetes: the same profiles, and procMount: Unmasked):",
-		"  --security-opt seccomp=unconfined --security-opt apparmor=" + profile + " --security-opt systempaths=unconfined",
+		"  --security-opt seccomp=unconfined --security-opt apparmor=" + profile +
+			" --security-opt systempaths=unconfined",
 	}
 	if apparmorRestricts {
 		fix = append(fix, "On its host, whose AppArmor restricts user namespaces, load that profile first:")
@@ -86,8 +88,9 @@ func profileName(program string) string {
 // loadProfile gives the commands for a profile that allows user namespaces and restricts nothing.
 func loadProfile(name, attachment string) []string {
 	file := "/etc/apparmor.d/" + name
+	profile := "abi <abi/4.0>, profile " + name + " " + attachment + "flags=(unconfined) { userns, }"
 	return []string{
-		"  echo 'abi <abi/4.0>, profile " + name + " " + attachment + "flags=(unconfined) { userns, }' | sudo tee " + file,
+		"  echo '" + profile + "' | sudo tee " + file,
 		"  sudo apparmor_parser -r " + file,
 	}
 }

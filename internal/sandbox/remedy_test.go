@@ -11,9 +11,11 @@ func TestNamespaceRemedy(t *testing.T) {
 	off := &fstest.MapFile{Data: []byte("0\n")}
 	on := &fstest.MapFile{Data: []byte("1\n")}
 	for want, host := range map[string]fstest.MapFS{
-		`profile opt.my.handoff "/opt/my/handoff"|apparmor_parser`:      {apparmor: on},
-		"user.max_user_namespaces=16384":                                {"proc/sys/user/max_user_namespaces": off},
-		"kernel.unprivileged_userns_clone=1":                            {"proc/sys/kernel/unprivileged_userns_clone": off},
+		`profile opt.my.handoff "/opt/my/handoff"|apparmor_parser`: {apparmor: on},
+		"user.max_user_namespaces=16384":                           {"proc/sys/user/max_user_namespaces": off},
+		"kernel.unprivileged_userns_clone=1": {
+			"proc/sys/kernel/unprivileged_userns_clone": off,
+		},
 		"apparmor=unconfined|systempaths=unconfined":                    {".dockerenv": on},
 		"apparmor=handoff-container|systempaths=unconfined|On its host": {".dockerenv": on, apparmor: on},
 		"seccomp filter": {apparmor: off},

@@ -59,7 +59,8 @@ func open(t testing.TB, s *Sandbox, spec Spec) *Workspace {
 // pass runs a script that must succeed, and returns its output.
 func pass(t testing.TB, w *Workspace, script string) string {
 	t.Helper()
-	result, err := w.Run(t.Context(), Command{Script: `trap 'echo "failed: $BASH_COMMAND"' ERR; ` + script, Timeout: time.Minute})
+	const nameFailure = `trap 'echo "failed: $BASH_COMMAND"' ERR; `
+	result, err := w.Run(t.Context(), Command{Script: nameFailure + script, Timeout: time.Minute})
 	must(t, err)
 	if result.ExitCode != 0 {
 		t.Fatalf("status %d from %.300s\n%s", result.ExitCode, script, result.Output)
@@ -130,7 +131,8 @@ func TestCancelEndsEveryProcess(t *testing.T) {
 		}
 		cancel()
 	}()
-	if _, err := w.Run(ctx, Command{Script: "setsid sleep 600 </tmp/pipe & sleep 600"}); !errors.Is(err, context.Canceled) {
+	const script = "setsid sleep 600 </tmp/pipe & sleep 600"
+	if _, err := w.Run(ctx, Command{Script: script}); !errors.Is(err, context.Canceled) {
 		t.Fatalf("got %v", err)
 	}
 	if _, err := os.OpenFile(pipe, os.O_WRONLY|syscall.O_NONBLOCK, 0); !errors.Is(err, syscall.ENXIO) {
@@ -202,11 +204,13 @@ func TestIsolation(t *testing.T) {
 	defer listener.Close()
 	host := folder(t, map[string]string{
 		"outside": "x", "objects/pack": "x", "tool/pyvenv.cfg": "", "tool/bin/tool": "#!/bin/sh",
-		"tool/key.pem": "secret", "tool/data/db": "secret", "tool/credentials.toml": "secret", "tool/private/key": "secret",
+		"tool/key.pem": "secret", "tool/data/db": "secret", "tool/credentials.toml": "secret",
+		"tool/private/key": "secret",
 	})
 	t.Setenv("PATH", host+"/tool/bin:"+os.Getenv("PATH"))
 	must(t, os.Chmod(host+"/tool/private", 0o700))
-	s := newSandbox(t, Options{Hide: []string{host + "/tool/key.pem", host + "/tool/data", host + "/tool/late", host + "/tool/private/key"}})
+	hide := []string{host + "/tool/key.pem", host + "/tool/data", host + "/tool/late", host + "/tool/private/key"}
+	s := newSandbox(t, Options{Hide: hide})
 	must(t, os.WriteFile(host+"/tool/late", []byte("secret"), 0o644))
 	if s.guest != nil {
 		must(t, os.WriteFile(host+"/tool/root-only", []byte("secret"), 0o640))
@@ -228,22 +232,26 @@ test "$(ls /run)" = handoff`, ObjectsPath, listener.Addr().(*net.TCPAddr).Port))
 
 func TestToolchainsOnPath(t *testing.T) {
 	home := folder(t, map[string]string{
-		"notes": "secret", ".local/share/keyring": "secret", ".cargo/credentials.toml": "secret", "go/src/other": "secret",
+		"notes": "secret", ".local/share/keyring": "secret", ".cargo/credentials.toml": "secret",
+		"go/src/other":      "secret",
 		"project/.git/HEAD": "secret", "project/lib/code": "secret", "project/bin/script": "#!/bin/sh",
 		".cargo/bin/rusty": "#!/bin/sh\ncat $RUSTUP_HOME/settings.toml", ".rustup/settings.toml": "rustup ",
 		".pyenv/shims/snake": "#!/bin/sh\ncat ${0%/*}/../versions/3", ".pyenv/versions/3": "pyenv ",
-		".local/share/app/bin/app": "#!/bin/sh\ncat $(dirname $(readlink -f $0))/../lib/data", ".local/share/app/lib/data": "linked",
-		".local/bin/plain": "#!/bin/sh", "go/bin/gotool": "#!/bin/sh",
+		".local/share/app/bin/app":  "#!/bin/sh\ncat $(dirname $(readlink -f $0))/../lib/data",
+		".local/share/app/lib/data": "linked",
+		".local/bin/plain":          "#!/bin/sh", "go/bin/gotool": "#!/bin/sh",
 	})
 	must(t, os.Symlink("../share/app/bin/app", home+"/.local/bin/app"))
 	must(t, os.Chmod(home, 0o700))
 	t.Chdir(home)
 	t.Setenv("HOME", home)
 	t.Setenv("RUSTUP_HOME", "")
-	t.Setenv("PATH", strings.ReplaceAll(".::/:~:~/.local:~/.local/bin:~/.cargo/bin:~/.pyenv/shims:~/go/bin:~/project/bin:/usr/bin:/bin", "~", home))
+	const folders = ".::/:~:~/.local:~/.local/bin:~/.cargo/bin:~/.pyenv/shims:~/go/bin:~/project/bin:/usr/bin:/bin"
+	t.Setenv("PATH", strings.ReplaceAll(folders, "~", home))
 	s := newSandbox(t, Options{})
 	w := open(t, s, Spec{Env: map[string]string{"H": home}})
-	if got := pass(t, w, "plain; gotool; script; rusty; snake; app; grep -rs secret $H || true"); got != "rustup pyenv linked" {
+	got := pass(t, w, "plain; gotool; script; rusty; snake; app; grep -rs secret $H || true")
+	if got != "rustup pyenv linked" {
 		t.Errorf("got %q", got)
 	}
 	before := s.Fingerprint()
@@ -258,7 +266,8 @@ func TestToolchainsOnPath(t *testing.T) {
 
 func TestHostToolchainsRun(t *testing.T) {
 	w := open(t, newSandbox(t, Options{}), Spec{})
-	for _, command := range []string{"go version", "node --version", "python3 -c 'import ssl'", "cargo --version", "java -version", "mvn --version"} {
+	for _, command := range []string{"go version", "node --version", "python3 -c 'import ssl'", "cargo --version",
+		"java -version", "mvn --version"} {
 		t.Run(strings.Fields(command)[0], func(t *testing.T) {
 			if exec.Command("bash", "-c", command).Run() != nil {
 				t.Skip("not on this host")

@@ -39,11 +39,14 @@ func tmpListing(s *Sandbox, names ...string) string {
 
 func TestServices(t *testing.T) {
 	s := newSandbox(t, Options{})
-	good := Service{Name: "queue", Run: "echo noise; touch /tmp/up; exec sleep 600", Ready: "echo noise; test -e /tmp/up"}
+	good := Service{Name: "queue", Run: "echo noise; touch /tmp/up; exec sleep 600",
+		Ready: "echo noise; test -e /tmp/up"}
 	daemon := Service{Name: "daemon", Run: "touch /tmp/too &", Ready: "test -e /tmp/too"}
 	w := open(t, s, Spec{Services: []Service{good, daemon}})
-	got, err := w.Run(t.Context(), Command{Proxy: echoProxy(t), Script: askProxy + "LC_ALL=C ls /tmp; test ! -e /proc/1/fd/5; exit 3"})
-	if err != nil || got.ExitCode != 3 || got.Unready != "" || got.Output != "http://packages.test/a\n"+tmpListing(s, "too", "up") {
+	got, err := w.Run(t.Context(),
+		Command{Proxy: echoProxy(t), Script: askProxy + "LC_ALL=C ls /tmp; test ! -e /proc/1/fd/5; exit 3"})
+	if err != nil || got.ExitCode != 3 || got.Unready != "" ||
+		got.Output != "http://packages.test/a\n"+tmpListing(s, "too", "up") {
 		t.Errorf("got %+v, %v", got, err)
 	}
 
@@ -52,7 +55,8 @@ func TestServices(t *testing.T) {
 	if err != nil || got.ExitCode == 0 || got.Output != "" || got.Unready != "search ended with status 4\nno index" {
 		t.Errorf("got %+v, %v", got, err)
 	}
-	got, err = open(t, newSandbox(t, Options{Unconfined: true}), Spec{Services: []Service{good}}).Run(t.Context(), Command{Script: "true"})
+	onHost := open(t, newSandbox(t, Options{Unconfined: true}), Spec{Services: []Service{good}})
+	got, err = onHost.Run(t.Context(), Command{Script: "true"})
 	if err != nil || got.ExitCode == 0 || !strings.Contains(got.Unready, "need the sandbox") {
 		t.Errorf("unconfined: got %+v, %v", got, err)
 	}

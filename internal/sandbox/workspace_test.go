@@ -12,12 +12,14 @@ import (
 func TestRestore(t *testing.T) {
 	eachMode(t, func(t *testing.T, s *Sandbox) {
 		files := map[string]string{}
-		for name := range strings.FieldsSeq(".git/HEAD edited touched removed exec locked linked caf\xe9 gone/a/b anew/same anew/sub/lost swapped/a shut/a") {
+		for name := range strings.FieldsSeq(".git/HEAD edited touched removed exec locked linked caf\xe9 " +
+			"gone/a/b anew/same anew/sub/lost swapped/a shut/a") {
 			files[name] = "old"
 		}
 		tree, outside := folder(t, files), folder(t, map[string]string{"a": "outside"})
 		w := open(t, s, Spec{Tree: tree, Env: map[string]string{"OUTSIDE": outside}})
-		const listing = `find . -type f ! -name built -exec grep -aH '' {} + | sort; find . -type l -o -type f -perm -100`
+		const listing = `find . -type f ! -name built -exec grep -aH '' {} + | sort; ` +
+			`find . -type l -o -type f -perm -100`
 		before := pass(t, w, listing)
 		for range 2 {
 			pass(t, w, `
@@ -26,7 +28,8 @@ ln -sf $OUTSIDE/a linked; rm -r gone anew swapped; ln -s $OUTSIDE swapped
 mkdir -p anew/sub; printf old >anew/same; touch built anew/sub/built; chmod 000 locked shut .git .`)
 			changed, err := w.Restore()
 			must(t, err)
-			if got, want := strings.Join(changed, " "), "anew/sub/lost caf\xe9 edited exec gone/a/b linked removed swapped/a"; got != want {
+			const want = "anew/sub/lost caf\xe9 edited exec gone/a/b linked removed swapped/a"
+			if got := strings.Join(changed, " "); got != want {
 				t.Errorf("changed %q, want %q", got, want)
 			}
 			if after := pass(t, w, "test -e built; test -e anew/sub/built; "+listing); after != before {
@@ -69,9 +72,11 @@ func TestNewFiles(t *testing.T) {
 		w := open(t, s, Spec{Tree: folder(t, map[string]string{"committed.xml": "x", "rewritten.xml": "x"})})
 		isXML := func(name string) bool { return strings.HasSuffix(name, ".xml") }
 		pass(t, w, "echo >earlier.xml")
-		pass(t, w, "mkdir out; printf ab >out/new.xml; printf c >rewritten.xml; echo >log; ln -s log link.xml; mkfifo pipe.xml; chmod 000 out/new.xml out")
+		pass(t, w, "mkdir out; printf ab >out/new.xml; printf c >rewritten.xml; echo >log; "+
+			"ln -s log link.xml; mkfifo pipe.xml; chmod 000 out/new.xml out")
 		got, err := w.NewFiles(isXML, 3)
-		if want := map[string][]byte{"out/new.xml": []byte("ab"), "rewritten.xml": []byte("c")}; err != nil || !reflect.DeepEqual(got, want) {
+		if want := map[string][]byte{"out/new.xml": []byte("ab"), "rewritten.xml": []byte("c")}; err != nil ||
+			!reflect.DeepEqual(got, want) {
 			t.Errorf("got %q, %v", got, err)
 		}
 		if _, err := w.NewFiles(isXML, 2); err == nil {
@@ -85,7 +90,8 @@ func TestKeepHome(t *testing.T) {
 		if s.unconfined {
 			t.Skip("uses the user's own HOME")
 		}
-		seed := folder(t, map[string]string{"cache/kept": "1", "cache/edited": "1", "cache/removed": "1", "anew/lost": "1"})
+		seed := folder(t,
+			map[string]string{"cache/kept": "1", "cache/edited": "1", "cache/removed": "1", "anew/lost": "1"})
 		w := open(t, s, Spec{Home: seed})
 		pass(t, w, "cd; echo 2 | tee cache/edited cache/added; rm -r cache/removed anew; mkdir anew; chmod 555 cache")
 		_, err := w.Restore()

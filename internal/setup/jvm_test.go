@@ -31,13 +31,19 @@ func TestBuildsAreRehearsed(t *testing.T) {
 		{"./mvnw -T 2 test -Dtest=SumTest -D skipITs", ".: test", ".: test"},
 		{"cd api && ../mvnw clean test", "api: clean test", "api: clean test"},
 		{"mvn -f api test", "api: test", "api: test"},
-		{"mvn -pl api -am -Pci install -Dgpg.skip", ".: -pl api -am -P ci install -Dgpg.skip", ".: -pl api -am -P ci install -Dgpg.skip"},
+		{
+			"mvn -pl api -am -Pci install -Dgpg.skip", ".: -pl api -am -P ci install -Dgpg.skip",
+			".: -pl api -am -P ci install -Dgpg.skip",
+		},
 		{"mvn test deploy", ".: test", ".: test"},
 		{"mvn --version", "", ""},
 		{"npm test", "", ""},
 		{"gradle -p app :lib:test --tests Sum", "app: :lib:test", "app: :lib:test"},
 		// Whoever writes the check must not choose what runs in the cache.
-		{"mvn test other:plugin:1:goal -Dsurefire-version=9 -s own.xml", ".: test other:plugin:1:goal -Dsurefire-version=9 -s own.xml", ".: test"},
+		{
+			"mvn test other:plugin:1:goal -Dsurefire-version=9 -s own.xml",
+			".: test other:plugin:1:goal -Dsurefire-version=9 -s own.xml", ".: test",
+		},
 		{"mvn spotless:check", ".: spotless:check", ""},
 		{"cd examples/a && mvn test", "examples/a: test", ""},
 		{"cd app && gradle check publishToMavenLocal -Pv=1", "app: check publishToMavenLocal -P v=1", "app: check"},
@@ -58,7 +64,8 @@ func TestRehearsalKeyFollowsBuildFilesAndFirstTests(t *testing.T) {
 		return detect(tree, "./mvnw test").Commands[1].Key
 	}
 	plain := key("a", "test/A.java")
-	if plain != key("a", "test/A.java", "test/B.java", "main/C.java") || plain == key("b", "test/A.java") || plain == key("a") {
+	if plain != key("a", "test/A.java", "test/B.java", "main/C.java") || plain == key("b", "test/A.java") ||
+		plain == key("a") {
 		t.Error("the key must change with a module's pom.xml and with its first test, and only then")
 	}
 }

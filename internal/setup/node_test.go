@@ -25,22 +25,26 @@ func TestNodeIsFetchedOnlyIfTheInstalledOneWillNotDo(t *testing.T) {
 		tree        files
 		check, want string
 	}{
-		"nothing declared":     {files{"package.json": "{}"}, "npm test", ""},
-		"satisfied range":      {files{"package.json": engines("^18.17 || >= 20")}, "npm test", ""},
-		"satisfied line":       {files{".nvmrc": "v20\n"}, "npm test", ""},
-		"open range":           {files{"package.json": engines(">=20.19 <21 || >=22")}, "npm test", "20"},
-		"newer range":          {files{"package.json": engines(">= 21.1")}, "npm test", "22"},
-		"older range":          {files{"package.json": engines(">=12 <17")}, "npm test", "16"},
-		"odd line":             {files{"package.json": engines("23.x")}, "npm test", "23.x"},
-		"saved on Windows":     {files{".nvmrc": "\ufeff# why\r\nv22.1.0\r\n"}, "node --test", "22.1.0"},
-		"code name":            {files{".node-version": "lts/Jod\n"}, "npm test", "22"},
-		"alias":                {files{".nvmrc": "lts/*\n", "package.json": engines(">=24")}, "npm test", "24"},
-		"asdf":                 {files{".tool-versions": "golang 1.22\nnodejs 18.20.4\n"}, "npm test", "18.20.4"},
-		"a pin before a range": {files{"package.json": `{"volta": {"node": "22.2.0"}, "engines": {"node": ">=18"}}`}, "npm test", "22.2.0"},
-		"a pin further up":     {files{".nvmrc": "22", "web/package.json": "{}"}, "cd web && npm test", "22"},
-		"an entered project":   {files{"package.json": "{}", "web/package.json": engines("24")}, "cd web && npm test", "24"},
-		"another project":      {files{"package.json": "{}", "web/package.json": engines("24")}, "npm test", ""},
-		"no version":           {files{"package.json": engines("$(evil)"), ".nvmrc": "22; evil"}, "npm test", ""},
+		"nothing declared": {files{"package.json": "{}"}, "npm test", ""},
+		"satisfied range":  {files{"package.json": engines("^18.17 || >= 20")}, "npm test", ""},
+		"satisfied line":   {files{".nvmrc": "v20\n"}, "npm test", ""},
+		"open range":       {files{"package.json": engines(">=20.19 <21 || >=22")}, "npm test", "20"},
+		"newer range":      {files{"package.json": engines(">= 21.1")}, "npm test", "22"},
+		"older range":      {files{"package.json": engines(">=12 <17")}, "npm test", "16"},
+		"odd line":         {files{"package.json": engines("23.x")}, "npm test", "23.x"},
+		"saved on Windows": {files{".nvmrc": "\ufeff# why\r\nv22.1.0\r\n"}, "node --test", "22.1.0"},
+		"code name":        {files{".node-version": "lts/Jod\n"}, "npm test", "22"},
+		"alias":            {files{".nvmrc": "lts/*\n", "package.json": engines(">=24")}, "npm test", "24"},
+		"asdf":             {files{".tool-versions": "golang 1.22\nnodejs 18.20.4\n"}, "npm test", "18.20.4"},
+		"a pin before a range": {
+			files{"package.json": `{"volta": {"node": "22.2.0"}, "engines": {"node": ">=18"}}`}, "npm test", "22.2.0",
+		},
+		"a pin further up": {files{".nvmrc": "22", "web/package.json": "{}"}, "cd web && npm test", "22"},
+		"an entered project": {
+			files{"package.json": "{}", "web/package.json": engines("24")}, "cd web && npm test", "24",
+		},
+		"another project": {files{"package.json": "{}", "web/package.json": engines("24")}, "npm test", ""},
+		"no version":      {files{"package.json": engines("$(evil)"), ".nvmrc": "22; evil"}, "npm test", ""},
 	} {
 		plan := detect(c.tree, c.check)
 		if got := strings.TrimPrefix(commandsNamed(plan, "fetching Node"), "fetching Node "); got != c.want {

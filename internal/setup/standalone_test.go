@@ -20,8 +20,14 @@ func TestOnlyInstallsThatNeedNoCodeStandAlone(t *testing.T) {
 			{"package.json": npm(`"scripts": {"prepare": "husky", "test:file:one": "x"}, "bin": "cli.js"`)},
 			{"package.json": workspace, "p/a/package.json": nodeApp},
 			{"package.json": nodeApp, "pnpm-lock.yaml": "  vfile: 6.0.0\n"},
-			{"requirements.txt": "-r base/in.txt # why\nb[x]>=1 ; os_name == 'posix'\n", "base/in.txt": "a==1 \\\n --hash=sha256:00\n"},
-			{"pyproject.toml": pythonApp + "[build-system]\nrequires = ['flit_core>=3']\n[tool.pytest.ini_options]\npythonpath = ['.']\n"},
+			{
+				"requirements.txt": "-r base/in.txt # why\nb[x]>=1 ; os_name == 'posix'\n",
+				"base/in.txt":      "a==1 \\\n --hash=sha256:00\n",
+			},
+			{
+				"pyproject.toml": pythonApp +
+					"[build-system]\nrequires = ['flit_core>=3']\n[tool.pytest.ini_options]\npythonpath = ['.']\n",
+			},
 			{"pyproject.toml": pythonApp, "uv.lock": "v", ".python-version": "3.11", "README.md": "# A/b"},
 		},
 		false: {
@@ -57,7 +63,8 @@ func TestOnlyInstallsThatNeedNoCodeStandAlone(t *testing.T) {
 			if len(plan.Commands) == 0 || got != want {
 				t.Errorf("%v: of %d commands, some stand alone = %v", tree, len(plan.Commands), got)
 			}
-			if slices.ContainsFunc(plan.WithScripts([]string{"make"}).Commands, func(c lang.Command) bool { return c.Standalone }) {
+			if slices.ContainsFunc(plan.WithScripts([]string{"make"}).Commands,
+				func(c lang.Command) bool { return c.Standalone }) {
 				t.Error("a policy's script stands alone")
 			}
 		}
@@ -76,7 +83,8 @@ func TestInputsFollowManifestsAndPackageNames(t *testing.T) {
 	} {
 		changed := maps.Clone(base)
 		changed[file] += " "
-		if differs := digest.Of(detect(base, "make").Inputs) != digest.Of(detect(changed, "make").Inputs); differs != matters {
+		differs := digest.Of(detect(base, "make").Inputs) != digest.Of(detect(changed, "make").Inputs)
+		if differs != matters {
 			t.Errorf("a change of %s changes the inputs = %v", file, differs)
 		}
 	}

@@ -26,7 +26,8 @@ var gradleDependency = regexp.MustCompile(`(\w+)[ (]+['"]([\w.-]+:[\w.-]+):?([^'
 func dependencies(file string, content []byte) (all []lang.Dependency, ok bool) {
 	if lang.OneOf(path.Base(file), "build.gradle build.gradle.kts") {
 		for _, m := range gradleDependency.FindAllStringSubmatch(scanner.Scan(content).Text, -1) {
-			all = append(all, lang.Dependency{Name: m[2] + m[5], Version: m[3], Dev: strings.HasPrefix(m[1]+m[4], "test")})
+			isDev := strings.HasPrefix(m[1]+m[4], "test")
+			all = append(all, lang.Dependency{Name: m[2] + m[5], Version: m[3], Dev: isDev})
 		}
 		return all, true
 	}

@@ -24,7 +24,8 @@ var Language = lang.Language{
 		lang.Formats:     {`prettier|deno fmt`},
 		lang.HasInit:     {`tsc|jest|eslint|vitest`},
 		lang.AddsPackage: {
-			`(npm|pnpm|yarn|bun)( (-w|-F|--filter|--workspace|--prefix|workspace) \S+| -\S+)* (add|i|install|remove|uninstall)`,
+			`(npm|pnpm|yarn|bun)( (-w|-F|--filter|--workspace|--prefix|workspace) \S+| -\S+)* ` +
+				`(add|i|install|remove|uninstall)`,
 		},
 		lang.Publishes: {`(npm|pnpm|yarn|bun) publish`},
 		lang.Prepares: {
@@ -77,12 +78,14 @@ var Language = lang.Language{
 		},
 		lang.TestFile: {`.+[._-]test\.[cm]?[jt]sx?|.+\.(spec|cy|e2e-spec|test-d)\.[cm]?[jt]sx?|test(-.+)?\.[cm]?[jt]s`},
 		// Only at the root: "spec" is also a common name for a package of product code.
-		lang.TestPath:      {`^spec/.*\.[cm]?[jt]sx?$`},
-		lang.TestFolder:    {`__(tests?|snapshots|mocks|fixtures)__`},
-		lang.Installed:     {`node_modules`},
-		lang.Scratch:       {`node_modules`},
-		lang.SourceFile:    {`.+\.[cm]?[jt]sx?`},
-		lang.LockFile:      {`package-lock\.json|npm-shrinkwrap\.json|yarn\.lock|pnpm-lock\.yaml|bun\.lockb?|deno\.lock`},
+		lang.TestPath:   {`^spec/.*\.[cm]?[jt]sx?$`},
+		lang.TestFolder: {`__(tests?|snapshots|mocks|fixtures)__`},
+		lang.Installed:  {`node_modules`},
+		lang.Scratch:    {`node_modules`},
+		lang.SourceFile: {`.+\.[cm]?[jt]sx?`},
+		lang.LockFile: {
+			`package-lock\.json|npm-shrinkwrap\.json|yarn\.lock|pnpm-lock\.yaml|bun\.lockb?|deno\.lock`,
+		},
 		lang.GeneratedFile: {`.+\.(min\.js|[cm]?js\.map|snap|(gen|generated)\.[jt]sx?)`},
 
 		lang.SetsTestsApart: {`['"]@playwright/test['"]|\bcy\.\w+\(|\b(?:skipIf|runIf)\(`},

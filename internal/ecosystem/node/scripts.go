@@ -59,13 +59,15 @@ func findChecks(tree *lang.Tree, dir string) (tasks []lang.Task) {
 var choosesMembers = regexp.MustCompile(` (-F|--filter|-w|--workspace|workspace|--scope|--project)[ =]`)
 
 func runsMembers(tree *lang.Tree, dir, script string) bool {
-	isWorkspace := tree.Has(dir, "pnpm-workspace.yaml") || parsePackage(tree.Read(dir, "package.json")).Workspaces != nil
+	isWorkspace := tree.Has(dir, "pnpm-workspace.yaml") ||
+		parsePackage(tree.Read(dir, "package.json")).Workspaces != nil
 	return isWorkspace && !choosesMembers.MatchString(script)
 }
 
 func onlyDependenciesDiffer(file string, before, after []byte) bool {
 	var old, current map[string]any
-	if path.Base(file) != "package.json" || json.Unmarshal(before, &old) != nil || json.Unmarshal(after, &current) != nil {
+	isManifest := path.Base(file) == "package.json"
+	if !isManifest || json.Unmarshal(before, &old) != nil || json.Unmarshal(after, &current) != nil {
 		return false
 	}
 	isIgnored := func(key string, _ any) bool {

@@ -20,7 +20,8 @@ var (
 	isAlias       = regexp.MustCompile(`\btype\s+[\w$]+$`)
 	opensObject   = regexp.MustCompile(`^\s*(?:<[^=]*>)?\s*=\s*\{`)
 	literals      = regexp.MustCompile(`^\s*=((?:\s*\|?\s*['"][^'"]*['"])+)`)
-	member        = regexp.MustCompile(`(?m)(?:^|[;,{}])[ \t]*((?:(?:public|static|readonly|abstract|async|get|set)\s+)*)` +
+	member        = regexp.MustCompile(`(?m)(?:^|[;,{}])[ \t]*` +
+		`((?:(?:public|static|readonly|abstract|async|get|set)\s+)*)` +
 		`([A-Za-z$][\w$]*\??)`)
 	endsMember = regexp.MustCompile(`^[ \t]*([(:=<,}\r\n]|$)`)
 	compact    = strings.NewReplacer(" ", "", "\n", "", "\t", "", "\r", "", "'", `"`).Replace

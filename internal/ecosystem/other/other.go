@@ -43,12 +43,14 @@ var Language = lang.Language{
 		lang.Interpreter:     {`perl|php`},
 		lang.DisarmingOption: {`--list-tests`},
 
-		lang.ProjectFile:   {`Package\.swift|mix\.exs|pubspec\.yaml`},
-		lang.RunnerConfig:  {`phpunit\.xml(\.dist)?`},
-		lang.CheckerConfig: {`\.(ignore|shellcheckrc|yamllint(\.ya?ml)?|pre-commit-config\.yaml|clang-tidy)|phpstan\.neon`},
-		lang.TestFile:      {`.+_test\.(exs|c|cc|cpp)|(.+[._-])?tests?\.(ba)?sh|test[_-].+\.(ba)?sh|.+\.bats`},
-		lang.SourceFile:    {`.+\.(c|cc|cpp|h|hpp|swift|php|exs?|dart|zig|pl|t|lua|(ba)?sh|bats)`},
-		lang.LockFile:      {`(composer|Podfile|pubspec|mix|flake)\.lock|Package\.resolved|\.terraform\.lock\.hcl`},
+		lang.ProjectFile:  {`Package\.swift|mix\.exs|pubspec\.yaml`},
+		lang.RunnerConfig: {`phpunit\.xml(\.dist)?`},
+		lang.CheckerConfig: {
+			`\.(ignore|shellcheckrc|yamllint(\.ya?ml)?|pre-commit-config\.yaml|clang-tidy)|phpstan\.neon`,
+		},
+		lang.TestFile:   {`.+_test\.(exs|c|cc|cpp)|(.+[._-])?tests?\.(ba)?sh|test[_-].+\.(ba)?sh|.+\.bats`},
+		lang.SourceFile: {`.+\.(c|cc|cpp|h|hpp|swift|php|exs?|dart|zig|pl|t|lua|(ba)?sh|bats)`},
+		lang.LockFile:   {`(composer|Podfile|pubspec|mix|flake)\.lock|Package\.resolved|\.terraform\.lock\.hcl`},
 	},
 	Names: lang.Names{
 		lang.Manifests: `composer.json composer.lock

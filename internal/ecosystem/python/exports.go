@@ -51,7 +51,8 @@ func exports(tree *lang.Tree, module string) lang.API {
 	for _, m := range importFrom.FindAllStringSubmatch(code.Shape, -1) {
 		// Only a package offers what it imports, unless a module lists it.
 		if listed != nil || path.Base(module) == "__init__.py" {
-			addImported(api, definitions(scanner.Scan(tree.Read(".", resolve(tree, module, m[1])))), m[2], m[1][0] == '.')
+			source := tree.Read(".", resolve(tree, module, m[1]))
+			addImported(api, definitions(scanner.Scan(source)), m[2], m[1][0] == '.')
 		} else {
 			addIncidental(api, m[2])
 		}

@@ -11,10 +11,12 @@ import (
 var probing = lang.Probing{
 	Title: "Python",
 	NotProduct: regexp.MustCompile(
-		`\.pyi$|_pb2(_grpc)?\.py$|(^|/)(setup|noxfile|manage|_version|__main__)\.py$|(^|/)(migrations|alembic|_vendor)/`),
+		`\.pyi$|_pb2(_grpc)?\.py$|(^|/)(setup|noxfile|manage|_version|__main__)\.py$|` +
+			`(^|/)(migrations|alembic|_vendor)/`),
 	Declaration: regexp.MustCompile(`^(import|from|global|nonlocal) |^(pass|\.\.\.)$|^type \w+ |^__all__ |` +
 		`^if (\w+ \. )?TYPE_CHECKING :|^if __name__ == |^[\w .]+ : [^={]*$`),
-	Incidental: regexp.MustCompile(`^(print|pprint|(\w+\.)?s?echo|TypeVar|(typing\.|t\.)?cast|timedelta|json\.dumps?|traceback\..*|` +
+	Incidental: regexp.MustCompile(`^(print|pprint|(\w+\.)?s?echo|TypeVar|(typing\.|t\.)?cast|` +
+		`timedelta|json\.dumps?|traceback\..*|` +
 		`gc\..*|\w*(Error|Exception|Warning))$|\.(close|flush|mkdir|makedirs|unlink|rmtree)$`),
 	Caches:          regexp.MustCompile(`^(__pycache__|\.venv|\.tox|\.nox)$`),
 	ReturnsAnything: true,

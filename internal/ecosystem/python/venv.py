@@ -39,7 +39,8 @@ def installed():
     found = []
     for folder in os.get_exec_path():
         # A version manager's shims run only the versions that are selected.
-        found += glob.glob(folder + "/../versions/*/bin/python3.*" if folder.endswith("/shims") else folder + "/python3.*")
+        pattern = "/../versions/*/bin/python3.*" if folder.endswith("/shims") else "/python3.*"
+        found += glob.glob(folder + pattern)
     found = [name for name in found if re.search(r"/python3\.\d+$", name) and not name.startswith(venv)]
     yield from sorted(map(os.path.realpath, found), key=lambda name: numbers(os.path.basename(name)), reverse=True)
 

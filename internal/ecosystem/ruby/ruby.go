@@ -63,8 +63,9 @@ var Language = lang.Language{
 	FindChecks: findChecks,
 
 	Runners: []lang.Runner{{
-		Command: `rspec|rails test`, Selects: "-e --example -t --tag -n --name -P --pattern", Excludes: "--exclude-pattern",
-		Narrows: "--only-failures", Valued: "-f --format -r --require -I -o --out --order",
+		Command: `rspec|rails test`, Selects: "-e --example -t --tag -n --name -P --pattern",
+		Excludes: "--exclude-pattern",
+		Narrows:  "--only-failures", Valued: "-f --format -r --require -I -o --out --order",
 	}},
 	Scan:         scanner.Scan,
 	FindTests:    tests.Find,

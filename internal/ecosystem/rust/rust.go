@@ -89,8 +89,9 @@ var Language = lang.Language{
 	Readers:      []lang.Reader{{Read: readCargo}},
 
 	Runners: []lang.Runner{{
-		Command: `cargo( \+\S+)? (test|nextest run)`, Selects: "--test --bin --example -E", Excludes: "--skip --exclude",
-		Narrows: "--ignored", Targets: "--lib --doc --bins", AllTargets: "--tests --all-targets",
+		Command: `cargo( \+\S+)? (test|nextest run)`, Selects: "--test --bin --example -E",
+		Excludes: "--skip --exclude",
+		Narrows:  "--ignored", Targets: "--lib --doc --bins", AllTargets: "--tests --all-targets",
 		Valued: "-p --package -F --features --target --profile --manifest-path --color --message-format",
 	}},
 	Scan:         scanner.Scan,

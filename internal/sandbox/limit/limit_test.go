@@ -37,7 +37,8 @@ func TestCgroups(t *testing.T) {
 	for script, want := range map[string]string{
 		"sleep 20 >/dev/null 2>&1 &": "",
 		memoryHog:                    "memory",
-		`sh -c 'for i in $(seq 60); do sleep 20 & done; wait' >/dev/null 2>&1 & until grep -q 'max [1-9]' EVENTS || ((SECONDS > 20)); do :; done`: "processes",
+		`sh -c 'for i in $(seq 60); do sleep 20 & done; wait' >/dev/null 2>&1 & ` +
+			`until grep -q 'max [1-9]' EVENTS || ((SECONDS > 20)); do :; done`: "processes",
 	} {
 		t.Run(want, func(t *testing.T) {
 			g, err := New(Limits{Memory: 32 * mb, Processes: 20})
@@ -52,7 +53,8 @@ func TestCgroups(t *testing.T) {
 			if got := g.Hit(); got != want {
 				t.Errorf("hit %q: %v, %s", got, err, out)
 			}
-			if err := g.Close(); err != nil || g.memory.words("cgroup.procs") != nil || g.pids.words("cgroup.procs") != nil {
+			if err := g.Close(); err != nil || g.memory.words("cgroup.procs") != nil ||
+				g.pids.words("cgroup.procs") != nil {
 				t.Errorf("the cgroups remain: %v", err)
 			}
 		})
@@ -119,7 +121,10 @@ func TestLocate(t *testing.T) {
 	}{
 		{"0::/a.service\n", unified, "/cg/a.service", true},
 		{"0::/\n", unified, "/cg", true},
-		{"4:cpu,memory:/box/a\n0::/\n", unified + "2 0 0:2 /box /mem rw - cgroup cgroup rw,cpu,memory\n", "/mem/a", false},
+		{
+			"4:cpu,memory:/box/a\n0::/\n", unified + "2 0 0:2 /box /mem rw - cgroup cgroup rw,cpu,memory\n", "/mem/a",
+			false,
+		},
 		{"4:memory:/other\n", "2 0 0:2 /box /mem rw - cgroup cgroup rw,memory\n", "", false},
 		{"", "", "", false},
 	} {

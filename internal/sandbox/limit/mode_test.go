@@ -17,8 +17,10 @@ func TestDelegate(t *testing.T) {
 		v2, moves            bool
 		want, problem        string
 	}{
-		"alone":   {"memory pids", self, true, true, "memory by cgroup v2 and processes by cgroup v2", ""},
-		"shared":  {"memory pids", self + " 1", true, false, "memory by polling and processes by rlimit", "other processes"},
+		"alone": {"memory pids", self, true, true, "memory by cgroup v2 and processes by cgroup v2", ""},
+		"shared": {
+			"memory pids", self + " 1", true, false, "memory by polling and processes by rlimit", "other processes",
+		},
 		"no pids": {"memory", self, true, true, "memory by cgroup v2 and processes by rlimit", "no pids controller"},
 		"v1":      {"", self + " 1", false, false, "memory by cgroup v1 and processes by cgroup v1", ""},
 	} {
@@ -36,7 +38,8 @@ func TestDelegate(t *testing.T) {
 				}
 			}
 			mode := delegate(func(string) (cgroup, bool) { return own, c.v2 })
-			if mode.String() != c.want || !strings.Contains(mode.Problem, c.problem) || (c.problem == "" && mode.Problem != "") {
+			if mode.String() != c.want || !strings.Contains(mode.Problem, c.problem) ||
+				(c.problem == "" && mode.Problem != "") {
 				t.Errorf("got %v: %s", mode, mode.Problem)
 			}
 			leaf := cgroup(fmt.Sprint(own, "/", selfLeaf))

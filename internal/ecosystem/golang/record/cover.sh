@@ -12,7 +12,8 @@ measure() {
 	mkdir "$work/counters" "$work/programs"
 	set -- "${@/#-test.gocoverdir=*/-test.gocoverdir=$work/counters}"
 	# The flags come last, so that they replace those that go test gave.
-	GOFLAGS="$GOFLAGS -cover -coverpkg=$packages" GOCOVERDIR=$work/programs "$@" "-test.coverprofile=$work/profile" >&3 ||
+	GOFLAGS="$GOFLAGS -cover -coverpkg=$packages" GOCOVERDIR=$work/programs \
+		"$@" "-test.coverprofile=$work/profile" >&3 ||
 		status=$?
 	if [[ $(ls "$work/programs") ]] && "$go" tool covdata textfmt -i "$work/programs" -o "$work/more" >&2; then
 		cat "$work/more" >>"$work/profile"
