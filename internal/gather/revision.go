@@ -29,7 +29,7 @@ type Reader struct {
 
 // NewReader returns a Reader that caches its results, for a caller that reads the same texts often.
 func NewReader() Reader {
-	const cacheBytes = 8 << 20
+	const cacheBytes = 4 << 20
 	return Reader{cache: memo.New[string, *Revision](cacheBytes)}
 }
 

@@ -90,6 +90,7 @@ var scanners = sync.OnceValue(func() detectors {
 			pattern = strings.ReplaceAll(pattern, codeEnd, anyEnd)
 		}
 		rule.Regex = regexp.MustCompile(pattern)
+		rule.Allowlists = withoutTries(rule.Allowlists)
 		switch id {
 		case "private-key", "kubernetes-secret-yaml", "curl-auth-header", "curl-auth-user":
 			blocks = append(blocks, rule)
@@ -130,6 +131,17 @@ var scanners = sync.OnceValue(func() detectors {
 	s.noisyPaths = &config.Allowlist{Paths: global.Paths}
 	return s
 })
+
+// withoutTries copies the allowlists' settings alone. Gitleaks' trie of stop words takes 9 MB, for a rare search.
+func withoutTries(allowlists []*config.Allowlist) (copies []*config.Allowlist) {
+	for _, a := range allowlists {
+		copies = append(copies, &config.Allowlist{
+			MatchCondition: a.MatchCondition, Paths: a.Paths,
+			RegexTarget: a.RegexTarget, Regexes: a.Regexes, StopWords: a.StopWords,
+		})
+	}
+	return copies
+}
 
 // newRuleDetector takes the placeholders from the global allowlist, but not its paths.
 func newRuleDetector(rule config.Rule, global *config.Allowlist) *ruleDetector {

@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	batchesAtOnce = 100
+	batchesAtOnce = 50
 	// After applying deliveries, the dispatcher waits a little for each of them.
 	// In a flood it then applies many at once, which is far cheaper.
 	pausePerDelivery = 2 * time.Millisecond
@@ -63,12 +63,13 @@ func (d *Dispatcher) Flush(ctx context.Context) (count int, err error) {
 	d.flushing.Lock()
 	defer d.flushing.Unlock()
 	started := time.Now().UnixNano()
+	newComments := tally{}
 	for {
 		batches, err := d.DB.Inbox.Oldest(ctx, batchesAtOnce)
 		if err != nil || len(batches) == 0 {
 			return count, err
 		}
-		applied, err := d.applyBatches(ctx, batches)
+		applied, err := d.applyBatches(ctx, batches, newComments)
 		count += applied
 		if err != nil || len(batches) < batchesAtOnce || batches[len(batches)-1].At > started {
 			return count, err
@@ -76,10 +77,9 @@ func (d *Dispatcher) Flush(ctx context.Context) (count int, err error) {
 	}
 }
 
-func (d *Dispatcher) applyBatches(ctx context.Context, batches []store.Batch) (count int, err error) {
+func (d *Dispatcher) applyBatches(ctx context.Context, batches []store.Batch, newComments tally) (count int, err error) {
 	// Markdown can be slow to read, so that is done before the transaction.
 	decoded := map[store.Batch][]delivery{}
-	newComments := tally{}
 	for _, batch := range batches {
 		decoded[batch] = d.decode(batch, newComments)
 	}

@@ -23,6 +23,8 @@ import (
 
 const (
 	maxBatch = 256
+	// lingerTime follows a commit of several deliveries. More are then on their way, and can share the next one.
+	lingerTime = 300 * time.Microsecond
 	// storeTimeout is how long GitHub waits for an answer.
 	storeTimeout = 10 * time.Second
 )
@@ -154,6 +156,9 @@ func (h *Handler) storeWaiting() {
 			a.stored <- err
 		}
 		h.dispatcher.notify()
+		if len(arrivals) > 1 {
+			time.Sleep(lingerTime)
+		}
 	}
 }
 

@@ -7,7 +7,7 @@ import (
 
 	"github.com/handoff-gate/handoff/app/internal/queue"
 	"github.com/handoff-gate/handoff/app/internal/store"
-	"github.com/handoff-gate/handoff/config"
+	"github.com/handoff-gate/handoff/internal/gather"
 	"github.com/handoff-gate/handoff/internal/github"
 )
 
@@ -18,8 +18,8 @@ type router struct {
 	requests map[store.Key]*queue.Request
 	// found saves asking the database again for the same target.
 	found map[target][]store.Key
-	// policies does the same for the policy that a pull request last had. It holds nil if there is none yet.
-	policies map[store.Key]*config.Policy
+	// memories does the same for what the last reconcile learned. It is the zero value if there was none.
+	memories map[store.Key]*gather.Memory
 }
 
 // route applies the deliveries in order. One that was seen before has no effect.
@@ -37,7 +37,7 @@ func route(ctx context.Context, tx *store.Tx, q *queue.Queue, deliveries []deliv
 		queue:    q,
 		requests: map[store.Key]*queue.Request{},
 		found:    map[target][]store.Key{},
-		policies: map[store.Key]*config.Policy{},
+		memories: map[store.Key]*gather.Memory{},
 	}
 	for _, d := range deliveries {
 		if !isNew[d.ID] {
@@ -59,7 +59,7 @@ func route(ctx context.Context, tx *store.Tx, q *queue.Queue, deliveries []deliv
 
 func (r router) apply(ctx context.Context, d delivery) error {
 	event := d.Event
-	if isIgnored, err := r.isByIgnoredBot(ctx, d); err != nil {
+	if isIgnored, err := r.cannotCount(ctx, d); err != nil {
 		return err
 	} else if isIgnored {
 		d.note = nil
@@ -97,21 +97,23 @@ func (r router) apply(ctx context.Context, d delivery) error {
 	return nil
 }
 
-// isByIgnoredBot reports whether an unread comment is by an App that is no agent. GitHub gives Apps no role.
-func (r router) isByIgnoredBot(ctx context.Context, d delivery) (bool, error) {
-	if d.note == nil || !d.note.Unread || !commentAuthor(d.Event).IsBot() || surelyCounts(config.Policy{}, d.Event) {
+// cannotCount reports whether an unread comment need not be kept.
+func (r router) cannotCount(ctx context.Context, d delivery) (bool, error) {
+	if d.note == nil || !d.note.Unread {
 		return false, nil
 	}
-	policy, known := r.policies[d.Target.Key]
-	if !known {
+	memory := r.memories[d.Target.Key]
+	if memory == nil {
 		pull, err := r.tx.Pulls.Get(ctx, d.Target.Key)
 		if store.IgnoreNotFound(err) != nil {
 			return false, err
 		}
-		policy = pull.Policy
-		r.policies[d.Target.Key] = policy
+		memory = &pull.Memory
+		r.memories[d.Target.Key] = memory
 	}
-	return policy != nil && !surelyCounts(*policy, d.Event), nil
+	// GitHub gives Apps no role, so one that is no agent has no say.
+	isOtherApp := commentAuthor(d.Event).IsBot() && memory.Policy != nil && !surelyCounts(*memory.Policy, d.Event)
+	return isOtherApp || memory.ThreadIsFull, nil
 }
 
 func (r router) find(ctx context.Context, t target) ([]store.Key, error) {

@@ -33,7 +33,7 @@ func (g Gauges) Collect(out chan<- prometheus.Metric) {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), readTimeout)
 	defer cancel()
-	for _, name := range []string{queue.ReconcileQueue, queue.FloodQueue, queue.RunQueue} {
+	for _, name := range []string{queue.ReconcileQueue, queue.HeavyQueue, queue.RunQueue} {
 		backlog, err := g.DB.Backlog(ctx, name)
 		if err != nil {
 			g.Log.Warn("could not measure a queue", "error", err)

@@ -21,8 +21,9 @@ import (
 const (
 	ReconcileQueue = "reconcile"
 	RunQueue       = "run"
-	// FloodQueue has the reconciles for a flood of webhooks. It has few workers, which bounds what floods can take.
-	FloodQueue = "flood"
+	// HeavyQueue has the reconciles for a flood of comments or a very long thread.
+	// Its few workers bound the time and the memory that those can take from other pull requests.
+	HeavyQueue = "heavy"
 	// These have workers of their own, so that their jobs never take the place of a run.
 	// A probe that a gate waits for does not queue behind those that nobody waits for.
 	warmQueue         = "warm"
@@ -32,7 +33,7 @@ const (
 
 const (
 	reconcilers      = 16
-	floodReconcilers = 1
+	heavyReconcilers = 2
 	// reconcileTimeout leaves room for the first fetch of a large repository.
 	reconcileTimeout = 30 * time.Minute
 	// Only crashes use up attempts. A job that fails is snoozed instead.
@@ -85,7 +86,7 @@ func (q *Queue) Start(ctx context.Context, handlers Handlers) (err error) {
 	queues := map[string]river.QueueConfig{}
 	if handlers.Reconcile != nil {
 		queues[ReconcileQueue] = river.QueueConfig{MaxWorkers: reconcilers}
-		queues[FloodQueue] = river.QueueConfig{MaxWorkers: floodReconcilers}
+		queues[HeavyQueue] = river.QueueConfig{MaxWorkers: heavyReconcilers}
 	}
 	if handlers.Runners > 0 {
 		queues[RunQueue] = river.QueueConfig{MaxWorkers: handlers.Runners}

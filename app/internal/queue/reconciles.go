@@ -16,7 +16,6 @@ import (
 const (
 	burstSize      = 10
 	waitPerRequest = 50 * time.Millisecond
-	floodSize      = int(store.LongestBurstWait / waitPerRequest)
 )
 
 // postponedPriority is behind the jobs of a quiet installation.
@@ -99,17 +98,13 @@ func (q *Queue) addReconcileJob(ctx context.Context, tx *store.Tx, key store.Key
 	if err != nil {
 		return err
 	}
-	queue := ReconcileQueue
-	if requests >= floodSize {
-		queue = FloodQueue
-	}
-	job, err := q.insert(ctx, tx, reconcileArgs{key}, queue, backlog)
+	job, err := q.insert(ctx, tx, reconcileArgs{key}, ReconcileQueue, backlog)
 	if err != nil {
 		return err
 	}
 	notBefore := time.UnixMilli(0)
 	if requests >= burstSize {
-		notBefore = time.Now().Add(time.Duration(min(requests, floodSize)) * waitPerRequest)
+		notBefore = time.Now().Add(min(time.Duration(requests)*waitPerRequest, store.LongestBurstWait))
 	}
 	return tx.Schedules.SetJob(ctx, key, job, notBefore)
 }
@@ -136,7 +131,7 @@ func (w *reconcileWorker) Work(ctx context.Context, job *river.Job[reconcileArgs
 		return nil // this job had done its work when its process died
 	case err == nil:
 		pull.Schedule.RequestedAt = job.CreatedAt
-		wait, err = w.reconcile(ctx, pull)
+		wait, err = w.reconcile(ctx, pull, job.Queue)
 	}
 	if err != nil {
 		return river.JobSnooze(w.recordFailure(ctx, key, pull, err))
@@ -148,7 +143,7 @@ func (w *reconcileWorker) Work(ctx context.Context, job *river.Job[reconcileArgs
 }
 
 // reconcile returns how long the job must wait before it goes on, or 0 if it is done.
-func (w *reconcileWorker) reconcile(ctx context.Context, pull *store.Pull) (time.Duration, error) {
+func (w *reconcileWorker) reconcile(ctx context.Context, pull *store.Pull, queue string) (time.Duration, error) {
 	// A longer wait is a backoff, which River has already kept.
 	if wait := pull.Schedule.Wait(); wait > 0 && wait <= store.LongestBurstWait {
 		return wait, nil
@@ -166,6 +161,11 @@ func (w *reconcileWorker) reconcile(ctx context.Context, pull *store.Pull) (time
 	notes, err := w.db.Notes.List(ctx, pull.Key)
 	if err != nil {
 		return 0, err
+	}
+	if queue != HeavyQueue {
+		if moved, err := w.moveIfHeavy(ctx, pull.Key, notes); moved || err != nil {
+			return 0, err
+		}
 	}
 	err = w.handlers.Reconcile(ctx, pull, notes)
 	if until, isPostponed := PostponedUntil(err); isPostponed {

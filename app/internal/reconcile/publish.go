@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"slices"
 
 	"github.com/handoff-gate/handoff/app/internal/queue"
 	"github.com/handoff-gate/handoff/checks"
@@ -137,13 +138,20 @@ func (e *evaluation) requireNoNews(ctx context.Context) error {
 		return err
 	}
 	newer, err := e.DB.Notes.After(ctx, e.pull.Key, e.pull.Schedule.Requests)
-	if err == nil {
-		newer, err = e.readUnread(ctx, e.evidence, newer)
+	if err != nil {
+		return err
 	}
-	if len(newer) > 0 {
-		return errOutdated
+	// One is enough, and a flood may have left many.
+	for note := range slices.Chunk(newer, 1) {
+		read, err := e.readUnread(ctx, e.evidence, note)
+		if err != nil {
+			return err
+		}
+		if len(read) > 0 {
+			return errOutdated
+		}
 	}
-	return err
+	return nil
 }
 
 // unlessLocked drops the error of a conversation that GitHub keeps refusing to write to.

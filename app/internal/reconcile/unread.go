@@ -27,12 +27,14 @@ func (j *job) readUnread(ctx context.Context, evidence *gather.Evidence, notes [
 		return j.access.MayCount(ctx, evidence, change.Comment)
 	}
 	var all []store.Note
+	// places are the author's comments that hold a handoff. With more than a thread holds, no further text can.
+	places := map[int64]bool{}
 	for _, note := range notes {
 		if !note.Unread {
 			all = append(all, note)
 			continue
 		}
-		if j.pull.ThreadIsFull {
+		if j.pull.ThreadIsFull || len(places) > gather.MaxRevisions {
 			continue
 		}
 		texts, err := j.DB.Notes.Texts(ctx, j.pull.Key, note.Sequence)
@@ -44,6 +46,13 @@ func (j *job) readUnread(ctx context.Context, evidence *gather.Evidence, notes [
 			return nil, err
 		}
 		all = append(all, read...)
+		for _, note := range read {
+			for _, revision := range note.Revisions {
+				if revision.Sender.ID == evidence.Facts.Pull.Author.ID {
+					places[revision.Place] = true
+				}
+			}
+		}
 	}
 	return all, nil
 }

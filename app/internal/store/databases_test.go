@@ -23,11 +23,16 @@ var (
 	noLog    = slog.New(slog.DiscardHandler)
 )
 
+func keyOf(number int) store.Key {
+	return store.Key{Repository: shopRepo, Subject: store.PullRequest(number)}
+}
+
 // TestBothDatabases tests the store, and the queue and the intake on top of it.
 func TestBothDatabases(t *testing.T) {
 	tests := map[string]func(*testing.T, database){
 		"a burst collapses":                testBurst,
 		"a flood is kept unread":           testFlood,
+		"floods share two workers":         testHeavyReconciles,
 		"a webhook outlives its server":    testStoredWebhook,
 		"a stored text is encrypted":       testSealedText,
 		"the webhook secret has changed":   testChangedSecret,

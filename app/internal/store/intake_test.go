@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"reflect"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -109,17 +110,17 @@ func testFlood(t *testing.T, d database) {
 		w.comment(fmt.Sprint(i), handoff(fmt.Sprint("turn ", i)))
 	}
 	must(w.Flush(t.Context()))
-	if must(p.Backlog(t.Context(), queue.FloodQueue)).Waiting != 1 {
-		t.Error("the reconcile is not in the queue for floods")
+	notes := must(p.Notes.List(t.Context(), shopKey))
+	const readAtOnce = 4
+	unread := slices.Clone(notes[readAtOnce:])
+	notes = notes[:readAtOnce]
+	for _, note := range unread {
+		if !note.Unread {
+			t.Fatalf("the intake has read %+v", note)
+		}
+		texts := must(p.Notes.Texts(t.Context(), shopKey, note.Sequence))
+		notes = append(notes, must(w.ReadTexts(texts, func(*github.TextChange) (bool, error) { return true, nil }))...)
 	}
-	stored := must(p.Notes.List(t.Context(), shopKey))
-	last := len(stored) - 1
-	if last != 4 || !stored[last].Unread {
-		t.Fatalf("the notes are %+v", stored)
-	}
-	texts := must(p.Notes.Texts(t.Context(), shopKey, stored[last].Sequence))
-	wantAll := func(*github.TextChange) (bool, error) { return true, nil }
-	notes := append(stored[:last], must(w.ReadTexts(texts, wantAll))...)
 	if len(notes) != size {
 		t.Fatalf("%d of %d comments were kept", len(notes), size)
 	}
@@ -127,6 +128,27 @@ func testFlood(t *testing.T, d database) {
 		if brief := note.Revisions[0].Handoff.Brief; brief != fmt.Sprint("turn ", i) {
 			t.Errorf("comment %d is %q", i, brief)
 		}
+	}
+}
+
+func testHeavyReconciles(t *testing.T, d database) {
+	ctx := t.Context()
+	started := make(chan int, 100)
+	p := d.start(queue.Handlers{Reconcile: func(ctx context.Context, pull *store.Pull, _ []store.Note) error {
+		started <- pull.Subject.Number()
+		<-ctx.Done()
+		return ctx.Err()
+	}})
+	flood := []store.Note{{Unread: true, Texts: []byte("a")}, {Unread: true, Texts: []byte("b")}}
+	const flooded = 20
+	for number := 1; number <= flooded; number++ {
+		check(p.queue.Reconcile(ctx, queue.Request{Key: keyOf(number), Repo: shop, Notes: flood, Webhooks: 2}))
+	}
+	<-started
+	<-started
+	p.addPull(keyOf(flooded + 1))
+	if number := <-started; number != flooded+1 {
+		t.Errorf("pull request %d took a third worker", number)
 	}
 }
 

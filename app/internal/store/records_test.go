@@ -85,7 +85,6 @@ func testExpire(t *testing.T, d database) {
 	p := d.start(queue.Handlers{})
 	ctx := t.Context()
 	log := strings.Repeat("x", 1000)
-	keyOf := func(number int) store.Key { return store.Key{Repository: shopRepo, Subject: store.PullRequest(number)} }
 	// Pull request 1 is open, and 2 and 3 are closed. Each ran at an earlier head and at its last.
 	for number := 1; number <= 3; number++ {
 		key := keyOf(number)

@@ -14,6 +14,12 @@ type Revisions struct{ conn }
 // Of returns one pull request's history.
 func (t Revisions) Of(key Key) gather.History { return history{t.conn, key} }
 
+// Exceed reports whether a pull request has more than this many.
+func (t Revisions) Exceed(ctx context.Context, key Key, count int) (bool, error) {
+	return get(ctx, t.conn, "count the revisions", column[bool],
+		`SELECT EXISTS (SELECT 1 FROM revisions WHERE `+thisPull+` AND position = $4)`, key.args(count)...)
+}
+
 type history struct {
 	conn
 	key Key
