@@ -7,7 +7,6 @@ import (
 	"strings"
 	"sync"
 
-	ahocorasick "github.com/BobuSumisu/aho-corasick"
 	"github.com/rs/zerolog"
 	"github.com/zricethezav/gitleaks/v8/config"
 	"github.com/zricethezav/gitleaks/v8/detect"
@@ -29,7 +28,7 @@ const (
 type detectors struct {
 	blocks     []*ruleDetector                   // one for each rule that reads several lines
 	byKeyword  map[string][]func() *ruleDetector // one for each rule that reads a line, made when first needed
-	keywords   *ahocorasick.Trie
+	keywords   *keywordIndex
 	byName     map[string]bool // rules that find a value by the name before it
 	noisyPaths *config.Allowlist
 	starts     []secretStart
@@ -61,8 +60,8 @@ func containsAny(text string, keywords []string) bool {
 // rules would take far longer to learn that there are none.
 func (s detectors) forLine(line string) []*ruleDetector {
 	var picked []*ruleDetector
-	for _, keyword := range s.keywords.MatchString(strings.ToLower(line)) {
-		for _, detector := range s.byKeyword[keyword.MatchString()] {
+	for _, keyword := range s.keywords.in(strings.ToLower(line)) {
+		for _, detector := range s.byKeyword[keyword] {
 			if d := detector(); !slices.Contains(picked, d) {
 				picked = append(picked, d)
 			}
@@ -127,7 +126,7 @@ var scanners = sync.OnceValue(func() detectors {
 			s.byKeyword[keyword] = append(s.byKeyword[keyword], d)
 		}
 	}
-	s.keywords = ahocorasick.NewTrieBuilder().AddStrings(slices.Collect(maps.Keys(s.byKeyword))).Build()
+	s.keywords = newKeywordIndex(maps.Keys(s.byKeyword))
 	s.noisyPaths = &config.Allowlist{Paths: global.Paths}
 	return s
 })
