@@ -15,7 +15,7 @@ import (
 
 // A power cut can undo the last commits, unless they were made durably. The jobs redo what they lose.
 const sqliteOptions = "_pragma=journal_mode(WAL)&_pragma=synchronous(NORMAL)&_pragma=secure_delete(ON)" +
-	"&_pragma=cache_size(-8000)&_pragma=temp_store(MEMORY)&_pragma=wal_autocheckpoint(4000)" +
+	"&_pragma=cache_size(-4000)&_pragma=temp_store(MEMORY)&_pragma=wal_autocheckpoint(4000)" +
 	"&_pragma=busy_timeout(10000)&_txlock=immediate"
 
 // OpenSQLite opens or creates the database at an absolute path. The caller must be its only user.
