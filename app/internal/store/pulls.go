@@ -12,7 +12,7 @@ import (
 type Pulls struct{ conn }
 
 const (
-	isOpen       = `head > ''` // unlike <>, this can use an index
+	isOpen       = `head <> ''`
 	isFinishing  = `(finishing_head <> '')`
 	isJudged     = isOpen + ` OR ` + isFinishing
 	isQueued     = `job <> 0`
@@ -94,10 +94,13 @@ func (t Pulls) Find(ctx context.Context, f Filter) ([]Key, error) {
 		args = append(args, value)
 		condition += ` AND ` + comparison + placeholder(len(args))
 	}
-	if f.Watching {
+	switch {
+	case f.Watching:
 		add(`watch_until > `, time.Now().Unix())
-	} else {
-		condition += ` AND ` + isOpen
+	case f.MergeGroups:
+		condition += ` AND ` + isOpen + ` AND ` + isMergeGroup
+	default:
+		condition += ` AND head > ''` // this is isOpen, in a form for which an index skips the closed ones
 	}
 	if f.Head != "" {
 		args = append(args, f.Head)
@@ -105,9 +108,6 @@ func (t Pulls) Find(ctx context.Context, f Filter) ([]Key, error) {
 	}
 	if f.BaseBranch != "" {
 		add(`base_branch = `, f.BaseBranch)
-	}
-	if f.MergeGroups {
-		condition += ` AND ` + isMergeGroup
 	}
 	return list(ctx, t.conn, "find pull requests", keyFields, `SELECT `+keyColumns+` FROM pulls WHERE `+condition, args...)
 }
