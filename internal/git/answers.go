@@ -3,6 +3,7 @@ package git
 import (
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/handoff-gate/handoff/internal/memo"
 )
@@ -40,3 +41,43 @@ func small[T any](T) int                   { return 0 }
 
 // listSize estimates the memory of a list whose items each hold a path and a hash.
 func listSize[T any](list []T) int { return len(list) * 200 }
+
+func pathsSize(paths []string) (bytes int) {
+	const overhead = 24
+	for _, path := range paths {
+		bytes += len(path) + overhead
+	}
+	return bytes
+}
+
+// recentFiles keeps the files of the last few commits. One verdict asks for them many times,
+// and full Answers do not take in a large new entry until it has proved popular.
+type recentFiles struct {
+	mu    sync.Mutex
+	lists []fileList
+}
+
+type fileList struct {
+	commit string
+	paths  []string
+}
+
+func (r *recentFiles) get(commit string) (paths []string, found bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	i := slices.IndexFunc(r.lists, func(list fileList) bool { return list.commit == commit })
+	if i < 0 {
+		return nil, false
+	}
+	return r.lists[i].paths, true
+}
+
+func (r *recentFiles) add(commit string, paths []string) {
+	const kept = 3
+	if !isSHA(commit) {
+		return // a name may move
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.lists = slices.Insert(r.lists[:min(len(r.lists), kept-1)], 0, fileList{commit, paths})
+}

@@ -67,6 +67,7 @@ type Repo struct {
 	unshallowed   bool
 	limits        limits
 	answers       Answers
+	recentFiles   recentFiles
 	findLFSServer func(context.Context) (lfsServer, error)
 }
 

@@ -68,13 +68,18 @@ func (r *Repo) listTree(ctx context.Context, commit string, flags, paths []strin
 
 // Files lists the commit's files, links and submodules.
 func (r *Repo) Files(ctx context.Context, commit string) ([]string, error) {
-	list, err := cached(r, "files", []string{commit}, listSize, func() ([]entry, error) {
-		return r.entries(ctx, commit, []string{"-r", "-t"})
+	if paths, isRecent := r.recentFiles.get(commit); isRecent {
+		return slices.Clone(paths), nil
+	}
+	paths, err := cached(r, "files", []string{commit}, pathsSize, func() ([]string, error) {
+		list, err := r.entries(ctx, commit, []string{"-r", "-t"})
+		return filesAmong(list), err
 	})
 	if err != nil {
 		return nil, err
 	}
-	return filesAmong(list), nil
+	r.recentFiles.add(commit, paths)
+	return slices.Clone(paths), nil
 }
 
 // FilesAt is Files for one file or folder.
@@ -84,10 +89,9 @@ func (r *Repo) FilesAt(ctx context.Context, commit, path string) ([]string, erro
 }
 
 func filesAmong(list []entry) (paths []string) {
-	paths = slices.Grow(paths, len(list))
 	for _, e := range list {
 		if !e.isFolder() {
-			paths = append(paths, e.path)
+			paths = append(paths, strings.Clone(e.path)) // or it would keep its whole line
 		}
 	}
 	return paths
