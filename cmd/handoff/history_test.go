@@ -6,8 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/chromedp/chromedp"
-
 	"github.com/handoff-gate/handoff/internal/browser"
 	"github.com/handoff-gate/handoff/internal/fakehub"
 	"github.com/handoff-gate/handoff/internal/receipt"
@@ -128,7 +126,7 @@ func TestBrowserHistory(t *testing.T) {
 		r.opens(pageOf(pull), http.StatusOK)
 		must(0, pull.Merge(builder))
 		r.shows("main", "Merged by builder", "Did not pass", "forbidden_action")
-		address := must(chromedp.Run(tab, chromedp.Evaluate[string](`document.querySelector("a[href^='/receipts/']").href`)))
+		address := evaluate[string](r, `document.querySelector("a[href^='/receipts/']").href`)
 		_, envelope, _ := strings.Cut(fetchPage(address), " ")
 		if signed := must(receipt.Read([]byte(envelope))); signed.Verdict != "blocked" || !signed.Merged {
 			r.Errorf("the receipt says %s, merged: %t", signed.Verdict, signed.Merged)

@@ -78,7 +78,7 @@ func TestBrowserLogs(t *testing.T) {
 	})
 
 	step("a reader can download it, and nobody else", func(r reader) {
-		address := must(chromedp.Run(tab, chromedp.Evaluate[string](`document.querySelector("#log-0 a[download]").href`)))
+		address := evaluate[string](r, `document.querySelector("#log-0 a[download]").href`)
 		response, log := s.get(address)
 		gate, _ := long.Gate()
 		if got, want := response.Header.Get("Content-Disposition"), `attachment; filename="shop-`+gate.HeadSHA[:7]+`-log-0.txt"`; got != want ||
@@ -107,7 +107,8 @@ func TestBrowserLogs(t *testing.T) {
 		r.opens(slowPage, http.StatusOK)
 		r.do(chromedp.WaitReady(chromedp.CSS(`#live span[class=""]`))) // only the script makes these
 		r.shows("#live", "after the key 99% waiting...")
-		r.holds(`/failed\s+exit status 3 · \d/.test(live.children[0].textContent) && live.children[1].querySelector(".running")`)
+		// The script plays each log again from its start.
+		r.awaits(`/failed\s+exit status 3 · \d/.test(live.children[0].textContent) && live.children[1].querySelector(".running")`)
 		r.holds(`[...document.querySelectorAll("[data-check]")].map(badge => badge.textContent).join() == "failed,running"`)
 		_, page := s.get(slowPage)
 		for _, want := range []string{"no newline", `<span class="badge fail">failed</span>`, "exit status 3 · ", "after the key\n99% waiting... </pre>"} {

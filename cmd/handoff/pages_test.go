@@ -33,17 +33,46 @@ func (r reader) do(steps ...chromedp.Action[chromedp.Void]) {
 	}
 }
 
+// despiteReloads repeats a step that fails, since a page reloads whenever its verdict changes.
+func despiteReloads[T any](r reader, step chromedp.Action[T]) T {
+	r.Helper()
+	for timeout := time.After(time.Minute); ; {
+		result, err := chromedp.Run(r.tab, step)
+		if err == nil {
+			return result
+		}
+		select {
+		case <-timeout:
+			r.Fatal(err)
+		case <-time.After(50 * time.Millisecond):
+		}
+	}
+}
+
+// evaluate waits for a page that has loaded.
+func evaluate[T any](r reader, expression string) T {
+	r.Helper()
+	const script = `if (document.readyState != "complete") throw "the page is loading"; `
+	return despiteReloads(r, chromedp.Evaluate[T](script+expression))
+}
+
 func (r reader) holds(expression string) {
 	r.Helper()
-	if ok, err := chromedp.Run(r.tab, chromedp.Evaluate[bool]("Boolean("+expression+")")); !ok {
-		r.Errorf("not so: %s (%v)", expression, err)
+	if !evaluate[bool](r, "Boolean("+expression+")") {
+		r.Errorf("not so: %s", expression)
 	}
+}
+
+// awaits is holds for what a script is still at work on.
+func (r reader) awaits(expression string) {
+	r.Helper()
+	evaluate[bool](r, fmt.Sprintf("if (!(%s)) throw %q; true", expression, "not so: "+expression))
 }
 
 // sees requires these pieces in the page's text, which it returns, and that none has become an element.
 func (r reader) sees(pieces ...string) string {
 	r.Helper()
-	text := must(chromedp.Run(r.tab, chromedp.Evaluate[string]("document.body.textContent")))
+	text := evaluate[string](r, "document.body.textContent")
 	for _, piece := range pieces {
 		if !strings.Contains(text, piece) {
 			r.Errorf("%q is not on the page:\n%s", piece, text)
@@ -84,8 +113,9 @@ func (r reader) clicks(selector string) {
 
 func (r reader) opens(address string, status int, pieces ...string) string {
 	r.Helper()
-	if response := must(chromedp.Run(r.tab, chromedp.NavigateResponse(address))); int(response.Status) != status {
-		r.Fatalf("%s: status %d, want %d: %s", address, response.Status, status, r.sees())
+	despiteReloads(r, chromedp.Navigate(address))
+	if got := evaluate[int](r, `performance.getEntriesByType("navigation")[0].responseStatus`); got != status {
+		r.Fatalf("%s: status %d, want %d: %s", address, got, status, r.sees())
 	}
 	return r.sees(pieces...)
 }
