@@ -49,7 +49,8 @@ func (j claimJudge) withCount(r reach, passing suite, a answer) answer {
 		n, _ := cmp.Or(c.asClaimed, c.head).mostTests()
 		return n
 	}
-	passing = slices.SortedStableFunc(slices.Values(passing), func(a, b *checkState) int { return counted(b) - counted(a) })
+	mostFirst := func(a, b *checkState) int { return counted(b) - counted(a) }
+	passing = slices.SortedStableFunc(slices.Values(passing), mostFirst)
 	// Two checks may run the same tests. So there are at least as many as those that are apart have, and at most all.
 	var apart suite
 	least, most := 0, 0

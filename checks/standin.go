@@ -117,7 +117,8 @@ func (c *checkState) isCoveredBy(command Command, repository Repository) bool {
 }
 
 // selectsTests matches an option, with its value, that runs only some of the tests.
-var selectsTests = regexp.MustCompile(` (-k|-t|-run|-Dtest|-only-testing|--(filter|grep|tests?|testNamePattern))[ =:]\S+`)
+var selectsTests = regexp.MustCompile(
+	` (-k|-t|-run|-Dtest|-only-testing|--(filter|grep|tests?|testNamePattern))[ =:]\S+`)
 
 func slowSuitesOf(command string) []string { return filter(claim.SuitesIn(command), claim.IsSlowSuite) }
 

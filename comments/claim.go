@@ -78,7 +78,8 @@ var (
 	manualCheck       = words(`manual (verification|validation|testing|tests?|checks?|run)`)
 	// observationWords say that something was checked or went well. They count only in a testing section.
 	observationWords = words(`verified|confirm(ed|s)|tried|saw|observed|exercised|correctly|`+
-		`ran|reproduced|compared|inspected|measured|as expected|work unchanged|works|worked|(re)?loaded|opened|clicked|rendered|`+
+		`ran|reproduced|compared|inspected|measured|as expected|work unchanged|works|worked|`+
+		`(re)?loaded|opened|clicked|rendered|`+
 		`shows?|showed|match(es|ed)|(\w+-)?identical|corrects|stayed|appear(s|ed)|by hand|`+
 		`geprüft|getestet|comprob\pL+|verific(ad[oa]s?|ó)|verifiqué|prob(é|ado)|vérifié|testé|testado|funcion\pL+|`+
 		`manualmente|manuell(ement)?`, `確認|验证|确认|正确|正常|확인`)

@@ -7,7 +7,8 @@ import (
 	"github.com/handoff-gate/handoff/internal/shell"
 )
 
-// testCountIn reads how many tests a note on a command says passed, as in "(42 passed)". It is nil if the note has none.
+// testCountIn reads how many tests a note on a command says passed, as in "(42 passed)".
+// It is nil if the note has none.
 func testCountIn(command, note string) *int {
 	if kind := shell.KindOf(command); kind != 0 && kind&shell.Test == 0 {
 		return nil

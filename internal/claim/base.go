@@ -100,7 +100,8 @@ func withSetting(ph phrase, following []phrase) (joined phrase, used int) {
 	}
 	for i, next := range following[:min(len(following), nearby)] {
 		text += next.separator + next.text
-		isOfOneTest := isNewTest.MatchString(text) || next.has(commandWord) || slices.ContainsFunc(next.words, word.isTestName)
+		isOfOneTest := isNewTest.MatchString(text) || next.has(commandWord) ||
+			slices.ContainsFunc(next.words, word.isTestName)
 		if testFails.MatchString(next.text) && isOfOneTest {
 			return newPhrase(text), i + 1
 		}

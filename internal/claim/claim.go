@@ -94,7 +94,8 @@ func (r Reach) Narrowed() bool {
 	return r.New || IsSlowSuite(r.Suite) || len(r.Names) > 0 || len(r.Tools) > 0
 }
 
-// MeansEverySuite reports whether the part takes in the slower suites too. A count or a command says which tests it means.
+// MeansEverySuite reports whether the part takes in the slower suites too.
+// A count or a command says which tests it means.
 func (p Part) MeansEverySuite() bool {
 	isPinned := p.Count > 0 || len(p.Commands) > 0 || p.Suite != "" || p.InCI
 	return p.Topic == Check && p.Kind&lang.Test != 0 && p.Extent >= All && !p.Narrowed() && !isPinned

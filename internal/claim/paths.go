@@ -61,7 +61,8 @@ func SlowSuiteOf(file string) string {
 	inName := slices.DeleteFunc(SuitesIn(path.Base(file)), func(suite string) bool {
 		return !lang.OneOf(suite, "integration e2e smoke acceptance")
 	})
-	suites := slices.DeleteFunc(append(SuitesIn(path.Dir(file)), inName...), func(s string) bool { return !IsSlowSuite(s) })
+	suites := append(SuitesIn(path.Dir(file)), inName...)
+	suites = slices.DeleteFunc(suites, func(s string) bool { return !IsSlowSuite(s) })
 	return append(suites, "")[0]
 }
 

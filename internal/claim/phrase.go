@@ -87,7 +87,8 @@ func (ph phrase) continues() bool {
 	hasOwnVerdict := ph.has(ciWord) && ph.words[0].class == ciWord
 	isSecondSubject := ph.has(suiteWord, areaWord, newWord) &&
 		ph.only(suiteWord, areaWord, newWord, numberWord, fillerWord, leadWord)
-	return isSecondSubject || (!hasOwnVerdict && !slices.ContainsFunc(ph.words, func(w word) bool { return !isCondition(w) }))
+	hasOnlyConditions := !slices.ContainsFunc(ph.words, func(w word) bool { return !isCondition(w) })
+	return isSecondSubject || (!hasOwnVerdict && hasOnlyConditions)
 }
 
 // onlyNames reports whether the phrase is a few words that could stand before "tests".

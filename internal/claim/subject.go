@@ -143,7 +143,8 @@ func (s subject) shareWith(ph phrase, following []phrase) {
 	}
 	next := following[0]
 	names := slices.DeleteFunc(slices.Clone(next.words), func(w word) bool { return !w.is(otherWord, areaWord) })
-	if len(names) == 1 && !slices.ContainsFunc(next.words, word.namesCheck) && next.words[0].is(otherWord, areaWord, fillerWord) {
+	if len(names) == 1 && !slices.ContainsFunc(next.words, word.namesCheck) &&
+		next.words[0].is(otherWord, areaWord, fillerWord) {
 		shared := ph.outsideAsides()[:s.after[0].offset+len(s.after[0].raw)]
 		following[0] = newPhrase(shared + " " + next.text)
 	}

@@ -63,7 +63,8 @@ func (w word) is(classes ...class) bool { return slices.Contains(classes, w.clas
 func oneOf(pattern string) *regexp.Regexp { return regexp.MustCompile(`^(?:` + pattern + `)$`) }
 
 // slowSuites are those that a project's plain test command often leaves out.
-const slowSuites = `integration|e2e|end[-_ ]to[-_ ]end|load|stress|system|smoke|acceptance|browser|performance|fuzz|visual`
+const slowSuites = `integration|e2e|end[-_ ]to[-_ ]end|load|stress|system|smoke|` +
+	`acceptance|browser|performance|fuzz|visual`
 
 // vocabulary is read from the top. The first match counts.
 var vocabulary = []struct {
@@ -71,11 +72,13 @@ var vocabulary = []struct {
 	kind  lang.Kind
 	words *regexp.Regexp
 }{
-	{kindWord, lang.Test, oneOf(`(sub)?tests?|testing|specs?|suites?|test ?(cases?|suites?)|doctests?|pruebas|testes|テスト|测试`)},
+	{kindWord, lang.Test, oneOf(`(sub)?tests?|testing|specs?|suites?|test ?(cases?|suites?)|doctests?|` +
+		`pruebas|testes|テスト|测试`)},
 	{kindWord, lang.Lint, oneOf(`lint(s|ers?|ing)?|style checks?|static analysis`)},
 	{kindWord, lang.Build, oneOf(`builds?|built|compil(es?|ed|ation)|ビルド|构建`)},
 	{kindWord, lang.Types, oneOf(`type[- ]?check(s|ing|er)?|types|type errors`)},
-	{toolWord, lang.Lint, oneOf(ecosystem.Pattern(lang.NamedLinter, `\w+lint|format(ting|ter)?|fmt|pre-commit|shellcheck`))},
+	{toolWord, lang.Lint, oneOf(ecosystem.Pattern(lang.NamedLinter,
+		`\w+lint|format(ting|ter)?|fmt|pre-commit|shellcheck`))},
 	{toolWord, lang.Types, ecosystem.Exactly(lang.NamedTypeChecker)},
 	{toolWord, lang.Test, ecosystem.Exactly(lang.NamedRunner)},
 	{checksWord, 0, oneOf(`checks?|commands?|gates?|everything`)},
@@ -85,7 +88,8 @@ var vocabulary = []struct {
 	{verdictWord, 0, oneOf(`pass(e[sd]|ing)?|green|clean(ly)?|succe(ss(ful(ly)?)?|ed(s|ed)?)|ok|fine|[✅✓✔]|` +
 		`(no|0|zero|without) (new )?(errors?|failures?|warnings?|issues?|problems?|regressions?|findings?|failed)|` +
 		`bestanden|erfolgreich|pasa(n|ron)|passa(m|ram)|passent|réussis|成功|通过|パス`)},
-	{resultWord, 0, oneOf(`skip(ped|s)?|x?fail(ed|ing|ures?)|ignored|deselected|pending|warnings?|(in )?total|assertions|files|` +
+	{resultWord, 0, oneOf(`skip(ped|s)?|x?fail(ed|ing|ures?)|ignored|deselected|pending|warnings?|` +
+		`(in )?total|assertions|files|` +
 		`packages|times|runs|[\d.]+m?s|seconds`)},
 	{exceptWord, 0, oneOf(`except|excluding|apart from|other than|aside from|besides`)},
 	{negationWord, 0, oneOf(`no|not|none|never|\w+n't`)},

@@ -47,7 +47,8 @@ func (r *Repo) Snapshot(ctx context.Context, status Status, parent string) (stri
 	return r.commitTree(ctx, tree, parent, "Record the working tree")
 }
 
-// EmptyCommit adds a commit with no files and no parent, as a base for a repository's first work. It is always the same.
+// EmptyCommit adds a commit with no files and no parent, as a base for a repository's first work.
+// It is always the same.
 func (r *Repo) EmptyCommit(ctx context.Context) (string, error) {
 	tree, err := r.writeWorkingTree(ctx, Status{})
 	if err != nil {

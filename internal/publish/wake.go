@@ -10,7 +10,8 @@ import (
 	"github.com/handoff-gate/handoff/internal/report"
 )
 
-// maxRounds is for the whole pull request. If a pass reset it, an agent that passes and fails by turns would never stop.
+// maxRounds is for the whole pull request.
+// If a pass reset it, an agent that passes and fails by turns would never stop.
 const maxRounds = 3
 
 // Rounds are the times that on_block has fired for a pull request. They are stored as JSON.

@@ -60,7 +60,8 @@ func (s Statement) IsAboutWhole() bool { return s.Kind != Added && s.Kind != Cha
 const maxBytes = 1000
 
 var (
-	mayState = regexp.MustCompile(`(?i)\b(no|not|only|just|none|nothing|without|zero|add\w*|new|wrote|include[sd]|including|` +
+	mayState = regexp.MustCompile(`(?i)\b(no|not|only|just|none|nothing|without|zero|` +
+		`add\w*|new|wrote|include[sd]|including|` +
 		`unchanged|untouched|unmodified|intact|same|updated|modified|edited|changed|touched|created|deleted|removed|` +
 		`confined|limited|purely|alone|preserved|retained|left|single|one-file)\b|n't`)
 	enclosed = regexp.MustCompile("`[^`]+`|" + `\([^()]*\)`)
@@ -70,7 +71,8 @@ var (
 	// listFollows is a colon that ends no clause.
 	listFollows = regexp.MustCompile(`(?i)\bchanged: |: none\W*$`)
 	// hasException takes back part of what was said, and isSupposed never said it.
-	hasException = regexp.MustCompile(`(?i)\b(except|apart from|aside from|other than|besides|beyond|otherwise|other|but|` +
+	hasException = regexp.MustCompile(`(?i)\b(except|apart from|aside from|other than|besides|beyond|` +
+		`otherwise|other|but|` +
 		`outside|further|else|unless|save for|additional)\b`)
 	isSupposed = regexp.MustCompile(`(?i)\?\W*$|\b(if|when|whenever|would|should|could|might|must|please|` +
 		`where applicable|previously|originally|follow-?up|todo|first commit|last commit|this commit|second commit)\b`)
@@ -87,7 +89,9 @@ func Parse(sentence string) (clauses []Clause) {
 		return nil
 	}
 	masked := enclosed.ReplaceAllStringFunc(sentence, func(match string) string { return strings.Repeat("x", len(match)) })
-	masked = listFollows.ReplaceAllStringFunc(masked, func(match string) string { return strings.Replace(match, ":", " ", 1) })
+	masked = listFollows.ReplaceAllStringFunc(masked, func(match string) string {
+		return strings.Replace(match, ":", " ", 1)
+	})
 	if isSupposed.MatchString(codeSpan.ReplaceAllString(sentence, "")) {
 		return nil
 	}

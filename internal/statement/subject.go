@@ -90,7 +90,8 @@ var (
 	around = regexp.MustCompile(`(?i)^(?:(?:the|its|their|our|any|all|anything|files?|code|folder|directory|in|under|` +
 		`inside|within|corresponding|related|associated|accompanying) )+|` +
 		` (?:files?|folders?|director(?:y|ies)|dir|package|crate|itself|at all)$`)
-	isFolder      = regexp.MustCompile(`(?i) (folders?|director(y|ies)|dir|package|crate)$|^(the )?(front|back)end$|^(\w+ )?under `)
+	isFolder = regexp.MustCompile(`(?i) (folders?|director(y|ies)|dir|package|crate)$|` +
+		`^(the )?(front|back)end$|^(\w+ )?under `)
 	listSeparator = regexp.MustCompile(`(?i),? (?:and|or|nor|&|\+|/) |, `)
 	wordsWithBar  = whole(`[a-z]+/[a-z]+`)
 )

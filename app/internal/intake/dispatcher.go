@@ -77,7 +77,9 @@ func (d *Dispatcher) Flush(ctx context.Context) (count int, err error) {
 	}
 }
 
-func (d *Dispatcher) applyBatches(ctx context.Context, batches []store.Batch, newComments tally) (count int, err error) {
+func (d *Dispatcher) applyBatches(
+	ctx context.Context, batches []store.Batch, newComments tally,
+) (count int, err error) {
 	// Markdown can be slow to read, so that is done before the transaction.
 	decoded := map[store.Batch][]delivery{}
 	for _, batch := range batches {

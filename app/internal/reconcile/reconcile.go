@@ -6,9 +6,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"math"
 	"net/http"
-	"time"
 
 	"github.com/handoff-gate/handoff/app/internal/checkruns"
 	"github.com/handoff-gate/handoff/app/internal/datadir"
@@ -27,8 +25,6 @@ const (
 	maxRefusals = 8
 	// maxGitFailures is how often git may fail before the gate says so.
 	maxGitFailures = 3
-	// watchAfterMerge is how long deployments and releases still matter to a merged pull request.
-	watchAfterMerge = 7 * 24 * time.Hour
 )
 
 // A Reconciler has what all reconciles share.
@@ -176,126 +172,4 @@ func (j *job) judge(ctx context.Context, live github.Pull) error {
 		return e.evaluateAndPublish(ctx)
 	}
 	return e.finishAfterGit(ctx, source.ReadGit(ctx, evidence))
-}
-
-// trackHead moves our record to the pull request's present head, and ends the work on the head that it left.
-func (j *job) trackHead(ctx context.Context, live github.Pull) error {
-	pull := j.pull
-	if err := j.leaveHead(ctx, live); err != nil {
-		return err
-	}
-	switch {
-	case live.Open:
-		pull.Open(live.Head)
-	case !live.Merged:
-		pull.WatchUntil = 0
-	}
-	pull.Track(live)
-	if pull.BaseBranch != "" && pull.BaseBranch != live.BaseBranch {
-		pull.Retargeted = live.Description.UpdatedAt.Unix()
-		// A check may have compared the work with the old base.
-		if err := j.Queue.ForgetRuns(ctx, pull.Key); err != nil {
-			return err
-		}
-	}
-	for _, note := range j.notes {
-		pull.Retargeted = max(pull.Retargeted, note.Retargeted)
-	}
-	pull.BaseBranch = live.BaseBranch
-	pull.CloneURL = live.CloneURL
-	pull.Merged = live.Merged
-	return j.save(ctx)
-}
-
-func (j *job) leaveHead(ctx context.Context, live github.Pull) error {
-	staysAtHead := live.Open && live.Head == j.pull.Head()
-	switch {
-	case j.mustFinish(live):
-		return j.startFinishing(ctx, live)
-	case !j.pull.IsOpen() || staysAtHead:
-		return nil
-	}
-	if err := j.cancelWork(ctx); err != nil {
-		return err
-	}
-	return j.checkRuns.LeaveHead(ctx)
-}
-
-func (j *job) newsOfNotes() gather.News {
-	news := gather.News{Level: j.news}
-	for _, note := range j.notes {
-		news.BranchMoved = news.BranchMoved || note.Pushed || note.Recheck != ""
-		news.ThreadRewritten = news.ThreadRewritten || note.ThreadRewritten
-		news.Revisions = append(news.Revisions, note.Revisions...)
-		if note.Edit != nil {
-			news.Edits = append(news.Edits, *note.Edit)
-		}
-		if note.Push != nil {
-			news.Pushes = append(news.Pushes, *note.Push)
-		}
-	}
-	return news
-}
-
-// source returns what gathers the evidence.
-func (j *job) source(live github.Pull) *gather.Pull {
-	return &gather.Pull{
-		Live:    live,
-		Client:  j.client,
-		Access:  j.access,
-		Fetch:   j.Mirrors.Fetcher(j.pull.Installation, j.pull.Repo, j.pull.CloneURL),
-		Reader:  j.Reader,
-		Finder:  j.Finder,
-		Limits:  j.Settings.Limits(),
-		History: j.DB.Revisions.Of(j.pull.Key),
-		Memory:  &j.pull.Memory,
-		News:    j.newsOfNotes(),
-
-		LateNews:      j.readLateNews,
-		Conversations: j.Conversations,
-		ReadFile:      j.policyReader(live),
-	}
-}
-
-// readGitHub also notes how long other events can change the verdict.
-func (j *job) readGitHub(ctx context.Context, source *gather.Pull) (*gather.Evidence, error) {
-	ownLogin, err := j.GitHub.Login(ctx)
-	if err != nil {
-		return nil, err
-	}
-	before := j.pull.ThreadMemory
-	evidence, err := source.ReadGitHub(ctx, ownLogin)
-	if hasChanged(before, j.pull.ThreadMemory) {
-		j.pull.Old = false
-	}
-	if err != nil {
-		return nil, err
-	}
-	evidence.ReadCI = func(ctx context.Context) error { return j.readCI(ctx, source, evidence) }
-	evidence.Facts.Pull.Finishing = j.pull.IsFinishing()
-	j.pull.LastReadDelivery = j.pull.Delivery
-	j.watchEvents(source.Live, evidence)
-	return evidence, nil
-}
-
-func (j *job) watchEvents(live github.Pull, evidence *gather.Evidence) {
-	switch {
-	case !checks.Applies(evidence.Policy, evidence.Facts) || !evidence.WatchesEvents():
-		j.pull.WatchUntil = 0
-	case live.Merged:
-		j.pull.WatchUntil = live.MergedAt.Add(watchAfterMerge).Unix()
-	default:
-		j.pull.WatchUntil = math.MaxInt64
-	}
-}
-
-// readCI first starts to watch for check runs, so that none can end unseen just after it has read them.
-func (j *job) readCI(ctx context.Context, source *gather.Pull, evidence *gather.Evidence) error {
-	if source.Live.Open || j.pull.IsFinishing() {
-		j.pull.WatchUntil = math.MaxInt64
-		if err := j.save(ctx); err != nil {
-			return err
-		}
-	}
-	return source.ReadCI(ctx, evidence)
 }

@@ -62,7 +62,8 @@ func (db *DB) DeleteClosedLogs(ctx context.Context, before time.Time, enough int
 	for {
 		keys, err := list(ctx, db.conn, "list closed pull requests", keyFields,
 			`SELECT `+keyColumns+` FROM pulls WHERE closed_at > 0 AND closed_at < $1 AND job = 0 AND watch_until < $2
-			AND NOT `+isFinishing+` ORDER BY closed_at LIMIT $3`, before.Unix(), max(before.Unix(), time.Now().Unix()), expiryBatch)
+			AND NOT `+isFinishing+` ORDER BY closed_at LIMIT $3`,
+			before.Unix(), max(before.Unix(), time.Now().Unix()), expiryBatch)
 		if err != nil || len(keys) == 0 {
 			return freed, err
 		}

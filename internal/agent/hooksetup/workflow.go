@@ -48,7 +48,8 @@ func addCopilotStep(setup string) func(text string) (string, error) {
 		}
 		lines := strings.SplitAfter(text, "\n")
 		if steps.Kind != yaml.SequenceNode || !strings.HasPrefix(strings.TrimSpace(lines[steps.Line-1]), "-") {
-			return "", errors.New("it has no job " + copilotSetupJob + " with a plain list of steps. Add this one:\n" + step("  "))
+			return "", errors.New("it has no job " + copilotSetupJob +
+				" with a plain list of steps. Add this one:\n" + step("  "))
 		}
 		indent, _, _ := strings.Cut(lines[steps.Line-1], "-")
 		at := steps.Line - 1
