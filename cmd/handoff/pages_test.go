@@ -213,7 +213,8 @@ func TestBrowserPages(t *testing.T) {
 	})
 
 	_, page := s.get(details)
-	events := must(s.client.Get(server.URL + regexp.MustCompile(`data-events="(.*?)"`).FindStringSubmatch(page)[1]))
+	events, err := s.client.Get(server.URL + regexp.MustCompile(`data-events="(.*?)"`).FindStringSubmatch(page)[1])
+	must(0, err)
 	defer events.Body.Close()
 	if err := server.Stop(); err != nil {
 		t.Error(err)

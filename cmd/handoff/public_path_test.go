@@ -63,7 +63,8 @@ func TestPublicURLWithAPath(t *testing.T) {
 	// The link on an error page names no destination.
 	request := must(http.NewRequest(http.MethodGet, public+"/login", nil))
 	request.Header.Set("Referer", public+"/r/acme/shop?state=open")
-	response := must(s.client.Do(request))
+	response, err := s.client.Do(request)
+	must(0, err)
 	defer response.Body.Close()
 	if got := response.Request.URL.String(); got != request.Referer() {
 		t.Errorf("signing in leads to %s", got)

@@ -25,12 +25,12 @@ func (q *Queue) SetRuns(ctx context.Context, key store.Key, head string, wanted 
 		if err != nil {
 			return err
 		}
-		missing := map[string]checks.Run{}
+		missing := map[string]bool{}
 		for _, run := range wanted {
-			missing[run.Key()] = run
+			missing[run.Key()] = true
 		}
 		for _, run := range stored {
-			_, isWanted := missing[run.RunKey]
+			isWanted := missing[run.RunKey]
 			switch {
 			case isWanted && run.Head == head:
 				delete(missing, run.RunKey)
@@ -40,7 +40,12 @@ func (q *Queue) SetRuns(ctx context.Context, key store.Key, head string, wanted 
 				}
 			}
 		}
-		for _, run := range missing {
+		// They start, and their logs are shown, in the verdict's order.
+		for _, run := range wanted {
+			if !missing[run.Key()] {
+				continue
+			}
+			delete(missing, run.Key())
 			if err := q.addRun(ctx, tx, key, head, run); err != nil {
 				return err
 			}

@@ -33,6 +33,7 @@ func TestBothDatabases(t *testing.T) {
 		"a burst collapses":                testBurst,
 		"a flood is kept unread":           testFlood,
 		"floods share two workers":         testHeavyReconciles,
+		"runs keep their order":            testRunOrder,
 		"a webhook outlives its server":    testStoredWebhook,
 		"a stored text is encrypted":       testSealedText,
 		"the webhook secret has changed":   testChangedSecret,

@@ -137,6 +137,23 @@ func testExpire(t *testing.T, d database) {
 	}
 }
 
+func testRunOrder(t *testing.T, d database) {
+	p := d.start(queue.Handlers{Run: func(ctx context.Context, _ *store.Pull, _ checks.Run, _ func(store.LogPiece)) (store.RunOutput, error) {
+		<-ctx.Done()
+		return store.RunOutput{}, ctx.Err()
+	}})
+	p.addPull(shopKey)
+	var wanted []checks.Run
+	for i := range 20 {
+		wanted = append(wanted, checks.Run{Commit: "head", Steps: []checks.Step{{Script: fmt.Sprint("make ", i)}}})
+	}
+	check(p.queue.SetRuns(t.Context(), shopKey, "head", append(wanted, wanted[0])))
+	stored := must(p.Runs.List(t.Context(), shopKey))
+	if !slices.EqualFunc(stored, wanted, func(s store.RunStatus, run checks.Run) bool { return s.RunKey == run.Key() }) {
+		t.Errorf("the runs are %+v", stored)
+	}
+}
+
 func testHealth(t *testing.T, d database) {
 	p := d.start(queue.Handlers{})
 	ctx := t.Context()
