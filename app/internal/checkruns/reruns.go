@@ -24,6 +24,9 @@ func (w *Writer) SetReruns(ctx context.Context, runs []github.CheckRun) error {
 			if isTaken(run.Name) {
 				run.Name += fmt.Sprintf(" (%s)", w.Pull.Subject)
 			}
+			if err := w.claimName(ctx, run.Name); err != nil {
+				return err
+			}
 			if err := w.write(ctx, run, command.Scope{}); err != nil {
 				return err
 			}
@@ -38,6 +41,15 @@ func (w *Writer) SetReruns(ctx context.Context, runs []github.CheckRun) error {
 		w.Pull.CheckNames = names
 		return w.DB.Pulls.Save(ctx, w.Pull)
 	})
+}
+
+// claimName comes before the first write, which may land although it fails. The check run can then still be cancelled.
+func (w *Writer) claimName(ctx context.Context, name string) error {
+	if slices.Contains(w.Pull.CheckNames, name) {
+		return nil
+	}
+	w.Pull.CheckNames = append(w.Pull.CheckNames, name)
+	return w.DB.Pulls.Save(ctx, w.Pull)
 }
 
 func (w *Writer) cancel(ctx context.Context, unwanted func(name string) bool, why string) error {

@@ -73,3 +73,18 @@ func TestEachConcludedGateHasItsAnnotationsOnce(t *testing.T) {
 		t.Errorf("the annotation is %+v", a)
 	}
 }
+
+func TestRerunWhoseAnswerWasLostIsCancelledWhenDropped(t *testing.T) {
+	w, hub, repo := newWriter(t)
+	hub.Fail(fakehub.Fault{Method: http.MethodPost, Path: "check-runs", Status: http.StatusBadGateway, Times: 1, Lands: true})
+	run := github.CheckRun{Name: "handoff / unit", Conclusion: github.InProgress, Title: "Running", Summary: "Running"}
+	if w.SetReruns(t.Context(), []github.CheckRun{run}) == nil {
+		t.Fatal("the lost answer gave no error")
+	}
+	if err := w.SetReruns(t.Context(), nil); err != nil {
+		t.Fatal(err)
+	}
+	if runs := repo.CheckRuns(); len(runs) != 1 || runs[0].Conclusion != github.Cancelled {
+		t.Errorf("the check runs are %+v", runs)
+	}
+}
