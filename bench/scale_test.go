@@ -1,7 +1,9 @@
 package bench
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -23,8 +25,12 @@ func BenchmarkScale(tb *testing.B) {
 	for _, w := range []workload{
 		{"pull requests", 20, manyPulls}, {"comments", 300, manyComments}, {"changed files", 1_000, manyFiles},
 	} {
-		small := w.measure(b, w.small)
-		large := w.measure(b, 10*w.small)
+		// The small size is over in seconds, so one run of it says little. Three stand around the large one.
+		smalls := []usage{w.measure(b, w.small, 1)}
+		large := w.measure(b, 10*w.small, 1)
+		smalls = append(smalls, w.measure(b, w.small, 2), w.measure(b, w.small, 3))
+		slices.SortFunc(smalls, func(a, b usage) int { return cmp.Compare(a.cpu, b.cpu) })
+		small := smalls[1]
 		showAtMost("  time", large.seconds/small.seconds, 10)
 		showAtMost("  the server's CPU", large.cpu/small.cpu, 10)
 		showAtMost("  memory", large.peak/small.peak, 10)
@@ -32,8 +38,8 @@ func BenchmarkScale(tb *testing.B) {
 }
 
 // measure holds the webhooks until all is in place, and times from their release to the last gate.
-func (w workload) measure(b bench, size int) usage {
-	name := fmt.Sprintf("%.4s-%d", w.name, size)
+func (w workload) measure(b bench, size, round int) usage {
+	name := fmt.Sprintf("%.4s-%d-%d", w.name, size, round)
 	server := b.serve(name, "HANDOFF_SWEEP_INTERVAL=0")
 	b.Hub.HoldWebhooks()
 	p := b.newProject(name, sourceFiles(10))
